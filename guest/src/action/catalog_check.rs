@@ -1,0 +1,71 @@
+//! The catalog check.
+
+use super::judge::{Flaw, Role, bindable, judge, still_bound};
+use super::report::{EntryReport, Finding, Setting};
+use super::{catalog, guard};
+use crate::wit::actions::{
+    ActionFiles, CatalogFacts, CatalogFiles, CatalogObservation, CatalogRoute, Route,
+};
+use crate::wit::types::{Output, Platform};
+
+pub fn catalog_check(facts: &CatalogFacts) -> Output {
+    let route = match facts.route {
+        CatalogRoute::McpStdio => Route::McpStdio,
+        CatalogRoute::McpReview => Route::McpReview,
+    };
+    let mut actions = Vec::new();
+    let mut err = String::new();
+    let finding = match &facts.observation {
+        _ if guard(facts.runtime).is_none() => Finding::RuntimeUnsupported,
+        CatalogObservation::Interrupted(interruption) => Finding::Interrupted(*interruption),
+        CatalogObservation::Read(files) => {
+            check(facts.runtime.platform, files, &mut actions, &mut err)
+        }
+    };
+    Setting { route, runtime: facts.runtime, terminal: facts.terminal }.report(
+        finding,
+        Some(actions),
+        err,
+    )
+}
+
+fn check(
+    platform: Platform,
+    files: &CatalogFiles,
+    actions: &mut Vec<EntryReport>,
+    err: &mut String,
+) -> Finding {
+    let entries = match catalog::admit(platform, &files.manifest) {
+        Ok(entries) => entries,
+        Err(rejection) => {
+            *err = Flaw { role: Role::Catalog, rejection }.line(None);
+            return Finding::CatalogUnavailable;
+        }
+    };
+    if files.bound.len() != entries.len() {
+        return Finding::CatalogUnavailable;
+    }
+    for (index, bound) in files.bound.iter().enumerate() {
+        if let Err(flaw) = bindable(bound) {
+            *err = flaw.line(Some(index));
+            return Finding::CatalogUnavailable;
+        }
+    }
+    let live = |round: &[ActionFiles]| {
+        round.len() == entries.len()
+            && files.bound.iter().zip(round).all(|(bound, later)| still_bound(bound, later))
+    };
+    if !(live(&files.judged) && live(&files.confirmed)) {
+        return Finding::ConfigurationChanged;
+    }
+    let mut finding = Finding::CatalogChecked;
+    for (index, (entry, files)) in entries.into_iter().zip(&files.judged).enumerate() {
+        let judged = judge(platform, files);
+        actions.push(EntryReport { name: entry.name, finding: Finding::of(&judged) });
+        if let Err(flaw) = judged {
+            err.push_str(&flaw.line(Some(index)));
+            finding = Finding::CatalogInvalid;
+        }
+    }
+    finding
+}

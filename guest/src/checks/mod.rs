@@ -1,0 +1,14 @@
+//! Check policies: what would be checked, and on which bytes.
+
+pub mod exclude;
+pub mod fields;
+pub mod format;
+pub mod paths;
+pub mod plan;
+pub mod policy;
+pub mod snapshot;
+pub mod summary;
+mod walk;
+
+pub use plan::{locate_policy, plan, survey_policy};
+pub use walk::select;

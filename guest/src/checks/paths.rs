@@ -1,0 +1,106 @@
+//! The path rule, for declared and discovered paths alike.
+
+use super::format::{self, Format};
+use crate::json::Cause;
+use crate::refusal::Refusal;
+
+/// The target itself.
+pub const ROOT: &str = ".";
+const ENV_TEMPLATES: [&str; 3] = [".env.example", ".env.sample", ".env.template"];
+
+pub struct PathFault {
+    pub cause: Cause,
+    pub fix: &'static str,
+}
+
+impl PathFault {
+    pub fn refusal(self, path: &str) -> Refusal {
+        Refusal::new(path, self.cause, self.fix)
+    }
+}
+
+fn fault(cause: impl Into<Cause>, fix: &'static str) -> Result<(), PathFault> {
+    Err(PathFault { cause: cause.into(), fix })
+}
+
+/// Checks a path below the target.
+pub fn check(format: Format, path: &str) -> Result<(), PathFault> {
+    if path.starts_with('/') {
+        return fault("absolute path", "write it relative to the target");
+    }
+    check_length(format, path)?;
+    path.split('/').try_for_each(|name| check_name(format, name))
+}
+
+/// As [`check`], where the target itself will do.
+pub fn check_or_root(format: Format, path: &str) -> Result<(), PathFault> {
+    if path == ROOT { Ok(()) } else { check(format, path) }
+}
+
+/// Checks a path that the user gave on the command line, without its leading `./`.
+pub fn selected(format: Format, given: &str) -> Result<&str, Refusal> {
+    let path = given.trim_start_matches("./");
+    format::apply(format, |format| check(format, path).map_err(|fault| fault.refusal(given)))?;
+    Ok(path)
+}
+
+/// Whether `path` is `folder` or lies below it.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    folder == ROOT
+        || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or(ROOT, |(parent, _)| parent)
+}
+
+fn check_length(format: Format, path: &str) -> Result<(), PathFault> {
+    let limit = format.bounds().path_bytes;
+    if path.len() > limit {
+        return fault(Cause::MoreThan(limit as u64, "bytes in a path"), "shorten it");
+    }
+    Ok(())
+}
+
+fn check_name(format: Format, name: &str) -> Result<(), PathFault> {
+    let portable =
+        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b' ' | b'-');
+    let is_portable = name.bytes().all(portable);
+    match name {
+        "" => fault("empty part in a path", "write it as \"src\", with no trailing or doubled `/`"),
+        "." => fault("`.` in a path", "name a file or folder as in \"src\", with no `./`"),
+        ".." => fault("`..` in a path", "name a path inside the target"),
+        _ if !is_portable && name.contains('\\') => {
+            fault("backslash in a path", "separate folders with `/`, or rename the file")
+        }
+        _ if !is_portable && name.contains(char::is_control) => {
+            fault("control character in a name", "rename it")
+        }
+        _ if is_private(format, name) => fault(
+            "`.git`, `.env` and `.env.*` are never read",
+            match format {
+                Format::One => {
+                    "move it out of the inputs, or exclude it with \"format_version\": 2"
+                }
+                Format::Two => "list it under \"exclude\", or move it out of the inputs",
+            },
+        ),
+        _ if format == Format::Two => Ok(()),
+        _ if !is_portable => {
+            fault("a name may only hold A-Z, a-z, 0-9, space, `_`, `.` and `-`", "rename it")
+        }
+        _ if name.starts_with(' ') || name.ends_with([' ', '.']) => {
+            fault("a name starts with a space, or ends with a space or a dot", "rename it")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// History and secrets, in any letter case.
+pub fn is_private(format: Format, name: &str) -> bool {
+    let is = |other: &&str| name.eq_ignore_ascii_case(other);
+    name.starts_with('.')
+        && ([".git", ".env"].iter().any(is)
+            || name.get(..5).is_some_and(|it| it.eq_ignore_ascii_case(".env.")))
+        && !(format == Format::Two && ENV_TEMPLATES.iter().any(is))
+}

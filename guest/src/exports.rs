@@ -1,0 +1,88 @@
+//! The component's exports. Each only forwards to the library.
+
+use crate::wit::actions::{CatalogEntry, CatalogFacts, Reading, RouteFacts, RouteVerdict};
+use crate::wit::checks::{PlanFacts, Survey, WantedFile};
+use crate::wit::tree::{Entry, Scope, Selection, Tally};
+use crate::wit::types::{Document, Output, Platform, Runtime, Style};
+use crate::{action, capture, checks, wit};
+
+struct Evaluator;
+
+#[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]
+mod glue {
+    use super::Evaluator;
+    crate::bindings::export!(Evaluator with_types_in crate::bindings);
+}
+
+impl wit::about::Guest for Evaluator {
+    fn identify() -> wit::about::Identity {
+        wit::about::Identity {
+            version: crate::VERSION.into(),
+            digest: crate::PLANNER_DIGEST.into(),
+        }
+    }
+}
+
+impl wit::actions::Guest for Evaluator {
+    fn guard(runtime: Runtime) -> Option<Reading> {
+        action::guard(runtime)
+    }
+
+    fn may_open(platform: Platform, path: String) -> bool {
+        action::may_open(platform, &path)
+    }
+
+    fn route_check(facts: RouteFacts) -> RouteVerdict {
+        action::route_check(&facts)
+    }
+
+    fn catalog_entries(platform: Platform, manifest: Document) -> Vec<CatalogEntry> {
+        action::catalog_entries(platform, &manifest)
+    }
+
+    fn catalog_check(facts: CatalogFacts) -> Output {
+        action::catalog_check(&facts)
+    }
+}
+
+impl wit::tree::Guest for Evaluator {
+    fn select(scope: Scope, so_far: Tally, level: Vec<Entry>) -> Option<Selection> {
+        checks::select(&scope, so_far, &level)
+    }
+}
+
+impl wit::checks::Guest for Evaluator {
+    fn locate_policy(config: Option<String>) -> Option<WantedFile> {
+        checks::locate_policy(config.as_deref())
+    }
+
+    fn survey_policy(config: Option<String>, policy: Document) -> Option<Survey> {
+        checks::survey_policy(config.as_deref(), &policy)
+    }
+
+    fn plan(facts: PlanFacts, style: Style) -> Output {
+        checks::plan(&facts, style)
+    }
+}
+
+impl wit::captures::Guest for Evaluator {
+    fn capture_route_check(facts: RouteFacts) -> String {
+        capture::route_check(&facts)
+    }
+
+    fn capture_catalog_check(facts: CatalogFacts) -> String {
+        capture::catalog_check(&facts)
+    }
+
+    fn capture_plan(facts: PlanFacts, style: Style) -> String {
+        capture::plan(&facts, style)
+    }
+
+    fn max_capture_bytes() -> u32 {
+        capture::LIMITS.bytes
+    }
+
+    fn replay(file: Document) -> Output {
+        capture::replay(&file)
+    }
+}

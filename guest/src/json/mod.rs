@@ -1,0 +1,58 @@
+//! The one way of reading JSON: decode, parse strictly with positions, then apply a schema.
+//!
+//! serde_json only writes. As a reader it keeps no positions and lets a duplicate key win.
+
+mod decode;
+mod fault;
+mod parse;
+mod schema;
+mod value;
+mod words;
+
+use serde::Serialize;
+
+pub use decode::decode;
+pub use fault::{Cause, Fault, Position, Rejection, Stage};
+pub use parse::parse;
+pub use schema::{Node, apply};
+pub use value::{Kind, Member, Span, Value};
+pub use words::Word;
+pub(crate) use words::words;
+
+use crate::escape;
+use crate::wit::types::Document;
+
+/// Inclusive bounds on one kind of document.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub bytes: u32,
+    /// The root is at depth 0.
+    pub depth: u32,
+    /// Containers count, keys do not.
+    pub values: u32,
+}
+
+/// Reads a document. `schema` records faults on the nodes, and any fault rejects the document.
+pub fn read<T>(
+    document: &Document,
+    limits: Limits,
+    schema: impl FnOnce(Node<'_>) -> Option<T>,
+) -> Result<T, Rejection> {
+    let text = decode(document, limits)?;
+    apply(&text, &parse(&text, limits)?, schema)
+}
+
+/// One line of JSON that is safe to show.
+pub fn line(value: &impl Serialize) -> String {
+    finish(serde_json::to_string(value))
+}
+
+/// Indented JSON that is safe to show.
+pub fn pretty(value: &impl Serialize) -> String {
+    finish(serde_json::to_string_pretty(value))
+}
+
+#[expect(clippy::expect_used, reason = "our types always serialise, and a trap fails closed")]
+fn finish(written: serde_json::Result<String>) -> String {
+    escape::in_json(written.expect("serialisable") + "\n", escape::is_hidden)
+}

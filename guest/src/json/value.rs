@@ -1,0 +1,98 @@
+//! Parsed JSON that remembers where each part was written.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use serde::{Serialize, Serializer};
+
+/// A range of bytes in the decoded text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+#[derive(Clone)]
+pub struct Value<'a> {
+    pub span: Span,
+    pub kind: Kind<'a>,
+}
+
+#[derive(Clone)]
+pub enum Kind<'a> {
+    Null,
+    Bool(bool),
+    /// As written, since some formats care about the spelling.
+    Number(&'a str),
+    String(Cow<'a, str>),
+    Array(Vec<Value<'a>>),
+    /// In written order, with distinct keys.
+    Object(Vec<Member<'a>>),
+}
+
+#[derive(Clone)]
+pub struct Member<'a> {
+    pub key: Cow<'a, str>,
+    pub key_span: Span,
+    pub value: Value<'a>,
+}
+
+impl<'a> Value<'a> {
+    pub fn get(&self, key: &str) -> Option<&Value<'a>> {
+        let Kind::Object(members) = &self.kind else { return None };
+        members.iter().find(|member| member.key == key).map(|member| &member.value)
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        let Kind::String(text) = &self.kind else { return None };
+        Some(text)
+    }
+
+    /// The way down to `span`, such as `checks[0].argv`.
+    pub(super) fn key_at(&self, span: Span) -> String {
+        let mut key = String::new();
+        let mut value = self;
+        while value.span != span {
+            value = match &value.kind {
+                Kind::Array(items) => {
+                    let index = items.partition_point(|item| item.span.end <= span.start);
+                    let Some(item) = items.get(index) else { break };
+                    let _ = write!(key, "[{index}]");
+                    item
+                }
+                Kind::Object(members) => {
+                    let index = members.partition_point(|it| it.value.span.end <= span.start);
+                    let Some(member) = members.get(index) else { break };
+                    if !key.is_empty() {
+                        key.push('.');
+                    }
+                    key.extend(member.key.chars().take(128));
+                    if member.key_span == span {
+                        break;
+                    }
+                    &member.value
+                }
+                _ => break,
+            };
+        }
+        key
+    }
+}
+
+impl Serialize for Value<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.kind {
+            Kind::Null => serializer.serialize_unit(),
+            Kind::Bool(value) => serializer.serialize_bool(*value),
+            Kind::Number(text) => match text.parse() {
+                Ok(integer) => serializer.serialize_i64(integer),
+                Err(_) => serializer.serialize_f64(text.parse().unwrap_or(f64::NAN)),
+            },
+            Kind::String(text) => serializer.serialize_str(text),
+            Kind::Array(items) => serializer.collect_seq(items),
+            Kind::Object(members) => {
+                serializer.collect_map(members.iter().map(|member| (&member.key, &member.value)))
+            }
+        }
+    }
+}

@@ -1,0 +1,17 @@
+# Every chore. `just --list` shows them.
+
+# Run the tests, which need only Rust
+test:
+    cargo test --locked
+
+# Rebuild host/evaluator.wasm after a change to guest/ or wit/; `--check` only compares
+component *flags:
+    cargo run -q --locked -p xtask -- "$(.ci/toolchain)" {{flags}}
+
+lint:
+    cargo fmt --all --check
+    cargo clippy --locked --workspace --all-targets -- -D warnings
+
+# Type-check the host for Windows
+check-windows:
+    rust="$(.ci/toolchain x86_64-pc-windows-msvc)" && RUSTC="$rust/bin/rustc" "$rust/bin/cargo" check --locked --target x86_64-pc-windows-msvc --target-dir target/windows
