@@ -1,0 +1,162 @@
+//! Observing for the route check and the catalog check, under one deadline.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::files::{Selected, SelectedPair};
+use super::route::{CatalogRoute, Route};
+use super::unavailable;
+use crate::cancel::Cancel;
+use crate::observe::probe;
+use crate::report::Report;
+use crate::sandbox::wit::actions::{
+    ActionFiles, CatalogFacts, CatalogFiles, CatalogObservation, Interruption, Reading, RouteFacts,
+    RouteObservation,
+};
+use crate::sandbox::wit::types::Runtime;
+use crate::sandbox::{Budget, Sandbox};
+use crate::watch::Watch;
+
+type Observed<Files> = Result<Files, Interruption>;
+
+/// `holdshort route-check`: what `route` would do with this policy and request.
+///
+/// It grants nothing. A read that is stuck past the deadline leaves its thread behind.
+pub fn check_route(route: Route, policy: &Path, request: &Path, cancel: &Cancel) -> Report {
+    let judge = |sandbox: &mut Sandbox, facts: &RouteFacts| {
+        Ok(Report::new(sandbox.actions(|it, store| it.call_route_check(store, facts))?.output))
+    };
+    route_with(Budget::ACTIONS, route, policy, request, cancel, judge)
+        .unwrap_or_else(|_| unavailable::route(route))
+}
+
+/// `holdshort catalog-check`: what `route` would do with each entry of this catalog.
+pub fn check_catalog(route: CatalogRoute, catalog: &Path, cancel: &Cancel) -> Report {
+    let judge = |sandbox: &mut Sandbox, facts: &CatalogFacts| {
+        sandbox.actions(|it, store| it.call_catalog_check(store, facts)).map(Report::new)
+    };
+    catalog_with(route, catalog, cancel, judge).unwrap_or_else(|_| unavailable::catalog(route))
+}
+
+pub fn capture_route(route: Route, policy: &Path, request: &Path, cancel: &Cancel) -> Report {
+    Report::or_unavailable(route_with(
+        Budget::ACTIONS,
+        route,
+        policy,
+        request,
+        cancel,
+        |sandbox, facts| {
+            sandbox
+                .captures(|it, store| it.call_capture_route_check(store, facts))
+                .map(Report::success)
+        },
+    ))
+}
+
+pub fn capture_catalog(route: CatalogRoute, catalog: &Path, cancel: &Cancel) -> Report {
+    Report::or_unavailable(catalog_with(route, catalog, cancel, |sandbox, facts| {
+        sandbox
+            .captures(|it, store| it.call_capture_catalog_check(store, facts))
+            .map(Report::success)
+    }))
+}
+
+fn route_with(
+    budget: Budget,
+    route: Route,
+    policy: &Path,
+    request: &Path,
+    cancel: &Cancel,
+    answer: impl Fn(&mut Sandbox, &RouteFacts) -> Result<Report>,
+) -> Result<Report> {
+    let observe = |sandbox: &mut Sandbox, reading: Reading, watch: &Watch<'_>| {
+        let files = SelectedPair::new(sandbox, policy, request, reading)?;
+        watch.run(move || files.read())
+    };
+    guarded(budget, cancel, observe, |sandbox, runtime, files| {
+        let observation = files.map_or_else(RouteObservation::Interrupted, RouteObservation::Read);
+        answer(
+            sandbox,
+            &RouteFacts { route: route.fact(), runtime, terminal: probe::terminal(), observation },
+        )
+    })
+}
+
+fn catalog_with(
+    route: CatalogRoute,
+    catalog: &Path,
+    cancel: &Cancel,
+    answer: impl Fn(&mut Sandbox, &CatalogFacts) -> Result<Report>,
+) -> Result<Report> {
+    let observe = |sandbox: &mut Sandbox, reading: Reading, watch: &Watch<'_>| {
+        observe_catalog(sandbox, catalog, reading, watch)
+    };
+    guarded(Budget::ACTIONS, cancel, observe, |sandbox, runtime, files| {
+        let observation =
+            files.map_or_else(CatalogObservation::Interrupted, CatalogObservation::Read);
+        answer(
+            sandbox,
+            &CatalogFacts {
+                route: route.fact(),
+                runtime,
+                terminal: probe::terminal(),
+                observation,
+            },
+        )
+    })
+}
+
+fn observe_catalog(
+    sandbox: &mut Sandbox,
+    catalog: &Path,
+    reading: Reading,
+    watch: &Watch<'_>,
+) -> Result<Observed<CatalogFiles>> {
+    let catalog = Selected::new(sandbox, catalog, reading)?;
+    let manifest = match watch.run(move || catalog.read())? {
+        Ok(manifest) => manifest,
+        Err(interruption) => return Ok(Err(interruption)),
+    };
+    let entries =
+        sandbox.actions(|it, store| it.call_catalog_entries(store, probe::PLATFORM, &manifest))?;
+    let pairs = entries
+        .iter()
+        .map(|entry| {
+            SelectedPair::new(
+                sandbox,
+                entry.policy_path.as_ref(),
+                entry.request_path.as_ref(),
+                reading,
+            )
+        })
+        .collect::<Result<Vec<_>>>()?;
+    watch.run(move || {
+        let round = || pairs.iter().map(SelectedPair::read).collect::<Vec<ActionFiles>>();
+        CatalogFiles { manifest, bound: round(), judged: round(), confirmed: round() }
+    })
+}
+
+/// Asks the guard, observes, and answers. An answer that comes too late is replaced.
+fn guarded<Files>(
+    budget: Budget,
+    cancel: &Cancel,
+    observe: impl FnOnce(&mut Sandbox, Reading, &Watch<'_>) -> Result<Observed<Files>>,
+    answer: impl Fn(&mut Sandbox, Runtime, Observed<Files>) -> Result<Report>,
+) -> Result<Report> {
+    let started = Instant::now();
+    let sandbox = &mut Sandbox::new(budget)?;
+    let runtime = probe::runtime();
+    let Some(reading) = sandbox.actions(|it, store| it.call_guard(store, runtime))? else {
+        return answer(sandbox, runtime, Err(Interruption::Guarded));
+    };
+    let watch =
+        Watch { deadline: started + Duration::from_millis(reading.deadline_ms.into()), cancel };
+    let files = observe(sandbox, reading, &watch)?;
+    let report = answer(sandbox, runtime, files)?;
+    match watch.interruption() {
+        Some(interruption) => answer(sandbox, runtime, Err(interruption)),
+        None => Ok(report),
+    }
+}

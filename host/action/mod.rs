@@ -1,0 +1,11 @@
+//! The route check, the catalog check, and decisions on bytes.
+
+mod check;
+mod evaluator;
+pub mod files;
+mod route;
+mod unavailable;
+
+pub use check::{capture_catalog, capture_route, check_catalog, check_route};
+pub use evaluator::{Decision, Evaluator, Platform, Undecided};
+pub use route::{CatalogRoute, Route};

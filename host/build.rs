@@ -1,0 +1,34 @@
+//! Compiles the committed component for the target, so that no compiler runs at start-up.
+
+#[path = "sandbox/config.rs"]
+mod config;
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::{env, fs};
+
+const COMPONENT: &str = "host/evaluator.wasm";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={COMPONENT}");
+    println!("cargo::rerun-if-changed=wit");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let target = match env::var_os("CARGO_FEATURE_PULLEY") {
+        Some(_) => format!("pulley{}", env::var("CARGO_CFG_TARGET_POINTER_WIDTH")?),
+        None => env::var("TARGET")?,
+    };
+    println!("cargo::rustc-env=EVALUATOR_TARGET={target}");
+    let engine = wasmtime::Engine::new(&config::config(&target)?)?;
+    fs::write(out.join("evaluator.cwasm"), engine.precompile_component(&fs::read(COMPONENT)?)?)?;
+    fs::write(out.join("evaluator.wit"), joined_wit()?)?;
+    Ok(())
+}
+
+/// The WIT package as one text, the world first.
+fn joined_wit() -> std::io::Result<String> {
+    let mut paths =
+        fs::read_dir("wit")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|it| it == "wit"));
+    paths.sort_by_key(|path| (!path.ends_with("world.wit"), path.clone()));
+    Ok(paths.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?.join("\n"))
+}

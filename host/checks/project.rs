@@ -1,0 +1,65 @@
+//! A project, and the facts that a plan of it needs.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::cancel::Cancel;
+use crate::observe::{self, Folder, Progress};
+use crate::sandbox::Sandbox;
+use crate::sandbox::wit::checks::{PlanFacts, WantedFile};
+use crate::sandbox::wit::tree::Snapshot;
+use crate::sandbox::wit::types::{Document, ReadFailure};
+
+/// What stands for a document that the evaluator did not ask for.
+pub const UNREAD: Document = Document::Failed(ReadFailure::Other);
+
+#[derive(clap::Args)]
+pub struct Project {
+    /// The project's directory
+    #[arg(default_value = ".")]
+    pub target: PathBuf,
+    /// The check policy, relative to TARGET [default: .agentic/checks.json]
+    #[arg(long, value_name = "PATH")]
+    pub config: Option<String>,
+    #[arg(skip = true)]
+    pub shows_progress: bool,
+}
+
+impl Project {
+    pub fn observe(&self, sandbox: &mut Sandbox, cancel: &Cancel) -> Result<PlanFacts> {
+        let config = self.config.as_deref();
+        let target = Folder::open(&self.target);
+        let mut facts = PlanFacts {
+            target_failure: target.as_ref().err().copied(),
+            config: self.config.clone(),
+            policy: UNREAD,
+            working_directories: Vec::new(),
+            snapshot: Snapshot { entries: Vec::new(), changed: Vec::new() },
+            policy_again: UNREAD,
+        };
+        let wanted = sandbox.checks(|it, store| it.call_locate_policy(store, config))?;
+        let (Ok(target), Some(wanted)) = (target, wanted) else { return Ok(facts) };
+        facts.policy = observe::read_below(&target, &wanted);
+        let Some(survey) =
+            sandbox.checks(|it, store| it.call_survey_policy(store, config, &facts.policy))?
+        else {
+            return Ok(facts);
+        };
+        facts.working_directories = survey
+            .working_directories
+            .iter()
+            .map(|path| observe::look_below(&target, path))
+            .collect();
+        let progress = if self.shows_progress { Progress::on_terminal() } else { Progress::HIDDEN };
+        facts.snapshot = observe::snapshot(sandbox, &target, &survey.scope, cancel, &progress)?;
+        facts.policy_again = observe::read_below(&target, &wanted);
+        Ok(facts)
+    }
+
+    /// Reads a file below the target.
+    pub fn read(&self, wanted: &WantedFile) -> Document {
+        Folder::open(&self.target)
+            .map_or_else(Document::Failed, |target| observe::read_below(&target, wanted))
+    }
+}

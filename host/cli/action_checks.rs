@@ -1,0 +1,116 @@
+//! `route-check` and `catalog-check`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use crate::{Cancel, CatalogRoute, Report, Route};
+
+pub const ROUTE_FLAG: &str = "action-route-check-json";
+pub const ROUTE_HELP: &str = "\
+It launches, grants and writes nothing. Stdout is one line of JSON that never holds your input.
+Exit 0: the files are valid and the route is usable, even for a deny. 2: not so. 1: bad arguments.
+
+Example:
+  holdshort route-check direct policy.json request.json";
+
+pub const CATALOG_FLAG: &str = "action-catalog-check-json";
+pub const CATALOG_HELP: &str = "\
+It launches, grants and writes nothing. Exit statuses are those of route-check.
+
+Example:
+  holdshort catalog-check mcp-stdio catalog.json";
+
+#[derive(Args)]
+pub struct RouteCheck {
+    /// The entry that would launch the action
+    route: Route,
+    /// The rules
+    policy: PathBuf,
+    /// The action to judge
+    request: PathBuf,
+}
+
+#[derive(Args)]
+pub struct CatalogCheck {
+    /// The entry that would serve the catalog
+    route: CatalogRoute,
+    /// The manifest
+    catalog: PathBuf,
+}
+
+impl RouteCheck {
+    pub fn run(&self) -> Report {
+        crate::check_route(self.route, &self.policy, &self.request, &signals())
+    }
+
+    pub fn capture(&self) -> Report {
+        crate::action::capture_route(self.route, &self.policy, &self.request, &signals())
+    }
+
+    fn from_words(words: &[OsString]) -> Option<Self> {
+        let [route, policy, request] = words else { return None };
+        Some(Self { route: word(route)?, policy: path(policy)?, request: path(request)? })
+    }
+}
+
+impl CatalogCheck {
+    pub fn run(&self) -> Report {
+        crate::check_catalog(self.route, &self.catalog, &signals())
+    }
+
+    pub fn capture(&self) -> Report {
+        crate::action::capture_catalog(self.route, &self.catalog, &signals())
+    }
+
+    fn from_words(words: &[OsString]) -> Option<Self> {
+        let [route, catalog] = words else { return None };
+        Some(Self { route: word(route)?, catalog: path(catalog)? })
+    }
+}
+
+/// Runs either check without clap, whose errors would echo arguments and whose `--help`, in a
+/// path's place, would exit 0. Help is left to clap when it is the only argument.
+pub fn run_if_named(arguments: &[OsString]) -> Option<Report> {
+    let [_, command, words @ ..] = arguments else { return None };
+    if matches!(words, [only] if only == "--help" || only == "-h") {
+        return None;
+    }
+    let command = command.to_str()?;
+    let is = |name: &str, flag: &str| command == name || command.strip_prefix("--") == Some(flag);
+    if is("route-check", ROUTE_FLAG) {
+        Some(
+            RouteCheck::from_words(words)
+                .map_or_else(|| bad_arguments("route-check"), |it| it.run()),
+        )
+    } else if is("catalog-check", CATALOG_FLAG) {
+        Some(
+            CatalogCheck::from_words(words)
+                .map_or_else(|| bad_arguments("catalog-check"), |it| it.run()),
+        )
+    } else {
+        None
+    }
+}
+
+fn bad_arguments(command: &str) -> Report {
+    Report {
+        stdout: format!("{{\"error\":\"expected-action-{command}-arguments\"}}\n"),
+        stderr: format!("see `holdshort {command} --help`\n"),
+        status: 1,
+    }
+}
+
+fn word<T: ValueEnum>(given: &OsString) -> Option<T> {
+    T::from_str(given.to_str()?, false).ok()
+}
+
+fn path(given: &OsString) -> Option<PathBuf> {
+    (!given.is_empty() && !given.as_encoded_bytes().starts_with(b"--")).then(|| given.into())
+}
+
+/// Without a handler a signal still ends the process, which launches nothing either.
+fn signals() -> Cancel {
+    Cancel::on_signals().unwrap_or_default()
+}

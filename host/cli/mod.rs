@@ -1,0 +1,73 @@
+//! The command line: arguments in, a report out.
+
+mod action_checks;
+mod checks;
+mod embedding;
+mod print;
+mod usage;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Says exactly what may run and on which bytes, then runs only that and leaves evidence.
+#[derive(Parser)]
+#[command(
+    name = "holdshort",
+    bin_name = "holdshort",
+    version,
+    max_term_width = 100,
+    arg_required_else_help = true
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Deferred, so that a command's start-up does not pay for defining the others.
+#[derive(Subcommand)]
+#[command(defer = true)]
+enum Command {
+    /// Show what a route would do with a policy and a request
+    #[command(long_flag = action_checks::ROUTE_FLAG, after_help = action_checks::ROUTE_HELP)]
+    RouteCheck(action_checks::RouteCheck),
+    /// Show what a route would do with each entry of a catalog
+    #[command(long_flag = action_checks::CATALOG_FLAG, after_help = action_checks::CATALOG_HELP)]
+    CatalogCheck(action_checks::CatalogCheck),
+    /// Plan a project's checks, run them, and judge the evidence
+    #[command(subcommand)]
+    Checks(checks::Checks),
+    /// Save the facts of a check, to replay it anywhere. A capture holds private input
+    #[command(subcommand, after_help = embedding::CAPTURE_HELP)]
+    Capture(embedding::Capture),
+    /// Judge a capture again, and print what the live command printed
+    #[command(after_help = embedding::REPLAY_HELP)]
+    Replay(embedding::Replay),
+    /// Write the evaluator component, or its interface, to stdout
+    #[command(after_help = embedding::COMPONENT_HELP)]
+    Component(embedding::Component),
+}
+
+/// Runs the `holdshort` command. It is no part of the library's API.
+pub fn main() -> ExitCode {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    if let Some(report) = action_checks::run_if_named(&arguments) {
+        return print::report(&report);
+    }
+    match Cli::try_parse_from(&arguments) {
+        Ok(cli) => run(cli.command),
+        Err(error) => usage::refuse(&arguments, &error),
+    }
+}
+
+fn run(command: Command) -> ExitCode {
+    match command {
+        Command::RouteCheck(check) => print::report(&check.run()),
+        Command::CatalogCheck(check) => print::report(&check.run()),
+        Command::Checks(checks) => print::report(&checks.run()),
+        Command::Capture(capture) => print::report(&capture.run()),
+        Command::Replay(replay) => print::report(&replay.run()),
+        Command::Component(component) => component.run(),
+    }
+}

@@ -1,0 +1,47 @@
+//! Holdshort says exactly what may run and on which bytes.
+//!
+//! Every rule lives in an embedded WebAssembly component that imports nothing. This library reads
+//! files and probes the process for it. Nothing here launches a command.
+//!
+//! | To | Use |
+//! |---|---|
+//! | decide on bytes that you hold | [`Evaluator::decide`] |
+//! | do what a command does, and get what it prints | [`check_route`], [`check_catalog`], [`plan_checks`], [`replay`] |
+//! | run the component yourself | [`COMPONENT`], [`WIT`] |
+//!
+//! ```
+//! use holdshort::{Decision, Evaluator, Platform};
+//!
+//! let policy = br#"{"schemaVersion": 2, "defaultDecision": "ask", "rules": []}"#;
+//! let request = br#"{"schemaVersion": 1, "action":
+//!     {"executable": "/usr/bin/git", "cwd": "/srv/app", "args": ["push"], "env": {}}}"#;
+//! assert_eq!(Evaluator::new().decide(Platform::Linux, policy, request)?, Decision::Ask);
+//! # Ok::<(), holdshort::Undecided>(())
+//! ```
+#![warn(missing_docs)]
+
+mod action;
+mod cancel;
+mod checks;
+mod cli;
+mod observe;
+mod replay;
+mod report;
+mod sandbox;
+mod watch;
+
+pub use action::{
+    CatalogRoute, Decision, Evaluator, Platform, Route, Undecided, check_catalog, check_route,
+};
+pub use cancel::Cancel;
+pub use checks::plan_checks;
+#[doc(hidden)]
+pub use cli::main;
+pub use replay::replay;
+pub use report::Report;
+
+/// The evaluator, as a WebAssembly component.
+pub static COMPONENT: &[u8] = include_bytes!("evaluator.wasm");
+
+/// The evaluator's interface, as one WIT text.
+pub static WIT: &str = include_str!(concat!(env!("OUT_DIR"), "/evaluator.wit"));

@@ -1,0 +1,5 @@
+//! The `holdshort` command.
+
+fn main() -> std::process::ExitCode {
+    holdshort::main()
+}

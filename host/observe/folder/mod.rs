@@ -1,0 +1,56 @@
+//! An open directory, and looking at what is in it without following links.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+use std::io::{Error, ErrorKind};
+
+pub use system::Folder;
+
+use crate::sandbox::wit::types::ReadFailure;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Directory,
+    Link,
+    Special,
+}
+
+/// A file's metadata. Two equal stamps around a read show that nothing replaced or rewrote it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Stamp {
+    pub kind: Kind,
+    pub size: u64,
+    /// Permission bits, and 0 on Windows.
+    pub mode: u32,
+    identity_and_times: [u64; 4],
+}
+
+impl Stamp {
+    pub fn require_file(self) -> Result<Self, ReadFailure> {
+        match self.kind {
+            Kind::File => Ok(self),
+            Kind::Directory => Err(ReadFailure::Directory),
+            Kind::Link => Err(ReadFailure::Link),
+            Kind::Special => Err(ReadFailure::Special),
+        }
+    }
+}
+
+/// A target-relative path's folder and name.
+pub fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or((".", path))
+}
+
+pub fn failure(error: impl Into<Error>) -> ReadFailure {
+    let error = error.into();
+    match error.kind() {
+        ErrorKind::NotFound | ErrorKind::NotADirectory => ReadFailure::NotFound,
+        ErrorKind::PermissionDenied => ReadFailure::PermissionDenied,
+        ErrorKind::IsADirectory => ReadFailure::Directory,
+        ErrorKind::OutOfMemory => ReadFailure::Exhausted,
+        _ => system::failure(&error),
+    }
+}

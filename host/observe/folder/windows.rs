@@ -1,0 +1,97 @@
+//! Folders as paths. Each part is checked for a reparse point just before it is used.
+
+use std::ffi::OsString;
+use std::fs::{self, File, Metadata};
+use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use super::{Kind, Stamp};
+use crate::sandbox::wit::types::ReadFailure;
+
+const FILE_ATTRIBUTE_REPARSE_POINT: u32 = 0x400;
+const FILE_FLAG_OPEN_REPARSE_POINT: u32 = 0x0020_0000;
+const ERROR_TOO_MANY_OPEN_FILES: i32 = 4;
+
+pub struct Folder(Option<PathBuf>);
+
+impl Folder {
+    /// The process's working directory.
+    pub const CURRENT: Self = Self(None);
+
+    /// Follows links.
+    pub fn open(path: &Path) -> Result<Self, ReadFailure> {
+        let path = fs::canonicalize(path).map_err(super::failure)?;
+        if path.is_dir() { Ok(Self(Some(path))) } else { Err(ReadFailure::NotFound) }
+    }
+
+    /// A folder at or below this one, following no link on the way.
+    pub fn descend(&self, path: &str) -> Result<Self, ReadFailure> {
+        path.split('/').try_fold(Self(self.0.clone()), |folder, name| {
+            match folder.look(name.as_ref())?.kind {
+                Kind::Directory => Ok(Self(Some(folder.join(name.as_ref())?))),
+                Kind::Link => Err(ReadFailure::Link),
+                Kind::File | Kind::Special => Err(ReadFailure::NotFound),
+            }
+        })
+    }
+
+    /// Up to `most` of the names here.
+    pub fn names(&self, most: usize) -> Result<Vec<OsString>, ReadFailure> {
+        let entries = fs::read_dir(self.join(".".as_ref())?).map_err(super::failure)?;
+        entries.take(most).map(|entry| Ok(entry.map_err(super::failure)?.file_name())).collect()
+    }
+
+    pub fn look(&self, name: &Path) -> Result<Stamp, ReadFailure> {
+        fs::symlink_metadata(self.join(name)?).map(stamp).map_err(super::failure)
+    }
+
+    pub fn link_target(&self, name: &Path) -> Result<Vec<u8>, ReadFailure> {
+        Ok(fs::read_link(self.join(name)?)
+            .map_err(super::failure)?
+            .into_os_string()
+            .into_encoded_bytes())
+    }
+
+    pub fn open_file(&self, name: &Path) -> Result<File, ReadFailure> {
+        let mut options = File::options();
+        options.read(true).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT);
+        options.open(self.join(name)?).map_err(super::failure)
+    }
+
+    /// Below an opened folder, a colon would name another drive or a stream, not a child.
+    fn join(&self, name: &Path) -> Result<PathBuf, ReadFailure> {
+        match &self.0 {
+            None => Ok(name.to_owned()),
+            Some(_) if name.as_os_str().as_encoded_bytes().contains(&b':') => {
+                Err(ReadFailure::RefusedPath)
+            }
+            Some(folder) => Ok(folder.join(name)),
+        }
+    }
+}
+
+impl Stamp {
+    pub fn of(file: &File) -> Result<Self, ReadFailure> {
+        file.metadata().map(stamp).map_err(super::failure)
+    }
+}
+
+/// The standard library gives no file index, so the creation time stands in for identity.
+fn stamp(metadata: Metadata) -> Stamp {
+    let kind = if metadata.file_attributes() & FILE_ATTRIBUTE_REPARSE_POINT != 0 {
+        Kind::Link
+    } else if metadata.is_dir() {
+        Kind::Directory
+    } else {
+        Kind::File
+    };
+    let identity_and_times = [0, metadata.creation_time(), metadata.last_write_time(), 0];
+    Stamp { kind, size: metadata.len(), mode: 0, identity_and_times }
+}
+
+pub fn failure(error: &std::io::Error) -> ReadFailure {
+    match error.raw_os_error() {
+        Some(ERROR_TOO_MANY_OPEN_FILES) => ReadFailure::Exhausted,
+        _ => ReadFailure::Other,
+    }
+}

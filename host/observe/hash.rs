@@ -1,0 +1,58 @@
+//! Hashing at native speed.
+
+/// SHA-256 on the best instructions that this CPU has, chosen at run time.
+#[cfg(unix)]
+pub struct Sha256(ring::digest::Context);
+#[cfg(windows)]
+pub struct Sha256(sha2::Sha256);
+
+#[cfg(windows)]
+use sha2::Digest;
+
+impl Sha256 {
+    pub fn new() -> Self {
+        #[cfg(unix)]
+        return Self(ring::digest::Context::new(&ring::digest::SHA256));
+        #[cfg(windows)]
+        return Self(sha2::Sha256::new());
+    }
+
+    pub fn update(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    /// 64 lowercase hex digits.
+    pub fn hex(self) -> String {
+        #[cfg(unix)]
+        let digest = self.0.finish();
+        #[cfg(windows)]
+        let digest = self.0.finalize();
+        let bytes: &[u8] = digest.as_ref();
+        let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+        let mut hex = String::with_capacity(64);
+        hex.extend(
+            nibbles.map(|nibble| char::from(nibble + if nibble < 10 { b'0' } else { b'a' - 10 })),
+        );
+        hex
+    }
+}
+
+/// Tells whether a second read gave the same bytes, far faster than SHA-256. The seed is fresh for
+/// each snapshot, and no fingerprint leaves the process.
+pub struct Fingerprint(u128);
+
+impl Fingerprint {
+    pub fn new(seed: u64) -> Self {
+        Self(seed.into())
+    }
+
+    /// Both reads must cut the file at the same places.
+    pub fn update(&mut self, chunk: &[u8]) {
+        let chained = twox_hash::XxHash3_128::oneshot_with_seed(self.0 as u64, chunk);
+        self.0 = self.0.rotate_left(64) ^ chained;
+    }
+
+    pub fn finish(self) -> u128 {
+        self.0
+    }
+}

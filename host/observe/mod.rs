@@ -1,0 +1,16 @@
+//! Observing files and the process. Nothing here judges what it sees.
+
+mod file;
+mod folder;
+mod hash;
+mod parallel;
+pub mod probe;
+mod progress;
+mod snapshot;
+mod walk;
+
+pub use file::{read_below, read_selected};
+pub use folder::Folder;
+pub use progress::Progress;
+pub use snapshot::snapshot;
+pub use walk::look_below;

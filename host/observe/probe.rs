@@ -1,0 +1,51 @@
+//! The facts about this process.
+
+use std::io::{self, IsTerminal};
+
+use crate::sandbox::wit::types::{Platform, Runtime, Terminal};
+
+pub const PLATFORM: Platform = if cfg!(target_os = "linux") {
+    Platform::Linux
+} else if cfg!(target_os = "macos") {
+    Platform::Macos
+} else if cfg!(windows) {
+    Platform::Windows
+} else {
+    Platform::Other
+};
+
+pub fn runtime() -> Runtime {
+    Runtime { platform: PLATFORM, permission_runtime: is_set_id(), child_logging: is_traced() }
+}
+
+/// A terminal that has hung up is no longer one.
+pub fn terminal() -> Terminal {
+    Terminal { input: io::stdin().is_terminal(), errors: io::stderr().is_terminal() }
+}
+
+#[cfg(unix)]
+fn is_set_id() -> bool {
+    use rustix::process::{getegid, geteuid, getgid, getuid};
+    getuid() != geteuid() || getgid() != getegid()
+}
+
+#[cfg(not(unix))]
+fn is_set_id() -> bool {
+    false
+}
+
+/// Only Linux tells, and only where `/proc` is mounted.
+fn is_traced() -> bool {
+    use std::io::Read;
+    if !cfg!(target_os = "linux") {
+        return false;
+    }
+    // The line is among the first ten, and the process's name above it need not be UTF-8.
+    let mut status = [0; 512];
+    let read = std::fs::File::open("/proc/self/status").and_then(|mut file| file.read(&mut status));
+    let mut lines = status.split(|byte| *byte == b'\n');
+    read.is_ok()
+        && lines
+            .find_map(|line| line.strip_prefix(b"TracerPid:"))
+            .is_some_and(|pid| pid.trim_ascii() != b"0")
+}

@@ -1,0 +1,98 @@
+//! The evaluator, running under fuel and a memory cap.
+
+mod config;
+mod image;
+
+use std::sync::OnceLock;
+
+use anyhow::{Result, anyhow};
+use wasmtime::component::{Instance, InstancePre, Linker};
+use wasmtime::{StoreLimits, StoreLimitsBuilder};
+
+mod bindings {
+    wasmtime::component::bindgen!({ additional_derives: [PartialEq, Eq] });
+}
+
+/// The types of the boundary.
+pub use bindings::exports::holdshort::evaluator as wit;
+
+type Store = wasmtime::Store<StoreLimits>;
+
+/// What one call may spend. docs/limits.md gives what the largest legal inputs need.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    fuel: u64,
+    memory_bytes: usize,
+}
+
+impl Budget {
+    /// For policies, requests and catalogs.
+    pub const ACTIONS: Self = Self { fuel: 2_000_000_000, memory_bytes: 64 << 20 };
+    /// For anything that can hold a project's tree.
+    pub const TREES: Self = Self { fuel: 2_000_000_000_000, memory_bytes: 2_000 << 20 };
+}
+
+/// One instance of the evaluator. After a trap, every later call fails too.
+pub struct Sandbox {
+    store: Store,
+    instance: Instance,
+    fuel: u64,
+    loaded: Loaded,
+}
+
+impl Sandbox {
+    pub fn new(budget: Budget) -> Result<Self> {
+        let linked = linked()?;
+        let limits = StoreLimitsBuilder::new().memory_size(budget.memory_bytes).build();
+        let mut store = Store::new(linked.engine(), limits);
+        store.limiter(|limits| limits);
+        store.set_fuel(budget.fuel)?;
+        // What comes out of the evaluator is bounded by its memory.
+        store.set_hostcall_fuel(budget.memory_bytes);
+        let instance = linked.instantiate(&mut store)?;
+        Ok(Self { store, instance, fuel: budget.fuel, loaded: Loaded::default() })
+    }
+}
+
+/// The linker is empty: a component with any import would not load.
+fn linked() -> Result<&'static InstancePre<StoreLimits>> {
+    static LINKED: OnceLock<wasmtime::Result<InstancePre<StoreLimits>>> = OnceLock::new();
+    let link = || image::load().and_then(|it| Linker::new(it.engine()).instantiate_pre(&it));
+    LINKED.get_or_init(link).as_ref().map_err(|error| anyhow!("{error:#}"))
+}
+
+/// Gives the sandbox a method for each interface. An interface's types are checked on first use,
+/// so a command pays only for those it calls.
+macro_rules! interfaces {
+    ($($name:ident),+ $(,)?) => {
+        #[derive(Default)]
+        struct Loaded {
+            $($name: Option<wit::$name::Guest>),+
+        }
+
+        impl Sandbox {$(
+            /// Makes one call, on full fuel.
+            pub fn $name<T>(
+                &mut self,
+                call: impl FnOnce(&wit::$name::Guest, &mut Store) -> wasmtime::Result<T>,
+            ) -> Result<T> {
+                let guest = match &mut self.loaded.$name {
+                    Some(guest) => guest,
+                    empty => {
+                        let indices = wit::$name::GuestIndices::new(linked()?)?;
+                        empty.insert(indices.load(&mut self.store, &self.instance)?)
+                    }
+                };
+                self.store.set_fuel(self.fuel)?;
+                Ok(call(guest, &mut self.store)?)
+            }
+        )+}
+    };
+}
+
+interfaces! {
+    actions,
+    tree,
+    checks,
+    captures,
+}

@@ -1,0 +1,12 @@
+//! Black-box tests of the binary and the library, in one executable so that it links once.
+#![allow(
+    clippy::expect_used,
+    clippy::indexing_slicing,
+    clippy::panic,
+    clippy::string_slice,
+    clippy::unwrap_used,
+    reason = "a test fails by panicking"
+)]
+
+mod component;
+mod support;
