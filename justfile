@@ -1,5 +1,9 @@
 # Every chore. `just --list` shows them.
 
+import? 'embed/embed.just'
+import? 'fuzz/fuzz.just'
+import? 'tests/clients/clients.just'
+
 # Run the tests, which need only Rust
 test:
     cargo test --locked

@@ -21,10 +21,14 @@
 #![warn(missing_docs)]
 
 mod action;
+mod authoring;
 mod cancel;
 mod checks;
 mod cli;
+mod execution;
+mod mcp;
 mod observe;
+mod process;
 mod replay;
 mod report;
 mod sandbox;

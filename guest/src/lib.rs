@@ -4,11 +4,13 @@
 //! component of it. Hosts use that component; only tests link this crate.
 
 pub mod action;
+pub mod authoring;
 pub mod capture;
 pub mod checks;
 pub mod digest;
 mod document;
 mod escape;
+pub mod execution;
 #[cfg(target_arch = "wasm32")]
 mod exports;
 pub mod json;

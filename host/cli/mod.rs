@@ -4,6 +4,7 @@ mod action_checks;
 mod checks;
 mod embedding;
 mod print;
+mod routes;
 mod usage;
 
 use std::ffi::OsString;
@@ -35,6 +36,8 @@ enum Command {
     /// Show what a route would do with each entry of a catalog
     #[command(long_flag = action_checks::CATALOG_FLAG, after_help = action_checks::CATALOG_HELP)]
     CatalogCheck(action_checks::CatalogCheck),
+    #[command(flatten)]
+    Routes(routes::Routes),
     /// Plan a project's checks, run them, and judge the evidence
     #[command(subcommand)]
     Checks(checks::Checks),
@@ -65,6 +68,7 @@ fn run(command: Command) -> ExitCode {
     match command {
         Command::RouteCheck(check) => print::report(&check.run()),
         Command::CatalogCheck(check) => print::report(&check.run()),
+        Command::Routes(route) => route.run(),
         Command::Checks(checks) => print::report(&checks.run()),
         Command::Capture(capture) => print::report(&capture.run()),
         Command::Replay(replay) => print::report(&replay.run()),

@@ -11,6 +11,7 @@ mod walk;
 
 pub use file::{read_below, read_selected};
 pub use folder::Folder;
+pub use hash::Sha256;
 pub use progress::Progress;
 pub use snapshot::snapshot;
 pub use walk::look_below;

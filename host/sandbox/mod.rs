@@ -95,4 +95,6 @@ interfaces! {
     tree,
     checks,
     captures,
+    execution,
+    authoring,
 }

@@ -8,5 +8,10 @@
     reason = "a test fails by panicking"
 )]
 
+mod authoring;
 mod component;
+mod embedding;
+mod execution;
+mod host;
+mod model;
 mod support;

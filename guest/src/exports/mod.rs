@@ -1,5 +1,8 @@
 //! The component's exports. Each only forwards to the library.
 
+mod authoring;
+mod execution;
+
 use crate::wit::actions::{CatalogEntry, CatalogFacts, Reading, RouteFacts, RouteVerdict};
 use crate::wit::checks::{PlanFacts, Survey, WantedFile};
 use crate::wit::tree::{Entry, Scope, Selection, Tally};

@@ -1,0 +1,1 @@
+//! Captures, replay and the conformance vectors.

@@ -1,0 +1,1 @@
+//! What the host observes, and faults while it does.
