@@ -1,1 +1,4 @@
-//! The execution routes.
+//! The execution routes, with real children, terminals and sockets.
+#![cfg(unix)]
+
+pub mod pty;
