@@ -1,1 +1,18 @@
-//! Writing and debugging documents.
+//! Writing and debugging documents: the reads, look-ups and writes that the evaluator cannot do.
+
+mod draw;
+mod edit;
+mod explain;
+mod path_search;
+mod paths;
+mod reader;
+mod replace;
+mod request;
+mod validate;
+
+pub use edit::{RuleChoice, add_entry, add_rule, list_rules, remove_rule};
+pub use explain::explain;
+#[allow(unused_imports, reason = "for `checks init`")]
+pub use path_search::find_on_path;
+pub use request::request;
+pub use validate::{Rendering, validate};

@@ -1,6 +1,7 @@
 //! The command line: arguments in, a report out.
 
 mod action_checks;
+mod authoring;
 mod checks;
 mod embedding;
 mod print;
@@ -30,6 +31,8 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
+    #[command(flatten)]
+    Authoring(authoring::Authoring),
     /// Show what a route would do with a policy and a request
     #[command(long_flag = action_checks::ROUTE_FLAG, after_help = action_checks::ROUTE_HELP)]
     RouteCheck(action_checks::RouteCheck),
@@ -66,6 +69,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> ExitCode {
     match command {
+        Command::Authoring(command) => print::report(&command.run()),
         Command::RouteCheck(check) => print::report(&check.run()),
         Command::CatalogCheck(check) => print::report(&check.run()),
         Command::Routes(route) => route.run(),

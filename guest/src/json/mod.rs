@@ -16,8 +16,8 @@ pub use fault::{Cause, Fault, Position, Rejection, Stage};
 pub use parse::parse;
 pub use schema::{Node, apply};
 pub use value::{Kind, Member, Span, Value};
-pub use words::Word;
 pub(crate) use words::words;
+pub use words::{Word, nearest};
 
 use crate::escape;
 use crate::wit::types::Document;
