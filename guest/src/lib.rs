@@ -13,7 +13,9 @@ mod escape;
 pub mod execution;
 #[cfg(target_arch = "wasm32")]
 mod exports;
+pub mod gate;
 pub mod json;
+pub mod onboarding;
 mod refusal;
 
 #[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]

@@ -1,6 +1,6 @@
 //! The diagnostic of the `checks` commands and of `replay`.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 use serde::Serialize;
 
@@ -33,6 +33,12 @@ impl Refusal {
     }
 }
 
+impl Display for Refusal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&visible(&self.0))
+    }
+}
+
 impl From<Refusal> for Output {
     fn from(refusal: Refusal) -> Self {
         #[derive(Serialize)]
@@ -42,7 +48,7 @@ impl From<Refusal> for Output {
             code: &'a str,
             message: &'a str,
         }
-        let message = &visible(&refusal.0);
+        let message = &refusal.to_string();
         let diagnostic =
             Diagnostic { format_version: 1, kind: "diagnostic", code: "invalid-input", message };
         Self { out: String::new(), err: json::line(&diagnostic), status: 2 }

@@ -2,14 +2,10 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-
-use super::project::Project;
+use super::project::{Project, answer};
 use crate::cancel::Cancel;
 use crate::report::Report;
-use crate::sandbox::wit::checks::PlanFacts;
-use crate::sandbox::wit::types::Style;
-use crate::sandbox::{Budget, Sandbox};
+use crate::sandbox::wit::types::{Output, Style};
 
 /// `holdshort checks plan`: a project's checks, and the digests of their inputs.
 ///
@@ -24,21 +20,16 @@ pub fn plan_checks(target: &Path, config: Option<&str>) -> Report {
 }
 
 pub fn plan(project: &Project, style: Style) -> Report {
-    Report::or_unavailable(observed(project).and_then(|(mut sandbox, facts)| {
-        sandbox.checks(|it, store| it.call_plan(store, &facts, style)).map(Report::new)
-    }))
+    answer(|sandbox| {
+        let facts = project.observe(sandbox, &Cancel::new())?;
+        sandbox.checks(|it, store| it.call_plan(store, &facts, style))
+    })
 }
 
 pub fn capture_plan(project: &Project, style: Style) -> Report {
-    Report::or_unavailable(observed(project).and_then(|(mut sandbox, facts)| {
-        sandbox
-            .captures(|it, store| it.call_capture_plan(store, &facts, style))
-            .map(Report::success)
-    }))
-}
-
-fn observed(project: &Project) -> Result<(Sandbox, PlanFacts)> {
-    let mut sandbox = Sandbox::new(Budget::TREES)?;
-    let facts = project.observe(&mut sandbox, &Cancel::new())?;
-    Ok((sandbox, facts))
+    answer(|sandbox| {
+        let facts = project.observe(sandbox, &Cancel::new())?;
+        let out = sandbox.captures(|it, store| it.call_capture_plan(store, &facts, style))?;
+        Ok(Output { out, err: String::new(), status: 0 })
+    })
 }

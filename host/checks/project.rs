@@ -1,15 +1,17 @@
 //! A project, and the facts that a plan of it needs.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::cancel::Cancel;
 use crate::observe::{self, Folder, Progress};
-use crate::sandbox::Sandbox;
+use crate::report::Report;
 use crate::sandbox::wit::checks::{PlanFacts, WantedFile};
+use crate::sandbox::wit::gate::ProjectFile;
 use crate::sandbox::wit::tree::Snapshot;
-use crate::sandbox::wit::types::{Document, ReadFailure};
+use crate::sandbox::wit::types::{Document, Output, ReadFailure};
+use crate::sandbox::{Budget, Sandbox};
 
 /// What stands for a document that the evaluator did not ask for.
 pub const UNREAD: Document = Document::Failed(ReadFailure::Other);
@@ -56,10 +58,18 @@ impl Project {
         facts.policy_again = observe::read_below(&target, &wanted);
         Ok(facts)
     }
+}
 
-    /// Reads a file below the target.
-    pub fn read(&self, wanted: &WantedFile) -> Document {
-        Folder::open(&self.target)
-            .map_or_else(Document::Failed, |target| observe::read_below(&target, wanted))
-    }
+/// Reads a file below the target.
+pub fn read(target: &Path, wanted: WantedFile) -> ProjectFile {
+    let content =
+        Folder::open(target).map_or_else(Document::Failed, |it| observe::read_below(&it, &wanted));
+    ProjectFile { path: wanted.path, content }
+}
+
+/// Answers with a sandbox that is large enough for a project.
+pub fn answer(work: impl FnOnce(&mut Sandbox) -> Result<Output>) -> Report {
+    Report::or_unavailable(
+        Sandbox::new(Budget::TREES).and_then(|mut sandbox| work(&mut sandbox)).map(Report::new),
+    )
 }

@@ -7,6 +7,7 @@ mod parallel;
 pub mod probe;
 mod progress;
 mod snapshot;
+pub mod tool;
 mod walk;
 
 pub use file::{read_below, read_selected};
@@ -14,4 +15,4 @@ pub use folder::Folder;
 pub use hash::Sha256;
 pub use progress::Progress;
 pub use snapshot::snapshot;
-pub use walk::look_below;
+pub use walk::{look_below, walk};

@@ -96,5 +96,8 @@ interfaces! {
     checks,
     captures,
     execution,
+    gate,
+    changes,
+    onboarding,
     authoring,
 }

@@ -118,7 +118,7 @@ pub fn is_variable_name(name: &str) -> bool {
         && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
 }
 
-pub(super) fn absolute_path(node: Node<'_>, platform: Platform) -> Option<String> {
+pub fn absolute_path(node: Node<'_>, platform: Platform) -> Option<String> {
     let path = string(node)?;
     if paths::is_absolute(platform, &path) {
         return Some(path);

@@ -53,6 +53,11 @@ fn is_id(id: &str, punctuation: &[u8]) -> bool {
         && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || punctuation.contains(&byte))
 }
 
+/// A time or a duration that every JSON reader holds exactly.
+pub fn milliseconds(node: Node<'_>) -> Option<u64> {
+    node.unsigned(0..=(1 << 53) - 1)
+}
+
 pub fn digest(node: Node<'_>) -> Option<Digest> {
     Digest::parse(node.text()?)
         .or_else(|| node.refuse("expected a digest", "write `sha256:` and 64 lowercase hex digits"))

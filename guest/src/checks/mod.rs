@@ -8,7 +8,7 @@ pub mod plan;
 pub mod policy;
 pub mod snapshot;
 pub mod summary;
-mod walk;
+pub mod walk;
 
 pub use plan::{locate_policy, plan, survey_policy};
 pub use walk::select;

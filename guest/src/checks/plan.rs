@@ -98,8 +98,8 @@ impl<'a> Plan<'a> {
         }
         let policy_digest = Digest::of(facts.policy.bytes().unwrap_or_default());
         let source_digest = snapshot::source_digest(policy.format, &tree.inputs);
-        let parts = [policy_digest.as_bytes(), source_digest.as_bytes(), PLANNER_DIGEST.as_bytes()];
-        let review_digest = Digest::frame(policy.format.domains().plan, parts);
+        let review_digest =
+            review_digest(policy.format, policy_digest, source_digest, PLANNER_DIGEST);
         Ok(Self { config, policy, tree, policy_digest, source_digest, review_digest })
     }
 
@@ -113,6 +113,10 @@ impl<'a> Plan<'a> {
     pub fn uncovered(&self) -> &'static [&'static str] {
         self.policy.format.added(&["excluded paths", "what symbolic links point to"])
     }
+}
+
+pub fn review_digest(format: Format, policy: Digest, source: Digest, planner: &str) -> Digest {
+    Digest::frame(format.domains().plan, [policy.as_bytes(), source.as_bytes(), planner.as_bytes()])
 }
 
 fn check_directory(path: &str, found: &[Entry]) -> Result<(), &'static str> {

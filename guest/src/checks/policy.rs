@@ -20,7 +20,7 @@ words!(
     }
 );
 
-#[derive(Serialize)]
+#[derive(Serialize, PartialEq, Eq)]
 pub struct Policy {
     #[serde(rename = "$schema", skip_serializing_if = "Option::is_none")]
     pub schema: Option<String>,
@@ -37,7 +37,7 @@ pub struct Policy {
     pub max_age_ms: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, PartialEq, Eq)]
 pub struct Check {
     pub id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -163,7 +163,7 @@ fn check(node: Node<'_>, format: Format) -> Option<Check> {
     })
 }
 
-fn argv(node: Node<'_>) -> Option<Vec<String>> {
+pub fn argv(node: Node<'_>) -> Option<Vec<String>> {
     let mut first = true;
     node.list(1..=MAX_ITEMS, |node| {
         let is_tool = std::mem::take(&mut first);

@@ -1,5 +1,7 @@
 //! From the entries that a host found to a plan's inputs and their digest.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::format::{Format, LIFTED};
@@ -23,7 +25,7 @@ words!(
 
 #[derive(Serialize, PartialEq, Eq)]
 pub struct Input<'a> {
-    pub path: &'a str,
+    pub path: Cow<'a, str>,
     pub kind: InputKind,
     pub digest: Option<Digest>,
 }
@@ -69,7 +71,7 @@ pub fn admit<'a>(policy: &Policy, snapshot: &'a Snapshot) -> Result<Tree<'a>, Re
         }
     }
     let listed =
-        |path: &&String| tree.inputs.binary_search_by_key(&path.as_str(), |it| it.path).is_ok();
+        |path: &&String| tree.inputs.binary_search_by_key(&path.as_str(), |it| &it.path).is_ok();
     if let Some(missing) = policy.inputs.iter().find(|input| !listed(input)) {
         return Err(Refusal::unread(missing, ReadFailure::NotFound));
     }
@@ -121,5 +123,5 @@ fn input(format: Format, entry: &Entry) -> Result<Input<'_>, Refusal> {
         Node::Link(target) => (InputKind::Symlink, Some(Digest::of(target))),
         _ => (InputKind::Directory, None),
     };
-    Ok(Input { path, kind, digest })
+    Ok(Input { path: path.into(), kind, digest })
 }

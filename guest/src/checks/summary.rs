@@ -19,6 +19,10 @@ impl Summary {
         let _ = writeln!(self.0, "{label:<9} {}", visible(&text.to_string()));
     }
 
+    pub fn rows(self) -> String {
+        self.0
+    }
+
     /// The rows, then a closing sentence.
     pub fn finish(self, closing: &str) -> String {
         format!("{}\n{}\n", self.0, visible(closing))

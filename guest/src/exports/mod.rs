@@ -2,6 +2,7 @@
 
 mod authoring;
 mod execution;
+mod gate;
 
 use crate::wit::actions::{CatalogEntry, CatalogFacts, Reading, RouteFacts, RouteVerdict};
 use crate::wit::checks::{PlanFacts, Survey, WantedFile};

@@ -44,15 +44,24 @@ pub fn read<T>(
 
 /// One line of JSON that is safe to show.
 pub fn line(value: &impl Serialize) -> String {
-    finish(serde_json::to_string(value))
+    shown(compact(value))
 }
 
 /// Indented JSON that is safe to show.
 pub fn pretty(value: &impl Serialize) -> String {
-    finish(serde_json::to_string_pretty(value))
+    shown(written(serde_json::to_string_pretty(value)))
+}
+
+/// JSON with no space and no escape beyond those it needs, for digests and comparisons.
+pub fn compact(value: &impl Serialize) -> String {
+    written(serde_json::to_string(value))
 }
 
 #[expect(clippy::expect_used, reason = "our types always serialise, and a trap fails closed")]
-fn finish(written: serde_json::Result<String>) -> String {
-    escape::in_json(written.expect("serialisable") + "\n", escape::is_hidden)
+fn written(json: serde_json::Result<String>) -> String {
+    json.expect("serialisable")
+}
+
+fn shown(json: String) -> String {
+    escape::in_json(json + "\n", escape::is_hidden)
 }

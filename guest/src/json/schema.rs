@@ -221,6 +221,24 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// A boolean that has one right value.
+    pub fn exactly(self, expected: bool) -> Option<()> {
+        if self.boolean()? == expected {
+            return Some(());
+        }
+        self.refuse(
+            if expected { "expected true" } else { "expected false" },
+            "restore the file as it was written",
+        )
+    }
+
+    /// A number written as plain digits, perhaps after a minus.
+    pub fn signed(self) -> Option<i32> {
+        let number =
+            if let Kind::Number(text) = self.value?.kind { text.parse().ok() } else { None };
+        number.or_else(|| self.refuse("expected a 32-bit integer", "write plain digits"))
+    }
+
     /// A number written as plain digits.
     pub fn unsigned(self, range: RangeInclusive<u64>) -> Option<u64> {
         match self.value?.kind {

@@ -48,6 +48,32 @@ impl<'a> Value<'a> {
         Some(text)
     }
 
+    /// The way down to the first part that `other` does not have alike. Key order does not count.
+    pub fn first_difference(&self, other: &Value<'_>, ignored: Option<&Self>) -> Option<String> {
+        self.differing(other, ignored.map(|part| part.span)).map(|span| self.key_at(span))
+    }
+
+    fn differing(&self, other: &Value<'_>, ignored: Option<Span>) -> Option<Span> {
+        match (&self.kind, &other.kind) {
+            _ if ignored == Some(self.span) => None,
+            (Kind::Null, Kind::Null) => None,
+            (Kind::Bool(ours), Kind::Bool(theirs)) if ours == theirs => None,
+            (Kind::Number(ours), Kind::Number(theirs)) if ours == theirs => None,
+            (Kind::String(ours), Kind::String(theirs)) if ours == theirs => None,
+            (Kind::Array(ours), Kind::Array(theirs)) if ours.len() == theirs.len() => {
+                ours.iter().zip(theirs).find_map(|(ours, theirs)| ours.differing(theirs, ignored))
+            }
+            (Kind::Object(ours), Kind::Object(theirs)) if ours.len() == theirs.len() => {
+                ours.iter().find_map(|it| {
+                    other
+                        .get(&it.key)
+                        .map_or(Some(it.key_span), |theirs| it.value.differing(theirs, ignored))
+                })
+            }
+            _ => Some(self.span),
+        }
+    }
+
     /// The way down to `span`, such as `checks[0].argv`.
     pub(super) fn key_at(&self, span: Span) -> String {
         let mut key = String::new();

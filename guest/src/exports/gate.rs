@@ -1,0 +1,78 @@
+//! The exports of `gate`, `changes` and `onboarding`.
+
+use super::Evaluator;
+use crate::wit::changes::{Counterpart, Side};
+use crate::wit::checks::WantedFile;
+use crate::wit::gate::{
+    CompletionFacts, EvidencePaths, ProjectFile, ReviewFacts, RunFacts, RunStep, ToolProbe,
+    WantedTool,
+};
+use crate::wit::onboarding::{InitFacts, Proposal};
+use crate::wit::types::{Document, Output, Platform, ReadFailure, Style};
+use crate::{gate, onboarding, wit};
+
+impl wit::gate::Guest for Evaluator {
+    fn locate_settings(settings: Option<String>) -> Option<WantedFile> {
+        gate::locate_settings(settings.as_deref())
+    }
+
+    fn next_tool(
+        platform: Platform,
+        settings: Document,
+        probed: Vec<ToolProbe>,
+    ) -> Option<WantedTool> {
+        gate::next_tool(platform, &settings, &probed)
+    }
+
+    fn prepare(facts: ReviewFacts, style: Style) -> Output {
+        gate::prepare(&facts, style)
+    }
+
+    fn run(facts: RunFacts, style: Style) -> RunStep {
+        gate::run(&facts, style)
+    }
+
+    fn evidence_files(paths: EvidencePaths) -> Vec<WantedFile> {
+        gate::evidence_files(&paths)
+    }
+
+    fn evidence(
+        target_failure: Option<ReadFailure>,
+        paths: EvidencePaths,
+        files: Vec<ProjectFile>,
+    ) -> Output {
+        gate::evidence(target_failure, &paths, &files)
+    }
+
+    fn locate_manifest(path: String) -> Option<WantedFile> {
+        gate::locate_manifest(&path)
+    }
+
+    fn manifest_files(manifest: Document) -> Vec<WantedFile> {
+        gate::manifest_files(&manifest)
+    }
+
+    fn complete(facts: CompletionFacts, style: Style) -> Output {
+        gate::complete(&facts, style)
+    }
+}
+
+impl wit::changes::Guest for Evaluator {
+    fn max_saved_bytes() -> u32 {
+        gate::saved::LIMITS.bytes
+    }
+
+    fn counterpart_of(saved: Document) -> Option<Counterpart> {
+        gate::counterpart_of(&saved)
+    }
+
+    fn diff(before: ProjectFile, after: Option<Side>, style: Style) -> Output {
+        gate::diff(&before, after.as_ref(), style)
+    }
+}
+
+impl wit::onboarding::Guest for Evaluator {
+    fn propose(facts: InitFacts) -> Proposal {
+        onboarding::propose(&facts)
+    }
+}

@@ -1,0 +1,102 @@
+//! `checks init`: observe what the evaluator asks for, then write what it proposes.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::project;
+use crate::cancel::Cancel;
+use crate::observe::{self, Folder, Progress, probe, tool};
+use crate::report::Report;
+use crate::sandbox::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
+use crate::sandbox::{Budget, Sandbox};
+
+#[derive(clap::Args)]
+pub struct Init {
+    /// The project's directory
+    #[arg(default_value = ".")]
+    target: PathBuf,
+    /// The check. Its program is found on PATH, or by its path from TARGET
+    #[arg(last = true, required = true)]
+    command: Vec<String>,
+}
+
+impl Init {
+    pub fn run(self) -> Report {
+        Report::or_unavailable(self.propose())
+    }
+
+    fn propose(self) -> Result<Report> {
+        let sandbox = &mut Sandbox::new(Budget::TREES)?;
+        let folder = Folder::open(&self.target);
+        let mut facts = InitFacts {
+            platform: probe::PLATFORM,
+            target: folder
+                .as_ref()
+                .map_err(|failure| *failure)
+                .and_then(|_| tool::canonical(&self.target)),
+            given_target: self.target.display().to_string(),
+            command: self.command,
+            variables: tool::variables(),
+            files: Vec::new(),
+            tools: Vec::new(),
+            entries: None,
+        };
+        loop {
+            match sandbox.onboarding(|it, store| it.call_propose(store, &facts))? {
+                Proposal::Read(wanted) => facts.files.push(project::read(&self.target, wanted)),
+                Proposal::Probe(wanted) => facts.tools.push(tool::probe(wanted)),
+                Proposal::ListTree(scope) => {
+                    let Ok(folder) = &folder else {
+                        anyhow::bail!("asked to list a target that is not open")
+                    };
+                    let walk = observe::walk(
+                        sandbox,
+                        folder,
+                        &scope,
+                        &Cancel::new(),
+                        &Progress::on_terminal(),
+                    )?;
+                    facts.entries = Some(walk.found.into_iter().map(|found| found.entry).collect());
+                }
+                Proposal::Refuse(output) => return Ok(Report::new(output)),
+                Proposal::Write(scaffold) => {
+                    return Ok(match write(&self.target, &scaffold) {
+                        Ok(()) => Report::new(scaffold.output),
+                        Err(error) => Report::diagnostic(
+                            "output-failed",
+                            &format!("no file was written: {}", error.kind()),
+                        ),
+                    });
+                }
+            }
+        }
+    }
+}
+
+fn write(target: &Path, scaffold: &Scaffold) -> io::Result<()> {
+    // With a handler in place, a signal cannot come between the two files.
+    Cancel::on_ending_signals()?;
+    let staging = target.join(&scaffold.folder);
+    fs::create_dir_all(&staging)?;
+    for (index, file) in scaffold.files.iter().enumerate() {
+        if let Err(error) = create(target, &staging, file) {
+            for written in scaffold.files.iter().take(index) {
+                fs::remove_file(target.join(&written.path))?;
+            }
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+/// The file appears whole or not at all, and replaces nothing.
+fn create(target: &Path, staging: &Path, file: &NewFile) -> io::Result<()> {
+    let mut staged =
+        tempfile::Builder::new().make_in(staging, |path| fs::File::create_new(path))?;
+    staged.write_all(file.text.as_bytes())?;
+    staged.as_file().sync_all()?;
+    staged.persist_noclobber(target.join(&file.path)).map(drop).map_err(|failed| failed.error)
+}
