@@ -3,7 +3,7 @@
 use super::exclude::{self, Matcher, TooCostly};
 use super::format::{self, Format};
 use super::paths;
-use crate::escape::visible_bytes;
+use crate::escape::{is_hidden, visible_bytes};
 use crate::refusal::Refusal;
 use crate::wit::tree::{Entry, Node, Scope, Selection, Step, Tally};
 use crate::wit::types::ReadFailure;
@@ -40,7 +40,7 @@ impl<'a> Walk<'a> {
                 Refusal::new("exclude", exclude::TOO_COSTLY, exclude::TOO_COSTLY_FIX)
             })?;
         let tally = &mut self.tally;
-        tally.path_bytes = tally.path_bytes.saturating_add(path.len() as u64);
+        tally.path_bytes = tally.path_bytes.saturating_add(saved_size(path.as_bytes()));
         let step = if excluded.is_some() {
             tally.excluded = tally.excluded.saturating_add(1);
             Step::Skip
@@ -48,6 +48,9 @@ impl<'a> Walk<'a> {
             tally.entries = tally.entries.saturating_add(1);
             if let Node::File(file) = &entry.node {
                 tally.file_bytes = tally.file_bytes.saturating_add(file.size);
+            }
+            if let Node::Link(target) = &entry.node {
+                tally.path_bytes = tally.path_bytes.saturating_add(saved_size(target));
             }
             format::apply(self.scope.format, |format| self.step(format, entry))?
         };
@@ -93,6 +96,20 @@ impl<'a> Walk<'a> {
     }
 }
 
+/// No less than these bytes take in a plan or a capture, where an escape takes up to 6 a unit.
+fn saved_size(bytes: &[u8]) -> u64 {
+    let plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+    let size = |character: char| match character {
+        '"' | '\\' => 2,
+        _ if is_hidden(character) => 6 * character.len_utf16(),
+        _ => character.len_utf8(),
+    };
+    if bytes.iter().all(plain) {
+        return bytes.len() as u64;
+    }
+    str::from_utf8(bytes).map_or(2 * bytes.len(), |text| text.chars().map(size).sum()) as u64
+}
+
 fn check_totals(format: Format, tally: &Tally) -> Result<(), Refusal> {
     let bounds = format.bounds();
     let (limit, unit) = if tally.entries > bounds.entries {
@@ -102,7 +119,7 @@ fn check_totals(format: Format, tally: &Tally) -> Result<(), Refusal> {
     } else if tally.file_bytes > bounds.total_bytes {
         (bounds.total_bytes, "bytes in all")
     } else if tally.path_bytes > bounds.all_path_bytes {
-        (bounds.all_path_bytes, "bytes of paths in all")
+        (bounds.all_path_bytes, "bytes of paths and link targets in all")
     } else {
         return Ok(());
     };
