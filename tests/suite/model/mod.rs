@@ -1,1 +1,9 @@
-//! An independent model of the rules.
+//! A second, plain statement of the rules, compared with the component on generated near misses.
+//!
+//! The `rules` modules share no code with the evaluator. docs/testing.md says how to run more cases.
+
+mod actions;
+mod cases;
+mod json;
+mod plans;
+mod saving;
