@@ -1,0 +1,15 @@
+//! The evaluator as an ordinary library, against literal values. `just mutants` measures these tests.
+#![allow(
+    clippy::indexing_slicing,
+    clippy::panic,
+    clippy::unwrap_used,
+    reason = "a test fails by panicking"
+)]
+
+mod actions;
+mod catalogs;
+mod digests;
+mod excludes;
+mod paths;
+mod snapshots;
+mod walks;
