@@ -1,0 +1,14 @@
+# The long runs. docs/testing.md explains them.
+
+# Fuzz `json`, `documents` or `text`; needs cargo-fuzz and a C++ compiler
+fuzz target seconds="600":
+    mkdir -p fuzz/corpus/{{target}}
+    cargo fuzz run --sanitizer none --debug-assertions --release {{target}} fuzz/corpus/{{target}} fuzz/seeds fixtures -- -dict=fuzz/words.dict -max_len=4096 -timeout=20 -max_total_time={{seconds}} -print_final_stats=1
+
+# Mutate the evaluator's rules, in place, and list what its own tests miss; needs cargo-mutants
+mutants *flags:
+    cargo mutants --in-place --package holdshort-evaluator {{flags}}
+
+# Compare the component with the model on a million cases
+model-million seed="1":
+    HOLDSHORT_MODEL_CASES=1000000 HOLDSHORT_MODEL_SEED={{seed}} cargo test --locked --test suite model:: -- --nocapture

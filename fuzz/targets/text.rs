@@ -1,0 +1,73 @@
+//! The small parsers: exclude patterns, paths and digests. The input is two lines.
+#![no_main]
+
+use std::path::{Component, Path};
+
+use holdshort_evaluator::action;
+use holdshort_evaluator::checks::exclude::{self, Matcher};
+use holdshort_evaluator::checks::format::Format;
+use holdshort_evaluator::checks::paths;
+use holdshort_evaluator::digest::Digest;
+use holdshort_evaluator::wit::types::Platform;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let text = String::from_utf8_lossy(bytes);
+    let (first, second) = text.split_once('\n').unwrap_or((&text, "a"));
+    digest(first);
+    action_path(first);
+    if check_path(second) {
+        pattern(first, second);
+    }
+});
+
+fn digest(text: &str) {
+    let is_hex =
+        |hex: &str| hex.len() == 64 && hex.chars().all(|it| "0123456789abcdef".contains(it));
+    let expected = text.strip_prefix("sha256:").is_some_and(is_hex).then_some(text);
+    assert_eq!(Digest::parse(text).as_ref().map(Digest::as_str), expected);
+}
+
+fn action_path(path: &str) {
+    let [linux, windows] = [Platform::Linux, Platform::Windows].map(|platform| {
+        let absolute = action::is_absolute(platform, path);
+        assert!(!absolute || action::may_open(platform, path));
+        absolute
+    });
+    assert!(!(linux && windows));
+}
+
+/// Whether format 2 admits the path. Then it stays below the target and names no secret.
+fn check_path(path: &str) -> bool {
+    let [one, two] = [Format::One, Format::Two].map(|format| paths::check(format, path).is_ok());
+    assert!(two || !one);
+    if two {
+        let parts = Path::new(path).components();
+        assert_eq!(parts.clone().count(), path.split('/').count());
+        for part in parts {
+            let Component::Normal(name) = part else { panic!("{part:?} is admitted") };
+            assert!(!name.eq_ignore_ascii_case(".git") && !name.eq_ignore_ascii_case(".env"));
+        }
+    }
+    two
+}
+
+fn pattern(glob: &str, path: &str) {
+    // Far below the real budget, so that a slow input means that the cost is underestimated.
+    let finds = |glob: &str| {
+        let mut work = exclude::MAX_WORK - (1 << 22);
+        Matcher::new(&[glob.to_owned()]).find(path, &mut work).ok().map(|found| found.is_some())
+    };
+    let literal = exclude::literal(path);
+    assert_eq!(exclude::check(&literal), Ok(()));
+    assert_ne!(finds(&literal), Some(false));
+
+    let admitted = exclude::check(glob).is_ok() && !glob.contains(char::is_control);
+    // A pattern that the prefilter rules out is never costed, so the plain match needs its own bound.
+    let cheap = glob.matches(',').count() <= 12;
+    if admitted
+        && let Some(found) = finds(glob)
+        && cheap
+    {
+        assert_eq!(found, fast_glob::glob_match(glob, path), "the prefilter disagrees");
+    }
+}
