@@ -1,5 +1,6 @@
 //! The evaluator as an ordinary library, against literal values. `just mutants` measures these tests.
 #![allow(
+    clippy::expect_used,
     clippy::indexing_slicing,
     clippy::panic,
     clippy::unwrap_used,
@@ -11,5 +12,6 @@ mod catalogs;
 mod digests;
 mod excludes;
 mod paths;
+mod runs;
 mod snapshots;
 mod walks;

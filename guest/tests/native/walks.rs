@@ -97,3 +97,18 @@ fn a_tree_is_at_most_64_levels_below_its_own_input() {
         }
     }
 }
+
+#[test]
+fn a_link_target_counts_at_its_size_in_a_saved_plan() {
+    for (target, size) in [
+        (&b"ab"[..], 2),
+        (b"a\"", 3),
+        (b"a\n", 7),
+        (b"\xff\xff\xff", 6),
+        ("\u{e9}\u{e0001}".as_bytes(), 14),
+    ] {
+        let level = [entry("a", Node::Link(target.to_vec()))];
+        let selection = select(&scope(Format::Two, &["a"]), START, &level).unwrap();
+        assert_eq!(selection.tally.path_bytes, 1 + size, "{target:?}");
+    }
+}
