@@ -3,7 +3,7 @@
 # Fuzz `json`, `documents` or `text`; needs cargo-fuzz and a C++ compiler
 fuzz target seconds="600":
     mkdir -p fuzz/corpus/{{target}}
-    cargo fuzz run --sanitizer none --debug-assertions --release {{target}} fuzz/corpus/{{target}} fuzz/seeds fixtures -- -dict=fuzz/words.dict -max_len=4096 -timeout=20 -max_total_time={{seconds}} -print_final_stats=1
+    cargo fuzz run --sanitizer none --debug-assertions --release {{target}} fuzz/corpus/{{target}} fuzz/seeds fixtures -- -dict=fuzz/words.dict -max_len=8192 -timeout=20 -max_total_time={{seconds}} -print_final_stats=1
 
 # Mutate the evaluator's rules, in place, and list what its own tests miss; needs cargo-mutants
 mutants *flags:

@@ -2,30 +2,37 @@
 #![no_main]
 
 use holdshort_evaluator::capture::{self, Facts};
+use holdshort_evaluator::wit::actions::Decision;
 use holdshort_evaluator::wit::actions::{ActionFiles, Route, RouteFacts, RouteObservation};
+use holdshort_evaluator::wit::authoring::{ActionSources, ExplainFacts, RuleChoice, Source};
+use holdshort_evaluator::wit::changes::Side;
 use holdshort_evaluator::wit::checks::PlanFacts;
+use holdshort_evaluator::wit::gate::ProjectFile;
 use holdshort_evaluator::wit::tree::{Entry, Node, Snapshot};
 use holdshort_evaluator::wit::types::{Document, Output, Platform, Runtime, Style, Terminal};
-use holdshort_evaluator::{action, checks, json};
+use holdshort_evaluator::{action, authoring, checks, gate, json};
 
 const POLICY: &str = include_str!("../../fixtures/actions/policy.json");
 const REQUEST: &str = include_str!("../../fixtures/actions/request.json");
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let document = Document::Bytes(bytes.to_vec());
+    let platform = if bytes.len().is_multiple_of(4) { Platform::Windows } else { Platform::Linux };
+    let validations = authoring::validate(platform, &source(document.clone()), &[]);
+    assert_well_formed(&authoring::report_validations(&validations));
     // The `json` target covers what does not parse.
     if json::read(&document, capture::LIMITS, |_| Some(())).is_err() {
         return;
     }
-    let platform = if bytes.len().is_multiple_of(4) { Platform::Windows } else { Platform::Linux };
     as_capture(&document);
     as_action_document(platform, &document);
     as_check_policy(&document);
+    as_gate_document(platform, &document);
 });
 
 /// A result or a refusal, with nothing in it that a terminal would obey.
 fn assert_well_formed(output: &Output) {
-    assert!(output.status == 2 || (output.status == 0 && !output.out.is_empty()));
+    assert!(output.status <= 2 && !(output.out.is_empty() && output.err.is_empty()));
     let obeyed =
         |it: char| (it.is_control() && it != '\n') || ('\u{202a}'..='\u{202e}').contains(&it);
     assert!(!output.out.contains(obeyed) && !output.err.contains(obeyed), "{output:?}");
@@ -46,15 +53,25 @@ fn as_capture(document: &Document) {
 fn as_action_document(platform: Platform, document: &Document) {
     let text = |text: &str| Document::Text(text.to_owned());
     for (policy, request) in [(document.clone(), text(REQUEST)), (text(POLICY), document.clone())] {
+        let runtime = Runtime { platform, permission_runtime: false, child_logging: false };
+        let files =
+            ActionSources { policy: source(policy.clone()), request: source(request.clone()) };
         let verdict = action::route_check(&RouteFacts {
             route: Route::Direct,
-            runtime: Runtime { platform, permission_runtime: false, child_logging: false },
+            runtime,
             terminal: Terminal { input: false, errors: false },
             observation: RouteObservation::Read(ActionFiles { policy, request }),
         });
         assert_well_formed(&verdict.output);
         assert!(verdict.output.err.is_ascii());
         assert_eq!(verdict.decision.is_some(), verdict.output.status == 0);
+        if verdict.decision.is_some() {
+            edit(platform, &files);
+        }
+        let explained =
+            authoring::explain(&ExplainFacts { runtime, files, presence: None, show_env: true });
+        assert_well_formed(&explained.output);
+        assert_eq!(explained.decision, verdict.decision);
     }
     for entry in action::catalog_entries(platform, document) {
         assert!(action::may_open(platform, &entry.policy_path));
@@ -81,4 +98,53 @@ fn as_check_policy(document: &Document) {
     for style in [Style::Json, Style::Text] {
         assert_well_formed(&checks::plan(&facts, style));
     }
+}
+
+fn source(document: Document) -> Source {
+    Source { path: "file".to_owned(), document, real_path: None }
+}
+
+/// Adding a rule and removing it changes no other rule, however the policy is laid out.
+fn edit(platform: Platform, files: &ActionSources) {
+    let read = |document: &Document| {
+        json::read(document, action::LIMITS, |root| action::documents::policy(root, platform))
+            .ok()
+            .unwrap()
+    };
+    let request = json::read(&files.request.document, action::LIMITS, |root| {
+        action::documents::request(root, platform)
+    });
+    let request = request.ok().unwrap();
+    let others = |document: &Document| {
+        let rules = read(document).rules.into_iter().filter(|rule| rule.action != request);
+        rules.map(|rule| (rule.action, rule.decision)).collect::<Vec<_>>()
+    };
+    let Some(added) =
+        authoring::add_rule(platform, files, Decision::Ask).content.map(Document::Bytes)
+    else {
+        return;
+    };
+    assert_eq!(read(&added).decide(&request), Decision::Ask);
+    let choice = RuleChoice::Request(files.request.clone());
+    let removed =
+        Document::Bytes(authoring::remove_rule(platform, &source(added), &choice).content.unwrap());
+    assert_eq!(read(&removed).rule_for(&request), None);
+    assert!(others(&removed) == others(&files.policy.document));
+}
+
+/// Settings, a manifest, a governance report, and a saved plan, review or run.
+fn as_gate_document(platform: Platform, document: &Document) {
+    if let Some(tool) = gate::next_tool(platform, document, &[]) {
+        assert!(action::is_absolute(platform, &tool.path));
+    }
+    for file in gate::manifest_files(document) {
+        assert!(checks::paths::check(checks::format::Format::Two, &file.path).is_ok());
+    }
+    if let Err(refusal) = gate::governance::read("file", document) {
+        assert_well_formed(&refusal.into());
+    }
+    let saved = ProjectFile { path: "file".to_owned(), content: document.clone() };
+    let output = gate::diff(&saved, Some(&Side::Saved(saved.clone())), Style::Text);
+    assert_well_formed(&output);
+    assert_eq!(output.status, if gate::counterpart_of(document).is_some() { 0 } else { 2 });
 }

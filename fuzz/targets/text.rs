@@ -1,4 +1,4 @@
-//! The small parsers: exclude patterns, paths and digests. The input is two lines.
+//! The small parsers: exclude patterns, paths, digests, `.gitignore` and `#!` lines.
 #![no_main]
 
 use std::path::{Component, Path};
@@ -8,15 +8,21 @@ use holdshort_evaluator::checks::exclude::{self, Matcher};
 use holdshort_evaluator::checks::format::Format;
 use holdshort_evaluator::checks::paths;
 use holdshort_evaluator::digest::Digest;
+use holdshort_evaluator::gate::shebang;
+use holdshort_evaluator::onboarding::gitignore::{self, Line};
+use holdshort_evaluator::onboarding::overlap::overlap;
 use holdshort_evaluator::wit::types::Platform;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     let (first, second) = text.split_once('\n').unwrap_or((&text, "a"));
+    let (second, third) = second.split_once('\n').unwrap_or((second, "*"));
+    script(bytes);
     digest(first);
     action_path(first);
     if check_path(second) {
         pattern(first, second);
+        ignored(&format!("{first}\n!{third}"), second);
     }
 });
 
@@ -69,5 +75,31 @@ fn pattern(glob: &str, path: &str) {
         && cheap
     {
         assert_eq!(found, fast_glob::glob_match(glob, path), "the prefilter disagrees");
+    }
+}
+
+fn script(head: &[u8]) {
+    let Ok(found) = shebang::parse(head) else { return };
+    let line = head[2..].split(|&byte| byte == b'\n').next().unwrap();
+    let mut words = str::from_utf8(line).unwrap().split_ascii_whitespace();
+    assert!(found.interpreter.starts_with('/') && words.next() == Some(found.interpreter));
+    assert!(found.through_env.is_none_or(|name| words.find(|&word| word != "-S") == Some(name)));
+}
+
+/// An ignored pattern is a valid exclude, and it overlaps each `!` line that keeps a path of its own.
+fn ignored(text: &str, path: &str) {
+    let matches =
+        |glob: &str| fast_glob::validate(glob).is_ok() && fast_glob::glob_match(glob, path);
+    let lines: Vec<_> = gitignore::lines(text).take(8).collect();
+    for line in &lines {
+        let Line::Ignore(glob) = line else { continue };
+        assert_eq!(exclude::check(glob), Ok(()));
+        for other in &lines {
+            let Line::Keep(_, kept) = other else { continue };
+            assert!(
+                overlap(glob, kept) || !(matches(glob) && matches(kept)),
+                "{glob:?} {kept:?} {path:?}"
+            );
+        }
     }
 }
