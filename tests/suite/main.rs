@@ -12,6 +12,8 @@ mod authoring;
 mod component;
 mod embedding;
 mod execution;
+#[cfg(unix)]
+mod gate;
 mod host;
 mod model;
 mod support;

@@ -1,0 +1,161 @@
+//! A first policy and settings.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::project::{POLICY, Project, SETTINGS};
+use crate::support::Ran;
+
+fn bare() -> Project {
+    let project = Project::new(2, &["true"]);
+    fs::remove_dir_all(project.path(".agentic")).unwrap();
+    project
+}
+
+fn init(project: &Project, command: &[&str]) -> Ran {
+    let mut command = project.command(&[&["checks", "init", "--"], command].concat());
+    command
+        .env("PATH", "/usr/bin:.:/bin:/usr/bin")
+        .env("API_TOKEN", "CANARY")
+        .output()
+        .unwrap()
+        .into()
+}
+
+fn excluded(project: &Project) -> serde_json::Value {
+    project.run(&["checks", "plan"]).json()["excluded"].clone()
+}
+
+#[test]
+fn it_leads_to_completion_with_no_edit_and_runs_nothing() {
+    let project = bare();
+    for name in [
+        ".git/HEAD",
+        "web/node_modules/x/i.js",
+        "src/__pycache__/a.pyc",
+        ".env",
+        ".env.example",
+        "api/.ENV.prod",
+    ] {
+        project.write(name, "x");
+    }
+    let ran = init(&project, &["sh", "-c", "mkdir target"]);
+    assert_eq!((ran.status, ran.stderr.as_str(), project.path("target").exists()), (0, "", false));
+    for line in [
+        "exclude   **/node_modules removes web/node_modules\n",
+        "next      holdshort checks prepare --format text\n",
+    ] {
+        assert!(ran.stdout.contains(line), "{ran:?}");
+    }
+    let expected =
+        [".agentic/runs", ".env", ".git", "api/.ENV.prod", "src/__pycache__", "web/node_modules"];
+    assert_eq!(excluded(&project), json!(expected));
+    let settings = project.read_json(SETTINGS);
+    assert_eq!(settings["environment"]["PATH"], "/usr/bin:/bin");
+    assert!(!settings.to_string().contains("CANARY"));
+
+    project.write(".agentic/runs/run.json", project.run_approved(&project.approval(), &[]).stdout);
+    let manifest = ".agentic/runs/evidence.json";
+    project.write(
+        manifest,
+        project.run(&["checks", "evidence", "--run", ".agentic/runs/run.json"]).stdout,
+    );
+    let ran = project.run(&[
+        "checks",
+        "complete",
+        "--evidence",
+        manifest,
+        "--approve-evidence",
+        &project.digest_of(manifest),
+    ]);
+    assert_eq!(ran.status, 0, "{ran:?}");
+}
+
+#[test]
+fn gitignore_lines_become_patterns_unless_a_negation_overrides_them() {
+    let project = bare();
+    let lines = [
+        "\u{feff}/out/",
+        "# comment",
+        "*.log  ",
+        "*.py[cod]",
+        "docs/_site",
+        "\\#notes",
+        "{a}",
+        "*.tmp",
+        "!keep.tmp",
+        ".vscode/*",
+        "!.vscode/settings.json",
+        ".env*",
+        "!.env.example",
+        "!build/keep",
+        "!*.pyi",
+        "[[:digit:]]",
+    ];
+    project.write(".gitignore", lines.join("\r\n"));
+    let kept = [
+        "src/out/a",
+        "keep.tmp",
+        "other.tmp",
+        ".vscode/settings.json",
+        ".env.example",
+        "build/keep",
+        "a.pyi",
+        "a",
+    ];
+    for name in ["out/a", "src/x.log", "a.pyo", "docs/_site/i", "#notes", "{a}", ".env.production"]
+        .iter()
+        .chain(&kept)
+    {
+        project.write(name, "x");
+    }
+    let ran = init(&project, &["true"]);
+    let expected = [
+        "#notes",
+        ".agentic/runs",
+        ".env.production",
+        "a.pyo",
+        "docs/_site",
+        "out",
+        "src/x.log",
+        "{a}",
+    ];
+    assert_eq!(excluded(&project), json!(expected));
+    for line in [
+        "**/*.tmp: !keep.tmp in .gitignore overrides it",
+        "build: !build/keep",
+        "[[:digit:]]: no pattern",
+    ] {
+        assert!(ran.stdout.contains(&format!("not used  {line}")), "{ran:?}");
+    }
+}
+
+#[test]
+fn it_never_overwrites_and_writes_nothing_when_it_refuses() {
+    for (existing, other) in [(POLICY, SETTINGS), (SETTINGS, POLICY)] {
+        let project = bare();
+        project.write(existing, "mine");
+        init(&project, &["true"]).assert_refused("never overwrites");
+        assert_eq!(fs::read(project.path(existing)).unwrap(), b"mine");
+        assert!(!project.path(other).exists());
+    }
+    let project = bare();
+    init(&project, &["npm test"]).assert_refused("not found on PATH");
+    init(&project, &["./src/a"]).assert_refused("no execute bit");
+    init(&project, &["sh", "-c", "a\nb"]).assert_refused("control character");
+    assert!(!project.path(".agentic").exists());
+    std::os::unix::fs::symlink("src", project.path(".agentic")).unwrap();
+    init(&project, &["true"]).assert_refused("symbolic link");
+}
+
+#[test]
+fn it_resolves_a_path_from_the_target_and_warns_of_what_a_plan_would_refuse() {
+    let project = bare();
+    project.write(".venv/bin/g++", "#!/bin/sh\n").write("back\\slash", "");
+    project.chmod(".venv/bin/g++", 0o755);
+    let ran = init(&project, &["./.venv/bin/g++", "-q"]);
+    assert!(ran.stderr.contains("back\\slash: backslash in a path"), "{ran:?}");
+    assert_eq!(project.read_json(SETTINGS)["tools"], json!({"g__": project.path(".venv/bin/g++")}));
+    assert_eq!(project.read_json(POLICY)["checks"][0]["argv"], json!(["g__", "-q"]));
+}
