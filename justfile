@@ -19,3 +19,13 @@ lint:
 # Type-check the host for Windows
 check-windows:
     rust="$(.ci/toolchain x86_64-pc-windows-msvc)" && RUSTC="$rust/bin/rustc" "$rust/bin/cargo" check --locked --target x86_64-pc-windows-msvc --target-dir target/windows
+
+# The static Linux build, at target/dist/holdshort
+dist:
+    cargo rustc --locked --release --package holdshort --bin holdshort -- -C target-feature=+crt-static
+    install -D target/release/holdshort target/dist/holdshort
+
+# Measure against the peers on PATH; `bench/peers target/peers` fetches two of them
+bench: dist
+    cargo build --locked --release --package holdshort --package bench
+    PATH="$PATH:$PWD/target/peers/bin" target/release/bench target/release/holdshort target/dist/holdshort
