@@ -160,3 +160,6 @@ fn guarded<Files>(
         None => Ok(report),
     }
 }
+
+#[cfg(test)]
+mod tests;

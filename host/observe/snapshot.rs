@@ -123,6 +123,8 @@ impl Reader<'_> {
         pass: Pass,
         advance: impl Fn(usize),
     ) -> Result<(), ReadFailure> {
+        let go_on = || if self.cancel.is_cancelled() { Err(ReadFailure::Other) } else { Ok(()) };
+        go_on()?;
         let (parent, name) = split(&found.entry.path);
         desk.open.take_if(|(path, _)| path != parent);
         let (_, folder) = match &mut desk.open {
@@ -137,7 +139,7 @@ impl Reader<'_> {
             }
             fingerprint.update(chunk);
             advance(chunk.len());
-            if self.cancel.is_cancelled() { Err(ReadFailure::Other) } else { Ok(()) }
+            go_on()
         })?;
         found.fingerprint = fingerprint.finish();
         if let (Node::File(file), Some(digest)) = (&mut found.entry.node, digest) {
@@ -167,3 +169,6 @@ fn jobs(mut found: &mut [Found]) -> Vec<&mut [Found]> {
     }
     jobs
 }
+
+#[cfg(test)]
+mod tests;

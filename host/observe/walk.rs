@@ -1,5 +1,6 @@
 //! Listing a project's inputs a level at a time. The evaluator says what to enter.
 
+use std::ffi::OsString;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
@@ -13,6 +14,8 @@ use crate::sandbox::wit::tree::{Content, Entry, File, Node, Scope, Step, Tally};
 use crate::sandbox::wit::types::ReadFailure;
 
 const OWNER_EXECUTE: u32 = 0o100;
+/// A level's paths and link targets can run to gigabytes, so they are made and judged in batches.
+const BATCH_BYTES: usize = 8 << 20;
 
 /// An entry, with what is needed to read it.
 pub struct Found {
@@ -25,11 +28,12 @@ pub struct Found {
 pub struct Walk {
     /// Level by level, then by folder and name, so that two walks of one tree are equal.
     pub found: Vec<Found>,
-    /// The evaluator stopped the walk, or something could not be listed or read.
+    /// The walk was stopped, or something could not be listed or read.
     pub failed: bool,
 }
 
 type Looked = (Entry, Option<Stamp>);
+type Child = (OsString, Result<Stamp, ReadFailure>);
 
 pub fn walk(
     sandbox: &mut Sandbox,
@@ -41,47 +45,70 @@ pub fn walk(
     let mut walk = Walk { found: Vec::new(), failed: false };
     let mut tally =
         Tally { entries: 0, excluded: 0, file_bytes: 0, path_bytes: 0, matching_work: 0 };
-    let (mut level, mut stamps): (Vec<_>, Vec<_>) =
-        scope.roots.iter().map(|root| look_at(target, root)).unzip();
-    while !level.is_empty() {
-        let selection = sandbox.tree(|it, store| it.call_select(store, scope, tally, &level))?;
-        let Some(selection) = selection.filter(|_| !cancel.is_cancelled()) else {
-            walk.found.extend(level.into_iter().map(|entry| Found {
-                entry,
-                stamp: None,
-                fingerprint: 0,
+    let mut entered = Vec::new();
+    let mut level: Box<dyn Iterator<Item = Looked>> =
+        Box::new(scope.roots.iter().map(|root| look_at(target, root)));
+    loop {
+        let (mut batch, stamps) = next_batch(&mut level);
+        if batch.is_empty() {
+            if entered.is_empty() {
+                return Ok(walk);
+            }
+            let listings = walk.list(target, &entered, scope.max_listed as usize + 1, progress);
+            entered.clear();
+            level = Box::new(listings.into_iter().flat_map(|(parent, children)| {
+                children.into_iter().map(move |it| child(target, &parent, it))
             }));
-            return Ok(Walk { failed: true, ..walk });
-        };
+            continue;
+        }
+        if cancel.is_cancelled() {
+            // Left as they are, unlisted directories would pass for empty ones.
+            batch.iter_mut().for_each(|entry| entry.node = Node::Failed(ReadFailure::Other));
+            return Ok(walk.stopped_at(batch));
+        }
+        let selection = sandbox.tree(|it, store| it.call_select(store, scope, tally, &batch))?;
+        let Some(selection) = selection else { return Ok(walk.stopped_at(batch)) };
         tally = selection.tally;
-        let mut entered = Vec::new();
-        for ((mut entry, stamp), step) in level.into_iter().zip(stamps).zip(selection.steps) {
+        for ((mut entry, stamp), step) in batch.into_iter().zip(stamps).zip(selection.steps) {
             match step {
                 Step::Enter => entered.push(walk.found.len()),
                 Step::Skip => entry.node = Node::Skipped,
                 Step::Read | Step::Keep => {}
             }
-            walk.found.push(Found {
-                entry,
-                stamp: stamp.filter(|_| step == Step::Read),
-                fingerprint: 0,
-            });
+            let stamp = stamp.filter(|_| step == Step::Read);
+            walk.found.push(Found { entry, stamp, fingerprint: 0 });
         }
-        let most = scope.max_listed as usize + 1;
-        (level, stamps) = walk.list(target, &entered, most, progress).into_iter().flatten().unzip();
     }
-    Ok(walk)
+}
+
+fn next_batch(level: impl Iterator<Item = Looked>) -> (Vec<Entry>, Vec<Option<Stamp>>) {
+    let (mut batch, mut stamps, mut bytes) = (Vec::new(), Vec::new(), 0);
+    for (entry, stamp) in level {
+        bytes += entry.path.len() + if let Node::Link(to) = &entry.node { to.len() } else { 0 };
+        batch.push(entry);
+        stamps.push(stamp);
+        if bytes >= BATCH_BYTES {
+            break;
+        }
+    }
+    (batch, stamps)
 }
 
 impl Walk {
-    /// The children of each of these entries. Listing ends once `most` entries are known.
+    fn stopped_at(mut self, batch: Vec<Entry>) -> Self {
+        let unread = |entry| Found { entry, stamp: None, fingerprint: 0 };
+        self.found.extend(batch.into_iter().map(unread));
+        Self { failed: true, ..self }
+    }
+
+    /// The path and the children of each of these entries. Listing ends once `most` are known.
     fn list(
         &mut self,
         target: &Folder,
         entered: &[usize],
         most: usize,
         progress: &Progress,
-    ) -> Vec<Vec<Looked>> {
+    ) -> Vec<(String, Vec<Child>)> {
         let known = AtomicUsize::new(self.found.len());
         let mut listings: Vec<_> = entered.iter().map(|_| Ok(Vec::new())).collect();
         parallel::for_each(
@@ -95,34 +122,38 @@ impl Walk {
                 known.fetch_add(listing.as_ref().map_or(0, Vec::len), Ordering::Relaxed);
             },
         );
-        let listed = entered.iter().zip(listings).map(|(&index, listing)| {
-            listing.unwrap_or_else(|failure| {
-                if let Some(found) = self.found.get_mut(index) {
-                    found.entry.node = Node::Failed(failure);
-                }
+        let listed = entered.iter().zip(listings).filter_map(|(&index, listing)| {
+            let entry = &mut self.found.get_mut(index)?.entry;
+            let children = listing.inspect_err(|failure| {
+                entry.node = Node::Failed(*failure);
                 self.failed = true;
-                Vec::new()
-            })
+            });
+            Some((entry.path.clone(), children.ok()?))
         });
         listed.collect()
     }
 }
 
-fn children(target: &Folder, path: &str, most: usize) -> Result<Vec<Looked>, ReadFailure> {
+fn children(target: &Folder, path: &str, most: usize) -> Result<Vec<Child>, ReadFailure> {
     let folder = target.descend(path)?;
     let mut names = folder.names(most)?;
     names.sort_unstable();
-    let looked = names.into_iter().map(|name| match name.to_str() {
-        Some(name) => {
-            let child = if path == "." { name.to_owned() } else { [path, "/", name].concat() };
-            looked(child, node(&folder, name))
-        }
-        None => (
-            Entry { path: path.to_owned(), node: Node::ForeignName(name.into_encoded_bytes()) },
-            None,
-        ),
+    let stamped = names.into_iter().map(|name| {
+        let stamp = folder.look(name.as_ref());
+        (name, stamp)
     });
-    Ok(looked.collect())
+    Ok(stamped.collect())
+}
+
+fn child(target: &Folder, parent: &str, (name, stamp): Child) -> Looked {
+    match name.into_string() {
+        Ok(name) if parent == "." => looked(target, name, stamp),
+        Ok(name) => looked(target, [parent, "/", &name].concat(), stamp),
+        Err(name) => {
+            let node = Node::ForeignName(name.into_encoded_bytes());
+            (Entry { path: parent.to_owned(), node }, None)
+        }
+    }
 }
 
 /// What is at `path`, following no link in any part of it.
@@ -132,27 +163,26 @@ pub fn look_below(target: &Folder, path: &str) -> Entry {
 
 fn look_at(target: &Folder, path: &str) -> Looked {
     let (folder, name) = split(path);
-    looked(path.to_owned(), target.descend(folder).and_then(|folder| node(&folder, name)))
+    looked(target, path.to_owned(), target.descend(folder).and_then(|it| it.look(name.as_ref())))
 }
 
-fn looked(path: String, seen: Result<(Node, Stamp), ReadFailure>) -> Looked {
-    match seen {
-        Ok((node, stamp)) => (Entry { path, node }, Some(stamp)),
-        Err(failure) => (Entry { path, node: Node::Failed(failure) }, None),
-    }
+fn looked(target: &Folder, path: String, stamp: Result<Stamp, ReadFailure>) -> Looked {
+    let node = stamp.and_then(|stamp| node(target, &path, stamp)).unwrap_or_else(Node::Failed);
+    (Entry { path, node }, stamp.ok())
 }
 
-fn node(folder: &Folder, name: &str) -> Result<(Node, Stamp), ReadFailure> {
-    let stamp = folder.look(name.as_ref())?;
-    let node = match stamp.kind {
+fn node(target: &Folder, path: &str, stamp: Stamp) -> Result<Node, ReadFailure> {
+    Ok(match stamp.kind {
         Kind::Directory => Node::Directory,
-        Kind::Link => Node::Link(folder.link_target(name.as_ref())?),
+        Kind::Link => {
+            let (folder, name) = split(path);
+            Node::Link(target.descend(folder)?.link_target(name.as_ref())?)
+        }
         Kind::Special => Node::Special,
         Kind::File => Node::File(File {
             size: stamp.size,
             executable: stamp.mode & OWNER_EXECUTE != 0,
             content: Content::Unread,
         }),
-    };
-    Ok((node, stamp))
+    })
 }

@@ -2,6 +2,8 @@
 
 mod config;
 mod image;
+#[cfg(test)]
+mod worst;
 
 use std::sync::OnceLock;
 
@@ -27,9 +29,14 @@ pub struct Budget {
 
 impl Budget {
     /// For policies, requests and catalogs.
-    pub const ACTIONS: Self = Self { fuel: 2_000_000_000, memory_bytes: 64 << 20 };
+    pub const ACTIONS: Self = Self { fuel: 10_000_000_000, memory_bytes: 64 << 20 };
     /// For anything that can hold a project's tree.
     pub const TREES: Self = Self { fuel: 2_000_000_000_000, memory_bytes: 2_000 << 20 };
+
+    #[cfg(test)]
+    pub const fn new(fuel: u64, memory_bytes: usize) -> Self {
+        Self { fuel, memory_bytes }
+    }
 }
 
 /// One instance of the evaluator. After a trap, every later call fails too.

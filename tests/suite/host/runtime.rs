@@ -1,0 +1,100 @@
+//! The facts about the process: a tracer, set-id rights and a terminal.
+#![expect(unsafe_code, reason = "ptrace has no safe interface")]
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use rustix::fs::{Mode, OFlags, StatVfsMountFlags};
+use rustix::process::{self, Pid, WaitOptions};
+use rustix::pty::{self, OpenptFlags};
+
+use super::sample::{CATALOG, ROUTE, assert_reason, own_binary, sample};
+use crate::support::Ran;
+
+#[track_caller]
+fn assert_unsupported(ran: &Ran) {
+    assert_reason(ran, "runtime-unsupported", 2);
+    assert_eq!(ran.json()["runtime"], "unsupported");
+    assert_eq!(ran.json()["configuration"], "not-checked");
+}
+
+#[test]
+fn a_tracer_makes_the_runtime_unsupported() {
+    let scratch = sample();
+    for arguments in [ROUTE, CATALOG] {
+        let mut command = scratch.command(arguments);
+        let trace = |request, child: i32| {
+            // SAFETY: neither request that is made here reads or writes memory.
+            let failed = unsafe { libc::ptrace(request, child, 0_usize, 0_usize) };
+            if failed == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+        };
+        // SAFETY: the closure makes one system call.
+        unsafe { command.pre_exec(move || trace(libc::PTRACE_TRACEME, 0)) };
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let stop = process::waitpid(Some(Pid::from_child(&child)), WaitOptions::empty());
+        assert!(stop.unwrap().unwrap().1.stopped());
+        trace(libc::PTRACE_CONT, child.id() as i32).unwrap();
+        assert_unsupported(&child.wait_with_output().unwrap().into());
+    }
+}
+
+#[test]
+fn set_id_rights_make_the_runtime_unsupported() {
+    const NOBODY: u32 = 65_534;
+    let scratch = sample();
+    let binary = own_binary(&scratch);
+    let mount = rustix::fs::statvfs(&binary).unwrap().f_flag;
+    if mount.contains(StatVfsMountFlags::NOSUID)
+        || fs::read_to_string("/proc/self/status").unwrap().contains("NoNewPrivs:\t1")
+    {
+        return eprintln!("skipped: set-id bits have no effect here");
+    }
+    let other_group = process::getgroups().unwrap().into_iter().find(|it| *it != process::getgid());
+    let owners = match other_group {
+        _ if process::geteuid().is_root() => {
+            vec![(None, Some(NOBODY), 0o2755), (Some(NOBODY), None, 0o4755)]
+        }
+        Some(group) => vec![(None, Some(group.as_raw()), 0o2755)],
+        None => return eprintln!("skipped: this user has only one group"),
+    };
+    for (user, group, mode) in owners {
+        chown(&binary, user, group).unwrap();
+        fs::set_permissions(&binary, Permissions::from_mode(mode)).unwrap();
+        for arguments in [ROUTE, CATALOG] {
+            let output = Command::new(&binary).args(arguments).current_dir(scratch.root()).output();
+            assert_unsupported(&output.unwrap().into());
+        }
+    }
+}
+
+#[test]
+fn a_terminal_is_stdin_and_stderr_together() {
+    let scratch = sample();
+    let master =
+        pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+    pty::unlockpt(&master).unwrap();
+    let name = pty::ptsname(&master, Vec::new()).unwrap();
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let terminal = File::from(rustix::fs::open(name, flags, Mode::empty()).unwrap());
+    let stream = |live| if live { terminal.try_clone().unwrap().into() } else { Stdio::null() };
+    for (arguments, reason) in [
+        (&["route-check", "terminal", "policy.json", "request.json"][..], "policy-allow"),
+        (&["route-check", "mcp-review", "policy.json", "request.json"], "policy-allow"),
+        (&["catalog-check", "mcp-review", "catalog.json"], "catalog-checked"),
+    ] {
+        for (input, errors, seen, status) in [
+            (true, true, "available", 0),
+            (true, false, "unavailable", 2),
+            (false, true, "unavailable", 2),
+        ] {
+            let mut command = scratch.command(arguments);
+            let ran = command.stdin(stream(input)).stderr(stream(errors)).output().unwrap().into();
+            assert_reason(&ran, reason, status);
+            assert_eq!(ran.json()["terminal"], seen);
+            assert_eq!(ran.json()["askBehavior"], "terminal-confirmation");
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Faults at random moments. Each run must end in a right result or a clear refusal.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::os::unix::fs::{FileExt, symlink};
+use std::process::{Child, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::sample::{CATALOG, PLAN, ROUTE, assert_reason, project, sample};
+use crate::support::{Ran, Scratch};
+
+/// Prints how often each outcome came.
+fn tally(name: &str, outcomes: impl Iterator<Item = &'static str>) {
+    let mut counts = BTreeMap::new();
+    outcomes.for_each(|outcome| *counts.entry(outcome).or_insert(0) += 1);
+    println!("{name}: {counts:?}");
+}
+
+fn start(scratch: &Scratch, arguments: &[&str]) -> Child {
+    scratch.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// Plans while `toggle` keeps switching the tree between two states. No third may show.
+fn plan_during(name: &str, runs: usize, scratch: &Scratch, mut toggle: impl FnMut()) {
+    let states = [(); 2].map(|()| {
+        toggle();
+        scratch.run(PLAN)
+    });
+    assert_ne!(states[0], states[1]);
+    let outcome = |_| {
+        let ran = scratch.run(PLAN);
+        if ran.status == 0 {
+            assert!(states.contains(&ran), "{ran:?}");
+            return "right";
+        }
+        ran.assert_refused("src/");
+        "refused"
+    };
+    thread::scope(|scope| {
+        let plans = scope.spawn(|| tally(name, (0..runs).map(outcome)));
+        let mut random = fastrand::Rng::with_seed(1);
+        while !plans.is_finished() {
+            toggle();
+            let longest = 1 << random.u32(..14);
+            thread::sleep(Duration::from_micros(random.u64(..longest)));
+        }
+    });
+}
+
+fn changing_trees(runs: usize) {
+    let scratch = project(2);
+    scratch.write("src/big", vec![0; 1 << 20]).write("spare", "ONE");
+    scratch.write("outside/b.txt", "not ours");
+    symlink("../outside", scratch.path("link")).unwrap();
+    let exchange = |one, other| {
+        renameat_with(CWD, scratch.path(one), CWD, scratch.path(other), RenameFlags::EXCHANGE)
+            .unwrap();
+    };
+    let (file, mut byte) = (File::options().write(true).open(scratch.path("src/big")).unwrap(), 0);
+    plan_during("a byte rewritten", runs, &scratch, || {
+        byte ^= 1;
+        file.write_all_at(&[byte], 700_000).unwrap();
+    });
+    plan_during("a file replaced", runs, &scratch, || exchange("src/a.txt", "spare"));
+    plan_during("a file that comes and goes", runs, &scratch, || {
+        fs::remove_file(scratch.path("src/new"))
+            .unwrap_or_else(|_| _ = scratch.write("src/new", ""));
+    });
+    plan_during("a directory swapped for a link", runs, &scratch, || exchange("src/sub", "link"));
+}
+
+/// Signals a command at random moments of the time that it takes. `judge` names each outcome.
+fn signalled(
+    runs: usize,
+    scratch: &Scratch,
+    arguments: &[&str],
+    mut judge: impl FnMut(&Ran) -> &'static str,
+) {
+    let started = Instant::now();
+    assert_eq!(judge(&scratch.run(arguments)), "right");
+    let usual = started.elapsed();
+    let mut random = fastrand::Rng::with_seed(2);
+    let outcomes = [Signal::INT, Signal::TERM].into_iter().cycle().take(runs).map(|signal| {
+        let child = start(scratch, arguments);
+        thread::sleep(usual.mul_f64(random.f64()));
+        kill_process(Pid::from_child(&child), signal).unwrap();
+        judge(&child.wait_with_output().unwrap().into())
+    });
+    tally(&format!("signals in {}", arguments[..2].join(" ")), outcomes);
+}
+
+fn signalled_checks(runs: usize) {
+    let scratch = sample();
+    for arguments in [ROUTE, CATALOG, PLAN] {
+        let right = scratch.run(arguments);
+        signalled(runs, &scratch, arguments, |ran| match ran.status {
+            0 if *ran == right => "right",
+            -1 if ran.stdout.is_empty() || ran.stdout == right.stdout => "ended",
+            _ => {
+                assert_reason(ran, "check-cancelled", 2);
+                "cancelled"
+            }
+        });
+    }
+}
+
+#[test]
+fn a_changing_tree_never_gives_a_wrong_digest() {
+    changing_trees(10);
+}
+
+#[test]
+fn a_signal_never_gives_a_wrong_result() {
+    signalled_checks(10);
+}
+
+#[test]
+#[ignore = "slow"]
+fn worst_luck_with_changes_and_signals() {
+    changing_trees(250);
+    signalled_checks(200);
+}
+
+#[test]
+fn sixty_four_checks_at_once_agree() {
+    let scratch = sample();
+    let commands = [ROUTE, CATALOG, PLAN].map(|arguments| (arguments, scratch.run(arguments)));
+    let running = commands.iter().cycle().take(64).map(|(it, right)| (start(&scratch, it), right));
+    let outcomes = Vec::from_iter(running).into_iter().map(|(child, right)| {
+        let ran = Ran::from(child.wait_with_output().unwrap());
+        if ran == *right {
+            return "right";
+        }
+        // A machine can be busy enough to miss the deadline.
+        assert_reason(&ran, "check-timeout", 2);
+        "timed out"
+    });
+    tally("64 at once", outcomes);
+}
