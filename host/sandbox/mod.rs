@@ -31,7 +31,7 @@ impl Budget {
     /// For policies, requests and catalogs.
     pub const ACTIONS: Self = Self { fuel: 10_000_000_000, memory_bytes: 64 << 20 };
     /// For anything that can hold a project's tree.
-    pub const TREES: Self = Self { fuel: 2_000_000_000_000, memory_bytes: 2_000 << 20 };
+    pub const TREES: Self = Self { fuel: 10_000_000_000_000, memory_bytes: 2_000 << 20 };
 
     #[cfg(test)]
     pub const fn new(fuel: u64, memory_bytes: usize) -> Self {

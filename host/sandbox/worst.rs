@@ -2,13 +2,14 @@
 
 use std::cell::Cell;
 
+use holdshort_evaluator::checks::exclude::MAX_WORK;
 use serde_json::{Value, json};
 
 use super::wit::actions::{
     ActionFiles, CatalogFacts, CatalogFiles, CatalogObservation, CatalogRoute,
 };
 use super::wit::checks::PlanFacts;
-use super::wit::tree::{Content, Entry, File, Node, Snapshot};
+use super::wit::tree::{Content, Entry, File, Format, Node, Scope, Snapshot, Tally};
 use super::wit::types::{Document, Output, Platform, Runtime, Style, Terminal};
 use super::{Budget, Sandbox};
 
@@ -167,23 +168,31 @@ fn worst_length_of_paths() {
     plan_capture_and_replay("longest paths", &tree(2, &[], paths(8_191, 4_096, "").map(hashed)));
 }
 
-#[test]
-#[ignore = "slow"]
-fn worst_number_of_patterns() {
-    // Each is ruled out only by the last byte of its plain start.
-    let patterns = Vec::from_iter((0..1_024).map(|it| format!("s/{}b*{it}*", "a".repeat(125))));
-    let facts = tree(2, &patterns, paths(249_999, 134, "").map(hashed));
-    assert_eq!(plan("most patterns", &facts).status, 0);
+/// The fuel that selecting `level` takes, and the matching work that is counted for it.
+fn matching(exclude: Vec<String>, level: &[Entry]) -> (u64, u64) {
+    let scope = Scope { format: Format::Two, roots: vec!["s".into()], exclude, max_listed: 0 };
+    let zero = Tally { entries: 0, excluded: 0, file_bytes: 0, path_bytes: 0, matching_work: 0 };
+    let mut sandbox = Sandbox::new(Budget::TREES).unwrap();
+    let selection = sandbox.tree(|it, store| it.call_select(store, &scope, zero, level)).unwrap();
+    (sandbox.fuel - sandbox.store.get_fuel().unwrap(), selection.unwrap().tally.matching_work)
 }
 
+/// At full size this takes many minutes. The cost is the same for each path, so it is scaled up.
 #[test]
 #[ignore = "slow"]
-fn worst_cost_of_patterns() {
-    let almost = |middle: &str, count| format!("**/*{}[b]", middle.repeat(count));
-    let patterns = [almost("a", 500), almost("?", 500), almost("[!b]", 125), almost("{a,a}", 10)];
-    for (index, pattern) in patterns.into_iter().enumerate() {
-        let facts = tree(2, &vec![pattern; 4], paths(8_191, 4_096, "").map(hashed));
-        let refused = plan(&format!("costly pattern {index}"), &facts);
-        assert!(refused.err.contains("cost too much"), "{}", refused.err);
+fn worst_patterns() {
+    // Each is ruled out only by the last byte of its plain start, which counts as no work.
+    let many = (0..1_024).map(|it| format!("s/{}b*{it}*", "a".repeat(125))).collect();
+    let ruling_out = 1_000 * matching(many, &Vec::from_iter(paths(250, 134, "").map(hashed))).0;
+    println!("most patterns: {} million fuel", ruling_out / 1_000_000);
+
+    let repeated = [("a", 500), ("?", 500), ("[!b]", 125), ("{a,a}", 10), ("{?}", 10), ("?", 1)];
+    let level = Vec::from_iter(paths(8, 4_096, "").map(hashed));
+    for (part, count) in repeated {
+        let (fuel, work) = matching(vec![format!("**/*{}[b]", part.repeat(count)); 8], &level);
+        let at_the_limit = fuel.div_ceil(work) * MAX_WORK;
+        println!("{count} of {part}: {} million fuel", at_the_limit / 1_000_000);
+        // A plan matches the declared inputs, and then the tree.
+        assert!(ruling_out + 2 * at_the_limit <= Budget::TREES.fuel / 2);
     }
 }
