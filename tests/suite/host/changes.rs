@@ -108,7 +108,8 @@ fn the_second_pass_notices_one_byte_although_size_and_time_were_kept() {
 
 #[test]
 fn the_second_pass_notices_every_other_change() {
-    let changes: [(&str, fn(&Scratch)); 6] = [
+    type Change = fn(&Scratch);
+    let changes: [(&str, Change); 6] = [
         ("src/new", |it| _ = it.write("src/new", "")),
         ("src/new", |it| fs::create_dir(it.path("src/new")).unwrap()),
         ("src/a.txt", |it| fs::remove_file(it.path("src/a.txt")).unwrap()),

@@ -6,11 +6,13 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
+use std::time::Instant;
 use std::{io, mem, thread};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Pid;
 
+use crate::execution::pty::PATIENCE;
 use crate::support::Ran;
 
 pub const OPENS: &[libc::c_long] = &[libc::SYS_openat, libc::SYS_openat2];
@@ -44,7 +46,9 @@ pub fn intercept(
             command.spawn().unwrap().wait_with_output().unwrap()
         });
         let listener = listener.recv().unwrap();
+        let started = Instant::now();
         while !runner.is_finished() {
+            assert!(started.elapsed() < PATIENCE, "it never ended");
             let Some(notice) = receive(&listener) else { continue };
             let (error, flags) = match describe(&notice).map_or(Reply::Proceed, |it| reply(&it)) {
                 Reply::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),

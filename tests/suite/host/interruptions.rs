@@ -77,8 +77,11 @@ fn sigint_and_sigterm_end_a_stuck_read() {
             assert_reason(&ran, "check-cancelled", 2);
             assert_eq!(ran.json()["configuration"], "not-checked");
         }
-        let ran = signalled(PLAN, "b.txt");
-        assert!(ran.status != 0 && ran.stdout.is_empty(), "{ran:?}");
+        // A plan sets no handler, and a background job inherits SIGINT ignored.
+        if signal == Signal::TERM {
+            let ran = signalled(PLAN, "b.txt");
+            assert!(ran.status != 0 && ran.stdout.is_empty(), "{ran:?}");
+        }
     }
 }
 

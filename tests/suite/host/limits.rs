@@ -147,3 +147,19 @@ fn worst_listing_of_long_paths_is_refused() {
     fill(&deep_folder(&scratch, 4_080), (0..249_000).map(|index| index.to_string()));
     run(&scratch, PLAN).assert_refused("more than 33554432 bytes of paths");
 }
+
+#[test]
+#[ignore = "slow"]
+fn worst_listing_of_long_links_is_refused() {
+    let scratch = empty_project(2);
+    for index in 0..249_000 {
+        let [first, link] =
+            [index / 1_000 * 1_000, index].map(|it| scratch.path(&format!("s/{it}")));
+        if first == link {
+            std::os::unix::fs::symlink("a".repeat(4_000), link).unwrap();
+        } else {
+            fs::hard_link(first, link).unwrap();
+        }
+    }
+    run(&scratch, PLAN).assert_refused("more than 33554432 bytes of paths and link targets");
+}

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::sample::{CHECKS, PLAN, digest, planned, project, sample, set};
+use crate::support::Scratch;
 
 const HINT: &str = "\"format_version\": 2 allows this";
 
@@ -129,8 +130,8 @@ fn a_refusal_that_format_2_lifts_says_so() {
         ("/checks/0/timeout_ms", json!(21_600_000)),
         ("/checks/0/max_output_bytes", json!(1 << 30)),
     ];
-    let lifted = |scratch| {
-        crate::support::Scratch::run(scratch, PLAN).assert_refused(HINT);
+    let lifted = |scratch: &Scratch| {
+        scratch.run(PLAN).assert_refused(HINT);
         set(scratch, CHECKS, "/format_version", json!(2));
         assert_eq!(planned(scratch)["format_version"], 2);
     };

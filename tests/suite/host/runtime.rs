@@ -1,17 +1,17 @@
 //! The facts about the process: a tracer, set-id rights and a terminal.
 #![expect(unsafe_code, reason = "ptrace has no safe interface")]
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use rustix::fs::{Mode, OFlags, StatVfsMountFlags};
+use rustix::fs::StatVfsMountFlags;
 use rustix::process::{self, Pid, WaitOptions};
-use rustix::pty::{self, OpenptFlags};
 
 use super::sample::{CATALOG, ROUTE, assert_reason, own_binary, sample};
+use crate::execution::pty::Pty;
 use crate::support::Ran;
 
 #[track_caller]
@@ -73,13 +73,8 @@ fn set_id_rights_make_the_runtime_unsupported() {
 #[test]
 fn a_terminal_is_stdin_and_stderr_together() {
     let scratch = sample();
-    let master =
-        pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
-    pty::unlockpt(&master).unwrap();
-    let name = pty::ptsname(&master, Vec::new()).unwrap();
-    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-    let terminal = File::from(rustix::fs::open(name, flags, Mode::empty()).unwrap());
-    let stream = |live| if live { terminal.try_clone().unwrap().into() } else { Stdio::null() };
+    let terminal = Pty::new();
+    let stream = |live| if live { terminal.stream() } else { Stdio::null() };
     for (arguments, reason) in [
         (&["route-check", "terminal", "policy.json", "request.json"][..], "policy-allow"),
         (&["route-check", "mcp-review", "policy.json", "request.json"], "policy-allow"),

@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
 
-use super::sample::{CATALOG, PLAN, ROUTE, assert_reason, project, sample};
+use super::sample::{CATALOG, CHECKS, PLAN, ROUTE, assert_reason, digest, project, sample, set};
 use crate::support::{Ran, Scratch};
 
 /// Prints how often each outcome came.
@@ -86,7 +87,7 @@ fn signalled(
     let mut random = fastrand::Rng::with_seed(2);
     let outcomes = [Signal::INT, Signal::TERM].into_iter().cycle().take(runs).map(|signal| {
         let child = start(scratch, arguments);
-        thread::sleep(usual.mul_f64(random.f64()));
+        thread::sleep(usual.mul_f64(1.2 * random.f64()));
         kill_process(Pid::from_child(&child), signal).unwrap();
         judge(&child.wait_with_output().unwrap().into())
     });
@@ -108,6 +109,50 @@ fn signalled_checks(runs: usize) {
     }
 }
 
+/// Whether the child ran, which it shows by making a file.
+fn launched(scratch: &Scratch) -> bool {
+    fs::remove_file(scratch.path("launched")).is_ok()
+}
+
+fn signalled_gate(runs: usize) {
+    let scratch = sample();
+    set(&scratch, CHECKS, "/checks/0/argv", json!(["sh", "-c", ": > launched"]));
+    let settings = json!({
+        "format_version": 1, "kind": "check-execution-settings",
+        "tools": {"sh": "/bin/sh"}, "environment": {"PATH": ""}, "max_total_ms": 600_000
+    });
+    scratch.write_json(".agentic/check-execution.json", &settings);
+    let review = scratch.run(&["checks", "prepare"]).json();
+    let approval = review["approval_digest"].as_str().unwrap();
+    let run = ["checks", "run", "--approve-review", approval, "--allow-unsandboxed"];
+    signalled(runs, &scratch, &run, |ran| match (ran.status, launched(&scratch)) {
+        (-1, false) => "ended",
+        (2, false) => {
+            ran.assert_refused("cancelled");
+            "cancelled"
+        }
+        (0, true) if ran.json()["review"] == review => {
+            scratch.write("run.json", &ran.stdout);
+            "right"
+        }
+        (1, _) if ran.json()["checks_passed"] == false => "did not pass",
+        other => panic!("{other:?}: {ran:?}"),
+    });
+    let manifest = scratch.run(&["checks", "evidence", "--run", "run.json"]).stdout;
+    scratch.write("evidence.json", &manifest);
+    let approval = digest(manifest);
+    let complete =
+        ["checks", "complete", "--evidence", "evidence.json", "--approve-evidence", &approval];
+    for (arguments, key) in [(&["checks", "prepare"][..], "approval_digest"), (&complete, "kind")] {
+        let right = scratch.run(arguments).json()[key].take();
+        signalled(runs, &scratch, arguments, |ran| match (ran.status, launched(&scratch)) {
+            (-1, false) => "ended",
+            (0, false) if ran.json()[key] == right && right.is_string() => "right",
+            other => panic!("{other:?}: {ran:?}"),
+        });
+    }
+}
+
 #[test]
 fn a_changing_tree_never_gives_a_wrong_digest() {
     changing_trees(10);
@@ -116,6 +161,7 @@ fn a_changing_tree_never_gives_a_wrong_digest() {
 #[test]
 fn a_signal_never_gives_a_wrong_result() {
     signalled_checks(10);
+    signalled_gate(2);
 }
 
 #[test]
@@ -123,6 +169,7 @@ fn a_signal_never_gives_a_wrong_result() {
 fn worst_luck_with_changes_and_signals() {
     changing_trees(250);
     signalled_checks(200);
+    signalled_gate(40);
 }
 
 #[test]
