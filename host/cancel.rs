@@ -9,7 +9,10 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Stops a check from another thread. Clones share one state.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel {
+    flag: Arc<AtomicBool>,
+    parent: Option<Arc<Cancel>>,
+}
 
 impl Cancel {
     /// One that is not cancelled yet.
@@ -19,12 +22,17 @@ impl Cancel {
 
     /// Cancels, for good.
     pub fn cancel(&self) {
-        self.0.store(true, Ordering::SeqCst);
+        self.flag.store(true, Ordering::SeqCst);
     }
 
     /// Whether this or any clone was cancelled.
     pub fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::SeqCst)
+        self.flag.load(Ordering::SeqCst) || self.parent.as_deref().is_some_and(Self::is_cancelled)
+    }
+
+    /// One that is cancelled with this one, and can also be cancelled alone.
+    pub(crate) fn child(&self) -> Self {
+        Self { flag: Arc::default(), parent: Some(Arc::new(self.clone())) }
     }
 
     /// One that SIGINT and SIGTERM cancel, instead of ending the process.
@@ -44,7 +52,7 @@ impl Cancel {
     fn on(signals: &[c_int]) -> io::Result<Self> {
         let cancel = Self::new();
         for signal in signals {
-            signal_hook::flag::register(*signal, Arc::clone(&cancel.0))?;
+            signal_hook::flag::register(*signal, Arc::clone(&cancel.flag))?;
         }
         Ok(cancel)
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use super::usage::{Discreet, path};
 use crate::{Cancel, CatalogRoute, Report, Route};
 
 pub const ROUTE_FLAG: &str = "action-route-check-json";
@@ -21,6 +22,9 @@ It launches, grants and writes nothing. Exit statuses are those of route-check.
 
 Example:
   holdshort catalog-check mcp-stdio catalog.json";
+
+const ROUTE: Discreet = Discreet { name: "route-check", flag: ROUTE_FLAG, error: Some("route-check") };
+const CATALOG: Discreet = Discreet { name: "catalog-check", flag: CATALOG_FLAG, error: Some("catalog-check") };
 
 #[derive(Args)]
 pub struct RouteCheck {
@@ -73,41 +77,15 @@ impl CatalogCheck {
 /// Runs either check without clap, whose errors would echo arguments and whose `--help`, in a
 /// path's place, would exit 0. Help is left to clap when it is the only argument.
 pub fn run_if_named(arguments: &[OsString]) -> Option<Report> {
-    let [_, command, words @ ..] = arguments else { return None };
-    if matches!(words, [only] if only == "--help" || only == "-h") {
-        return None;
+    if let Some(words) = ROUTE.words(arguments) {
+        return Some(RouteCheck::from_words(words).map_or_else(|| ROUTE.refuse(""), |it| it.run()));
     }
-    let command = command.to_str()?;
-    let is = |name: &str, flag: &str| command == name || command.strip_prefix("--") == Some(flag);
-    if is("route-check", ROUTE_FLAG) {
-        Some(
-            RouteCheck::from_words(words)
-                .map_or_else(|| bad_arguments("route-check"), |it| it.run()),
-        )
-    } else if is("catalog-check", CATALOG_FLAG) {
-        Some(
-            CatalogCheck::from_words(words)
-                .map_or_else(|| bad_arguments("catalog-check"), |it| it.run()),
-        )
-    } else {
-        None
-    }
-}
-
-fn bad_arguments(command: &str) -> Report {
-    Report {
-        stdout: format!("{{\"error\":\"expected-action-{command}-arguments\"}}\n"),
-        stderr: format!("see `holdshort {command} --help`\n"),
-        status: 1,
-    }
+    let check = CatalogCheck::from_words(CATALOG.words(arguments)?);
+    Some(check.map_or_else(|| CATALOG.refuse(""), |it| it.run()))
 }
 
 fn word<T: ValueEnum>(given: &OsString) -> Option<T> {
     T::from_str(given.to_str()?, false).ok()
-}
-
-fn path(given: &OsString) -> Option<PathBuf> {
-    (!given.is_empty() && !given.as_encoded_bytes().starts_with(b"--")).then(|| given.into())
 }
 
 /// Without a handler a signal still ends the process, which launches nothing either.

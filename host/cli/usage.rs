@@ -1,14 +1,68 @@
 //! Refusing bad arguments in the form that each command promises.
 
-use std::ffi::OsString;
+use std::error::Error;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ErrorKind};
 
 use super::print;
 use crate::report::Report;
 
+/// A command whose refusal never echoes an argument, and where `--help` counts only on its own.
+pub struct Discreet {
+    pub name: &'static str,
+    pub flag: &'static str,
+    /// The subject of its error on stdout. An MCP command has none, and keeps stdout empty.
+    pub error: Option<&'static str>,
+}
+
+pub const EXEC: Discreet = Discreet { name: "exec", flag: "action-exec-json", error: Some("exec") };
+pub const CONFIRM: Discreet = Discreet { name: "confirm", flag: "action-exec-confirm", ..EXEC };
+pub const STDIO: Discreet = Discreet::mcp("mcp-stdio", "action-mcp-stdio");
+pub const CATALOG_STDIO: Discreet = Discreet::mcp("mcp-catalog-stdio", "action-mcp-catalog-stdio");
+pub const REVIEW: Discreet = Discreet::mcp("mcp-review", "action-mcp-review");
+pub const CATALOG_REVIEW: Discreet = Discreet::mcp("mcp-catalog-review", "action-mcp-catalog-review");
+pub const CONNECT: Discreet = Discreet::mcp("mcp-connect", "action-mcp-connect");
+const ROUTES: [Discreet; 7] = [EXEC, CONFIRM, STDIO, CATALOG_STDIO, REVIEW, CATALOG_REVIEW, CONNECT];
+
+impl Discreet {
+    const fn mcp(name: &'static str, flag: &'static str) -> Self {
+        Self { name, flag, error: None }
+    }
+
+    /// What follows the command, if it is this one and more than a call for help.
+    pub fn words<'a>(&self, arguments: &'a [OsString]) -> Option<&'a [OsString]> {
+        let [_, command, words @ ..] = arguments else { return None };
+        let command = command.to_str()?;
+        let is_named = command == self.name || command.strip_prefix("--") == Some(self.flag);
+        let is_help = matches!(words, [only] if only == "--help" || only == "-h");
+        (is_named && !is_help).then_some(words)
+    }
+
+    /// `cause` is empty, or fixed words that lead the line on stderr.
+    pub fn refuse(&self, cause: &str) -> Report {
+        let stderr = format!("{cause}see `holdshort {} --help`\n", self.name);
+        match self.error {
+            Some(subject) => {
+                let stdout = format!("{{\"error\":\"expected-action-{subject}-arguments\"}}\n");
+                Report { stdout, stderr, status: 1 }
+            }
+            None => Report { stdout: String::new(), stderr, status: 2 },
+        }
+    }
+}
+
+/// A discreet command's path is never empty, and never a misplaced option.
+pub fn path(given: &OsStr) -> Option<PathBuf> {
+    (!given.is_empty() && !given.as_encoded_bytes().starts_with(b"--")).then(|| given.into())
+}
+
 pub fn refuse(arguments: &[OsString], error: &clap::Error) -> ExitCode {
+    if let Some(route) = ROUTES.iter().find(|route| route.words(arguments).is_some()) {
+        return print::report(&route.refuse(&fixed_cause(error)));
+    }
     let is_help =
         !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
     if !is_help && arguments.get(1).is_some_and(|command| command == "checks") {
@@ -16,6 +70,17 @@ pub fn refuse(arguments: &[OsString], error: &clap::Error) -> ExitCode {
     }
     let _ = error.print();
     ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+}
+
+/// The parts of clap's error that come from our own definitions.
+fn fixed_cause(error: &clap::Error) -> String {
+    match (error.kind(), error.get(ContextKind::InvalidArg), error.source()) {
+        (ErrorKind::ValueValidation, Some(name), Some(cause)) => format!("{name}: {cause}; "),
+        (ErrorKind::MissingRequiredArgument, Some(names), _) => format!("missing {names}; "),
+        (ErrorKind::InvalidValue, Some(name), _) => format!("{name}: no value; "),
+        (ErrorKind::ArgumentConflict, Some(name), _) => format!("{name}: given twice; "),
+        _ => "unexpected argument; ".to_owned(),
+    }
 }
 
 fn one_line(error: &clap::Error) -> String {

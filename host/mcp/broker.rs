@@ -1,0 +1,81 @@
+//! The review broker's door: a loopback port that lets one connection in.
+
+use std::io::{self, Write};
+use std::net::Ipv4Addr;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use subtle::ConstantTimeEq;
+use tokio::io::AsyncReadExt;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+
+use super::endpoint::EndpointFile;
+use crate::execution::console;
+use crate::observe::probe;
+use crate::sandbox::wit::execution::{Broker, Closure};
+use crate::sandbox::{Budget, Sandbox};
+
+pub struct Listener {
+    socket: TcpListener,
+    rules: Broker,
+}
+
+impl Listener {
+    /// Listens, creates the endpoint file, and says so.
+    pub async fn open(path: &Path) -> Result<Result<(Self, EndpointFile), Closure>> {
+        let mut sandbox = Sandbox::new(Budget::ACTIONS)?;
+        let name = path.to_string_lossy();
+        if !sandbox.actions(|it, store| it.call_may_open(store, probe::PLATFORM, &name))? {
+            return Ok(Err(Closure::EndpointUnwritable));
+        }
+        let Ok(socket) = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await else {
+            return Ok(Err(Closure::TransportFailed));
+        };
+        let port = socket.local_addr()?.port();
+        let secret = (getrandom::u64()?, getrandom::u64()?, getrandom::u64()?, getrandom::u64()?);
+        let rules = sandbox.execution(|it, store| it.call_open_broker(store, port, secret))?;
+        Ok(EndpointFile::create(path, &rules.file).map(|file| {
+            let _ = io::stdout().write_all(rules.ready.out.as_bytes());
+            console::note(&rules.ready.err);
+            (Self { socket, rules }, file)
+        }))
+    }
+
+    /// The first connection that gives the token. The port and all others are closed with that.
+    pub async fn authenticate(self) -> Result<TcpStream, Closure> {
+        let Self { socket: listener, rules } = self;
+        let time = Duration::from_millis(rules.greeting_timeout_ms.into());
+        let mut attempts_left = rules.max_attempts;
+        let mut pending = JoinSet::new();
+        loop {
+            tokio::select! {
+                biased;
+                Some(greeted) = pending.join_next() => {
+                    if let Ok(Ok(Some(socket))) = greeted {
+                        return Ok(socket);
+                    }
+                }
+                accepted = listener.accept(), if attempts_left > 0 => {
+                    attempts_left -= 1;
+                    if let Ok((socket, _)) = accepted && pending.len() < rules.max_pending as usize {
+                        pending.spawn(timeout(time, greet(socket, rules.endpoint.greeting.clone())));
+                    }
+                }
+                else => return Err(Closure::AttemptsSpent),
+            }
+        }
+    }
+}
+
+/// Reads byte by byte, since MCP traffic follows at once.
+async fn greet(mut socket: TcpStream, expected: String) -> Option<TcpStream> {
+    let mut line = Vec::new();
+    while line.len() < expected.len() && line.last() != Some(&b'\n') {
+        line.push(socket.read_u8().await.ok()?);
+    }
+    let _ = socket.set_nodelay(true);
+    bool::from(line.ct_eq(expected.as_bytes())).then_some(socket)
+}
