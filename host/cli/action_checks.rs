@@ -23,8 +23,10 @@ It launches, grants and writes nothing. Exit statuses are those of route-check.
 Example:
   holdshort catalog-check mcp-stdio catalog.json";
 
-const ROUTE: Discreet = Discreet { name: "route-check", flag: ROUTE_FLAG, error: Some("route-check") };
-const CATALOG: Discreet = Discreet { name: "catalog-check", flag: CATALOG_FLAG, error: Some("catalog-check") };
+const ROUTE: Discreet =
+    Discreet { name: "route-check", flag: ROUTE_FLAG, error: Some("route-check") };
+const CATALOG: Discreet =
+    Discreet { name: "catalog-check", flag: CATALOG_FLAG, error: Some("catalog-check") };
 
 #[derive(Args)]
 pub struct RouteCheck {

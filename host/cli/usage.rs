@@ -23,9 +23,11 @@ pub const CONFIRM: Discreet = Discreet { name: "confirm", flag: "action-exec-con
 pub const STDIO: Discreet = Discreet::mcp("mcp-stdio", "action-mcp-stdio");
 pub const CATALOG_STDIO: Discreet = Discreet::mcp("mcp-catalog-stdio", "action-mcp-catalog-stdio");
 pub const REVIEW: Discreet = Discreet::mcp("mcp-review", "action-mcp-review");
-pub const CATALOG_REVIEW: Discreet = Discreet::mcp("mcp-catalog-review", "action-mcp-catalog-review");
+pub const CATALOG_REVIEW: Discreet =
+    Discreet::mcp("mcp-catalog-review", "action-mcp-catalog-review");
 pub const CONNECT: Discreet = Discreet::mcp("mcp-connect", "action-mcp-connect");
-const ROUTES: [Discreet; 7] = [EXEC, CONFIRM, STDIO, CATALOG_STDIO, REVIEW, CATALOG_REVIEW, CONNECT];
+const ROUTES: [Discreet; 7] =
+    [EXEC, CONFIRM, STDIO, CATALOG_STDIO, REVIEW, CATALOG_REVIEW, CONNECT];
 
 impl Discreet {
     const fn mcp(name: &'static str, flag: &'static str) -> Self {

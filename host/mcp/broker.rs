@@ -21,6 +21,7 @@ use crate::sandbox::{Budget, Sandbox};
 pub struct Listener {
     socket: TcpListener,
     rules: Broker,
+    attempts_left: u32,
 }
 
 impl Listener {
@@ -40,31 +41,30 @@ impl Listener {
         Ok(EndpointFile::create(path, &rules.file).map(|file| {
             let _ = io::stdout().write_all(rules.ready.out.as_bytes());
             console::note(&rules.ready.err);
-            (Self { socket, rules }, file)
+            (Self { socket, attempts_left: rules.max_attempts, rules }, file)
         }))
     }
 
-    /// The first connection that gives the token. The port and all others are closed with that.
-    pub async fn authenticate(self) -> Result<TcpStream, Closure> {
-        let Self { socket: listener, rules } = self;
+    /// The next connection that gives the token, while attempts are left. Pending ones are closed.
+    pub async fn authenticate(&mut self) -> Option<TcpStream> {
+        let Self { socket: listener, rules, attempts_left } = self;
         let time = Duration::from_millis(rules.greeting_timeout_ms.into());
-        let mut attempts_left = rules.max_attempts;
         let mut pending = JoinSet::new();
         loop {
             tokio::select! {
                 biased;
                 Some(greeted) = pending.join_next() => {
                     if let Ok(Ok(Some(socket))) = greeted {
-                        return Ok(socket);
+                        return Some(socket);
                     }
                 }
-                accepted = listener.accept(), if attempts_left > 0 => {
-                    attempts_left -= 1;
+                accepted = listener.accept(), if *attempts_left > 0 => {
+                    *attempts_left -= 1;
                     if let Ok((socket, _)) = accepted && pending.len() < rules.max_pending as usize {
                         pending.spawn(timeout(time, greet(socket, rules.endpoint.greeting.clone())));
                     }
                 }
-                else => return Err(Closure::AttemptsSpent),
+                else => return None,
             }
         }
     }

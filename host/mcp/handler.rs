@@ -55,8 +55,9 @@ impl Handler {
             calls: calls.admitted,
             max_calls: self.toolbox.max_calls,
         };
-        let verdict = Sandbox::new(Budget::ACTIONS)
-            .and_then(|mut sandbox| sandbox.execution(|it, store| it.call_admit_call(store, facts)));
+        let verdict = Sandbox::new(Budget::ACTIONS).and_then(|mut sandbox| {
+            sandbox.execution(|it, store| it.call_admit_call(store, facts))
+        });
         match (verdict, index) {
             (Ok(Ok(())), Some(index)) => {
                 calls.admitted += 1;
@@ -95,8 +96,11 @@ impl ServerHandler for Handler {
             ("properties".to_owned(), json!({})),
             ("additionalProperties".to_owned(), json!(false)),
         ]);
-        let hints =
-            ToolAnnotations::new().read_only(false).destructive(true).idempotent(false).open_world(true);
+        let hints = ToolAnnotations::new()
+            .read_only(false)
+            .destructive(true)
+            .idempotent(false)
+            .open_world(true);
         let tools = self.toolbox.service.tools.iter().map(|tool| {
             Tool::new(tool.name.clone(), tool.description.clone(), no_arguments.clone())
                 .with_annotations(hints.clone())

@@ -16,9 +16,10 @@ use anyhow::Result;
 use tokio::time::sleep;
 
 use self::broker::Listener;
+use self::connection::Opening;
 use self::handler::Handler;
-pub use self::toolbox::{Options, Source};
 use self::toolbox::Toolbox;
+pub use self::toolbox::{Options, Source};
 use crate::cancel::Cancel;
 use crate::execution::console;
 use crate::report::Report;
@@ -71,19 +72,23 @@ fn try_serve(options: Options, endpoint: Option<&Path>, signals: &Cancel) -> Res
 
 async fn connect(handler: &Arc<Handler>, endpoint: Option<&Path>) -> Result<Closure> {
     let Some(path) = endpoint else {
-        return Ok(connection::serve(handler, tokio::io::stdin(), tokio::io::stdout()).await);
+        let opening = connection::open(handler, tokio::io::stdin(), tokio::io::stdout()).await;
+        return Ok(opening.finish().await);
     };
-    let (listener, _file) = match Listener::open(path).await? {
+    let (mut listener, _file) = match Listener::open(path).await? {
         Ok(opened) => opened,
         Err(closure) => return Ok(closure),
     };
-    Ok(match listener.authenticate().await {
-        Ok(socket) => {
-            let (input, output) = socket.into_split();
-            connection::serve(handler, input, output).await
+    while let Some(socket) = listener.authenticate().await {
+        let (input, output) = socket.into_split();
+        let opening = connection::open(handler, input, output).await;
+        // The official TypeScript client probes through a relay of its own, then starts another.
+        if !matches!(opening, Opening::Probe) {
+            drop(listener);
+            return Ok(opening.finish().await);
         }
-        Err(closure) => closure,
-    })
+    }
+    Ok(Closure::AttemptsSpent)
 }
 
 async fn cancelled(signals: &Cancel) {

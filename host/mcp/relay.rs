@@ -41,7 +41,12 @@ fn carry(mut socket: TcpStream, greeting: &str) -> io::Result<Closure> {
 }
 
 /// Says which side ended. `io::copy` would neither tell nor flush.
-fn copy(mut from: impl Read, mut to: impl Write, from_ended: Closure, to_ended: Closure) -> Closure {
+fn copy(
+    mut from: impl Read,
+    mut to: impl Write,
+    from_ended: Closure,
+    to_ended: Closure,
+) -> Closure {
     let mut buffer = [0; 16 << 10];
     loop {
         let bytes = match from.read(&mut buffer) {

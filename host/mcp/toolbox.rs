@@ -60,8 +60,10 @@ impl Toolbox {
         let mut preparation = Preparation::begin(cancel)?;
         let (selection, paths) = select(source, &mut preparation)?;
         let (runtime, terminal) = (preparation.runtime, probe::terminal());
-        let facts = ServerFacts { route, runtime, terminal, selection, timeouts_ms, max_output_bytes };
-        let opened = preparation.sandbox.execution(|it, store| it.call_open_server(store, &facts))?;
+        let facts =
+            ServerFacts { route, runtime, terminal, selection, timeouts_ms, max_output_bytes };
+        let opened =
+            preparation.sandbox.execution(|it, store| it.call_open_server(store, &facts))?;
         let files = match facts.selection {
             Selection::Action(files) => vec![files],
             Selection::Catalog(catalog) => catalog.entries,
@@ -72,8 +74,11 @@ impl Toolbox {
             CatalogRoute::McpReview => Route::McpReview,
         };
         Ok(opened.map(|service| {
-            let actions =
-                service.tools.iter().zip(paths).map(|(tool, paths)| Action { paths, bounds: tool.bounds });
+            let actions = service
+                .tools
+                .iter()
+                .zip(paths)
+                .map(|(tool, paths)| Action { paths, bounds: tool.bounds });
             let entries = actions
                 .zip(Binding::all(files))
                 .map(|(action, binding)| Entry { action, binding, cause: OnceLock::new() })

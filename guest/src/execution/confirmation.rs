@@ -41,7 +41,11 @@ pub fn prompt(launch: &Launch, decision: Decision, challenge: u32) -> Result<Pro
             decision.word(),
             *timeout_ms as f64 / 1000.0,
         ),
-        question: format!("To run it once, type {} within {} s: ", yes(challenge), ANSWER_MS / 1000),
+        question: format!(
+            "To run it once, type {} within {} s: ",
+            yes(challenge),
+            ANSWER_MS / 1000
+        ),
         max_answer_bytes: MAX_ANSWER_BYTES,
         timeout_ms: ANSWER_MS,
     })

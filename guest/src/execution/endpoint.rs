@@ -36,9 +36,11 @@ pub fn read_endpoint(
     guard(runtime).ok_or_else(|| interrupted(Interruption::Guarded))?;
     match observation {
         EndpointObservation::Interrupted(interruption) => Err(interrupted(*interruption)),
-        EndpointObservation::Read(file) => json::read(file, LIMITS, endpoint).map_err(|rejection| {
-            stop(&format!("endpoint: {}; a running review broker writes it", rejection.first()))
-        }),
+        EndpointObservation::Read(file) => {
+            json::read(file, LIMITS, endpoint).map_err(|rejection| {
+                stop(&format!("endpoint: {}; a running review broker writes it", rejection.first()))
+            })
+        }
     }
 }
 

@@ -49,7 +49,8 @@ impl From<Reason> for Denial {
 
 impl Denial {
     pub fn report(self, route: Route) -> Output {
-        let decision = if self.reason == Reason::PolicyAsk { Decision::Ask } else { Decision::Deny };
+        let decision =
+            if self.reason == Reason::PolicyAsk { Decision::Ask } else { Decision::Deny };
         Report::new(decision, self.reason, NOT_STARTED, None).output(route, self.cause)
     }
 }

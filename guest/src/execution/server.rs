@@ -22,7 +22,9 @@ pub fn open_server(facts: &ServerFacts) -> Result<Service, Output> {
     let is_reviewed = facts.route == CatalogRoute::McpReview;
     guard(facts.runtime).ok_or_else(|| interrupted(Interruption::Guarded))?;
     if is_reviewed && !facts.terminal.is_available() {
-        return Err(stop("terminal-required: a review broker needs a terminal as stdin and stderr"));
+        return Err(stop(
+            "terminal-required: a review broker needs a terminal as stdin and stderr",
+        ));
     }
     // Each tool's catalog id, and its name.
     let (names, bound): (Vec<_>, &[_]) = match &facts.selection {

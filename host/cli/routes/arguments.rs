@@ -107,7 +107,8 @@ impl From<Exec> for Action {
 impl From<Single> for Options {
     fn from(single: Single) -> Self {
         let Selected { policy, request, timeout, max_output } = single.action;
-        let all = |value: Option<u64>| Vec::from_iter(value.map(|value| Setting { id: None, value }));
+        let all =
+            |value: Option<u64>| Vec::from_iter(value.map(|value| Setting { id: None, value }));
         single.serving.of(Source::Action(Paths { policy, request }), all(timeout), all(max_output))
     }
 }
@@ -119,7 +120,12 @@ impl From<Catalog> for Options {
 }
 
 impl Serving {
-    fn of(self, source: Source, timeouts_ms: Vec<Setting>, max_output_bytes: Vec<Setting>) -> Options {
+    fn of(
+        self,
+        source: Source,
+        timeouts_ms: Vec<Setting>,
+        max_output_bytes: Vec<Setting>,
+    ) -> Options {
         Options {
             source,
             timeouts_ms,
