@@ -67,7 +67,8 @@ fn try_serve(options: Options, endpoint: Option<&Path>, signals: &Cancel) -> Res
     });
     // A read of stdin cannot be called off, so it is not waited for.
     runtime.shutdown_background();
-    close(closure?)
+    // The connection may have seen a signal first, and ended as if the client had left.
+    close(if signals.is_cancelled() { Closure::Cancelled } else { closure? })
 }
 
 async fn connect(handler: &Arc<Handler>, endpoint: Option<&Path>) -> Result<Closure> {

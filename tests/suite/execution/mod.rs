@@ -1,4 +1,15 @@
 //! The execution routes, with real children, terminals and sockets.
 #![cfg(unix)]
 
+mod arguments;
+mod catalog;
+mod client;
+mod direct;
+mod protocol;
 pub mod pty;
+mod review;
+mod rig;
+mod rules;
+mod stdio;
+mod supervision;
+mod terminal;
