@@ -6,7 +6,7 @@ use std::os::fd::OwnedFd;
 use rustix::fs::{Mode, OFlags, mkdirat, openat};
 use serde_json::json;
 
-use super::sample::{CATALOG, CHECKS, PLAN, ROUTE, limited, set};
+use super::sample::{CATALOG, CHECKS, PLAN, ROUTE, add_settings, bind_run, limited, set};
 use crate::support::{Ran, Scratch, check_policy};
 
 fn empty_project(format: u8) -> Scratch {
@@ -125,14 +125,35 @@ fn format_1_takes_10_000_entries() {
     run(scratch.write("s/last", ""), PLAN).assert_refused("more than 10000 entries");
 }
 
-#[test]
-#[ignore = "slow"]
-fn worst_tree_on_disk() {
+/// The most entries, excluded paths and bytes of paths, all at once.
+fn largest_tree() -> Scratch {
     let scratch = empty_project(2);
     set(&scratch, CHECKS, "/exclude", json!(["**/*.o"]));
     let folder = deep_folder(&scratch, 1);
     fill(&folder, (1..250_000).map(|index| format!("{index:065}")));
     fill(&folder, (0..250_000).map(|index| format!("{index:063}.o")));
+    scratch
+}
+
+#[test]
+#[ignore = "slow"]
+fn worst_run_on_disk_completes() {
+    let scratch = largest_tree();
+    add_settings(&scratch, 2);
+    let review = scratch.run(&["checks", "prepare"]).json();
+    let approval = review["approval_digest"].as_str().unwrap();
+    let ran = scratch.run(&["checks", "run", "--approve-review", approval, "--allow-unsandboxed"]);
+    assert_eq!(ran.status, 0, "{}", ran.stderr);
+    let approval = bind_run(scratch.write("run.json", ran.stdout));
+    let evidence = ["--evidence", "evidence.json", "--approve-evidence", &approval];
+    let verdict = scratch.run(&[&["checks", "complete"], &evidence[..]].concat());
+    assert_eq!(verdict.status, 0, "{}", verdict.stderr);
+}
+
+#[test]
+#[ignore = "slow"]
+fn worst_tree_on_disk() {
+    let scratch = largest_tree();
     let plan = assert_plans(&scratch);
     scratch.write("capture.json", run(&scratch, &["capture", "checks", "plan"]).stdout);
     let replayed = run(&scratch, &["replay", "capture.json"]);

@@ -69,6 +69,23 @@ pub fn planned(scratch: &Scratch) -> Value {
     ran.json()
 }
 
+#[cfg(target_os = "linux")]
+pub fn add_settings(scratch: &Scratch, format: u8) {
+    let settings = json!({
+        "format_version": format, "kind": "check-execution-settings",
+        "tools": {"sh": "/bin/sh"}, "environment": {"PATH": ""}, "max_total_ms": 900_000
+    });
+    scratch.write_json(".agentic/check-execution.json", &settings);
+}
+
+/// Saves the manifest of `run.json` as `evidence.json`, and returns its digest.
+#[cfg(target_os = "linux")]
+pub fn bind_run(scratch: &Scratch) -> String {
+    let manifest = scratch.run(&["checks", "evidence", "--run", "run.json"]).stdout;
+    scratch.write("evidence.json", &manifest);
+    digest(manifest)
+}
+
 /// Runs the binary under a `ulimit`, such as `-n 8`.
 #[cfg(target_os = "linux")]
 pub fn limited(scratch: &Scratch, limit: &str, arguments: &[&str]) -> Ran {

@@ -11,8 +11,10 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use super::sample::{CATALOG, CHECKS, PLAN, ROUTE, assert_reason, digest, project, sample, set};
-use crate::support::{Ran, Scratch};
+use super::sample::{
+    CATALOG, CHECKS, PLAN, ROUTE, add_settings, assert_reason, bind_run, project, sample, set,
+};
+use crate::support::{Ran, Scratch, action, policy, request};
 
 /// Prints how often each outcome came.
 fn tally(name: &str, outcomes: impl Iterator<Item = &'static str>) {
@@ -114,14 +116,34 @@ fn launched(scratch: &Scratch) -> bool {
     fs::remove_file(scratch.path("launched")).is_ok()
 }
 
+fn signalled_launches(runs: usize) {
+    let scratch = sample();
+    let action = action("/bin/sh", scratch.root(), &["-c", ": > launched"]);
+    scratch.write_json("request.json", &request(&action));
+    for (decision, finished) in [("allow", "child-exited"), ("deny", "policy-deny")] {
+        scratch.write_json("policy.json", &policy(&action, decision));
+        signalled(runs, &scratch, &["exec", "policy.json", "request.json"], |ran| {
+            let launched = launched(&scratch);
+            if ran.status == -1 {
+                assert!(!launched && ran.stdout.is_empty(), "{ran:?}");
+                return "ended";
+            }
+            let report = ran.json();
+            let may_launch = decision == "allow" && report["execution"]["state"] != "not-started";
+            assert!(if launched { may_launch } else { ran.status == 2 }, "{ran:?}");
+            if report["reason"] == finished {
+                return "right";
+            }
+            assert_reason(ran, "action-cancelled", 2);
+            "cancelled"
+        });
+    }
+}
+
 fn signalled_gate(runs: usize) {
     let scratch = sample();
     set(&scratch, CHECKS, "/checks/0/argv", json!(["sh", "-c", ": > launched"]));
-    let settings = json!({
-        "format_version": 1, "kind": "check-execution-settings",
-        "tools": {"sh": "/bin/sh"}, "environment": {"PATH": ""}, "max_total_ms": 600_000
-    });
-    scratch.write_json(".agentic/check-execution.json", &settings);
+    add_settings(&scratch, 1);
     let review = scratch.run(&["checks", "prepare"]).json();
     let approval = review["approval_digest"].as_str().unwrap();
     let run = ["checks", "run", "--approve-review", approval, "--allow-unsandboxed"];
@@ -138,9 +160,7 @@ fn signalled_gate(runs: usize) {
         (1, _) if ran.json()["checks_passed"] == false => "did not pass",
         other => panic!("{other:?}: {ran:?}"),
     });
-    let manifest = scratch.run(&["checks", "evidence", "--run", "run.json"]).stdout;
-    scratch.write("evidence.json", &manifest);
-    let approval = digest(manifest);
+    let approval = bind_run(&scratch);
     let complete =
         ["checks", "complete", "--evidence", "evidence.json", "--approve-evidence", &approval];
     for (arguments, key) in [(&["checks", "prepare"][..], "approval_digest"), (&complete, "kind")] {
@@ -161,6 +181,7 @@ fn a_changing_tree_never_gives_a_wrong_digest() {
 #[test]
 fn a_signal_never_gives_a_wrong_result() {
     signalled_checks(10);
+    signalled_launches(10);
     signalled_gate(2);
 }
 
@@ -169,6 +190,7 @@ fn a_signal_never_gives_a_wrong_result() {
 fn worst_luck_with_changes_and_signals() {
     changing_trees(250);
     signalled_checks(200);
+    signalled_launches(200);
     signalled_gate(40);
 }
 
