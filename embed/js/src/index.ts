@@ -1,0 +1,6 @@
+// The pure evaluations. They read no file, probe nothing, and run in any runtime.
+
+export { decide, evaluateCatalog, type EvaluateOptions, evaluateRoute, Undecided } from "./actions.js";
+export { evaluatePlan } from "./plan.js";
+export { identify, type Identity, replay } from "./replay.js";
+export type * from "./types.js";

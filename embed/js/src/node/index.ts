@@ -1,0 +1,5 @@
+// The pure evaluations, and the checks over real files.
+
+export * from "../index.js";
+export { checkCatalog, type CheckOptions, checkRoute } from "./check.js";
+export { planChecks } from "./plan.js";

@@ -1,0 +1,65 @@
+// Two passes over a project's inputs: one for the digests, and one to see that they still hold.
+
+import { isDeepStrictEqual } from "node:util";
+
+import { requirePath, requirePlanOptions } from "../arguments.js";
+import type { PlanFacts } from "../generated/interfaces/holdshort-evaluator-checks.js";
+import type { Entry, Scope, Snapshot } from "../generated/interfaces/holdshort-evaluator-tree.js";
+import { type Evaluator, evaluatorUnavailable, fresh, report } from "../sandbox.js";
+import type { PlanOptions, Report } from "../types.js";
+import { unobserved, walk, type Walk } from "../walk.js";
+import { Project } from "./project.js";
+
+/** `holdshort checks plan`: a project's checks, and the digests of their inputs. */
+export async function planChecks(target = ".", options: PlanOptions = {}): Promise<Report> {
+  requirePath("target", target);
+  requirePlanOptions(options);
+  try {
+    const evaluator = fresh();
+    const facts = await observe(evaluator, target, options.config);
+    return report(evaluator.checks.plan(facts, options.format ?? "json"));
+  } catch (error) {
+    return evaluatorUnavailable(error);
+  }
+}
+
+async function observe(evaluator: Evaluator, target: string, config: string | undefined): Promise<PlanFacts> {
+  const facts = unobserved(config);
+  const project = await Project.open(target);
+  if (typeof project === "string") return { ...facts, targetFailure: project };
+  const wanted = evaluator.checks.locatePolicy(config);
+  if (!wanted) return facts;
+  facts.policy = await project.read(wanted);
+  const survey = evaluator.checks.surveyPolicy(config, facts.policy);
+  if (!survey) return facts;
+  facts.workingDirectories = await Promise.all(survey.workingDirectories.map((path) => project.look(path)));
+  facts.snapshot = await snapshot(evaluator, project, survey.scope);
+  facts.policyAgain = await project.read(wanted);
+  return facts;
+}
+
+async function snapshot(evaluator: Evaluator, project: Project, scope: Scope): Promise<Snapshot> {
+  const first = await pass(evaluator, project, scope);
+  if (first.failed) return { entries: first.entries, changed: [] };
+  const second = await pass(evaluator, project, scope);
+  if (second.failed) return { entries: second.entries, changed: [] };
+  return { entries: first.entries, changed: differences(first.entries, second.entries) };
+}
+
+async function pass(evaluator: Evaluator, project: Project, scope: Scope): Promise<Walk> {
+  const walker = walk(evaluator, scope, await Promise.all(scope.roots.map((path) => project.look(path))));
+  let step = walker.next();
+  while (!step.done) step = walker.next(await project.list(step.value.path, step.value.most));
+  const found = step.value;
+  if (found.failed) return found;
+  await project.hash(found.files);
+  return { ...found, failed: found.files.some(({ node }) => node.tag === "failed") };
+}
+
+function differences(first: Entry[], second: Entry[]): string[] {
+  const compared = (entries: Entry[]) =>
+    new Map(entries.filter(({ node }) => node.tag !== "skipped").map(({ path, node }) => [path, node]));
+  const [before, after] = [compared(first), compared(second)];
+  const paths = new Set([...before.keys(), ...after.keys()]);
+  return [...paths].filter((path) => !isDeepStrictEqual(before.get(path), after.get(path)));
+}

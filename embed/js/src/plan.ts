@@ -1,0 +1,105 @@
+// A plan of a project that is held in memory.
+
+import { bounded, bytesOf, requirePath, requirePlanOptions } from "./arguments.js";
+import type { PlanFacts, WantedFile } from "./generated/interfaces/holdshort-evaluator-checks.js";
+import type { Entry, Node } from "./generated/interfaces/holdshort-evaluator-tree.js";
+import type { Document } from "./generated/interfaces/holdshort-evaluator-types.js";
+import { type Evaluator, evaluatorUnavailable, fresh, report } from "./sandbox.js";
+import type { PlanOptions, Report, TreeEntry } from "./types.js";
+import { parents, unobserved, walk } from "./walk.js";
+
+/**
+ * What `holdshort checks plan` would print for a folder that holds exactly `tree`, the policy
+ * included. Its keys are paths with `/` between the parts, and the folders above them are implied.
+ */
+export function evaluatePlan(tree: Readonly<Record<string, TreeEntry>>, options: PlanOptions = {}): Report {
+  requirePlanOptions(options);
+  const project = new HeldProject(tree);
+  try {
+    const evaluator = fresh();
+    return report(evaluator.checks.plan(observe(evaluator, project, options.config), options.format ?? "json"));
+  } catch (error) {
+    return evaluatorUnavailable(error);
+  }
+}
+
+function observe(evaluator: Evaluator, project: HeldProject, config: string | undefined): PlanFacts {
+  const facts = unobserved(config);
+  const wanted = evaluator.checks.locatePolicy(config);
+  if (!wanted) return facts;
+  facts.policy = facts.policyAgain = project.read(wanted);
+  const survey = evaluator.checks.surveyPolicy(config, facts.policy);
+  if (!survey) return facts;
+  facts.workingDirectories = survey.workingDirectories.map((path) => project.look(path));
+  const walker = walk(evaluator, survey.scope, survey.scope.roots.map((path) => project.look(path)));
+  let step = walker.next();
+  while (!step.done) step = walker.next(project.list(step.value.path, step.value.most));
+  if (!step.value.failed) for (const file of step.value.files) project.fill(file);
+  facts.snapshot.entries = step.value.entries;
+  return facts;
+}
+
+class HeldProject {
+  readonly #nodes = new Map<string, Node>([[".", { tag: "directory" }]]);
+  readonly #children = new Map<string, string[]>();
+
+  constructor(tree: Readonly<Record<string, TreeEntry>>) {
+    for (const [path, entry] of Object.entries(tree)) {
+      requirePath("each key of the tree", path);
+      if (path.split("/").some((name) => ["", ".", ".."].includes(name))) {
+        throw new TypeError(`${JSON.stringify(path)} must be written as in "src/main.js"`);
+      }
+      for (const parent of parents(path)) this.#add(parent, { tag: "directory" });
+      this.#add(path, nodeOf(path, entry));
+    }
+  }
+
+  #add(path: string, node: Node): void {
+    const known = this.#nodes.get(path);
+    if (known?.tag === "directory" && node.tag === "directory") return;
+    if (known) throw new TypeError(`${JSON.stringify(path)} has entries below it, and is no directory`);
+    this.#nodes.set(path, node);
+    const parent = parents(path).at(-1) ?? ".";
+    const siblings = this.#children.get(parent) ?? [];
+    siblings.push(path);
+    this.#children.set(parent, siblings);
+  }
+
+  #find(path: string): Node {
+    const linked = parents(path).some((parent) => this.#nodes.get(parent)?.tag === "link");
+    return this.#nodes.get(path) ?? { tag: "failed", val: linked ? "link" : "not-found" };
+  }
+
+  /** Without a file's content, which only crosses into the evaluator if it is wanted. */
+  look(path: string): Entry {
+    const node = this.#find(path);
+    if (node.tag !== "file") return { path, node };
+    return { path, node: { tag: "file", val: { ...node.val, content: { tag: "unread" } } } };
+  }
+
+  fill(file: Entry): void {
+    file.node = this.#find(file.path);
+  }
+
+  list(path: string, most: number): Entry[] {
+    return (this.#children.get(path) ?? []).slice(0, most).map((child) => this.look(child));
+  }
+
+  read({ path, maxBytes }: WantedFile): Document {
+    const node = this.#find(path);
+    if (node.tag === "file" && node.val.content.tag === "bytes") return bounded(node.val.content.val, maxBytes);
+    return node.tag === "failed" ? node : { tag: "failed", val: node.tag === "link" ? "link" : "directory" };
+  }
+}
+
+function nodeOf(path: string, entry: TreeEntry): Node {
+  const name = `the entry ${JSON.stringify(path)}`;
+  const file = (val: Uint8Array, executable: boolean): Node => ({
+    tag: "file",
+    val: { size: BigInt(val.length), executable, content: { tag: "bytes", val } },
+  });
+  if (typeof entry !== "object" || entry === null) return file(bytesOf(name, entry), false);
+  if ("directory" in entry) return { tag: "directory" };
+  if ("link" in entry) return { tag: "link", val: bytesOf(name, entry.link) };
+  return "executable" in entry ? file(bytesOf(name, entry.executable), true) : file(bytesOf(name, entry), false);
+}

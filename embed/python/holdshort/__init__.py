@@ -1,0 +1,36 @@
+"""Holdshort says exactly what may run and on which bytes. Nothing here launches a command.
+
+`check_route`, `check_catalog` and `plan_checks` read files, as the commands do. The other
+functions are pure: they read no file and probe nothing.
+"""
+
+from ._actions import Undecided, decide, evaluate_catalog, evaluate_route
+from ._captures import identify, replay
+from ._check import check_catalog, check_route
+from ._held import Directory, Executable, Link, TreeEntry
+from ._plan import evaluate_plan, plan_checks
+from ._types import CatalogRoute, Decision, Document, Identity, Platform, Report, Route
+
+__all__ = [
+    "CatalogRoute",
+    "Decision",
+    "Directory",
+    "Document",
+    "Executable",
+    "Identity",
+    "Link",
+    "Platform",
+    "Report",
+    "Route",
+    "TreeEntry",
+    "Undecided",
+    "check_catalog",
+    "check_route",
+    "decide",
+    "evaluate_catalog",
+    "evaluate_plan",
+    "evaluate_route",
+    "identify",
+    "plan_checks",
+    "replay",
+]

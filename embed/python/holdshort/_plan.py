@@ -1,0 +1,82 @@
+"""`checks plan`, on disk or in memory. Only the digests of files cross into the evaluator."""
+
+import os
+from collections.abc import Mapping
+
+from ._captures import judge, saved, saved_entry
+from ._disk import DiskProject
+from ._facts import Failure
+from ._file import UNREADABLE, failure_of
+from ._held import HeldProject, TreeEntry
+from ._sandbox import NO_ANSWER, Sandbox, document, evaluator_unavailable, field
+from ._snapshot import Project, snapshot
+from ._types import Format, Path, Report, require_one_of
+
+
+def plan_checks(
+    target: Path = ".", *, config: str | None = None, format: Format = "json"
+) -> Report:
+    """`holdshort checks plan`: a project's checks, and the digests of their inputs.
+
+    `config` is relative to `target`, and defaults to `.agentic/checks.json`.
+    """
+    path = os.fsencode(target)
+    project: Project | Failure
+    try:
+        project = DiskProject(path)
+    except UNREADABLE as error:
+        project = failure_of(error)
+    return _plan(project, config, format)
+
+
+def evaluate_plan(
+    tree: Mapping[str, TreeEntry], *, config: str | None = None, format: Format = "json"
+) -> Report:
+    """What `holdshort checks plan` would print for a folder that holds exactly `tree`.
+
+    Its keys are paths with `/` between the parts, the policy's included. The folders above them
+    are implied.
+    """
+    return _plan(HeldProject(tree), config, format)
+
+
+def _plan(project: Project | Failure, config: str | None, style: Format) -> Report:
+    require_one_of("format", style, Format)
+    if not isinstance(config, str | None):
+        raise TypeError("config must be a str, with `/` between its parts")
+    facts: dict[str, object] = {
+        "style": style,
+        "target_failure": project if isinstance(project, str) else None,
+        "config": config,
+        "policy": saved("other"),
+        "working_directories": [],
+        "entries": [],
+        "changed": [],
+        "policy_again": saved("other"),
+    }
+    try:
+        sandbox = Sandbox()
+        if not isinstance(project, str):
+            facts |= _observe(sandbox, project, config)
+        return judge(sandbox, "checks plan", facts)
+    except NO_ANSWER as error:
+        return evaluator_unavailable(error)
+
+
+def _observe(sandbox: Sandbox, project: Project, config: str | None) -> dict[str, object]:
+    wanted = sandbox.call("checks", "locate-policy", config)
+    if wanted is None:
+        return {}
+    policy = project.read(wanted.path, field(wanted, "max-bytes"))
+    survey = sandbox.call("checks", "survey-policy", config, document(policy))
+    if survey is None:
+        return {"policy": saved(policy)}
+    directories = [project.look(path) for path in field(survey, "working-directories")]
+    entries, changed = snapshot(sandbox, project, survey.scope)
+    return {
+        "policy": saved(policy),
+        "working_directories": [saved_entry(entry) for entry in directories],
+        "entries": [saved_entry(entry) for entry in entries],
+        "changed": changed,
+        "policy_again": saved(project.read(wanted.path, field(wanted, "max-bytes"))),
+    }
