@@ -1,7 +1,10 @@
-// Puts host/evaluator.wasm into both packages, and compiles the JavaScript one.
+// Puts host/evaluator.wasm into both packages, and builds the JavaScript one and the page.
 
 import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+
+import { build } from "esbuild";
 
 process.chdir(import.meta.dirname);
 const COMPONENT = "../host/evaluator.wasm";
@@ -32,6 +35,24 @@ function unavailableReports({ actions }) {
   };
 }
 
+// One file that works from a disk. Its content security policy allows its own script and style alone.
+async function page() {
+  const inline = async (entry) => {
+    const { outputFiles } = await build({ entryPoints: [entry], bundle: true, minify: true, write: false });
+    return outputFiles[0].text;
+  };
+  const hash = (text) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+  const [script, style] = [await inline("page/page.ts"), await inline("page/page.css")];
+  const parts = {
+    SCRIPT_HASH: hash(script),
+    STYLE_HASH: hash(style),
+    '<link rel="stylesheet" href="page.css">': `<style>${style}</style>`,
+    '<script src="page.ts"></script>': `<script>${script}</script>`,
+  };
+  const html = readFileSync("page/index.html", "utf8");
+  return Object.entries(parts).reduce((text, [mark, part]) => text.replace(mark, () => part), html);
+}
+
 for (const folder of [GENERATED, "js/dist", "dist"]) rmSync(folder, { recursive: true, force: true });
 tool("jco", "transpile", COMPONENT, "-q", "-o", GENERATED, "--name", "evaluator", "--instantiation", "sync");
 
@@ -57,4 +78,7 @@ tool("esbuild", `${GENERATED}/evaluator.js`, "--minify", "--log-level=error", "-
 copyFileSync(COMPONENT, "python/holdshort/evaluator.wasm");
 writeFileSync("python/holdshort/unavailable.json", unavailable);
 for (const folder of ["js", "python"]) copyFileSync("../LICENSE", `${folder}/LICENSE`);
+
+tool("tsc", "-p", "page");
 mkdirSync("dist");
+writeFileSync("dist/holdshort.html", await page());

@@ -5,6 +5,7 @@ functions are pure: they read no file and probe nothing.
 """
 
 from ._actions import Undecided, decide, evaluate_catalog, evaluate_route
+from ._authoring import Diagnostic, Position, Span, explain, validate
 from ._captures import identify, replay
 from ._check import check_catalog, check_route
 from ._held import Directory, Executable, Link, TreeEntry
@@ -14,14 +15,17 @@ from ._types import CatalogRoute, Decision, Document, Identity, Platform, Report
 __all__ = [
     "CatalogRoute",
     "Decision",
+    "Diagnostic",
     "Directory",
     "Document",
     "Executable",
     "Identity",
     "Link",
     "Platform",
+    "Position",
     "Report",
     "Route",
+    "Span",
     "TreeEntry",
     "Undecided",
     "check_catalog",
@@ -30,7 +34,9 @@ __all__ = [
     "evaluate_catalog",
     "evaluate_plan",
     "evaluate_route",
+    "explain",
     "identify",
     "plan_checks",
     "replay",
+    "validate",
 ]

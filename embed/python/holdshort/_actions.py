@@ -15,6 +15,7 @@ from ._types import (
     Report,
     Route,
     bytes_of,
+    require_bool,
     require_one_of,
 )
 
@@ -128,8 +129,7 @@ def _saved_catalog(files: CatalogFiles) -> dict[str, object]:
 def _imagined(route: Route, platform: Platform, terminal: bool) -> tuple[Check, int]:
     """A check by an ordinary process on `platform`, and its limit on a document."""
     require_one_of("platform", platform, Platform)
-    if not isinstance(terminal, bool):
-        raise TypeError("terminal must be True or False")
+    require_bool("terminal", terminal)
     check = Check(Sandbox(), route, Runtime(platform), Terminal(terminal, terminal))
     return check, field(check.guard(), "max-bytes")
 

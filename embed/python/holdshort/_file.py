@@ -69,7 +69,7 @@ def read_file(path: bytes, max_bytes: int) -> Read:
 
 
 def stream(path: bytes, before: os.stat_result, take: Callable[[bytes], None]) -> None:
-    """Hands a file to `take` in chunks. It raises unless the file is as `before` says at the end."""
+    """Hands a file to `take` in chunks. It raises unless the file ends up as `before` says."""
     descriptor = os.open(path, _OPEN)
     try:
         remaining = before.st_size

@@ -39,6 +39,12 @@ def require_one_of(name: str, value: object, literal: object) -> None:
         raise ValueError(f"{name} must be one of {', '.join(words)}")
 
 
+def require_bool(name: str, value: object) -> None:
+    """So that a string such as "false" does not pass for True."""
+    if not isinstance(value, bool):
+        raise TypeError(f"{name} must be True or False")
+
+
 def bytes_of(name: str, document: Document) -> bytes:
     """A lone surrogate stays invalid UTF-8, for the evaluator to refuse."""
     if isinstance(document, str):

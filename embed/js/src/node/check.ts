@@ -27,6 +27,7 @@ export async function checkRoute(
   requireOneOf("route", route, ROUTES);
   requirePath("policy", policy);
   requirePath("request", request);
+  requireSignal(signal);
   return guarded(
     signal,
     (read) => readPair(read, policy, request),
@@ -42,6 +43,7 @@ export async function checkCatalog(
 ): Promise<Report> {
   requireOneOf("route", route, CATALOG_ROUTES);
   requirePath("catalog", catalog);
+  requireSignal(signal);
   const observe = async (read: Read) => {
     const manifest = await read(catalog);
     const entries = ask((evaluator) => evaluator.actions.catalogEntries(probe.platform, manifest));
@@ -55,6 +57,10 @@ export async function checkCatalog(
   return guarded(signal, observe, (evaluator, facts) => evaluator.actions.catalogCheck({ route, ...facts })).catch(
     () => catalogUnavailable(route),
   );
+}
+
+function requireSignal(signal: AbortSignal | undefined): void {
+  if (signal && typeof signal.addEventListener !== "function") throw new TypeError("signal must be an AbortSignal");
 }
 
 async function readPair(read: Read, policy: string, request: string): Promise<ActionFiles> {
