@@ -1,1 +1,5 @@
 //! Captures, replay and the conformance vectors.
+
+mod capture;
+mod replay;
+mod vectors;
