@@ -43,7 +43,9 @@ async function chromium(files) {
     await page.setInputFiles("input", files);
     return await page.$eval("input", async (input) => {
       const reports = [];
-      for (const file of input.files) reports.push(globalThis.holdshort.replay(new Uint8Array(await file.arrayBuffer())));
+      for (const file of input.files) {
+        reports.push(globalThis.holdshort.replay(new Uint8Array(await file.arrayBuffer())));
+      }
       return reports;
     });
   } finally {

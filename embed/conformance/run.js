@@ -3,6 +3,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { parseArgs } from "node:util";
 
 import { identify } from "../js/dist/index.js";
 import { command, HOSTS } from "./hosts.js";
@@ -19,16 +20,20 @@ function differences(expected, actual) {
     });
 }
 
-const given = process.argv.slice(2);
+const options = { "large-on-pulley": { type: "boolean" } };
+const { values, positionals: given } = parseArgs({ options, allowPositionals: true });
 const hosts = given.length > 0 ? { [given[0]]: command(...given) } : HOSTS;
 const folder = mkdtempSync(join(tmpdir(), "holdshort-conformance-"));
 try {
-  const cases = Array.from(vectors(identify()), ({ name, capture, expected }) => {
+  const all = Array.from(vectors(identify()), ({ name, capture, expected }) => {
     const file = join(folder, `${name}.json`);
     writeFileSync(file, capture);
     return { name, file, expected };
   });
   for (const [host, replayAll] of Object.entries(hosts)) {
+    // An unoptimised interpreter needs minutes for each of these.
+    const spared = host === "pulley" && !values["large-on-pulley"];
+    const cases = all.filter(({ name }) => !(spared && name.startsWith("plan-large.")));
     const started = performance.now();
     const reports = await replayAll(cases.map(({ file }) => file));
     const failed = cases.filter(({ name, expected }, index) => {
@@ -37,7 +42,9 @@ try {
       return found.length > 0;
     });
     const seconds = ((performance.now() - started) / 1000).toFixed(1);
-    console.log(`${host}: ${cases.length - failed.length} of ${cases.length} vectors are identical (${seconds} s)`);
+    const left = spared ? `; ${all.length - cases.length} more need --large-on-pulley` : "";
+    const passed = cases.length - failed.length;
+    console.log(`${host}: ${passed} of ${cases.length} vectors are identical (${seconds} s)${left}`);
     if (failed.length > 0 || cases.length === 0) process.exitCode = 1;
   }
 } finally {

@@ -1,0 +1,35 @@
+# The JavaScript and Python packages, and the page. They need Node 20.11 and Python 3.11.
+
+[private]
+[working-directory('embed')]
+embed-tools:
+    cmp -s package-lock.json node_modules/.installed || { npm ci --ignore-scripts --no-audit --no-fund && cp package-lock.json node_modules/.installed; }
+    cmp -s requirements.txt .venv/.installed || { python3 -m venv .venv && .venv/bin/pip install -q -r requirements.txt && cp requirements.txt .venv/.installed; }
+
+[private]
+embed-host name *flags:
+    cargo build -q --locked {{flags}}
+    mkdir -p embed/.hosts && cp "${CARGO_TARGET_DIR:-target}/debug/holdshort" embed/.hosts/{{name}}
+
+# Build the npm tarball, the wheel and the page into embed/dist
+[working-directory('embed')]
+embed: embed-tools
+    node build.js
+    npm pack --silent ./js --pack-destination dist
+    .venv/bin/python -m build -q --wheel --no-isolation python --outdir dist
+
+# Replay every vector on the native host, Pulley, Node, Chromium and Python
+conformance *flags: embed (embed-host "pulley" "--features" "pulley") (embed-host "native")
+    node embed/conformance/run.js {{flags}}
+
+# Test the packages against the command, the page in Chromium, and the examples of docs/embedding.md
+[working-directory('embed')]
+embed-test: embed (embed-host "native")
+    node --test tests/*.test.js
+    PYTHONPATH=python .venv/bin/pytest -q tests
+
+[working-directory('embed')]
+lint-embed: embed
+    npx eslint .
+    .venv/bin/ruff check . && .venv/bin/ruff format --check .
+    .venv/bin/mypy --strict python/holdshort conformance measure.py

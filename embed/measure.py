@@ -1,0 +1,43 @@
+"""Times the Python package, for the figures in docs/embedding.md."""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import holdshort
+
+FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
+
+
+def show(label: str, work: Callable[[], object], runs: int = 9) -> None:
+    """The median processor time, which other programs disturb less than the clock's."""
+    times = []
+    for _ in range(runs):
+        started = time.process_time()
+        work()
+        times.append(time.process_time() - started)
+    print(f"{label}: {sorted(times)[runs // 2] * 1000:.1f} ms")
+
+
+policy = (FIXTURES / "actions/policy.json").read_text()
+request = (FIXTURES / "actions/request.json").read_text()
+as_text, as_bytes = policy.ljust(65536).encode(), policy.ljust(32767).encode("utf-16")
+
+show("first call, which compiles the component", holdshort.identify, runs=1)
+show("decide, small policy", lambda: holdshort.decide("linux", policy, request))
+show("decide, 64 KiB as a string", lambda: holdshort.decide("linux", as_text, request))
+show("decide, 64 KiB as a list of bytes", lambda: holdshort.decide("linux", as_bytes, request))
+
+with tempfile.TemporaryDirectory() as folder:
+    checks = json.loads((FIXTURES / "project/.agentic/checks.json").read_text())
+    Path(folder, "checks.json").write_text(json.dumps({**checks, "inputs": ["src"]}))
+    Path(folder, "src").mkdir()
+    for index in range(9999):
+        Path(folder, f"src/{index}").write_bytes(bytes(1024))
+    show(
+        "plan_checks, 10,000 entries",
+        lambda: holdshort.plan_checks(folder, config="checks.json"),
+        1,
+    )
