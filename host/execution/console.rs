@@ -15,8 +15,12 @@ const TICK: Duration = Duration::from_millis(20);
 
 /// Writes to stderr. Nothing means that the watch ended first.
 pub fn write(bytes: &[u8], watch: &Watch<'_>) -> Option<io::Result<()>> {
-    let bytes = bytes.to_vec();
-    watch.run(move || io::stderr().write_all(&bytes)).ok()?.ok()
+    let copy = bytes.to_vec();
+    match watch.run(move || io::stderr().write_all(&copy)) {
+        Ok(written) => written.ok(),
+        // With no thread to be had, the risk of waiting is better than silence.
+        Err(_) => Some(io::stderr().write_all(bytes)),
+    }
 }
 
 /// Writes something that nothing depends on.

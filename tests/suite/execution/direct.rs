@@ -150,3 +150,16 @@ fn large_output_is_streamed_and_counted() {
     let ran = exec(&scratch, &["--max-output", "100000000"]);
     assert_eq!((ran.status, &ran.json()["execution"]["stdoutBytes"]), (0, &json!(100_000_000)));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_process_that_cannot_start_a_thread_launches_nothing_and_says_so() {
+    let scratch = scripted(MARK, "allow");
+    let starved = |name| {
+        let mut command = route(&scratch, name, &[]);
+        Ran::from(command.env("RUST_MIN_STACK", (1u64 << 60).to_string()).output().unwrap())
+    };
+    assert_not_started(&starved("exec").json(), "preparation-unavailable");
+    starved("mcp-stdio").assert_refused("no answer");
+    assert_eq!(runs(&scratch), 0);
+}
