@@ -16,10 +16,15 @@ use crate::sandbox::wit::actions::{
     RouteObservation,
 };
 use crate::sandbox::wit::types::Runtime;
-use crate::sandbox::{Budget, Sandbox};
+use crate::sandbox::{Budget, Sandbox, Shell};
 use crate::watch::Watch;
 
 type Observed<Files> = Result<Files, Interruption>;
+
+/// How to start the evaluator.
+type Start = (Shell, Budget);
+const FOR_VERDICT: Start = (Shell::Decisions, Budget::ACTIONS);
+const FOR_CAPTURE: Start = (Shell::Whole, Budget::ACTIONS);
 
 /// `holdshort route-check`: what `route` would do with this policy and request.
 ///
@@ -28,7 +33,7 @@ pub fn check_route(route: Route, policy: &Path, request: &Path, cancel: &Cancel)
     let judge = |sandbox: &mut Sandbox, facts: &RouteFacts| {
         Ok(Report::new(sandbox.actions(|it, store| it.call_route_check(store, facts))?.output))
     };
-    route_with(Budget::ACTIONS, route, policy, request, cancel, judge)
+    route_with(FOR_VERDICT, route, policy, request, cancel, judge)
         .unwrap_or_else(|_| unavailable::route(route))
 }
 
@@ -37,34 +42,28 @@ pub fn check_catalog(route: CatalogRoute, catalog: &Path, cancel: &Cancel) -> Re
     let judge = |sandbox: &mut Sandbox, facts: &CatalogFacts| {
         sandbox.actions(|it, store| it.call_catalog_check(store, facts)).map(Report::new)
     };
-    catalog_with(route, catalog, cancel, judge).unwrap_or_else(|_| unavailable::catalog(route))
+    catalog_with(FOR_VERDICT, route, catalog, cancel, judge)
+        .unwrap_or_else(|_| unavailable::catalog(route))
 }
 
 pub fn capture_route(route: Route, policy: &Path, request: &Path, cancel: &Cancel) -> Report {
-    Report::or_unavailable(route_with(
-        Budget::ACTIONS,
-        route,
-        policy,
-        request,
-        cancel,
-        |sandbox, facts| {
-            sandbox
-                .captures(|it, store| it.call_capture_route_check(store, facts))
-                .map(Report::success)
-        },
-    ))
+    let save = |sandbox: &mut Sandbox, facts: &RouteFacts| {
+        sandbox.captures(|it, store| it.call_capture_route_check(store, facts)).map(Report::success)
+    };
+    Report::or_unavailable(route_with(FOR_CAPTURE, route, policy, request, cancel, save))
 }
 
 pub fn capture_catalog(route: CatalogRoute, catalog: &Path, cancel: &Cancel) -> Report {
-    Report::or_unavailable(catalog_with(route, catalog, cancel, |sandbox, facts| {
+    let save = |sandbox: &mut Sandbox, facts: &CatalogFacts| {
         sandbox
             .captures(|it, store| it.call_capture_catalog_check(store, facts))
             .map(Report::success)
-    }))
+    };
+    Report::or_unavailable(catalog_with(FOR_CAPTURE, route, catalog, cancel, save))
 }
 
 fn route_with(
-    budget: Budget,
+    start: Start,
     route: Route,
     policy: &Path,
     request: &Path,
@@ -75,16 +74,15 @@ fn route_with(
         let files = SelectedPair::new(sandbox, policy, request, reading)?;
         watch.run(move || files.read())
     };
-    guarded(budget, cancel, observe, |sandbox, runtime, files| {
+    guarded(start, cancel, observe, |sandbox, runtime, files| {
+        let (route, terminal) = (route.fact(), probe::terminal());
         let observation = files.map_or_else(RouteObservation::Interrupted, RouteObservation::Read);
-        answer(
-            sandbox,
-            &RouteFacts { route: route.fact(), runtime, terminal: probe::terminal(), observation },
-        )
+        answer(sandbox, &RouteFacts { route, runtime, terminal, observation })
     })
 }
 
 fn catalog_with(
+    start: Start,
     route: CatalogRoute,
     catalog: &Path,
     cancel: &Cancel,
@@ -93,18 +91,11 @@ fn catalog_with(
     let observe = |sandbox: &mut Sandbox, reading: Reading, watch: &Watch<'_>| {
         observe_catalog(sandbox, catalog, reading, watch)
     };
-    guarded(Budget::ACTIONS, cancel, observe, |sandbox, runtime, files| {
+    guarded(start, cancel, observe, |sandbox, runtime, files| {
+        let (route, terminal) = (route.fact(), probe::terminal());
         let observation =
             files.map_or_else(CatalogObservation::Interrupted, CatalogObservation::Read);
-        answer(
-            sandbox,
-            &CatalogFacts {
-                route: route.fact(),
-                runtime,
-                terminal: probe::terminal(),
-                observation,
-            },
-        )
+        answer(sandbox, &CatalogFacts { route, runtime, terminal, observation })
     })
 }
 
@@ -140,13 +131,13 @@ fn observe_catalog(
 
 /// Asks the guard, observes, and answers. An answer that comes too late is replaced.
 fn guarded<Files>(
-    budget: Budget,
+    (shell, budget): Start,
     cancel: &Cancel,
     observe: impl FnOnce(&mut Sandbox, Reading, &Watch<'_>) -> Result<Observed<Files>>,
     answer: impl Fn(&mut Sandbox, Runtime, Observed<Files>) -> Result<Report>,
 ) -> Result<Report> {
     let started = Instant::now();
-    let sandbox = &mut Sandbox::new(budget)?;
+    let sandbox = &mut Sandbox::with(shell, budget)?;
     let runtime = probe::runtime();
     let Some(reading) = sandbox.actions(|it, store| it.call_guard(store, runtime))? else {
         return answer(sandbox, runtime, Err(Interruption::Guarded));

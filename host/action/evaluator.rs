@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::sandbox::wit::actions::{self, ActionFiles, RouteFacts, RouteObservation, RouteVerdict};
 use crate::sandbox::wit::types::{self, Document, Runtime, Terminal};
-use crate::sandbox::{Budget, Sandbox};
+use crate::sandbox::{Budget, Sandbox, Shell};
 
 /// What a policy says about a request, from least to most permissive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -97,7 +97,8 @@ impl Evaluator {
 
     /// An instance that trapped is not put back.
     fn judge(&mut self, facts: &RouteFacts) -> anyhow::Result<RouteVerdict> {
-        let mut sandbox = self.0.take().map_or_else(|| Sandbox::new(Budget::ACTIONS), Ok)?;
+        let mut sandbox =
+            self.0.take().map_or_else(|| Sandbox::with(Shell::Decisions, Budget::ACTIONS), Ok)?;
         let verdict = sandbox.actions(|it, store| it.call_route_check(store, facts))?;
         self.0 = Some(sandbox);
         Ok(verdict)

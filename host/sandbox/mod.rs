@@ -11,6 +11,8 @@ use anyhow::{Result, anyhow};
 use wasmtime::component::{Instance, InstancePre, Linker};
 use wasmtime::{StoreLimits, StoreLimitsBuilder};
 
+pub use self::image::Shell;
+
 mod bindings {
     wasmtime::component::bindgen!({ additional_derives: [PartialEq, Eq] });
 }
@@ -42,6 +44,7 @@ impl Budget {
 /// One instance of the evaluator. After a trap, every later call fails too.
 pub struct Sandbox {
     store: Store,
+    linked: &'static InstancePre<StoreLimits>,
     instance: Instance,
     fuel: u64,
     loaded: Loaded,
@@ -49,7 +52,11 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new(budget: Budget) -> Result<Self> {
-        let linked = linked()?;
+        Self::with(Shell::Whole, budget)
+    }
+
+    pub fn with(shell: Shell, budget: Budget) -> Result<Self> {
+        let linked = linked(shell)?;
         let limits = StoreLimitsBuilder::new().memory_size(budget.memory_bytes).build();
         let mut store = Store::new(linked.engine(), limits);
         store.limiter(|limits| limits);
@@ -57,15 +64,30 @@ impl Sandbox {
         // What comes out of the evaluator is bounded by its memory.
         store.set_hostcall_fuel(budget.memory_bytes);
         let instance = linked.instantiate(&mut store)?;
-        Ok(Self { store, instance, fuel: budget.fuel, loaded: Loaded::default() })
+        Ok(Self { store, linked, instance, fuel: budget.fuel, loaded: Loaded::default() })
     }
 }
 
-/// The linker is empty: a component with any import would not load.
-fn linked() -> Result<&'static InstancePre<StoreLimits>> {
-    static LINKED: OnceLock<wasmtime::Result<InstancePre<StoreLimits>>> = OnceLock::new();
-    let link = || image::load().and_then(|it| Linker::new(it.engine()).instantiate_pre(&it));
-    LINKED.get_or_init(link).as_ref().map_err(|error| anyhow!("{error:#}"))
+/// A shell gets the evaluator's module and nothing else, so a module with any import would not load.
+fn linked(shell: Shell) -> Result<&'static InstancePre<StoreLimits>> {
+    type Linked = OnceLock<wasmtime::Result<InstancePre<StoreLimits>>>;
+    static MODULE: OnceLock<wasmtime::Result<wasmtime::Module>> = OnceLock::new();
+    static DECISIONS: Linked = OnceLock::new();
+    static WHOLE: Linked = OnceLock::new();
+    let link = || {
+        let module = MODULE
+            .get_or_init(image::module)
+            .as_ref()
+            .map_err(|error| wasmtime::format_err!("{error:#}"))?;
+        let mut linker = Linker::new(module.engine());
+        linker.root().module("core", module)?;
+        linker.instantiate_pre(&image::shell(module, shell)?)
+    };
+    let linked = match shell {
+        Shell::Decisions => &DECISIONS,
+        Shell::Whole => &WHOLE,
+    };
+    linked.get_or_init(link).as_ref().map_err(|error| anyhow!("{error:#}"))
 }
 
 /// Gives the sandbox a method for each interface. An interface's types are checked on first use,
@@ -86,7 +108,7 @@ macro_rules! interfaces {
                 let guest = match &mut self.loaded.$name {
                     Some(guest) => guest,
                     empty => {
-                        let indices = wit::$name::GuestIndices::new(linked()?)?;
+                        let indices = wit::$name::GuestIndices::new(self.linked)?;
                         empty.insert(indices.load(&mut self.store, &self.instance)?)
                     }
                 };

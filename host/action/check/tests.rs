@@ -21,7 +21,7 @@ fn check_on(budget: Budget) -> Result<Report> {
     let folder = tempfile::tempdir().unwrap();
     let request = folder.path().join("request.json");
     fs::write(&request, " ".repeat(60_000) + REQUEST).unwrap();
-    route_with(budget, Route::Direct, &request, &request, &Cancel::new(), judge)
+    route_with((Shell::Decisions, budget), Route::Direct, &request, &request, &Cancel::new(), judge)
 }
 
 #[test]

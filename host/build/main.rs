@@ -1,7 +1,8 @@
 //! Compiles the committed component for the target, so that no compiler runs at start-up.
 
-#[path = "sandbox/config.rs"]
+#[path = "../sandbox/config.rs"]
 mod config;
+mod split;
 
 use std::error::Error;
 use std::path::PathBuf;
@@ -19,7 +20,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     println!("cargo::rustc-env=EVALUATOR_TARGET={target}");
     let engine = wasmtime::Engine::new(&config::config(&target)?)?;
-    fs::write(out.join("evaluator.cwasm"), engine.precompile_component(&fs::read(COMPONENT)?)?)?;
+    let component = fs::read(COMPONENT)?;
+    let parts = split::split(&component)?;
+    fs::write(out.join("module.cwasm"), engine.precompile_module(parts.module)?)?;
+    fs::write(out.join("whole.cwasm"), engine.precompile_component(&parts.whole_shell)?)?;
+    fs::write(out.join("decisions.cwasm"), engine.precompile_component(&parts.decisions_shell)?)?;
     fs::write(out.join("evaluator.wit"), joined_wit()?)?;
     Ok(())
 }
