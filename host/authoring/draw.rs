@@ -1,6 +1,8 @@
 //! Drawing diagnostics for people. The evaluator has already escaped every text in them.
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{
+    Annotation, AnnotationKind, Group, Level, Origin, Padding, Renderer, Snippet,
+};
 
 use crate::sandbox::wit::authoring::{Diagnostic, Span, Validation};
 
@@ -10,7 +12,11 @@ pub fn validations(validations: &[Validation], renderer: Renderer) -> String {
     let mut text = String::new();
     for Validation { path, kind, diagnostics, note } in validations {
         for diagnostic in diagnostics {
-            text += &renderer.render(&groups(path, diagnostic));
+            let drawn = renderer.render(&groups(path, diagnostic));
+            // One group ends with an empty margin and the next starts with one.
+            let mut lines: Vec<_> = drawn.lines().collect();
+            lines.dedup();
+            text += &lines.join("\n");
             text += "\n\n";
         }
         let kind = kind.as_deref().unwrap_or("document");
@@ -30,11 +36,12 @@ fn groups<'a>(path: &'a str, diagnostic: &'a Diagnostic) -> Vec<Group<'a>> {
     let origin = span.iter().fold(Origin::path(path), |origin, Span { start, .. }| {
         origin.line(start.line as usize).char_column(start.column as usize)
     });
+    let label = if earlier.is_some() { "again here" } else { key };
     let earlier = earlier.iter().map(|it| snippet(it, AnnotationKind::Context, "first here"));
-    let faulty = span.iter().map(|it| snippet(it, AnnotationKind::Primary, key));
+    let faulty = span.iter().map(|it| snippet(it, AnnotationKind::Primary, label));
     let mut groups = vec![Level::ERROR.primary_title(message).element(origin)];
     groups.extend(earlier.chain(faulty).map(|it| Group::with_level(Level::ERROR).element(it)));
-    let last = groups.pop().map(|last| last.element(Level::HELP.message(help)));
+    let last = groups.pop().map(|last| last.element(Padding).element(Level::HELP.message(help)));
     groups.extend(last);
     groups
 }

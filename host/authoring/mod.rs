@@ -8,11 +8,10 @@ mod paths;
 mod reader;
 mod replace;
 mod request;
+pub mod schemas;
 mod validate;
 
 pub use edit::{RuleChoice, add_entry, add_rule, list_rules, remove_rule};
 pub use explain::explain;
-#[allow(unused_imports, reason = "for `checks init`")]
-pub use path_search::find_on_path;
 pub use request::request;
 pub use validate::{Rendering, validate};

@@ -4,14 +4,17 @@ mod action_checks;
 mod authoring;
 mod checks;
 mod embedding;
+mod help;
+mod manual;
 mod print;
+mod reference;
 mod routes;
 mod usage;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Says exactly what may run and on which bytes, then runs only that and leaves evidence.
 #[derive(Parser)]
@@ -44,7 +47,7 @@ enum Command {
     /// Plan a project's checks, run them, and judge the evidence
     #[command(subcommand)]
     Checks(checks::Checks),
-    /// Save the facts of a check, to replay it anywhere. A capture holds private input
+    /// Save a check's facts, private input included, to replay it anywhere
     #[command(subcommand, after_help = embedding::CAPTURE_HELP)]
     Capture(embedding::Capture),
     /// Judge a capture again, and print what the live command printed
@@ -53,6 +56,8 @@ enum Command {
     /// Write the evaluator component, or its interface, to stdout
     #[command(after_help = embedding::COMPONENT_HELP)]
     Component(embedding::Component),
+    #[command(flatten)]
+    Reference(reference::Reference),
 }
 
 /// Runs the `holdshort` command. It is no part of the library's API.
@@ -63,7 +68,11 @@ pub fn main() -> ExitCode {
     }
     match Cli::try_parse_from(&arguments) {
         Ok(cli) => run(cli.command),
-        Err(error) => usage::refuse(&arguments, &error),
+        Err(error) => {
+            // Only a run that may print the overview pays for laying it out.
+            let grouped = help::grouped(Cli::command()).try_get_matches_from(&arguments).err();
+            usage::refuse(&arguments, &grouped.unwrap_or(error))
+        }
     }
 }
 
@@ -77,5 +86,6 @@ fn run(command: Command) -> ExitCode {
         Command::Capture(capture) => print::report(&capture.run()),
         Command::Replay(replay) => print::report(&replay.run()),
         Command::Component(component) => component.run(),
+        Command::Reference(wanted) => wanted.run(Cli::command()),
     }
 }

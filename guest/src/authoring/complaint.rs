@@ -2,12 +2,12 @@
 
 use std::fmt::{Display, Write};
 
-use super::diagnostic::diagnostics;
-use super::kind::{Kind, recognise};
+use super::diagnostic::diagnostics_as;
+use super::kind::{Kind, recognise_small};
 use crate::action::LIMITS;
 use crate::action::documents::{self, Action, Policy};
 use crate::escape::visible;
-use crate::json::{self, Node, Rejection, Word};
+use crate::json::{self, Node, Rejection};
 use crate::wit::authoring::{ActionSources, Source};
 use crate::wit::types::{Output, Platform};
 
@@ -22,17 +22,8 @@ impl Complaint {
 
     /// Every fault of a file that should be of `kind`.
     pub fn rejected(source: &Source, kind: Kind, rejection: &Rejection) -> Self {
-        let (path, wanted) = (&source.path, kind.word());
-        if let Ok(found) = recognise(&source.document)
-            && found != kind
-        {
-            return Self::new(
-                format_args!("{path}: expected a {wanted}, but its content says {}", found.word()),
-                format_args!("give a {wanted} in its place"),
-            );
-        }
-        let each = diagnostics(source, rejection).into_iter().map(|it| {
-            let mut cause = path.clone();
+        let each = diagnostics_as(kind, source, rejection).into_iter().map(|it| {
+            let mut cause = source.path.clone();
             if let Some(span) = it.span {
                 let _ = write!(cause, ":{}:{}", span.start.line, span.start.column);
             }
@@ -81,7 +72,7 @@ pub fn read_policy(platform: Platform, source: &Source) -> Result<Policy, Compla
 /// Both files, or the faults of both.
 pub fn read_pair(platform: Platform, files: &ActionSources) -> Result<(Policy, Action), Complaint> {
     let ActionSources { policy, request } = files;
-    let is = |source: &Source, kind| recognise(&source.document).is_ok_and(|it| it == kind);
+    let is = |source: &Source, kind| recognise_small(&source.document) == Some(kind);
     match (read_policy(platform, policy), read_request(platform, request)) {
         (Ok(policy), Ok(action)) => Ok((policy, action)),
         _ if is(policy, Kind::Request) && is(request, Kind::Policy) => Err(Complaint::new(

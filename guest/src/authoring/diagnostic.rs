@@ -2,14 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::kind::ANY_DOCUMENT;
+use super::kind::{ANY_DOCUMENT, Kind, recognise_small};
 use crate::escape::visible;
-use crate::json::{self, Fault, Rejection};
+use crate::json::{self, Fault, Rejection, Word};
 use crate::wit::authoring::{Diagnostic, Position, Source, Span};
 use crate::wit::types::{Document, ReadFailure};
 
 /// The characters shown of each of a line's three parts.
-const SHOWN: usize = 60;
+const SHOWN: usize = 80;
 const CUT: &str = "...";
 
 pub fn diagnostics(source: &Source, rejection: &Rejection) -> Vec<Diagnostic> {
@@ -22,6 +22,24 @@ pub fn diagnostics(source: &Source, rejection: &Rejection) -> Vec<Diagnostic> {
         earlier: fault.earlier.map(|place| span(&text, place)),
     };
     rejection.faults().map(diagnostic).collect()
+}
+
+/// For a file that should be of `kind`. Being of another is one fault, not one for each key.
+pub fn diagnostics_as(kind: Kind, source: &Source, rejection: &Rejection) -> Vec<Diagnostic> {
+    let Some(found) = recognise_small(&source.document).filter(|found| *found != kind) else {
+        return diagnostics(source, rejection);
+    };
+    vec![Diagnostic {
+        message: format!(
+            "wrong kind of document: expected {}, found {}",
+            kind.word(),
+            found.word()
+        ),
+        help: format!("name a {} in its place", kind.word()),
+        key: String::new(),
+        span: None,
+        earlier: None,
+    }]
 }
 
 fn help(source: &Source, fault: &Fault) -> String {

@@ -2,7 +2,10 @@
 
 use crate::action::{self, catalog, documents};
 use crate::capture;
-use crate::checks::{format, policy};
+use crate::checks::format::{self, Format};
+use crate::checks::{plan, policy};
+use crate::execution::endpoint::endpoint;
+use crate::gate::{governance, manifest, review, saved, settings};
 use crate::json::{self, Limits, Node, Rejection, Value, Word, nearest, words};
 use crate::wit::types::{Document, Platform};
 
@@ -15,7 +18,14 @@ words!(
         Policy = "policy",
         Request = "request",
         Catalog = "catalog",
+        Endpoint = "endpoint",
         CheckPolicy = "check-policy",
+        Settings = "check-settings",
+        Plan = "check-plan",
+        Review = "check-review",
+        Run = "check-run",
+        Manifest = "check-evidence",
+        Governance = "governance-report",
         Capture = "capture",
     }
 );
@@ -24,8 +34,14 @@ impl Kind {
     /// What the document's own `kind` says, if it has one.
     fn declared(self) -> Option<&'static str> {
         match self {
-            Self::Policy | Self::Request | Self::Catalog => None,
+            Self::Policy | Self::Request | Self::Catalog | Self::Endpoint => None,
             Self::CheckPolicy => Some(policy::KIND),
+            Self::Settings => Some(settings::KIND),
+            Self::Plan => Some(plan::KIND),
+            Self::Review => Some(review::KIND),
+            Self::Run => Some(saved::RUN_KIND),
+            Self::Manifest => Some(manifest::KIND),
+            Self::Governance => Some(governance::KIND),
             Self::Capture => Some(capture::KIND),
         }
     }
@@ -37,6 +53,13 @@ impl Kind {
             Self::Request => &["action", "executable"],
             Self::Catalog => &["actions"],
             Self::CheckPolicy => &["inputs", "checks", "required_controls", "max_age_ms"],
+            Self::Endpoint => &["port", "token"],
+            Self::Settings => &["tools", "environment", "max_total_ms"],
+            Self::Plan => &["planner_digest", "review_digest", "generator"],
+            Self::Review => &["plan", "approval_digest", "settings_digest", "executor_sha256"],
+            Self::Run => &["review", "results"],
+            Self::Manifest => &["governance", "references"],
+            Self::Governance => &["claims", "producer"],
             Self::Capture => &["evaluator", "facts"],
         }
     }
@@ -53,6 +76,20 @@ impl Kind {
             }
             Self::Catalog => catalog::admit(platform, document).map(drop),
             Self::CheckPolicy => format::read(document, policy::policy).map(drop),
+            Self::Endpoint => json::read(document, limits, endpoint).map(drop),
+            Self::Settings => settings::read(document, platform).map(drop),
+            Self::Plan | Self::Review => {
+                json::read(document, saved::LIMITS, saved::saved).map(drop)
+            }
+            Self::Run => {
+                let format =
+                    json::read(document, saved::LIMITS, |root| Some(Format::declared(root)))?;
+                json::read(document, saved::limits(format), saved::saved_run).map(drop)
+            }
+            Self::Manifest => manifest::read(document).map(drop),
+            Self::Governance => {
+                json::read(document, governance::LIMITS, governance::report).map(drop)
+            }
             Self::Capture => json::read(document, capture::LIMITS, capture::capture).map(drop),
         }
     }
@@ -75,6 +112,11 @@ pub fn recognise(document: &Document) -> Result<Kind, Rejection> {
     })
 }
 
+/// As [`recognise`], for a file that should be an action document. A larger one is not parsed.
+pub fn recognise_small(document: &Document) -> Option<Kind> {
+    json::decode(document, action::LIMITS).and_then(|_| recognise(document)).ok()
+}
+
 fn kinds() -> impl DoubleEndedIterator<Item = Kind> {
     Kind::ALL.iter().copied()
 }
@@ -87,7 +129,11 @@ fn by_declaration(root: &Value<'_>) -> Option<Kind> {
 fn is_report(root: &Value<'_>) -> bool {
     let text = |key| root.get(key).and_then(Value::as_str);
     text("mode").is_some_and(|mode| mode.starts_with("action-"))
-        || matches!(text("kind"), Some("diagnostic" | "validation"))
+        || text("error").is_some_and(|error| error.starts_with("expected-action-"))
+        || matches!(
+            text("kind"),
+            Some("check-completion" | "check-diff" | "diagnostic" | "validation")
+        )
 }
 
 fn by_keys(root: &Value<'_>) -> Option<Kind> {

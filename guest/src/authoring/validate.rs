@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::diagnostic::diagnostics;
+use super::diagnostic::{diagnostics, diagnostics_as};
 use super::kind::{Kind, recognise};
 use crate::action::catalog_entries;
 use crate::escape::visible;
@@ -35,7 +35,11 @@ pub fn validate(platform: Platform, file: &Source, entries: &[ActionSources]) ->
 
 fn validate_as(kind: Kind, platform: Platform, file: &Source) -> Validation {
     let rejection = kind.check(platform, &file.document).err();
-    validation(file, Some(kind), rejection.map(|it| diagnostics(file, &it)).unwrap_or_default())
+    validation(
+        file,
+        Some(kind),
+        rejection.map(|it| diagnostics_as(kind, file, &it)).unwrap_or_default(),
+    )
 }
 
 fn validation(file: &Source, kind: Option<Kind>, diagnostics: Vec<Diagnostic>) -> Validation {

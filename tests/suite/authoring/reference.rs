@@ -1,0 +1,59 @@
+//! The overview, completions and the man page.
+
+use crate::support::Scratch;
+
+fn printed(arguments: &[&str]) -> String {
+    let ran = Scratch::new().run(arguments);
+    assert_eq!((ran.status, ran.stderr.as_str()), (0, ""));
+    ran.stdout
+}
+
+/// The top-level commands, as clap's own completion script lists them.
+fn commands() -> Vec<String> {
+    let script = printed(&["completions", "fish"]);
+    let offers = script.lines().filter(|line| line.contains("\"__fish_holdshort_needs_command\""));
+    let names = offers.filter_map(|line| line.split(" -a \"").nth(1)?.split('"').next());
+    let names: Vec<_> = names.filter(|name| *name != "help").map(str::to_owned).collect();
+    assert!(names.len() > 10, "{script}");
+    names
+}
+
+#[test]
+fn every_command_is_in_a_group() {
+    let help = printed(&["--help"]);
+    assert!(!help.contains("\nOther:"), "add these to a group in host/cli/help.rs:\n{help}");
+    for name in commands() {
+        assert_eq!(help.matches(&format!("\n  {name} ")).count(), 1, "{name} in:\n{help}");
+    }
+    assert!(help.lines().all(|line| line.len() <= 100), "{help}");
+    assert_eq!(printed(&["-h"]), help);
+    assert_eq!(printed(&["help"]), help);
+    assert_eq!(Scratch::new().run(&[]).stderr, help);
+}
+
+#[test]
+fn the_first_screen_is_enough_to_start() {
+    let help = printed(&["--help"]);
+    let start = help.lines().take(24).filter(|line| line.starts_with("  holdshort "));
+    let script = Vec::from_iter(start).join(" &&\n").replace("git status", "echo started");
+    let ran = super::examples::shell(&Scratch::new(), &script);
+    assert!(ran.status == 0 && ran.stdout.contains("started\n"), "{ran:?}");
+}
+
+#[test]
+fn completions_reach_nested_options() {
+    for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
+        let script = printed(&["completions", shell]);
+        assert!(script.contains("decision") && script.contains("show-env"), "{shell}");
+    }
+}
+
+#[test]
+fn the_man_page_covers_every_command() {
+    let page = printed(&["man"]).replace("\\-", "-");
+    assert!(page.is_ascii());
+    assert!(page.contains("\n.TH holdshort 1") && page.contains("--decision"), "{page}");
+    for name in commands() {
+        assert!(page.contains(&format!("\n.SS \"holdshort {name}")), "{name}");
+    }
+}
