@@ -31,7 +31,7 @@ try {
     return { name, file, expected };
   });
   for (const [host, replayAll] of Object.entries(hosts)) {
-    // An unoptimised interpreter needs minutes for each of these.
+    // An unoptimised interpreter needs many minutes for these.
     const spared = host === "pulley" && !values["large-on-pulley"];
     const cases = all.filter(({ name }) => !(spared && name.startsWith("plan-large.")));
     const started = performance.now();

@@ -89,6 +89,6 @@ def agreed(root, command, *args, tty=(), **options):
         from_node = Report(**node(root, name, *args, options))
         from_python = function(*args, **options)
     expected = Report(done.stdout.decode(), stderr.decode(), done.returncode)
-    assert from_node == expected
-    assert from_python == expected
+    assert from_node == expected, f"Node gave {from_node}, not {expected}"
+    assert from_python == expected, f"Python gave {from_python}, not {expected}"
     return expected

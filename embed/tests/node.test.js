@@ -105,7 +105,7 @@ test("a file that is replaced before its read has changed", async () => {
 });
 
 test("an edit revokes a catalog", async () => {
-  beforeOpening("request.json", 3, () => writeFileSync("policy.json", `${POLICY} `));
+  beforeOpening("policy.json", 3, () => writeFileSync("policy.json", `${POLICY} `));
   assert.equal(reason(await holdshort.checkCatalog("mcp-stdio", "catalog.json")), "configuration-changed");
 });
 

@@ -60,7 +60,7 @@ def test_the_tarball(tmp_path, run):
     run(*tsc, "--typeRoots", tools / "@types", *names)
     # A bundler for browsers fails on any import of Node's.
     (tmp_path / "browser.js").write_text('export * from "holdshort";')
-    assert "evaluateRoute" in run(tools / ".bin/esbuild", "--bundle", "--minify", "browser.js")
+    assert "evaluateRoute" in run(tools / ".bin/esbuild", "--bundle", "--format=esm", "browser.js")
 
 
 def test_the_wheel(tmp_path, run):
@@ -83,6 +83,8 @@ def test_a_rust_program(tmp_path, run):
     profiles = re.findall(r"^\[profile\.dev.*\n(?:.+\n)*", (ROOT / "Cargo.toml").read_text(), re.M)
     manifest = '[package]\nname = "embedding-example"\nedition = "2024"\n'
     manifest += f'[dependencies]\nholdshort = {{ path = "{ROOT}" }}\n'
+    # The example does not use this one. It gives the shared crates the checkout's features.
+    manifest += f'holdshort-evaluator = {{ path = "{ROOT}/guest" }}\n'
     (tmp_path / "Cargo.toml").write_text(manifest + "".join(profiles))
     shutil.copy(ROOT / "Cargo.lock", tmp_path)
     (tmp_path / "src").mkdir()

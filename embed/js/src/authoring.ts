@@ -2,7 +2,7 @@
 
 import { Undecided } from "./actions.js";
 import { bounded, bytesOf, PLATFORMS, requireBoolean, requireOneOf } from "./arguments.js";
-import { ask, type Evaluator, evaluatorUnavailable, fresh, report } from "./sandbox.js";
+import { ask, type Evaluator, evaluatorUnavailable, report } from "./sandbox.js";
 import type { Document, Platform, Report } from "./types.js";
 
 export interface ExplainOptions {
@@ -77,7 +77,7 @@ export function validate(platform: Platform, document: Document): Diagnostic[] {
     return authoring.validate(platform, file, []).flatMap(({ diagnostics }) => diagnostics);
   };
   try {
-    return judge(fresh());
+    return ask(judge);
   } catch (cause) {
     throw new Undecided("the evaluator gave no answer", { cause });
   }

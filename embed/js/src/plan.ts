@@ -4,7 +4,7 @@ import { bounded, bytesOf, requirePath, requirePlanOptions } from "./arguments.j
 import type { PlanFacts, WantedFile } from "./generated/interfaces/holdshort-evaluator-checks.js";
 import type { Entry, Node } from "./generated/interfaces/holdshort-evaluator-tree.js";
 import type { Document } from "./generated/interfaces/holdshort-evaluator-types.js";
-import { type Evaluator, evaluatorUnavailable, fresh, report } from "./sandbox.js";
+import { ask, evaluatorUnavailable, report } from "./sandbox.js";
 import type { PlanOptions, Report, TreeEntry } from "./types.js";
 import { parents, unobserved, walk } from "./walk.js";
 
@@ -16,22 +16,22 @@ export function evaluatePlan(tree: Readonly<Record<string, TreeEntry>>, options:
   requirePlanOptions(options);
   const project = new HeldProject(tree);
   try {
-    const evaluator = fresh();
-    return report(evaluator.checks.plan(observe(evaluator, project, options.config), options.format ?? "json"));
+    const facts = observe(project, options.config);
+    return report(ask(({ checks }) => checks.plan(facts, options.format ?? "json")));
   } catch (error) {
     return evaluatorUnavailable(error);
   }
 }
 
-function observe(evaluator: Evaluator, project: HeldProject, config: string | undefined): PlanFacts {
+function observe(project: HeldProject, config: string | undefined): PlanFacts {
   const facts = unobserved(config);
-  const wanted = evaluator.checks.locatePolicy(config);
+  const wanted = ask(({ checks }) => checks.locatePolicy(config));
   if (!wanted) return facts;
   facts.policy = facts.policyAgain = project.read(wanted);
-  const survey = evaluator.checks.surveyPolicy(config, facts.policy);
+  const survey = ask(({ checks }) => checks.surveyPolicy(config, facts.policy));
   if (!survey) return facts;
   facts.workingDirectories = survey.workingDirectories.map((path) => project.look(path));
-  const walker = walk(evaluator, survey.scope, survey.scope.roots.map((path) => project.look(path)));
+  const walker = walk(survey.scope, survey.scope.roots.map((path) => project.look(path)));
   let step = walker.next();
   while (!step.done) step = walker.next(project.list(step.value.path, step.value.most));
   if (!step.value.failed) for (const file of step.value.files) project.fill(file);

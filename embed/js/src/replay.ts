@@ -1,7 +1,7 @@
 // Judging a capture again, and which evaluator does it.
 
 import { bounded, bytesOf } from "./arguments.js";
-import { ask, evaluatorUnavailable, fresh, report } from "./sandbox.js";
+import { ask, evaluatorUnavailable, report } from "./sandbox.js";
 import type { Document, Report } from "./types.js";
 
 export interface Identity {
@@ -19,8 +19,7 @@ export function identify(): Identity {
 export function replay(capture: Document): Report {
   const bytes = bytesOf("capture", capture);
   try {
-    const { captures } = fresh();
-    return report(captures.replay(bounded(bytes, captures.maxCaptureBytes())));
+    return report(ask(({ captures }) => captures.replay(bounded(bytes, captures.maxCaptureBytes()))));
   } catch (error) {
     return evaluatorUnavailable(error);
   }

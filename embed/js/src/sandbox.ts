@@ -7,8 +7,16 @@ import type { CatalogRoute, Report, Route } from "./types.js";
 
 export type Evaluator = Root;
 
+interface Started {
+  evaluator: Evaluator;
+  memory: WebAssembly.Memory;
+}
+
+/** An instance's memory never shrinks. */
+const KEPT_BYTES = 64 << 20;
+
 let compiled: WebAssembly.Module | undefined;
-let kept: Evaluator | undefined;
+let kept: Started | undefined;
 
 function compile(): WebAssembly.Module {
   const text = atob(core);
@@ -17,18 +25,28 @@ function compile(): WebAssembly.Module {
   return new WebAssembly.Module(bytes);
 }
 
-/** For work that can hold a project's tree: an instance's memory never shrinks. */
-export function fresh(): Evaluator {
-  const module = (compiled ??= compile());
-  return instantiate(() => module, {});
+/**
+ * jco's bindings try `WebAssembly.promising` on many exports, though ours never suspend. Where it is
+ * missing, V8 parses the bindings again to word each error, which takes a third of a second in all.
+ */
+function withPromising(): typeof WebAssembly {
+  return Object.create(WebAssembly, { promising: { value: (exported: unknown) => exported } });
 }
 
-/** Calls the instance that serves small documents. One that threw is not put back. */
+function start(): Started {
+  const module = (compiled ??= compile());
+  const instance = new WebAssembly.Instance(module);
+  const shim = { globals: { WebAssembly: withPromising() } };
+  const evaluator = instantiate(() => module, {}, () => instance, { shim });
+  return { evaluator, memory: instance.exports.memory as WebAssembly.Memory };
+}
+
+/** Calls the evaluator. It is kept for the next call, unless it threw or grew large. */
 export function ask<T>(call: (evaluator: Evaluator) => T): T {
-  const evaluator = kept ?? fresh();
+  const started = kept ?? start();
   kept = undefined;
-  const answer = call(evaluator);
-  kept = evaluator;
+  const answer = call(started.evaluator);
+  if (started.memory.buffer.byteLength <= KEPT_BYTES) kept = started;
   return answer;
 }
 

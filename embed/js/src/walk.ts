@@ -3,7 +3,7 @@
 import type { PlanFacts } from "./generated/interfaces/holdshort-evaluator-checks.js";
 import type { Entry, Scope } from "./generated/interfaces/holdshort-evaluator-tree.js";
 import type { ReadFailure } from "./generated/interfaces/holdshort-evaluator-types.js";
-import type { Evaluator } from "./sandbox.js";
+import { ask } from "./sandbox.js";
 
 export interface Walk {
   entries: Entry[];
@@ -15,14 +15,13 @@ export interface Walk {
 
 /** Yields each directory to list, so that a disk can answer later and a tree in memory at once. */
 export function* walk(
-  evaluator: Evaluator,
   scope: Scope,
   roots: Entry[],
 ): Generator<{ path: string; most: number }, Walk, Entry[] | ReadFailure> {
   const found: Walk = { entries: [], files: [], failed: false };
   let tally = { entries: 0, excluded: 0, fileBytes: 0n, pathBytes: 0n, matchingWork: 0n };
   for (let level = roots; level.length > 0; ) {
-    const selection = evaluator.tree.select(scope, tally, level);
+    const selection = ask(({ tree }) => tree.select(scope, tally, level));
     found.entries = found.entries.concat(level);
     if (!selection) return { ...found, failed: true };
     tally = selection.tally;

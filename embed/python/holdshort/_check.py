@@ -76,24 +76,32 @@ class _Watch:
         return "timed-out" if time.monotonic() >= self._deadline else None
 
     def read(self, path: bytes) -> Read:
-        """Reads on a thread, so that the wait can end while the read is stuck in the kernel."""
         if self.interruption():
             return "other"
         name = path.decode(errors="replace")
         if not self.check.sandbox.call("actions", "may-open", _probe.PLATFORM, name):
             return "refused-path"
-        read: Future[Read] = Future()
+        return read_file(path, self._max_bytes)
+
+    def run(self, observe: Callable[["_Watch"], Files]) -> Files | Interruption:
+        """Observes on a thread, so that the wait can end while a read is stuck in the kernel."""
+        observed: Future[Files] = Future()
+
+        def work() -> None:
+            try:
+                observed.set_result(observe(self))
+            except Exception as error:
+                observed.set_exception(error)
+
         try:
             # A daemon, unlike a pool's thread, does not hold up the interpreter's exit.
-            Thread(
-                target=lambda: read.set_result(read_file(path, self._max_bytes)), daemon=True
-            ).start()
-        except RuntimeError:
-            return "exhausted"
-        while not wait([read], _TICK).done:
-            if self.interruption():
-                return "other"
-        return read.result()
+            Thread(target=work, daemon=True).start()
+        except RuntimeError as error:
+            raise MemoryError from error
+        while not wait([observed], _TICK).done:
+            if interruption := self.interruption():
+                return interruption
+        return observed.result()
 
 
 def _guarded(
@@ -108,7 +116,7 @@ def _guarded(
     if reading is None:
         return answer(check, "guarded")
     watch = _Watch(check, field(reading, "max-bytes"), field(reading, "deadline-ms"), cancel)
-    files = observe(watch)
+    files = watch.run(observe)
     interruption = watch.interruption()
     verdict = answer(check, interruption or files)
     late = None if interruption else watch.interruption()

@@ -47,11 +47,8 @@ export async function checkCatalog(
   const observe = async (read: Read) => {
     const manifest = await read(catalog);
     const entries = ask((evaluator) => evaluator.actions.catalogEntries(probe.platform, manifest));
-    const round = async () => {
-      const pairs = [];
-      for (const entry of entries) pairs.push(await readPair(read, entry.policyPath, entry.requestPath));
-      return pairs;
-    };
+    // A round's reads go together: on a busy machine, waiting for each in turn would use up the deadline.
+    const round = () => Promise.all(entries.map((entry) => readPair(read, entry.policyPath, entry.requestPath)));
     return { manifest, bound: await round(), judged: await round(), confirmed: await round() };
   };
   return guarded(signal, observe, (evaluator, facts) => evaluator.actions.catalogCheck({ route, ...facts })).catch(
@@ -64,7 +61,8 @@ function requireSignal(signal: AbortSignal | undefined): void {
 }
 
 async function readPair(read: Read, policy: string, request: string): Promise<ActionFiles> {
-  return { request: await read(request), policy: await read(policy) };
+  const [requested, ruled] = await Promise.all([read(request), read(policy)]);
+  return { request: requested, policy: ruled };
 }
 
 /** Asks the guard, observes, and answers. An answer that comes too late is replaced. */

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { requirePath, requirePlanOptions } from "../arguments.js";
 import type { PlanFacts } from "../generated/interfaces/holdshort-evaluator-checks.js";
 import type { Entry, Scope, Snapshot } from "../generated/interfaces/holdshort-evaluator-tree.js";
-import { type Evaluator, evaluatorUnavailable, fresh, report } from "../sandbox.js";
+import { ask, evaluatorUnavailable, report } from "../sandbox.js";
 import type { PlanOptions, Report } from "../types.js";
 import { unobserved, walk, type Walk } from "../walk.js";
 import { Project } from "./project.js";
@@ -15,39 +15,38 @@ export async function planChecks(target = ".", options: PlanOptions = {}): Promi
   requirePath("target", target);
   requirePlanOptions(options);
   try {
-    const evaluator = fresh();
-    const facts = await observe(evaluator, target, options.config);
-    return report(evaluator.checks.plan(facts, options.format ?? "json"));
+    const facts = await observe(target, options.config);
+    return report(ask(({ checks }) => checks.plan(facts, options.format ?? "json")));
   } catch (error) {
     return evaluatorUnavailable(error);
   }
 }
 
-async function observe(evaluator: Evaluator, target: string, config: string | undefined): Promise<PlanFacts> {
+async function observe(target: string, config: string | undefined): Promise<PlanFacts> {
   const facts = unobserved(config);
   const project = await Project.open(target);
   if (typeof project === "string") return { ...facts, targetFailure: project };
-  const wanted = evaluator.checks.locatePolicy(config);
+  const wanted = ask(({ checks }) => checks.locatePolicy(config));
   if (!wanted) return facts;
   facts.policy = await project.read(wanted);
-  const survey = evaluator.checks.surveyPolicy(config, facts.policy);
+  const survey = ask(({ checks }) => checks.surveyPolicy(config, facts.policy));
   if (!survey) return facts;
   facts.workingDirectories = await Promise.all(survey.workingDirectories.map((path) => project.look(path)));
-  facts.snapshot = await snapshot(evaluator, project, survey.scope);
+  facts.snapshot = await snapshot(project, survey.scope);
   facts.policyAgain = await project.read(wanted);
   return facts;
 }
 
-async function snapshot(evaluator: Evaluator, project: Project, scope: Scope): Promise<Snapshot> {
-  const first = await pass(evaluator, project, scope);
+async function snapshot(project: Project, scope: Scope): Promise<Snapshot> {
+  const first = await pass(project, scope);
   if (first.failed) return { entries: first.entries, changed: [] };
-  const second = await pass(evaluator, project, scope);
+  const second = await pass(project, scope);
   if (second.failed) return { entries: second.entries, changed: [] };
   return { entries: first.entries, changed: differences(first.entries, second.entries) };
 }
 
-async function pass(evaluator: Evaluator, project: Project, scope: Scope): Promise<Walk> {
-  const walker = walk(evaluator, scope, await Promise.all(scope.roots.map((path) => project.look(path))));
+async function pass(project: Project, scope: Scope): Promise<Walk> {
+  const walker = walk(scope, await Promise.all(scope.roots.map((path) => project.look(path))));
   let step = walker.next();
   while (!step.done) step = walker.next(await project.list(step.value.path, step.value.most));
   const found = step.value;
