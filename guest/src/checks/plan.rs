@@ -90,8 +90,12 @@ impl<'a> Plan<'a> {
         }
         let tree = snapshot::admit(&policy, &facts.snapshot)?;
         match facts.policy_again.bytes() {
-            Err(ReadFailure::Exhausted) => {
-                return Err(Refusal::unread(config, ReadFailure::Exhausted));
+            Err(
+                failure @ (ReadFailure::Exhausted
+                | ReadFailure::PermissionDenied
+                | ReadFailure::Other),
+            ) => {
+                return Err(Refusal::unread(config, failure));
             }
             again if again != facts.policy.bytes() => return Err(snapshot::changed(config)),
             _ => {}

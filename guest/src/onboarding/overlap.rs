@@ -3,12 +3,16 @@
 #[derive(PartialEq)]
 enum Token<'a> {
     Star,
-    Literal(char),
+    /// Git and our matcher both match a byte at a time, so `??` matches `é`.
+    Literal(u8),
     /// `?` or a `[…]`.
     Class(&'a str),
 }
 
 pub fn overlap(first: &str, second: &str) -> bool {
+    if has_slash_in_class(first) || has_slash_in_class(second) {
+        return true;
+    }
     let (first, second) = (Vec::from_iter(first.split('/')), Vec::from_iter(second.split('/')));
     sequences(
         &first,
@@ -25,12 +29,18 @@ pub fn overlap(first: &str, second: &str) -> bool {
     )
 }
 
+/// Such a glob cannot be compared a part at a time.
+fn has_slash_in_class(glob: &str) -> bool {
+    let is_valid = |text: &str| fast_glob::validate(text).is_ok();
+    is_valid(glob) && !glob.split('/').all(is_valid)
+}
+
 fn same_character(first: &Token<'_>, second: &Token<'_>) -> bool {
     match (first, second) {
         (Token::Literal(first), Token::Literal(second)) => first == second,
-        (Token::Literal(character), Token::Class(class))
-        | (Token::Class(class), Token::Literal(character)) => {
-            !character.is_ascii() || fast_glob::glob_match(class, [*character as u8])
+        (Token::Literal(byte), Token::Class(class))
+        | (Token::Class(class), Token::Literal(byte)) => {
+            !byte.is_ascii() || fast_glob::glob_match(class, [*byte])
         }
         _ => true,
     }
@@ -42,10 +52,11 @@ fn tokens(part: &str) -> Vec<Token<'_>> {
     loop {
         let rest = characters.as_str();
         let Some(character) = characters.next() else { return tokens };
-        tokens.push(match (character, class(rest)) {
-            ('*', _) => Token::Star,
-            ('?', _) => Token::Class("?"),
-            ('\\', _) => Token::Literal(characters.next().unwrap_or('\\')),
+        let literal = |it: char| it.to_string().into_bytes().into_iter().map(Token::Literal);
+        match (character, class(rest)) {
+            ('*', _) => tokens.push(Token::Star),
+            ('?', _) => tokens.push(Token::Class("?")),
+            ('\\', _) => tokens.extend(literal(characters.next().unwrap_or('\\'))),
             ('[', _) if rest.contains("[:") => {
                 // The end of a named class is not worth finding.
                 tokens.push(Token::Star);
@@ -53,10 +64,10 @@ fn tokens(part: &str) -> Vec<Token<'_>> {
             }
             (_, Some((class, after))) => {
                 characters = after.chars();
-                Token::Class(class)
+                tokens.push(Token::Class(class));
             }
-            _ => Token::Literal(character),
-        });
+            _ => tokens.extend(literal(character)),
+        }
     }
 }
 
