@@ -35,7 +35,7 @@ impl Watch<'_> {
             return Ok(Err(interruption));
         }
         let (sender, receiver) = mpsc::sync_channel(1);
-        thread::Builder::new().spawn(move || drop(sender.send(work())))?;
+        on_this_core(|| thread::Builder::new().spawn(move || drop(sender.send(work()))))?;
         loop {
             let answer = receiver.recv_timeout(TICK);
             match (self.interruption(), answer) {
@@ -46,4 +46,23 @@ impl Watch<'_> {
             }
         }
     }
+}
+
+/// A thread started in here stays on this core, which is about to idle. Waking another core, and
+/// being woken by it, takes longer than reading two small files.
+#[cfg(target_os = "linux")]
+fn on_this_core<T>(start: impl FnOnce() -> T) -> T {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+    let Ok(allowed) = sched_getaffinity(None) else { return start() };
+    let mut this = CpuSet::new();
+    this.set(sched_getcpu());
+    let _ = sched_setaffinity(None, &this);
+    let started = start();
+    let _ = sched_setaffinity(None, &allowed);
+    started
+}
+
+#[cfg(not(target_os = "linux"))]
+fn on_this_core<T>(start: impl FnOnce() -> T) -> T {
+    start()
 }
