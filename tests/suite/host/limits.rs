@@ -125,6 +125,41 @@ fn format_1_takes_10_000_entries() {
     run(scratch.write("s/last", ""), PLAN).assert_refused("more than 10000 entries");
 }
 
+#[test]
+fn excludes_are_bounded_in_number_length_and_cost() {
+    let scratch = empty_project(2);
+    let with = |patterns: Vec<String>| {
+        set(&scratch, CHECKS, "/exclude", json!(patterns));
+        run(&scratch, PLAN)
+    };
+    let numbered = |count: usize| (0..count).map(|index| index.to_string()).collect();
+    assert_eq!(with(numbered(1_024)).status, 0);
+    with(numbered(1_025)).assert_refused("expected 0 to 1024 items");
+    assert_eq!(with(vec!["a".repeat(512)]).status, 0);
+    with(vec!["a".repeat(513)]).assert_refused("expected 1 to 512 bytes");
+    with(vec!["{a,b,c,d,e,f,g,h}".repeat(10)]).assert_refused("cost too much to match");
+}
+
+#[test]
+fn tools_are_bounded_in_all() {
+    let scratch = empty_project(1);
+    add_settings(&scratch, 1);
+    let mut checks = Vec::new();
+    for name in ["a", "b"] {
+        let tool =
+            File::options().write(true).open(scratch.write(name, "\x7fELF").path(name)).unwrap();
+        tool.set_len(256 << 20).unwrap();
+        rustix::fs::fchmod(tool, Mode::RWXU).unwrap();
+        let mut check = check_policy(1, &[])["checks"][0].take();
+        (check["id"], check["argv"]) = (json!(name), json!([name]));
+        checks.push(check);
+    }
+    set(&scratch, CHECKS, "/checks", json!(checks));
+    let tools = json!({"a": scratch.path("a"), "b": scratch.path("b")});
+    set(&scratch, ".agentic/check-execution.json", "/tools", tools);
+    run(&scratch, &["checks", "prepare"]).assert_refused("more than 536870912 bytes in all");
+}
+
 /// The most entries, excluded paths and bytes of paths, all at once.
 fn largest_tree() -> Scratch {
     let scratch = empty_project(2);
@@ -159,6 +194,15 @@ fn worst_tree_on_disk() {
     let replayed = run(&scratch, &["replay", "capture.json"]);
     assert!(replayed.stdout == plan, "{}", replayed.stderr);
     run(scratch.write("s/last", ""), PLAN).assert_refused("more than 250000 entries");
+}
+
+#[test]
+#[ignore = "slow"]
+fn worst_listing_of_excluded_paths_is_refused() {
+    let scratch = empty_project(2);
+    set(&scratch, CHECKS, "/exclude", json!(["s/*"]));
+    fill(&deep_folder(&scratch, 1), (0..=250_000).map(|index| index.to_string()));
+    run(&scratch, PLAN).assert_refused("more than 250000 excluded paths");
 }
 
 #[test]
