@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::project::{self, UNREAD, answer};
 use super::review::Reviewed;
 use crate::cancel::Cancel;
-use crate::observe::{Folder, tool};
+use crate::observe::{Folder, probe, tool};
 use crate::report::Report;
 use crate::sandbox::wit::checks::WantedFile;
 use crate::sandbox::wit::gate::{CompletionFacts, EvidencePaths, ProjectFile, Reference};
@@ -86,7 +86,7 @@ impl Completion {
                 },
                 approval: self.approve_evidence,
                 any_host: self.any_host,
-                now_ms: tool::now_ms(),
+                now_ms: probe::now_ms(),
             };
             sandbox.gate(|it, store| it.call_complete(store, &facts, style))
         })

@@ -39,7 +39,7 @@ impl Init {
                 .and_then(|_| tool::canonical(&self.target)),
             given_target: self.target.display().to_string(),
             command: self.command,
-            variables: tool::variables(),
+            variables: probe::variables(),
             files: Vec::new(),
             tools: Vec::new(),
             entries: None,

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::project::answer;
 use super::review::Reviewed;
 use crate::cancel::Cancel;
-use crate::observe::tool;
+use crate::observe::{probe, tool};
 use crate::process;
 use crate::report::Report;
 use crate::sandbox::wit::gate::{Attempt, RunFacts, RunOrder};
@@ -35,8 +35,8 @@ impl Run {
                 review: self.reviewed.observe(sandbox, tool::this_executable(), &cancel)?,
                 approval: self.approve_review.clone(),
                 unsandboxed: self.allow_unsandboxed,
-                variables: tool::variables(),
-                started_at_ms: tool::now_ms(),
+                variables: probe::variables(),
+                started_at_ms: probe::now_ms(),
                 elapsed_ms: 0,
                 attempts: Vec::new(),
                 latest: None,

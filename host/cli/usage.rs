@@ -87,7 +87,9 @@ fn fixed_cause(error: &clap::Error) -> String {
 
 fn one_line(error: &clap::Error) -> String {
     let text = error.to_string();
-    let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    let cause = cause.split_whitespace().collect::<Vec<_>>().join(" ");
+    let parts =
+        text.trim_start_matches("error: ").split("\n\n").filter(|it| !it.starts_with("For more"));
+    let parts = parts.map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
+    let cause = parts.collect::<Vec<_>>().join("; ");
     format!("{}; see --help", cause.escape_debug().to_string().replace("\\'", "'"))
 }

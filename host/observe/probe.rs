@@ -1,7 +1,10 @@
 //! The facts about this process.
 
+use std::env;
 use std::io::{self, IsTerminal};
+use std::time::SystemTime;
 
+use crate::sandbox::wit::gate::Variable;
 use crate::sandbox::wit::types::{Platform, Runtime, Terminal};
 
 pub const PLATFORM: Platform = if cfg!(target_os = "linux") {
@@ -21,6 +24,16 @@ pub fn runtime() -> Runtime {
 /// A terminal that has hung up is no longer one.
 pub fn terminal() -> Terminal {
     Terminal { input: io::stdin().is_terminal(), errors: io::stderr().is_terminal() }
+}
+
+pub fn variables() -> Vec<Variable> {
+    let named = env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+    named.map(|(name, value)| Variable { name, value: value.into_string().ok() }).collect()
+}
+
+/// Since 1970.
+pub fn now_ms() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
 }
 
 #[cfg(unix)]

@@ -1,13 +1,12 @@
-//! Fingerprinting programs, and reading the caller's environment and clock. Nothing is started.
+//! Fingerprinting programs. Nothing is started.
 
 use std::path::Path;
-use std::time::SystemTime;
 use std::{env, fs};
 
 use super::file::{CHUNK_BYTES, stream};
 use super::folder::{Folder, Stamp, failure};
 use super::hash::Sha256;
-use crate::sandbox::wit::gate::{ToolFile, ToolProbe, ToolState, Variable, WantedTool};
+use crate::sandbox::wit::gate::{ToolFile, ToolProbe, ToolState, WantedTool};
 use crate::sandbox::wit::types::ReadFailure;
 
 pub fn probe(wanted: WantedTool) -> ToolProbe {
@@ -32,16 +31,6 @@ pub fn canonical(path: &Path) -> Result<String, ReadFailure> {
         .filter(|rest| rest.get(1..2) == Some(":"))
         .unwrap_or(&path)
         .to_owned())
-}
-
-pub fn variables() -> Vec<Variable> {
-    let named = env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
-    named.map(|(name, value)| Variable { name, value: value.into_string().ok() }).collect()
-}
-
-/// Since 1970.
-pub fn now_ms() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64)
 }
 
 fn state(path: &Path, max_bytes: u64, head_bytes: usize) -> ToolState {

@@ -5,6 +5,7 @@ pub mod fields;
 pub mod format;
 pub mod paths;
 pub mod plan;
+mod plan_summary;
 pub mod policy;
 pub mod snapshot;
 pub mod summary;

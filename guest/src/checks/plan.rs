@@ -3,9 +3,9 @@
 use serde::{Serialize, Serializer};
 
 use super::format::{self, Format, LIMITS};
+use super::paths;
 use super::policy::{self, Control, Policy};
 use super::snapshot::{self, Input, Tree};
-use super::{paths, summary};
 use crate::digest::Digest;
 use crate::refusal::Refusal;
 use crate::wit::checks::{PlanFacts, Survey, WantedFile};
@@ -49,7 +49,7 @@ pub fn plan(facts: &PlanFacts, style: Style) -> Output {
     match (Plan::of(facts), style) {
         (Ok(plan), Style::Json) => Output::success(json::pretty(&plan)),
         (Ok(plan), Style::Text) => {
-            Output::success(summary::plan(&plan).finish("Nothing was run or approved."))
+            Output::success(plan.summary().finish("Nothing was run or approved."))
         }
         (Err(refusal), _) => refusal.into(),
     }
@@ -61,8 +61,7 @@ pub fn read_policy<'a>(
 ) -> Result<(&'a str, Policy), Refusal> {
     let config = paths::selected(Format::Two, config.unwrap_or(DEFAULT_CONFIG))?;
     if document.bytes() == Err(ReadFailure::NotFound) {
-        let fix =
-            "write one with `holdshort checks init -- COMMAND`, or name another with --config";
+        let fix = "give the project's directory as TARGET and --config relative to it, or start with `holdshort checks init -- COMMAND`";
         return Err(Refusal::new(config, "the check policy was not found", fix));
     }
     let policy =

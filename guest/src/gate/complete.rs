@@ -11,16 +11,16 @@ use super::review::{Review, check_expected, expected_plan, given_digest};
 use super::saved::{self, SavedRun};
 use super::{run_rules, settings};
 use crate::checks::format::{Format, LIFTED};
+use crate::checks::paths;
 use crate::checks::plan::Plan;
 use crate::checks::policy::Control;
-use crate::checks::{paths, summary};
 use crate::digest::Digest;
 use crate::json::{self, Value, Word};
 use crate::refusal::Refusal;
 use crate::wit::gate::CompletionFacts;
 use crate::wit::types::{Output, Style};
 
-const RUN_AGAIN: &str = "run the checks again, and keep what they save outside the inputs";
+const RUN_AGAIN: &str = "run the checks again";
 const NOT_CHECKED: [&str; 4] = [
     "who produced the run and the reports",
     "undeclared inputs, checks and controls",
@@ -92,7 +92,7 @@ fn judge(facts: &CompletionFacts, style: Style) -> Result<String, Refusal> {
     if style == Style::Json {
         return Ok(json::pretty(&verdict));
     }
-    let mut summary = review.as_ref().map_or_else(|| summary::plan(plan), Review::summary);
+    let mut summary = review.as_ref().map_or_else(|| plan.summary(), Review::summary);
     for result in &run.results {
         summary.row("result", format_args!("{}: {}", result.id, result.outcome.status.word()));
     }
@@ -150,13 +150,23 @@ fn current_run(
         (run.review.plan.policy != plan.policy).then(|| "at review.plan.policy".to_owned())
     });
     if let Some(difference) = difference {
-        return Err(refuse(format!("the run's review differs from a fresh one: {difference}")));
+        let mut refusal =
+            refuse(format!("the run's review differs from a fresh one: {difference}"));
+        if changes.added.contains(&path) {
+            refusal = refusal.and("save the run outside the inputs");
+        }
+        if changes.host_changed == Some(true) || changes.executor_changed == Some(true) {
+            refusal = refusal.and("or accept a format 2 run from elsewhere with --any-host");
+        }
+        return Err(refusal);
     }
     let Some(setup) = &run.review.setup else {
         return Err(refuse("it holds no review".to_owned()));
     };
     check_expected_settings(facts, path, setup.settings_digest)?;
-    run_rules::check(&run, &plan.policy, setup.max_total_ms).map_err(refuse)?;
+    run_rules::check(&run, &plan.policy, setup.max_total_ms).map_err(|cause| {
+        Refusal::new(path, cause, "only a passing run, as it was saved, is evidence")
+    })?;
     check_age(run.started_at_ms, facts.now_ms, plan)
         .map_err(|cause| refuse(format!("the run's start {cause}")))?;
     Ok(run)

@@ -59,7 +59,15 @@ fn drift(facts: &RunFacts, review: &Review<'_>) -> Option<String> {
         None => (!facts.attempts.is_empty()).then(|| "it was not observed again".to_owned()),
         Some(Err(refusal)) => Some(refusal.to_string()),
         Some(Ok(latest)) if latest.approval_digest == review.approval_digest => None,
-        Some(Ok(latest)) => Some(Changes::between(review, &latest).phrase().unwrap_or_default()),
+        Some(Ok(latest)) => {
+            let changes = Changes::between(review, &latest);
+            let advice =
+                "; if a check makes these, list them under \"exclude\", which format 2 has";
+            Some(
+                changes.phrase().unwrap_or_default()
+                    + if changes.added.is_empty() { "" } else { advice },
+            )
+        }
     }
 }
 

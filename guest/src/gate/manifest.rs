@@ -81,6 +81,9 @@ impl Role {
                 format!("more than {} bytes", self.max_bytes()),
                 ReadFailure::TooLarge.fix(),
             )),
+            Err(ReadFailure::NotFound) => {
+                Err(Refusal::new(path, "not found", "give its path relative to TARGET"))
+            }
             Err(failure) => Err(Refusal::unread(path, failure)),
         }
     }
@@ -143,7 +146,7 @@ pub fn manifest(root: Node<'_>, format: Format) -> Option<Manifest> {
     let [version, kind, run, reports, references] =
         root.fields(["format_version", "kind", "run", "governance", "references"]);
     Format::read(version);
-    kind.one_of(&[KIND]);
+    kind.one_of_or(&[KIND], "give what `holdshort checks evidence` printed");
     let bound = |path: Node<'_>, digest: Node<'_>| {
         let (path, digest) = (fields::path(path, format), fields::digest(digest));
         Some(Bound { path: path?, digest: digest? })

@@ -129,7 +129,7 @@ impl<'a> Review<'a> {
     }
 
     pub fn summary(&self) -> Summary {
-        let (mut summary, setup) = (summary::plan(&self.plan), &self.setup);
+        let (mut summary, setup) = (self.plan.summary(), &self.setup);
         summary.row("", format_args!("settings {}", setup.settings_digest));
         summary.row("", format_args!("approval {}", self.approval_digest));
         summary.row(

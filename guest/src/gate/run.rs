@@ -64,8 +64,8 @@ fn approved(facts: &RunFacts) -> Result<Review<'_>, Refusal> {
         return Err(Refusal::new(APPROVE, "a plan's review_digest approves nothing", REVIEW_AGAIN));
     }
     if approval != review.approval_digest {
-        let cause = "it does not match: an input, the policy, the settings or a tool changed since that review, \
-                     and `holdshort checks diff SAVED_REVIEW` shows which";
+        let cause = "it does not match: an input, the policy, the settings or a tool changed since that review \
+                     (output redirected into the inputs counts too), and `holdshort checks diff` on a saved review shows which";
         return Err(Refusal::new(APPROVE, cause, REVIEW_AGAIN));
     }
     if review.execution_supported && guard(facts.review.runtime).is_none() {
@@ -142,7 +142,8 @@ fn finish(facts: &RunFacts, review: &Review<'_>, ledger: Ledger, style: Style) -
     let failure = match halt {
         _ if !review.execution_supported => Some("checks run only on Linux and macOS".to_owned()),
         Some(halt) => Some(halt.explanation),
-        None => failed.map(|result| format!("check {}", described(result))),
+        None => failed
+            .map(|result| format!("check {}; --show-output shows its output", described(result))),
     };
     let out = match style {
         Style::Json => json::pretty(&Report {

@@ -49,14 +49,12 @@ pub struct SavedRun {
 
 /// A plan, a review or a run, by its `kind`.
 pub fn saved(root: Node<'_>) -> Option<Saved> {
+    let help = "give the JSON that `checks plan`, `prepare` or `run` printed";
     if root.get("kind").value().is_none() {
-        return root.refuse(
-            "not a saved plan, review or run",
-            "save the JSON that one of those commands prints",
-        );
+        return root.refuse("not a saved plan, review or run", help);
     }
     let format = Format::declared(root);
-    match root.get("kind").one_of(&[plan::KIND, review::KIND, RUN_KIND])? {
+    match root.get("kind").one_of_or(&[plan::KIND, review::KIND, RUN_KIND], help)? {
         0 => Some(Saved { plan: saved_plan(root, format)?, setup: None }),
         1 => saved_review(root, format),
         _ => saved_run(root).map(|run| run.review),

@@ -50,6 +50,11 @@ impl<'a> Parser<'a> {
             _ if self.eat("true") => Kind::Bool(true),
             _ if self.eat("false") => Kind::Bool(false),
             _ if self.eat("null") => Kind::Null,
+            _ if depth == 0 => {
+                return Err(
+                    self.unexpected("expected a value", "the file must hold JSON, not other text")
+                );
+            }
             _ => {
                 let help =
                     "put text in double quotes, and write true, false and null in lower case";

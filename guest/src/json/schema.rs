@@ -257,11 +257,16 @@ impl<'a> Node<'a> {
 
     /// One of `words`, as its index.
     pub fn one_of(self, words: &'static [&'static str]) -> Option<usize> {
+        self.one_of_or(words, "write it exactly so")
+    }
+
+    /// As [`Self::one_of`], with the help for a word that is no misspelling.
+    pub fn one_of_or(self, words: &'static [&'static str], otherwise: &str) -> Option<usize> {
         let text = self.text()?;
         words.iter().position(|word| *word == text).or_else(|| {
             let help = match nearest(text, words.iter().copied()) {
                 Some(word) => format!("did you mean \"{word}\"?"),
-                None => "write it exactly so".to_owned(),
+                None => otherwise.to_owned(),
             };
             self.refuse(Cause::OneOf(words), help)
         })

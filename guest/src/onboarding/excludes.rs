@@ -13,14 +13,11 @@ use crate::wit::tree::{Entry, Node};
 pub const RUNS: &str = ".agentic/runs";
 /// Without these no plan can succeed, or stay current once a run is saved.
 const ALWAYS: [&str; 2] = [RUNS, "**/.git"];
-const USUAL: [&str; 20] = [
+const USUAL: [&str; 17] = [
     "**/.env",
     "**/.env.local",
     "**/.env.*.local",
     "target",
-    "build",
-    "dist",
-    "coverage",
     ".next",
     "**/node_modules",
     ".venv",
@@ -35,6 +32,8 @@ const USUAL: [&str; 20] = [
     "**/.ruff_cache",
     "**/.DS_Store",
 ];
+/// Often output, but sometimes source. Where there is a `.gitignore`, it knows which.
+const USUAL_UNLESS_TOLD: [&str; 3] = ["build", "dist", "coverage"];
 /// Every name that a plan refuses to read. Skipping these lets one walk find them all.
 const PRIVATE: [&str; 3] = ["**/.[gG][iI][tT]", "**/.[eE][nN][vV]", "**/.[eE][nN][vV].*"];
 
@@ -47,13 +46,20 @@ pub struct Excludes {
 }
 
 impl Excludes {
-    pub fn new(gitignore: &str) -> Self {
+    pub fn new(gitignore: &str, arguments: &[String]) -> Self {
         let mut excludes = Self {
             patterns: ALWAYS.map(String::from).into(),
             kept: Vec::new(),
             passed_over: BTreeMap::new(),
         };
-        let mut candidates = Vec::from(USUAL.map(String::from));
+        let guessed = USUAL_UNLESS_TOLD.into_iter().filter(|_| gitignore.is_empty());
+        let is_named = |folder: &str| {
+            arguments.iter().any(|it| {
+                it.trim_start_matches("./").split_once('/').is_some_and(|(top, _)| top == folder)
+            })
+        };
+        let usual = USUAL.into_iter().chain(guessed.filter(|folder| !is_named(folder)));
+        let mut candidates = Vec::from_iter(usual.map(String::from));
         for line in gitignore::lines(gitignore) {
             match line {
                 Line::Ignore(glob) => candidates.push(glob),
@@ -70,10 +76,12 @@ impl Excludes {
     }
 
     fn add(&mut self, glob: String) {
-        match self.kept.iter().find(|(_, kept)| overrides(kept, &glob)) {
+        // A line with a folder in it says more than one for any depth.
+        let overriding = self.kept.iter().filter(|(_, kept)| overrides(kept, &glob));
+        match overriding.min_by_key(|(_, kept)| kept.starts_with("**")) {
             _ if self.patterns.contains(&glob) => {}
             Some((line, _)) => {
-                drop(self.passed_over.insert(glob, format!("{line} in .gitignore overrides it")))
+                drop(self.passed_over.insert(glob, format!("{line} in .gitignore can override it")))
             }
             None => self.patterns.push(glob),
         }
@@ -126,6 +134,9 @@ impl Excludes {
         }
         for (pattern, why) in &self.passed_over {
             summary.row("not used", format_args!("{pattern}: {why}"));
+        }
+        if !self.passed_over.is_empty() {
+            summary.row("", "add any of these to \"exclude\" yourself, if it hides nothing that the check needs");
         }
     }
 }

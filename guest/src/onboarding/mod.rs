@@ -66,7 +66,7 @@ fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
     let (argv, settings) = documents::resolve(facts, &probes)?;
     probes.fingerprint(&settings)?;
 
-    let mut excludes = Excludes::new(&gitignore_text(facts)?);
+    let mut excludes = Excludes::new(&gitignore_text(facts)?, &facts.command);
     let Some(entries) = &facts.entries else {
         return Err(Proposal::ListTree(documents::policy(argv, excludes.for_discovery()).scope()));
     };

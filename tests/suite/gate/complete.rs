@@ -273,6 +273,7 @@ fn any_host_accepts_another_checkout_and_says_what_it_did_not_compare() {
         here.write(name, fs::read(there.path(name)).unwrap());
     }
     here.complete(&[]).assert_refused("the machine or the target's path changed");
+    here.complete(&[]).assert_refused("--any-host");
     fs::remove_file(here.path(SETTINGS)).unwrap();
     let verdict =
         here.complete(&["--any-host", "--expect-settings", &there.digest_of(SETTINGS)]).json();

@@ -89,7 +89,7 @@ fn gitignore_lines_become_patterns_unless_a_negation_overrides_them() {
         "!.vscode/settings.json",
         ".env*",
         "!.env.example",
-        "!build/keep",
+        "!target/keep",
         "!*.pyi",
         "[[:digit:]]",
     ];
@@ -100,7 +100,7 @@ fn gitignore_lines_become_patterns_unless_a_negation_overrides_them() {
         "other.tmp",
         ".vscode/settings.json",
         ".env.example",
-        "build/keep",
+        "target/keep",
         "a.pyi",
         "a",
     ];
@@ -123,11 +123,25 @@ fn gitignore_lines_become_patterns_unless_a_negation_overrides_them() {
     ];
     assert_eq!(excluded(&project), json!(expected));
     for line in [
-        "**/*.tmp: !keep.tmp in .gitignore overrides it",
-        "build: !build/keep",
+        "**/*.tmp: !keep.tmp in .gitignore can override it",
+        "target: !target/keep",
         "[[:digit:]]: no pattern",
     ] {
         assert!(ran.stdout.contains(&format!("not used  {line}")), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_folder_that_may_be_source_is_excluded_only_on_a_guess_that_nothing_contradicts() {
+    for (gitignore, script, expected) in [
+        ("", "true", json!([".agentic/runs", "build"])),
+        ("", "./build/test.sh", json!([".agentic/runs"])),
+        ("node_modules/", "true", json!([".agentic/runs"])),
+    ] {
+        let project = bare();
+        project.write("build/test.sh", "").write(".gitignore", gitignore);
+        init(&project, &["sh", script]);
+        assert_eq!(excluded(&project), expected);
     }
 }
 
