@@ -6,6 +6,7 @@ pub mod documents;
 pub mod judge;
 mod paths;
 mod report;
+pub mod route;
 mod route_check;
 
 pub use catalog::catalog_entries;

@@ -4,11 +4,9 @@ use serde::{Serialize, Serializer};
 
 use super::guard;
 use super::judge::{Flaw, Judgement, Role};
-use crate::json::{self, Stage, Word, words};
+use crate::json::{self, Stage, Word};
 use crate::wit::actions::{Decision, Interruption, Route};
 use crate::wit::types::{Output, Runtime, Terminal};
-
-words!(Route { Direct = "direct", Terminal = "terminal", McpStdio = "mcp-stdio", McpReview = "mcp-review" });
 
 /// How a check ended, which settles its `configuration`, `policyDecision` and `reason`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -127,7 +125,7 @@ impl Setting {
         actions: Option<Vec<EntryReport>>,
         err: String,
     ) -> Output {
-        let needs_terminal = matches!(self.route, Route::Terminal | Route::McpReview);
+        let needs_terminal = self.route.needs_terminal();
         let (mode, configuration_observation) = match actions {
             None => ("action-route-check", "single-pass-not-retained"),
             Some(_) => ("action-catalog-check", "bounded-revision-check-not-retained"),

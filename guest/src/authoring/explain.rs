@@ -6,8 +6,9 @@ use super::rules::Lines;
 use super::{presence, show};
 use crate::action::documents::{Action, Policy};
 use crate::action::guard;
+use crate::action::route::Course;
 use crate::json::Word;
-use crate::wit::actions::Decision;
+use crate::wit::actions::{Decision, Route};
 use crate::wit::authoring::{ActionSources, ExplainFacts, Explanation};
 use crate::wit::types::{Output, Runtime};
 
@@ -53,16 +54,23 @@ fn nearest_rule(policy: &Policy, action: &Action, lines: &Lines, show_env: bool)
 }
 
 fn routes(decision: Decision) -> String {
-    const CONFIRMS: &str = "asks at the terminal, and runs it on a yes";
-    let (unattended, attended) = match decision {
-        Decision::Allow => ("runs it", CONFIRMS),
-        Decision::Ask => ("does not run it, having nobody to ask", CONFIRMS),
-        Decision::Deny => ("does not run it", "does not ask, and does not run it"),
+    let line = |(command, route): (&str, Route)| {
+        let course = match route.course(decision) {
+            Course::Run => "runs it",
+            Course::Confirm => "asks at the terminal, and runs it on a yes",
+            Course::Unasked => "does not run it, having nobody to ask",
+            Course::Deny if route.needs_terminal() => "does not ask, and does not run it",
+            Course::Deny => "does not run it",
+        };
+        format!("  {command:<11} {course}\n")
     };
-    format!(
-        "Routes:\n  exec        {unattended}\n  confirm     {attended}\n  \
-         mcp-stdio   {unattended}\n  mcp-review  {attended}\n"
-    )
+    let commands = [
+        ("exec", Route::Direct),
+        ("confirm", Route::Terminal),
+        ("mcp-stdio", Route::McpStdio),
+        ("mcp-review", Route::McpReview),
+    ];
+    format!("Routes:\n{}", commands.map(line).concat())
 }
 
 fn runtime_warning(runtime: Runtime) -> String {

@@ -5,7 +5,8 @@ use super::report::{Denial, Reason};
 use crate::action::documents::{Action, COVERAGE_VARIABLE};
 use crate::action::guard;
 use crate::action::judge::{Judgement, bindable, judge, still_bound};
-use crate::wit::actions::{ActionFiles, Decision, Interruption, Route, RouteObservation};
+use crate::action::route::Course;
+use crate::wit::actions::{ActionFiles, Interruption, Route, RouteObservation};
 use crate::wit::execution::{AttemptFacts, Binding, Bounds, Permit, Refusal, Verdict};
 use crate::wit::process::Launch;
 
@@ -24,25 +25,24 @@ pub fn prepare(facts: &AttemptFacts) -> Verdict {
 }
 
 fn decide(facts: &AttemptFacts) -> Result<Verdict, Denial> {
-    let needs_terminal = matches!(facts.route, Route::Terminal | Route::McpReview);
     guard(facts.runtime).ok_or(Reason::RuntimeUnsupported)?;
     if let Some(review) = &facts.review {
         confirmation::accept(review, facts.challenge)?;
     }
-    if needs_terminal && !facts.terminal.is_available() {
+    if facts.route.needs_terminal() && !facts.terminal.is_available() {
         return Err(Reason::TerminalRequired.into());
     }
     let Judgement { action, decision } = judge(facts.runtime.platform, bound_files(facts)?)
         .map_err(|flaw| Reason::PolicyDeny.because(flaw.line(None)))?;
     let launch = launch(action, facts.bounds);
-    match (decision, needs_terminal, facts.review.is_some()) {
-        (Decision::Deny, ..) => Err(Reason::PolicyDeny.into()),
-        (Decision::Ask, false, _) => Err(Reason::PolicyAsk.into()),
-        (Decision::Allow, false, _) => Ok(Verdict::Permit(Permit { launch, confirmed: None })),
-        (_, true, false) => {
+    match facts.route.course(decision) {
+        Course::Deny => Err(Reason::PolicyDeny.into()),
+        Course::Unasked => Err(Reason::PolicyAsk.into()),
+        Course::Run => Ok(Verdict::Permit(Permit { launch, confirmed: None })),
+        Course::Confirm if facts.review.is_none() => {
             confirmation::prompt(&launch, decision, facts.challenge).map(Verdict::Confirm)
         }
-        (_, true, true) => Ok(Verdict::Permit(Permit { launch, confirmed: Some(decision) })),
+        Course::Confirm => Ok(Verdict::Permit(Permit { launch, confirmed: Some(decision) })),
     }
 }
 

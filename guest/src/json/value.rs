@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use serde::{Serialize, Serializer};
-
 /// A range of bytes in the decoded text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Span {
@@ -102,23 +100,5 @@ impl<'a> Value<'a> {
             };
         }
         key
-    }
-}
-
-impl Serialize for Value<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &self.kind {
-            Kind::Null => serializer.serialize_unit(),
-            Kind::Bool(value) => serializer.serialize_bool(*value),
-            Kind::Number(text) => match text.parse() {
-                Ok(integer) => serializer.serialize_i64(integer),
-                Err(_) => serializer.serialize_f64(text.parse().unwrap_or(f64::NAN)),
-            },
-            Kind::String(text) => serializer.serialize_str(text),
-            Kind::Array(items) => serializer.collect_seq(items),
-            Kind::Object(members) => {
-                serializer.collect_map(members.iter().map(|member| (&member.key, &member.value)))
-            }
-        }
     }
 }
