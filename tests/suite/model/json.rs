@@ -71,6 +71,10 @@ impl Json {
         self.children().into_iter().map(|child| 1 + child.depth()).max().unwrap_or(0)
     }
 
+    pub fn holds(&self, text: &str) -> bool {
+        self.text() == Some(text) || self.children().into_iter().any(|child| child.holds(text))
+    }
+
     pub fn repeats_a_key(&self) -> bool {
         let keys: Vec<_> = self.members().unwrap_or(&[]).iter().map(|member| &member.0).collect();
         !distinct(&keys) || self.children().into_iter().any(Self::repeats_a_key)

@@ -222,6 +222,11 @@ fn a_replayed_action_check_equals_the_live_one() {
             let library = holdshort::check_catalog(CatalogRoute::McpStdio, path.as_ref(), &cancel);
             let (_, finding, actions) = catalog_finding(HERE, &manifest, &entries, false);
             let printed = live(&scratch, &["catalog-check", "mcp-stdio", &path], library);
+            // A changed path may lead nowhere, which the model cannot know.
+            let names = |path: &String| manifest.value.as_ref().is_none_or(|it| it.holds(path));
+            if !paths.iter().flatten().all(names) {
+                return "changed path";
+            }
             ("catalog", printed, rules::report("mcp-stdio", false, &finding, Some(&actions)))
         };
         let Some(printed) = printed else { return "timed out" };
