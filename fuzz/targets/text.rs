@@ -88,8 +88,11 @@ fn script(head: &[u8]) {
 
 /// An ignored pattern is a valid exclude, and it overlaps each `!` line that keeps a path of its own.
 fn ignored(text: &str, path: &str) {
-    let matches =
-        |glob: &str| fast_glob::validate(glob).is_ok() && fast_glob::glob_match(glob, path);
+    // The `./` keeps fast_glob from reading a leading `!` as a negation.
+    let matches = |glob: &str| {
+        fast_glob::validate(glob).is_ok()
+            && fast_glob::glob_match(format!("./{glob}"), format!("./{path}"))
+    };
     let lines: Vec<_> = gitignore::lines(text).take(8).collect();
     for line in &lines {
         let Line::Ignore(glob) = line else { continue };

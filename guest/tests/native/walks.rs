@@ -103,6 +103,7 @@ fn a_link_target_counts_at_its_size_in_a_saved_plan() {
     for (target, size) in [
         (&b"ab"[..], 2),
         (b"a\"", 3),
+        (b"\"\\", 4),
         (b"a\n", 7),
         (b"\xff\xff\xff", 6),
         ("\u{e9}\u{e0001}".as_bytes(), 14),
