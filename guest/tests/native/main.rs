@@ -11,6 +11,7 @@ mod actions;
 mod catalogs;
 mod digests;
 mod excludes;
+mod gitignores;
 mod paths;
 mod runs;
 mod snapshots;
