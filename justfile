@@ -16,9 +16,9 @@ lint:
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets -- -D warnings
 
-# Type-check the host for Windows
+# Type-check the host for Windows. This compiler's own version reuses the build dependencies.
 check-windows:
-    rust="$(.ci/toolchain x86_64-pc-windows-msvc)" && RUSTC="$rust/bin/rustc" "$rust/bin/cargo" check --locked --target x86_64-pc-windows-msvc --target-dir target/windows
+    RUSTFLAGS="--sysroot=$(.ci/windows-sysroot)" cargo check --locked --package holdshort --target x86_64-pc-windows-msvc
 
 # The static Linux build, at target/dist/holdshort
 dist:

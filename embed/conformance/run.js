@@ -20,20 +20,16 @@ function differences(expected, actual) {
     });
 }
 
-const options = { "large-on-pulley": { type: "boolean" } };
-const { values, positionals: given } = parseArgs({ options, allowPositionals: true });
+const { positionals: given } = parseArgs({ allowPositionals: true });
 const hosts = given.length > 0 ? { [given[0]]: command(...given) } : HOSTS;
 const folder = mkdtempSync(join(tmpdir(), "holdshort-conformance-"));
 try {
-  const all = Array.from(vectors(identify()), ({ name, capture, expected }) => {
+  const cases = Array.from(vectors(identify()), ({ name, capture, expected }) => {
     const file = join(folder, `${name}.json`);
     writeFileSync(file, capture);
     return { name, file, expected };
   });
   for (const [host, replayAll] of Object.entries(hosts)) {
-    // An unoptimised interpreter needs many minutes for these.
-    const spared = host === "pulley" && !values["large-on-pulley"];
-    const cases = all.filter(({ name }) => !(spared && name.startsWith("plan-large.")));
     const started = performance.now();
     const reports = await replayAll(cases.map(({ file }) => file));
     const failed = cases.filter(({ name, expected }, index) => {
@@ -42,9 +38,8 @@ try {
       return found.length > 0;
     });
     const seconds = ((performance.now() - started) / 1000).toFixed(1);
-    const left = spared ? `; ${all.length - cases.length} more need --large-on-pulley` : "";
     const passed = cases.length - failed.length;
-    console.log(`${host}: ${passed} of ${cases.length} vectors are identical (${seconds} s)${left}`);
+    console.log(`${host}: ${passed} of ${cases.length} vectors are identical (${seconds} s)`);
     if (failed.length > 0 || cases.length === 0) process.exitCode = 1;
   }
 } finally {

@@ -15,6 +15,7 @@ pub enum Kind {
     File,
     Directory,
     Link,
+    #[cfg_attr(windows, expect(dead_code, reason = "Windows lists no such files"))]
     Special,
 }
 
