@@ -1,5 +1,9 @@
 //! Hashing at native speed.
 
+use std::ffi::OsString;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+
 /// SHA-256 on the best instructions that this CPU has, chosen at run time.
 #[cfg(unix)]
 pub struct Sha256(ring::digest::Context);
@@ -38,12 +42,20 @@ impl Sha256 {
 }
 
 /// Tells whether a second read gave the same bytes, far faster than SHA-256. The seed is fresh for
-/// each snapshot, and no fingerprint leaves the process.
+/// each process, and no fingerprint leaves the process.
 pub struct Fingerprint(u128);
 
 impl Fingerprint {
-    pub fn new(seed: u64) -> Self {
-        Self(seed.into())
+    pub fn new() -> Self {
+        static SEED: LazyLock<u64> = LazyLock::new(|| RandomState::new().hash_one(()));
+        Self((*SEED).into())
+    }
+
+    /// Of a directory's sorted names.
+    pub fn of_names<'a>(names: impl Iterator<Item = &'a OsString>) -> u128 {
+        let mut fingerprint = Self::new();
+        names.for_each(|name| fingerprint.update(name.as_encoded_bytes()));
+        fingerprint.finish()
     }
 
     /// Both reads must cut the file at the same places.

@@ -1,8 +1,7 @@
 //! Two passes over a project's inputs: one for the digests, and one to see that they still hold.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use anyhow::Result;
 
@@ -11,7 +10,7 @@ use super::folder::{Folder, Stamp, split};
 use super::hash::{Fingerprint, Sha256};
 use super::parallel;
 use super::progress::Progress;
-use super::walk::{Found, Walk, walk};
+use super::walk::{Found, Walk, look_below, walk};
 use crate::cancel::Cancel;
 use crate::sandbox::Sandbox;
 use crate::sandbox::wit::tree::{Content, Node, Scope, Snapshot};
@@ -35,19 +34,18 @@ pub fn snapshot(
     cancel: &Cancel,
     progress: &Progress,
 ) -> Result<Snapshot> {
-    let reader = Reader { target, cancel, progress, seed: RandomState::new().hash_one(()) };
-    both_passes(|pass| Ok(reader.read(walk(sandbox, target, scope, cancel, progress)?, pass)))
-}
-
-fn both_passes(mut observe: impl FnMut(Pass) -> Result<Walk>) -> Result<Snapshot> {
+    let reader = Reader { target, cancel, progress };
+    let mut observe =
+        |pass: Pass| walk(sandbox, target, scope, cancel, progress).map(|it| reader.read(it, pass));
     let handed_over = |walk: Walk, changed: Vec<String>| Snapshot {
         entries: walk.found.into_iter().map(|found| found.entry).collect(),
         changed,
     };
-    let first = observe(Pass::Digest)?;
-    if first.failed {
+    let mut first = observe(Pass::Digest)?;
+    if first.failed || reader.finds_untouched(&mut first, scope) {
         return Ok(handed_over(first, Vec::new()));
     }
+    // Only a new walk can tell a change from a touch, or from a new path that is excluded.
     let second = observe(Pass::Verify)?;
     if second.failed {
         return Ok(handed_over(second, Vec::new()));
@@ -80,13 +78,13 @@ struct Reader<'a> {
     target: &'a Folder,
     cancel: &'a Cancel,
     progress: &'a Progress,
-    seed: u64,
 }
 
 /// One thread's buffer, and the folder that it last read in.
-struct Desk {
+struct Desk<'a> {
     buffer: Vec<u8>,
     open: Option<(String, Folder)>,
+    advance: &'a (dyn Fn(usize) + Sync),
 }
 
 impl Reader<'_> {
@@ -94,58 +92,91 @@ impl Reader<'_> {
         if walk.failed {
             return walk;
         }
-        let total: u64 = walk.found.iter().map(size).sum();
-        let done = AtomicU64::new(0);
-        let verb = if pass == Pass::Digest { "hashing" } else { "verifying" };
-        let advance = |bytes: usize| {
-            let done = done.fetch_add(bytes as u64, Ordering::Relaxed);
-            self.progress
-                .show(|| format!("{verb}: {} of {} MB", done / 1_000_000, total / 1_000_000));
-        };
-        let desk = || Desk { buffer: vec![0; CHUNK_BYTES], open: None };
-        parallel::for_each(jobs(&mut walk.found).into_iter(), desk, |desk, job| {
-            for found in job {
-                let Some(stamp) = found.stamp else { continue };
-                if let Err(failure) = self.read_file(desk, found, stamp, pass, advance) {
-                    found.entry.node = Node::Failed(failure);
-                }
+        self.visit(&mut walk, pass, |desk, found| {
+            let Some(stamp) = found.stamp else { return };
+            let mut digest = (pass == Pass::Digest).then(Sha256::new);
+            match self.read_file(desk, &found.entry.path, stamp, digest.as_mut()) {
+                Ok(fingerprint) => found.fingerprint = fingerprint,
+                Err(failure) => found.entry.node = Node::Failed(failure),
+            }
+            if let (Node::File(file), Some(digest)) = (&mut found.entry.node, digest) {
+                file.content = Content::Digest(digest.hex());
             }
         });
         walk.failed = walk.found.iter().any(|found| matches!(found.entry.node, Node::Failed(_)));
         walk
     }
 
+    /// The usual second pass: every name, link and byte again, with no need to ask what to enter.
+    fn finds_untouched(&self, walk: &mut Walk, scope: &Scope) -> bool {
+        let untouched = AtomicBool::new(true);
+        self.visit(walk, Pass::Verify, |desk, found| {
+            if untouched.load(Ordering::Relaxed) && !self.is_untouched(desk, found, scope) {
+                untouched.store(false, Ordering::Relaxed);
+            }
+        });
+        untouched.into_inner()
+    }
+
+    fn is_untouched(&self, desk: &mut Desk<'_>, found: &Found, scope: &Scope) -> bool {
+        let path = &found.entry.path;
+        let fingerprint = match (&found.entry.node, found.stamp) {
+            (Node::Skipped, _) => return true,
+            (Node::Directory, _) => {
+                let names = self
+                    .target
+                    .descend(path)
+                    .and_then(|it| it.sorted_names(scope.max_listed as usize + 1));
+                names.map(|names| Fingerprint::of_names(names.iter()))
+            }
+            (_, Some(stamp)) => self.read_file(desk, path, stamp, None),
+            (_, None) => return look_below(self.target, path) == found.entry,
+        };
+        fingerprint == Ok(found.fingerprint)
+    }
+
+    /// Hands out every entry, on all cores.
+    fn visit(&self, walk: &mut Walk, pass: Pass, each: impl Fn(&mut Desk<'_>, &mut Found) + Sync) {
+        let total: u64 = walk.found.iter().map(size).sum();
+        let done = AtomicU64::new(0);
+        let verb = if pass == Pass::Digest { "hashing" } else { "verifying" };
+        let advance = &|bytes: usize| {
+            let done = done.fetch_add(bytes as u64, Ordering::Relaxed);
+            self.progress
+                .show(|| format!("{verb}: {} of {} MB", done / 1_000_000, total / 1_000_000));
+        };
+        let desk = || Desk { buffer: vec![0; CHUNK_BYTES], open: None, advance };
+        parallel::for_each(jobs(&mut walk.found).into_iter(), desk, |desk, job| {
+            job.iter_mut().for_each(|found| each(desk, found));
+        });
+    }
+
+    /// Returns the file's fingerprint.
     fn read_file(
         &self,
-        desk: &mut Desk,
-        found: &mut Found,
+        desk: &mut Desk<'_>,
+        path: &str,
         stamp: Stamp,
-        pass: Pass,
-        advance: impl Fn(usize),
-    ) -> Result<(), ReadFailure> {
+        mut digest: Option<&mut Sha256>,
+    ) -> Result<u128, ReadFailure> {
         let go_on = || if self.cancel.is_cancelled() { Err(ReadFailure::Other) } else { Ok(()) };
         go_on()?;
-        let (parent, name) = split(&found.entry.path);
+        let (parent, name) = split(path);
         desk.open.take_if(|(path, _)| path != parent);
         let (_, folder) = match &mut desk.open {
             Some(open) => open,
             closed => closed.insert((parent.to_owned(), self.target.descend(parent)?)),
         };
-        let mut digest = (pass == Pass::Digest).then(Sha256::new);
-        let mut fingerprint = Fingerprint::new(self.seed);
+        let mut fingerprint = Fingerprint::new();
         stream(folder, name.as_ref(), stamp, &mut desk.buffer, |chunk| {
             if let Some(digest) = &mut digest {
                 digest.update(chunk);
             }
             fingerprint.update(chunk);
-            advance(chunk.len());
+            (desk.advance)(chunk.len());
             go_on()
         })?;
-        found.fingerprint = fingerprint.finish();
-        if let (Node::File(file), Some(digest)) = (&mut found.entry.node, digest) {
-            file.content = Content::Digest(digest.hex());
-        }
-        Ok(())
+        Ok(fingerprint.finish())
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Result;
 
 use super::folder::{Folder, Kind, Stamp, split};
+use super::hash::Fingerprint;
 use super::parallel;
 use super::progress::Progress;
 use crate::cancel::Cancel;
@@ -22,6 +23,7 @@ pub struct Found {
     pub entry: Entry,
     /// Only for a file that is to be read.
     pub stamp: Option<Stamp>,
+    /// Of a file's content, or of a directory's names.
     pub fingerprint: u128,
 }
 
@@ -123,12 +125,14 @@ impl Walk {
             },
         );
         let listed = entered.iter().zip(listings).filter_map(|(&index, listing)| {
-            let entry = &mut self.found.get_mut(index)?.entry;
+            let Found { entry, fingerprint, .. } = self.found.get_mut(index)?;
             let children = listing.inspect_err(|failure| {
                 entry.node = Node::Failed(*failure);
                 self.failed = true;
             });
-            Some((entry.path.clone(), children.ok()?))
+            let children = children.ok()?;
+            *fingerprint = Fingerprint::of_names(children.iter().map(|(name, _)| name));
+            Some((entry.path.clone(), children))
         });
         listed.collect()
     }
@@ -136,9 +140,7 @@ impl Walk {
 
 fn children(target: &Folder, path: &str, most: usize) -> Result<Vec<Child>, ReadFailure> {
     let folder = target.descend(path)?;
-    let mut names = folder.names(most)?;
-    names.sort_unstable();
-    let stamped = names.into_iter().map(|name| {
+    let stamped = folder.sorted_names(most)?.into_iter().map(|name| {
         let stamp = folder.look(name.as_ref());
         (name, stamp)
     });

@@ -4,6 +4,7 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
+use std::ffi::OsString;
 use std::io::{Error, ErrorKind};
 
 pub use system::Folder;
@@ -37,6 +38,15 @@ impl Stamp {
             Kind::Link => Err(ReadFailure::Link),
             Kind::Special => Err(ReadFailure::Special),
         }
+    }
+}
+
+impl Folder {
+    /// Up to `most` of the names here.
+    pub fn sorted_names(&self, most: usize) -> Result<Vec<OsString>, ReadFailure> {
+        let mut names = self.names(most)?;
+        names.sort_unstable();
+        Ok(names)
     }
 }
 

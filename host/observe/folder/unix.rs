@@ -48,8 +48,7 @@ impl Folder {
         }
     }
 
-    /// Up to `most` of the names here.
-    pub fn names(&self, most: usize) -> Result<Vec<OsString>, ReadFailure> {
+    pub(super) fn names(&self, most: usize) -> Result<Vec<OsString>, ReadFailure> {
         let entries = fs::Dir::read_from(self.fd()).map_err(super::failure)?;
         let names =
             entries.map(|entry| Ok(OsStr::from_bytes(entry?.file_name().to_bytes()).to_owned()));

@@ -35,8 +35,7 @@ impl Folder {
         })
     }
 
-    /// Up to `most` of the names here.
-    pub fn names(&self, most: usize) -> Result<Vec<OsString>, ReadFailure> {
+    pub(super) fn names(&self, most: usize) -> Result<Vec<OsString>, ReadFailure> {
         let entries = fs::read_dir(self.join(".".as_ref())?).map_err(super::failure)?;
         entries.take(most).map(|entry| Ok(entry.map_err(super::failure)?.file_name())).collect()
     }
