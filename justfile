@@ -22,7 +22,7 @@ check-windows:
 
 # The static Linux build, at target/dist/holdshort
 dist:
-    cargo rustc --locked --release --package holdshort --bin holdshort -- -C target-feature=+crt-static
+    cargo rustc --locked --release --package holdshort --bin holdshort -- -C target-feature=+crt-static -C relocation-model=static
     install -D target/release/holdshort target/dist/holdshort
 
 # Measure against the peers on PATH; `bench/peers target/peers` fetches two of them

@@ -2,7 +2,6 @@
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
 
@@ -80,7 +79,7 @@ pub struct Component {
 }
 
 impl Component {
-    pub fn run(&self) -> ExitCode {
+    pub fn run(&self) -> u8 {
         if self.wit {
             print::bytes(crate::WIT.as_bytes(), 0)
         } else if io::stdout().is_terminal() {

@@ -12,7 +12,6 @@ mod routes;
 mod usage;
 
 use std::ffi::OsString;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -61,7 +60,7 @@ enum Command {
 }
 
 /// Runs the `holdshort` command. It is no part of the library's API.
-pub fn main() -> ExitCode {
+pub fn main() -> u8 {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     if let Some(report) = action_checks::run_if_named(&arguments) {
         return print::report(&report);
@@ -76,7 +75,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> ExitCode {
+fn run(command: Command) -> u8 {
     match command {
         Command::Authoring(command) => print::report(&command.run()),
         Command::RouteCheck(check) => print::report(&check.run()),

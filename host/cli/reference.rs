@@ -1,7 +1,5 @@
 //! `schema`, `completions` and `man`.
 
-use std::process::ExitCode;
-
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Command, Subcommand};
 use clap_complete::Shell;
@@ -47,7 +45,7 @@ pub enum Reference {
 
 impl Reference {
     /// `whole` is the definition of the command line.
-    pub fn run(self, mut whole: Command) -> ExitCode {
+    pub fn run(self, mut whole: Command) -> u8 {
         match self {
             Self::Schema { name } => print::bytes(schemas::bundle(&name).as_bytes(), 0),
             Self::Completions { shell } => {

@@ -3,8 +3,6 @@
 mod arguments;
 mod help;
 
-use std::process::ExitCode;
-
 use clap::Subcommand;
 
 use self::arguments::{Catalog, Endpoint, Exec, Reviewed, Single};
@@ -42,7 +40,7 @@ pub enum Routes {
 }
 
 impl Routes {
-    pub fn run(self) -> ExitCode {
+    pub fn run(self) -> u8 {
         let exec = |route, exec: Exec| {
             let show_output = exec.shows_output();
             execution::run_once(route, &exec.into(), show_output, &signals())
@@ -62,7 +60,7 @@ impl Routes {
         // A thread that is stuck on either stream holds its lock.
         console::note(&report.stderr);
         if report.stdout.is_empty() {
-            return ExitCode::from(report.status);
+            return report.status;
         }
         print::bytes(report.stdout.as_bytes(), report.status)
     }

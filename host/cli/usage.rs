@@ -3,7 +3,6 @@
 use std::error::Error;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
 
@@ -61,7 +60,7 @@ pub fn path(given: &OsStr) -> Option<PathBuf> {
     (!given.is_empty() && !given.as_encoded_bytes().starts_with(b"--")).then(|| given.into())
 }
 
-pub fn refuse(arguments: &[OsString], error: &clap::Error) -> ExitCode {
+pub fn refuse(arguments: &[OsString], error: &clap::Error) -> u8 {
     if let Some(route) = ROUTES.iter().find(|route| route.words(arguments).is_some()) {
         return print::report(&route.refuse(&fixed_cause(error)));
     }
@@ -71,7 +70,7 @@ pub fn refuse(arguments: &[OsString], error: &clap::Error) -> ExitCode {
         return print::report(&Report::diagnostic("invalid-input", &one_line(error)));
     }
     let _ = error.print();
-    ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+    if error.use_stderr() { 2 } else { 0 }
 }
 
 /// The parts of clap's error that come from our own definitions.
