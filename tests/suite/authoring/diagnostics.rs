@@ -20,12 +20,12 @@ const POLICY: &str = r#"{
 }
 "#;
 
-/// Stdout, with the scratch folder as `/work`.
+/// Stdout, with the scratch folder as `/home`.
 #[track_caller]
 fn validate(scratch: &Scratch, arguments: &[&str], status: i32) -> String {
     let ran = scratch.run(&[&["validate"], arguments].concat());
     assert_eq!((ran.status, ran.stderr.as_str()), (status, ""), "{}", ran.stdout);
-    ran.stdout.replace(scratch.root().to_str().unwrap(), "/work")
+    ran.stdout.replace(scratch.root().to_str().unwrap(), "/home")
 }
 
 #[track_caller]
