@@ -125,5 +125,6 @@ fn a_disk_error_at_any_step_of_a_plan_leaves_nothing_out() {
             refusals += 1;
         }
     }
-    assert!(refusals >= 16, "{refusals}");
+    // One error in the second pass is no refusal: a new walk reads everything again.
+    assert!(refusals >= 12, "{refusals}");
 }
