@@ -29,7 +29,8 @@ impl Refusal {
 
     #[must_use]
     pub fn and(self, advice: &str) -> Self {
-        Self(format!("{}; {advice}", self.0))
+        let joint = if self.0.ends_with('?') { "" } else { ";" };
+        Self(format!("{}{joint} {advice}", self.0))
     }
 }
 

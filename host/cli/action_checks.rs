@@ -80,10 +80,17 @@ impl CatalogCheck {
 /// path's place, would exit 0. Help is left to clap when it is the only argument.
 pub fn run_if_named(arguments: &[OsString]) -> Option<Report> {
     if let Some(words) = ROUTE.words(arguments) {
-        return Some(RouteCheck::from_words(words).map_or_else(|| ROUTE.refuse(""), |it| it.run()));
+        let refuse = || ROUTE.refuse(&expected::<Route>("POLICY REQUEST"));
+        return Some(RouteCheck::from_words(words).map_or_else(refuse, |it| it.run()));
     }
-    let check = CatalogCheck::from_words(CATALOG.words(arguments)?);
-    Some(check.map_or_else(|| CATALOG.refuse(""), |it| it.run()))
+    let refuse = || CATALOG.refuse(&expected::<CatalogRoute>("CATALOG"));
+    Some(CatalogCheck::from_words(CATALOG.words(arguments)?).map_or_else(refuse, |it| it.run()))
+}
+
+fn expected<Routes: ValueEnum>(paths: &str) -> String {
+    let routes = Routes::value_variants().iter().filter_map(Routes::to_possible_value);
+    let routes = Vec::from_iter(routes.map(|route| route.get_name().to_owned())).join(", ");
+    format!("expected ROUTE {paths}, where ROUTE is one of {routes}; ")
 }
 
 fn word<T: ValueEnum>(given: &OsString) -> Option<T> {

@@ -42,7 +42,7 @@ impl Discreet {
         (is_named && !is_help).then_some(words)
     }
 
-    /// `cause` is empty, or fixed words that lead the line on stderr.
+    /// `cause` is fixed words that lead the line on stderr.
     pub fn refuse(&self, cause: &str) -> Report {
         let stderr = format!("{cause}see `holdshort {} --help`\n", self.name);
         match self.error {

@@ -34,7 +34,7 @@ pub enum Facts {
 pub fn capture(root: Node<'_>) -> Option<Capture> {
     let [format, kind, evaluator, command, facts] =
         root.fields(["format_version", "kind", "evaluator", "command", "facts"]);
-    format.unsigned(1..=1);
+    format.version(1);
     kind.one_of(&[super::KIND]);
     let [version, digest] = evaluator.fields(["version", "digest"]);
     let (version, digest) = (fields::text(version), fields::digest(digest));

@@ -108,7 +108,7 @@ impl Format {
     }
 
     pub fn read(version: Node<'_>) -> Option<Self> {
-        version.unsigned(1..=2).map(|number| if number == 1 { Self::One } else { Self::Two })
+        version.version(2).map(|number| if number == 1 { Self::One } else { Self::Two })
     }
 }
 

@@ -47,7 +47,7 @@ pub fn read_endpoint(
 /// The schema of an endpoint file.
 pub fn endpoint(root: Node<'_>) -> Option<Endpoint> {
     let [schema_version, port, token_node] = root.fields(["schemaVersion", "port", "token"]);
-    schema_version.unsigned(1..=1);
+    schema_version.version(1);
     let (port, token) = (port.unsigned(1..=u16::MAX.into()), token(token_node));
     Some(at(port?.try_into().ok()?, token?))
 }

@@ -33,6 +33,24 @@ impl Reason {
     pub fn because(self, cause: String) -> Denial {
         Denial { reason: self, cause }
     }
+
+    /// What to do about a launch that did not happen.
+    fn advice(self) -> &'static str {
+        match self {
+            Self::PolicyDeny => {
+                "the policy denies this; `holdshort explain POLICY REQUEST` says why\n"
+            }
+            Self::PolicyAsk => {
+                "the policy says ask, and this route cannot; use `holdshort confirm`\n"
+            }
+            Self::TerminalRequired => "a confirmation needs a terminal on both stdin and stderr\n",
+            Self::SpawnFailed => {
+                "the executable or its directory is missing or unusable; \
+                 `holdshort explain POLICY REQUEST` looks for both\n"
+            }
+            _ => "",
+        }
+    }
 }
 
 /// Why nothing is launched.
@@ -113,6 +131,9 @@ impl Report {
 
     fn output(&self, route: Route, mut err: String) -> Output {
         let Execution { exit_code, output_complete, .. } = self.execution;
+        if err.is_empty() && matches!(route, Route::Direct | Route::Terminal) {
+            err += self.reason.advice();
+        }
         // The report goes to the client, so the operator is told apart.
         if route == Route::McpReview {
             let code = exit_code.map(|code| format!(", exit code {code}")).unwrap_or_default();

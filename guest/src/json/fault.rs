@@ -29,6 +29,9 @@ impl fmt::Display for Cause {
             Self::MissingKey(key) => write!(formatter, "missing key \"{key}\""),
             Self::OneOf(words) => write!(formatter, "expected \"{}\"", words.join("\" or \"")),
             Self::MoreThan(limit, unit) => write!(formatter, "more than {limit} {unit}"),
+            Self::Outside(least, most, unit) if least == most => {
+                write!(formatter, "expected {least}{unit}")
+            }
             Self::Outside(least, most, unit) => {
                 write!(formatter, "expected {least} to {most}{unit}")
             }

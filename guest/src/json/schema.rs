@@ -255,6 +255,17 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// A format's version, from 1 to the latest that this release reads.
+    pub fn version(self, latest: u64) -> Option<u64> {
+        let version = self.unsigned(0..=u64::MAX)?;
+        if (1..=latest).contains(&version) {
+            return Some(version);
+        }
+        let upgrade = if version > latest { ", so upgrade Holdshort" } else { "" };
+        let known = Vec::from_iter((1..=latest).map(|it| it.to_string())).join(" and ");
+        self.refuse("unknown version", format!("this release reads {known}{upgrade}"))
+    }
+
     /// One of `words`, as its index.
     pub fn one_of(self, words: &'static [&'static str]) -> Option<usize> {
         self.one_of_or(words, "write it exactly so")

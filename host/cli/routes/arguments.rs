@@ -139,7 +139,7 @@ impl Serving {
 
 fn path() -> impl TypedValueParser<Value = PathBuf> {
     OsStringValueParser::new().try_map(|given: OsString| {
-        usage::path(&given).ok_or("expected a path, not an unknown option or nothing")
+        usage::path(&given).ok_or("found an unknown option or empty text in this path's place")
     })
 }
 

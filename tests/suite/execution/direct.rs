@@ -23,11 +23,12 @@ fn an_allowed_action_runs_once_and_its_output_is_only_counted() {
 }
 
 #[test]
-fn ask_and_deny_launch_nothing() {
-    for decision in ["ask", "deny"] {
+fn ask_and_deny_launch_nothing_and_say_what_to_do() {
+    for (decision, advice) in [("ask", "`holdshort confirm`"), ("deny", "`holdshort explain ")] {
         let scratch = scripted(MARK, decision);
         let ran = exec(&scratch, &[]);
         assert_not_started(&ran.json(), &format!("policy-{decision}"));
+        assert!(ran.stderr.contains(advice), "{ran:?}");
         assert_eq!((ran.status, runs(&scratch)), (2, 0));
     }
 }
@@ -78,7 +79,8 @@ fn what_cannot_start_is_spawn_failed_and_never_goes_to_a_shell() {
     ] {
         select(&scratch, &action, "allow");
         let ran = exec(&scratch, &[]);
-        assert_eq!((ran.status, ran.stderr.as_str(), runs(&scratch)), (2, "", 0));
+        assert_eq!((ran.status, runs(&scratch)), (2, 0));
+        assert!(ran.stderr.starts_with("the executable or its directory is missing"), "{ran:?}");
         assert_eq!(ran.json()["reason"], "spawn-failed", "{action}");
         assert_eq!(ran.json()["execution"]["outputComplete"], false);
     }

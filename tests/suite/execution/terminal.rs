@@ -93,12 +93,13 @@ fn input_from_before_the_prompt_does_not_count() {
 }
 
 #[test]
-fn a_deny_shows_nothing() {
+fn a_deny_shows_no_action_and_no_prompt() {
     let scratch = scripted(MARK, "deny");
     let (mut pty, child) = confirm(&scratch);
     let ran = pty.finish(child);
     assert_not_started(&ran.json(), "policy-deny");
-    assert_eq!((ran.stderr.as_str(), runs(&scratch)), ("", 0));
+    let advice = "the policy denies this; `holdshort explain POLICY REQUEST` says why\n";
+    assert_eq!((ran.stderr.as_str(), runs(&scratch)), (advice, 0));
 }
 
 #[test]

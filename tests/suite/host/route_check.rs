@@ -171,6 +171,11 @@ fn bad_arguments_exit_1_and_are_not_echoed() {
         let ran = scratch.run(&[&[command], words].concat());
         assert_eq!(ran.json(), json!({"error": format!("expected-action-{command}-arguments")}));
         assert!(ran.status == 1 && !ran.stderr.contains(SECRET), "{ran:?}");
+        let usage = match command {
+            "route-check" => "POLICY REQUEST, where ROUTE is one of direct, terminal, mcp-stdio,",
+            _ => "CATALOG, where ROUTE is one of mcp-stdio, mcp-review;",
+        };
+        assert!(ran.stderr.starts_with(&format!("expected ROUTE {usage}")), "{ran:?}");
     }
 }
 
