@@ -79,8 +79,9 @@ fn what_cannot_start_is_spawn_failed_and_never_goes_to_a_shell() {
     ] {
         select(&scratch, &action, "allow");
         let ran = exec(&scratch, &[]);
-        assert_eq!((ran.status, runs(&scratch)), (2, 0));
-        assert!(ran.stderr.starts_with("the executable or its directory is missing"), "{ran:?}");
+        let advice = "the executable or its directory is missing or unusable; \
+                      `holdshort explain POLICY REQUEST` looks for both\n";
+        assert_eq!((ran.status, ran.stderr.as_str(), runs(&scratch)), (2, advice, 0));
         assert_eq!(ran.json()["reason"], "spawn-failed", "{action}");
         assert_eq!(ran.json()["execution"]["outputComplete"], false);
     }
