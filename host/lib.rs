@@ -20,28 +20,27 @@
 //! ```
 #![warn(missing_docs)]
 
-mod action;
-mod authoring;
+mod actions;
+mod agents;
 mod cancel;
 mod checks;
 mod cli;
-mod execution;
-mod mcp;
+mod documents;
+mod engine;
 mod observe;
 mod process;
-mod replay;
+mod replace;
 mod report;
-mod sandbox;
 mod watch;
 
-pub use action::{
+pub use actions::{
     CatalogRoute, Decision, Evaluator, Platform, Route, Undecided, check_catalog, check_route,
 };
 pub use cancel::Cancel;
 pub use checks::plan_checks;
 #[doc(hidden)]
 pub use cli::main;
-pub use replay::replay;
+pub use documents::replay::replay;
 pub use report::Report;
 
 /// The evaluator, as a WebAssembly component.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::sandbox::wit::types::Output;
+use crate::engine::wit::types::Output;
 
 /// Exactly what the command prints, and its exit status.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use crate::cancel::Cancel;
-use crate::sandbox::wit::actions::Interruption;
+use crate::engine::wit::actions::Interruption;
 
 /// How long a cancellation may go unnoticed.
 const TICK: Duration = Duration::from_millis(10);

@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import holdshort
 import pytest
 from documents import CONFIG, POLICY, REQUEST, catalog, project
-from holdshort import _sandbox
+from holdshort import _engine
 from hosts import EMBED, lay_out
 
 NOBODY = 65534
@@ -104,8 +104,8 @@ def test_a_stuck_read_ends_at_the_deadline_or_on_cancel(monkeypatch):
 
 
 def test_compiling_is_not_charged_to_the_deadline(monkeypatch):
-    compiled = _sandbox._compiled
-    monkeypatch.setattr(_sandbox, "_compiled", lambda: time.sleep(1.6) or compiled())
+    compiled = _engine._compiled
+    monkeypatch.setattr(_engine, "_compiled", lambda: time.sleep(1.6) or compiled())
     assert reason(holdshort.check_route("direct", "p.json", "r.json")) == "policy-allow"
 
 

@@ -1,16 +1,17 @@
 //! Every document's schema. The input stands in turn for each kind of document.
 #![no_main]
 
-use holdshort_evaluator::capture::{self, Facts};
-use holdshort_evaluator::wit::actions::Decision;
-use holdshort_evaluator::wit::actions::{ActionFiles, Route, RouteFacts, RouteObservation};
+use holdshort_evaluator::documents::capture::{self, Facts};
+use holdshort_evaluator::wit::actions::{Decision, ActionFiles, Route, RouteFacts, RouteObservation};
 use holdshort_evaluator::wit::authoring::{ActionSources, ExplainFacts, RuleChoice, Source};
-use holdshort_evaluator::wit::changes::Side;
-use holdshort_evaluator::wit::checks::PlanFacts;
-use holdshort_evaluator::wit::gate::ProjectFile;
+use holdshort_evaluator::wit::changes::{Side};
+use holdshort_evaluator::wit::checks::{PlanFacts};
+use holdshort_evaluator::wit::gate::{ProjectFile};
 use holdshort_evaluator::wit::tree::{Entry, Node, Snapshot};
 use holdshort_evaluator::wit::types::{Document, Output, Platform, Runtime, Style, Terminal};
-use holdshort_evaluator::{action, authoring, checks, gate, json};
+use holdshort_evaluator::actions::{self, editing};
+use holdshort_evaluator::checks::{self, gate};
+use holdshort_evaluator::{json};
 
 const POLICY: &str = include_str!("../../fixtures/actions/policy.json");
 const REQUEST: &str = include_str!("../../fixtures/actions/request.json");
@@ -18,8 +19,8 @@ const REQUEST: &str = include_str!("../../fixtures/actions/request.json");
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let document = Document::Bytes(bytes.to_vec());
     let platform = if bytes.len().is_multiple_of(4) { Platform::Windows } else { Platform::Linux };
-    let validations = authoring::validate(platform, &source(document.clone()), &[]);
-    assert_well_formed(&authoring::report_validations(&validations));
+    let validations = holdshort_evaluator::documents::validate(platform, &source(document.clone()), &[]);
+    assert_well_formed(&holdshort_evaluator::documents::report_validations(&validations));
     // The `json` target covers what does not parse.
     if json::read(&document, capture::LIMITS, |_| Some(())).is_err() {
         return;
@@ -43,8 +44,8 @@ fn as_capture(document: &Document) {
     assert_well_formed(&capture::replay(document));
     let Ok(read) = json::read(document, capture::LIMITS, capture::capture) else { return };
     let (saved, live) = match &read.facts {
-        Facts::RouteCheck(it) => (capture::route_check(it), action::route_check(it).output),
-        Facts::CatalogCheck(it) => (capture::catalog_check(it), action::catalog_check(it)),
+        Facts::RouteCheck(it) => (capture::route_check(it), actions::route_check(it).output),
+        Facts::CatalogCheck(it) => (capture::catalog_check(it), actions::catalog_check(it)),
         Facts::Plan(it, style) => (capture::plan(it, *style), checks::plan(it, *style)),
     };
     assert_eq!(capture::replay(&Document::Text(saved)), live);
@@ -56,7 +57,7 @@ fn as_action_document(platform: Platform, document: &Document) {
         let runtime = Runtime { platform, permission_runtime: false, child_logging: false };
         let files =
             ActionSources { policy: source(policy.clone()), request: source(request.clone()) };
-        let verdict = action::route_check(&RouteFacts {
+        let verdict = actions::route_check(&RouteFacts {
             route: Route::Direct,
             runtime,
             terminal: Terminal { input: false, errors: false },
@@ -69,13 +70,13 @@ fn as_action_document(platform: Platform, document: &Document) {
             edit(platform, &files);
         }
         let explained =
-            authoring::explain(&ExplainFacts { runtime, files, presence: None, show_env: true });
+            editing::explain(&ExplainFacts { runtime, files, presence: None, show_env: true });
         assert_well_formed(&explained.output);
         assert_eq!(explained.decision, verdict.decision);
     }
-    for entry in action::catalog_entries(platform, document) {
-        assert!(action::may_open(platform, &entry.policy_path));
-        assert!(action::may_open(platform, &entry.request_path));
+    for entry in actions::catalog_entries(platform, document) {
+        assert!(holdshort_evaluator::platform::may_open(platform, &entry.policy_path));
+        assert!(holdshort_evaluator::platform::may_open(platform, &entry.request_path));
     }
 }
 
@@ -107,12 +108,12 @@ fn source(document: Document) -> Source {
 /// Adding a rule and removing it changes no other rule, however the policy is laid out.
 fn edit(platform: Platform, files: &ActionSources) {
     let read = |document: &Document| {
-        json::read(document, action::LIMITS, |root| action::documents::policy(root, platform))
+        json::read(document, actions::LIMITS, |root| actions::documents::policy(root, platform))
             .ok()
             .unwrap()
     };
-    let request = json::read(&files.request.document, action::LIMITS, |root| {
-        action::documents::request(root, platform)
+    let request = json::read(&files.request.document, actions::LIMITS, |root| {
+        actions::documents::request(root, platform)
     });
     let request = request.ok().unwrap();
     let others = |document: &Document| {
@@ -120,14 +121,14 @@ fn edit(platform: Platform, files: &ActionSources) {
         rules.map(|rule| (rule.action, rule.decision)).collect::<Vec<_>>()
     };
     let Some(added) =
-        authoring::add_rule(platform, files, Decision::Ask).content.map(Document::Bytes)
+        editing::add_rule(platform, files, Decision::Ask).content.map(Document::Bytes)
     else {
         return;
     };
     assert_eq!(read(&added).decide(&request), Decision::Ask);
     let choice = RuleChoice::Request(files.request.clone());
     let removed =
-        Document::Bytes(authoring::remove_rule(platform, &source(added), &choice).content.unwrap());
+        Document::Bytes(editing::remove_rule(platform, &source(added), &choice).content.unwrap());
     assert_eq!(read(&removed).rule_for(&request), None);
     assert!(others(&removed) == others(&files.policy.document));
 }
@@ -135,7 +136,7 @@ fn edit(platform: Platform, files: &ActionSources) {
 /// Settings, a manifest, a governance report, and a saved plan, review or run.
 fn as_gate_document(platform: Platform, document: &Document) {
     if let Some(tool) = gate::next_tool(platform, document, &[]) {
-        assert!(action::is_absolute(platform, &tool.path));
+        assert!(holdshort_evaluator::platform::is_absolute(platform, &tool.path));
     }
     for file in gate::manifest_files(document) {
         assert!(checks::paths::check(checks::format::Format::Two, &file.path).is_ok());

@@ -3,15 +3,14 @@
 
 use std::path::{Component, Path};
 
-use holdshort_evaluator::action;
+use holdshort_evaluator::{actions};
 use holdshort_evaluator::checks::exclude::{self, Matcher};
-use holdshort_evaluator::checks::format::Format;
-use holdshort_evaluator::checks::paths;
-use holdshort_evaluator::digest::Digest;
-use holdshort_evaluator::gate::shebang;
-use holdshort_evaluator::onboarding::gitignore::{self, Line};
-use holdshort_evaluator::onboarding::overlap::overlap;
-use holdshort_evaluator::wit::types::Platform;
+use holdshort_evaluator::checks::format::{Format};
+use holdshort_evaluator::checks::{paths, shebang};
+use holdshort_evaluator::digest::{Digest};
+use holdshort_evaluator::checks::init::gitignore::{self, Line};
+use holdshort_evaluator::checks::init::overlap::{overlap};
+use holdshort_evaluator::wit::types::{Platform};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
@@ -35,8 +34,8 @@ fn digest(text: &str) {
 
 fn action_path(path: &str) {
     let [linux, windows] = [Platform::Linux, Platform::Windows].map(|platform| {
-        let absolute = action::is_absolute(platform, path);
-        assert!(!absolute || action::may_open(platform, path));
+        let absolute = holdshort_evaluator::platform::is_absolute(platform, path);
+        assert!(!absolute || holdshort_evaluator::platform::may_open(platform, path));
         absolute
     });
     assert!(!(linux && windows));

@@ -3,20 +3,19 @@
 //! This is an ordinary library whose types are generated from `wit/`. The `exports` module makes a
 //! component of it. Hosts use that component; only tests link this crate.
 
-pub mod action;
-pub mod authoring;
-pub mod capture;
+pub mod actions;
 pub mod checks;
 pub mod digest;
 mod document;
+pub mod documents;
 mod escape;
-pub mod execution;
 #[cfg(target_arch = "wasm32")]
 mod exports;
-pub mod gate;
 pub mod json;
-pub mod onboarding;
+pub mod platform;
 mod refusal;
+pub mod source;
+mod summary;
 
 #[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]
 mod bindings {

@@ -1,6 +1,6 @@
 //! Compiles the committed component for the target, so that no compiler runs at start-up.
 
-#[path = "../sandbox/config.rs"]
+#[path = "../engine/config.rs"]
 mod config;
 mod split;
 

@@ -8,10 +8,10 @@ use anyhow::Result;
 
 use super::project;
 use crate::cancel::Cancel;
+use crate::engine::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
+use crate::engine::{Budget, Engine};
 use crate::observe::{self, Folder, Progress, probe, tool};
 use crate::report::Report;
-use crate::sandbox::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
-use crate::sandbox::{Budget, Sandbox};
 
 #[derive(clap::Args)]
 pub struct Init {
@@ -29,7 +29,7 @@ impl Init {
     }
 
     fn propose(self) -> Result<Report> {
-        let sandbox = &mut Sandbox::new(Budget::TREES)?;
+        let engine = &mut Engine::new(Budget::TREES)?;
         let folder = Folder::open(&self.target);
         let mut facts = InitFacts {
             platform: probe::PLATFORM,
@@ -45,7 +45,7 @@ impl Init {
             entries: None,
         };
         loop {
-            match sandbox.onboarding(|it, store| it.call_propose(store, &facts))? {
+            match engine.onboarding(|it, store| it.call_propose(store, &facts))? {
                 Proposal::Read(wanted) => facts.files.push(project::read(&self.target, wanted)),
                 Proposal::Probe(wanted) => facts.tools.push(tool::probe(wanted)),
                 Proposal::ListTree(scope) => {
@@ -53,7 +53,7 @@ impl Init {
                         anyhow::bail!("asked to list a target that is not open")
                     };
                     let walk = observe::walk(
-                        sandbox,
+                        engine,
                         folder,
                         &scope,
                         &Cancel::new(),

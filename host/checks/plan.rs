@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::project::{Project, answer};
 use crate::cancel::Cancel;
+use crate::engine::wit::types::{Output, Style};
 use crate::report::Report;
-use crate::sandbox::wit::types::{Output, Style};
 
 /// `holdshort checks plan`: a project's checks, and the digests of their inputs.
 ///
@@ -20,16 +20,16 @@ pub fn plan_checks(target: &Path, config: Option<&str>) -> Report {
 }
 
 pub fn plan(project: &Project, style: Style) -> Report {
-    answer(|sandbox| {
-        let facts = project.observe(sandbox, &Cancel::new())?;
-        sandbox.checks(|it, store| it.call_plan(store, &facts, style))
+    answer(|engine| {
+        let facts = project.observe(engine, &Cancel::new())?;
+        engine.checks(|it, store| it.call_plan(store, &facts, style))
     })
 }
 
 pub fn capture_plan(project: &Project, style: Style) -> Report {
-    answer(|sandbox| {
-        let facts = project.observe(sandbox, &Cancel::new())?;
-        let out = sandbox.captures(|it, store| it.call_capture_plan(store, &facts, style))?;
+    answer(|engine| {
+        let facts = project.observe(engine, &Cancel::new())?;
+        let out = engine.captures(|it, store| it.call_capture_plan(store, &facts, style))?;
         Ok(Output { out, err: String::new(), status: 0 })
     })
 }

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::cancel::Cancel;
+use crate::engine::wit::checks::{PlanFacts, WantedFile};
+use crate::engine::wit::gate::ProjectFile;
+use crate::engine::wit::tree::Snapshot;
+use crate::engine::wit::types::{Document, Output, ReadFailure};
+use crate::engine::{Budget, Engine};
 use crate::observe::{self, Folder, Progress};
 use crate::report::Report;
-use crate::sandbox::wit::checks::{PlanFacts, WantedFile};
-use crate::sandbox::wit::gate::ProjectFile;
-use crate::sandbox::wit::tree::Snapshot;
-use crate::sandbox::wit::types::{Document, Output, ReadFailure};
-use crate::sandbox::{Budget, Sandbox};
 
 /// What stands for a document that the evaluator did not ask for.
 pub const UNREAD: Document = Document::Failed(ReadFailure::Other);
@@ -29,7 +29,7 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn observe(&self, sandbox: &mut Sandbox, cancel: &Cancel) -> Result<PlanFacts> {
+    pub fn observe(&self, engine: &mut Engine, cancel: &Cancel) -> Result<PlanFacts> {
         let config = self.config.as_deref();
         let target = Folder::open(&self.target);
         let mut facts = PlanFacts {
@@ -40,11 +40,11 @@ impl Project {
             snapshot: Snapshot { entries: Vec::new(), changed: Vec::new() },
             policy_again: UNREAD,
         };
-        let wanted = sandbox.checks(|it, store| it.call_locate_policy(store, config))?;
+        let wanted = engine.checks(|it, store| it.call_locate_policy(store, config))?;
         let (Ok(target), Some(wanted)) = (target, wanted) else { return Ok(facts) };
         facts.policy = observe::read_below(&target, &wanted);
         let Some(survey) =
-            sandbox.checks(|it, store| it.call_survey_policy(store, config, &facts.policy))?
+            engine.checks(|it, store| it.call_survey_policy(store, config, &facts.policy))?
         else {
             return Ok(facts);
         };
@@ -54,7 +54,7 @@ impl Project {
             .map(|path| observe::look_below(&target, path))
             .collect();
         let progress = if self.shows_progress { Progress::on_terminal() } else { Progress::HIDDEN };
-        facts.snapshot = observe::snapshot(sandbox, &target, &survey.scope, cancel, &progress)?;
+        facts.snapshot = observe::snapshot(engine, &target, &survey.scope, cancel, &progress)?;
         facts.policy_again = observe::read_below(&target, &wanted);
         Ok(facts)
     }
@@ -67,9 +67,9 @@ pub fn read(target: &Path, wanted: WantedFile) -> ProjectFile {
     ProjectFile { path: wanted.path, content }
 }
 
-/// Answers with a sandbox that is large enough for a project.
-pub fn answer(work: impl FnOnce(&mut Sandbox) -> Result<Output>) -> Report {
+/// Answers with an engine that is large enough for a project.
+pub fn answer(work: impl FnOnce(&mut Engine) -> Result<Output>) -> Report {
     Report::or_unavailable(
-        Sandbox::new(Budget::TREES).and_then(|mut sandbox| work(&mut sandbox)).map(Report::new),
+        Engine::new(Budget::TREES).and_then(|mut engine| work(&mut engine)).map(Report::new),
     )
 }

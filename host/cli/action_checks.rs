@@ -52,7 +52,7 @@ impl RouteCheck {
     }
 
     pub fn capture(&self) -> Report {
-        crate::action::capture_route(self.route, &self.policy, &self.request, &signals())
+        crate::actions::capture_route(self.route, &self.policy, &self.request, &signals())
     }
 
     fn from_words(words: &[OsString]) -> Option<Self> {
@@ -67,7 +67,7 @@ impl CatalogCheck {
     }
 
     pub fn capture(&self) -> Report {
-        crate::action::capture_catalog(self.route, &self.catalog, &signals())
+        crate::actions::capture_catalog(self.route, &self.catalog, &signals())
     }
 
     fn from_words(words: &[OsString]) -> Option<Self> {

@@ -9,10 +9,11 @@ use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::checks::Format;
-use crate::authoring::{self, Rendering, RuleChoice};
+use crate::actions::editing::{self, RuleChoice};
+use crate::documents::Rendering;
+use crate::engine::wit::{actions, types};
 use crate::observe::probe;
 use crate::report::Report;
-use crate::sandbox::wit::{actions, types};
 
 const REQUEST_HELP: &str = "\
 It launches nothing. A bare name is found on PATH, and its links are left unresolved.
@@ -181,26 +182,26 @@ impl Authoring {
 
     fn try_run(self) -> Result<Report> {
         match self {
-            Self::Request(it) => authoring::request(&it.cwd, &it.env, &it.command),
+            Self::Request(it) => editing::request(&it.cwd, &it.env, &it.command),
             Self::Rule(Rule::Add { policy, request, decision }) => {
-                authoring::add_rule(&policy, &request, decision.fact())
+                editing::add_rule(&policy, &request, decision.fact())
             }
-            Self::Rule(Rule::List { policy, show_env }) => authoring::list_rules(&policy, show_env),
+            Self::Rule(Rule::List { policy, show_env }) => editing::list_rules(&policy, show_env),
             Self::Rule(Rule::Remove { policy, request, number }) => {
                 let by_number = RuleChoice::Number(number.unwrap_or_default());
-                authoring::remove_rule(
+                editing::remove_rule(
                     &policy,
                     request.as_deref().map_or(by_number, RuleChoice::Request),
                 )
             }
             Self::Catalog(Catalog::Add { catalog, id, policy, request }) => {
-                authoring::add_entry(&catalog, &id, &policy, &request)
+                editing::add_entry(&catalog, &id, &policy, &request)
             }
             Self::Validate(it) => {
-                authoring::validate(platform(it.platform), &it.files, rendering(it.format))
+                crate::documents::validate(platform(it.platform), &it.files, rendering(it.format))
             }
             Self::Explain(it) => {
-                authoring::explain(platform(it.platform), &it.policy, &it.request, it.show_env)
+                editing::explain(platform(it.platform), &it.policy, &it.request, it.show_env)
             }
         }
     }

@@ -3,8 +3,8 @@
 use clap::{Args, Subcommand, ValueEnum};
 
 use crate::checks::{self, Completion, Diff, Evidence, Init, Project, Reviewed, Run};
+use crate::engine::wit::types::Style;
 use crate::report::Report;
-use crate::sandbox::wit::types::Style;
 
 const INIT_HELP: &str = "\
 It writes .agentic/checks.json and .agentic/check-execution.json, never overwrites, and runs nothing.

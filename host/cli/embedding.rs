@@ -67,7 +67,7 @@ pub struct Replay {
 
 impl Replay {
     pub fn run(&self) -> Report {
-        crate::replay::replay_file(&self.file)
+        crate::documents::replay::replay_file(&self.file)
     }
 }
 

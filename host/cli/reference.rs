@@ -5,7 +5,7 @@ use clap::{Command, Subcommand};
 use clap_complete::Shell;
 
 use super::{manual, print};
-use crate::authoring::schemas;
+use crate::documents::schemas;
 use crate::report::Report;
 
 const SCHEMA_HELP: &str = "\

@@ -8,10 +8,10 @@ use clap::Subcommand;
 use self::arguments::{Catalog, Endpoint, Exec, Reviewed, Single};
 use super::print;
 use super::usage::{CATALOG_REVIEW, CATALOG_STDIO, CONFIRM, CONNECT, EXEC, REVIEW, STDIO};
+use crate::actions::execution::{self, console};
+use crate::agents::mcp;
 use crate::cancel::Cancel;
-use crate::execution::{self, console};
-use crate::mcp;
-use crate::sandbox::wit::actions::Route;
+use crate::engine::wit::actions::Route;
 
 #[derive(Subcommand)]
 #[command(defer = true)]

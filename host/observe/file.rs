@@ -4,8 +4,8 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use super::folder::{Folder, Stamp, failure, split};
-use crate::sandbox::wit::checks::WantedFile;
-use crate::sandbox::wit::types::{Document, ReadFailure};
+use crate::engine::wit::checks::WantedFile;
+use crate::engine::wit::types::{Document, ReadFailure};
 
 /// Small enough to stay in a core's cache between the read and the hash.
 pub const CHUNK_BYTES: usize = 128 << 10;

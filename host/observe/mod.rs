@@ -4,6 +4,7 @@ mod file;
 mod folder;
 mod hash;
 mod parallel;
+pub mod paths;
 pub mod probe;
 mod progress;
 mod snapshot;

@@ -4,8 +4,8 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::time::SystemTime;
 
-use crate::sandbox::wit::gate::Variable;
-use crate::sandbox::wit::types::{Platform, Runtime, Terminal};
+use crate::engine::wit::gate::Variable;
+use crate::engine::wit::types::{Platform, Runtime, Terminal};
 
 pub const PLATFORM: Platform = if cfg!(target_os = "linux") {
     Platform::Linux

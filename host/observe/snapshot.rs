@@ -12,9 +12,9 @@ use super::parallel;
 use super::progress::Progress;
 use super::walk::{Found, Walk, look_below, walk};
 use crate::cancel::Cancel;
-use crate::sandbox::Sandbox;
-use crate::sandbox::wit::tree::{Content, Node, Scope, Snapshot};
-use crate::sandbox::wit::types::ReadFailure;
+use crate::engine::Engine;
+use crate::engine::wit::tree::{Content, Node, Scope, Snapshot};
+use crate::engine::wit::types::ReadFailure;
 
 /// A job is small enough to share the work evenly, and large enough to reuse an open folder.
 const JOB_FILES: usize = 64;
@@ -28,7 +28,7 @@ enum Pass {
 
 /// A cancelled snapshot is incomplete, so the evaluator refuses it.
 pub fn snapshot(
-    sandbox: &mut Sandbox,
+    engine: &mut Engine,
     target: &Folder,
     scope: &Scope,
     cancel: &Cancel,
@@ -36,7 +36,7 @@ pub fn snapshot(
 ) -> Result<Snapshot> {
     let reader = Reader { target, cancel, progress };
     let mut observe =
-        |pass: Pass| walk(sandbox, target, scope, cancel, progress).map(|it| reader.read(it, pass));
+        |pass: Pass| walk(engine, target, scope, cancel, progress).map(|it| reader.read(it, pass));
     let handed_over = |walk: Walk, changed: Vec<String>| Snapshot {
         entries: walk.found.into_iter().map(|found| found.entry).collect(),
         changed,

@@ -6,8 +6,8 @@ use std::{env, fs};
 use super::file::{CHUNK_BYTES, stream};
 use super::folder::{Folder, Stamp, failure};
 use super::hash::Sha256;
-use crate::sandbox::wit::gate::{ToolFile, ToolProbe, ToolState, WantedTool};
-use crate::sandbox::wit::types::ReadFailure;
+use crate::engine::wit::gate::{ToolFile, ToolProbe, ToolState, WantedTool};
+use crate::engine::wit::types::ReadFailure;
 
 pub fn probe(wanted: WantedTool) -> ToolProbe {
     let state = state(wanted.path.as_ref(), wanted.max_bytes, wanted.head_bytes as usize);

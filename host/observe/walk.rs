@@ -10,9 +10,9 @@ use super::hash::Fingerprint;
 use super::parallel;
 use super::progress::Progress;
 use crate::cancel::Cancel;
-use crate::sandbox::Sandbox;
-use crate::sandbox::wit::tree::{Content, Entry, File, Node, Scope, Step, Tally};
-use crate::sandbox::wit::types::ReadFailure;
+use crate::engine::Engine;
+use crate::engine::wit::tree::{Content, Entry, File, Node, Scope, Step, Tally};
+use crate::engine::wit::types::ReadFailure;
 
 const OWNER_EXECUTE: u32 = 0o100;
 /// A level's paths and link targets can run to gigabytes, so they are made and judged in batches.
@@ -38,7 +38,7 @@ type Looked = (Entry, Option<Stamp>);
 type Child = (OsString, Result<Stamp, ReadFailure>);
 
 pub fn walk(
-    sandbox: &mut Sandbox,
+    engine: &mut Engine,
     target: &Folder,
     scope: &Scope,
     cancel: &Cancel,
@@ -68,7 +68,7 @@ pub fn walk(
             batch.iter_mut().for_each(|entry| entry.node = Node::Failed(ReadFailure::Other));
             return Ok(walk.stopped_at(batch));
         }
-        let selection = sandbox.tree(|it, store| it.call_select(store, scope, tally, &batch))?;
+        let selection = engine.tree(|it, store| it.call_select(store, scope, tally, &batch))?;
         let Some(selection) = selection else { return Ok(walk.stopped_at(batch)) };
         tally = selection.tally;
         for ((mut entry, stamp), step) in batch.into_iter().zip(stamps).zip(selection.steps) {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::system::Child;
 use crate::cancel::Cancel;
-use crate::sandbox::wit::process::{Ending, Launch};
+use crate::engine::wit::process::{Ending, Launch};
 
 /// How long a killed child has to exit, and its pipes to close.
 pub const GRACE: Duration = Duration::from_secs(1);

@@ -19,7 +19,7 @@ use self::system::Pipes;
 pub use self::tally::Stream;
 use self::tally::Tally;
 use crate::cancel::Cancel;
-use crate::sandbox::wit::process::{Ending, Launch, Outcome};
+use crate::engine::wit::process::{Ending, Launch, Outcome};
 
 /// How long a pipe that a descendant holds open may hide the child's end.
 const TICK: Duration = Duration::from_millis(50);

@@ -1,7 +1,7 @@
 //! Counting and hashing a child's output.
 
+use crate::engine::wit::process::ObservedStream;
 use crate::observe::Sha256;
-use crate::sandbox::wit::process::ObservedStream;
 
 /// One of a child's two outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

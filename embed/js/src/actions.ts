@@ -5,7 +5,7 @@ import {
 } from "./arguments.js";
 import type { RouteVerdict } from "./generated/interfaces/holdshort-evaluator-actions.js";
 import type { Runtime } from "./generated/interfaces/holdshort-evaluator-types.js";
-import { ask, catalogUnavailable, type Evaluator, report, routeUnavailable } from "./sandbox.js";
+import { ask, catalogUnavailable, type Evaluator, report, routeUnavailable } from "./engine.js";
 import type { CatalogRoute, Decision, Document, Platform, Report, Route } from "./types.js";
 
 /** Why there is no decision: a role, a position and a cause. It never quotes input. */

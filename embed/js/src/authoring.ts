@@ -2,7 +2,7 @@
 
 import { Undecided } from "./actions.js";
 import { bounded, bytesOf, PLATFORMS, requireBoolean, requireOneOf } from "./arguments.js";
-import { ask, type Evaluator, evaluatorUnavailable, report } from "./sandbox.js";
+import { ask, type Evaluator, evaluatorUnavailable, report } from "./engine.js";
 import type { Document, Platform, Report } from "./types.js";
 
 export interface ExplainOptions {

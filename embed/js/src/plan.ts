@@ -4,7 +4,7 @@ import { bounded, bytesOf, requirePath, requirePlanOptions } from "./arguments.j
 import type { PlanFacts, WantedFile } from "./generated/interfaces/holdshort-evaluator-checks.js";
 import type { Entry, Node } from "./generated/interfaces/holdshort-evaluator-tree.js";
 import type { Document } from "./generated/interfaces/holdshort-evaluator-types.js";
-import { ask, evaluatorUnavailable, report } from "./sandbox.js";
+import { ask, evaluatorUnavailable, report } from "./engine.js";
 import type { PlanOptions, Report, TreeEntry } from "./types.js";
 import { parents, unobserved, walk } from "./walk.js";
 

@@ -1,7 +1,7 @@
 // Judging a capture again, and which evaluator does it.
 
 import { bounded, bytesOf } from "./arguments.js";
-import { ask, evaluatorUnavailable, report } from "./sandbox.js";
+import { ask, evaluatorUnavailable, report } from "./engine.js";
 import type { Document, Report } from "./types.js";
 
 export interface Identity {

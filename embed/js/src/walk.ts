@@ -3,7 +3,7 @@
 import type { PlanFacts } from "./generated/interfaces/holdshort-evaluator-checks.js";
 import type { Entry, Scope } from "./generated/interfaces/holdshort-evaluator-tree.js";
 import type { ReadFailure } from "./generated/interfaces/holdshort-evaluator-types.js";
-import { ask } from "./sandbox.js";
+import { ask } from "./engine.js";
 
 export interface Walk {
   entries: Entry[];

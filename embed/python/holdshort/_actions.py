@@ -6,7 +6,7 @@ from typing import Any
 
 from ._captures import judge, saved
 from ._facts import ActionFiles, CatalogFiles, Interruption, Read, Runtime, Terminal, bounded
-from ._sandbox import NO_ANSWER, Sandbox, check_unavailable, document, field, record, report
+from ._engine import NO_ANSWER, Engine, check_unavailable, document, field, record, report
 from ._types import (
     CatalogRoute,
     Decision,
@@ -75,13 +75,13 @@ def evaluate_catalog(
 class Check:
     """A check's evaluator, and where the check runs."""
 
-    sandbox: Sandbox
+    engine: Engine
     route: Route
     runtime: Runtime
     terminal: Terminal
 
     def guard(self) -> Any:
-        return self.sandbox.call("actions", "guard", record(**self.runtime._asdict()))
+        return self.engine.call("actions", "guard", record(**self.runtime._asdict()))
 
     def judge_route(self, files: ActionFiles | Interruption) -> Any:
         facts = record(
@@ -92,11 +92,11 @@ class Check:
             if isinstance(files, str)
             else record(policy=document(files.policy), request=document(files.request)),
         )
-        return self.sandbox.call("actions", "route-check", facts)
+        return self.engine.call("actions", "route-check", facts)
 
     def read_catalog(self, manifest: Read, read: Callable[[str], Read]) -> CatalogFiles:
         platform = self.runtime.platform
-        entries = self.sandbox.call("actions", "catalog-entries", platform, document(manifest))
+        entries = self.engine.call("actions", "catalog-entries", platform, document(manifest))
         paths = [(field(entry, "request-path"), field(entry, "policy-path")) for entry in entries]
 
         def read_all() -> list[ActionFiles]:
@@ -111,7 +111,7 @@ class Check:
             "terminal": {"stdin": self.terminal.input, "stderr": self.terminal.errors},
             "observation": files if isinstance(files, str) else _saved_catalog(files),
         }
-        return judge(self.sandbox, "catalog-check", facts)
+        return judge(self.engine, "catalog-check", facts)
 
 
 def _saved_catalog(files: CatalogFiles) -> dict[str, object]:
@@ -130,7 +130,7 @@ def _imagined(route: Route, platform: Platform, terminal: bool) -> tuple[Check, 
     """A check by an ordinary process on `platform`, and its limit on a document."""
     require_one_of("platform", platform, Platform)
     require_bool("terminal", terminal)
-    check = Check(Sandbox(), route, Runtime(platform), Terminal(terminal, terminal))
+    check = Check(Engine(), route, Runtime(platform), Terminal(terminal, terminal))
     return check, field(check.guard(), "max-bytes")
 
 

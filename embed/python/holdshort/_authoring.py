@@ -5,7 +5,7 @@ from typing import Any
 
 from ._actions import Undecided
 from ._facts import Read, Runtime, bounded
-from ._sandbox import NO_ANSWER, Sandbox, document, evaluator_unavailable, field, record, report
+from ._engine import NO_ANSWER, Engine, document, evaluator_unavailable, field, record, report
 from ._types import Document, Platform, Report, bytes_of, require_bool, require_one_of
 
 
@@ -55,11 +55,11 @@ def explain(
     held = {"policy": bytes_of("policy", policy), "request": bytes_of("request", request)}
     runtime = record(**Runtime(platform)._asdict())
     try:
-        sandbox = Sandbox()
-        max_bytes = field(sandbox.call("actions", "guard", runtime), "max-bytes")
+        engine = Engine()
+        max_bytes = field(engine.call("actions", "guard", runtime), "max-bytes")
         files = {role: _source(role, bounded(content, max_bytes)) for role, content in held.items()}
         facts = record(runtime=runtime, files=record(**files), presence=None, show_env=show_env)
-        return report(sandbox.call("authoring", "explain", facts).output)
+        return report(engine.call("authoring", "explain", facts).output)
     except NO_ANSWER as error:
         return evaluator_unavailable(error)
 
@@ -73,9 +73,9 @@ def validate(platform: Platform, document: Document) -> list[Diagnostic]:
     require_one_of("platform", platform, Platform)
     content = bytes_of("document", document)
     try:
-        sandbox = Sandbox()
-        read = bounded(content, sandbox.call("authoring", "max-document-bytes"))
-        found = sandbox.call("authoring", "validate", platform, _source("document", read), [])
+        engine = Engine()
+        read = bounded(content, engine.call("authoring", "max-document-bytes"))
+        found = engine.call("authoring", "validate", platform, _source("document", read), [])
     except NO_ANSWER as error:
         raise Undecided("the evaluator gave no answer") from error
     return [

@@ -8,13 +8,13 @@ import json
 from base64 import b64encode
 
 from ._facts import Entry, File, Read, bounded
-from ._sandbox import NO_ANSWER, Sandbox, document, evaluator_unavailable, report
+from ._engine import NO_ANSWER, Engine, document, evaluator_unavailable, report
 from ._types import Document, Identity, Report, bytes_of
 
 
 def identify() -> Identity:
     """Which evaluator this package holds."""
-    identity = Sandbox().call("about", "identify")
+    identity = Engine().call("about", "identify")
     return Identity(identity.version, identity.digest)
 
 
@@ -22,23 +22,23 @@ def replay(capture: Document) -> Report:
     """What the captured command printed, or a diagnostic if the capture is damaged."""
     content = bytes_of("capture", capture)
     try:
-        sandbox = Sandbox()
-        read = bounded(content, sandbox.call("captures", "max-capture-bytes"))
-        return report(sandbox.call("captures", "replay", document(read)))
+        engine = Engine()
+        read = bounded(content, engine.call("captures", "max-capture-bytes"))
+        return report(engine.call("captures", "replay", document(read)))
     except NO_ANSWER as error:
         return evaluator_unavailable(error)
 
 
-def judge(sandbox: Sandbox, command: str, facts: dict[str, object]) -> Report:
+def judge(engine: Engine, command: str, facts: dict[str, object]) -> Report:
     capture = {
         "format_version": 1,
         "kind": "capture",
-        "evaluator": vars(sandbox.call("about", "identify")),
+        "evaluator": vars(engine.call("about", "identify")),
         "command": command,
         "facts": facts,
     }
     text = json.dumps(capture, ensure_ascii=False, separators=(",", ":"))
-    return report(sandbox.call("captures", "replay", document(text.encode())))
+    return report(engine.call("captures", "replay", document(text.encode())))
 
 
 def saved(read: Read) -> dict[str, str]:

@@ -11,7 +11,7 @@ from . import _probe
 from ._actions import Check
 from ._facts import ActionFiles, CatalogFiles, Interruption, Read
 from ._file import read_file
-from ._sandbox import NO_ANSWER, Sandbox, check_unavailable, field, report
+from ._engine import NO_ANSWER, Engine, check_unavailable, field, report
 from ._types import CatalogRoute, Path, Report, Route, require_one_of
 
 Files = TypeVar("Files")
@@ -79,7 +79,7 @@ class _Watch:
         if self.interruption():
             return "other"
         name = path.decode(errors="replace")
-        if not self.check.sandbox.call("actions", "may-open", _probe.PLATFORM, name):
+        if not self.check.engine.call("actions", "may-open", _probe.PLATFORM, name):
             return "refused-path"
         return read_file(path, self._max_bytes)
 
@@ -111,7 +111,7 @@ def _guarded(
     answer: Callable[[Check, Files | Interruption], Report],
 ) -> Report:
     """Asks the guard, observes, and answers. An answer that comes too late is replaced."""
-    check = Check(Sandbox(), route, _probe.runtime(), _probe.terminal())
+    check = Check(Engine(), route, _probe.runtime(), _probe.terminal())
     reading = check.guard()
     if reading is None:
         return answer(check, "guarded")

@@ -8,7 +8,7 @@ from ._disk import DiskProject
 from ._facts import Failure
 from ._file import UNREADABLE, failure_of
 from ._held import HeldProject, TreeEntry
-from ._sandbox import NO_ANSWER, Sandbox, document, evaluator_unavailable, field
+from ._engine import NO_ANSWER, Engine, document, evaluator_unavailable, field
 from ._snapshot import Project, snapshot
 from ._types import Format, Path, Report, require_one_of
 
@@ -55,24 +55,24 @@ def _plan(project: Project | Failure, config: str | None, style: Format) -> Repo
         "policy_again": saved("other"),
     }
     try:
-        sandbox = Sandbox()
+        engine = Engine()
         if not isinstance(project, str):
-            facts |= _observe(sandbox, project, config)
-        return judge(sandbox, "checks plan", facts)
+            facts |= _observe(engine, project, config)
+        return judge(engine, "checks plan", facts)
     except NO_ANSWER as error:
         return evaluator_unavailable(error)
 
 
-def _observe(sandbox: Sandbox, project: Project, config: str | None) -> dict[str, object]:
-    wanted = sandbox.call("checks", "locate-policy", config)
+def _observe(engine: Engine, project: Project, config: str | None) -> dict[str, object]:
+    wanted = engine.call("checks", "locate-policy", config)
     if wanted is None:
         return {}
     policy = project.read(wanted.path, field(wanted, "max-bytes"))
-    survey = sandbox.call("checks", "survey-policy", config, document(policy))
+    survey = engine.call("checks", "survey-policy", config, document(policy))
     if survey is None:
         return {"policy": saved(policy)}
     directories = [project.look(path) for path in field(survey, "working-directories")]
-    entries, changed = snapshot(sandbox, project, survey.scope)
+    entries, changed = snapshot(engine, project, survey.scope)
     return {
         "policy": saved(policy),
         "working_directories": [saved_entry(entry) for entry in directories],

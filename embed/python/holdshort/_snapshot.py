@@ -5,7 +5,7 @@ from typing import Any, Protocol
 from wasmtime.component import Record, Variant
 
 from ._facts import Entry, Failure, File, Read
-from ._sandbox import Sandbox, field, record
+from ._engine import Engine, field, record
 
 
 class Project(Protocol):
@@ -15,9 +15,9 @@ class Project(Protocol):
     def hashed(self, path: str, file: File) -> Entry: ...
 
 
-def snapshot(sandbox: Sandbox, project: Project, scope: Any) -> tuple[list[Entry], list[str]]:
+def snapshot(engine: Engine, project: Project, scope: Any) -> tuple[list[Entry], list[str]]:
     """The entries that were found, and the paths that changed meanwhile."""
-    walker = _Walker(sandbox, project, scope)
+    walker = _Walker(engine, project, scope)
     first, complete = walker.walk()
     if not complete:
         return first, []
@@ -28,8 +28,8 @@ def snapshot(sandbox: Sandbox, project: Project, scope: Any) -> tuple[list[Entry
 
 
 class _Walker:
-    def __init__(self, sandbox: Sandbox, project: Project, scope: Any) -> None:
-        self._sandbox, self._project, self._scope = sandbox, project, scope
+    def __init__(self, engine: Engine, project: Project, scope: Any) -> None:
+        self._engine, self._project, self._scope = engine, project, scope
         self._selections: dict[object, Any] = {}
 
     def walk(self) -> tuple[list[Entry], bool]:
@@ -65,7 +65,7 @@ class _Walker:
         asked = (*vars(tally).values(), *level)
         if asked not in self._selections:
             entries = [record(path=entry.path, node=_node(entry)) for entry in level]
-            answer = self._sandbox.call("tree", "select", self._scope, tally, entries)
+            answer = self._engine.call("tree", "select", self._scope, tally, entries)
             self._selections[asked] = answer
         return self._selections[asked]
 

@@ -1,15 +1,15 @@
-//! Check policies: what would be checked, and on which bytes.
+//! Check policies: did the checks pass on these bytes?
 
 pub mod exclude;
 pub mod fields;
 pub mod format;
+pub mod gate;
+pub mod init;
 pub mod paths;
 pub mod plan;
-mod plan_summary;
 pub mod policy;
-pub mod snapshot;
-pub mod summary;
-pub mod walk;
+pub mod shebang;
+pub mod tools;
 
+pub use plan::walk::select;
 pub use plan::{locate_policy, plan, survey_policy};
-pub use walk::select;

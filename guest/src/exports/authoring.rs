@@ -1,7 +1,8 @@
 //! The exports of `authoring`.
 
 use super::Evaluator;
-use crate::authoring;
+use crate::actions::editing;
+use crate::documents;
 use crate::wit::actions::Decision;
 use crate::wit::authoring::{
     ActionPaths, ActionPresence, ActionSources, DraftAction, Edit, ExplainFacts, Explanation,
@@ -11,23 +12,23 @@ use crate::wit::types::{Document, Output, Platform};
 
 impl Guest for Evaluator {
     fn max_document_bytes() -> u32 {
-        authoring::ANY_DOCUMENT.bytes
+        crate::source::kind::ANY_DOCUMENT.bytes
     }
 
     fn validate(platform: Platform, file: Source, entries: Vec<ActionSources>) -> Vec<Validation> {
-        authoring::validate(platform, &file, &entries)
+        documents::validate(platform, &file, &entries)
     }
 
     fn report_validations(validations: Vec<Validation>) -> Output {
-        authoring::report_validations(&validations)
+        documents::report_validations(&validations)
     }
 
     fn requested_paths(platform: Platform, request: Document) -> Option<ActionPaths> {
-        authoring::requested_paths(platform, &request)
+        editing::requested_paths(platform, &request)
     }
 
     fn explain(facts: ExplainFacts) -> Explanation {
-        authoring::explain(&facts)
+        editing::explain(&facts)
     }
 
     fn write_request(
@@ -35,22 +36,22 @@ impl Guest for Evaluator {
         action: DraftAction,
         presence: Option<ActionPresence>,
     ) -> Output {
-        authoring::write_request(platform, action, presence)
+        editing::write_request(platform, action, presence)
     }
 
     fn list_rules(platform: Platform, policy: Source, show_env: bool) -> Output {
-        authoring::list_rules(platform, &policy, show_env)
+        editing::list_rules(platform, &policy, show_env)
     }
 
     fn add_rule(platform: Platform, files: ActionSources, decision: Decision) -> Edit {
-        authoring::add_rule(platform, &files, decision)
+        editing::add_rule(platform, &files, decision)
     }
 
     fn remove_rule(platform: Platform, policy: Source, rule: RuleChoice) -> Edit {
-        authoring::remove_rule(platform, &policy, &rule)
+        editing::remove_rule(platform, &policy, &rule)
     }
 
     fn add_entry(platform: Platform, catalog: Source, id: String, files: ActionSources) -> Edit {
-        authoring::add_entry(platform, &catalog, &id, &files)
+        editing::add_entry(platform, &catalog, &id, &files)
     }
 }

@@ -1,7 +1,7 @@
 //! The exports of `execution`.
 
 use super::Evaluator;
-use crate::execution;
+use crate::actions::execution;
 use crate::wit::execution::{
     AttemptFacts, Broker, CallError, CallFacts, Closure, Endpoint, EndpointObservation, Guest,
     RunFacts, ServerFacts, Service, Verdict,

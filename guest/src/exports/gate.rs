@@ -1,6 +1,8 @@
 //! The exports of `gate`, `changes` and `onboarding`.
 
 use super::Evaluator;
+use crate::checks::{gate, init};
+use crate::wit;
 use crate::wit::changes::{Counterpart, Side};
 use crate::wit::checks::WantedFile;
 use crate::wit::gate::{
@@ -9,7 +11,6 @@ use crate::wit::gate::{
 };
 use crate::wit::onboarding::{InitFacts, Proposal};
 use crate::wit::types::{Document, Output, Platform, ReadFailure, Style};
-use crate::{gate, onboarding, wit};
 
 impl wit::gate::Guest for Evaluator {
     fn locate_settings(settings: Option<String>) -> Option<WantedFile> {
@@ -73,6 +74,6 @@ impl wit::changes::Guest for Evaluator {
 
 impl wit::onboarding::Guest for Evaluator {
     fn propose(facts: InitFacts) -> Proposal {
-        onboarding::propose(&facts)
+        init::propose(&facts)
     }
 }

@@ -4,11 +4,12 @@ mod authoring;
 mod execution;
 mod gate;
 
+use crate::documents::capture;
 use crate::wit::actions::{CatalogEntry, CatalogFacts, Reading, RouteFacts, RouteVerdict};
 use crate::wit::checks::{PlanFacts, Survey, WantedFile};
 use crate::wit::tree::{Entry, Scope, Selection, Tally};
 use crate::wit::types::{Document, Output, Platform, Runtime, Style};
-use crate::{action, capture, checks, wit};
+use crate::{actions, checks, wit};
 
 struct Evaluator;
 
@@ -29,23 +30,23 @@ impl wit::about::Guest for Evaluator {
 
 impl wit::actions::Guest for Evaluator {
     fn guard(runtime: Runtime) -> Option<Reading> {
-        action::guard(runtime)
+        actions::guard(runtime)
     }
 
     fn may_open(platform: Platform, path: String) -> bool {
-        action::may_open(platform, &path)
+        crate::platform::may_open(platform, &path)
     }
 
     fn route_check(facts: RouteFacts) -> RouteVerdict {
-        action::route_check(&facts)
+        actions::route_check(&facts)
     }
 
     fn catalog_entries(platform: Platform, manifest: Document) -> Vec<CatalogEntry> {
-        action::catalog_entries(platform, &manifest)
+        actions::catalog_entries(platform, &manifest)
     }
 
     fn catalog_check(facts: CatalogFacts) -> Output {
-        action::catalog_check(&facts)
+        actions::catalog_check(&facts)
     }
 }
 

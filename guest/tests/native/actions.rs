@@ -1,6 +1,6 @@
 //! Requests, policies, the guard and the route check.
 
-use holdshort_evaluator::action::{guard, route_check};
+use holdshort_evaluator::actions::{guard, route_check};
 use holdshort_evaluator::wit::actions::{
     ActionFiles, Decision, Interruption, Reading, Route, RouteFacts, RouteObservation, RouteVerdict,
 };

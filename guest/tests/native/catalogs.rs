@@ -1,6 +1,6 @@
 //! Manifests, revision bindings and the catalog check.
 
-use holdshort_evaluator::action::{catalog_check, catalog_entries};
+use holdshort_evaluator::actions::{catalog_check, catalog_entries};
 use holdshort_evaluator::wit::actions::{
     ActionFiles, CatalogEntry, CatalogFacts, CatalogFiles, CatalogObservation, CatalogRoute,
 };

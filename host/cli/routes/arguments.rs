@@ -7,10 +7,10 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
+use crate::actions::execution::{Action, Paths};
+use crate::agents::mcp::{Options, Source};
 use crate::cli::usage;
-use crate::execution::{Action, Paths};
-use crate::mcp::{Options, Source};
-use crate::sandbox::wit::execution::{Bounds, Setting};
+use crate::engine::wit::execution::{Bounds, Setting};
 
 type Parsed<T> = Result<T, &'static str>;
 

@@ -9,7 +9,7 @@ use std::io::{Error, ErrorKind};
 
 pub use system::Folder;
 
-use crate::sandbox::wit::types::ReadFailure;
+use crate::engine::wit::types::ReadFailure;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {

@@ -7,7 +7,7 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 
 use super::start::start;
-use crate::sandbox::wit::process::Launch;
+use crate::engine::wit::process::Launch;
 
 pub struct Child(std::process::Child);
 

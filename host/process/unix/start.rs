@@ -9,7 +9,7 @@ use std::{iter, mem, ptr};
 
 use rustix::process::{Pid, Resource, getpid, getrlimit, setsid};
 
-use crate::sandbox::wit::process::Launch;
+use crate::engine::wit::process::Launch;
 
 const LAST_SIGNAL: c_int = 64;
 /// Where the search for descriptors stops when the limit is higher, or there is none.

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, PipeWriter};
 use std::os::windows::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use crate::sandbox::wit::process::Launch;
+use crate::engine::wit::process::Launch;
 
 /// Keeps the child off the operator's console.
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;

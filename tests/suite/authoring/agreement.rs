@@ -1,9 +1,11 @@
 //! `validate` and `explain` against the commands that they speak for, on changed documents.
 
 use fastrand::Rng;
+use holdshort_evaluator::actions;
+use holdshort_evaluator::checks::{self, gate};
+use holdshort_evaluator::documents::capture;
 use holdshort_evaluator::wit::authoring::{Source, Validation};
 use holdshort_evaluator::wit::types::{Document, Platform};
-use holdshort_evaluator::{action, authoring, capture, checks, gate};
 use serde_json::{Value, json};
 
 use super::editing::numbered;
@@ -14,12 +16,12 @@ use crate::support::{Scratch, request};
 pub fn validated(platform: Platform, bytes: &[u8]) -> Validation {
     let file =
         Source { path: "file".into(), document: Document::Bytes(bytes.into()), real_path: None };
-    authoring::validate(platform, &file, &[]).remove(0)
+    holdshort_evaluator::documents::validate(platform, &file, &[]).remove(0)
 }
 
 /// Whether the command that uses a document of this kind gets past reading it.
 fn is_admitted(kind: &str, platform: Platform, bytes: &[u8]) -> bool {
-    use holdshort_evaluator::execution::read_endpoint;
+    use holdshort_evaluator::actions::execution::read_endpoint;
     use holdshort_evaluator::wit::actions::ActionFiles;
     use holdshort_evaluator::wit::execution::EndpointObservation;
     use holdshort_evaluator::wit::types::Runtime;
@@ -27,7 +29,7 @@ fn is_admitted(kind: &str, platform: Platform, bytes: &[u8]) -> bool {
     let root = if platform == Platform::Windows { "C:/" } else { "/" };
     let text = |value: Value| Document::Text(value.to_string());
     let decides =
-        |policy, request| action::judge::judge(platform, &ActionFiles { policy, request }).is_ok();
+        |policy, request| actions::judge::judge(platform, &ActionFiles { policy, request }).is_ok();
     match kind {
         "policy" => {
             decides(document, text(request(&crate::support::action(root, root.as_ref(), &[]))))
@@ -36,7 +38,7 @@ fn is_admitted(kind: &str, platform: Platform, bytes: &[u8]) -> bool {
             text(json!({"schemaVersion": 2, "defaultDecision": "ask", "rules": []})),
             document,
         ),
-        "catalog" => !action::catalog_entries(platform, &document).is_empty(),
+        "catalog" => !actions::catalog_entries(platform, &document).is_empty(),
         "endpoint" => {
             let runtime = Runtime { platform, permission_runtime: false, child_logging: false };
             read_endpoint(runtime, &EndpointObservation::Read(document)).is_ok()

@@ -1,6 +1,6 @@
 //! Verdicts on facts that a test cannot make a real host observe.
 
-use holdshort_evaluator::execution::prepare;
+use holdshort_evaluator::actions::execution::prepare;
 use holdshort_evaluator::wit::actions::{ActionFiles, Interruption, Route, RouteObservation};
 use holdshort_evaluator::wit::execution::{Answer, AttemptFacts, Binding, Bounds, Review, Verdict};
 use holdshort_evaluator::wit::types::{Document, Platform, Runtime, Terminal};

@@ -3,7 +3,7 @@
 import { CATALOG_ROUTES, requireOneOf, requirePath, ROUTES } from "../arguments.js";
 import type { ActionFiles, Interruption } from "../generated/interfaces/holdshort-evaluator-actions.js";
 import type { Document, Output, Runtime, Terminal } from "../generated/interfaces/holdshort-evaluator-types.js";
-import { ask, catalogUnavailable, type Evaluator, report, routeUnavailable } from "../sandbox.js";
+import { ask, catalogUnavailable, type Evaluator, report, routeUnavailable } from "../engine.js";
 import type { CatalogRoute, Report, Route } from "../types.js";
 import { readFile } from "./file.js";
 import * as probe from "./probe.js";

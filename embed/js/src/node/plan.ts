@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { requirePath, requirePlanOptions } from "../arguments.js";
 import type { PlanFacts } from "../generated/interfaces/holdshort-evaluator-checks.js";
 import type { Entry, Scope, Snapshot } from "../generated/interfaces/holdshort-evaluator-tree.js";
-import { ask, evaluatorUnavailable, report } from "../sandbox.js";
+import { ask, evaluatorUnavailable, report } from "../engine.js";
 import type { PlanOptions, Report } from "../types.js";
 import { unobserved, walk, type Walk } from "../walk.js";
 import { Project } from "./project.js";

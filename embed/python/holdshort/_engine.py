@@ -1,0 +1,98 @@
+"""Starting and calling the evaluator, and what is reported when it gives no answer."""
+
+import json
+import threading
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+import wasmtime
+from wasmtime import Config, Store, Trap, WasmtimeError
+from wasmtime.component import Component, Linker, Record, Variant
+
+from ._facts import Read
+from ._types import Report
+
+NO_ANSWER = (Trap, WasmtimeError, MemoryError)
+
+_MEMORY_BYTES = 2_000 << 20
+# wasmtime's default of 4 GiB fails under `ulimit -v`.
+_RESERVATION = 64 << 20
+# wasmtime's conversions keep their state in a global.
+_LOCK = threading.Lock()
+
+
+@cache
+def _compiled() -> tuple[wasmtime.Engine, Component]:
+    config = Config()
+    config.memory_reservation = _RESERVATION
+    config.memory_reservation_for_growth = _RESERVATION
+    # Explicit checks instead of signal handlers, which belong to the embedding program.
+    config.memory_guard_size = 0
+    config.signals_based_traps = False
+    # A pool of compiling threads would be missing in a child after `fork`.
+    config.parallel_compilation = False
+    engine = wasmtime.Engine(config)
+    return engine, Component(engine, files(__package__).joinpath("evaluator.wasm").read_bytes())
+
+
+class Engine:
+    """One instance of the evaluator. The first one in a process compiles it."""
+
+    def __init__(self) -> None:
+        with _LOCK:
+            engine, component = _compiled()
+            self._store = Store(engine)
+            self._store.set_limits(memory_size=_MEMORY_BYTES)
+            self._instance = Linker(engine).instantiate(self._store, component)
+
+    def call(self, interface: str, name: str, *arguments: object) -> Any:
+        store, instance = self._store, self._instance
+        with _LOCK:
+            within = instance.get_export_index(store, f"holdshort:evaluator/{interface}@1.0.0")
+            index = instance.get_export_index(store, name, within)
+            function = index and instance.get_func(store, index)
+            if not function:
+                raise WasmtimeError(f"the component has no {interface}.{name}")
+            return function(store, *arguments)
+
+
+def record(**fields: object) -> Record:
+    made = Record()
+    vars(made).update((name.replace("_", "-"), value) for name, value in fields.items())
+    return made
+
+
+def field(of: Record, name: str) -> Any:
+    """For the names that hold a hyphen."""
+    return getattr(of, name)
+
+
+def document(read: Read) -> Variant:
+    """wasmtime copies a string at once, and a list of bytes one by one."""
+    if isinstance(read, str):
+        return Variant("failed", read)
+    try:
+        return Variant("text", read.decode())
+    except UnicodeDecodeError:
+        return Variant("bytes", read)
+
+
+def report(output: Any) -> Report:
+    return Report(output.out, output.err, output.status)
+
+
+def check_unavailable(check: Literal["route", "catalog"], route: str) -> Report:
+    reports = json.loads(files(__package__).joinpath("unavailable.json").read_bytes())
+    return Report(reports[check][route], "", 2)
+
+
+def evaluator_unavailable(error: BaseException) -> Report:
+    cause = str(error).strip().rpartition("\n")[2].strip() or type(error).__name__
+    diagnostic = {
+        "format_version": 1,
+        "kind": "diagnostic",
+        "code": "evaluator-unavailable",
+        "message": f"the evaluator gave no answer: {cause}; check the memory limit",
+    }
+    return Report("", json.dumps(diagnostic, separators=(",", ":")) + "\n", 2)

@@ -1,0 +1,51 @@
+//! `catalog add`.
+
+use crate::actions::catalog::catalog;
+use crate::source::complaint::{Complaint, read, read_pair};
+use crate::source::draft::{Draft, or_new, string, unchanged};
+use crate::source::kind::Kind;
+use crate::wit::authoring::{ActionSources, Edit, Source};
+use crate::wit::types::{Document, Platform, ReadFailure};
+
+/// It is not valid until it has an entry.
+const NEW_CATALOG: &str = "{\n  \"schemaVersion\": 1,\n  \"actions\": []\n}\n";
+
+pub fn add_entry(platform: Platform, source: &Source, id: &str, files: &ActionSources) -> Edit {
+    try_add(platform, source, id, files).unwrap_or_else(Edit::from)
+}
+
+fn try_add(
+    platform: Platform,
+    source: &Source,
+    id: &str,
+    files: &ActionSources,
+) -> Result<Edit, Complaint> {
+    let entries = match source.document {
+        Document::Failed(ReadFailure::NotFound) => Vec::new(),
+        _ => read(source, Kind::Catalog, |root| catalog(root, platform))?,
+    };
+    read_pair(platform, files)?;
+    let (policy, request) = (&files.policy.path, &files.request.path);
+    let source = or_new(source, NEW_CATALOG);
+    let mut draft = Draft::new(&source, "actions");
+    let done = match entries.iter().enumerate().find(|(_, entry)| entry.id == id) {
+        Some((_, entry)) if (&entry.policy_path, &entry.request_path) == (policy, request) => {
+            return Ok(unchanged(&source, &format!("{id} already names these files")));
+        }
+        Some((index, _)) => {
+            draft.set(index, "policyPath", policy);
+            draft.set(index, "requestPath", request);
+            format!("changed {id}")
+        }
+        None => {
+            draft.append(&format!(
+                "{{\n  \"id\": {},\n  \"policyPath\": {},\n  \"requestPath\": {}\n}}",
+                string(id),
+                string(policy),
+                string(request),
+            ));
+            format!("added {id}")
+        }
+    };
+    draft.finish(Kind::Catalog, platform, &done)
+}

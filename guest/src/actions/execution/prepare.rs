@@ -1,0 +1,96 @@
+//! The one path from files to a launch.
+
+use super::confirmation;
+use super::report::{Denial, Reason};
+use crate::actions::documents::{Action, COVERAGE_VARIABLE};
+use crate::actions::guard;
+use crate::actions::judge::{Judgement, bindable, judge, still_bound};
+use crate::actions::route::Course;
+use crate::wit::actions::{ActionFiles, Interruption, Route, RouteObservation};
+use crate::wit::execution::{AttemptFacts, Binding, Bounds, Permit, Refusal, Verdict};
+use crate::wit::process::Launch;
+
+const DEFAULT_TIMEOUT_MS: u64 = 5_000;
+const DEFAULT_MAX_OUTPUT_BYTES: u64 = 65_536;
+
+pub fn prepare(facts: &AttemptFacts) -> Verdict {
+    decide(facts).unwrap_or_else(|denial| {
+        // A change counts once it is seen, whatever else refused this attempt.
+        let revoke = match (&facts.binding, &facts.observation) {
+            (Binding::Live(bound), RouteObservation::Read(files)) => !still_bound(bound, files),
+            _ => false,
+        };
+        Verdict::Refuse(Refusal { output: denial.report(facts.route), revoke })
+    })
+}
+
+fn decide(facts: &AttemptFacts) -> Result<Verdict, Denial> {
+    guard(facts.runtime).ok_or(Reason::RuntimeUnsupported)?;
+    if let Some(review) = &facts.review {
+        confirmation::accept(review, facts.challenge)?;
+    }
+    if facts.route.needs_terminal() && !facts.terminal.is_available() {
+        return Err(Reason::TerminalRequired.into());
+    }
+    let Judgement { action, decision } = judge(facts.runtime.platform, bound_files(facts)?)
+        .map_err(|flaw| Reason::PolicyDeny.because(flaw.line(None)))?;
+    let launch = launch(action, facts.bounds);
+    match facts.route.course(decision) {
+        Course::Deny => Err(Reason::PolicyDeny.into()),
+        Course::Unasked => Err(Reason::PolicyAsk.into()),
+        Course::Run => Ok(Verdict::Permit(Permit { launch, confirmed: None })),
+        Course::Confirm if facts.review.is_none() => {
+            confirmation::prompt(&launch, decision, facts.challenge).map(Verdict::Confirm)
+        }
+        Course::Confirm => Ok(Verdict::Permit(Permit { launch, confirmed: Some(decision) })),
+    }
+}
+
+/// The fresh read, if it is what the attempt is tied to.
+fn bound_files(facts: &AttemptFacts) -> Result<&ActionFiles, Denial> {
+    let files = match &facts.observation {
+        RouteObservation::Read(files) => files,
+        RouteObservation::Interrupted(Interruption::Cancelled) => {
+            return Err(Reason::ActionCancelled.into());
+        }
+        RouteObservation::Interrupted(_) => return Err(Reason::PreparationUnavailable.into()),
+    };
+    let is_served = matches!(facts.route, Route::McpStdio | Route::McpReview);
+    match &facts.binding {
+        Binding::Unbound if facts.review.is_some() => Err(Reason::ApprovalUnavailable.into()),
+        Binding::Unbound if is_served => Err(Reason::ConfigurationUnavailable.into()),
+        Binding::Unbound => Ok(files),
+        Binding::Revoked => Err(Reason::ConfigurationChanged.into()),
+        Binding::Live(bound) if still_bound(bound, files) => Ok(files),
+        Binding::Live(_) => Err(change(files, is_served)),
+    }
+}
+
+fn change(files: &ActionFiles, is_served: bool) -> Denial {
+    let was_read = files.policy.bytes().is_ok() && files.request.bytes().is_ok();
+    let reason =
+        if was_read { Reason::ConfigurationChanged } else { Reason::ConfigurationUnavailable };
+    let fault = bindable(files).err().map(|flaw| flaw.line(None)).unwrap_or_default();
+    let advice = if is_served {
+        "a file changed after the server started; every call is refused until it restarts\n"
+    } else {
+        "a file changed after the action was shown\n"
+    };
+    reason.because(fault + advice)
+}
+
+fn launch(action: Action, bounds: Bounds) -> Launch {
+    let Action { executable, args, cwd, mut env } = action;
+    if env.iter().all(|(name, _)| name != COVERAGE_VARIABLE) {
+        env.push((COVERAGE_VARIABLE.to_owned(), String::new()));
+        env.sort_unstable();
+    }
+    Launch {
+        executable,
+        args,
+        cwd,
+        env,
+        timeout_ms: bounds.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS),
+        max_output_bytes: bounds.max_output_bytes.unwrap_or(DEFAULT_MAX_OUTPUT_BYTES),
+    }
+}

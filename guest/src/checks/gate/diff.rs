@@ -1,0 +1,69 @@
+//! `checks diff`: why a digest changed.
+
+use serde::Serialize;
+
+use super::changes::Changes;
+use super::review::Review;
+use super::saved::{self, Saved};
+use crate::checks::format::Format;
+use crate::checks::plan::Plan;
+use crate::json;
+use crate::refusal::Refusal;
+use crate::summary::Summary;
+use crate::wit::changes::{Counterpart, ReviewPaths, Side};
+use crate::wit::gate::ProjectFile;
+use crate::wit::types::{Document, Output, ReadFailure, Style};
+
+pub fn counterpart_of(document: &Document) -> Option<Counterpart> {
+    Some(match json::read(document, saved::LIMITS, saved::saved).ok()?.setup {
+        Some(setup) => Counterpart::Review(ReviewPaths {
+            config: setup.config_path,
+            settings: setup.settings_path,
+        }),
+        None => Counterpart::Plan,
+    })
+}
+
+pub fn diff(before: &ProjectFile, after: Option<&Side>, style: Style) -> Output {
+    let compared = read(before).and_then(|before| match after {
+        Some(Side::Saved(file)) => Ok(report(&Changes::between(&before, &read(file)?), style)),
+        Some(Side::Plan(facts)) => Ok(report(&Changes::between(&before, &Plan::of(facts)?), style)),
+        Some(Side::Review(facts)) => {
+            Ok(report(&Changes::between(&before, &Review::of(facts)?), style))
+        }
+        None => Err(Refusal::unread("TARGET", ReadFailure::Other)),
+    });
+    compared.unwrap_or_else(Output::from)
+}
+
+fn read(file: &ProjectFile) -> Result<Saved, Refusal> {
+    json::read(&file.content, saved::LIMITS, saved::saved)
+        .map_err(|it| Refusal::rejected(&file.path, &it))
+}
+
+fn report(changes: &Changes<'_>, style: Style) -> Output {
+    #[derive(Serialize)]
+    struct Report<'a> {
+        format_version: Format,
+        kind: &'static str,
+        same: bool,
+        #[serde(flatten)]
+        changes: &'a Changes<'a>,
+    }
+    let same = changes.phrase().is_none();
+    let out = match style {
+        Style::Json => {
+            json::pretty(&Report { format_version: Format::Two, kind: "check-diff", same, changes })
+        }
+        Style::Text if same => "Nothing differs.\n".to_owned(),
+        Style::Text => {
+            let mut summary = Summary::default();
+            for (verb, paths) in changes.paths() {
+                paths.iter().for_each(|path| summary.row(verb, path));
+            }
+            changes.others().iter().for_each(|what| summary.row("differs", what));
+            summary.rows()
+        }
+    };
+    Output { out, err: String::new(), status: (!same).into() }
+}

@@ -1,0 +1,23 @@
+//! From plan to proof: the review, the run, its evidence, and the verdict on it.
+
+mod changes;
+mod complete;
+mod diff;
+mod evidence;
+pub mod governance;
+mod ledger;
+pub mod manifest;
+pub mod outcome;
+pub mod review;
+mod run;
+mod run_rules;
+pub mod saved;
+pub mod settings;
+
+pub use complete::complete;
+pub use diff::{counterpart_of, diff};
+pub use evidence::{evidence, evidence_files};
+pub use manifest::{locate_manifest, manifest_files};
+pub use review::{next_tool, prepare};
+pub use run::run;
+pub use settings::locate_settings;

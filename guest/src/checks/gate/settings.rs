@@ -1,0 +1,124 @@
+//! The schema of the execution settings: which programs the checks use, and in what environment.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::actions::documents::{
+    VARIABLE_NAME_FIX, absolute_path, is_variable_name, variable_name,
+};
+use crate::checks::fields::{self, MAX_ID_BYTES, MAX_ITEMS};
+use crate::checks::format::{self, Format, LIMITS};
+use crate::checks::plan::locate;
+use crate::json::{Cause, Member, Node, Rejection};
+use crate::platform::is_absolute;
+use crate::wit::checks::WantedFile;
+use crate::wit::types::{Document, Platform};
+
+pub const DEFAULT_PATH: &str = ".agentic/check-execution.json";
+pub const KIND: &str = "check-execution-settings";
+pub const PATH: &str = "PATH";
+
+pub type Environment = BTreeMap<String, String>;
+
+#[derive(Serialize)]
+pub struct Settings {
+    #[serde(rename = "format_version")]
+    pub format: Format,
+    pub kind: &'static str,
+    pub tools: BTreeMap<String, String>,
+    pub environment: Environment,
+    pub pass_env: Vec<String>,
+    pub max_total_ms: u64,
+}
+
+impl Settings {
+    pub fn search_path(&self) -> &str {
+        self.environment.get(PATH).map_or("", String::as_str)
+    }
+}
+
+pub fn locate_settings(given: Option<&str>) -> Option<WantedFile> {
+    locate(given.unwrap_or(DEFAULT_PATH), LIMITS.bytes)
+}
+
+pub fn read(document: &Document, platform: Platform) -> Result<Settings, Rejection> {
+    format::read(document, |root, format| settings(root, format, platform))
+}
+
+pub fn settings(root: Node<'_>, format: Format, platform: Platform) -> Option<Settings> {
+    let [version, kind, tools, variables, max_total_ms] = root.fields_and(
+        ["format_version", "kind", "tools", "environment", "max_total_ms"],
+        format.added(&["$schema", "description", "pass_env"]),
+    );
+    Format::read(version);
+    kind.one_of(&[KIND]);
+    let added = |key: &str| root.get(key).only_if(format == Format::Two);
+    fields::text(added("$schema"));
+    fields::text_or_empty(added("description"));
+    let tools = tools.map(1..=MAX_ITEMS, |member, node| {
+        fields::text(node)?;
+        Some((member.key.to_string(), absolute_path(node, platform)?))
+    });
+    let environment = environment(variables);
+    search_path(variables.get(PATH), platform);
+    let pass_env = passed_names(added("pass_env"), variables);
+    let max_total_ms = max_total_ms.unsigned(1..=format.bounds().run_ms);
+    Some(Settings {
+        format,
+        kind: KIND,
+        tools: tools?.into_iter().collect(),
+        environment: environment?,
+        pass_env: pass_env.unwrap_or_default(),
+        max_total_ms: max_total_ms?,
+    })
+}
+
+pub fn environment(node: Node<'_>) -> Option<Environment> {
+    let variables = node.map(0..=MAX_ITEMS, variable)?;
+    if node.get(PATH).value().is_none() {
+        return node.refuse(Cause::MissingKey(PATH), "declare it, even if as \"\"");
+    }
+    Some(variables.into_iter().collect())
+}
+
+fn variable(member: &Member<'_>, node: Node<'_>) -> Option<(String, String)> {
+    let value = fields::text_or_empty(node);
+    if member.key.len() > MAX_ID_BYTES {
+        return node.refuse_at(
+            member.key_span,
+            Cause::MoreThan(MAX_ID_BYTES as u64, "bytes in a name"),
+            "shorten it",
+        );
+    }
+    Some((variable_name(member, node)?, value?))
+}
+
+pub fn separator(platform: Platform) -> char {
+    if platform == Platform::Windows { ';' } else { ':' }
+}
+
+/// An empty or relative entry would find programs in the project, which no review has seen.
+fn search_path(node: Node<'_>, platform: Platform) -> Option<()> {
+    let path = node.value()?.as_str().filter(|path| !path.is_empty())?;
+    if path.split(separator(platform)).all(|folder| is_absolute(platform, folder)) {
+        return Some(());
+    }
+    node.refuse(
+        "PATH has an empty or relative entry",
+        "list only absolute folders; `~` and variables are not expanded",
+    )
+}
+
+pub fn passed_names(node: Node<'_>, environment: Node<'_>) -> Option<Vec<String>> {
+    let name = |node: Node<'_>| match node.text()? {
+        name if !is_variable_name(name) || name.len() > MAX_ID_BYTES => {
+            node.refuse("invalid variable name", VARIABLE_NAME_FIX)
+        }
+        name if environment.get(name).value().is_some() => {
+            node.refuse("a passed variable is also in \"environment\"", "keep only one of the two")
+        }
+        name => Some(name.to_owned()),
+    };
+    node.distinct(0..=MAX_ITEMS, name, |name| name, "duplicate variable")
+}

@@ -1,0 +1,235 @@
+//! `checks plan`.
+
+pub mod snapshot;
+mod summary;
+pub mod walk;
+
+use serde::{Serialize, Serializer};
+
+use self::snapshot::{Input, Tree};
+use super::format::{self, Format, LIMITS};
+use super::paths;
+use super::policy::{self, Control, Policy};
+use crate::digest::Digest;
+use crate::refusal::Refusal;
+use crate::wit::checks::{PlanFacts, Survey, WantedFile};
+use crate::wit::tree::{Entry, Node};
+use crate::wit::types::{Document, Output, ReadFailure, Style};
+use crate::{PLANNER_DIGEST, VERSION, json};
+
+pub const DEFAULT_CONFIG: &str = ".agentic/checks.json";
+pub const KIND: &str = "check-plan";
+const WIT_PACKAGE: &str = "holdshort:evaluator@1.0.0";
+
+pub struct Plan<'a> {
+    pub config: &'a str,
+    pub policy: Policy,
+    pub tree: Tree<'a>,
+    pub policy_digest: Digest,
+    pub source_digest: Digest,
+    pub review_digest: Digest,
+}
+
+/// Where to read a document whose format is not known yet: by the wider path rule.
+pub fn locate(given: &str, max_bytes: u32) -> Option<WantedFile> {
+    let path = paths::selected(Format::Two, given).ok()?;
+    Some(WantedFile { path: path.to_owned(), max_bytes })
+}
+
+pub fn locate_policy(config: Option<&str>) -> Option<WantedFile> {
+    locate(config.unwrap_or(DEFAULT_CONFIG), LIMITS.bytes)
+}
+
+pub fn survey_policy(config: Option<&str>, document: &Document) -> Option<Survey> {
+    let (_, policy) = read_policy(config, document).ok()?;
+    let mut working_directories: Vec<_> =
+        policy.checks.iter().map(|check| check.cwd.clone()).collect();
+    working_directories.sort_unstable();
+    working_directories.dedup();
+    Some(Survey { scope: policy.scope(), working_directories })
+}
+
+pub fn plan(facts: &PlanFacts, style: Style) -> Output {
+    match (Plan::of(facts), style) {
+        (Ok(plan), Style::Json) => Output::success(json::pretty(&plan)),
+        (Ok(plan), Style::Text) => {
+            Output::success(plan.summary().finish("Nothing was run or approved."))
+        }
+        (Err(refusal), _) => refusal.into(),
+    }
+}
+
+pub fn read_policy<'a>(
+    config: Option<&'a str>,
+    document: &Document,
+) -> Result<(&'a str, Policy), Refusal> {
+    let config = paths::selected(Format::Two, config.unwrap_or(DEFAULT_CONFIG))?;
+    if document.bytes() == Err(ReadFailure::NotFound) {
+        let fix = "give the project's directory as TARGET and --config relative to it, or start with `holdshort checks init -- COMMAND`";
+        return Err(Refusal::new(config, "the check policy was not found", fix));
+    }
+    let policy =
+        format::read(document, policy::policy).map_err(|it| Refusal::rejected(config, &it))?;
+    Ok((paths::selected(policy.format, config)?, policy))
+}
+
+pub fn check_target(failure: Option<ReadFailure>) -> Result<(), Refusal> {
+    let Some(failure) = failure else { return Ok(()) };
+    let cause = match failure {
+        ReadFailure::NotFound => "no such directory",
+        _ => failure.cause(),
+    };
+    Err(Refusal::new("TARGET", cause, "name the project's directory"))
+}
+
+impl<'a> Plan<'a> {
+    pub fn of(facts: &'a PlanFacts) -> Result<Self, Refusal> {
+        check_target(facts.target_failure)?;
+        let (config, policy) = read_policy(facts.config.as_deref(), &facts.policy)?;
+        for check in &policy.checks {
+            check_directory(&check.cwd, &facts.working_directories).map_err(|cause| {
+                Refusal::new(&check.cwd, cause, format!("correct the cwd of check {}", check.id))
+            })?;
+        }
+        let tree = snapshot::admit(&policy, &facts.snapshot)?;
+        match facts.policy_again.bytes() {
+            Err(
+                failure @ (ReadFailure::Exhausted
+                | ReadFailure::PermissionDenied
+                | ReadFailure::Other),
+            ) => {
+                return Err(Refusal::unread(config, failure));
+            }
+            again if again != facts.policy.bytes() => return Err(snapshot::changed(config)),
+            _ => {}
+        }
+        let policy_digest = Digest::of(facts.policy.bytes().unwrap_or_default());
+        let source_digest = snapshot::source_digest(policy.format, &tree.inputs);
+        let review_digest =
+            review_digest(policy.format, policy_digest, source_digest, PLANNER_DIGEST);
+        Ok(Self { config, policy, tree, policy_digest, source_digest, review_digest })
+    }
+
+    /// The required controls. Neither a plan nor a run verifies any.
+    pub fn unverified_controls(&self) -> Vec<UnverifiedControl<'_>> {
+        let controls = self.policy.required_controls.iter();
+        controls.map(|control| UnverifiedControl { control, status: "unverified" }).collect()
+    }
+
+    /// What format 2 leaves outside the digests.
+    pub fn uncovered(&self) -> &'static [&'static str] {
+        self.policy.format.added(&["excluded paths", "what symbolic links point to"])
+    }
+}
+
+pub fn review_digest(format: Format, policy: Digest, source: Digest, planner: &str) -> Digest {
+    Digest::frame(format.domains().plan, [policy.as_bytes(), source.as_bytes(), planner.as_bytes()])
+}
+
+fn check_directory(path: &str, found: &[Entry]) -> Result<(), &'static str> {
+    match found.iter().find(|entry| entry.path == path).map(|entry| &entry.node) {
+        Some(Node::Directory) => Ok(()),
+        Some(Node::Link(_)) => Err(ReadFailure::Link.cause()),
+        Some(Node::Failed(failure)) => Err(failure.cause()),
+        _ => Err("not a directory"),
+    }
+}
+
+#[derive(Serialize)]
+pub struct UnverifiedControl<'a> {
+    #[serde(flatten)]
+    control: &'a Control,
+    status: &'static str,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    format_version: Format,
+    kind: &'static str,
+    policy: &'a Policy,
+    policy_digest: Digest,
+    source_digest: Digest,
+    planner_digest: &'static str,
+    review_digest: Digest,
+    generator: Generator,
+    inputs: &'a [Input<'a>],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    excluded: Option<&'a [&'a str]>,
+    control_requirements: Vec<UnverifiedControl<'a>>,
+    execution_permitted: bool,
+    checks_executed: bool,
+    executable_identity_verified: bool,
+    not_checked: Vec<&'static str>,
+    limits: ReportedLimits,
+}
+
+#[derive(Serialize)]
+struct Generator {
+    format_version: u8,
+    kind: &'static str,
+    version: &'static str,
+    sources: Sources,
+}
+
+#[derive(Serialize)]
+struct Sources {
+    evaluator: &'static str,
+    wit: &'static str,
+    contract: &'static str,
+}
+
+#[derive(Serialize)]
+struct ReportedLimits {
+    max_file_bytes: u64,
+    max_total_bytes: u64,
+    max_entries: u32,
+    max_depth: usize,
+}
+
+const NOT_CHECKED: [&str; 6] = [
+    "command execution",
+    "executable identity and version",
+    "host permissions and sandbox",
+    "runtime enforcement",
+    "completion evidence and freshness",
+    "undeclared inputs",
+];
+
+impl Serialize for Plan<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (format, bounds) = (self.policy.format, self.policy.format.bounds());
+        let contract = match format {
+            Format::One => "checks.v1",
+            Format::Two => "checks.v2",
+        };
+        Report {
+            format_version: format,
+            kind: KIND,
+            policy: &self.policy,
+            policy_digest: self.policy_digest,
+            source_digest: self.source_digest,
+            planner_digest: PLANNER_DIGEST,
+            review_digest: self.review_digest,
+            generator: Generator {
+                format_version: 1,
+                kind: "version",
+                version: VERSION,
+                sources: Sources { evaluator: PLANNER_DIGEST, wit: WIT_PACKAGE, contract },
+            },
+            inputs: &self.tree.inputs,
+            excluded: (format == Format::Two).then_some(&self.tree.excluded),
+            control_requirements: self.unverified_controls(),
+            execution_permitted: false,
+            checks_executed: false,
+            executable_identity_verified: false,
+            not_checked: [&NOT_CHECKED, self.uncovered()].concat(),
+            limits: ReportedLimits {
+                max_file_bytes: bounds.file_bytes,
+                max_total_bytes: bounds.total_bytes,
+                max_entries: bounds.entries,
+                max_depth: bounds.depth,
+            },
+        }
+        .serialize(serializer)
+    }
+}

@@ -1,0 +1,47 @@
+//! A plan's rows in a summary.
+
+use super::Plan;
+use super::snapshot::InputKind;
+use crate::checks::policy::Check;
+use crate::json::Word;
+use crate::summary::{Summary, command, counted, duration, shortened};
+
+impl Plan<'_> {
+    pub fn summary(&self) -> Summary {
+        let mut summary = Summary::default();
+        let policy = &self.policy;
+        summary.row("policy", format_args!("{} (format {})", self.config, policy.format.number()));
+        for check in &policy.checks {
+            summary.row("check", format_args!("{}: {}", check.id, command(&check.argv)));
+            summary.row("", terms(check));
+        }
+        let count = |kinds: &[InputKind]| {
+            self.tree.inputs.iter().filter(|it| kinds.contains(&it.kind)).count()
+        };
+        let files = counted(count(&[InputKind::File, InputKind::Executable]), "file");
+        let folders = counted(count(&[InputKind::Directory]), "folder");
+        summary.row("inputs", format_args!("{} ({files}, {folders})", policy.inputs.join(", ")));
+        if let links @ 1.. = count(&[InputKind::Symlink]) {
+            summary.row("links", format_args!("{links}; what they point to is not covered"));
+        }
+        if !self.tree.excluded.is_empty() {
+            summary.row("excluded", shortened(&self.tree.excluded));
+        }
+        for control in &policy.required_controls {
+            summary.row(
+                "control",
+                format_args!("{} must be {}", control.rule_id, control.capability.word()),
+            );
+        }
+        summary.row("digests", format_args!("policy   {}", self.policy_digest));
+        summary.row("", format_args!("source   {}", self.source_digest));
+        summary.row("", format_args!("review   {}", self.review_digest));
+        summary
+    }
+}
+
+fn terms(check: &Check) -> String {
+    let need = if check.required { "required" } else { "optional" };
+    let (cwd, time, bytes) = (&check.cwd, duration(check.timeout_ms), check.max_output_bytes);
+    format!("{need}, in {cwd}, at most {time} and {bytes} bytes of output")
+}

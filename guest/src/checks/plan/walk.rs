@@ -1,0 +1,140 @@
+//! The rules for each entry that a walk finds. They guide the walk, and judge its result again.
+
+use crate::checks::exclude::{self, Matcher, TooCostly};
+use crate::checks::format::{self, Format};
+use crate::checks::paths;
+use crate::escape::{is_hidden, visible_bytes};
+use crate::refusal::Refusal;
+use crate::wit::tree::{Entry, Node, Scope, Selection, Step, Tally};
+use crate::wit::types::ReadFailure;
+
+const NARROW: &str = "declare narrower inputs, or leave generated files out";
+
+pub fn select(scope: &Scope, so_far: Tally, level: &[Entry]) -> Option<Selection> {
+    let mut walk = Walk { tally: so_far, ..Walk::new(scope) };
+    let steps = level.iter().map(|entry| walk.admit(entry).ok()).collect::<Option<_>>()?;
+    Some(Selection { steps, tally: walk.tally })
+}
+
+pub struct Walk<'a> {
+    scope: &'a Scope,
+    matcher: Matcher<'a>,
+    tally: Tally,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(scope: &'a Scope) -> Self {
+        let tally =
+            Tally { entries: 0, excluded: 0, file_bytes: 0, path_bytes: 0, matching_work: 0 };
+        Self { scope, matcher: Matcher::new(&scope.exclude), tally }
+    }
+
+    pub fn admit(&mut self, entry: &Entry) -> Result<Step, Refusal> {
+        let path = entry.path.as_str();
+        if let Node::ForeignName(name) = &entry.node {
+            let subject = format!("{path}/{}", visible_bytes(name));
+            return Err(Refusal::new(subject, "the name is not UTF-8", "rename it"));
+        }
+        let excluded =
+            self.matcher.find(path, &mut self.tally.matching_work).map_err(|TooCostly| {
+                Refusal::new("exclude", exclude::TOO_COSTLY, exclude::TOO_COSTLY_FIX)
+            })?;
+        let tally = &mut self.tally;
+        tally.path_bytes = tally.path_bytes.saturating_add(saved_size(path.as_bytes()));
+        let step = if excluded.is_some() {
+            tally.excluded = tally.excluded.saturating_add(1);
+            Step::Skip
+        } else {
+            tally.entries = tally.entries.saturating_add(1);
+            if let Node::File(file) = &entry.node {
+                tally.file_bytes = tally.file_bytes.saturating_add(file.size);
+            }
+            if let Node::Link(target) = &entry.node {
+                tally.path_bytes = tally.path_bytes.saturating_add(saved_size(target));
+            }
+            format::apply(self.scope.format, |format| self.step(format, entry))?
+        };
+        format::apply(self.scope.format, |format| check_totals(format, &self.tally))?;
+        Ok(step)
+    }
+
+    fn step(&self, format: Format, entry: &Entry) -> Result<Step, Refusal> {
+        let (path, bounds) = (entry.path.as_str(), format.bounds());
+        paths::check_or_root(format, path).map_err(|fault| fault.refusal(path))?;
+        // Each level takes at least a slash and a name, so short paths need no counting.
+        if path.len() >= 2 * bounds.depth && self.depth(path) > bounds.depth {
+            let cause = format!("more than {} levels below its input", bounds.depth);
+            return Err(Refusal::new(path, cause, "flatten the folders"));
+        }
+        match &entry.node {
+            Node::Directory => Ok(Step::Enter),
+            Node::File(file) if file.size > bounds.file_bytes => Err(Refusal::new(
+                path,
+                format!("more than {} bytes in a file", bounds.file_bytes),
+                NARROW,
+            )),
+            Node::File(_) => Ok(Step::Read),
+            Node::Link(_) if format == Format::Two => Ok(Step::Keep),
+            Node::Link(_) => {
+                Err(Refusal::new(path, ReadFailure::Link.cause(), "move it out of the inputs"))
+            }
+            Node::Special => {
+                Err(Refusal::new(path, ReadFailure::Special.cause(), "move it out of the inputs"))
+            }
+            Node::Failed(failure) => Err(Refusal::unread(path, *failure)),
+            Node::Skipped | Node::ForeignName(_) => {
+                Err(inconsistent(path, "skipped, but not excluded"))
+            }
+        }
+    }
+
+    /// Levels below the outermost input.
+    fn depth(&self, path: &str) -> usize {
+        let parts = |path: &str| if path == paths::ROOT { 0 } else { path.split('/').count() };
+        let root = self.scope.roots.iter().find(|root| paths::is_within(path, root));
+        parts(path) - root.map_or(0, |root| parts(root))
+    }
+}
+
+/// No less than these bytes take in a plan or a capture, where an escape takes up to 6 a unit.
+fn saved_size(bytes: &[u8]) -> u64 {
+    let plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+    let size = |character: char| match character {
+        '"' | '\\' => 2,
+        _ if is_hidden(character) => 6 * character.len_utf16(),
+        _ => character.len_utf8(),
+    };
+    if bytes.iter().all(plain) {
+        return bytes.len() as u64;
+    }
+    str::from_utf8(bytes).map_or(2 * bytes.len(), |text| text.chars().map(size).sum()) as u64
+}
+
+fn check_totals(format: Format, tally: &Tally) -> Result<(), Refusal> {
+    let bounds = format.bounds();
+    let (limit, unit) = if tally.entries > bounds.entries {
+        (bounds.entries.into(), "entries")
+    } else if tally.excluded > bounds.excluded {
+        (bounds.excluded.into(), "excluded paths")
+    } else if tally.file_bytes > bounds.total_bytes {
+        (bounds.total_bytes, "bytes in all")
+    } else if tally.path_bytes > bounds.all_path_bytes {
+        (bounds.all_path_bytes, "bytes of paths and link targets in all")
+    } else {
+        return Ok(());
+    };
+    Err(too_many(limit, unit))
+}
+
+pub fn too_many(limit: u64, unit: &str) -> Refusal {
+    Refusal::new("inputs", format!("more than {limit} {unit}"), NARROW)
+}
+
+/// Facts that no correct host would give.
+pub fn inconsistent(path: &str, cause: &str) -> Refusal {
+    Refusal::new(
+        path,
+        format!("inconsistent facts: {cause}"),
+        "observe the tree again, as the WIT describes",
+    )
+}

@@ -1,0 +1,241 @@
+//! Fingerprints of the checks' programs, and of the interpreters of those that are scripts.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use serde::Serialize;
+
+use super::fields::is_text;
+use super::format::{Format, LIFTED};
+use super::gate::settings::{Settings, separator};
+use super::shebang;
+use crate::digest::Digest;
+use crate::refusal::Refusal;
+use crate::wit::gate::{ToolFile, ToolProbe, ToolState, WantedTool};
+use crate::wit::types::{Platform, ReadFailure};
+
+pub const MAX_TOOL_BYTES: u64 = 256 << 20;
+/// Over all tools and the executor.
+pub const MAX_TOTAL_BYTES: u64 = 512 << 20;
+pub const MAX_INTERPRETERS: usize = 8;
+const MAX_PROBES: usize = 1_024;
+const ANY_EXECUTE: u32 = 0o111;
+/// ELF, PE, and Mach-O in both widths and byte orders, thin and universal.
+const MAGIC: [&[u8]; 10] = [
+    b"\x7fELF",
+    b"MZ",
+    b"\xfe\xed\xfa\xce",
+    b"\xfe\xed\xfa\xcf",
+    b"\xce\xfa\xed\xfe",
+    b"\xcf\xfa\xed\xfe",
+    b"\xca\xfe\xba\xbe",
+    b"\xca\xfe\xba\xbf",
+    b"\xbe\xba\xfe\xca",
+    b"\xbf\xba\xfe\xca",
+];
+
+pub type Tools = BTreeMap<String, Tool>;
+
+/// The fields are in alphabetical order, because the approval digest covers this JSON.
+#[derive(Serialize, PartialEq, Eq)]
+pub struct Tool {
+    pub canonical_path: String,
+    /// In format 2: all that runs a script, in order. An interpreter has no list of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interpreters: Option<Vec<Tool>>,
+    pub mode: u32,
+    pub path: String,
+    pub runtime_version: (),
+    pub sha256: Digest,
+    pub size_bytes: u64,
+}
+
+/// Why there is no fingerprint yet.
+pub enum Stop {
+    Probe(WantedTool),
+    Refuse(Refusal),
+}
+
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refuse(refusal)
+    }
+}
+
+/// What a host has seen of the machine's programs.
+pub struct Probes<'a> {
+    pub platform: Platform,
+    pub probed: &'a [ToolProbe],
+}
+
+impl Probes<'_> {
+    pub fn fingerprint(&self, settings: &Settings) -> Result<Tools, Stop> {
+        settings
+            .tools
+            .iter()
+            .map(|(name, path)| Ok((name.clone(), self.tool(settings, name, path)?)))
+            .collect()
+    }
+
+    fn tool(&self, settings: &Settings, name: &str, path: &str) -> Result<Tool, Stop> {
+        let (tool, runners) = self.program(settings, name, path)?;
+        let mut pending = VecDeque::from(runners);
+        let mut interpreters = Vec::new();
+        while let Some(path) = pending.pop_front() {
+            if interpreters.len() == MAX_INTERPRETERS {
+                let cause = format!("more than {MAX_INTERPRETERS} interpreters");
+                return Err(Refusal::new(
+                    format!("tool {name}"),
+                    cause,
+                    "break the loop of #! lines",
+                )
+                .into());
+            }
+            let (interpreter, runners) = self.program(settings, name, &path)?;
+            interpreters.push(interpreter);
+            pending.extend(runners);
+        }
+        Ok(Tool { interpreters: (settings.format == Format::Two).then_some(interpreters), ..tool })
+    }
+
+    /// The first of `candidates` that the system would start.
+    pub fn first_runnable(
+        &self,
+        candidates: impl IntoIterator<Item = String>,
+    ) -> Result<Option<String>, Stop> {
+        for path in candidates {
+            match self.state(&path)? {
+                ToolState::Absent(_) | ToolState::Found(ToolFile { runnable: false, .. }) => {}
+                ToolState::Found(_) | ToolState::Unread(_) => return Ok(Some(path)),
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn search(&self, search_path: &str, name: &str) -> Result<Option<String>, Stop> {
+        let folders = search_path.split_terminator(separator(self.platform));
+        self.first_runnable(
+            folders.map(|folder| format!("{}/{name}", folder.trim_end_matches('/'))),
+        )
+    }
+
+    /// The bytes of all distinct files that were read.
+    pub fn total_bytes(&self) -> u64 {
+        let files = self.probed.iter().filter_map(|probe| match &probe.state {
+            ToolState::Found(file) => Some((&file.canonical_path, file.size)),
+            _ => None,
+        });
+        files.collect::<BTreeMap<_, _>>().into_values().fold(0, u64::saturating_add)
+    }
+
+    fn state(&self, path: &str) -> Result<&ToolState, Stop> {
+        if let Some(probe) = self.probed.iter().find(|probe| probe.path == path) {
+            return Ok(&probe.state);
+        }
+        check_total(self.total_bytes())?;
+        if self.probed.len() >= MAX_PROBES {
+            return Err(Refusal::new(
+                "PATH",
+                format!("more than {MAX_PROBES} look-ups"),
+                "shorten it",
+            )
+            .into());
+        }
+        let head_bytes = shebang::MAX_LINE_BYTES as u32;
+        Err(Stop::Probe(WantedTool {
+            path: path.to_owned(),
+            max_bytes: MAX_TOOL_BYTES,
+            head_bytes,
+        }))
+    }
+
+    /// One program's fingerprint, and the paths of what runs it if it is a script.
+    fn program(
+        &self,
+        settings: &Settings,
+        name: &str,
+        path: &str,
+    ) -> Result<(Tool, Vec<String>), Stop> {
+        let subject = format!("tool {name}: {path}");
+        let refuse = |cause: &str, fix: &str| Stop::from(Refusal::new(&subject, cause, fix));
+        let (file, sha256) = found(&subject, self.state(path)?)?;
+        if self.platform != Platform::Windows && file.mode & ANY_EXECUTE == 0 {
+            return Err(refuse("no execute bit", "set it, or name another program"));
+        }
+        if !is_text(&file.canonical_path) {
+            return Err(refuse("its real path holds a control character", "rename it"));
+        }
+        let runners = if file.head.starts_with(b"#!") {
+            self.runners(settings, &subject, &file.head)?
+        } else if MAGIC.iter().any(|magic| file.head.starts_with(magic)) {
+            Vec::new()
+        } else {
+            return Err(refuse(
+                "not an ELF, PE or Mach-O program, and it has no #! line",
+                "name a program",
+            ));
+        };
+        let tool = Tool {
+            canonical_path: file.canonical_path.clone(),
+            interpreters: None,
+            mode: file.mode,
+            path: path.to_owned(),
+            runtime_version: (),
+            sha256,
+            size_bytes: file.size,
+        };
+        Ok((tool, runners))
+    }
+
+    fn runners(
+        &self,
+        settings: &Settings,
+        subject: &str,
+        head: &[u8],
+    ) -> Result<Vec<String>, Stop> {
+        let fix = "name its interpreter as the tool, and the script as an argument";
+        if settings.format == Format::One {
+            return Err(Refusal::new(subject, "a script, not a native program", fix)
+                .and(LIFTED)
+                .into());
+        }
+        let line = shebang::parse(head).map_err(|cause| Refusal::new(subject, cause, fix))?;
+        let started = match line.through_env {
+            Some(name) if !name.starts_with('/') => {
+                Some(self.search(settings.search_path(), name)?.ok_or_else(|| {
+                    let cause = format!("its interpreter {name} is not on the declared PATH");
+                    Refusal::new(subject, cause, "add its folder to PATH in the settings")
+                })?)
+            }
+            path => path.map(str::to_owned),
+        };
+        Ok([line.interpreter.to_owned()].into_iter().chain(started).collect())
+    }
+}
+
+pub fn found<'a>(subject: &str, state: &'a ToolState) -> Result<(&'a ToolFile, Digest), Refusal> {
+    let too_large = || {
+        Refusal::new(subject, format!("more than {MAX_TOOL_BYTES} bytes"), "use a smaller build")
+    };
+    match state {
+        ToolState::Found(file) if file.size > MAX_TOOL_BYTES => Err(too_large()),
+        ToolState::Unread(ReadFailure::TooLarge) => Err(too_large()),
+        ToolState::Absent(failure) | ToolState::Unread(failure) => {
+            Err(Refusal::unread(subject, *failure))
+        }
+        ToolState::Found(file) => match Digest::from_hex(&file.digest) {
+            Some(digest) => Ok((file, digest)),
+            None => Err(Refusal::unread(subject, ReadFailure::Other)),
+        },
+    }
+}
+
+pub fn check_total(bytes: u64) -> Result<(), Refusal> {
+    if bytes > MAX_TOTAL_BYTES {
+        return Err(Refusal::new(
+            "tools",
+            format!("more than {MAX_TOTAL_BYTES} bytes in all"),
+            "use fewer tools",
+        ));
+    }
+    Ok(())
+}

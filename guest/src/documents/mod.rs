@@ -1,0 +1,6 @@
+//! What serves documents of every subject: `validate`, captures and their replay.
+
+pub mod capture;
+mod validate;
+
+pub use validate::{report_validations, validate};

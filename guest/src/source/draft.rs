@@ -1,0 +1,132 @@
+//! Changing one item of a document's list, and leaving every other byte as its owner saved it.
+
+use super::complaint::Complaint;
+use super::diagnostic::text_of;
+use super::kind::Kind;
+use crate::actions::LIMITS;
+use crate::escape::visible;
+use crate::json::{self, Span, Value};
+use crate::wit::authoring::{Edit, Source};
+use crate::wit::types::{Document, Output, Platform, ReadFailure};
+
+/// A JSON string.
+pub fn string(text: &str) -> String {
+    json::line(&text).trim_end().to_owned()
+}
+
+/// The file, or `empty` in place of one that does not exist yet.
+pub fn or_new(source: &Source, empty: &str) -> Source {
+    let mut source = source.clone();
+    if source.document == Document::Failed(ReadFailure::NotFound) {
+        source.document = Document::Text(empty.into());
+    }
+    source
+}
+
+/// A document that has been read without fault, and the list in it to change.
+pub struct Draft<'a> {
+    source: &'a Source,
+    text: String,
+    list: &'static str,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(source: &'a Source, list: &'static str) -> Self {
+        Self { source, text: text_of(&source.document).into_owned(), list }
+    }
+
+    /// `item` is indented by two spaces a level, and is made to fit its neighbours.
+    pub fn append(&mut self, item: &str) {
+        let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        self.splice(|text, list, items| {
+            let outer = indentation(text, list.start);
+            let level = if outer.is_empty() { "  " } else { outer };
+            let inner = match items.last() {
+                Some(last) if starts_line(text, last.span.start) => {
+                    indentation(text, last.span.start).to_owned()
+                }
+                _ => format!("{outer}{level}"),
+            };
+            let lines = item.lines().map(|line| {
+                let content = line.trim_start_matches(' ');
+                let depth = (line.len() - content.len()) / 2;
+                format!("{newline}{inner}{}{content}", level.repeat(depth))
+            });
+            let item: String = lines.collect();
+            Some(match items.last() {
+                Some(last) => (Span { start: last.span.end, ..last.span }, format!(",{item}")),
+                None => (list, format!("[{item}{newline}{outer}]")),
+            })
+        });
+    }
+
+    /// Sets a member of the item at `index` to a string.
+    pub fn set(&mut self, index: usize, key: &str, value: &str) {
+        self.splice(|_, _, items| Some((items.get(index)?.get(key)?.span, string(value))));
+    }
+
+    pub fn remove(&mut self, index: usize) {
+        self.splice(|_, list, items| {
+            let item = items.get(index)?.span;
+            let previous = index.checked_sub(1).and_then(|it| items.get(it));
+            Some(match (previous, items.get(index + 1)) {
+                (Some(previous), _) => (Span { start: previous.span.end, ..item }, String::new()),
+                (None, Some(next)) => (Span { end: next.span.start, ..item }, String::new()),
+                (None, None) => (list, "[]".into()),
+            })
+        });
+    }
+
+    #[expect(clippy::expect_used, reason = "callers have read the list, and a trap writes nothing")]
+    fn splice(&mut self, change: impl FnOnce(&str, Span, &[Value<'_>]) -> Option<(Span, String)>) {
+        let changed = json::parse(&self.text, LIMITS).ok().and_then(|root| {
+            let list = root.get(self.list)?;
+            let json::Kind::Array(items) = &list.kind else { return None };
+            change(&self.text, list.span, items)
+        });
+        let (span, replacement) = changed.expect("the item is there");
+        self.text.replace_range(span.start..span.end, &replacement);
+    }
+
+    /// The edit, if the result is a valid document of `kind`.
+    pub fn finish(self, kind: Kind, platform: Platform, done: &str) -> Result<Edit, Complaint> {
+        let content = encode_like(self.source.document.bytes().unwrap_or_default(), &self.text);
+        kind.check(platform, &Document::Bytes(content.clone()))
+            .map_err(|rejection| Complaint::would_be_invalid(&self.source.path, &rejection))?;
+        Ok(Edit { content: Some(content), ..unchanged(self.source, done) })
+    }
+}
+
+pub fn unchanged(source: &Source, why: &str) -> Edit {
+    Edit { content: None, output: Output::success(format!("{}: {why}\n", visible(&source.path))) }
+}
+
+impl From<Complaint> for Edit {
+    fn from(complaint: Complaint) -> Self {
+        Self { content: None, output: complaint.into() }
+    }
+}
+
+fn line_before(text: &str, offset: usize) -> &str {
+    text.get(..offset).and_then(|it| it.rsplit(['\n', '\r']).next()).unwrap_or_default()
+}
+
+fn starts_line(text: &str, offset: usize) -> bool {
+    line_before(text, offset).trim().is_empty()
+}
+
+fn indentation(text: &str, offset: usize) -> &str {
+    let line = line_before(text, offset);
+    line.strip_suffix(line.trim_start()).unwrap_or_default()
+}
+
+/// `text` in the encoding of `original`, with its byte-order mark.
+fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+    let marked = format!("\u{feff}{text}");
+    match original {
+        [0xff, 0xfe, ..] => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        [0xfe, 0xff, ..] => marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        [0xef, 0xbb, 0xbf, ..] => marked.into_bytes(),
+        _ => text.into(),
+    }
+}

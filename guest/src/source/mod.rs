@@ -1,0 +1,6 @@
+//! A document as its owner wrote it: its kind, its faults, and edits that keep its layout.
+
+pub mod complaint;
+pub mod diagnostic;
+pub mod draft;
+pub mod kind;

@@ -1,0 +1,13 @@
+//! The route check, the catalog check, and decisions on bytes.
+
+mod check;
+pub mod editing;
+mod evaluator;
+pub mod execution;
+pub mod files;
+mod route;
+mod unavailable;
+
+pub use check::{capture_catalog, capture_route, check_catalog, check_route};
+pub use evaluator::{Decision, Evaluator, Platform, Undecided};
+pub use route::{CatalogRoute, Route};

@@ -1,0 +1,134 @@
+//! Listing and calling tools, one call at a time.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode,
+    Implementation, JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities,
+    ServerConfig, Tool, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::json;
+
+use super::toolbox::{Called, Toolbox};
+use crate::actions::execution::unavailable;
+use crate::cancel::Cancel;
+use crate::engine::wit::execution::CallFacts;
+use crate::engine::{Budget, Engine};
+
+pub struct Handler {
+    pub toolbox: Arc<Toolbox>,
+    /// Cancels the running call and all later ones.
+    pub stopping: Cancel,
+    calls: Mutex<Calls>,
+    /// Held from before an attempt until its child is gone.
+    turn: Arc<tokio::sync::Mutex<()>>,
+}
+
+#[derive(Default)]
+struct Calls {
+    admitted: u64,
+    /// Cancelled once that call is over, if not before.
+    latest: Option<Cancel>,
+}
+
+impl Handler {
+    pub fn new(toolbox: Toolbox, stopping: Cancel) -> Self {
+        Self { toolbox: Arc::new(toolbox), stopping, calls: Mutex::default(), turn: Arc::default() }
+    }
+
+    /// Returns when no child is left, and none can follow.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        drop(self.turn.lock().await);
+    }
+
+    /// The tool's index, and what cancels this call.
+    fn admit(&self, request: &CallToolRequestParams) -> Result<(usize, Cancel), ErrorData> {
+        let index = self.toolbox.service.tools.iter().position(|tool| tool.name == request.name);
+        let mut calls = self.calls.lock().unwrap_or_else(PoisonError::into_inner);
+        let facts = CallFacts {
+            known_tool: index.is_some(),
+            has_arguments: request.arguments.as_ref().is_some_and(|given| !given.is_empty()),
+            busy: calls.latest.as_ref().is_some_and(|latest| !latest.is_cancelled()),
+            calls: calls.admitted,
+            max_calls: self.toolbox.max_calls,
+        };
+        let verdict = Engine::new(Budget::ACTIONS)
+            .and_then(|mut engine| engine.execution(|it, store| it.call_admit_call(store, facts)));
+        match (verdict, index) {
+            (Ok(Ok(())), Some(index)) => {
+                calls.admitted += 1;
+                Ok((index, calls.latest.insert(self.stopping.child()).clone()))
+            }
+            (Ok(Err(error)), _) => Err(ErrorData::new(ErrorCode(error.code), error.message, None)),
+            _ => Err(ErrorData::internal_error("the evaluator gave no answer", None)),
+        }
+    }
+
+    /// The only wait for the turn is on a cancelled call, whose child is being killed.
+    async fn run(&self, index: usize, cancel: Cancel) -> Called {
+        let turn = Arc::clone(&self.turn).lock_owned().await;
+        let toolbox = Arc::clone(&self.toolbox);
+        let work = tokio::task::spawn_blocking(move || {
+            let _turn = turn;
+            toolbox.call(index, &cancel)
+        });
+        work.await.unwrap_or_else(|_| (unavailable::after_launch(), None))
+    }
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("holdshort", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let no_arguments = JsonObject::from_iter([
+            ("type".to_owned(), json!("object")),
+            ("properties".to_owned(), json!({})),
+            ("additionalProperties".to_owned(), json!(false)),
+        ]);
+        let hints = ToolAnnotations::new()
+            .read_only(false)
+            .destructive(true)
+            .idempotent(false)
+            .open_world(true);
+        let tools = self.toolbox.service.tools.iter().map(|tool| {
+            Tool::new(tool.name.clone(), tool.description.clone(), no_arguments.clone())
+                .with_annotations(hints.clone())
+        });
+        Ok(ListToolsResult::with_all_items(tools.collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (index, cancel) = self.admit(&request)?;
+        let mut running = std::pin::pin!(self.run(index, cancel.clone()));
+        let finished = context.ct.run_until_cancelled(&mut running).await;
+        cancel.cancel();
+        let called = match finished {
+            Some(called) => called,
+            None => running.await,
+        };
+        Ok(result(called).into())
+    }
+}
+
+fn result((report, output): Called) -> CallToolResult {
+    let texts = [Some(report.stdout.trim_end().to_owned()), output];
+    let mut result =
+        CallToolResult::success(texts.into_iter().flatten().map(ContentBlock::text).collect());
+    result.structured_content = serde_json::from_str(&report.stdout).ok();
+    result.is_error = Some(report.status != 0);
+    result
+}

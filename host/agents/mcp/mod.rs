@@ -1,0 +1,110 @@
+//! The MCP routes: servers on stdio, review brokers on loopback, and the relay to a broker.
+
+mod broker;
+mod connection;
+mod endpoint;
+mod handler;
+mod relay;
+mod toolbox;
+
+use std::future;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::time::sleep;
+
+use self::broker::Listener;
+use self::connection::Opening;
+use self::handler::Handler;
+use self::toolbox::Toolbox;
+pub use self::toolbox::{Options, Source};
+use crate::actions::execution::console;
+use crate::cancel::Cancel;
+use crate::engine::wit::actions::CatalogRoute;
+use crate::engine::wit::execution::Closure;
+use crate::engine::{Budget, Engine};
+use crate::report::Report;
+
+/// How long an idle server may miss a signal. A running call sees it on its own.
+const TICK: Duration = Duration::from_millis(100);
+
+/// Serves one connection: on stdio, or as a review broker if there is an `endpoint`.
+pub fn serve(options: Options, endpoint: Option<&Path>, signals: &Cancel) -> Report {
+    Report::or_unavailable(try_serve(options, endpoint, signals))
+}
+
+/// `holdshort mcp-connect`.
+pub fn relay(endpoint: &Path) -> Report {
+    Report::or_unavailable(endpoint::read(endpoint).and_then(|read| match read {
+        Ok(endpoint) => close(relay::run(&endpoint)),
+        Err(refusal) => Ok(Report::new(refusal)),
+    }))
+}
+
+fn try_serve(options: Options, endpoint: Option<&Path>, signals: &Cancel) -> Result<Report> {
+    let route = if endpoint.is_some() { CatalogRoute::McpReview } else { CatalogRoute::McpStdio };
+    let lifetime = options.max_lifetime;
+    let toolbox = match Toolbox::bind(route, options, signals)? {
+        Ok(toolbox) => toolbox,
+        Err(refusal) => return Ok(Report::new(refusal)),
+    };
+    console::note(&toolbox.service.warnings);
+    let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else {
+        return close(Closure::TransportFailed);
+    };
+    let handler = Arc::new(Handler::new(toolbox, signals.child()));
+    let closure = runtime.block_on(async {
+        let closure = tokio::select! {
+            biased;
+            () = cancelled(signals) => Ok(Closure::Cancelled),
+            () = expiry(lifetime) => Ok(Closure::LifetimeOver),
+            closure = connect(&handler, endpoint) => closure,
+        };
+        handler.stop().await;
+        closure
+    });
+    // A read of stdin cannot be called off, so it is not waited for.
+    runtime.shutdown_background();
+    // The connection may have seen a signal first, and ended as if the client had left.
+    close(if signals.is_cancelled() { Closure::Cancelled } else { closure? })
+}
+
+async fn connect(handler: &Arc<Handler>, endpoint: Option<&Path>) -> Result<Closure> {
+    let Some(path) = endpoint else {
+        let opening = connection::open(handler, tokio::io::stdin(), tokio::io::stdout()).await;
+        return Ok(opening.finish().await);
+    };
+    let (mut listener, _file) = match Listener::open(path).await? {
+        Ok(opened) => opened,
+        Err(closure) => return Ok(closure),
+    };
+    while let Some(socket) = listener.authenticate().await {
+        let (input, output) = socket.into_split();
+        let opening = connection::open(handler, input, output).await;
+        // The official TypeScript client probes through a relay of its own, then starts another.
+        if !matches!(opening, Opening::Probe) {
+            drop(listener);
+            return Ok(opening.finish().await);
+        }
+    }
+    Ok(Closure::AttemptsSpent)
+}
+
+async fn cancelled(signals: &Cancel) {
+    while !signals.is_cancelled() {
+        sleep(TICK).await;
+    }
+}
+
+async fn expiry(lifetime: Option<Duration>) {
+    match lifetime {
+        Some(lifetime) => sleep(lifetime).await,
+        None => future::pending().await,
+    }
+}
+
+fn close(why: Closure) -> Result<Report> {
+    Engine::new(Budget::ACTIONS)?.execution(|it, store| it.call_close(store, why)).map(Report::new)
+}

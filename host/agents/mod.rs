@@ -1,0 +1,3 @@
+//! What agents talk to.
+
+pub mod mcp;

@@ -1,0 +1,132 @@
+//! The evaluator, running under fuel and a memory cap.
+
+mod config;
+mod image;
+#[cfg(test)]
+mod worst;
+
+use std::sync::OnceLock;
+
+use anyhow::{Result, anyhow};
+use wasmtime::component::{Instance, InstancePre, Linker};
+use wasmtime::{StoreLimits, StoreLimitsBuilder};
+
+pub use self::image::Shell;
+
+mod bindings {
+    wasmtime::component::bindgen!({ additional_derives: [PartialEq, Eq] });
+}
+
+/// The types of the boundary.
+pub use bindings::exports::holdshort::evaluator as wit;
+
+type Store = wasmtime::Store<StoreLimits>;
+
+/// What one call may spend. docs/limits.md gives what the largest legal inputs need.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    fuel: u64,
+    memory_bytes: usize,
+}
+
+impl Budget {
+    /// For policies, requests and catalogs.
+    pub const ACTIONS: Self = Self { fuel: 10_000_000_000, memory_bytes: 64 << 20 };
+    /// For anything that can hold a project's tree.
+    pub const TREES: Self = Self { fuel: 10_000_000_000_000, memory_bytes: 2_000 << 20 };
+
+    #[cfg(test)]
+    pub const fn new(fuel: u64, memory_bytes: usize) -> Self {
+        Self { fuel, memory_bytes }
+    }
+}
+
+/// One instance of the evaluator. After a trap, every later call fails too.
+pub struct Engine {
+    store: Store,
+    linked: &'static InstancePre<StoreLimits>,
+    instance: Instance,
+    fuel: u64,
+    loaded: Loaded,
+}
+
+impl Engine {
+    pub fn new(budget: Budget) -> Result<Self> {
+        Self::with(Shell::Whole, budget)
+    }
+
+    pub fn with(shell: Shell, budget: Budget) -> Result<Self> {
+        let linked = linked(shell)?;
+        let limits = StoreLimitsBuilder::new().memory_size(budget.memory_bytes).build();
+        let mut store = Store::new(linked.engine(), limits);
+        store.limiter(|limits| limits);
+        store.set_fuel(budget.fuel)?;
+        // What comes out of the evaluator is bounded by its memory.
+        store.set_hostcall_fuel(budget.memory_bytes);
+        let instance = linked.instantiate(&mut store)?;
+        Ok(Self { store, linked, instance, fuel: budget.fuel, loaded: Loaded::default() })
+    }
+}
+
+/// A shell gets the evaluator's module and nothing else, so a module with any import would not load.
+fn linked(shell: Shell) -> Result<&'static InstancePre<StoreLimits>> {
+    type Linked = OnceLock<wasmtime::Result<InstancePre<StoreLimits>>>;
+    static MODULE: OnceLock<wasmtime::Result<wasmtime::Module>> = OnceLock::new();
+    static DECISIONS: Linked = OnceLock::new();
+    static WHOLE: Linked = OnceLock::new();
+    let link = || {
+        let module = MODULE
+            .get_or_init(image::module)
+            .as_ref()
+            .map_err(|error| wasmtime::format_err!("{error:#}"))?;
+        let mut linker = Linker::new(module.engine());
+        linker.root().module("core", module)?;
+        linker.instantiate_pre(&image::shell(module, shell)?)
+    };
+    let linked = match shell {
+        Shell::Decisions => &DECISIONS,
+        Shell::Whole => &WHOLE,
+    };
+    linked.get_or_init(link).as_ref().map_err(|error| anyhow!("{error:#}"))
+}
+
+/// Gives the engine a method for each interface. An interface's types are checked on first use,
+/// so a command pays only for those it calls.
+macro_rules! interfaces {
+    ($($name:ident),+ $(,)?) => {
+        #[derive(Default)]
+        struct Loaded {
+            $($name: Option<wit::$name::Guest>),+
+        }
+
+        impl Engine {$(
+            /// Makes one call, on full fuel.
+            pub fn $name<T>(
+                &mut self,
+                call: impl FnOnce(&wit::$name::Guest, &mut Store) -> wasmtime::Result<T>,
+            ) -> Result<T> {
+                let guest = match &mut self.loaded.$name {
+                    Some(guest) => guest,
+                    empty => {
+                        let indices = wit::$name::GuestIndices::new(self.linked)?;
+                        empty.insert(indices.load(&mut self.store, &self.instance)?)
+                    }
+                };
+                self.store.set_fuel(self.fuel)?;
+                Ok(call(guest, &mut self.store)?)
+            }
+        )+}
+    };
+}
+
+interfaces! {
+    actions,
+    tree,
+    checks,
+    captures,
+    execution,
+    gate,
+    changes,
+    onboarding,
+    authoring,
+}
