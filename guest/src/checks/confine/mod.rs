@@ -1,0 +1,53 @@
+//! What a check may touch.
+
+use serde::{Deserialize, Serialize};
+
+use super::fields::{self, MAX_ITEMS};
+use super::format::Format;
+use crate::json::{Node, Word, words};
+
+words!(
+    /// From least to most confined.
+    pub enum Level {
+        None = "none",
+        Restricted = "restricted",
+        Isolated = "isolated",
+    }
+);
+
+impl<'de> Deserialize<'de> for Level {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let word = String::deserialize(deserializer)?;
+        let level = Self::ALL.iter().find(|level| level.word() == word);
+        level.copied().ok_or_else(|| serde::de::Error::custom("unknown level"))
+    }
+}
+
+/// A policy's `confine`.
+#[derive(Clone, Serialize, PartialEq, Eq)]
+pub struct Confine {
+    /// The least that will do.
+    pub level: Level,
+    pub network: bool,
+    pub keep: Vec<String>,
+    pub hide: Vec<String>,
+}
+
+impl Default for Confine {
+    fn default() -> Self {
+        Self { level: Level::Restricted, network: false, keep: Vec::new(), hide: Vec::new() }
+    }
+}
+
+/// The schema. An absent key has its default.
+pub fn confine(node: Node<'_>, format: Format) -> Confine {
+    node.fields_and([], &["level", "network", "keep", "hide"]);
+    let (default, paths) = (Confine::default(), 0..=MAX_ITEMS);
+    let kept = |node: Node<'_>| fields::path(node, format);
+    Confine {
+        level: node.get("level").word().unwrap_or(default.level),
+        network: node.get("network").boolean().unwrap_or(default.network),
+        keep: node.get("keep").list(paths.clone(), kept).unwrap_or_default(),
+        hide: node.get("hide").list(paths, fields::text).unwrap_or_default(),
+    }
+}

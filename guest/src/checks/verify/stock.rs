@@ -1,0 +1,118 @@
+//! What `verify` keeps of a snapshot: each check's digest, and a compact listing of the inputs.
+//!
+//! A command is retraced at every step, and bytes cross the boundary far faster than entries do.
+
+use std::collections::BTreeMap;
+
+use crate::checks::plan::snapshot::{Input, InputKind};
+use crate::checks::policy::{Check, Policy};
+use crate::digest::Digest;
+use crate::json::Word;
+use crate::wit::steps::Stock;
+
+const HEX_DIGITS: usize = 64;
+const NO_DIGEST: &[u8; HEX_DIGITS] = &[b'0'; HEX_DIGITS];
+
+/// A file's metadata when it was read. It is all zero for anything else, and in a commit.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Stamp {
+    pub size: u64,
+    /// Nanoseconds since 1970.
+    pub modified: i64,
+    /// When its inode last changed, which no program can set back.
+    pub changed: i64,
+}
+
+/// One input of a listing.
+#[derive(Clone, Copy)]
+pub struct Item<'a> {
+    pub path: &'a str,
+    /// Its kind and its digest.
+    pub content: &'a [u8; 1 + HEX_DIGITS],
+    pub stamp: Stamp,
+}
+
+/// `inputs` are in path order, and `stamps` in theirs.
+pub fn take(policy: &Policy, inputs: &[Input<'_>], stamps: impl Iterator<Item = Stamp>) -> Stock {
+    let mut listing = Vec::new();
+    for (input, stamp) in inputs.iter().zip(stamps) {
+        listing.push(letter(input.kind));
+        listing.extend_from_slice(hex(input));
+        listing.extend_from_slice(&stamp.size.to_le_bytes());
+        listing.extend_from_slice(&stamp.modified.to_le_bytes());
+        listing.extend_from_slice(&stamp.changed.to_le_bytes());
+        listing.extend_from_slice(&(input.path.len() as u16).to_le_bytes());
+        listing.extend_from_slice(input.path.as_bytes());
+    }
+    // Most checks share their inputs.
+    let mut known = BTreeMap::new();
+    let digests = policy.checks.iter().map(|check| {
+        let digest = || Digest::of(&manifest(inputs, check)).to_string();
+        known.entry(check.roots()).or_insert_with(digest).clone()
+    });
+    Stock { digests: digests.collect(), listing }
+}
+
+/// A line for each of the check's inputs: its digest, its kind and its path.
+fn manifest(inputs: &[Input<'_>], check: &Check) -> Vec<u8> {
+    let mut text = Vec::new();
+    let covers = check.coverage();
+    for input in inputs.iter().filter(|input| covers(&input.path)) {
+        let kind = input.kind.word().as_bytes();
+        for part in [hex(input), b" ", kind, b" ", input.path.as_bytes(), b"\n"] {
+            text.extend_from_slice(part);
+        }
+    }
+    text
+}
+
+fn hex<'a>(input: &'a Input<'_>) -> &'a [u8] {
+    let digits = input.digest.as_ref().and_then(|it| it.as_bytes().last_chunk());
+    digits.unwrap_or(NO_DIGEST)
+}
+
+fn letter(kind: InputKind) -> u8 {
+    kind.word().bytes().next().unwrap_or_default()
+}
+
+/// A damaged listing ends early.
+pub fn items(mut listing: &[u8]) -> impl Iterator<Item = Item<'_>> {
+    std::iter::from_fn(move || {
+        let (content, rest) = listing.split_first_chunk()?;
+        let (size, rest) = rest.split_first_chunk()?;
+        let (modified, rest) = rest.split_first_chunk()?;
+        let (changed, rest) = rest.split_first_chunk()?;
+        let (length, rest) = rest.split_first_chunk()?;
+        let (path, rest) = rest.split_at_checked(u16::from_le_bytes(*length).into())?;
+        listing = rest;
+        let stamp = Stamp {
+            size: u64::from_le_bytes(*size),
+            modified: i64::from_le_bytes(*modified),
+            changed: i64::from_le_bytes(*changed),
+        };
+        Some(Item { path: str::from_utf8(path).ok()?, content, stamp })
+    })
+}
+
+impl Item<'_> {
+    pub fn is_file(&self) -> bool {
+        [InputKind::File, InputKind::Executable].map(letter).contains(&self.content[0])
+    }
+
+    /// Whether both hold the same bytes, whatever their modes.
+    pub fn same_bytes(&self, other: &Self) -> bool {
+        self.content[1..] == other.content[1..]
+    }
+}
+
+/// Each path of either listing, with its item before and after.
+pub fn paired<'a>(
+    before: &'a [u8],
+    after: &'a [u8],
+) -> impl Iterator<Item = (&'a str, Option<Item<'a>>, Option<Item<'a>>)> {
+    let (mut before, mut after) = (items(before).peekable(), items(after).peekable());
+    std::iter::from_fn(move || {
+        let path = before.peek().into_iter().chain(after.peek()).map(|it| it.path).min()?;
+        Some((path, before.next_if(|it| it.path == path), after.next_if(|it| it.path == path)))
+    })
+}

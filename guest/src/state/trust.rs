@@ -1,0 +1,74 @@
+//! The copies that `holdshort trust` keeps of a project's files.
+
+use super::checkout::Checkout;
+use super::{State, name_for};
+use crate::digest::Digest;
+use crate::places::join;
+use crate::queries::{Fact, NoFact, Queries};
+use crate::wit::queries::FileKind;
+use crate::wit::types::{Document, ReadFailure};
+
+/// The user accepts checks that run with all their rights.
+pub const UNCONFINED: &str = "unconfined";
+/// A worktree whose trust was revoked no longer inherits any.
+pub const REVOKED: &str = "revoked";
+
+/// One working tree's trust. It holds the latest copy of each file under that file's name, and every
+/// check policy and settings that were ever trusted under their digests.
+#[derive(Clone)]
+pub struct Trust {
+    /// Where `trust` writes.
+    pub folder: String,
+    /// The main worktree's, which counts where this one has nothing of its own.
+    inherited: Option<String>,
+}
+
+impl Trust {
+    pub fn of(
+        queries: &Queries<'_>,
+        state: &State,
+        project: &str,
+        checkout: Option<&Checkout>,
+    ) -> Fact<Self> {
+        let folder_of = |project: &str| state.path(&format!("trust/{}", name_for(&[project])));
+        let folder = folder_of(project);
+        let inherited = match checkout.and_then(|it| it.in_main(project)) {
+            Some(main) if queries.resolve(&join(&folder, REVOKED))?.kind == FileKind::Missing => {
+                Some(folder_of(&main))
+            }
+            _ => None,
+        };
+        Ok(Self { folder, inherited })
+    }
+
+    /// The name under which these bytes stay trusted.
+    pub fn name_of(bytes: &[u8]) -> String {
+        format!("approved/{}", Digest::of(bytes).hex())
+    }
+
+    /// The kept file `name`. Nothing means that there is none, and never that it could not be read.
+    pub fn copy<'a>(
+        &self,
+        queries: &Queries<'a>,
+        name: &str,
+        max_bytes: u32,
+    ) -> Fact<Option<&'a Document>> {
+        for folder in [Some(&self.folder), self.inherited.as_ref()].into_iter().flatten() {
+            match queries.read(&join(folder, name), max_bytes) {
+                Err(NoFact::Failed(ReadFailure::NotFound)) => {}
+                read => return read.map(Some),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether a check policy or settings with these bytes were ever trusted.
+    pub fn covers(&self, queries: &Queries<'_>, bytes: &[u8]) -> bool {
+        let copy = self.copy(queries, &Self::name_of(bytes), bytes.len() as u32);
+        copy.is_ok_and(|copy| copy.is_some_and(|copy| copy.bytes() == Ok(bytes)))
+    }
+
+    pub fn allows_unconfined(&self, queries: &Queries<'_>) -> bool {
+        self.copy(queries, UNCONFINED, 0).is_ok_and(|marker| marker.is_some())
+    }
+}
