@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::Result;
+use std::io::{Error, Result};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 const SOURCES: [&str; 4] = ["../wit", "Cargo.toml", "build.rs", "src"];
 const LOCK: &str = "../Cargo.lock";
@@ -17,7 +19,9 @@ fn main() -> Result<()> {
         collect(source, &mut fields)?;
     }
     println!("cargo::rerun-if-changed={LOCK}");
-    fields.extend(locked_closure(&fs::read_to_string(LOCK)?));
+    let lock = fs::read_to_string(LOCK)?;
+    let lock = DeTable::parse(&lock).map_err(|error| Error::other(error.to_string()))?;
+    fields.extend(locked_closure(&DeValue::Table(lock.into_inner())));
 
     let mut hasher = Sha256::new_with_prefix("ah-check-planner-v1\0");
     for field in fields {
@@ -43,19 +47,27 @@ fn collect(path: &str, fields: &mut Vec<String>) -> Result<()> {
 }
 
 /// `name version` of this package and all below it, so that a host-only update changes nothing.
-fn locked_closure(lock: &str) -> BTreeSet<String> {
+fn locked_closure(lock: &DeValue<'_>) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     let mut wanted = vec![env!("CARGO_PKG_NAME")];
     while let Some(dependency) = wanted.pop() {
-        for package in lock.split("[[package]]") {
-            let mut quoted = package.split('"').skip(1).step_by(2);
-            let (Some(name), Some(version)) = (quoted.next(), quoted.next()) else { continue };
-            let pinned = format!("{name} {version}");
-            if (dependency == name || dependency == pinned) && found.insert(pinned) {
-                let list = package.split_once("dependencies = [").map_or("", |(_, list)| list);
-                wanted.extend(list.split('"').skip(1).step_by(2));
+        // A version follows the name only where the name alone would be unclear.
+        let mut words = dependency.split(' ');
+        let (wanted_name, wanted_version) = (words.next(), words.next());
+        for package in items(lock, "package") {
+            let text = |key: &str| package.get(key).and_then(|value| value.get_ref().as_str());
+            let (Some(name), Some(version)) = (text("name"), text("version")) else { continue };
+            let is_wanted =
+                wanted_name == Some(name) && wanted_version.is_none_or(|it| it == version);
+            if is_wanted && found.insert(format!("{name} {version}")) {
+                wanted.extend(items(package, "dependencies").filter_map(DeValue::as_str));
             }
         }
     }
     found
+}
+
+fn items<'a>(table: &'a DeValue<'a>, key: &str) -> impl Iterator<Item = &'a DeValue<'a>> {
+    let array = table.get(key).and_then(|value| value.get_ref().as_array());
+    array.into_iter().flatten().map(Spanned::get_ref)
 }

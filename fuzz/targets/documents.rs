@@ -1,17 +1,19 @@
 //! Every document's schema. The input stands in turn for each kind of document.
 #![no_main]
 
-use holdshort_evaluator::documents::capture::{self, Facts};
-use holdshort_evaluator::wit::actions::{Decision, ActionFiles, Route, RouteFacts, RouteObservation};
-use holdshort_evaluator::wit::authoring::{ActionSources, ExplainFacts, RuleChoice, Source};
-use holdshort_evaluator::wit::changes::{Side};
-use holdshort_evaluator::wit::checks::{PlanFacts};
-use holdshort_evaluator::wit::gate::{ProjectFile};
-use holdshort_evaluator::wit::tree::{Entry, Node, Snapshot};
-use holdshort_evaluator::wit::types::{Document, Output, Platform, Runtime, Style, Terminal};
 use holdshort_evaluator::actions::{self, editing};
 use holdshort_evaluator::checks::{self, gate};
-use holdshort_evaluator::{json};
+use holdshort_evaluator::documents::capture::{self, Facts};
+use holdshort_evaluator::source::kind::Kind;
+use holdshort_evaluator::wit::actions::{
+    ActionFiles, Decision, Route, RouteFacts, RouteObservation,
+};
+use holdshort_evaluator::wit::authoring::{ActionSources, ExplainFacts, RuleChoice, Source};
+use holdshort_evaluator::wit::changes::Side;
+use holdshort_evaluator::wit::checks::PlanFacts;
+use holdshort_evaluator::wit::gate::ProjectFile;
+use holdshort_evaluator::wit::tree::{Entry, Node, Snapshot};
+use holdshort_evaluator::wit::types::{Document, Output, Platform, Runtime, Style, Terminal};
 
 const POLICY: &str = include_str!("../../fixtures/actions/policy.json");
 const REQUEST: &str = include_str!("../../fixtures/actions/request.json");
@@ -19,10 +21,11 @@ const REQUEST: &str = include_str!("../../fixtures/actions/request.json");
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let document = Document::Bytes(bytes.to_vec());
     let platform = if bytes.len().is_multiple_of(4) { Platform::Windows } else { Platform::Linux };
-    let validations = holdshort_evaluator::documents::validate(platform, &source(document.clone()), &[]);
+    let validations =
+        holdshort_evaluator::documents::validate(platform, &source(document.clone()), &[]);
     assert_well_formed(&holdshort_evaluator::documents::report_validations(&validations));
     // The `json` target covers what does not parse.
-    if json::read(&document, capture::LIMITS, |_| Some(())).is_err() {
+    if Kind::Capture.read(&document, |_| Some(())).is_err() {
         return;
     }
     as_capture(&document);
@@ -42,7 +45,7 @@ fn assert_well_formed(output: &Output) {
 /// Facts that are saved again are judged the same.
 fn as_capture(document: &Document) {
     assert_well_formed(&capture::replay(document));
-    let Ok(read) = json::read(document, capture::LIMITS, capture::capture) else { return };
+    let Ok(read) = Kind::Capture.read(document, capture::capture) else { return };
     let (saved, live) = match &read.facts {
         Facts::RouteCheck(it) => (capture::route_check(it), actions::route_check(it).output),
         Facts::CatalogCheck(it) => (capture::catalog_check(it), actions::catalog_check(it)),
@@ -108,13 +111,10 @@ fn source(document: Document) -> Source {
 /// Adding a rule and removing it changes no other rule, however the policy is laid out.
 fn edit(platform: Platform, files: &ActionSources) {
     let read = |document: &Document| {
-        json::read(document, actions::LIMITS, |root| actions::documents::policy(root, platform))
-            .ok()
-            .unwrap()
+        Kind::Policy.read(document, |root| actions::documents::policy(root, platform)).ok().unwrap()
     };
-    let request = json::read(&files.request.document, actions::LIMITS, |root| {
-        actions::documents::request(root, platform)
-    });
+    let request = Kind::Request
+        .read(&files.request.document, |root| actions::documents::request(root, platform));
     let request = request.ok().unwrap();
     let others = |document: &Document| {
         let rules = read(document).rules.into_iter().filter(|rule| rule.action != request);

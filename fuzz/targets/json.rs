@@ -2,7 +2,7 @@
 #![no_main]
 
 use holdshort_evaluator::json::{self, Kind, Limits, Span, Value};
-use holdshort_evaluator::wit::types::{Document};
+use holdshort_evaluator::wit::types::Document;
 use serde_json::Value as Theirs;
 
 /// Shallower than serde_json's own limit.

@@ -3,14 +3,14 @@
 
 use std::path::{Component, Path};
 
-use holdshort_evaluator::{actions};
+use holdshort_evaluator::actions;
 use holdshort_evaluator::checks::exclude::{self, Matcher};
-use holdshort_evaluator::checks::format::{Format};
-use holdshort_evaluator::checks::{paths, shebang};
-use holdshort_evaluator::digest::{Digest};
+use holdshort_evaluator::checks::format::Format;
 use holdshort_evaluator::checks::init::gitignore::{self, Line};
-use holdshort_evaluator::checks::init::overlap::{overlap};
-use holdshort_evaluator::wit::types::{Platform};
+use holdshort_evaluator::checks::init::overlap::overlap;
+use holdshort_evaluator::checks::{paths, shebang};
+use holdshort_evaluator::digest::Digest;
+use holdshort_evaluator::wit::types::Platform;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);

@@ -2,20 +2,26 @@
 //!
 //! This is an ordinary library whose types are generated from `wit/`. The `exports` module makes a
 //! component of it. Hosts use that component; only tests link this crate.
+//!
+//! Imports run one way: `exports`, then `documents`, then the subjects, which do not import each
+//! other, then `source`, then the rest.
 
 pub mod actions;
 pub mod checks;
 pub mod digest;
-mod document;
 pub mod documents;
 mod escape;
 #[cfg(target_arch = "wasm32")]
 mod exports;
+mod file;
 pub mod json;
 pub mod platform;
+pub mod process;
 mod refusal;
+mod runtime;
 pub mod source;
 mod summary;
+mod variables;
 
 #[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]
 mod bindings {

@@ -1,6 +1,22 @@
-//! Each platform's rules for the paths in, and of, action documents. Nothing is looked up on disk.
+//! Each platform's rules for absolute paths and PATH. Nothing is looked up on disk.
 
+use crate::json::{Node, words};
 use crate::wit::types::Platform;
+
+words!(Platform { Linux = "linux", Macos = "macos", Windows = "windows", Other = "other" });
+
+/// What stands between the folders of PATH.
+pub fn path_separator(platform: Platform) -> char {
+    if platform == Platform::Windows { ';' } else { ':' }
+}
+
+pub fn absolute_path(node: Node<'_>, platform: Platform) -> Option<String> {
+    let path = node.os_string()?;
+    if is_absolute(platform, &path) {
+        return Some(path);
+    }
+    node.refuse("expected an absolute path", fix(platform, &path))
+}
 
 /// Absolute, and neither a network or device path nor an alternate stream.
 pub fn is_absolute(platform: Platform, path: &str) -> bool {
@@ -24,7 +40,7 @@ pub fn may_open(platform: Platform, path: &str) -> bool {
 }
 
 /// How to mend a path that is not absolute.
-pub fn fix(platform: Platform, path: &str) -> &'static str {
+fn fix(platform: Platform, path: &str) -> &'static str {
     if path.starts_with(['~', '$', '%']) {
         "`~` and variables are not expanded; write the full path"
     } else if starts_with_two_separators(path) {

@@ -1,4 +1,4 @@
-//! The diagnostic of the `checks` commands and of `replay`.
+//! Why a command does nothing, for the owner of the files. Action reports never hold one.
 
 use std::fmt::{self, Display};
 
@@ -8,12 +8,23 @@ use crate::escape::visible;
 use crate::json;
 use crate::wit::types::{Output, ReadFailure};
 
-/// A message that names the path or key, the cause and the fix.
-pub struct Refusal(String);
+/// One or more causes, each with its path or key and its fix. As an [`Output`] it is a JSON
+/// diagnostic, and [`Refusal::in_text`] is the form for a person.
+pub struct Refusal(Vec<Item>);
+
+struct Item {
+    message: String,
+    fix: String,
+}
 
 impl Refusal {
     pub fn new(subject: impl Display, cause: impl Display, fix: impl Display) -> Self {
-        Self(format!("{subject}: {cause}; {fix}"))
+        Self::saying(format_args!("{subject}: {cause}"), fix)
+    }
+
+    /// For a message that is a sentence of its own.
+    pub fn saying(message: impl Display, fix: impl Display) -> Self {
+        Self(vec![Item { message: message.to_string(), fix: fix.to_string() }])
     }
 
     pub fn unread(path: &str, failure: ReadFailure) -> Self {
@@ -23,20 +34,42 @@ impl Refusal {
     /// The first fault of the document at `path`.
     pub fn rejected(path: &str, rejection: &json::Rejection) -> Self {
         let fault = rejection.first();
-        let key = if fault.key.is_empty() { String::new() } else { format!(" (at {})", fault.key) };
-        Self::new(path, format_args!("{fault}{key}"), &fault.help)
+        Self::new(path, format_args!("{fault}{}", at_key(&fault.key)), &fault.help)
     }
 
+    /// Adds to the last fix.
     #[must_use]
-    pub fn and(self, advice: &str) -> Self {
-        let joint = if self.0.ends_with('?') { "" } else { ";" };
-        Self(format!("{}{joint} {advice}", self.0))
+    pub fn and(mut self, advice: &str) -> Self {
+        if let Some(Item { fix, .. }) = self.0.last_mut() {
+            let joint = if fix.ends_with('?') { "" } else { ";" };
+            *fix = format!("{fix}{joint} {advice}");
+        }
+        self
+    }
+
+    /// Lines of `error:` and `help:`.
+    pub fn in_text(self) -> Output {
+        let lines = self.0.iter().map(|Item { message, fix }| {
+            format!("error: {}\n  help: {}\n", visible(message), visible(fix))
+        });
+        Output { out: String::new(), err: lines.collect(), status: 2 }
+    }
+}
+
+pub fn at_key(key: &str) -> String {
+    if key.is_empty() { String::new() } else { format!(" (at {key})") }
+}
+
+impl FromIterator<Self> for Refusal {
+    fn from_iter<I: IntoIterator<Item = Self>>(refusals: I) -> Self {
+        Self(refusals.into_iter().flat_map(|refusal| refusal.0).collect())
     }
 }
 
 impl Display for Refusal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&visible(&self.0))
+        let each = self.0.iter().map(|Item { message, fix }| format!("{message}; {fix}"));
+        formatter.write_str(&visible(&Vec::from_iter(each).join(". ")))
     }
 }
 

@@ -1,8 +1,9 @@
 //! The schema of a catalog.
 
-use super::LIMITS;
-use super::documents::{absolute_path, version};
-use crate::json::{self, Node, Rejection};
+use super::documents::version;
+use crate::json::{Node, Rejection};
+use crate::platform::absolute_path;
+use crate::source::kind::Kind;
 use crate::wit::actions::CatalogEntry;
 use crate::wit::types::{Document, Platform};
 
@@ -15,7 +16,7 @@ pub fn catalog_entries(platform: Platform, manifest: &Document) -> Vec<CatalogEn
 }
 
 pub fn admit(platform: Platform, manifest: &Document) -> Result<Vec<CatalogEntry>, Rejection> {
-    json::read(manifest, LIMITS, |root| catalog(root, platform))
+    Kind::Catalog.read(manifest, |root| catalog(root, platform))
 }
 
 pub fn catalog(root: Node<'_>, platform: Platform) -> Option<Vec<CatalogEntry>> {

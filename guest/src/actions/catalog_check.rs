@@ -1,8 +1,9 @@
 //! The catalog check.
 
-use super::judge::{Flaw, Role, bindable, judge, still_bound};
-use super::report::{EntryReport, Finding, Setting};
-use super::{catalog, guard};
+use super::catalog;
+use super::judge::{RejectedFile, bindable, judge, still_bound};
+use super::report::{Context, EntryReport, Finding};
+use crate::source::kind::Kind;
 use crate::wit::actions::{
     ActionFiles, CatalogFacts, CatalogFiles, CatalogObservation, CatalogRoute, Route,
 };
@@ -16,13 +17,13 @@ pub fn catalog_check(facts: &CatalogFacts) -> Output {
     let mut actions = Vec::new();
     let mut err = String::new();
     let finding = match &facts.observation {
-        _ if guard(facts.runtime).is_none() => Finding::RuntimeUnsupported,
+        _ if !facts.runtime.is_supported() => Finding::RuntimeUnsupported,
         CatalogObservation::Interrupted(interruption) => Finding::Interrupted(*interruption),
         CatalogObservation::Read(files) => {
             check(facts.runtime.platform, files, &mut actions, &mut err)
         }
     };
-    Setting { route, runtime: facts.runtime, terminal: facts.terminal }.report(
+    Context { route, runtime: facts.runtime, terminal: facts.terminal }.report(
         finding,
         Some(actions),
         err,
@@ -38,7 +39,7 @@ fn check(
     let entries = match catalog::admit(platform, &files.manifest) {
         Ok(entries) => entries,
         Err(rejection) => {
-            *err = Flaw { role: Role::Catalog, rejection }.line(None);
+            *err = RejectedFile { kind: Kind::Catalog, rejection }.line(None);
             return Finding::CatalogUnavailable;
         }
     };
@@ -46,8 +47,8 @@ fn check(
         return Finding::CatalogUnavailable;
     }
     for (index, bound) in files.bound.iter().enumerate() {
-        if let Err(flaw) = bindable(bound) {
-            *err = flaw.line(Some(index));
+        if let Err(rejected) = bindable(bound) {
+            *err = rejected.line(Some(index));
             return Finding::CatalogUnavailable;
         }
     }
@@ -62,8 +63,8 @@ fn check(
     for (index, (entry, files)) in entries.into_iter().zip(&files.judged).enumerate() {
         let judged = judge(platform, files);
         actions.push(EntryReport { name: entry.name, finding: Finding::of(&judged) });
-        if let Err(flaw) = judged {
-            err.push_str(&flaw.line(Some(index)));
+        if let Err(rejected) = judged {
+            err.push_str(&rejected.line(Some(index)));
             finding = Finding::CatalogInvalid;
         }
     }

@@ -1,7 +1,8 @@
 //! The schemas of an action, a request and a policy.
 
 use crate::json::{Kind, Member, Node, words};
-use crate::platform;
+use crate::platform::absolute_path;
+use crate::variables;
 use crate::wit::actions::Decision;
 use crate::wit::types::Platform;
 
@@ -14,7 +15,7 @@ pub const COVERAGE_VARIABLE: &str = "NODE_V8_COVERAGE";
 words!(Decision { Allow = "allow", Ask = "ask", Deny = "deny" });
 
 /// One exact command. It has no `Display`, `Debug` or `Serialize`, so it cannot slip into a report.
-#[derive(PartialEq, Eq)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Action {
     pub args: Vec<String>,
     pub executable: String,
@@ -88,50 +89,19 @@ fn action(node: Node<'_>, platform: Platform) -> Option<Action> {
     let [executable, cwd, args, env] = node.fields(["executable", "cwd", "args", "env"]);
     let executable = absolute_path(executable, platform);
     let cwd = absolute_path(cwd, platform);
-    let args = args.list(0..=MAX_ARGS, string);
+    let args = args.list(0..=MAX_ARGS, Node::os_string);
     let mut env = env.map(0..=MAX_VARIABLES, variable)?;
     env.sort_unstable();
     Some(Action { executable: executable?, cwd: cwd?, args: args?, env })
 }
 
 fn variable(member: &Member<'_>, node: Node<'_>) -> Option<(String, String)> {
-    let value = string(node);
-    let name = variable_name(member, node)?;
+    let value = node.os_string();
+    let name = variables::name(member, node)?;
     if name == COVERAGE_VARIABLE && !value.as_ref()?.is_empty() {
         return node.refuse("NODE_V8_COVERAGE may only be empty", "remove the variable");
     }
     Some((name, value?))
-}
-
-/// The member's key, if it matches `[A-Z_][A-Z0-9_]*`.
-pub fn variable_name(member: &Member<'_>, node: Node<'_>) -> Option<String> {
-    if is_variable_name(&member.key) {
-        return Some(member.key.to_string());
-    }
-    node.refuse_at(member.key_span, "invalid variable name", VARIABLE_NAME_FIX)
-}
-
-pub const VARIABLE_NAME_FIX: &str = "use A-Z, 0-9 and `_`, with no digit first";
-
-pub fn is_variable_name(name: &str) -> bool {
-    name.bytes().next().is_some_and(|first| !first.is_ascii_digit())
-        && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
-}
-
-pub fn absolute_path(node: Node<'_>, platform: Platform) -> Option<String> {
-    let path = string(node)?;
-    if platform::is_absolute(platform, &path) {
-        return Some(path);
-    }
-    node.refuse("expected an absolute path", platform::fix(platform, &path))
-}
-
-fn string(node: Node<'_>) -> Option<String> {
-    let text = node.text()?;
-    if text.as_bytes().contains(&0) {
-        return node.refuse("NUL in a string", "remove it; no program can receive one");
-    }
-    Some(text.to_owned())
 }
 
 /// Versions compare as numbers, so `2.0` is 2.

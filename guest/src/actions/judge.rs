@@ -1,18 +1,10 @@
 //! From a policy's and a request's bytes to a decision.
 
-use super::LIMITS;
 use super::documents::{self, Action};
-use crate::json::{self, Rejection, Word, words};
+use crate::json::{Rejection, Word};
+use crate::source::kind::Kind;
 use crate::wit::actions::{ActionFiles, Decision};
 use crate::wit::types::Platform;
-
-words!(
-    pub enum Role {
-        Request = "request",
-        Policy = "policy",
-        Catalog = "catalog",
-    }
-);
 
 pub struct Judgement {
     pub action: Action,
@@ -20,32 +12,34 @@ pub struct Judgement {
 }
 
 /// A document that is unavailable or invalid.
-pub struct Flaw {
-    pub role: Role,
+pub struct RejectedFile {
+    pub kind: Kind,
     pub rejection: Rejection,
 }
 
-impl Flaw {
+impl RejectedFile {
     /// One line of fixed words for stderr. `entry` is the index of the catalog entry, if any.
     pub fn line(&self, entry: Option<usize>) -> String {
         let entry = entry.map(|index| format!(" of entry {}", index + 1)).unwrap_or_default();
-        format!("{}{entry}: {}\n", self.role.word(), self.rejection.first())
+        format!("{}{entry}: {}\n", self.kind.word(), self.rejection.first())
     }
 }
 
 /// The request is judged first, and the first fault wins.
-pub fn judge(platform: Platform, files: &ActionFiles) -> Result<Judgement, Flaw> {
-    let action = json::read(&files.request, LIMITS, |root| documents::request(root, platform))
-        .map_err(|rejection| Flaw { role: Role::Request, rejection })?;
-    let policy = json::read(&files.policy, LIMITS, |root| documents::policy(root, platform))
-        .map_err(|rejection| Flaw { role: Role::Policy, rejection })?;
+pub fn judge(platform: Platform, files: &ActionFiles) -> Result<Judgement, RejectedFile> {
+    let action = Kind::Request
+        .read(&files.request, |root| documents::request(root, platform))
+        .map_err(|rejection| RejectedFile { kind: Kind::Request, rejection })?;
+    let policy = Kind::Policy
+        .read(&files.policy, |root| documents::policy(root, platform))
+        .map_err(|rejection| RejectedFile { kind: Kind::Policy, rejection })?;
     Ok(Judgement { decision: policy.decide(&action), action })
 }
 
 /// A revision binding needs both files available, though not valid.
-pub fn bindable(files: &ActionFiles) -> Result<(), Flaw> {
-    for (role, document) in [(Role::Request, &files.request), (Role::Policy, &files.policy)] {
-        json::read(document, LIMITS, |_| Some(())).map_err(|rejection| Flaw { role, rejection })?;
+pub fn bindable(files: &ActionFiles) -> Result<(), RejectedFile> {
+    for (kind, document) in [(Kind::Request, &files.request), (Kind::Policy, &files.policy)] {
+        kind.read(document, |_| Some(())).map_err(|rejection| RejectedFile { kind, rejection })?;
     }
     Ok(())
 }

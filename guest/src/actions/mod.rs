@@ -14,18 +14,16 @@ pub use catalog::catalog_entries;
 pub use catalog_check::catalog_check;
 pub use route_check::route_check;
 
-use crate::json::Limits;
+use crate::source::kind::Kind;
 use crate::wit::actions::Reading;
-use crate::wit::types::{Platform, Runtime};
+use crate::wit::types::Runtime;
 
-/// The bounds on a policy, a request and a catalog.
-pub const LIMITS: Limits = Limits { bytes: 65_536, depth: 8, values: 2_048 };
 const DEADLINE_MS: u32 = 1_500;
 
-/// The runtime guard, which serves the checks and every execution route.
+/// The bounds on reading, if the runtime guard lets anything be read.
 pub fn guard(runtime: Runtime) -> Option<Reading> {
-    let supported = runtime.platform != Platform::Other
-        && !runtime.permission_runtime
-        && !runtime.child_logging;
-    supported.then_some(Reading { max_bytes: LIMITS.bytes, deadline_ms: DEADLINE_MS })
+    // A host reads all of these under one bound. Each is held to its own when it is judged.
+    let kinds = [Kind::Policy, Kind::Request, Kind::Catalog, Kind::Endpoint];
+    let max_bytes = kinds.into_iter().map(|kind| kind.limits().bytes).max()?;
+    runtime.is_supported().then_some(Reading { max_bytes, deadline_ms: DEADLINE_MS })
 }

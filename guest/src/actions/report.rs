@@ -2,9 +2,9 @@
 
 use serde::{Serialize, Serializer};
 
-use super::guard;
-use super::judge::{Flaw, Judgement, Role};
+use super::judge::{Judgement, RejectedFile};
 use crate::json::{self, Stage, Word};
+use crate::source::kind::Kind;
 use crate::wit::actions::{Decision, Interruption, Route};
 use crate::wit::types::{Output, Runtime, Terminal};
 
@@ -24,11 +24,13 @@ pub enum Finding {
 }
 
 impl Finding {
-    pub fn of(judged: &Result<Judgement, Flaw>) -> Self {
+    pub fn of(judged: &Result<Judgement, RejectedFile>) -> Self {
         match judged {
             Ok(judgement) => Self::Decided(judgement.decision),
-            Err(flaw) if flaw.rejection.stage == Stage::Unavailable => Self::InputUnavailable,
-            Err(flaw) if flaw.role == Role::Request => Self::RequestInvalid,
+            Err(rejected) if rejected.rejection.stage == Stage::Unavailable => {
+                Self::InputUnavailable
+            }
+            Err(rejected) if rejected.kind == Kind::Request => Self::RequestInvalid,
             Err(_) => Self::PolicyInvalid,
         }
     }
@@ -80,7 +82,7 @@ pub struct EntryReport {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Report {
+struct RouteReport {
     schema_version: u8,
     mode: &'static str,
     route: Route,
@@ -103,21 +105,14 @@ struct Report {
     actions: Option<Vec<EntryReport>>,
 }
 
-impl Terminal {
-    /// Stdout does not count.
-    pub fn is_available(self) -> bool {
-        self.input && self.errors
-    }
-}
-
 /// Where a check ran.
-pub struct Setting {
+pub struct Context {
     pub route: Route,
     pub runtime: Runtime,
     pub terminal: Terminal,
 }
 
-impl Setting {
+impl Context {
     /// The report, which is a catalog check's when it has `actions`.
     pub fn report(
         &self,
@@ -130,12 +125,12 @@ impl Setting {
             None => ("action-route-check", "single-pass-not-retained"),
             Some(_) => ("action-catalog-check", "bounded-revision-check-not-retained"),
         };
-        let report = Report {
+        let report = RouteReport {
             schema_version: 1,
             mode,
             route: self.route,
             finding,
-            runtime: if guard(self.runtime).is_some() { "supported" } else { "unsupported" },
+            runtime: if self.runtime.is_supported() { "supported" } else { "unsupported" },
             terminal: match (needs_terminal, self.terminal.is_available()) {
                 (false, _) => "not-required",
                 (true, true) => "available",

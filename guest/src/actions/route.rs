@@ -5,7 +5,7 @@ use crate::wit::actions::{Decision, Route};
 
 words!(Route { Direct = "direct", Terminal = "terminal", McpStdio = "mcp-stdio", McpReview = "mcp-review" });
 
-pub enum Course {
+pub enum Handling {
     Run,
     /// Run only on the operator's yes.
     Confirm,
@@ -19,12 +19,12 @@ impl Route {
         matches!(self, Self::Terminal | Self::McpReview)
     }
 
-    pub fn course(self, decision: Decision) -> Course {
+    pub fn handling(self, decision: Decision) -> Handling {
         match decision {
-            Decision::Deny => Course::Deny,
-            Decision::Allow | Decision::Ask if self.needs_terminal() => Course::Confirm,
-            Decision::Ask => Course::Unasked,
-            Decision::Allow => Course::Run,
+            Decision::Deny => Handling::Deny,
+            Decision::Allow | Decision::Ask if self.needs_terminal() => Handling::Confirm,
+            Decision::Ask => Handling::Unasked,
+            Decision::Allow => Handling::Run,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Format 2's `exclude`: globs over whole target-relative paths.
 
-use super::paths::ROOT;
+use super::paths::{ROOT, folders_above};
 
 pub const MAX_PATTERNS: usize = 1_024;
 pub const MAX_PATTERN_BYTES: usize = 512;
@@ -94,7 +94,7 @@ impl<'a> Matcher<'a> {
 
     /// The first pattern that matches `path` or a folder above it.
     pub fn covering(&self, path: &str, work: &mut u64) -> Result<Option<&'a str>, TooCostly> {
-        let folders = path.match_indices('/').filter_map(|(end, _)| path.get(..end));
+        let folders = folders_above(path);
         folders.chain([path]).find_map(|path| self.find(path, work).transpose()).transpose()
     }
 }

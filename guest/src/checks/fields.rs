@@ -77,10 +77,6 @@ pub fn path_or_root(node: Node<'_>, format: Format) -> Option<String> {
     if node.text()? == paths::ROOT { Some(paths::ROOT.to_owned()) } else { path(node, format) }
 }
 
-/// An input, which only format 2 lets be the whole target.
 pub fn input(node: Node<'_>, format: Format) -> Option<String> {
-    match format {
-        Format::One => path(node, format),
-        Format::Two => path_or_root(node, format),
-    }
+    if format.features().root_input { path_or_root(node, format) } else { path(node, format) }
 }

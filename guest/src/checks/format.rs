@@ -1,16 +1,47 @@
-//! The two formats of check documents, and every bound and name in which they differ.
+//! The formats of check documents, and everything in which they differ.
+//!
+//! Other code asks a format for a feature or a bound and never compares it with a constant, so a
+//! new format does not compile until each choice has been made for it.
 
 use serde::{Serialize, Serializer};
 
-use crate::json::{self, Limits, Node, Rejection};
+use crate::json::{self, Node, Rejection};
 use crate::refusal::Refusal;
-pub use crate::wit::tree::Format;
+use crate::source::kind::Kind;
 use crate::wit::types::Document;
 
-/// The bounds on a policy, settings and an evidence manifest.
-pub const LIMITS: Limits = Limits { bytes: 262_144, depth: 8, values: 16_384 };
 /// Ends a format 1 refusal that format 2 would not make.
 pub const LIFTED: &str = "\"format_version\": 2 allows this";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    One,
+    Two,
+}
+
+/// What a format can express.
+pub struct Features {
+    /// `$schema` and `description`.
+    pub annotations: bool,
+    /// A policy's `exclude`, and a plan's list of what it removed.
+    pub exclude: bool,
+    /// `.` as an input.
+    pub root_input: bool,
+    /// Names beyond the portable ASCII set.
+    pub any_name: bool,
+    /// `.env.example` and its like are ordinary files.
+    pub env_templates: bool,
+    /// A symbolic link is an input, by the text of its target.
+    pub links: bool,
+    /// The execute bit is part of an input.
+    pub execute_bit: bool,
+    /// A tool may be a script, fingerprinted with its interpreters.
+    pub scripts: bool,
+    /// Variables taken from the caller.
+    pub pass_env: bool,
+    /// A run may be accepted on another machine.
+    pub any_host: bool,
+}
 
 /// Inclusive.
 pub struct Bounds {
@@ -28,8 +59,9 @@ pub struct Bounds {
     pub saved_run_bytes: u32,
 }
 
-/// The framing domains.
+/// The framing domains, and a plan's `contract`.
 pub struct Domains {
+    pub contract: &'static str,
     pub inputs: &'static str,
     pub plan: &'static str,
     pub review: &'static str,
@@ -38,6 +70,48 @@ pub struct Domains {
 const HOUR_MS: u64 = 3_600_000;
 
 impl Format {
+    /// Oldest first.
+    pub const ALL: [Self; 2] = [Self::One, Self::Two];
+    /// Whose path rule and bounds apply before a document has said its format.
+    pub const WIDEST: Self = Self::Two;
+
+    pub const fn features(self) -> &'static Features {
+        match self {
+            Self::One => &Features {
+                annotations: false,
+                exclude: false,
+                root_input: false,
+                any_name: false,
+                env_templates: false,
+                links: false,
+                execute_bit: false,
+                scripts: false,
+                pass_env: false,
+                any_host: false,
+            },
+            Self::Two => &Features {
+                annotations: true,
+                exclude: true,
+                root_input: true,
+                any_name: true,
+                env_templates: true,
+                links: true,
+                execute_bit: true,
+                scripts: true,
+                pass_env: true,
+                any_host: true,
+            },
+        }
+    }
+
+    /// The format that [`LIFTED`] recommends in place of this one.
+    pub const fn lifted_by(self) -> Option<Self> {
+        match self {
+            Self::One => Some(Self::Two),
+            Self::Two => None,
+        }
+    }
+
     pub const fn bounds(self) -> &'static Bounds {
         match self {
             Self::One => &Bounds {
@@ -75,11 +149,13 @@ impl Format {
     pub const fn domains(self) -> Domains {
         match self {
             Self::One => Domains {
+                contract: "checks.v1",
                 inputs: "ah-check-inputs-v1",
                 plan: "ah-check-plan-v1",
                 review: "ah-check-execution-review-v1",
             },
             Self::Two => Domains {
+                contract: "checks.v2",
                 inputs: "holdshort-check-inputs-v2",
                 plan: "holdshort-check-plan-v2",
                 review: "holdshort-check-execution-review-v2",
@@ -94,22 +170,27 @@ impl Format {
         }
     }
 
-    /// The optional keys that only format 2 has.
-    pub fn added(self, keys: &'static [&'static str]) -> &'static [&'static str] {
-        if self == Self::Two { keys } else { &[] }
-    }
-
-    /// The format to read a document by. [`Self::read`] reports a version that is neither.
+    /// The format to read a document by. [`Self::read`] reports a version that is unknown.
     pub fn declared(root: Node<'_>) -> Self {
-        match root.get("format_version").value().map(|value| &value.kind) {
-            Some(json::Kind::Number("2")) => Self::Two,
-            _ => Self::One,
-        }
+        let number = match root.get("format_version").value().map(|value| &value.kind) {
+            Some(json::Kind::Number(text)) => text.parse().ok(),
+            _ => None,
+        };
+        number.and_then(Self::numbered).unwrap_or(Self::One)
     }
 
     pub fn read(version: Node<'_>) -> Option<Self> {
-        version.version(2).map(|number| if number == 1 { Self::One } else { Self::Two })
+        Self::numbered(version.version(Self::ALL.len() as u64)?)
     }
+
+    fn numbered(number: u64) -> Option<Self> {
+        Self::ALL.into_iter().find(|format| u64::from(format.number()) == number)
+    }
+}
+
+/// The keys or phrases that come with a feature.
+pub fn with(feature: bool, words: &'static [&'static str]) -> &'static [&'static str] {
+    if feature { words } else { &[] }
 }
 
 impl Serialize for Format {
@@ -118,31 +199,34 @@ impl Serialize for Format {
     }
 }
 
-/// Reads a policy or settings by its declared format. A fault that format 2 lifts says so.
+/// Reads a document by its declared format. A fault that format 2 lifts says so.
 pub fn read<T>(
+    kind: Kind,
     document: &Document,
     schema: impl Fn(Node<'_>, Format) -> Option<T>,
 ) -> Result<T, Rejection> {
-    json::read(document, LIMITS, |root| schema(root, Format::declared(root))).map_err(
-        |mut rejection| {
-            let in_two = json::read(document, LIMITS, |root| schema(root, Format::Two)).err();
-            let remaining: Vec<_> =
-                in_two.iter().flat_map(Rejection::faults).map(|it| it.place).collect();
-            for fault in rejection.faults_mut().filter(|fault| !remaining.contains(&fault.place)) {
-                fault.help = format!("{}; {LIFTED}", fault.help);
-            }
-            rejection
-        },
-    )
+    let mut wider = None;
+    let read = kind.read(document, |root| {
+        let format = Format::declared(root);
+        wider = format.lifted_by();
+        schema(root, format)
+    });
+    read.map_err(|mut rejection| {
+        let Some(wider) = wider else { return rejection };
+        let in_wider = kind.read(document, |root| schema(root, wider)).err();
+        let remaining: Vec<_> =
+            in_wider.iter().flat_map(Rejection::faults).map(|it| it.place).collect();
+        for fault in rejection.faults_mut().filter(|fault| !remaining.contains(&fault.place)) {
+            fault.help = format!("{}; {LIFTED}", fault.help);
+        }
+        rejection
+    })
 }
 
 /// Applies `rule` in `format`. A refusal that format 2 lifts says so.
 pub fn apply<T>(format: Format, rule: impl Fn(Format) -> Result<T, Refusal>) -> Result<T, Refusal> {
     rule(format).map_err(|refusal| {
-        if format == Format::One && rule(Format::Two).is_ok() {
-            refusal.and(LIFTED)
-        } else {
-            refusal
-        }
+        let is_lifted = format.lifted_by().is_some_and(|wider| rule(wider).is_ok());
+        if is_lifted { refusal.and(LIFTED) } else { refusal }
     })
 }

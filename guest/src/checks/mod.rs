@@ -5,9 +5,11 @@ pub mod fields;
 pub mod format;
 pub mod gate;
 pub mod init;
+pub mod outcome;
 pub mod paths;
 pub mod plan;
 pub mod policy;
+pub mod scope;
 pub mod shebang;
 pub mod tools;
 

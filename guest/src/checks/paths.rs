@@ -54,6 +54,11 @@ pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or(ROOT, |(parent, _)| parent)
 }
 
+/// The folders above `path`, outermost first, without the target itself.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').filter_map(|(end, _)| path.get(..end))
+}
+
 fn check_length(format: Format, path: &str) -> Result<(), PathFault> {
     let limit = format.bounds().path_bytes;
     if path.len() > limit {
@@ -78,14 +83,13 @@ fn check_name(format: Format, name: &str) -> Result<(), PathFault> {
         }
         _ if is_private(format, name) => fault(
             "`.git`, `.env` and `.env.*` are never read",
-            match format {
-                Format::One => {
-                    "move it out of the inputs, or exclude it with \"format_version\": 2"
-                }
-                Format::Two => "list it under \"exclude\", or move it out of the inputs",
+            if format.features().exclude {
+                "list it under \"exclude\", or move it out of the inputs"
+            } else {
+                "move it out of the inputs, or exclude it with \"format_version\": 2"
             },
         ),
-        _ if format == Format::Two => Ok(()),
+        _ if format.features().any_name => Ok(()),
         _ if !is_portable => {
             fault("a name may only hold A-Z, a-z, 0-9, space, `_`, `.` and `-`", "rename it")
         }
@@ -102,5 +106,5 @@ pub fn is_private(format: Format, name: &str) -> bool {
     name.starts_with('.')
         && ([".git", ".env"].iter().any(is)
             || name.get(..5).is_some_and(|it| it.eq_ignore_ascii_case(".env.")))
-        && !(format == Format::Two && ENV_TEMPLATES.iter().any(is))
+        && !(format.features().env_templates && ENV_TEMPLATES.iter().any(is))
 }

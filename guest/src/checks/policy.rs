@@ -4,12 +4,13 @@ use serde::Serialize;
 
 use super::exclude::{self, Matcher, TooCostly};
 use super::fields::{self, MAX_ITEMS};
-use super::format::Format;
-use super::paths;
-use crate::json::{Node, words};
-use crate::wit::tree::Scope;
+use super::format::{self, Format, with};
+use super::scope::Scope;
+use crate::json::{Node, Rejection, words};
+use crate::source::kind::Kind;
+use crate::wit::types::Document;
 
-pub const KIND: &str = "check-policy";
+pub const KIND: &str = Kind::CheckPolicy.tag();
 
 words!(
     pub enum Capability {
@@ -63,26 +64,28 @@ impl Check {
 
 impl Policy {
     pub fn scope(&self) -> Scope {
-        let nested =
-            |input: &str| self.inputs.iter().any(|it| it != input && paths::is_within(input, it));
-        let bounds = self.format.bounds();
-        Scope {
-            format: self.format,
-            roots: self.inputs.iter().filter(|input| !nested(input)).cloned().collect(),
-            exclude: self.exclude.clone().unwrap_or_default(),
-            max_listed: bounds.entries + bounds.excluded,
-        }
+        Scope::new(self.format, &self.inputs, self.exclude.clone().unwrap_or_default())
     }
 }
 
+pub fn read(document: &Document) -> Result<Policy, Rejection> {
+    format::read(Kind::CheckPolicy, document, policy)
+}
+
 pub fn policy(root: Node<'_>, format: Format) -> Option<Policy> {
+    let features = format.features();
+    let optional = [
+        with(features.annotations, &["$schema", "description"]),
+        with(features.exclude, &["exclude"]),
+    ]
+    .concat();
     let [version, kind, inputs, checks, controls, max_age_ms] = root.fields_and(
         ["format_version", "kind", "inputs", "checks", "required_controls", "max_age_ms"],
-        format.added(&["$schema", "description", "exclude"]),
+        &optional,
     );
     Format::read(version);
     kind.one_of(&[KIND]);
-    let added = |key: &str| root.get(key).only_if(format == Format::Two);
+    let added = |key: &str| root.get(key).only_if(optional.contains(&key));
     let exclude = added("exclude").list(0..=exclude::MAX_PATTERNS, pattern);
     let matcher = Matcher::new(exclude.as_deref().unwrap_or_default());
     let mut work = 0;
@@ -144,16 +147,17 @@ fn all_checks(node: Node<'_>, format: Format) -> Option<Vec<Check>> {
 }
 
 fn check(node: Node<'_>, format: Format) -> Option<Check> {
+    let annotations = format.features().annotations;
     let [id, arguments, cwd, required, timeout_ms, max_output_bytes] = node.fields_and(
         ["id", "argv", "cwd", "required", "timeout_ms", "max_output_bytes"],
-        format.added(&["description"]),
+        with(annotations, &["description"]),
     );
     let (id, argv, required) = (fields::id(id), argv(arguments), required.boolean());
     let cwd = fields::path_or_root(cwd, format);
     let timeout_ms = timeout_ms.unsigned(1..=format.bounds().timeout_ms);
     let max_output_bytes = max_output_bytes.unsigned(1..=format.bounds().output_bytes);
     Some(Check {
-        description: fields::text_or_empty(node.get("description").only_if(format == Format::Two)),
+        description: fields::text_or_empty(node.get("description").only_if(annotations)),
         id: id?,
         argv: argv?,
         cwd: cwd?,

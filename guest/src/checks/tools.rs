@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::fields::is_text;
 use super::format::{Format, LIFTED};
-use super::gate::settings::{Settings, separator};
 use super::shebang;
 use crate::digest::Digest;
+use crate::platform::path_separator;
 use crate::refusal::Refusal;
 use crate::wit::gate::{ToolFile, ToolProbe, ToolState, WantedTool};
 use crate::wit::types::{Platform, ReadFailure};
@@ -50,12 +50,12 @@ pub struct Tool {
 }
 
 /// Why there is no fingerprint yet.
-pub enum Stop {
+pub enum Unresolved {
     Probe(WantedTool),
     Refuse(Refusal),
 }
 
-impl From<Refusal> for Stop {
+impl From<Refusal> for Unresolved {
     fn from(refusal: Refusal) -> Self {
         Self::Refuse(refusal)
     }
@@ -67,17 +67,23 @@ pub struct Probes<'a> {
     pub probed: &'a [ToolProbe],
 }
 
-impl Probes<'_> {
-    pub fn fingerprint(&self, settings: &Settings) -> Result<Tools, Stop> {
-        settings
-            .tools
-            .iter()
-            .map(|(name, path)| Ok((name.clone(), self.tool(settings, name, path)?)))
-            .collect()
-    }
+/// What decides how a tool is started.
+#[derive(Clone, Copy)]
+pub struct Lookup<'a> {
+    pub format: Format,
+    /// The check's PATH, on which `env` finds a script's interpreter.
+    pub search_path: &'a str,
+}
 
-    fn tool(&self, settings: &Settings, name: &str, path: &str) -> Result<Tool, Stop> {
-        let (tool, runners) = self.program(settings, name, path)?;
+impl Probes<'_> {
+    /// The program at `path`, which a check calls `name`.
+    pub fn fingerprint(
+        &self,
+        lookup: Lookup<'_>,
+        name: &str,
+        path: &str,
+    ) -> Result<Tool, Unresolved> {
+        let (tool, runners) = self.program(lookup, name, path)?;
         let mut pending = VecDeque::from(runners);
         let mut interpreters = Vec::new();
         while let Some(path) = pending.pop_front() {
@@ -90,18 +96,18 @@ impl Probes<'_> {
                 )
                 .into());
             }
-            let (interpreter, runners) = self.program(settings, name, &path)?;
+            let (interpreter, runners) = self.program(lookup, name, &path)?;
             interpreters.push(interpreter);
             pending.extend(runners);
         }
-        Ok(Tool { interpreters: (settings.format == Format::Two).then_some(interpreters), ..tool })
+        Ok(Tool { interpreters: lookup.format.features().scripts.then_some(interpreters), ..tool })
     }
 
     /// The first of `candidates` that the system would start.
     pub fn first_runnable(
         &self,
         candidates: impl IntoIterator<Item = String>,
-    ) -> Result<Option<String>, Stop> {
+    ) -> Result<Option<String>, Unresolved> {
         for path in candidates {
             match self.state(&path)? {
                 ToolState::Absent(_) | ToolState::Found(ToolFile { runnable: false, .. }) => {}
@@ -111,8 +117,8 @@ impl Probes<'_> {
         Ok(None)
     }
 
-    pub fn search(&self, search_path: &str, name: &str) -> Result<Option<String>, Stop> {
-        let folders = search_path.split_terminator(separator(self.platform));
+    pub fn search(&self, search_path: &str, name: &str) -> Result<Option<String>, Unresolved> {
+        let folders = search_path.split_terminator(path_separator(self.platform));
         self.first_runnable(
             folders.map(|folder| format!("{}/{name}", folder.trim_end_matches('/'))),
         )
@@ -127,7 +133,7 @@ impl Probes<'_> {
         files.collect::<BTreeMap<_, _>>().into_values().fold(0, u64::saturating_add)
     }
 
-    fn state(&self, path: &str) -> Result<&ToolState, Stop> {
+    fn state(&self, path: &str) -> Result<&ToolState, Unresolved> {
         if let Some(probe) = self.probed.iter().find(|probe| probe.path == path) {
             return Ok(&probe.state);
         }
@@ -141,7 +147,7 @@ impl Probes<'_> {
             .into());
         }
         let head_bytes = shebang::MAX_LINE_BYTES as u32;
-        Err(Stop::Probe(WantedTool {
+        Err(Unresolved::Probe(WantedTool {
             path: path.to_owned(),
             max_bytes: MAX_TOOL_BYTES,
             head_bytes,
@@ -151,12 +157,12 @@ impl Probes<'_> {
     /// One program's fingerprint, and the paths of what runs it if it is a script.
     fn program(
         &self,
-        settings: &Settings,
+        lookup: Lookup<'_>,
         name: &str,
         path: &str,
-    ) -> Result<(Tool, Vec<String>), Stop> {
+    ) -> Result<(Tool, Vec<String>), Unresolved> {
         let subject = format!("tool {name}: {path}");
-        let refuse = |cause: &str, fix: &str| Stop::from(Refusal::new(&subject, cause, fix));
+        let refuse = |cause: &str, fix: &str| Unresolved::from(Refusal::new(&subject, cause, fix));
         let (file, sha256) = found(&subject, self.state(path)?)?;
         if self.platform != Platform::Windows && file.mode & ANY_EXECUTE == 0 {
             return Err(refuse("no execute bit", "set it, or name another program"));
@@ -165,7 +171,7 @@ impl Probes<'_> {
             return Err(refuse("its real path holds a control character", "rename it"));
         }
         let runners = if file.head.starts_with(b"#!") {
-            self.runners(settings, &subject, &file.head)?
+            self.runners(lookup, &subject, &file.head)?
         } else if MAGIC.iter().any(|magic| file.head.starts_with(magic)) {
             Vec::new()
         } else {
@@ -188,12 +194,12 @@ impl Probes<'_> {
 
     fn runners(
         &self,
-        settings: &Settings,
+        lookup: Lookup<'_>,
         subject: &str,
         head: &[u8],
-    ) -> Result<Vec<String>, Stop> {
+    ) -> Result<Vec<String>, Unresolved> {
         let fix = "name its interpreter as the tool, and the script as an argument";
-        if settings.format == Format::One {
+        if !lookup.format.features().scripts {
             return Err(Refusal::new(subject, "a script, not a native program", fix)
                 .and(LIFTED)
                 .into());
@@ -201,7 +207,7 @@ impl Probes<'_> {
         let line = shebang::parse(head).map_err(|cause| Refusal::new(subject, cause, fix))?;
         let started = match line.through_env {
             Some(name) if !name.starts_with('/') => {
-                Some(self.search(settings.search_path(), name)?.ok_or_else(|| {
+                Some(self.search(lookup.search_path, name)?.ok_or_else(|| {
                     let cause = format!("its interpreter {name} is not on the declared PATH");
                     Refusal::new(subject, cause, "add its folder to PATH in the settings")
                 })?)

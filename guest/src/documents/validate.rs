@@ -2,11 +2,13 @@
 
 use serde::Serialize;
 
+use super::readers;
 use crate::actions::catalog_entries;
 use crate::escape::visible;
 use crate::json::{self, Word};
 use crate::source::diagnostic::{diagnostics, diagnostics_as};
-use crate::source::kind::{Kind, recognise};
+use crate::source::kind::Kind;
+use crate::source::recognise::recognise;
 use crate::wit::authoring::{ActionSources, Diagnostic, Source, Span, Validation};
 use crate::wit::types::{Output, Platform};
 
@@ -34,7 +36,7 @@ pub fn validate(platform: Platform, file: &Source, entries: &[ActionSources]) ->
 }
 
 fn validate_as(kind: Kind, platform: Platform, file: &Source) -> Validation {
-    let rejection = kind.check(platform, &file.document).err();
+    let rejection = readers::check(kind, platform, &file.document).err();
     validation(
         file,
         Some(kind),
@@ -52,7 +54,7 @@ fn validation(file: &Source, kind: Option<Kind>, diagnostics: Vec<Diagnostic>) -
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct ValidationReport<'a> {
     format_version: u8,
     kind: &'a str,
     valid: bool,
@@ -88,7 +90,7 @@ struct SpanReport {
 pub fn report_validations(validations: &[Validation]) -> Output {
     let files: Vec<_> = validations.iter().map(file_report).collect();
     let valid = files.iter().all(|file| file.valid);
-    let out = json::line(&Report { format_version: 1, kind: "validation", valid, files });
+    let out = json::line(&ValidationReport { format_version: 1, kind: "validation", valid, files });
     Output { out, err: String::new(), status: if valid { 0 } else { 2 } }
 }
 

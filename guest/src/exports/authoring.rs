@@ -12,7 +12,7 @@ use crate::wit::types::{Document, Output, Platform};
 
 impl Guest for Evaluator {
     fn max_document_bytes() -> u32 {
-        crate::source::kind::ANY_DOCUMENT.bytes
+        crate::source::limits::ANY_DOCUMENT.bytes
     }
 
     fn validate(platform: Platform, file: Source, entries: Vec<ActionSources>) -> Vec<Validation> {

@@ -2,6 +2,7 @@
 
 use super::Evaluator;
 use crate::checks::{gate, init};
+use crate::source::kind::Kind;
 use crate::wit;
 use crate::wit::changes::{Counterpart, Side};
 use crate::wit::checks::WantedFile;
@@ -60,7 +61,7 @@ impl wit::gate::Guest for Evaluator {
 
 impl wit::changes::Guest for Evaluator {
     fn max_saved_bytes() -> u32 {
-        gate::saved::LIMITS.bytes
+        Kind::Run.limits().bytes
     }
 
     fn counterpart_of(saved: Document) -> Option<Counterpart> {

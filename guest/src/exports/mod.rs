@@ -5,6 +5,7 @@ mod execution;
 mod gate;
 
 use crate::documents::capture;
+use crate::source::kind::Kind;
 use crate::wit::actions::{CatalogEntry, CatalogFacts, Reading, RouteFacts, RouteVerdict};
 use crate::wit::checks::{PlanFacts, Survey, WantedFile};
 use crate::wit::tree::{Entry, Scope, Selection, Tally};
@@ -52,7 +53,7 @@ impl wit::actions::Guest for Evaluator {
 
 impl wit::tree::Guest for Evaluator {
     fn select(scope: Scope, so_far: Tally, level: Vec<Entry>) -> Option<Selection> {
-        checks::select(&scope, so_far, &level)
+        checks::select(scope, so_far, &level)
     }
 }
 
@@ -84,7 +85,7 @@ impl wit::captures::Guest for Evaluator {
     }
 
     fn max_capture_bytes() -> u32 {
-        capture::LIMITS.bytes
+        Kind::Capture.limits().bytes
     }
 
     fn replay(file: Document) -> Output {

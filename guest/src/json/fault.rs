@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Span;
+use super::{Position, Positions, Span};
 
 /// A cause in fixed words. No case can hold input text, so a cause is safe in an action report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,30 +36,6 @@ impl fmt::Display for Cause {
                 write!(formatter, "expected {least} to {most}{unit}")
             }
         }
-    }
-}
-
-/// Both count from 1, and the column counts characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Position {
-    pub line: usize,
-    pub column: usize,
-}
-
-impl Position {
-    pub fn of(text: &str, offset: usize) -> Self {
-        let mut position = Self { line: 1, column: 1 };
-        let mut previous = 0;
-        for &byte in text.as_bytes().iter().take(offset) {
-            match byte {
-                b'\n' if previous == b'\r' => {}
-                b'\n' | b'\r' => position = Self { line: position.line + 1, column: 1 },
-                0x80..0xc0 => {}
-                _ => position.column += 1,
-            }
-            previous = byte;
-        }
-        position
     }
 }
 
@@ -123,9 +99,12 @@ impl Rejection {
         Self { stage: Stage::Unavailable, first: Box::new(fault), others: Vec::new() }
     }
 
-    pub(super) fn invalid(mut faults: Vec<Fault>) -> Self {
-        faults.sort_by_key(|fault| fault.place.map(|(span, _)| (span.end, span.start)));
-        let mut faults = faults.into_iter();
+    pub(super) fn invalid(text: &str, mut faults: Vec<(Span, Fault)>) -> Self {
+        faults.sort_by_key(|(span, _)| (span.end, span.start));
+        let positions = Positions::of(text, faults.iter().map(|(span, _)| span.start));
+        let mut faults = faults
+            .into_iter()
+            .map(|(span, fault)| Fault { place: Some((span, positions.at(span.start))), ..fault });
         let first = faults.next().unwrap_or_else(|| Fault::whole("invalid", "check its format"));
         Self { stage: Stage::Invalid, first: Box::new(first), others: faults.collect() }
     }

@@ -5,6 +5,8 @@
 mod decode;
 mod fault;
 mod parse;
+mod position;
+mod record;
 mod schema;
 mod value;
 mod words;
@@ -12,8 +14,10 @@ mod words;
 use serde::Serialize;
 
 pub use decode::decode;
-pub use fault::{Cause, Fault, Position, Rejection, Stage};
+pub use fault::{Cause, Fault, Rejection, Stage};
 pub use parse::parse;
+pub use position::{Position, Positions};
+pub(crate) use record::record;
 pub use schema::{Node, apply};
 pub use value::{Kind, Member, Span, Value};
 pub(crate) use words::words;

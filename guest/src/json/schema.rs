@@ -4,12 +4,13 @@
 //! and combines them with `?` last, so that one fault does not hide the next.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::words::nearest;
 use super::{Cause, Fault, Kind, Member, Rejection, Span, Value, Word};
 
-/// Finding a fault's position costs a pass over the text, so the count is bounded.
+/// More would not help a reader.
 const MAX_FAULTS: usize = 100;
 
 pub fn apply<T>(
@@ -17,16 +18,15 @@ pub fn apply<T>(
     root: &Value<'_>,
     schema: impl FnOnce(Node<'_>) -> Option<T>,
 ) -> Result<T, Rejection> {
-    let log = Log { text, root, faults: RefCell::default() };
+    let log = Log { root, faults: RefCell::default() };
     let read = schema(Node { value: Some(root), log: &log });
     let faults = log.faults.into_inner();
-    read.filter(|_| faults.is_empty()).ok_or_else(|| Rejection::invalid(faults))
+    read.filter(|_| faults.is_empty()).ok_or_else(|| Rejection::invalid(text, faults))
 }
 
 struct Log<'a> {
-    text: &'a str,
     root: &'a Value<'a>,
-    faults: RefCell<Vec<Fault>>,
+    faults: RefCell<Vec<(Span, Fault)>>,
 }
 
 /// A value under a schema. An absent node, whose fault is already logged, reads as nothing.
@@ -58,14 +58,15 @@ impl<'a> Node<'a> {
     }
 
     /// Logs a fault on each item whose `key` equals an earlier item's.
-    pub fn refuse_repeats<T, K: PartialEq + ?Sized>(
+    pub fn refuse_repeats<T, K: Ord + ?Sized>(
         items: &[(Self, T)],
         key: impl Fn(&T) -> &K,
         cause: &'static str,
     ) {
+        let mut firsts = BTreeMap::new();
         for (index, (node, item)) in items.iter().enumerate() {
-            let earlier = items.iter().take(index).find(|(_, other)| key(other) == key(item));
-            if let (Some((earlier, _)), Some(value)) = (earlier, node.value) {
+            let (first, earlier) = *firsts.entry(key(item)).or_insert((index, node));
+            if let Some(value) = node.value.filter(|_| first != index) {
                 let earlier = earlier.value.map(|value| value.span);
                 node.log(
                     value.span,
@@ -78,7 +79,7 @@ impl<'a> Node<'a> {
     fn log(self, span: Span, fault: Fault) {
         let mut faults = self.log.faults.borrow_mut();
         if faults.len() < MAX_FAULTS {
-            faults.push(Fault { key: self.log.root.key_at(span), ..fault.at(self.log.text, span) });
+            faults.push((span, Fault { key: self.log.root.key_at(span), ..fault }));
         }
     }
 
@@ -97,7 +98,7 @@ impl<'a> Node<'a> {
         self.child(self.value.filter(|_| present))
     }
 
-    /// An object with exactly these keys.
+    /// An object with exactly these keys. [`record!`](super::record) gives them by name.
     pub fn fields<const N: usize>(self, keys: [&'static str; N]) -> [Self; N] {
         self.fields_and(keys, &[])
     }
@@ -171,7 +172,7 @@ impl<'a> Node<'a> {
     }
 
     /// As [`Self::list`], where no two items may have the same `key`.
-    pub fn distinct<T, K: PartialEq + ?Sized>(
+    pub fn distinct<T, K: Ord + ?Sized>(
         self,
         count: RangeInclusive<usize>,
         mut read: impl FnMut(Self) -> Option<T>,
@@ -212,6 +213,15 @@ impl<'a> Node<'a> {
         self.value?
             .as_str()
             .or_else(|| self.refuse("expected a string", "write it in double quotes"))
+    }
+
+    /// A string that can be handed to the operating system.
+    pub fn os_string(self) -> Option<String> {
+        let text = self.text()?;
+        if text.as_bytes().contains(&0) {
+            return self.refuse("NUL in a string", "remove it; no program can receive one");
+        }
+        Some(text.to_owned())
     }
 
     pub fn boolean(self) -> Option<bool> {

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::kind::{ANY_DOCUMENT, Kind, recognise_small};
+use super::kind::Kind;
+use super::limits::ANY_DOCUMENT;
+use super::recognise::recognise_small;
 use crate::escape::visible;
-use crate::json::{self, Fault, Rejection, Word};
+use crate::json::{self, Fault, Positions, Rejection, Word};
 use crate::wit::authoring::{Diagnostic, Position, Source, Span};
 use crate::wit::types::{Document, ReadFailure};
 
@@ -14,12 +16,14 @@ const CUT: &str = "...";
 
 pub fn diagnostics(source: &Source, rejection: &Rejection) -> Vec<Diagnostic> {
     let text = text_of(&source.document);
+    let places = rejection.faults().flat_map(|it| [it.place.map(|(place, _)| place), it.earlier]);
+    let positions = Positions::of(&text, places.flatten().flat_map(|it| [it.start, it.end]));
     let diagnostic = |fault: &Fault| Diagnostic {
         message: fault.cause.to_string(),
         help: visible(&help(source, fault)).into_owned(),
         key: visible(&fault.key).into_owned(),
-        span: fault.place.map(|(place, _)| span(&text, place)),
-        earlier: fault.earlier.map(|place| span(&text, place)),
+        span: fault.place.map(|(place, _)| span(&text, &positions, place)),
+        earlier: fault.earlier.map(|place| span(&text, &positions, place)),
     };
     rejection.faults().map(diagnostic).collect()
 }
@@ -57,7 +61,7 @@ pub fn text_of(document: &Document) -> Cow<'_, str> {
     })
 }
 
-fn span(text: &str, place: json::Span) -> Span {
+fn span(text: &str, positions: &Positions, place: json::Span) -> Span {
     let part = |range| text.get(range).unwrap_or_default();
     let in_line = |character: &char| !matches!(character, '\n' | '\r');
     let line_start = |text: &str| -> String {
@@ -75,8 +79,8 @@ fn span(text: &str, place: json::Span) -> Span {
     let after =
         if marked == whole { line_start(part(place.end..text.len())) } else { String::new() };
     Span {
-        start: position(text, place.start),
-        end: position(text, place.end),
+        start: position(positions.at(place.start)),
+        end: position(positions.at(place.end)),
         before: spaced(&before.into_iter().rev().collect::<String>()),
         marked: if marked == "\t" { visible(&marked).into_owned() } else { spaced(&marked) },
         after: spaced(&after),
@@ -88,7 +92,6 @@ fn spaced(text: &str) -> String {
     visible(&text.replace('\t', " ")).into_owned()
 }
 
-fn position(text: &str, offset: usize) -> Position {
-    let json::Position { line, column } = json::Position::of(text, offset);
+fn position(json::Position { line, column }: json::Position) -> Position {
     Position { line: line as u32, column: column as u32 }
 }

@@ -1,13 +1,12 @@
 //! Changing one item of a document's list, and leaving every other byte as its owner saved it.
 
-use super::complaint::Complaint;
 use super::diagnostic::text_of;
 use super::kind::Kind;
-use crate::actions::LIMITS;
 use crate::escape::visible;
-use crate::json::{self, Span, Value};
+use crate::json::{self, Node, Span, Value};
+use crate::refusal::Refusal;
 use crate::wit::authoring::{Edit, Source};
-use crate::wit::types::{Document, Output, Platform, ReadFailure};
+use crate::wit::types::{Document, Output, ReadFailure};
 
 /// A JSON string.
 pub fn string(text: &str) -> String {
@@ -26,13 +25,14 @@ pub fn or_new(source: &Source, empty: &str) -> Source {
 /// A document that has been read without fault, and the list in it to change.
 pub struct Draft<'a> {
     source: &'a Source,
+    kind: Kind,
     text: String,
     list: &'static str,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(source: &'a Source, list: &'static str) -> Self {
-        Self { source, text: text_of(&source.document).into_owned(), list }
+    pub fn new(source: &'a Source, kind: Kind, list: &'static str) -> Self {
+        Self { source, kind, text: text_of(&source.document).into_owned(), list }
     }
 
     /// `item` is indented by two spaces a level, and is made to fit its neighbours.
@@ -79,7 +79,7 @@ impl<'a> Draft<'a> {
 
     #[expect(clippy::expect_used, reason = "callers have read the list, and a trap writes nothing")]
     fn splice(&mut self, change: impl FnOnce(&str, Span, &[Value<'_>]) -> Option<(Span, String)>) {
-        let changed = json::parse(&self.text, LIMITS).ok().and_then(|root| {
+        let changed = json::parse(&self.text, self.kind.limits()).ok().and_then(|root| {
             let list = root.get(self.list)?;
             let json::Kind::Array(items) = &list.kind else { return None };
             change(&self.text, list.span, items)
@@ -88,11 +88,16 @@ impl<'a> Draft<'a> {
         self.text.replace_range(span.start..span.end, &replacement);
     }
 
-    /// The edit, if the result is a valid document of `kind`.
-    pub fn finish(self, kind: Kind, platform: Platform, done: &str) -> Result<Edit, Complaint> {
+    /// The edit, if `schema` accepts the result.
+    pub fn finish<T>(
+        self,
+        schema: impl FnOnce(Node<'_>) -> Option<T>,
+        done: &str,
+    ) -> Result<Edit, Refusal> {
         let content = encode_like(self.source.document.bytes().unwrap_or_default(), &self.text);
-        kind.check(platform, &Document::Bytes(content.clone()))
-            .map_err(|rejection| Complaint::would_be_invalid(&self.source.path, &rejection))?;
+        self.kind
+            .read(&Document::Bytes(content.clone()), schema)
+            .map_err(|rejection| Refusal::would_be_invalid(&self.source.path, &rejection))?;
         Ok(Edit { content: Some(content), ..unchanged(self.source, done) })
     }
 }
@@ -101,9 +106,9 @@ pub fn unchanged(source: &Source, why: &str) -> Edit {
     Edit { content: None, output: Output::success(format!("{}: {why}\n", visible(&source.path))) }
 }
 
-impl From<Complaint> for Edit {
-    fn from(complaint: Complaint) -> Self {
-        Self { content: None, output: complaint.into() }
+impl From<Refusal> for Edit {
+    fn from(refusal: Refusal) -> Self {
+        Self { content: None, output: refusal.in_text() }
     }
 }
 

@@ -1,6 +1,10 @@
 //! A document as its owner wrote it: its kind, its faults, and edits that keep its layout.
 
-pub mod complaint;
 pub mod diagnostic;
 pub mod draft;
 pub mod kind;
+pub mod limits;
+pub mod recognise;
+mod refusals;
+
+pub use refusals::read;

@@ -1,11 +1,10 @@
 //! The path rules of action documents and of check policies.
 
-use holdshort_evaluator::actions::LIMITS;
 use holdshort_evaluator::actions::documents::request;
 use holdshort_evaluator::checks::format::Format;
 use holdshort_evaluator::checks::paths::{check, check_or_root, is_within, parent, selected};
-use holdshort_evaluator::json;
 use holdshort_evaluator::platform::{is_absolute, may_open};
+use holdshort_evaluator::source::kind::Kind;
 use holdshort_evaluator::wit::types::Platform;
 
 use crate::actions::{self, document};
@@ -53,7 +52,7 @@ fn the_advice_fits_the_mistake() {
     ] {
         let action = serde_json::json!({"executable": path, "cwd": path, "args": [], "env": {}});
         let read =
-            json::read(&document(&actions::request(action)), LIMITS, |it| request(it, platform));
+            Kind::Request.read(&document(&actions::request(action)), |it| request(it, platform));
         assert!(read.err().unwrap().first().help.starts_with(advice), "{path}");
     }
 }

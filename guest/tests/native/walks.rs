@@ -1,8 +1,9 @@
 //! The guide of a walk: each entry's step, and the bounds.
 
-use holdshort_evaluator::checks::format::Format;
 use holdshort_evaluator::checks::{plan, select};
-use holdshort_evaluator::wit::tree::{Content, Entry, File, Node, Scope, Selection, Step, Tally};
+use holdshort_evaluator::wit::tree::{
+    Content, Entry, File, Format, Node, Scope, Selection, Step, Tally,
+};
 use holdshort_evaluator::wit::types::{ReadFailure, Style};
 
 use crate::snapshots::{assert_refused, entry, facts, folder};
@@ -20,7 +21,7 @@ fn file(size: u64) -> Entry {
 }
 
 fn admits(format: Format, so_far: Tally, entry: Entry) -> bool {
-    select(&scope(format, &["a"]), so_far, &[entry]).is_some()
+    select(scope(format, &["a"]), so_far, &[entry]).is_some()
 }
 
 #[test]
@@ -43,7 +44,7 @@ fn each_kind_has_its_step_and_is_counted() {
             matching_work: 86,
         },
     };
-    assert_eq!(select(&scope(Format::Two, &["a"]), so_far, &level), Some(expected));
+    assert_eq!(select(scope(Format::Two, &["a"]), so_far, &level), Some(expected));
 }
 
 #[test]
@@ -57,7 +58,7 @@ fn one_bad_entry_stops_the_walk_and_the_plan_names_it() {
         (file(2_000_001), "a/f: more than 2000000 bytes in a file"),
     ] {
         let level = vec![folder("a"), bad];
-        assert_eq!(select(&scope(Format::One, &["a"]), START, &level), None);
+        assert_eq!(select(scope(Format::One, &["a"]), START, &level), None);
         assert_refused(&plan(&facts(1, &["a"], level), Style::Json), message);
     }
 }
@@ -92,7 +93,7 @@ fn a_tree_is_at_most_64_levels_below_its_own_input() {
             // The shortest such path, and a long one.
             for name in ["d", "deep"] {
                 let deep = folder(&format!("{top}{}", vec![name; levels].join("/")));
-                assert_eq!(select(&scope(Format::Two, roots), START, &[deep]).is_some(), admitted);
+                assert_eq!(select(scope(Format::Two, roots), START, &[deep]).is_some(), admitted);
             }
         }
     }
@@ -109,7 +110,7 @@ fn a_link_target_counts_at_its_size_in_a_saved_plan() {
         ("\u{e9}\u{e0001}".as_bytes(), 14),
     ] {
         let level = [entry("a", Node::Link(target.to_vec()))];
-        let selection = select(&scope(Format::Two, &["a"]), START, &level).unwrap();
+        let selection = select(scope(Format::Two, &["a"]), START, &level).unwrap();
         assert_eq!(selection.tally.path_bytes, 1 + size, "{target:?}");
     }
 }

@@ -1,9 +1,11 @@
 //! `catalog add`.
 
+use super::read::read_pair;
 use crate::actions::catalog::catalog;
-use crate::source::complaint::{Complaint, read, read_pair};
+use crate::refusal::Refusal;
 use crate::source::draft::{Draft, or_new, string, unchanged};
 use crate::source::kind::Kind;
+use crate::source::read;
 use crate::wit::authoring::{ActionSources, Edit, Source};
 use crate::wit::types::{Document, Platform, ReadFailure};
 
@@ -19,7 +21,7 @@ fn try_add(
     source: &Source,
     id: &str,
     files: &ActionSources,
-) -> Result<Edit, Complaint> {
+) -> Result<Edit, Refusal> {
     let entries = match source.document {
         Document::Failed(ReadFailure::NotFound) => Vec::new(),
         _ => read(source, Kind::Catalog, |root| catalog(root, platform))?,
@@ -27,7 +29,7 @@ fn try_add(
     read_pair(platform, files)?;
     let (policy, request) = (&files.policy.path, &files.request.path);
     let source = or_new(source, NEW_CATALOG);
-    let mut draft = Draft::new(&source, "actions");
+    let mut draft = Draft::new(&source, Kind::Catalog, "actions");
     let done = match entries.iter().enumerate().find(|(_, entry)| entry.id == id) {
         Some((_, entry)) if (&entry.policy_path, &entry.request_path) == (policy, request) => {
             return Ok(unchanged(&source, &format!("{id} already names these files")));
@@ -47,5 +49,5 @@ fn try_add(
             format!("added {id}")
         }
     };
-    draft.finish(Kind::Catalog, platform, &done)
+    draft.finish(|root| catalog(root, platform), &done)
 }

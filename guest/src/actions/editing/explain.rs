@@ -1,13 +1,12 @@
 //! `explain`.
 
 use super::difference::{nearest, rearrangement};
+use super::read::read_pair;
 use super::rules::Lines;
 use super::{presence, show};
 use crate::actions::documents::{Action, Policy};
-use crate::actions::guard;
-use crate::actions::route::Course;
+use crate::actions::route::Handling;
 use crate::json::Word;
-use crate::source::complaint::read_pair;
 use crate::wit::actions::{Decision, Route};
 use crate::wit::authoring::{ActionSources, ExplainFacts, Explanation};
 use crate::wit::types::{Output, Runtime};
@@ -15,7 +14,7 @@ use crate::wit::types::{Output, Runtime};
 pub fn explain(facts: &ExplainFacts) -> Explanation {
     let (policy, action) = match read_pair(facts.runtime.platform, &facts.files) {
         Ok(pair) => pair,
-        Err(complaint) => return Explanation { decision: None, output: complaint.into() },
+        Err(refusal) => return Explanation { decision: None, output: refusal.in_text() },
     };
     let decision = policy.decide(&action);
     let lines = Lines::of(&facts.files.policy);
@@ -55,14 +54,14 @@ fn nearest_rule(policy: &Policy, action: &Action, lines: &Lines, show_env: bool)
 
 fn routes(decision: Decision) -> String {
     let line = |(command, route): (&str, Route)| {
-        let course = match route.course(decision) {
-            Course::Run => "runs it",
-            Course::Confirm => "asks at the terminal, and runs it on a yes",
-            Course::Unasked => "does not run it, having nobody to ask",
-            Course::Deny if route.needs_terminal() => "does not ask, and does not run it",
-            Course::Deny => "does not run it",
+        let handling = match route.handling(decision) {
+            Handling::Run => "runs it",
+            Handling::Confirm => "asks at the terminal, and runs it on a yes",
+            Handling::Unasked => "does not run it, having nobody to ask",
+            Handling::Deny if route.needs_terminal() => "does not ask, and does not run it",
+            Handling::Deny => "does not run it",
         };
-        format!("  {command:<11} {course}\n")
+        format!("  {command:<11} {handling}\n")
     };
     let commands = [
         ("exec", Route::Direct),
@@ -75,7 +74,7 @@ fn routes(decision: Decision) -> String {
 
 fn runtime_warning(runtime: Runtime) -> String {
     let cause = match runtime {
-        _ if guard(runtime).is_some() => return String::new(),
+        _ if runtime.is_supported() => return String::new(),
         Runtime { permission_runtime: true, .. } => "it is set-id, or under a permission model",
         Runtime { child_logging: true, .. } => "a tracer or debug log would record the child",
         _ => "the platform is not supported",

@@ -4,6 +4,7 @@ mod catalog;
 mod difference;
 mod explain;
 mod presence;
+mod read;
 mod request;
 mod rules;
 mod show;

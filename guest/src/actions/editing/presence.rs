@@ -1,13 +1,13 @@
 //! Warning of an action that could not start on this machine.
 
 use super::show::quoted;
-use crate::actions::{LIMITS, documents};
-use crate::json;
+use crate::actions::documents;
+use crate::source::kind::Kind;
 use crate::wit::authoring::{ActionPaths, ActionPresence, Presence};
 use crate::wit::types::{Document, Platform};
 
 pub fn requested_paths(platform: Platform, request: &Document) -> Option<ActionPaths> {
-    let action = json::read(request, LIMITS, |root| documents::request(root, platform)).ok()?;
+    let action = Kind::Request.read(request, |root| documents::request(root, platform)).ok()?;
     Some(ActionPaths { executable: action.executable, cwd: action.cwd })
 }
 

@@ -1,11 +1,10 @@
 //! `request`, and an action as JSON.
 
 use super::presence;
-use crate::actions::LIMITS;
 use crate::actions::documents::{self, Action};
-use crate::json;
-use crate::source::complaint::Complaint;
+use crate::refusal::Refusal;
 use crate::source::draft::string;
+use crate::source::kind::Kind;
 use crate::wit::authoring::{ActionPresence, DraftAction};
 use crate::wit::types::{Document, Output, Platform};
 
@@ -20,9 +19,9 @@ pub fn write_request(
     let action = action_json(&Action { executable, cwd, args, env });
     let out = format!("{{\n  \"schemaVersion\": 1,\n  \"action\": {action}\n}}\n");
     let written = Document::Text(out.clone());
-    match json::read(&written, LIMITS, |root| documents::request(root, platform)) {
+    match Kind::Request.read(&written, |root| documents::request(root, platform)) {
         Ok(action) => Output { out, err: presence::warnings(&action, presence), status: 0 },
-        Err(rejection) => Complaint::would_be_invalid("the request", &rejection).into(),
+        Err(rejection) => Refusal::would_be_invalid("the request", &rejection).in_text(),
     }
 }
 

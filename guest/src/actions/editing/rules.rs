@@ -1,11 +1,12 @@
 //! `rule add`, `rule list` and `rule remove`.
 
+use super::read::{read_pair, read_policy};
 use super::request::action_json;
 use super::show;
-use crate::actions::LIMITS;
+use crate::actions::documents;
 use crate::escape::visible;
-use crate::json::{self, Position, Value, Word};
-use crate::source::complaint::{Complaint, read_pair, read_policy};
+use crate::json::{self, Positions, Word};
+use crate::refusal::Refusal;
 use crate::source::diagnostic::text_of;
 use crate::source::draft::{Draft, or_new, unchanged};
 use crate::source::kind::Kind;
@@ -27,14 +28,16 @@ pub struct Lines {
 impl Lines {
     pub fn of(policy: &Source) -> Self {
         let text = text_of(&policy.document);
-        let root = json::parse(&text, LIMITS).ok();
+        let root = json::parse(&text, Kind::Policy.limits()).ok();
         let member = |key| root.as_ref().and_then(|root| root.get(key));
-        let line = |value: &Value<'_>| Position::of(&text, value.span.start).line;
         let rules = match member(RULES).map(|it| &it.kind) {
-            Some(json::Kind::Array(rules)) => rules.iter().map(line).collect(),
+            Some(json::Kind::Array(rules)) => rules.iter().map(|rule| rule.span.start).collect(),
             _ => Vec::new(),
         };
-        let default = member("defaultDecision").map_or(1, line);
+        let default = member("defaultDecision").map_or(0, |value| value.span.start);
+        let positions = Positions::of(&text, rules.iter().copied().chain([default]));
+        let line = |offset: usize| positions.at(offset).line;
+        let (default, rules) = (line(default), rules.into_iter().map(line).collect());
         Self { path: visible(&policy.path).into_owned(), default, rules }
     }
 
@@ -50,7 +53,7 @@ impl Lines {
 pub fn list_rules(platform: Platform, source: &Source, show_env: bool) -> Output {
     let policy = match read_policy(platform, source) {
         Ok(policy) => policy,
-        Err(complaint) => return complaint.into(),
+        Err(refusal) => return refusal.in_text(),
     };
     let lines = Lines::of(source);
     let rules = policy.rules.iter().enumerate().map(|(index, rule)| {
@@ -67,14 +70,10 @@ pub fn add_rule(platform: Platform, files: &ActionSources, decision: Decision) -
     try_add(platform, &files, decision).unwrap_or_else(Edit::from)
 }
 
-fn try_add(
-    platform: Platform,
-    files: &ActionSources,
-    decision: Decision,
-) -> Result<Edit, Complaint> {
+fn try_add(platform: Platform, files: &ActionSources, decision: Decision) -> Result<Edit, Refusal> {
     let (policy, action) = read_pair(platform, files)?;
     let (old, new) = (policy.decide(&action).word(), decision.word());
-    let mut draft = Draft::new(&files.policy, RULES);
+    let mut draft = Draft::new(&files.policy, Kind::Policy, RULES);
     let done = match policy.rule_for(&action) {
         Some(index) if old == new => {
             return Ok(unchanged(&files.policy, &format!("rule {} already says {new}", index + 1)));
@@ -89,14 +88,14 @@ fn try_add(
             format!("added rule {}, which says {new}", policy.rules.len() + 1)
         }
     };
-    draft.finish(Kind::Policy, platform, &done)
+    draft.finish(|root| documents::policy(root, platform), &done)
 }
 
 pub fn remove_rule(platform: Platform, source: &Source, choice: &RuleChoice) -> Edit {
     try_remove(platform, source, choice).unwrap_or_else(Edit::from)
 }
 
-fn try_remove(platform: Platform, source: &Source, choice: &RuleChoice) -> Result<Edit, Complaint> {
+fn try_remove(platform: Platform, source: &Source, choice: &RuleChoice) -> Result<Edit, Refusal> {
     let (policy, index, wanted) = match choice {
         RuleChoice::Request(request) => {
             let files = ActionSources { policy: source.clone(), request: request.clone() };
@@ -110,14 +109,14 @@ fn try_remove(platform: Platform, source: &Source, choice: &RuleChoice) -> Resul
     };
     let Some((index, rule)) = index.and_then(|index| Some((index, policy.rules.get(index)?)))
     else {
-        return Err(Complaint::new(
+        return Err(Refusal::saying(
             format_args!("{} has no rule {wanted}", source.path),
             "`holdshort rule list` shows its rules, with their numbers",
         ));
     };
-    let mut draft = Draft::new(source, RULES);
+    let mut draft = Draft::new(source, Kind::Policy, RULES);
     draft.remove(index);
     let (said, default) = (rule.decision.word(), policy.default.word());
     let done = format!("removed rule {}, which said {said}; the default is {default}", index + 1);
-    draft.finish(Kind::Policy, platform, &done)
+    draft.finish(|root| documents::policy(root, platform), &done)
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::report::{Denial, Reason};
+use super::report::{NotStarted, Reason};
 use crate::escape;
 use crate::json::{self, Word};
+use crate::process::Launch;
 use crate::wit::actions::Decision;
 use crate::wit::execution::{Answer, Prompt, Review};
-use crate::wit::process::Launch;
 
 const MAX_PREVIEW_BYTES: usize = 16 << 10;
 const MAX_ANSWER_BYTES: u32 = 128;
@@ -25,7 +25,7 @@ struct Shown<'a> {
     env: BTreeMap<&'a str, &'a str>,
 }
 
-pub fn prompt(launch: &Launch, decision: Decision, challenge: u32) -> Result<Prompt, Denial> {
+pub fn prompt(launch: &Launch, decision: Decision, challenge: u32) -> Result<Prompt, NotStarted> {
     let Launch { executable, cwd, args, env, timeout_ms, max_output_bytes } = launch;
     let env = env.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
     let action = escape::in_json(json::pretty(&Shown { executable, cwd, args, env }), |_| true);

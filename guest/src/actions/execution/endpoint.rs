@@ -1,8 +1,9 @@
 //! The endpoint file, through which a relay finds a review broker. It cannot name a host.
 
 use super::server::{interrupted, stop};
-use crate::actions::{LIMITS, guard};
-use crate::json::{self, Node};
+use crate::actions::guard;
+use crate::json::Node;
+use crate::source::kind::Kind;
 use crate::wit::actions::Interruption;
 use crate::wit::execution::{Broker, Endpoint, EndpointObservation};
 use crate::wit::types::{Output, Runtime};
@@ -37,7 +38,7 @@ pub fn read_endpoint(
     match observation {
         EndpointObservation::Interrupted(interruption) => Err(interrupted(*interruption)),
         EndpointObservation::Read(file) => {
-            json::read(file, LIMITS, endpoint).map_err(|rejection| {
+            Kind::Endpoint.read(file, endpoint).map_err(|rejection| {
                 stop(&format!("endpoint: {}; a running review broker writes it", rejection.first()))
             })
         }

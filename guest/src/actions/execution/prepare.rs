@@ -1,30 +1,30 @@
 //! The one path from files to a launch.
 
 use super::confirmation;
-use super::report::{Denial, Reason};
+use super::report::{NotStarted, Reason};
 use crate::actions::documents::{Action, COVERAGE_VARIABLE};
 use crate::actions::guard;
 use crate::actions::judge::{Judgement, bindable, judge, still_bound};
-use crate::actions::route::Course;
+use crate::actions::route::Handling;
+use crate::process::Launch;
 use crate::wit::actions::{ActionFiles, Interruption, Route, RouteObservation};
 use crate::wit::execution::{AttemptFacts, Binding, Bounds, Permit, Refusal, Verdict};
-use crate::wit::process::Launch;
 
 const DEFAULT_TIMEOUT_MS: u64 = 5_000;
 const DEFAULT_MAX_OUTPUT_BYTES: u64 = 65_536;
 
 pub fn prepare(facts: &AttemptFacts) -> Verdict {
-    decide(facts).unwrap_or_else(|denial| {
+    decide(facts).unwrap_or_else(|not_started| {
         // A change counts once it is seen, whatever else refused this attempt.
         let revoke = match (&facts.binding, &facts.observation) {
             (Binding::Live(bound), RouteObservation::Read(files)) => !still_bound(bound, files),
             _ => false,
         };
-        Verdict::Refuse(Refusal { output: denial.report(facts.route), revoke })
+        Verdict::Refuse(Refusal { output: not_started.report(facts.route), revoke })
     })
 }
 
-fn decide(facts: &AttemptFacts) -> Result<Verdict, Denial> {
+fn decide(facts: &AttemptFacts) -> Result<Verdict, NotStarted> {
     guard(facts.runtime).ok_or(Reason::RuntimeUnsupported)?;
     if let Some(review) = &facts.review {
         confirmation::accept(review, facts.challenge)?;
@@ -33,21 +33,23 @@ fn decide(facts: &AttemptFacts) -> Result<Verdict, Denial> {
         return Err(Reason::TerminalRequired.into());
     }
     let Judgement { action, decision } = judge(facts.runtime.platform, bound_files(facts)?)
-        .map_err(|flaw| Reason::PolicyDeny.because(flaw.line(None)))?;
+        .map_err(|rejected| Reason::PolicyDeny.because(rejected.line(None)))?;
     let launch = launch(action, facts.bounds);
-    match facts.route.course(decision) {
-        Course::Deny => Err(Reason::PolicyDeny.into()),
-        Course::Unasked => Err(Reason::PolicyAsk.into()),
-        Course::Run => Ok(Verdict::Permit(Permit { launch, confirmed: None })),
-        Course::Confirm if facts.review.is_none() => {
+    match facts.route.handling(decision) {
+        Handling::Deny => Err(Reason::PolicyDeny.into()),
+        Handling::Unasked => Err(Reason::PolicyAsk.into()),
+        Handling::Run => Ok(Verdict::Permit(Permit { launch: launch.into(), confirmed: None })),
+        Handling::Confirm if facts.review.is_none() => {
             confirmation::prompt(&launch, decision, facts.challenge).map(Verdict::Confirm)
         }
-        Course::Confirm => Ok(Verdict::Permit(Permit { launch, confirmed: Some(decision) })),
+        Handling::Confirm => {
+            Ok(Verdict::Permit(Permit { launch: launch.into(), confirmed: Some(decision) }))
+        }
     }
 }
 
 /// The fresh read, if it is what the attempt is tied to.
-fn bound_files(facts: &AttemptFacts) -> Result<&ActionFiles, Denial> {
+fn bound_files(facts: &AttemptFacts) -> Result<&ActionFiles, NotStarted> {
     let files = match &facts.observation {
         RouteObservation::Read(files) => files,
         RouteObservation::Interrupted(Interruption::Cancelled) => {
@@ -66,11 +68,11 @@ fn bound_files(facts: &AttemptFacts) -> Result<&ActionFiles, Denial> {
     }
 }
 
-fn change(files: &ActionFiles, is_served: bool) -> Denial {
+fn change(files: &ActionFiles, is_served: bool) -> NotStarted {
     let was_read = files.policy.bytes().is_ok() && files.request.bytes().is_ok();
     let reason =
         if was_read { Reason::ConfigurationChanged } else { Reason::ConfigurationUnavailable };
-    let fault = bindable(files).err().map(|flaw| flaw.line(None)).unwrap_or_default();
+    let fault = bindable(files).err().map(|rejected| rejected.line(None)).unwrap_or_default();
     let advice = if is_served {
         "a file changed after the server started; every call is refused until it restarts\n"
     } else {

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use crate::json::{self, Word, words};
+use crate::process::{Ending, Outcome};
 use crate::wit::actions::{Decision, Route};
 use crate::wit::execution::RunFacts;
-use crate::wit::process::Ending;
 use crate::wit::types::Output;
 
 words!(
@@ -30,8 +30,8 @@ words!(
 
 impl Reason {
     /// With lines of fixed words for stderr.
-    pub fn because(self, cause: String) -> Denial {
-        Denial { reason: self, cause }
+    pub fn because(self, cause: String) -> NotStarted {
+        NotStarted { reason: self, cause }
     }
 
     /// What to do about a launch that did not happen.
@@ -54,22 +54,22 @@ impl Reason {
 }
 
 /// Why nothing is launched.
-pub struct Denial {
+pub struct NotStarted {
     reason: Reason,
     cause: String,
 }
 
-impl From<Reason> for Denial {
+impl From<Reason> for NotStarted {
     fn from(reason: Reason) -> Self {
         reason.because(String::new())
     }
 }
 
-impl Denial {
+impl NotStarted {
     pub fn report(self, route: Route) -> Output {
         let decision =
             if self.reason == Reason::PolicyAsk { Decision::Ask } else { Decision::Deny };
-        Report::new(decision, self.reason, NOT_STARTED, None).output(route, self.cause)
+        ExecutionReport::new(decision, self.reason, NOT_STARTED, None).output(route, self.cause)
     }
 }
 
@@ -95,7 +95,7 @@ const NOT_STARTED: Execution = Execution {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Report {
+struct ExecutionReport {
     schema_version: u8,
     mode: &'static str,
     decision: Decision,
@@ -109,7 +109,7 @@ struct Report {
     policy_decision: Option<Decision>,
 }
 
-impl Report {
+impl ExecutionReport {
     fn new(
         decision: Decision,
         reason: Reason,
@@ -145,11 +145,11 @@ impl Report {
 }
 
 pub fn conclude(facts: &RunFacts) -> Output {
-    let RunFacts { route, permit, outcome, stderr_last } = facts;
+    let (RunFacts { route, permit, .. }, outcome) = (facts, Outcome::from(facts));
     let (out, err) = (&outcome.out, &outcome.err);
     // The byte that showed an overflow is no part of the counts.
     let excess = out.bytes.saturating_add(err.bytes).saturating_sub(permit.launch.max_output_bytes);
-    let (out_excess, err_excess) = if *stderr_last { (0, excess) } else { (excess, 0) };
+    let (out_excess, err_excess) = if outcome.stderr_last { (0, excess) } else { (excess, 0) };
     let seen = Execution {
         stdout_bytes: out.bytes.saturating_sub(out_excess),
         stderr_bytes: err.bytes.saturating_sub(err_excess),
@@ -171,7 +171,8 @@ pub fn conclude(facts: &RunFacts) -> Output {
         Ending::OutputLimit => (Reason::OutputLimit, interrupted),
         Ending::Cancelled => (Reason::ActionCancelled, interrupted),
     };
-    Report::new(Decision::Allow, reason, execution, permit.confirmed).output(*route, String::new())
+    ExecutionReport::new(Decision::Allow, reason, execution, permit.confirmed)
+        .output(*route, String::new())
 }
 
 pub fn excerpt(tail: &[u8], total: u64) -> String {

@@ -1,7 +1,8 @@
 //! The rules of an MCP server: when it starts, what it offers, which calls it takes, how it ends.
 
-use crate::actions::judge::{Flaw, Role, bindable, judge};
+use crate::actions::judge::{RejectedFile, bindable, judge};
 use crate::actions::{catalog, guard};
+use crate::source::kind::Kind;
 use crate::wit::actions::{CatalogRoute, Interruption};
 use crate::wit::execution::{
     Bounds, CallError, CallFacts, Closure, Selection, ServerFacts, Service, Setting, Tool,
@@ -33,8 +34,9 @@ pub fn open_server(facts: &ServerFacts) -> Result<Service, Output> {
             (vec![(None, SELECTED_TOOL.to_owned())], std::slice::from_ref(files))
         }
         Selection::Catalog(selection) => {
-            let entries = catalog::admit(platform, &selection.manifest)
-                .map_err(|rejection| stop(&Flaw { role: Role::Catalog, rejection }.line(None)))?;
+            let entries = catalog::admit(platform, &selection.manifest).map_err(|rejection| {
+                stop(&RejectedFile { kind: Kind::Catalog, rejection }.line(None))
+            })?;
             (entries.into_iter().map(|it| (Some(it.id), it.name)).collect(), &selection.entries)
         }
     };
@@ -48,8 +50,8 @@ pub fn open_server(facts: &ServerFacts) -> Result<Service, Output> {
     let (mut tools, mut warnings) = (Vec::new(), String::new());
     for (index, ((id, name), files)) in names.into_iter().zip(bound).enumerate() {
         let entry = id.is_some().then_some(index);
-        bindable(files).map_err(|flaw| stop(&flaw.line(entry)))?;
-        warnings.extend(judge(platform, files).err().map(|flaw| flaw.line(entry)));
+        bindable(files).map_err(|rejected| stop(&rejected.line(entry)))?;
+        warnings.extend(judge(platform, files).err().map(|rejected| rejected.line(entry)));
         let bounds = Bounds {
             timeout_ms: value_for(id.as_deref(), &facts.timeouts_ms),
             max_output_bytes: value_for(id.as_deref(), &facts.max_output_bytes),

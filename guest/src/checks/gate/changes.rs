@@ -1,6 +1,5 @@
 //! What differs between two plans or reviews.
 
-use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
@@ -9,9 +8,9 @@ use super::review::{Review, Setup};
 use super::saved::Saved;
 use crate::PLANNER_DIGEST;
 use crate::checks::plan::Plan;
+use crate::checks::plan::compare::InputChanges;
 use crate::checks::plan::snapshot::Input;
 use crate::digest::Digest;
-use crate::summary::shortened;
 
 /// The parts of a plan or a review, fresh or saved, that its digests cover.
 #[derive(Clone, Copy)]
@@ -53,9 +52,8 @@ impl<'a> From<&'a Saved> for Basis<'a> {
 /// The optional parts are compared only between two reviews.
 #[derive(Serialize, Default)]
 pub struct Changes<'a> {
-    pub added: Vec<&'a str>,
-    pub removed: Vec<&'a str>,
-    pub changed: Vec<&'a str>,
+    #[serde(flatten)]
+    pub inputs: InputChanges<'a>,
     pub policy_changed: bool,
     pub evaluator_changed: bool,
     pub settings_changed: Option<bool>,
@@ -68,11 +66,11 @@ impl<'a> Changes<'a> {
     pub fn between(before: impl Into<Basis<'a>>, after: impl Into<Basis<'a>>) -> Self {
         let (before, after) = (before.into(), after.into());
         let mut changes = Self {
+            inputs: InputChanges::between(before.inputs, after.inputs),
             policy_changed: before.policy_digest != after.policy_digest,
             evaluator_changed: before.planner_digest != after.planner_digest,
             ..Self::default()
         };
-        changes.compare_inputs(before.inputs, after.inputs);
         if let (Some(old), Some(new)) = (before.setup, after.setup) {
             let names: BTreeSet<_> =
                 old.tools.keys().chain(new.tools.keys()).map(String::as_str).collect();
@@ -88,27 +86,6 @@ impl<'a> Changes<'a> {
             changes.host_changed = Some(old.host != new.host || old.target != new.target);
         }
         changes
-    }
-
-    /// Both lists are in path order.
-    fn compare_inputs(&mut self, before: &'a [Input<'a>], after: &'a [Input<'a>]) {
-        let (mut before, mut after) = (before.iter().peekable(), after.iter().peekable());
-        while let (Some(old), Some(new)) = (before.peek().copied(), after.peek().copied()) {
-            let order = old.path.cmp(&new.path);
-            match order {
-                Ordering::Less => self.removed.push(&old.path),
-                Ordering::Greater => self.added.push(&new.path),
-                Ordering::Equal => self.changed.extend((old != new).then_some(&*new.path)),
-            }
-            before.next_if(|_| order.is_le());
-            after.next_if(|_| order.is_ge());
-        }
-        self.removed.extend(before.map(|input| &*input.path));
-        self.added.extend(after.map(|input| &*input.path));
-    }
-
-    pub fn paths(&self) -> [(&'static str, &[&'a str]); 3] {
-        [("changed", &self.changed), ("added", &self.added), ("removed", &self.removed)]
     }
 
     /// All that changed besides the inputs.
@@ -129,10 +106,8 @@ impl<'a> Changes<'a> {
 
     /// One phrase that names the changes, or nothing if there are none.
     pub fn phrase(&self) -> Option<String> {
-        let paths = self.paths().into_iter().filter(|(_, paths)| !paths.is_empty());
-        let paths = paths.map(|(verb, paths)| format!("{verb} {}", shortened(paths)));
-        let parts: Vec<_> =
-            paths.chain(self.others().into_iter().map(|what| format!("{what} changed"))).collect();
+        let others = self.others().into_iter().map(|what| format!("{what} changed"));
+        let parts: Vec<_> = self.inputs.phrase().into_iter().chain(others).collect();
         (!parts.is_empty()).then(|| parts.join("; "))
     }
 }

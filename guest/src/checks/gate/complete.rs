@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::changes::Changes;
-use super::governance::{self, ClaimStatus, Report};
+use super::governance::{self, ClaimStatus, GovernanceReport};
 use super::manifest::{self, BoundReport, Manifest, Role};
 use super::review::{Review, check_expected, expected_plan, given_digest};
 use super::saved::{self, SavedRun};
@@ -17,6 +17,7 @@ use crate::checks::policy::Control;
 use crate::digest::Digest;
 use crate::json::{self, Value, Word};
 use crate::refusal::Refusal;
+use crate::source::kind::Kind;
 use crate::wit::gate::CompletionFacts;
 use crate::wit::types::{Output, Style};
 
@@ -29,7 +30,7 @@ const NOT_CHECKED: [&str; 4] = [
 ];
 
 #[derive(Serialize)]
-struct Verdict {
+struct CompletionReport {
     format_version: Format,
     kind: &'static str,
     completion_verified: bool,
@@ -59,7 +60,7 @@ fn judge(facts: &CompletionFacts, style: Style) -> Result<String, Refusal> {
         None => &expected_plan(&facts.review)?,
     };
     let format = plan.policy.format;
-    if facts.any_host && format == Format::One {
+    if facts.any_host && !format.features().any_host {
         return Err(Refusal::new("--any-host", "format 1 binds a run to its host", LIFTED));
     }
     let (manifest, evidence_digest) = approved_manifest(facts, format)?;
@@ -72,7 +73,7 @@ fn judge(facts: &CompletionFacts, style: Style) -> Result<String, Refusal> {
     } else {
         &[]
     };
-    let verdict = Verdict {
+    let report = CompletionReport {
         format_version: format,
         kind: "check-completion",
         completion_verified: true,
@@ -86,19 +87,19 @@ fn judge(facts: &CompletionFacts, style: Style) -> Result<String, Refusal> {
         checks_passed: true,
         required_controls_satisfied: true,
         producer_authenticated: false,
-        tools_and_host_compared: (format == Format::Two).then_some(!facts.any_host),
-        not_checked: [&NOT_CHECKED, plan.uncovered(), elsewhere].concat(),
+        tools_and_host_compared: format.features().any_host.then_some(!facts.any_host),
+        not_checked: [&NOT_CHECKED, plan.uncovered().as_slice(), elsewhere].concat(),
     };
     if style == Style::Json {
-        return Ok(json::pretty(&verdict));
+        return Ok(json::pretty(&report));
     }
     let mut summary = review.as_ref().map_or_else(|| plan.summary(), Review::summary);
     for result in &run.results {
         summary.row("result", format_args!("{}: {}", result.id, result.outcome.status.word()));
     }
     summary.row("evidence", format_args!("manifest {evidence_digest}"));
-    summary.row("", format_args!("run      {}", verdict.run_digest));
-    verdict.not_checked.iter().for_each(|gap| summary.row("unchecked", gap));
+    summary.row("", format_args!("run      {}", report.run_digest));
+    report.not_checked.iter().for_each(|gap| summary.row("unchecked", gap));
     Ok(summary.finish(
         "Complete: the required checks passed on these bytes, by the evidence that you approved.",
     ))
@@ -120,8 +121,10 @@ fn approved_manifest(
             fix,
         ));
     }
-    if (manifest.format, format) == (Format::Two, Format::One) {
-        return Err(Refusal::new(path, "format_version is 2, and the policy's is 1", RUN_AGAIN));
+    let (own, policy) = (manifest.format.number(), format.number());
+    if own > policy {
+        let cause = format!("format_version is {own}, and the policy's is {policy}");
+        return Err(Refusal::new(path, cause, RUN_AGAIN));
     }
     Ok((manifest, approval))
 }
@@ -152,7 +155,7 @@ fn current_run(
     if let Some(difference) = difference {
         let mut refusal =
             refuse(format!("the run's review differs from a fresh one: {difference}"));
-        if changes.added.contains(&path) {
+        if changes.inputs.added.contains(&path) {
             refusal = refusal.and("save the run outside the inputs");
         }
         if changes.host_changed == Some(true) || changes.executor_changed == Some(true) {
@@ -193,7 +196,9 @@ fn check_expected_settings(
 /// Where a saved review differs from a fresh one, apart from the list of excluded paths.
 fn differing_key(saved: &Value<'_>, fresh: &Review<'_>) -> Option<String> {
     let text = json::compact(fresh);
-    let Ok(fresh) = json::parse(&text, saved::LIMITS) else { return Some("plan".to_owned()) };
+    let Ok(fresh) = json::parse(&text, Kind::Review.limits()) else {
+        return Some("plan".to_owned());
+    };
     saved.first_difference(&fresh, saved.get("plan").and_then(|plan| plan.get("excluded")))
 }
 
@@ -213,7 +218,7 @@ fn check_governance(
     let mut claimed = BTreeMap::new();
     for bound in &manifest.governance {
         let path = &bound.file.path;
-        let report = governance::read(path, Role::Report.read(path, &facts.files)?.0)?;
+        let report = governance::read(path, Role::Governance.read(path, &facts.files)?.0)?;
         check_report(&report, bound, plan, facts.now_ms).map_err(|cause| {
             Refusal::new(path, cause, "have its producer report on the project as it is now")
         })?;
@@ -249,7 +254,7 @@ fn check_governance(
 }
 
 fn check_report(
-    report: &Report,
+    report: &GovernanceReport,
     bound: &BoundReport,
     plan: &Plan<'_>,
     now_ms: u64,

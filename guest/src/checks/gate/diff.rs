@@ -5,7 +5,6 @@ use serde::Serialize;
 use super::changes::Changes;
 use super::review::Review;
 use super::saved::{self, Saved};
-use crate::checks::format::Format;
 use crate::checks::plan::Plan;
 use crate::json;
 use crate::refusal::Refusal;
@@ -15,7 +14,7 @@ use crate::wit::gate::ProjectFile;
 use crate::wit::types::{Document, Output, ReadFailure, Style};
 
 pub fn counterpart_of(document: &Document) -> Option<Counterpart> {
-    Some(match json::read(document, saved::LIMITS, saved::saved).ok()?.setup {
+    Some(match saved::read(document).ok()?.setup {
         Some(setup) => Counterpart::Review(ReviewPaths {
             config: setup.config_path,
             settings: setup.settings_path,
@@ -37,14 +36,13 @@ pub fn diff(before: &ProjectFile, after: Option<&Side>, style: Style) -> Output 
 }
 
 fn read(file: &ProjectFile) -> Result<Saved, Refusal> {
-    json::read(&file.content, saved::LIMITS, saved::saved)
-        .map_err(|it| Refusal::rejected(&file.path, &it))
+    saved::read(&file.content).map_err(|it| Refusal::rejected(&file.path, &it))
 }
 
 fn report(changes: &Changes<'_>, style: Style) -> Output {
     #[derive(Serialize)]
-    struct Report<'a> {
-        format_version: Format,
+    struct DiffReport<'a> {
+        format_version: u8,
         kind: &'static str,
         same: bool,
         #[serde(flatten)]
@@ -53,12 +51,12 @@ fn report(changes: &Changes<'_>, style: Style) -> Output {
     let same = changes.phrase().is_none();
     let out = match style {
         Style::Json => {
-            json::pretty(&Report { format_version: Format::Two, kind: "check-diff", same, changes })
+            json::pretty(&DiffReport { format_version: 2, kind: "check-diff", same, changes })
         }
         Style::Text if same => "Nothing differs.\n".to_owned(),
         Style::Text => {
             let mut summary = Summary::default();
-            for (verb, paths) in changes.paths() {
+            for (verb, paths) in changes.inputs.by_verb() {
                 paths.iter().for_each(|path| summary.row(verb, path));
             }
             changes.others().iter().for_each(|what| summary.row("differs", what));

@@ -9,18 +9,19 @@ use crate::checks::plan::{check_target, locate};
 use crate::digest::Digest;
 use crate::json;
 use crate::refusal::Refusal;
+use crate::source::kind::Kind;
 use crate::wit::checks::WantedFile;
 use crate::wit::gate::{EvidencePaths, ProjectFile};
 use crate::wit::types::{Document, Output, ReadFailure};
 
 /// The run's format is not known until it is read.
-const ANY_RUN: Role = Role::Run(Format::Two);
+const ANY_RUN: Role = Role::Run(Format::WIDEST);
 
 pub fn evidence_files(paths: &EvidencePaths) -> Vec<WantedFile> {
     if check_counts(paths).is_err() {
         return Vec::new();
     }
-    let reports = paths.governance.iter().map(|path| (Role::Report, path));
+    let reports = paths.governance.iter().map(|path| (Role::Governance, path));
     let references = paths.references.iter().map(|reference| (Role::Reference, &reference.path));
     let all = [(ANY_RUN, &paths.run)].into_iter().chain(reports).chain(references);
     all.filter_map(|(role, path)| locate(path, role.max_bytes())).collect()
@@ -57,12 +58,13 @@ fn check_counts(paths: &EvidencePaths) -> Result<(), Refusal> {
 fn manifest_text(paths: &EvidencePaths, files: &[ProjectFile]) -> Result<String, Refusal> {
     check_counts(paths)?;
     let bind = |role: Role, given: &str| {
-        let path = paths::selected(Format::Two, given)?;
+        let path = paths::selected(Format::WIDEST, given)?;
         let (document, bytes) = role.read(path, files)?;
         Ok::<_, Refusal>((Bound { path: path.to_owned(), digest: Digest::of(bytes) }, document))
     };
     let (run, document) = bind(ANY_RUN, &paths.run)?;
-    let saved = json::read(document, saved::LIMITS, saved::saved_run)
+    let saved = Kind::Run
+        .read(document, saved::saved_run)
         .map_err(|it| Refusal::rejected(&run.path, &it))?;
     let format = saved.review.plan.policy.format;
     let mut manifest = Manifest {
@@ -73,7 +75,7 @@ fn manifest_text(paths: &EvidencePaths, files: &[ProjectFile]) -> Result<String,
         references: Vec::new(),
     };
     for path in &paths.governance {
-        let (file, document) = bind(Role::Report, path)?;
+        let (file, document) = bind(Role::Governance, path)?;
         let producer = governance::read(&file.path, document)?.producer;
         manifest.governance.push(BoundReport { file, producer });
     }

@@ -6,12 +6,13 @@ use crate::checks::fields::{self, MAX_ITEMS};
 use crate::checks::format::Format;
 use crate::checks::policy::{Capability, Control};
 use crate::digest::Digest;
-use crate::json::{self, Limits, Node, words};
+use crate::json::{Node, record, words};
 use crate::refusal::Refusal;
+use crate::source::kind::Kind;
 use crate::wit::types::Document;
 
-pub const KIND: &str = "governance-evidence";
-pub const LIMITS: Limits = Limits { bytes: 1 << 20, depth: 8, values: 32_768 };
+pub const KIND: &str = Kind::Governance.tag();
+const LATEST_VERSION: u64 = 2;
 const MAX_CLAIMS: usize = 256;
 
 words!(
@@ -23,7 +24,7 @@ words!(
     }
 );
 
-pub struct Report {
+pub struct GovernanceReport {
     pub policy_digest: Digest,
     pub source_digest: Digest,
     pub producer: Identity,
@@ -44,65 +45,40 @@ pub struct Claim {
     pub references: Vec<String>,
 }
 
-pub fn read(path: &str, document: &Document) -> Result<Report, Refusal> {
-    json::read(document, LIMITS, report).map_err(|rejection| Refusal::rejected(path, &rejection))
+pub fn read(path: &str, document: &Document) -> Result<GovernanceReport, Refusal> {
+    Kind::Governance.read(document, report).map_err(|rejection| Refusal::rejected(path, &rejection))
 }
 
-/// Both formats have this one shape. The scope has to equal a policy's inputs, which settles its paths.
-pub fn report(root: Node<'_>) -> Option<Report> {
-    let [
-        version,
-        kind,
-        policy,
-        source,
-        revision,
-        producer,
-        observed,
-        host,
-        adapter,
-        scope,
-        claims,
-        not_checked,
-    ] = root.fields([
-        "format_version",
-        "kind",
-        "policy_digest",
-        "source_digest",
-        "revision",
-        "producer",
-        "observed_at_ms",
-        "host",
-        "adapter",
-        "scope",
-        "claims",
-        "not_checked",
-    ]);
-    Format::read(version);
-    kind.one_of(&[KIND]);
-    revision.nullable(fields::text);
-    adapter.nullable(identity);
-    not_checked.list(0..=MAX_ITEMS, fields::text);
-    let (policy_digest, source_digest) = (fields::digest(policy), fields::digest(source));
-    let (producer, observed_at_ms, named_host) =
-        (identity(producer), fields::milliseconds(observed), host.nullable(identity));
-    let scope = scope.distinct(
-        1..=MAX_ITEMS,
-        |node| fields::input(node, Format::Two),
-        |path| path,
-        "duplicate path",
+/// Both versions have this one shape. The scope has to equal a policy's inputs, which settles its paths.
+pub fn report(root: Node<'_>) -> Option<GovernanceReport> {
+    let it = record!(root =>
+        format_version, kind, policy_digest, source_digest, revision, producer, observed_at_ms,
+        host, adapter, scope, claims, not_checked
     );
-    let claims = claims.list(1..=MAX_CLAIMS, claim)?;
+    it.format_version.version(LATEST_VERSION);
+    it.kind.one_of(&[KIND]);
+    it.revision.nullable(fields::text);
+    it.adapter.nullable(identity);
+    it.not_checked.list(0..=MAX_ITEMS, fields::text);
+    let policy_digest = fields::digest(it.policy_digest);
+    let source_digest = fields::digest(it.source_digest);
+    let producer = identity(it.producer);
+    let observed_at_ms = fields::milliseconds(it.observed_at_ms);
+    let host = it.host.nullable(identity);
+    let input = |node| fields::input(node, Format::WIDEST);
+    let scope = it.scope.distinct(1..=MAX_ITEMS, input, |path| path, "duplicate path");
+    let claims = it.claims.list(1..=MAX_CLAIMS, claim)?;
     let needs_host = |claim: &Claim| {
         claim.status == ClaimStatus::Verified
             && matches!(claim.control.capability, Capability::Delivered | Capability::Enforced)
     };
-    if named_host?.is_none() && claims.iter().any(needs_host) {
-        return host.refuse(
+    if host?.is_none() && claims.iter().any(needs_host) {
+        return it.host.refuse(
             "a verified `delivered` or `enforced` claim needs a host",
             "name the host that did it",
         );
     }
-    Some(Report {
+    Some(GovernanceReport {
         policy_digest: policy_digest?,
         source_digest: source_digest?,
         producer: producer?,
@@ -113,18 +89,21 @@ pub fn report(root: Node<'_>) -> Option<Report> {
 }
 
 pub fn identity(node: Node<'_>) -> Option<Identity> {
-    let [id, version] = node.fields(["id", "version"]);
-    let (id, version) = (fields::id(id), fields::text(version));
+    let it = record!(node => id, version);
+    let (id, version) = (fields::id(it.id), fields::text(it.version));
     Some(Identity { id: id?, version: version? })
 }
 
 fn claim(node: Node<'_>) -> Option<Claim> {
-    let [rule_id, capability, status, mechanism, references] =
-        node.fields(["rule_id", "capability", "status", "mechanism", "evidence_refs"]);
-    let (rule_id, capability, status) = (fields::id(rule_id), capability.word(), status.word());
-    let mechanism = mechanism.nullable(fields::text);
-    let references =
-        references.distinct(0..=MAX_ITEMS, fields::text, |name| name, "duplicate reference")?;
+    let it = record!(node => rule_id, capability, status, mechanism, evidence_refs);
+    let (rule_id, capability) = (fields::id(it.rule_id), it.capability.word());
+    let (status, mechanism) = (it.status.word(), it.mechanism.nullable(fields::text));
+    let references = it.evidence_refs.distinct(
+        0..=MAX_ITEMS,
+        fields::text,
+        |name| name,
+        "duplicate reference",
+    )?;
     if status? == ClaimStatus::Verified && (mechanism?.is_none() || references.is_empty()) {
         return node.refuse(
             "a verified claim needs a mechanism and a reference",

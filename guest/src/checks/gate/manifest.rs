@@ -6,16 +6,17 @@ use serde::Serialize;
 
 use super::governance::{self, Identity};
 use crate::checks::fields::{self, MAX_ITEMS};
-use crate::checks::format::{self, Format, LIMITS};
+use crate::checks::format::{self, Format};
 use crate::checks::plan::locate;
 use crate::digest::Digest;
 use crate::json::{Node, Rejection};
 use crate::refusal::Refusal;
+use crate::source::kind::Kind;
 use crate::wit::checks::WantedFile;
 use crate::wit::gate::ProjectFile;
 use crate::wit::types::{Document, ReadFailure};
 
-pub const KIND: &str = "check-evidence-manifest";
+pub const KIND: &str = Kind::Manifest.tag();
 const MAX_REFERENCE_BYTES: u32 = 2_000_000;
 /// Over all reports, and again over all references.
 const MAX_TOTAL_BYTES: usize = 8 << 20;
@@ -53,7 +54,7 @@ pub struct BoundReference {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Run(Format),
-    Report,
+    Governance,
     Reference,
 }
 
@@ -61,7 +62,7 @@ impl Role {
     pub fn max_bytes(self) -> u32 {
         match self {
             Self::Run(format) => format.bounds().saved_run_bytes,
-            Self::Report => governance::LIMITS.bytes,
+            Self::Governance => Kind::Governance.limits().bytes,
             Self::Reference => MAX_REFERENCE_BYTES,
         }
     }
@@ -90,7 +91,7 @@ impl Role {
 }
 
 pub fn locate_manifest(path: &str) -> Option<WantedFile> {
-    locate(path, LIMITS.bytes)
+    locate(path, Kind::Manifest.limits().bytes)
 }
 
 pub fn manifest_files(document: &Document) -> Vec<WantedFile> {
@@ -103,7 +104,7 @@ pub fn manifest_files(document: &Document) -> Vec<WantedFile> {
 
 impl Manifest {
     fn bound(&self) -> impl Iterator<Item = (Role, &Bound)> {
-        let reports = self.governance.iter().map(|report| (Role::Report, &report.file));
+        let reports = self.governance.iter().map(|report| (Role::Governance, &report.file));
         let references = self.references.iter().map(|reference| (Role::Reference, &reference.file));
         [(Role::Run(self.format), &self.run)].into_iter().chain(reports).chain(references)
     }
@@ -121,7 +122,7 @@ impl Manifest {
                 ));
             }
             let (_, bytes) = role.read(path, files)?;
-            reports += if role == Role::Report { bytes.len() } else { 0 };
+            reports += if role == Role::Governance { bytes.len() } else { 0 };
             references += if role == Role::Reference { bytes.len() } else { 0 };
             if reports.max(references) > MAX_TOTAL_BYTES {
                 let cause = format!(
@@ -139,7 +140,7 @@ impl Manifest {
 }
 
 pub fn read(document: &Document) -> Result<Manifest, Rejection> {
-    format::read(document, manifest)
+    format::read(Kind::Manifest, document, manifest)
 }
 
 pub fn manifest(root: Node<'_>, format: Format) -> Option<Manifest> {

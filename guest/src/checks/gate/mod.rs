@@ -7,11 +7,11 @@ mod evidence;
 pub mod governance;
 mod ledger;
 pub mod manifest;
-pub mod outcome;
 pub mod review;
 mod run;
 mod run_rules;
 pub mod saved;
+mod saved_result;
 pub mod settings;
 
 pub use complete::complete;

@@ -4,18 +4,19 @@ use serde::{Serialize, Serializer};
 
 use super::settings::{self, Environment, Settings};
 use crate::checks::fields::is_text;
-use crate::checks::format::Format;
+use crate::checks::format::{Format, with};
 use crate::checks::paths;
 use crate::checks::plan::Plan;
-use crate::checks::tools::{self, Probes, Stop, Tool, Tools};
+use crate::checks::tools::{self, Probes, Tool, Tools, Unresolved};
 use crate::digest::Digest;
 use crate::json::{self, Word};
 use crate::refusal::Refusal;
+use crate::source::kind::Kind;
 use crate::summary::{self, Summary};
 use crate::wit::gate::{ReviewFacts, ToolProbe, WantedTool};
 use crate::wit::types::{Document, Output, Platform, ReadFailure, Style};
 
-pub const KIND: &str = "check-execution-review";
+pub const KIND: &str = Kind::Review.tag();
 const NOT_CHECKED: [&str; 5] = [
     "tool runtime versions",
     "transitive executables and libraries",
@@ -59,8 +60,8 @@ pub fn next_tool(
     settings: &Document,
     probed: &[ToolProbe],
 ) -> Option<WantedTool> {
-    match (Probes { platform, probed }).fingerprint(&settings::read(settings, platform).ok()?) {
-        Err(Stop::Probe(wanted)) => Some(wanted),
+    match settings::read(settings, platform).ok()?.fingerprint(&Probes { platform, probed }) {
+        Err(Unresolved::Probe(wanted)) => Some(wanted),
         _ => None,
     }
 }
@@ -125,7 +126,8 @@ impl<'a> Review<'a> {
     }
 
     pub fn not_checked(&self) -> Vec<&'static str> {
-        [&NOT_CHECKED, self.plan.policy.format.added(&["values of passed variables"])].concat()
+        let pass_env = self.plan.policy.format.features().pass_env;
+        [&NOT_CHECKED, with(pass_env, &["values of passed variables"])].concat()
     }
 
     pub fn summary(&self) -> Summary {
@@ -192,9 +194,9 @@ impl Setup {
             return Err(Refusal::new("TARGET", cause, "move the project"));
         }
         let probes = Probes { platform, probed: &facts.tools };
-        let tools = probes.fingerprint(&settings).map_err(|stop| match stop {
-            Stop::Probe(wanted) => Refusal::unread(&wanted.path, ReadFailure::Other),
-            Stop::Refuse(refusal) => refusal,
+        let tools = settings.fingerprint(&probes).map_err(|unresolved| match unresolved {
+            Unresolved::Probe(wanted) => Refusal::unread(&wanted.path, ReadFailure::Other),
+            Unresolved::Refuse(refusal) => refusal,
         })?;
         let (executor, executor_sha256) = tools::found("this executable", &facts.executor)?;
         tools::check_total(probes.total_bytes().saturating_add(executor.size))?;
@@ -207,7 +209,7 @@ impl Setup {
             tools,
             executor_sha256,
             environment: settings.environment,
-            pass_env: (format == Format::Two).then_some(settings.pass_env),
+            pass_env: format.features().pass_env.then_some(settings.pass_env),
             max_total_ms: settings.max_total_ms,
         })
     }
@@ -260,7 +262,7 @@ fn check_fit(path: &str, settings: &Settings, plan: &Plan<'_>) -> Result<(), Ref
 impl Serialize for Review<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
-        struct Report<'a> {
+        struct ReviewReport<'a> {
             format_version: Format,
             kind: &'static str,
             plan: &'a Plan<'a>,
@@ -273,7 +275,7 @@ impl Serialize for Review<'_> {
             checks_executed: bool,
             not_checked: Vec<&'static str>,
         }
-        Report {
+        ReviewReport {
             format_version: self.plan.policy.format,
             kind: KIND,
             plan: &self.plan,

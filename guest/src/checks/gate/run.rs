@@ -3,20 +3,19 @@
 use serde::Serialize;
 
 use super::ledger::Ledger;
-use super::outcome::{CheckResult, Outcome, Status};
 use super::review::{Review, given_digest};
 use super::saved::RUN_KIND;
-use crate::actions::guard;
 use crate::checks::format::Format;
+use crate::checks::outcome::{CheckOutcome, CheckResult, Status};
 use crate::checks::paths::ROOT;
 use crate::checks::plan::UnverifiedControl;
 use crate::checks::policy::Check;
 use crate::escape::visible;
 use crate::json::{self, Word};
+use crate::process::Launch;
 use crate::refusal::Refusal;
 use crate::summary::{command, duration};
 use crate::wit::gate::{RunFacts, RunOrder, RunStep};
-use crate::wit::process::Launch;
 use crate::wit::types::{Output, Style};
 
 const APPROVE: &str = "--approve-review";
@@ -41,7 +40,7 @@ fn step(facts: &RunFacts, style: Style) -> Result<RunStep, Refusal> {
     let order = match checks.get(done) {
         Some(check) if ledger.halt.is_none() && review.execution_supported => {
             progress += &counted(done + 1, &format!("{}: {}", check.id, command(&check.argv)));
-            RunOrder::Launch(launch(facts, &review, check)?)
+            RunOrder::Launch(launch(facts, &review, check)?.into())
         }
         _ => RunOrder::Finish(finish(facts, &review, ledger, style)),
     };
@@ -68,7 +67,7 @@ fn approved(facts: &RunFacts) -> Result<Review<'_>, Refusal> {
                      (output redirected into the inputs counts too), and `holdshort checks diff` on a saved review shows which";
         return Err(Refusal::new(APPROVE, cause, REVIEW_AGAIN));
     }
-    if review.execution_supported && guard(facts.review.runtime).is_none() {
+    if review.execution_supported && !facts.review.runtime.is_supported() {
         return Err(Refusal::new(
             "runtime",
             "this process is set-uid, set-gid or traced",
@@ -109,7 +108,7 @@ fn launch(facts: &RunFacts, review: &Review<'_>, check: &Check) -> Result<Launch
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct RunReport<'a> {
     format_version: Format,
     kind: &'static str,
     review: &'a Review<'a>,
@@ -131,10 +130,12 @@ fn finish(facts: &RunFacts, review: &Review<'_>, ledger: Ledger, style: Style) -
     let Ledger { mut results, inputs_current, halt } = ledger;
     for check in review.plan.policy.checks.iter().skip(results.len()) {
         results.push(match &halt {
-            Some(halt) if review.execution_supported => {
-                CheckResult::new(check, Some(halt.reason), Outcome::not_started(Status::Skipped))
-            }
-            _ => CheckResult::new(check, None, Outcome::not_started(Status::Unsupported)),
+            Some(halt) if review.execution_supported => CheckResult::new(
+                check,
+                Some(halt.reason),
+                CheckOutcome::not_started(Status::Skipped),
+            ),
+            _ => CheckResult::new(check, None, CheckOutcome::not_started(Status::Unsupported)),
         });
     }
     let failed =
@@ -146,7 +147,7 @@ fn finish(facts: &RunFacts, review: &Review<'_>, ledger: Ledger, style: Style) -
             .map(|result| format!("check {}; --show-output shows its output", described(result))),
     };
     let out = match style {
-        Style::Json => json::pretty(&Report {
+        Style::Json => json::pretty(&RunReport {
             format_version: review.plan.policy.format,
             kind: RUN_KIND,
             review,

@@ -1,7 +1,7 @@
 //! Whether a saved run shows that the planned checks passed.
 
-use super::outcome::{CheckResult, Status};
 use super::saved::SavedRun;
+use crate::checks::outcome::{CheckResult, Status};
 use crate::checks::policy::{Check, Policy};
 use crate::json::Word;
 

@@ -4,20 +4,19 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::actions::documents::{
-    VARIABLE_NAME_FIX, absolute_path, is_variable_name, variable_name,
-};
 use crate::checks::fields::{self, MAX_ID_BYTES, MAX_ITEMS};
-use crate::checks::format::{self, Format, LIMITS};
+use crate::checks::format::{self, Format, with};
 use crate::checks::plan::locate;
+use crate::checks::tools::{Lookup, Probes, Tools, Unresolved};
 use crate::json::{Cause, Member, Node, Rejection};
-use crate::platform::is_absolute;
+use crate::platform::{absolute_path, is_absolute, path_separator};
+use crate::source::kind::Kind;
+use crate::variables::{self, PATH};
 use crate::wit::checks::WantedFile;
 use crate::wit::types::{Document, Platform};
 
 pub const DEFAULT_PATH: &str = ".agentic/check-execution.json";
-pub const KIND: &str = "check-execution-settings";
-pub const PATH: &str = "PATH";
+pub const KIND: &str = Kind::Settings.tag();
 
 pub type Environment = BTreeMap<String, String>;
 
@@ -33,27 +32,36 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn search_path(&self) -> &str {
-        self.environment.get(PATH).map_or("", String::as_str)
+    pub fn fingerprint(&self, probes: &Probes<'_>) -> Result<Tools, Unresolved> {
+        let search_path = self.environment.get(PATH).map_or("", String::as_str);
+        let lookup = Lookup { format: self.format, search_path };
+        let tools = self.tools.iter();
+        tools
+            .map(|(name, path)| Ok((name.clone(), probes.fingerprint(lookup, name, path)?)))
+            .collect()
     }
 }
 
 pub fn locate_settings(given: Option<&str>) -> Option<WantedFile> {
-    locate(given.unwrap_or(DEFAULT_PATH), LIMITS.bytes)
+    locate(given.unwrap_or(DEFAULT_PATH), Kind::Settings.limits().bytes)
 }
 
 pub fn read(document: &Document, platform: Platform) -> Result<Settings, Rejection> {
-    format::read(document, |root, format| settings(root, format, platform))
+    format::read(Kind::Settings, document, |root, format| settings(root, format, platform))
 }
 
 pub fn settings(root: Node<'_>, format: Format, platform: Platform) -> Option<Settings> {
-    let [version, kind, tools, variables, max_total_ms] = root.fields_and(
-        ["format_version", "kind", "tools", "environment", "max_total_ms"],
-        format.added(&["$schema", "description", "pass_env"]),
-    );
+    let features = format.features();
+    let optional = [
+        with(features.annotations, &["$schema", "description"]),
+        with(features.pass_env, &["pass_env"]),
+    ]
+    .concat();
+    let [version, kind, tools, variables, max_total_ms] = root
+        .fields_and(["format_version", "kind", "tools", "environment", "max_total_ms"], &optional);
     Format::read(version);
     kind.one_of(&[KIND]);
-    let added = |key: &str| root.get(key).only_if(format == Format::Two);
+    let added = |key: &str| root.get(key).only_if(optional.contains(&key));
     fields::text(added("$schema"));
     fields::text_or_empty(added("description"));
     let tools = tools.map(1..=MAX_ITEMS, |member, node| {
@@ -91,17 +99,13 @@ fn variable(member: &Member<'_>, node: Node<'_>) -> Option<(String, String)> {
             "shorten it",
         );
     }
-    Some((variable_name(member, node)?, value?))
-}
-
-pub fn separator(platform: Platform) -> char {
-    if platform == Platform::Windows { ';' } else { ':' }
+    Some((variables::name(member, node)?, value?))
 }
 
 /// An empty or relative entry would find programs in the project, which no review has seen.
 fn search_path(node: Node<'_>, platform: Platform) -> Option<()> {
     let path = node.value()?.as_str().filter(|path| !path.is_empty())?;
-    if path.split(separator(platform)).all(|folder| is_absolute(platform, folder)) {
+    if path.split(path_separator(platform)).all(|folder| is_absolute(platform, folder)) {
         return Some(());
     }
     node.refuse(
@@ -112,8 +116,8 @@ fn search_path(node: Node<'_>, platform: Platform) -> Option<()> {
 
 pub fn passed_names(node: Node<'_>, environment: Node<'_>) -> Option<Vec<String>> {
     let name = |node: Node<'_>| match node.text()? {
-        name if !is_variable_name(name) || name.len() > MAX_ID_BYTES => {
-            node.refuse("invalid variable name", VARIABLE_NAME_FIX)
+        name if !variables::is_name(name) || name.len() > MAX_ID_BYTES => {
+            node.refuse("invalid variable name", variables::NAME_FIX)
         }
         name if environment.get(name).value().is_some() => {
             node.refuse("a passed variable is also in \"environment\"", "keep only one of the two")

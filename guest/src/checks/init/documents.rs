@@ -2,15 +2,17 @@
 
 use crate::checks::fields::{is_text, is_tool_name};
 use crate::checks::format::Format;
-use crate::checks::gate::settings::{self, Environment, PATH, Settings, separator};
+use crate::checks::gate::settings::{self, Environment, Settings};
 use crate::checks::paths::ROOT;
 use crate::checks::policy::{self, Check, Policy};
-use crate::checks::tools::{Probes, Stop};
-use crate::platform::is_absolute;
+use crate::checks::tools::{Probes, Unresolved};
+use crate::platform::{is_absolute, path_separator};
 use crate::refusal::Refusal;
+use crate::variables::PATH;
 use crate::wit::onboarding::InitFacts;
 use crate::wit::types::Platform;
 
+pub const FORMAT: Format = Format::Two;
 const MINUTE_MS: u64 = 60_000;
 /// What common tools need to find themselves. None of these holds a secret.
 const KEPT_VARIABLES: [&str; 13] = [
@@ -32,7 +34,7 @@ const KEPT_VARIABLES: [&str; 13] = [
 pub fn policy(argv: Vec<String>, exclude: Vec<String>) -> Policy {
     Policy {
         schema: None,
-        format: Format::Two,
+        format: FORMAT,
         kind: policy::KIND,
         description: None,
         inputs: vec![ROOT.to_owned()],
@@ -52,7 +54,10 @@ pub fn policy(argv: Vec<String>, exclude: Vec<String>) -> Policy {
 }
 
 /// The check's `argv`, and settings that give its tool's path.
-pub fn resolve(facts: &InitFacts, probes: &Probes<'_>) -> Result<(Vec<String>, Settings), Stop> {
+pub fn resolve(
+    facts: &InitFacts,
+    probes: &Probes<'_>,
+) -> Result<(Vec<String>, Settings), Unresolved> {
     let Some((program, arguments)) = facts.command.split_first() else {
         return Err(Refusal::new("COMMAND", "missing", "give it after `--`").into());
     };
@@ -79,7 +84,7 @@ pub fn resolve(facts: &InitFacts, probes: &Probes<'_>) -> Result<(Vec<String>, S
     let path = path.ok_or_else(|| Refusal::new(program, "not found on PATH", fix))?;
     let name = tool_name(file_name);
     let settings = Settings {
-        format: Format::Two,
+        format: FORMAT,
         kind: settings::KIND,
         tools: [(name.clone(), path)].into(),
         environment,
@@ -104,7 +109,7 @@ fn environment(facts: &InitFacts) -> Environment {
         };
         facts.variables.iter().find(|it| same(&it.name))?.value.as_deref()
     };
-    let separator = separator(facts.platform);
+    let separator = path_separator(facts.platform);
     let mut folders = Vec::new();
     for folder in value(PATH).unwrap_or_default().split(separator) {
         if is_absolute(facts.platform, folder) && !folders.contains(&folder) {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::documents::FORMAT;
 use super::gitignore::{self, Line};
 use super::overlap::overlap;
 use crate::checks::exclude::{self, Matcher};
-use crate::checks::format::Format;
 use crate::checks::paths;
 use crate::summary::{Summary, shortened};
 use crate::wit::tree::{Entry, Node};
@@ -95,7 +95,7 @@ impl Excludes {
     pub fn add_private(&mut self, entries: &[Entry]) {
         for (_, path) in self.removed(entries).into_iter().filter(|(pattern, _)| pattern.is_none())
         {
-            if path.rsplit('/').next().is_some_and(|name| paths::is_private(Format::Two, name)) {
+            if path.rsplit('/').next().is_some_and(|name| paths::is_private(FORMAT, name)) {
                 self.add(exclude::literal(path));
             }
         }

@@ -7,22 +7,23 @@ pub mod overlap;
 
 use excludes::Excludes;
 
-use super::format::{self, Format};
 use super::gate::settings::{self, Settings};
 use super::plan::walk::Walk;
 use super::plan::{DEFAULT_CONFIG, check_target};
-use super::tools::{Probes, Stop};
+use super::scope::Scope;
+use super::tools::{Probes, Unresolved};
 use super::{paths, policy};
 use crate::json::{self, Limits};
 use crate::refusal::Refusal;
+use crate::source::kind::Kind;
 use crate::summary::{self, Summary};
 use crate::wit::checks::WantedFile;
 use crate::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
-use crate::wit::tree::{Entry, Node, Scope};
+use crate::wit::tree::{Entry, Node};
 use crate::wit::types::{Document, Output, ReadFailure};
 
 const GITIGNORE: &str = ".gitignore";
-const GITIGNORE_LIMITS: Limits = Limits { bytes: 65_536, ..format::LIMITS };
+const GITIGNORE_LIMITS: Limits = Limits { bytes: 65_536, ..Kind::CheckPolicy.limits() };
 
 /// A step that is not the last one, or a refusal.
 type Pending<T> = Result<T, Proposal>;
@@ -33,11 +34,11 @@ impl From<Refusal> for Proposal {
     }
 }
 
-impl From<Stop> for Proposal {
-    fn from(stop: Stop) -> Self {
-        match stop {
-            Stop::Probe(wanted) => Self::Probe(wanted),
-            Stop::Refuse(refusal) => refusal.into(),
+impl From<Unresolved> for Proposal {
+    fn from(unresolved: Unresolved) -> Self {
+        match unresolved {
+            Unresolved::Probe(wanted) => Self::Probe(wanted),
+            Unresolved::Refuse(refusal) => refusal.into(),
         }
     }
 }
@@ -64,11 +65,13 @@ fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
     }
     let probes = Probes { platform: facts.platform, probed: &facts.tools };
     let (argv, settings) = documents::resolve(facts, &probes)?;
-    probes.fingerprint(&settings)?;
+    settings.fingerprint(&probes)?;
 
     let mut excludes = Excludes::new(&gitignore_text(facts)?, &facts.command);
     let Some(entries) = &facts.entries else {
-        return Err(Proposal::ListTree(documents::policy(argv, excludes.for_discovery()).scope()));
+        return Err(Proposal::ListTree(
+            documents::policy(argv, excludes.for_discovery()).scope().into(),
+        ));
     };
     excludes.add_private(entries);
     let policy = documents::policy(argv, excludes.patterns.clone());
@@ -80,8 +83,7 @@ fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
     ];
     let [policy_text, settings_text] =
         files.each_ref().map(|(_, text)| Document::Text(text.clone()));
-    format::read(&policy_text, policy::policy)
-        .map_err(|it| Refusal::rejected("the new policy", &it))?;
+    policy::read(&policy_text).map_err(|it| Refusal::rejected("the new policy", &it))?;
     settings::read(&settings_text, facts.platform)
         .map_err(|it| Refusal::rejected("the new settings", &it))?;
 
@@ -121,7 +123,7 @@ fn gitignore_text(facts: &InitFacts) -> Pending<String> {
 fn obstacle(scope: &Scope, entries: &[Entry]) -> Option<Refusal> {
     let mut walk = Walk::new(scope);
     let judged = |entry: &&Entry| {
-        entry.node != Node::Skipped || paths::check(Format::Two, &entry.path).is_err()
+        entry.node != Node::Skipped || paths::check(documents::FORMAT, &entry.path).is_err()
     };
     entries.iter().filter(judged).find_map(|entry| walk.admit(entry).err())
 }

@@ -1,5 +1,6 @@
 //! `checks plan`.
 
+pub mod compare;
 pub mod snapshot;
 mod summary;
 pub mod walk;
@@ -7,18 +8,19 @@ pub mod walk;
 use serde::{Serialize, Serializer};
 
 use self::snapshot::{Input, Tree};
-use super::format::{self, Format, LIMITS};
+use super::format::{Format, with};
 use super::paths;
 use super::policy::{self, Control, Policy};
 use crate::digest::Digest;
 use crate::refusal::Refusal;
+use crate::source::kind::Kind;
 use crate::wit::checks::{PlanFacts, Survey, WantedFile};
 use crate::wit::tree::{Entry, Node};
 use crate::wit::types::{Document, Output, ReadFailure, Style};
 use crate::{PLANNER_DIGEST, VERSION, json};
 
 pub const DEFAULT_CONFIG: &str = ".agentic/checks.json";
-pub const KIND: &str = "check-plan";
+pub const KIND: &str = Kind::Plan.tag();
 const WIT_PACKAGE: &str = "holdshort:evaluator@1.0.0";
 
 pub struct Plan<'a> {
@@ -32,12 +34,12 @@ pub struct Plan<'a> {
 
 /// Where to read a document whose format is not known yet: by the wider path rule.
 pub fn locate(given: &str, max_bytes: u32) -> Option<WantedFile> {
-    let path = paths::selected(Format::Two, given).ok()?;
+    let path = paths::selected(Format::WIDEST, given).ok()?;
     Some(WantedFile { path: path.to_owned(), max_bytes })
 }
 
 pub fn locate_policy(config: Option<&str>) -> Option<WantedFile> {
-    locate(config.unwrap_or(DEFAULT_CONFIG), LIMITS.bytes)
+    locate(config.unwrap_or(DEFAULT_CONFIG), Kind::CheckPolicy.limits().bytes)
 }
 
 pub fn survey_policy(config: Option<&str>, document: &Document) -> Option<Survey> {
@@ -46,7 +48,7 @@ pub fn survey_policy(config: Option<&str>, document: &Document) -> Option<Survey
         policy.checks.iter().map(|check| check.cwd.clone()).collect();
     working_directories.sort_unstable();
     working_directories.dedup();
-    Some(Survey { scope: policy.scope(), working_directories })
+    Some(Survey { scope: policy.scope().into(), working_directories })
 }
 
 pub fn plan(facts: &PlanFacts, style: Style) -> Output {
@@ -63,13 +65,12 @@ pub fn read_policy<'a>(
     config: Option<&'a str>,
     document: &Document,
 ) -> Result<(&'a str, Policy), Refusal> {
-    let config = paths::selected(Format::Two, config.unwrap_or(DEFAULT_CONFIG))?;
+    let config = paths::selected(Format::WIDEST, config.unwrap_or(DEFAULT_CONFIG))?;
     if document.bytes() == Err(ReadFailure::NotFound) {
         let fix = "give the project's directory as TARGET and --config relative to it, or start with `holdshort checks init -- COMMAND`";
         return Err(Refusal::new(config, "the check policy was not found", fix));
     }
-    let policy =
-        format::read(document, policy::policy).map_err(|it| Refusal::rejected(config, &it))?;
+    let policy = policy::read(document).map_err(|it| Refusal::rejected(config, &it))?;
     Ok((paths::selected(policy.format, config)?, policy))
 }
 
@@ -116,9 +117,14 @@ impl<'a> Plan<'a> {
         controls.map(|control| UnverifiedControl { control, status: "unverified" }).collect()
     }
 
-    /// What format 2 leaves outside the digests.
-    pub fn uncovered(&self) -> &'static [&'static str] {
-        self.policy.format.added(&["excluded paths", "what symbolic links point to"])
+    /// What the format leaves outside the digests.
+    pub fn uncovered(&self) -> Vec<&'static str> {
+        let features = self.policy.format.features();
+        [
+            with(features.exclude, &["excluded paths"]),
+            with(features.links, &["what symbolic links point to"]),
+        ]
+        .concat()
     }
 }
 
@@ -143,7 +149,7 @@ pub struct UnverifiedControl<'a> {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct PlanReport<'a> {
     format_version: Format,
     kind: &'static str,
     policy: &'a Policy,
@@ -198,11 +204,8 @@ const NOT_CHECKED: [&str; 6] = [
 impl Serialize for Plan<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (format, bounds) = (self.policy.format, self.policy.format.bounds());
-        let contract = match format {
-            Format::One => "checks.v1",
-            Format::Two => "checks.v2",
-        };
-        Report {
+        let contract = format.domains().contract;
+        PlanReport {
             format_version: format,
             kind: KIND,
             policy: &self.policy,
@@ -217,12 +220,12 @@ impl Serialize for Plan<'_> {
                 sources: Sources { evaluator: PLANNER_DIGEST, wit: WIT_PACKAGE, contract },
             },
             inputs: &self.tree.inputs,
-            excluded: (format == Format::Two).then_some(&self.tree.excluded),
+            excluded: format.features().exclude.then_some(&self.tree.excluded),
             control_requirements: self.unverified_controls(),
             execution_permitted: false,
             checks_executed: false,
             executable_identity_verified: false,
-            not_checked: [&NOT_CHECKED, self.uncovered()].concat(),
+            not_checked: [&NOT_CHECKED, self.uncovered().as_slice()].concat(),
             limits: ReportedLimits {
                 max_file_bytes: bounds.file_bytes,
                 max_total_bytes: bounds.total_bytes,

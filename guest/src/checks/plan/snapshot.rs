@@ -47,12 +47,11 @@ pub fn source_digest(format: Format, inputs: &[Input<'_>]) -> Digest {
 pub fn admit<'a>(policy: &Policy, snapshot: &'a Snapshot) -> Result<Tree<'a>, Refusal> {
     let scope = policy.scope();
     // A listing this long was cut short wherever the host chose, so nothing else in it counts.
-    if snapshot.entries.len() > scope.max_listed as usize {
+    if snapshot.entries.len() > scope.max_listed() as usize {
         let refusal = too_many(policy.format.bounds().entries.into(), "entries");
-        return Err(if policy.format == Format::One {
-            refusal.and(&format!("{LIFTED}, up to {}", Format::Two.bounds().entries))
-        } else {
-            refusal
+        return Err(match policy.format.lifted_by() {
+            Some(wider) => refusal.and(&format!("{LIFTED}, up to {}", wider.bounds().entries)),
+            None => refusal,
         });
     }
     let mut entries: Vec<&Entry> = snapshot.entries.iter().collect();
@@ -117,7 +116,7 @@ fn input(format: Format, entry: &Entry) -> Result<Input<'_>, Refusal> {
             };
             let digest =
                 digest.ok_or_else(|| inconsistent(path, "no digest, nor bytes of its size"))?;
-            let executable = format == Format::Two && file.executable;
+            let executable = format.features().execute_bit && file.executable;
             (if executable { InputKind::Executable } else { InputKind::File }, Some(digest))
         }
         Node::Link(target) => (InputKind::Symlink, Some(Digest::of(target))),

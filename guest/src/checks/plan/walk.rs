@@ -3,15 +3,17 @@
 use crate::checks::exclude::{self, Matcher, TooCostly};
 use crate::checks::format::{self, Format};
 use crate::checks::paths;
+use crate::checks::scope::Scope;
 use crate::escape::{is_hidden, visible_bytes};
 use crate::refusal::Refusal;
-use crate::wit::tree::{Entry, Node, Scope, Selection, Step, Tally};
+use crate::wit::tree::{self, Entry, Node, Selection, Step, Tally};
 use crate::wit::types::ReadFailure;
 
 const NARROW: &str = "declare narrower inputs, or leave generated files out";
 
-pub fn select(scope: &Scope, so_far: Tally, level: &[Entry]) -> Option<Selection> {
-    let mut walk = Walk { tally: so_far, ..Walk::new(scope) };
+pub fn select(scope: tree::Scope, so_far: Tally, level: &[Entry]) -> Option<Selection> {
+    let scope = Scope::from(scope);
+    let mut walk = Walk { tally: so_far, ..Walk::new(&scope) };
     let steps = level.iter().map(|entry| walk.admit(entry).ok()).collect::<Option<_>>()?;
     Some(Selection { steps, tally: walk.tally })
 }
@@ -74,7 +76,7 @@ impl<'a> Walk<'a> {
                 NARROW,
             )),
             Node::File(_) => Ok(Step::Read),
-            Node::Link(_) if format == Format::Two => Ok(Step::Keep),
+            Node::Link(_) if format.features().links => Ok(Step::Keep),
             Node::Link(_) => {
                 Err(Refusal::new(path, ReadFailure::Link.cause(), "move it out of the inputs"))
             }

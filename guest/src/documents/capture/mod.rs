@@ -8,17 +8,15 @@ pub use read::{Capture, Facts, capture};
 pub use write::{catalog_check, plan, route_check};
 
 use crate::escape::visible;
-use crate::json::{self, Limits};
 use crate::refusal::Refusal;
+use crate::source::kind::Kind;
 use crate::wit::types::{Document, Output};
 use crate::{PLANNER_DIGEST, VERSION, actions, checks};
 
-/// Room for the largest tree of either format.
-pub const LIMITS: Limits = Limits { bytes: 128 << 20, depth: 8, values: 4_000_000 };
-pub const KIND: &str = "capture";
+const KIND: &str = Kind::Capture.tag();
 
 pub fn replay(file: &Document) -> Output {
-    let capture = match json::read(file, LIMITS, capture) {
+    let capture = match Kind::Capture.read(file, capture) {
         Ok(capture) => capture,
         Err(rejection) => {
             return Refusal::rejected("capture", &rejection)

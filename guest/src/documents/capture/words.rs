@@ -2,7 +2,7 @@
 
 use crate::json::words;
 use crate::wit::actions::{CatalogRoute, Interruption};
-use crate::wit::types::{Platform, ReadFailure, Style};
+use crate::wit::types::{ReadFailure, Style};
 
 words!(
     pub enum Command {
@@ -22,7 +22,6 @@ words!(
         Failed = "failed",
     }
 );
-words!(Platform { Linux = "linux", Macos = "macos", Windows = "windows", Other = "other" });
 words!(CatalogRoute { McpStdio = "mcp-stdio", McpReview = "mcp-review" });
 words!(Interruption { Guarded = "guarded", TimedOut = "timed-out", Cancelled = "cancelled" });
 words!(Style { Json = "json", Text = "text" });

@@ -1,12 +1,11 @@
-//! One check's line in a run: how it is written, and how it is read back.
+//! The judgement of one attempt at a check, and its line in a run.
 
 use serde::Serialize;
 
-use crate::checks::fields;
-use crate::checks::format::Format;
-use crate::checks::policy::{self, Check};
+use super::policy::Check;
 use crate::digest::Digest;
-use crate::json::{Node, words};
+use crate::json::words;
+use crate::process::{Ending, Outcome, Stream};
 
 words!(
     pub enum Status {
@@ -33,7 +32,7 @@ words!(
     }
 );
 
-const OMITTED: &str = "omitted";
+pub const OMITTED: &str = "omitted";
 
 #[derive(Serialize)]
 pub struct CheckResult {
@@ -43,11 +42,11 @@ pub struct CheckResult {
     pub cwd: String,
     /// Why it was skipped.
     pub reason: Option<String>,
-    pub outcome: Outcome,
+    pub outcome: CheckOutcome,
 }
 
 #[derive(Serialize)]
-pub struct Outcome {
+pub struct CheckOutcome {
     pub status: Status,
     pub started_at_ms: Option<u64>,
     pub ended_at_ms: Option<u64>,
@@ -58,12 +57,12 @@ pub struct Outcome {
     pub direct_child_reaped: bool,
     pub process_group_cleanup: Cleanup,
     pub output_disclosure: &'static str,
-    pub stdout: Option<Stream>,
-    pub stderr: Option<Stream>,
+    pub stdout: Option<StreamReport>,
+    pub stderr: Option<StreamReport>,
 }
 
 #[derive(Serialize)]
-pub struct Stream {
+pub struct StreamReport {
     pub observed_bytes: u64,
     pub sha256: Digest,
     pub complete: bool,
@@ -71,7 +70,7 @@ pub struct Stream {
 }
 
 impl CheckResult {
-    pub fn new(check: &Check, reason: Option<&str>, outcome: Outcome) -> Self {
+    pub fn new(check: &Check, reason: Option<&str>, outcome: CheckOutcome) -> Self {
         Self {
             id: check.id.clone(),
             required: check.required,
@@ -83,7 +82,40 @@ impl CheckResult {
     }
 }
 
-impl Outcome {
+impl CheckOutcome {
+    /// Judges what was seen of `check`, in a run that began at `run_start_ms` since 1970.
+    pub fn of(check: &Check, seen: &Outcome, run_start_ms: u64) -> Self {
+        let timed = Self {
+            started_at_ms: Some(run_start_ms.saturating_add(seen.started_ms)),
+            ended_at_ms: Some(run_start_ms.saturating_add(seen.ended_ms)),
+            duration_ms: seen.ended_ms.saturating_sub(seen.started_ms),
+            ..Self::not_started(Status::ExecutionError)
+        };
+        if seen.ending == Ending::SpawnFailed {
+            return timed;
+        }
+        let outcome = Self {
+            exit_code: seen.exit_code,
+            signal: seen.signal,
+            spawned: true,
+            direct_child_reaped: seen.reaped,
+            process_group_cleanup: if seen.group_ended { Cleanup::Done } else { Cleanup::Failed },
+            stdout: StreamReport::of(&seen.out),
+            stderr: StreamReport::of(&seen.err),
+            ..timed
+        };
+        let status = match seen.ending {
+            Ending::TimedOut => Status::Timeout,
+            Ending::OutputLimit => Status::OutputLimit,
+            Ending::Exited if outcome.exit_code != Some(0) => Status::Failed,
+            Ending::Exited if !outcome.shows_a_pass(check) => Status::ExecutionError,
+            Ending::Exited if outcome.duration_ms > check.timeout_ms => Status::Timeout,
+            Ending::Exited => Status::Passed,
+            Ending::Cancelled | Ending::SpawnFailed => Status::ExecutionError,
+        };
+        Self { status, ..outcome }
+    }
+
     pub const fn not_started(status: Status) -> Self {
         Self {
             status,
@@ -113,7 +145,7 @@ impl Outcome {
 
     /// The bytes of output, if the end of both streams was seen.
     pub fn whole_output(&self) -> Option<u64> {
-        let whole = |stream: &Option<Stream>| {
+        let whole = |stream: &Option<StreamReport>| {
             let stream =
                 stream.as_ref().filter(|it| it.complete && it.hash_scope == HashScope::Complete);
             stream.map(|it| it.observed_bytes)
@@ -130,71 +162,13 @@ impl Outcome {
     }
 }
 
-pub fn result(node: Node<'_>, format: Format) -> Option<CheckResult> {
-    let [id, required, argv, cwd, reason, ended] =
-        node.fields(["id", "required", "argv", "cwd", "reason", "outcome"]);
-    Some(CheckResult {
-        id: fields::text(id)?,
-        required: required.boolean()?,
-        argv: policy::argv(argv)?,
-        cwd: fields::text(cwd)?,
-        reason: reason.nullable(fields::text_or_empty)?,
-        outcome: outcome(ended, format)?,
-    })
-}
-
-fn outcome(node: Node<'_>, format: Format) -> Option<Outcome> {
-    let [
-        status,
-        started,
-        ended,
-        duration,
-        exit_code,
-        signal,
-        spawned,
-        reaped,
-        cleanup,
-        disclosure,
-        out,
-        err,
-    ] = node.fields([
-        "status",
-        "started_at_ms",
-        "ended_at_ms",
-        "duration_ms",
-        "exit_code",
-        "signal",
-        "spawned",
-        "direct_child_reaped",
-        "process_group_cleanup",
-        "output_disclosure",
-        "stdout",
-        "stderr",
-    ]);
-    disclosure.one_of(&[OMITTED]);
-    Some(Outcome {
-        status: status.word()?,
-        started_at_ms: started.nullable(fields::milliseconds)?,
-        ended_at_ms: ended.nullable(fields::milliseconds)?,
-        duration_ms: fields::milliseconds(duration)?,
-        exit_code: exit_code.nullable(Node::signed)?,
-        signal: signal.nullable(Node::signed)?,
-        spawned: spawned.boolean()?,
-        direct_child_reaped: reaped.boolean()?,
-        process_group_cleanup: cleanup.word()?,
-        output_disclosure: OMITTED,
-        stdout: out.nullable(|node| stream(node, format))?,
-        stderr: err.nullable(|node| stream(node, format))?,
-    })
-}
-
-fn stream(node: Node<'_>, format: Format) -> Option<Stream> {
-    let [bytes, sha256, complete, scope] =
-        node.fields(["observed_bytes", "sha256", "complete", "hash_scope"]);
-    Some(Stream {
-        observed_bytes: bytes.unsigned(0..=format.bounds().output_bytes + 1)?,
-        sha256: fields::digest(sha256)?,
-        complete: complete.boolean()?,
-        hash_scope: scope.word()?,
-    })
+impl StreamReport {
+    fn of(seen: &Stream) -> Option<Self> {
+        Some(Self {
+            observed_bytes: seen.bytes,
+            sha256: seen.digest?,
+            complete: seen.complete,
+            hash_scope: if seen.complete { HashScope::Complete } else { HashScope::Prefix },
+        })
+    }
 }

@@ -1,0 +1,101 @@
+//! A child process: what is ordered, and what was seen of it.
+//!
+//! The WIT has these too, but its released types cannot grow. They are converted here.
+
+use crate::digest::Digest;
+use crate::wit::{execution, gate, process};
+
+/// Start exactly this, with no shell and no stdin.
+pub struct Launch {
+    pub executable: String,
+    pub args: Vec<String>,
+    pub cwd: String,
+    /// The child's whole environment.
+    pub env: Vec<(String, String)>,
+    pub timeout_ms: u64,
+    /// Over both streams.
+    pub max_output_bytes: u64,
+}
+
+/// What ended the wait for a child.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    SpawnFailed,
+    Exited,
+    TimedOut,
+    OutputLimit,
+    Cancelled,
+}
+
+pub struct Stream {
+    pub bytes: u64,
+    /// Nothing if the host gave none that is well formed.
+    pub digest: Option<Digest>,
+    /// Its end was seen.
+    pub complete: bool,
+}
+
+pub struct Outcome {
+    pub ending: Ending,
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+    /// The child's exit was seen.
+    pub reaped: bool,
+    /// Its process group was signalled, or was empty.
+    pub group_ended: bool,
+    pub out: Stream,
+    pub err: Stream,
+    /// The last byte read came from stderr.
+    pub stderr_last: bool,
+    /// From the start of the run, on a clock that never steps. Both are 0 if it was not timed.
+    pub started_ms: u64,
+    pub ended_ms: u64,
+}
+
+impl From<Launch> for process::Launch {
+    fn from(launch: Launch) -> Self {
+        let Launch { executable, args, cwd, env, timeout_ms, max_output_bytes } = launch;
+        Self { executable, args, cwd, env, timeout_ms, max_output_bytes }
+    }
+}
+
+impl From<&process::Outcome> for Outcome {
+    fn from(seen: &process::Outcome) -> Self {
+        let stream = |it: &process::ObservedStream| Stream {
+            bytes: it.bytes,
+            digest: Digest::from_hex(&it.digest),
+            complete: it.complete,
+        };
+        Self {
+            ending: match seen.ending {
+                process::Ending::SpawnFailed => Ending::SpawnFailed,
+                process::Ending::Exited => Ending::Exited,
+                process::Ending::TimedOut => Ending::TimedOut,
+                process::Ending::OutputLimit => Ending::OutputLimit,
+                process::Ending::Cancelled => Ending::Cancelled,
+            },
+            exit_code: seen.exit_code,
+            signal: seen.signal,
+            reaped: seen.reaped,
+            group_ended: seen.group_ended,
+            out: stream(&seen.out),
+            err: stream(&seen.err),
+            stderr_last: false,
+            started_ms: 0,
+            ended_ms: 0,
+        }
+    }
+}
+
+impl From<&gate::Attempt> for Outcome {
+    fn from(attempt: &gate::Attempt) -> Self {
+        let gate::Attempt { started_ms, ended_ms, ref outcome } = *attempt;
+        Self { started_ms, ended_ms, ..outcome.into() }
+    }
+}
+
+impl From<&execution::RunFacts> for Outcome {
+    fn from(facts: &execution::RunFacts) -> Self {
+        Self { stderr_last: facts.stderr_last, ..(&facts.outcome).into() }
+    }
+}
