@@ -5,6 +5,7 @@
 
 pub mod actions;
 pub mod checks;
+pub mod commands;
 pub mod digest;
 mod document;
 pub mod documents;

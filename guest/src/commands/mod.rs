@@ -1,0 +1,4 @@
+//! Command rules: judging the shell strings that agents send.
+
+pub mod shell;
+pub mod word;

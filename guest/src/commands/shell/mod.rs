@@ -1,0 +1,79 @@
+//! Reads a shell string into the parts that it may run, without running it or touching a file.
+
+mod part;
+
+use std::rc::Rc;
+
+pub use part::{Assignment, Directories, Directory, Kind, Part, Redirection, Span};
+
+/// The longest string that is read, in bytes.
+pub const MAX_BYTES: usize = 256 * 1024;
+/// How deep constructs may nest, counting the scripts of `sh -c`.
+pub const MAX_DEPTH: usize = 32;
+
+/// Which shell reads the string.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// Any of the three below: an agent's string, or the script of `sh -c`.
+    Any,
+    /// `bash -c`.
+    Bash,
+    /// `dash -c`.
+    Dash,
+    /// `zsh -c`.
+    Zsh,
+}
+
+/// What is known about the shell before it reads the string.
+#[derive(Clone, Debug)]
+pub struct Context<'a> {
+    /// Which shell it is.
+    pub dialect: Dialect,
+    /// `$HOME`, if it is known.
+    pub home: Option<&'a str>,
+    /// Where it may start.
+    pub directories: Directories,
+    /// Whether `CDPATH` is set, so that `cd name` could lead anywhere.
+    pub cd_path: bool,
+    /// How many levels lie around the string.
+    pub depth: usize,
+}
+
+impl<'a> Context<'a> {
+    /// The context of an agent's string. `directory` is absolute.
+    pub fn new(home: Option<&'a str>, directory: &str) -> Self {
+        let directories: Directories = Rc::new([Directory::Known(directory.into())]);
+        Self { dialect: Dialect::Any, home, directories, cd_path: false, depth: 0 }
+    }
+
+    /// The context of a script that `part` hands to a shell. The spans of its parts count from the
+    /// script's start, and `part`'s assignments are not repeated in them.
+    #[must_use]
+    pub fn inside(&self, part: &Part<'_>, dialect: Dialect) -> Self {
+        let sets = |name: &str| part.assignments.iter().any(|assignment| assignment.name == name);
+        Self {
+            dialect,
+            home: self.home.filter(|_| !sets("HOME")),
+            directories: Rc::clone(&part.directories),
+            cd_path: self.cd_path || sets("CDPATH"),
+            depth: self.depth + 1,
+        }
+    }
+}
+
+/// Every part that `text` may run, in the order of running: a substitution comes before its command.
+///
+/// What cannot be seen through is a part of [`Kind::Opaque`], beside the parts that can be seen.
+/// A string of blanks and comments has no parts.
+pub fn read<'a>(text: &'a str, context: &Context<'a>) -> Vec<Part<'a>> {
+    vec![Part {
+        span: Span { start: 0, end: text.len() },
+        kind: Kind::Opaque("the string was not read"),
+        assignments: Vec::new(),
+        words: Vec::new(),
+        redirections: Vec::new(),
+        directories: Rc::clone(&context.directories),
+        follows: 0,
+        repeats: false,
+    }]
+}
