@@ -1,0 +1,117 @@
+//! What one command does, as far as its program's description tells.
+
+use super::Presets;
+use crate::commands::word::Word;
+
+/// What a program does with its arguments. Each `at` is an index into those arguments.
+///
+/// Presets cover the command when `gaps` is empty, all of `presets` are on, and every condition
+/// holds. Its paths and inner commands are judged besides, whatever covers it.
+#[derive(Debug, Default)]
+pub struct Effects {
+    /// Whether the program has a description. If not, nothing is known of its paths.
+    pub described: bool,
+    /// The presets that must all be on. With none, and no gap, it grants nothing and needs no rule.
+    pub presets: Presets,
+    /// Why no preset covers it, in the order of the words.
+    pub gaps: Vec<Gap>,
+    /// What must also be true for presets to cover it.
+    pub conditions: Vec<Condition>,
+    /// The folders that it enters first, each counted from the one before, as with `git -C`.
+    /// Its paths, conditions and inner commands count from the last.
+    pub folders: Vec<Word>,
+    pub paths: Vec<PathUse>,
+    pub inner: Vec<Inner>,
+    /// Where the subcommand's words are: `[2, 3]` for `git -C x stash push`. Options lie between.
+    pub subcommand: Vec<usize>,
+    /// It may replace any path of the working tree, perhaps by a link, as `git switch` may.
+    pub replaces_tree: bool,
+}
+
+/// One reason why no preset covers a command.
+#[derive(Debug)]
+pub struct Gap {
+    pub kind: GapKind,
+    /// The argument at fault, if one is.
+    pub at: Option<usize>,
+    /// In plain words, such as "`--force` is not a known option of `git add`". Not yet escaped.
+    pub reason: String,
+}
+
+/// What it takes to cover a command in spite of a gap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GapKind {
+    /// An unknown program, subcommand or option, or one outside the presets. Any pattern covers it.
+    Unlisted,
+    /// The argument launches something or loads code. Only a pattern that spells it covers it.
+    Launches,
+    /// A word of unknown value could be an option that matters, or a secret. Nothing covers it.
+    Unknown,
+    /// What runs cannot be seen, as with a shell that reads its script from a pipe.
+    Opaque,
+}
+
+/// A fact that the host must observe.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Condition {
+    /// The repository has a remote of this name. Otherwise git would take the word for a path.
+    GitRemote(String),
+    /// `node_modules/.bin` holds this program, here or in a folder above, within the project.
+    /// Otherwise `npx` would download it.
+    NodeTool(String),
+    /// Nothing is at this path. Otherwise `git checkout NAME` could discard changes to it.
+    Absent(String),
+}
+
+/// A path that a command names or implies.
+#[derive(Debug)]
+pub struct PathUse {
+    /// The path alone, without the `--output=` before it. It may be a glob, or unknown.
+    pub path: Word,
+    /// The argument that holds it. An implied path, such as `.` for `rg`, has none.
+    pub at: Option<usize>,
+    pub access: Access,
+    /// Everything below it is touched in the same way.
+    pub recursive: bool,
+    /// Afterwards it may lead somewhere else: it is moved, removed, or may have become a link.
+    pub replaces: bool,
+    /// If `path` is a folder, then what is touched is its entry with this word's last name:
+    /// `cp a dir` writes `dir/a`.
+    pub entry_named_after: Option<Word>,
+    /// It counts from the working tree's top, as in `git show HEAD:.env`.
+    pub from_top: bool,
+}
+
+/// What is done to a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Only names and metadata are seen, as by `ls`. That gives no secret away.
+    List,
+    Read,
+    /// It must be writable. The preset that this takes is already in [`Effects::presets`].
+    Write,
+    /// As `Write`. Presets cover a recursive removal only in the temp folder.
+    Remove,
+    /// Code or configuration there is run, so it must be the project's own.
+    Run,
+}
+
+/// A command that this one starts. It is a part of its own.
+#[derive(Debug)]
+pub struct Inner {
+    /// The argument where it starts.
+    pub at: usize,
+    pub runs: Runs,
+    /// The variables that are set for it, as by `env A=1`. Judge them as leading variables.
+    pub variables: Vec<(String, Word)>,
+    /// It runs in a folder that is not known, as under `find -execdir`.
+    pub elsewhere: bool,
+}
+
+#[derive(Debug)]
+pub enum Runs {
+    /// A program and its arguments; never empty. What `xargs` or `find` fills in is unknown.
+    Command(Vec<Word>),
+    /// The text that a shell is given with `-c`. Its positional parameters are unknown.
+    Script(String),
+}
