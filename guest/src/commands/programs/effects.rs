@@ -1,14 +1,15 @@
 //! What one command does, as far as its program's description tells.
 
 use super::Presets;
-use crate::commands::word::Word;
+use crate::commands::shell::Dialect;
+use crate::commands::word::{Glob, Word};
 
 /// What a program does with its arguments. Each `at` is an index into those arguments.
 ///
 /// Presets cover the command when `gaps` is empty, all of `presets` are on, and every condition
 /// holds. Its paths and inner commands are judged besides, whatever covers it.
 #[derive(Debug, Default)]
-pub struct Effects {
+pub struct Effects<'a> {
     /// Whether the program has a description. If not, nothing is known of its paths.
     pub described: bool,
     /// The presets that must all be on. With none, and no gap, it grants nothing and needs no rule.
@@ -17,11 +18,14 @@ pub struct Effects {
     pub gaps: Vec<Gap>,
     /// What must also be true for presets to cover it.
     pub conditions: Vec<Condition>,
+    /// Globs, such as `*.rs`, that were taken for operands. Nothing covers the command unless a
+    /// listing of the part's own directory shows that none of their matches starts with `-`.
+    pub operand_globs: Vec<Glob>,
     /// The folders that it enters first, each counted from the one before, as with `git -C`.
     /// Its paths, conditions and inner commands count from the last.
-    pub folders: Vec<Word>,
-    pub paths: Vec<PathUse>,
-    pub inner: Vec<Inner>,
+    pub folders: Vec<Word<'a>>,
+    pub paths: Vec<PathUse<'a>>,
+    pub inner: Vec<Inner<'a>>,
     /// Where the subcommand's words are: `[2, 3]` for `git -C x stash push`. Options lie between.
     pub subcommand: Vec<usize>,
     /// It may replace any path of the working tree, perhaps by a link, as `git switch` may.
@@ -65,9 +69,9 @@ pub enum Condition {
 
 /// A path that a command names or implies.
 #[derive(Debug)]
-pub struct PathUse {
+pub struct PathUse<'a> {
     /// The path alone, without the `--output=` before it. It may be a glob, or unknown.
-    pub path: Word,
+    pub path: Word<'a>,
     /// The argument that holds it. An implied path, such as `.` for `rg`, has none.
     pub at: Option<usize>,
     pub access: Access,
@@ -77,7 +81,7 @@ pub struct PathUse {
     pub replaces: bool,
     /// If `path` is a folder, then what is touched is its entry with this word's last name:
     /// `cp a dir` writes `dir/a`.
-    pub entry_named_after: Option<Word>,
+    pub entry_named_after: Option<Word<'a>>,
     /// It counts from the working tree's top, as in `git show HEAD:.env`.
     pub from_top: bool,
 }
@@ -98,20 +102,20 @@ pub enum Access {
 
 /// A command that this one starts. It is a part of its own.
 #[derive(Debug)]
-pub struct Inner {
+pub struct Inner<'a> {
     /// The argument where it starts.
     pub at: usize,
-    pub runs: Runs,
+    pub runs: Runs<'a>,
     /// The variables that are set for it, as by `env A=1`. Judge them as leading variables.
-    pub variables: Vec<(String, Word)>,
+    pub variables: Vec<(String, Word<'a>)>,
     /// It runs in a folder that is not known, as under `find -execdir`.
     pub elsewhere: bool,
 }
 
 #[derive(Debug)]
-pub enum Runs {
+pub enum Runs<'a> {
     /// A program and its arguments; never empty. What `xargs` or `find` fills in is unknown.
-    Command(Vec<Word>),
+    Command(Vec<Word<'a>>),
     /// The text that a shell is given with `-c`. Its positional parameters are unknown.
-    Script(String),
+    Script(String, Dialect),
 }
