@@ -14,6 +14,8 @@ mod escape;
 mod exports;
 pub mod json;
 pub mod platform;
+pub mod places;
+pub mod queries;
 mod refusal;
 pub mod source;
 mod summary;

@@ -1,9 +1,11 @@
 //! Captures: an evaluation's facts as JSON, and their replay.
 
+mod observations;
 mod read;
 mod words;
 mod write;
 
+pub use observations::observations;
 pub use read::{Capture, Facts, capture};
 pub use write::{catalog_check, plan, route_check};
 

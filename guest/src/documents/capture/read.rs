@@ -17,7 +17,7 @@ use crate::wit::tree::{self, Content, Entry, File, Snapshot};
 use crate::wit::types::{Document, Runtime, Style, Terminal};
 
 /// The judges apply their own limits, and must see a list that breaks them.
-const ANY: RangeInclusive<usize> = 0..=usize::MAX;
+pub(super) const ANY: RangeInclusive<usize> = 0..=usize::MAX;
 
 pub struct Capture {
     pub version: String,
@@ -162,7 +162,7 @@ fn file(node: Node<'_>) -> Option<File> {
     Some(File { size: size.unsigned(0..=u64::MAX)?, executable: executable.boolean()?, content })
 }
 
-fn document(node: Node<'_>) -> Option<Document> {
+pub(super) fn document(node: Node<'_>) -> Option<Document> {
     if node.get("failure").value().is_none() {
         return bytes(node).map(Document::Bytes);
     }
@@ -180,6 +180,6 @@ fn bytes(node: Node<'_>) -> Option<Vec<u8>> {
     decoded.or_else(|| encoded.refuse("expected base64", "use the standard alphabet, with padding"))
 }
 
-fn string(node: Node<'_>) -> Option<String> {
+pub(super) fn string(node: Node<'_>) -> Option<String> {
     node.text().map(str::to_owned)
 }

@@ -36,6 +36,8 @@ macro_rules! saved_as {
     };
 }
 
+pub(super) use {object, saved_as};
+
 pub fn route_check(facts: &RouteFacts) -> String {
     envelope(Command::RouteCheck, facts)
 }

@@ -1,0 +1,132 @@
+//! Answering the evaluator's queries.
+
+use std::fs::{self, FileType};
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+use std::{env, mem};
+
+use super::folder::failure;
+use super::read_selected;
+use crate::engine::wit::queries::{
+    Answer, BoundedPath, FileKind, ListedName, Observation, Query, Resolution,
+};
+use crate::engine::wit::types::{Document, ReadFailure};
+
+/// Linux gives up after as many.
+const MAX_LINKS: usize = 40;
+
+pub fn observe(query: Query) -> Observation {
+    Observation { answer: answer(&query), query }
+}
+
+pub fn answer(query: &Query) -> Answer {
+    let answer = match query {
+        Query::Variable(name) => variable(name).map(Answer::Document),
+        Query::Read(file) => read(file).map(Answer::Document),
+        Query::Resolve(path) => resolve(path.as_ref()).map(Answer::Resolved),
+        Query::ListFolder(folder) => list(folder).map(Answer::Listed),
+    };
+    answer.unwrap_or_else(Answer::Failed)
+}
+
+/// A path as queries spell it.
+pub fn spelled(path: PathBuf) -> Result<String, ReadFailure> {
+    let text = path.into_os_string().into_string().map_err(|_| ReadFailure::Other)?;
+    Ok(if cfg!(windows) { text.trim_start_matches(r"\\?\").replace('\\', "/") } else { text })
+}
+
+fn variable(name: &str) -> Result<Document, ReadFailure> {
+    let value = env::var_os(name).ok_or(ReadFailure::NotFound)?;
+    Ok(Document::Bytes(value.into_encoded_bytes()))
+}
+
+fn read(file: &BoundedPath) -> Result<Document, ReadFailure> {
+    Ok(match read_selected(file.path.as_ref(), file.limit) {
+        Document::Failed(ReadFailure::Link) => {
+            read_selected(&fs::canonicalize(&file.path).map_err(failure)?, file.limit)
+        }
+        document => document,
+    })
+}
+
+/// `fs::canonicalize` stops at a missing name, and does not tell which links it followed.
+fn resolve(path: &Path) -> Result<Resolution, ReadFailure> {
+    let (mut real, mut rest) = (PathBuf::new(), path.to_owned());
+    let (mut kind, mut links) = (FileKind::Directory, Vec::new());
+    'path: loop {
+        let mut names = rest.components();
+        while let Some(name) = names.next() {
+            match name {
+                Component::CurDir => {}
+                Component::Prefix(_) | Component::RootDir => real.push(name),
+                Component::ParentDir => {
+                    real.pop();
+                    kind = kind_at(&real)?;
+                }
+                Component::Normal(name) => {
+                    real.push(name);
+                    kind = kind_at(&real)?;
+                }
+            }
+            if kind == FileKind::Link {
+                if links.len() == MAX_LINKS {
+                    return Err(ReadFailure::Other);
+                }
+                rest = fs::read_link(&real).map_err(failure)?.join(names.as_path());
+                let folder = real.parent().map(Path::to_owned).unwrap_or_default();
+                links.push(spelled(mem::replace(&mut real, folder))?);
+                kind = FileKind::Directory;
+                continue 'path;
+            }
+        }
+        return Ok(Resolution { path: spelled(real)?, kind, links });
+    }
+}
+
+fn kind_at(path: &Path) -> Result<FileKind, ReadFailure> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_file() && is_executable(&found) => Ok(FileKind::Executable),
+        Ok(found) => Ok(kind_of(found.file_type())),
+        Err(error) if is_absence(&error) => Ok(FileKind::Missing),
+        Err(error) => Err(failure(error)),
+    }
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+#[cfg(unix)]
+fn is_executable(file: &fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(file) & 0o111 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &fs::Metadata) -> bool {
+    true
+}
+
+fn kind_of(found: FileType) -> FileKind {
+    if found.is_symlink() {
+        FileKind::Link
+    } else if found.is_dir() {
+        FileKind::Directory
+    } else if found.is_file() {
+        FileKind::File
+    } else {
+        FileKind::Special
+    }
+}
+
+fn list(folder: &BoundedPath) -> Result<Vec<ListedName>, ReadFailure> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(&folder.path).map_err(failure)? {
+        if names.len() == folder.limit as usize {
+            return Err(ReadFailure::TooLarge);
+        }
+        let entry = entry.map_err(failure)?;
+        let name = entry.file_name().into_string().map_err(|_| ReadFailure::Other)?;
+        names.push(ListedName { name, kind: kind_of(entry.file_type().map_err(failure)?) });
+    }
+    Ok(names)
+}
