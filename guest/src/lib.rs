@@ -8,6 +8,7 @@
 
 pub mod actions;
 pub mod checks;
+pub mod commands;
 pub mod digest;
 pub mod documents;
 mod escape;
@@ -15,8 +16,10 @@ mod escape;
 mod exports;
 mod file;
 pub mod json;
+pub mod places;
 pub mod platform;
 pub mod process;
+pub mod queries;
 mod refusal;
 mod runtime;
 pub mod source;
