@@ -27,6 +27,12 @@ impl Refusal {
         Self(vec![Item { message: message.to_string(), fix: fix.to_string() }])
     }
 
+    /// One that was displayed, to cross the boundary.
+    pub fn worded(displayed: &str) -> Self {
+        let (message, fix) = displayed.split_once("; ").unwrap_or((displayed, "try again"));
+        Self::saying(message, fix)
+    }
+
     pub fn unread(path: &str, failure: ReadFailure) -> Self {
         Self::new(path, failure.cause(), failure.fix())
     }

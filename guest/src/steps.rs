@@ -33,6 +33,8 @@ pub type Flow<T> = Result<T, Pause>;
 
 /// The host's words for why it could not carry an order out.
 pub type Failure<'a> = &'a str;
+/// The failure of a lock that another process holds.
+pub const BUSY: Failure<'_> = "another process holds it";
 
 pub struct Steps<'a> {
     pub session: &'a Session,
@@ -58,19 +60,7 @@ pub fn next_order<'a>(
         (Ok(output), _) => Order::Finish(output),
         (Err(Pause::Order(order)), _) => *order,
         (Err(Pause::Refused(refusal)), Style::Json) => Order::Finish(refusal.into()),
-        (Err(Pause::Refused(refusal)), Style::Text) => Order::Finish(Output {
-            out: String::new(),
-            err: format!("error: {refusal}\n"),
-            status: 2,
-        }),
-    }
-}
-
-/// Lets a command go on after a refusal, though never past an order.
-pub fn caught<T>(flow: Flow<T>) -> Flow<Result<T, Refusal>> {
-    match flow {
-        Err(Pause::Refused(refusal)) => Ok(Err(refusal)),
-        other => other.map(Ok),
+        (Err(Pause::Refused(refusal)), Style::Text) => Order::Finish(refusal.in_text()),
     }
 }
 
@@ -204,5 +194,3 @@ impl<'a> Steps<'a> {
     }
 }
 
-/// The failure of a lock that another process holds.
-pub const BUSY: &str = "another process holds it";

@@ -1,6 +1,7 @@
 //! What Holdshort keeps for its user, below `$XDG_STATE_HOME/holdshort`.
 
 pub mod checkout;
+pub mod project;
 pub mod records;
 pub mod trust;
 

@@ -41,13 +41,29 @@ impl Trust {
         Ok(Self { folder, inherited })
     }
 
+    /// The name of the latest copy of the project's file at `path`.
+    pub fn name_of_latest(path: &str) -> &str {
+        path.rsplit('/').next().unwrap_or(path)
+    }
+
+    /// What was last trusted at `path`. An empty copy records that there was no file.
+    pub fn latest<'a>(
+        &self,
+        queries: &Queries<'a>,
+        path: &str,
+        max_bytes: u32,
+    ) -> Fact<Option<&'a Document>> {
+        let copy = self.copy(queries, Self::name_of_latest(path), max_bytes)?;
+        Ok(copy.filter(|copy| copy.bytes() != Ok(&[])))
+    }
+
     /// The name under which these bytes stay trusted.
     pub fn name_of(bytes: &[u8]) -> String {
         format!("approved/{}", Digest::of(bytes).hex())
     }
 
     /// The kept file `name`. Nothing means that there is none, and never that it could not be read.
-    pub fn copy<'a>(
+    fn copy<'a>(
         &self,
         queries: &Queries<'a>,
         name: &str,

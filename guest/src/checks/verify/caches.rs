@@ -1,0 +1,110 @@
+//! Keeping a build tool from passing off an earlier build as this one.
+//!
+//! Such tools take a source file that is no newer than their output for unchanged. An older file
+//! that is moved into place fools them, and so does an edit made while they ran.
+
+use super::evidence::{LISTINGS, LastBuild, Store};
+use super::job::Job;
+use super::stock::{Item, items, paired};
+use crate::checks::paths::is_within;
+use crate::digest::Digest;
+use crate::escape::visible;
+use crate::refusal::Refusal;
+use crate::steps::{Flow, Steps, needed};
+use crate::summary::shortened;
+use crate::wit::steps::{Order, TouchOrder};
+
+const MS: i64 = 1_000_000;
+const SECOND: i64 = 1_000 * MS;
+/// Editors save a file and then rename it, so its two times differ a little.
+const BACKDATED: i64 = 2 * SECOND;
+/// A check cannot make these again.
+const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
+
+#[derive(Default)]
+struct Doubts {
+    /// A tool could take these for unchanged.
+    paths: Vec<String>,
+    not_before_ms: u64,
+    /// One has other bytes than in the last run, and a time from before it.
+    went_back: bool,
+}
+
+/// Gives each doubtful input a new time, and empties `keep` if one went back in time. Says whether
+/// the project must be observed again.
+pub fn guard(steps: &mut Steps<'_>, job: &Job, store: &Store<'_>, listing: &[u8]) -> Flow<bool> {
+    let doubts = steps.observe(|queries| {
+        let last = queries.settled(|| {
+            let build = store.last_build(queries)?;
+            let before = store.bytes(queries, LISTINGS, &build.listing)?;
+            (Digest::of(before).hex() == build.listing).then_some((build, before))
+        });
+        Ok(last.map(|last| doubts(last, listing)).unwrap_or_default())
+    })?;
+    if doubts.paths.is_empty() {
+        return Ok(false);
+    }
+    let named = shortened(&Vec::from_iter(doubts.paths.iter().map(String::as_str)));
+    if doubts.went_back {
+        empty_keep(steps, job, listing)?;
+        let note = format!("note: older bytes were put in place of {named}; building afresh");
+        steps.say(format!("{}\n", visible(&note)))?;
+    }
+    let paths = doubts.paths.iter().map(|path| job.project.path(path)).collect();
+    let order = TouchOrder { paths, not_before_ms: doubts.not_before_ms };
+    if let Err(cause) = steps.carry_out(|| Order::Touch(order))? {
+        let note = format!("warning: a build tool may take {named} for unchanged: {cause}");
+        steps.say(format!("{}\n", visible(&note)))?;
+    }
+    Ok(true)
+}
+
+fn doubts(last: Option<(LastBuild, &[u8])>, listing: &[u8]) -> Doubts {
+    let nanoseconds = |ms: u64| i64::try_from(ms).unwrap_or(i64::MAX).saturating_mul(MS);
+    let (before, started, ended) = match last {
+        Some((LastBuild { started_at_ms, ended_at_ms, .. }, before)) => {
+            (before, nanoseconds(started_at_ms), nanoseconds(ended_at_ms.unwrap_or(u64::MAX)))
+        }
+        None => (&[][..], i64::MIN, i64::MIN),
+    };
+    let mut doubts = Doubts::default();
+    for (path, old, new) in paired(before, listing) {
+        let is_touched = |new: &Item<'_>| old.is_none_or(|old| old.stamp != new.stamp);
+        let edited = |new: &Item<'_>| old.filter(|old| !old.same_bytes(new));
+        let is_news = |new: &Item<'_>| new.is_file() && (is_touched(new) || edited(new).is_some());
+        let Some(new) = new.filter(is_news) else { continue };
+        let (edited, modified) = (edited(&new).map(|old| old.stamp), new.stamp.modified);
+        let went_back = edited.is_some_and(|old| modified <= started.max(old.modified));
+        // Python's bytecode cache compares only the size and whole seconds.
+        let second = modified.div_euclid(SECOND);
+        let looks_same = edited.is_some_and(|old| {
+            old.size == new.stamp.size && old.modified.div_euclid(SECOND) == second
+        });
+        if looks_same && modified <= new.stamp.changed {
+            doubts.not_before_ms = doubts.not_before_ms.max((second.max(0) as u64 + 1) * 1_000);
+        }
+        let is_backdated = new.stamp.changed.saturating_sub(modified) > BACKDATED;
+        if went_back || looks_same || is_backdated || modified <= ended {
+            doubts.paths.push(path.to_owned());
+            doubts.went_back |= went_back;
+        }
+    }
+    doubts
+}
+
+fn empty_keep(steps: &mut Steps<'_>, job: &Job, listing: &[u8]) -> Flow<()> {
+    let is_installed = |kept: &str| kept.rsplit('/').next().is_some_and(|it| INSTALLED.contains(&it));
+    for kept in job.policy.confine.keep.iter().filter(|kept| !is_installed(kept)) {
+        let (subject, path) = (format!("keep: {kept}"), job.project.path(kept));
+        let real = steps.observe(|it| Ok(needed(&subject, it.resolve(&path))?.path.clone()))?;
+        if real != path || items(listing).any(|input| is_within(input.path, kept)) {
+            let fix = "keep only real folders of build output, which git ignores";
+            return Err(Refusal::new(subject, "it is a link, or holds an input", fix).into());
+        }
+        steps.carry_out(|| Order::Remove(path))?.map_err(|cause| {
+            let cause = format!("it holds a build of other bytes, and was not removed: {cause}");
+            Refusal::new(&subject, cause, "remove it yourself")
+        })?;
+    }
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! What is known of one check on the present bytes.
+
+use serde::{Deserialize, Serialize};
+
+use super::evidence::{Evidence, LISTINGS, OUTPUT, Store};
+use super::job::Job;
+use super::view::{Drift, Ready, View};
+use crate::escape::visible;
+use crate::json::words;
+use crate::queries::Queries;
+
+/// The end of a failed check's output that is always shown.
+const SHOWN_LINES: usize = 40;
+const SHOWN_BYTES: usize = 8 << 10;
+
+words!(
+    /// A verdict is the greatest state among its checks.
+    pub enum State {
+        Passed = "passed",
+        Stale = "stale",
+        Failed = "failed",
+    }
+);
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Finding {
+    /// The evidence for its key, or why there is none.
+    pub evidence: Result<Evidence, String>,
+    /// This very command ran it.
+    pub ran: bool,
+    /// To show, and safe to.
+    pub output: Option<String>,
+}
+
+/// How much of a check's output to show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shown {
+    Nothing,
+    EndIfFailed,
+    All,
+}
+
+impl Finding {
+    pub fn state(&self) -> State {
+        match &self.evidence {
+            Ok(Evidence { failure: None, .. }) => State::Passed,
+            Ok(Evidence { failure: Some(_), .. }) => State::Failed,
+            Err(_) => State::Stale,
+        }
+    }
+}
+
+/// Reads the store for a job.
+pub struct Reader<'r> {
+    pub job: &'r Job,
+    pub store: &'r Store<'r>,
+    pub now_ms: u64,
+}
+
+impl Reader<'_> {
+    /// The evidence for a check's key, if it still counts.
+    pub fn current(&self, queries: &Queries<'_>, ready: &Ready<'_>) -> Option<Evidence> {
+        self.store.evidence(queries, &ready.key).filter(|evidence| self.flaw(evidence).is_none())
+    }
+
+    fn flaw(&self, evidence: &Evidence) -> Option<&'static str> {
+        let max_age_ms = self.job.policy.max_age_ms?;
+        match self.now_ms.checked_sub(evidence.started_at_ms) {
+            None => Some("its run lies in the future"),
+            Some(age) => (age > max_age_ms).then_some("its run is older than max_age_ms"),
+        }
+    }
+
+    pub fn finding(
+        &self,
+        queries: &Queries<'_>,
+        view: &View<'_, '_>,
+        ready: &Ready<'_>,
+        shown: Shown,
+    ) -> Finding {
+        let evidence = match queries.settled(|| self.store.evidence(queries, &ready.key)) {
+            Some(Some(found)) => self.flaw(&found).map_or(Ok(found), |flaw| Err(flaw.to_owned())),
+            Some(None) => Err(self.changes(queries, view, ready)),
+            None => Err(String::new()),
+        };
+        let output = evidence.as_ref().ok().filter(|it| shown.wants(it)).and_then(|evidence| {
+            let kept = self.store.bytes(queries, OUTPUT, evidence.output.as_ref()?)?;
+            shown.excerpt(evidence, kept)
+        });
+        Finding { evidence, ran: false, output }
+    }
+
+    /// What changed since the check's last run.
+    fn changes(&self, queries: &Queries<'_>, view: &View<'_, '_>, ready: &Ready<'_>) -> String {
+        let Some(last) = self.store.last_run(queries, &ready.check.id) else {
+            return "it has not run here yet".to_owned();
+        };
+        let mut phrases = Vec::new();
+        if last.key.inputs != ready.key.inputs {
+            if let Some(before) = self.store.bytes(queries, LISTINGS, &last.listing) {
+                let mut drift = Drift::between(ready.check, before, &view.stock.listing);
+                drift.rewritten.clear();
+                phrases = drift.phrases();
+            }
+            if phrases.is_empty() {
+                phrases.push("its inputs changed".to_owned());
+            }
+        }
+        phrases.extend(last.key.differences(&ready.key).map(str::to_owned));
+        if phrases.is_empty() { "its evidence is gone or damaged".into() } else { phrases.join("; ") }
+    }
+}
+
+impl Shown {
+    fn wants(self, evidence: &Evidence) -> bool {
+        self == Self::All || self == Self::EndIfFailed && evidence.failure.is_some()
+    }
+
+    /// `tail` is the end of the run's output.
+    pub fn excerpt(self, evidence: &Evidence, tail: &[u8]) -> Option<String> {
+        if !self.wants(evidence) || tail.is_empty() {
+            return None;
+        }
+        let (bytes, lines) =
+            if self == Self::All { (usize::MAX, usize::MAX) } else { (SHOWN_BYTES, SHOWN_LINES) };
+        let end = tail.get(tail.len().saturating_sub(bytes)..).unwrap_or_default();
+        let text = String::from_utf8_lossy(end);
+        let skipped = text.lines().count().saturating_sub(lines);
+        let is_cut = skipped > 0 || evidence.output_bytes > end.len() as u64;
+        let lines = text.lines().skip(skipped);
+        let lines = lines.map(|line| format!("{}\n", visible(&line.replace('\t', "    "))));
+        Some(is_cut.then(|| "[…]\n".to_owned()).into_iter().chain(lines).collect())
+    }
+}

@@ -1,0 +1,135 @@
+//! The checks that `verify` or `status` is asked about, from a policy that the user has seen.
+
+use super::commit;
+use crate::checks::gate::review::{check_expected, check_fit};
+use crate::checks::gate::settings::{self, Settings};
+use crate::checks::policy::{self, Check, Policy};
+use crate::digest::Digest;
+use crate::queries::{NoFact, Queries};
+use crate::refusal::Refusal;
+use crate::source::kind::Kind;
+use crate::state::project::{CHECKS, Project};
+use crate::steps::{Flow, Steps, needed};
+use crate::wit::types::{Document, ReadFailure};
+use crate::wit::verification::Question;
+
+pub struct Job {
+    pub project: Project,
+    /// The policy, as it was read.
+    pub document: Document,
+    pub policy: Policy,
+    /// In formats 1 and 2.
+    pub settings: Option<Settings>,
+    /// The object id of `--commit`.
+    pub commit: Option<String>,
+    /// The user accepts checks that run with all their rights.
+    pub unconfined: bool,
+    /// Indices into the policy's checks.
+    chosen: Vec<usize>,
+}
+
+impl Job {
+    pub fn open(steps: &mut Steps<'_>, question: &Question, revision: Option<&str>) -> Flow<Self> {
+        let project = Project::find(steps)?;
+        let commit = revision.map(|it| commit::resolve(steps, &project, it)).transpose()?;
+        let committed = commit.as_ref().map(|it| commit::policy(steps, &project, it));
+        let committed = committed.transpose()?.flatten();
+        let (platform, is_pinned) = (steps.platform(), question.expect_policy.is_some());
+        if question.unconfined && !is_pinned {
+            let fix = "run `holdshort trust --unconfined`, or give --expect-policy too";
+            return Err(Refusal::new("--unconfined", "only CI takes it here", fix).into());
+        }
+        let (document, policy, settings, unconfined) = steps.observe(|queries| {
+            let gate = Gate { queries, project: &project, is_pinned };
+            let document = committed.clone().map_or_else(|| gate.read(CHECKS), Ok)?;
+            gate.admit(CHECKS, &document, "--expect-policy", &question.expect_policy)?;
+            let policy = policy::read(&document).map_err(|it| Refusal::rejected(CHECKS, &it))?;
+            if !policy.required_controls.is_empty() {
+                let cause = "it has required_controls, which only a governance report can verify";
+                return Err(Refusal::new(CHECKS, cause, "use `holdshort checks complete`"));
+            }
+            let mut settings = None;
+            if !policy.format.features().self_contained {
+                let path = settings::DEFAULT_PATH;
+                let document = gate.read(path)?;
+                gate.admit(path, &document, "--expect-settings", &question.expect_settings)?;
+                let read = settings::read(&document, platform);
+                let read = read.map_err(|it| Refusal::rejected(path, &it))?;
+                check_fit(path, &read, &policy)?;
+                settings = Some(read);
+            }
+            let trust = project.trust.as_ref().filter(|_| !is_pinned);
+            let unconfined = trust.map_or(question.unconfined, |it| it.allows_unconfined(queries));
+            Ok((document, policy, settings, unconfined))
+        })?;
+        let chosen = choose(&policy, &question.ids)?;
+        Ok(Self { project, document, policy, settings, commit, unconfined, chosen })
+    }
+
+    /// In the policy's order, each with its index there.
+    pub fn checks(&self) -> impl Iterator<Item = (usize, &Check)> {
+        self.chosen.iter().filter_map(|&index| Some((index, self.policy.checks.get(index)?)))
+    }
+}
+
+fn choose(policy: &Policy, ids: &[String]) -> Result<Vec<usize>, Refusal> {
+    let known = Vec::from_iter(policy.checks.iter().map(|check| check.id.as_str()));
+    if let Some(id) = ids.iter().find(|id| !known.contains(&id.as_str())) {
+        return Err(Refusal::new(id, "no such check", format!("name any of {}", known.join(", "))));
+    }
+    let is_chosen = |id: &str| ids.is_empty() || ids.iter().any(|it| it == id);
+    Ok(known.iter().enumerate().filter(|(_, id)| is_chosen(id)).map(|(index, _)| index).collect())
+}
+
+/// Lets a file count only if it is trusted, or pinned by a digest that is kept elsewhere.
+struct Gate<'a, 'q> {
+    queries: &'a Queries<'q>,
+    project: &'a Project,
+    is_pinned: bool,
+}
+
+impl Gate<'_, '_> {
+    fn read(&self, path: &str) -> Result<Document, Refusal> {
+        let fix = match self.queries.read(&self.project.path(path), MAX_BYTES) {
+            Err(NoFact::Failed(ReadFailure::NotFound)) if self.was_trusted(path) => {
+                "restore it, or make it again and run `holdshort trust`"
+            }
+            Err(NoFact::Failed(ReadFailure::NotFound)) if path == CHECKS => {
+                "run `holdshort checks add test -- COMMAND`, and then `holdshort trust`"
+            }
+            Err(NoFact::Failed(ReadFailure::NotFound)) => {
+                "formats 1 and 2 need it; write it and run `holdshort trust`, or move to format 3"
+            }
+            read => return needed(path, read).cloned(),
+        };
+        Err(Refusal::new(path, format_args!("not found in {}", self.project.top), fix))
+    }
+
+    fn admit(
+        &self,
+        path: &str,
+        document: &Document,
+        flag: &str,
+        expected: &Option<String>,
+    ) -> Result<(), Refusal> {
+        let bytes = document.bytes().map_err(|failure| Refusal::unread(path, failure))?;
+        check_expected(flag, expected.as_deref(), path, Digest::of(bytes))?;
+        if self.is_pinned || self.project.needed_trust()?.covers(self.queries, bytes) {
+            return Ok(());
+        }
+        let cause = if self.was_trusted(path) {
+            "it has changed since it was trusted"
+        } else {
+            "it is not trusted"
+        };
+        Err(Refusal::new(path, cause, "run `holdshort trust` to read it and accept it"))
+    }
+
+    fn was_trusted(&self, path: &str) -> bool {
+        let copy = self.project.trust.as_ref().map(|it| it.latest(self.queries, path, MAX_BYTES));
+        matches!(copy, Some(Ok(Some(_))))
+    }
+}
+
+/// The settings have the same bound.
+const MAX_BYTES: u32 = Kind::CheckPolicy.limits().bytes;

@@ -1,0 +1,72 @@
+//! What a check's evidence is found by. Its parts stay apart, to say which one changed.
+
+use serde::{Deserialize, Serialize};
+
+use super::environment::Variables;
+use super::job::Job;
+use crate::checks::policy::Check;
+use crate::digest::Digest;
+use crate::json;
+use crate::wit::steps::Session;
+
+/// Each part is a digest.
+#[derive(Clone, Serialize, Deserialize, PartialEq, Eq)]
+pub struct Key {
+    /// The working tree's path and the machine's kind. What git ignores differs between checkouts.
+    place: String,
+    definition: String,
+    pub inputs: String,
+    tools: String,
+    watched: String,
+    versions: String,
+    environment: String,
+    confine: String,
+}
+
+impl Key {
+    pub fn new(
+        job: &Job,
+        session: &Session,
+        check: &Check,
+        variables: &Variables,
+        tools: Digest,
+        watched: &str,
+        versions: Digest,
+    ) -> Self {
+        // A description, or whether it is required, changes nothing about a run.
+        let Check { id, argv, cwd, inputs, timeout_ms, max_output_bytes, .. } = check;
+        Self {
+            place: digest(&(&job.project.top, session.runtime.platform, &session.architecture)),
+            definition: digest(&(id, argv, cwd, inputs, timeout_ms, max_output_bytes)),
+            inputs: String::new(),
+            tools: tools.to_string(),
+            watched: watched.to_owned(),
+            versions: versions.to_string(),
+            environment: digest(variables),
+            confine: digest(&job.policy.confine),
+        }
+    }
+
+    /// The name of its evidence.
+    pub fn name(&self) -> String {
+        crate::state::name_for(&[&json::compact(self)])
+    }
+
+    /// What differs besides the inputs.
+    pub fn differences(&self, other: &Self) -> impl Iterator<Item = &'static str> {
+        let parts = [
+            (self.place == other.place, "the machine changed"),
+            (self.definition == other.definition, "its definition changed"),
+            (self.tools == other.tools, "its tool or that tool's packages changed"),
+            (self.watched == other.watched, "a watched file changed"),
+            (self.versions == other.versions, "a toolchain's version changed"),
+            (self.environment == other.environment, "a variable changed"),
+            (self.confine == other.confine, "its confinement changed"),
+        ];
+        parts.into_iter().filter(|(same, _)| !same).map(|(_, what)| what)
+    }
+}
+
+fn digest(value: &impl Serialize) -> String {
+    Digest::of(json::compact(value).as_bytes()).to_string()
+}

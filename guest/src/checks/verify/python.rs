@@ -1,0 +1,76 @@
+//! What is installed beside a Python. Two environments can share one interpreter's bytes.
+
+use std::collections::BTreeSet;
+
+use super::glob::expand;
+use super::programs::chain;
+use crate::checks::tools::Tool;
+use crate::places::{self, join};
+use crate::queries::Queries;
+use crate::refusal::Refusal;
+use crate::source::kind::Kind;
+use crate::wit::types::Platform;
+
+const PACKAGES: &str = "lib/{python,pypy}*/site-packages/*.{dist-info,egg-info,egg-link,pth}";
+const MAX_BYTES: u32 = 64 << 10;
+
+#[derive(Default)]
+pub struct Installed {
+    /// Each path holds a package's name and version.
+    pub packages: BTreeSet<String>,
+    /// The folders that editable installs import from, each with the file that says so.
+    pub editable: Vec<(String, String)>,
+}
+
+/// For the environments that `tool` belongs to, and the virtual environments in `own`.
+pub fn installed(
+    queries: &Queries<'_>,
+    platform: Platform,
+    tool: &Tool,
+    own: &[String],
+) -> Result<Installed, Refusal> {
+    let mut globs = BTreeSet::from_iter(own.iter().map(|it| (it.clone(), PACKAGES.to_owned())));
+    for program in chain(tool) {
+        let Some(bin) = places::parent(&program.path) else { continue };
+        let Some(prefix) = places::parent(bin) else { continue };
+        if bin.ends_with("pyenv/shims") {
+            // Which version a shim picks is not known here, so all of them count.
+            globs.insert((prefix.to_owned(), format!("versions/*/{PACKAGES}")));
+        } else if places::below(bin, &program.path).is_some_and(|it| it.starts_with("py")) {
+            globs.insert((prefix.to_owned(), PACKAGES.to_owned()));
+            let is_virtual = queries.read(&join(prefix, "pyvenv.cfg"), MAX_BYTES).is_ok();
+            let home = places::home(queries, platform).ok().flatten().filter(|_| !is_virtual);
+            globs.extend(home.map(|home| (join(&home, ".local"), PACKAGES.to_owned())));
+        }
+    }
+    let mut installed = Installed::default();
+    for (base, glob) in globs {
+        installed.packages.extend(expand(queries, &base, &glob)?);
+    }
+    for package in &installed.packages {
+        let sources = sources(queries, platform, package).into_iter();
+        installed.editable.extend(sources.map(|source| (source, package.clone())));
+    }
+    Ok(installed)
+}
+
+fn sources(queries: &Queries<'_>, platform: Platform, package: &str) -> Vec<String> {
+    if package.ends_with(".dist-info") {
+        return Vec::from_iter(direct_url(queries, package));
+    }
+    let bytes = queries.read(package, MAX_BYTES).ok().and_then(|it| it.bytes().ok());
+    let text = String::from_utf8_lossy(bytes.unwrap_or_default());
+    let paths = text.lines().map(|line| places::with_slashes(platform, line.trim_end()));
+    paths.filter(|path| places::is_absolute(platform, path)).collect()
+}
+
+/// Installers record an editable install's folder as a URL (PEP 610).
+fn direct_url(queries: &Queries<'_>, package: &str) -> Option<String> {
+    let document = queries.read(&join(package, "direct_url.json"), MAX_BYTES).ok()?;
+    let url = crate::json::read(document, Kind::Settings.limits(), |root| {
+        root.get("dir_info").get("editable").boolean().filter(|it| *it)?;
+        root.get("url").text().map(str::to_owned)
+    });
+    let path = percent_encoding::percent_decode_str(url.as_ref().ok()?.strip_prefix("file://")?);
+    Some(path.decode_utf8_lossy().into_owned())
+}

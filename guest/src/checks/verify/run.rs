@@ -1,0 +1,148 @@
+//! `verify`: run each check that has no current pass, and keep what it showed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::evidence::{Evidence, LISTINGS, LastBuild, LastRun, Lost, OUTPUT, Store};
+use super::finding::{Finding, Reader, Shown};
+use super::job::Job;
+use super::key::Key;
+use super::report::Verdict;
+use super::view::{Drift, Ready, View};
+use super::{caches, launch};
+use crate::escape::visible;
+use crate::steps::{Flow, Steps};
+use crate::summary::command;
+use crate::wit::verification::Question;
+
+/// A run that has ended, before the project is looked at again.
+#[derive(Serialize, Deserialize)]
+struct Attempt {
+    evidence: Evidence,
+    output: Option<String>,
+    listing: String,
+}
+
+struct Runner<'j> {
+    job: &'j Job,
+    store: Store<'j>,
+    show_output: bool,
+    began_at_ms: u64,
+}
+
+pub fn verify(steps: &mut Steps<'_>, question: &Question, force: bool) -> Flow<Verdict> {
+    let job = &Job::open(steps, question, None)?;
+    let (store, asked_at_ms) = (Store::of(job), steps.now_ms);
+    let waited = store.lock(steps)?;
+    let runner = Runner { job, store, show_output: question.show_output, began_at_ms: steps.now_ms };
+    let store = &runner.store;
+    let mut view = View::observe(steps, job, None)?;
+    let (mut runs, mut lost, mut guarded) = (BTreeMap::new(), None, None);
+    for position in 0..view.checks.len() {
+        let Some(ready) = view.checks.get(position) else { break };
+        // A failure counts too if it came while we waited, so that both get one answer from one run.
+        let settles = |it: Evidence| {
+            it.failure.is_none() || waited && it.started_at_ms + it.duration_ms >= asked_at_ms
+        };
+        let is_settled = steps.fold(|steps| {
+            let reader = Reader { job, store, now_ms: steps.now_ms };
+            steps.observe(|queries| Ok(reader.current(queries, ready).is_some_and(settles)))
+        })?;
+        if is_settled && !force {
+            continue;
+        }
+        if !guarded.is_some_and(|stock| std::ptr::eq(stock, view.stock))
+            && steps.fold(|steps| caches::guard(steps, job, store, &view.stock.listing))?
+        {
+            view = View::observe(steps, job, Some(&view))?;
+        }
+        guarded = Some(view.stock);
+        let Some(ready) = view.checks.get(position) else { break };
+        let attempt = steps.fold(|steps| runner.attempt(steps, &view, ready))?;
+        let after = View::observe(steps, job, Some(&view))?;
+        let (finding, unkept) = steps.fold(|steps| {
+            runner.conclude(steps, ready, attempt, disturbance(&view, &after, position))
+        })?;
+        runs.insert(position, (ready.key.clone(), finding));
+        lost = lost.or(unkept);
+        view = after;
+    }
+    if !runs.is_empty() {
+        steps.fold(|steps| store.prune(steps))?;
+    }
+    let findings = runner.findings(steps, &view, &runs)?;
+    Ok(Verdict::new(job, question, findings, lost))
+}
+
+impl Runner<'_> {
+    fn attempt(&self, steps: &mut Steps<'_>, view: &View<'_, '_>, ready: &Ready<'_>) -> Flow<Attempt> {
+        let (check, store) = (ready.check, &self.store);
+        let listing = steps.fold(|steps| store.keep_bytes(steps, LISTINGS, &view.stock.listing))?;
+        let mut build = LastBuild { listing, started_at_ms: steps.now_ms, ended_at_ms: None };
+        store.keep_build(steps, &build)?;
+        steps.say(format!("running  {}: {}\n", check.id, visible(&command(&check.argv))))?;
+        let budget_ms = self.job.settings.as_ref().map_or(u64::MAX, |it| it.max_total_ms);
+        let left_ms = budget_ms.saturating_sub(steps.now_ms.saturating_sub(self.began_at_ms));
+        let timeout_ms = check.timeout_ms.min(left_ms);
+        let (evidence, tail) = launch::check(steps, self.job, ready, timeout_ms, self.show_output)?;
+        build.ended_at_ms = Some(steps.now_ms);
+        store.keep_build(steps, &build)?;
+        let kept = (!tail.is_empty()).then(|| steps.fold(|it| store.keep_bytes(it, OUTPUT, tail)));
+        let evidence = Evidence { output: kept.transpose()?, ..evidence };
+        let shown = if self.show_output { Shown::Nothing } else { Shown::EndIfFailed };
+        Ok(Attempt { output: shown.excerpt(&evidence, tail), evidence, listing: build.listing })
+    }
+
+    fn conclude(
+        &self,
+        steps: &mut Steps<'_>,
+        ready: &Ready<'_>,
+        Attempt { evidence, output, listing }: Attempt,
+        disturbance: Option<String>,
+    ) -> Flow<(Finding, Lost)> {
+        if let Some(why) = disturbance {
+            return Ok((Finding { evidence: Err(why), ran: true, output }, None));
+        }
+        let run = LastRun { key: ready.key.clone(), listing };
+        let lost = self.store.keep(steps, &ready.check.id, &run, &evidence)?;
+        Ok((Finding { evidence: Ok(evidence), ran: true, output }, lost))
+    }
+
+    /// On the last view, since one check may have changed another's inputs.
+    fn findings(
+        &self,
+        steps: &mut Steps<'_>,
+        view: &View<'_, '_>,
+        runs: &BTreeMap<usize, (Key, Finding)>,
+    ) -> Flow<Vec<Finding>> {
+        let reader = Reader { job: self.job, store: &self.store, now_ms: steps.now_ms };
+        let shown = if self.show_output { Shown::All } else { Shown::EndIfFailed };
+        steps.observe(|queries| {
+            let finding = |(position, ready): (usize, &Ready<'_>)| match runs.get(&position) {
+                Some((key, run)) if *key == ready.key || run.evidence.is_err() => run.clone(),
+                Some(_) => Finding { ran: true, ..reader.finding(queries, view, ready, shown) },
+                None => reader.finding(queries, view, ready, shown),
+            };
+            Ok(view.checks.iter().enumerate().map(finding).collect())
+        })
+    }
+}
+
+/// What happened to the check's inputs or tools while it ran.
+fn disturbance(before: &View<'_, '_>, after: &View<'_, '_>, position: usize) -> Option<String> {
+    let (Some(old), Some(new)) = (before.checks.get(position), after.checks.get(position)) else {
+        return Some("it was not observed again".to_owned());
+    };
+    if old.key == new.key && std::ptr::eq(before.stock, after.stock) {
+        return None;
+    }
+    let drift = Drift::between(old.check, &before.stock.listing, &after.stock.listing);
+    let mut phrases = drift.phrases();
+    phrases.extend(old.key.differences(&new.key).map(str::to_owned));
+    if !drift.added.is_empty() {
+        phrases.push("if the check makes such files, ignore or exclude them".to_owned());
+    }
+    let is_disturbed = old.key != new.key || !phrases.is_empty();
+    is_disturbed.then(|| format!("while it ran: {}", phrases.join("; ")))
+}

@@ -1,0 +1,198 @@
+//! How each check would start on this machine, and the digests of all that it stands on but its inputs.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::checkouts::{exists, foreign};
+use super::environment::Environment;
+use super::job::Job;
+use super::key::Key;
+use super::programs::{Programs, Wanted, chain};
+use super::{launch, python, watch};
+use crate::checks::paths;
+use crate::checks::policy::Check;
+use crate::checks::tools::Tool;
+use crate::digest::Digest;
+use crate::json;
+use crate::places::{self, join};
+use crate::platform::path_separator;
+use crate::refusal::Refusal;
+use crate::steps::{Flow, Steps};
+use crate::wit::types::Platform;
+
+const VIRTUAL_ENVIRONMENT: &str = ".venv";
+const NODE_MODULES: &str = "node_modules";
+
+#[derive(Serialize, Deserialize)]
+pub struct Setup {
+    pub start: Start,
+    /// Its `inputs` are not filled in yet.
+    pub key: Key,
+}
+
+/// What the system is given to start a command, but for its arguments.
+#[derive(Serialize, Deserialize)]
+pub struct Start {
+    /// As it was found: a rustup proxy or a virtual environment's Python goes by that path.
+    pub executable: String,
+    pub folder: String,
+    pub env: Vec<(String, String)>,
+}
+
+/// What the checks that run in one folder share.
+struct Site {
+    folder: String,
+    search_path: String,
+    virtual_environments: Vec<String>,
+    /// PATH's folders in other checkouts, which the checks do not get, with those checkouts.
+    withheld: BTreeMap<String, String>,
+    /// With those folders still in it.
+    whole_search_path: String,
+}
+
+/// One for each of the job's checks.
+pub fn observe(steps: &mut Steps<'_>, job: &Job) -> Flow<Vec<Setup>> {
+    steps.fold(|steps| {
+        let environment = Environment::of(job, steps.session)?;
+        let watched = steps.fold(|steps| Ok(watch::digest(steps, job)?.to_string()))?;
+        let mut finder = Finder { job, environment, programs: Programs::default() };
+        let (mut sites, mut tools, mut setups) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        for (_, check) in job.checks() {
+            if !sites.contains_key(&check.cwd) {
+                let site = finder.site(steps, &check.cwd)?;
+                let versions = finder.versions(steps, &site)?;
+                sites.insert(&check.cwd, (site, versions));
+            }
+            let Some((site, versions)) = sites.get(&check.cwd) else { continue };
+            let named = (&check.cwd, check.tool());
+            if !tools.contains_key(&named) {
+                tools.insert(named, finder.tool(steps, site, check)?);
+            }
+            let Some((tool, digest)) = tools.get(&named) else { continue };
+            let session = steps.session;
+            let keyed = &finder.environment.keyed;
+            let key = Key::new(job, session, check, keyed, *digest, &watched, *versions);
+            setups.push(Setup { start: finder.start(site, tool), key });
+        }
+        Ok(setups)
+    })
+}
+
+struct Finder<'j, 'a> {
+    job: &'j Job,
+    environment: Environment,
+    programs: Programs<'a>,
+}
+
+impl<'a> Finder<'_, 'a> {
+    fn site(&self, steps: &mut Steps<'a>, cwd: &str) -> Flow<Site> {
+        let (project, platform) = (&self.job.project, steps.platform());
+        let above = std::iter::successors(Some(cwd), |it| (*it != paths::ROOT).then(|| paths::parent(it)));
+        let above = Vec::from_iter(above.map(|folder| project.path(folder)));
+        let scripts = if platform == Platform::Windows { "Scripts" } else { "bin" };
+        let (own, virtual_environments, borrowed) = steps.observe(|queries| {
+            let (mut own, mut virtual_environments) = (Vec::new(), Vec::new());
+            // Formats 1 and 2 name each tool's path, and their own PATH.
+            for folder in above.iter().filter(|_| self.job.settings.is_none()) {
+                let (python, node) = (join(folder, VIRTUAL_ENVIRONMENT), join(folder, NODE_MODULES));
+                if exists(queries, &python) {
+                    own.push(join(&python, scripts));
+                    virtual_environments.push(python);
+                }
+                own.extend(exists(queries, &node).then(|| join(&node, ".bin")));
+            }
+            // Node looks for packages in every folder above, which for a nested worktree is the main one.
+            let has = |name: &str| above.iter().any(|folder| exists(queries, &join(folder, name)));
+            let main = project.checkout.as_ref().and_then(|it| it.main.as_deref());
+            let main = main.filter(|main| places::below(main, &project.top).is_some());
+            let borrowed = main.map(|main| join(main, NODE_MODULES));
+            let borrowed = borrowed.filter(|it| exists(queries, it) && has("package.json"));
+            Ok((own, virtual_environments, borrowed.filter(|_| !has(NODE_MODULES))))
+        })?;
+        let inherited = self.environment.folders(steps.session);
+        let all = Vec::from_iter(own.iter().chain(&inherited).map(String::as_str));
+        let suspects = Vec::from_iter(all.iter().copied().chain(borrowed.as_deref()));
+        let withheld = foreign(steps, project, &suspects)?;
+        if let Some((folder, top)) =
+            own.iter().chain(&borrowed).find_map(|it| withheld.get_key_value(it.as_str()))
+        {
+            return Err(elsewhere(folder, "it leads into", top).into());
+        }
+        let joined = |folders: Vec<&str>| folders.join(&path_separator(platform).to_string());
+        Ok(Site {
+            folder: project.path(cwd),
+            search_path: joined(all.iter().copied().filter(|it| !withheld.contains_key(it)).collect()),
+            whole_search_path: joined(all),
+            withheld: withheld.into_iter().map(|(folder, top)| (folder.to_owned(), top)).collect(),
+            virtual_environments,
+        })
+    }
+
+    /// A check's tool, and the digest of its bytes, its interpreters' and its Python's packages.
+    fn tool(&mut self, steps: &mut Steps<'a>, site: &Site, check: &Check) -> Flow<(Tool, Digest)> {
+        let named = self.job.settings.as_ref().and_then(|it| it.tools.get(check.tool()));
+        let tool = self.program(steps, site, named.map_or(check.tool(), String::as_str))?;
+        let (project, platform) = (&self.job.project, steps.platform());
+        let packages = steps.fold(|steps| {
+            let own = &site.virtual_environments;
+            let installed = steps.observe(|it| python::installed(it, platform, &tool, own))?;
+            let paths = chain(&tool).flat_map(|it| [&it.path, &it.canonical_path]);
+            let paths = paths.filter_map(|path| Some((places::parent(path)?, path, "it lies in")));
+            let editable = installed.editable.iter();
+            let editable = editable.map(|(to, file)| (to.as_str(), file, "it is installed from"));
+            let suspects = Vec::from_iter(paths.chain(editable));
+            let found = foreign(steps, project, &Vec::from_iter(suspects.iter().map(|it| it.0)))?;
+            for (folder, subject, relation) in suspects {
+                if let Some(top) = found.get(folder) {
+                    return Err(elsewhere(subject, relation, top).into());
+                }
+            }
+            let names = installed.packages.iter().map(String::as_bytes);
+            Ok(Digest::frame("holdshort-check-packages-v3", names).to_string())
+        })?;
+        let fields = chain(&tool).map(|it| it.sha256.as_bytes()).chain([packages.as_bytes()]);
+        let digest = Digest::frame("holdshort-check-tools-v3", fields);
+        Ok((tool, digest))
+    }
+
+    /// The program that the user's own shell would find, unless that lies in another checkout.
+    fn program(&mut self, steps: &mut Steps<'a>, site: &Site, word: &str) -> Flow<Tool> {
+        let (folder, format) = (&site.folder, self.job.policy.format);
+        let wanted = Wanted { word, folder, search_path: &site.whole_search_path, format };
+        let tool = self.programs.find(steps, wanted)?;
+        for program in chain(&tool) {
+            let folder = places::parent(&program.path).unwrap_or_default();
+            let mut withheld = site.withheld.iter();
+            if let Some((_, top)) = withheld.find(|(it, _)| it.trim_end_matches('/') == folder) {
+                return Err(elsewhere(&program.path, "it lies in", top).into());
+            }
+        }
+        Ok(tool)
+    }
+
+    /// A shim picks its toolchain by the folder, so these run wherever a check does.
+    fn versions(&mut self, steps: &mut Steps<'a>, site: &Site) -> Flow<Digest> {
+        let mut printed = Vec::new();
+        for argv in &self.job.policy.versions {
+            let tool = self.program(steps, site, argv.first().map_or("", String::as_str))?;
+            let output = launch::version(steps, self.job, self.start(site, &tool), argv)?;
+            printed.extend([json::compact(argv), output]);
+        }
+        Ok(Digest::frame("holdshort-check-versions-v3", printed.iter().map(String::as_bytes)))
+    }
+
+    fn start(&self, site: &Site, tool: &Tool) -> Start {
+        let env = self.environment.for_child(&site.search_path);
+        Start { executable: tool.path.clone(), folder: site.folder.clone(), env }
+    }
+}
+
+fn elsewhere(subject: &str, relation: &str, top: &str) -> Refusal {
+    Refusal::new(
+        subject,
+        format_args!("{relation} another checkout, {top}, so a check would test the code there"),
+        "install the dependencies in this checkout, in a .venv or node_modules of its own, and \
+         deactivate the other one's environment",
+    )
+}

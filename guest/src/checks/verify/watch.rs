@@ -1,0 +1,65 @@
+//! `watch`: ignored files that stand for the installed dependencies.
+
+use std::collections::BTreeSet;
+
+use super::glob::expand;
+use super::job::Job;
+use crate::checks::paths::ROOT;
+use crate::checks::tools::MAX_TOOL_BYTES;
+use crate::digest::Digest;
+use crate::places;
+use crate::refusal::Refusal;
+use crate::steps::{Flow, Steps};
+use crate::wit::gate::{ToolState, WantedTool};
+use crate::wit::types::ReadFailure;
+
+/// For a policy with no `watch`, at the top and wherever a check runs. Libraries often ignore their
+/// lock file, and people their version file.
+const USUAL: [&str; 6] = [
+    "{.venv,venv}/lib/*/site-packages/*.dist-info/RECORD",
+    "{.venv,venv}/pyvenv.cfg",
+    "node_modules/{.package-lock.json,.yarn-integrity,.yarn-state.yml}",
+    "node_modules/.pnpm/lock.yaml",
+    "{Cargo.lock,go.work,Gemfile.lock,composer.lock,bun.lock}",
+    "{.python-version,.node-version,.nvmrc,.ruby-version,.tool-versions,mise.local.toml}",
+];
+
+/// The digest of the watched files' names and bytes.
+pub fn digest(steps: &mut Steps<'_>, job: &Job) -> Flow<Digest> {
+    let top = &job.project.top;
+    let globs: BTreeSet<_> = match &job.policy.watch {
+        Some(globs) => globs.iter().map(|glob| (top.clone(), glob.as_str())).collect(),
+        None => {
+            let folders = job.policy.checks.iter().map(|check| check.cwd.as_str()).chain([ROOT]);
+            folders.flat_map(|it| USUAL.map(|glob| (job.project.path(it), glob))).collect()
+        }
+    };
+    let paths = steps.observe(|queries| {
+        let mut paths = BTreeSet::new();
+        for (base, glob) in &globs {
+            paths.extend(expand(queries, base, glob)?);
+        }
+        Ok(paths)
+    })?;
+    let wanted = |path: &String| WantedTool {
+        path: path.clone(),
+        max_bytes: MAX_TOOL_BYTES,
+        head_bytes: 0,
+    };
+    let mut fields = Vec::new();
+    for (path, state) in paths.iter().zip(steps.fingerprint(paths.iter().map(wanted).collect())?) {
+        let name = places::below(top, path).unwrap_or(path);
+        match state {
+            ToolState::Found(file) => fields.extend([name.as_bytes(), file.digest.as_bytes()]),
+            ToolState::Absent(ReadFailure::NotFound) => {}
+            ToolState::Absent(ReadFailure::Directory) => {
+                let fix = format!("watch the files in it, as in \"{name}/**\"");
+                return Err(Refusal::new(format_args!("watch: {name}"), "a folder", fix).into());
+            }
+            ToolState::Absent(failure) | ToolState::Unread(failure) => {
+                return Err(Refusal::unread(&format!("watch: {name}"), *failure).into());
+            }
+        }
+    }
+    Ok(Digest::frame("holdshort-check-watch-v3", fields))
+}

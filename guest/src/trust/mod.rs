@@ -1,0 +1,158 @@
+//! `holdshort trust`: nothing in a project's files runs or allows until the user has seen it.
+
+mod difference;
+
+use crate::checks::gate::settings;
+use crate::checks::policy;
+use crate::commands::rules;
+use crate::escape::visible;
+use crate::places::join;
+use crate::queries::{NoFact, Queries};
+use crate::refusal::Refusal;
+use crate::source::kind::Kind;
+use crate::state::project::{CHECKS, Project, RULES};
+use crate::state::trust::{REVOKED, Trust, UNCONFINED};
+use crate::steps::{Flow, Steps, needed};
+use crate::wit::authoring::Source;
+use crate::wit::execution::{Answer, Prompt};
+use crate::wit::steps::{Order, StoredFile};
+use crate::wit::types::{Document, Output, Platform, ReadFailure};
+
+const ANSWER_MS: u32 = 3_600_000;
+const MAX_ANSWER_BYTES: u32 = 128;
+const WARNING: &str = "With --unconfined, checks may run with all your rights where this machine \
+    cannot confine them.\n";
+
+/// A file of the project, beside the copy that was last trusted. Either may be absent.
+struct Candidate {
+    path: &'static str,
+    kind: Kind,
+    now: Option<Document>,
+    before: Option<Document>,
+    /// These very bytes need no new yes.
+    is_trusted: bool,
+}
+
+pub fn trust(steps: &mut Steps<'_>, yes: bool, unconfined: bool) -> Flow<Output> {
+    let (project, platform) = (Project::find(steps)?, steps.platform());
+    let trust = project.needed_trust()?;
+    let (files, was_unconfined) = steps.observe(|queries| {
+        Ok((candidates(queries, platform, &project, trust)?, trust.allows_unconfined(queries)))
+    })?;
+    if files.iter().all(|file| file.now.is_none() && file.before.is_none()) {
+        let cause = format!("it has neither {CHECKS} nor {RULES}");
+        let fix = "start with `holdshort checks add test -- COMMAND`";
+        return Err(Refusal::new(&project.top, cause, fix).into());
+    }
+    let shown = steps.fold(|_| {
+        let news = files.iter().filter(|file| !file.is_trusted);
+        let news = news.map(|it| difference::show(it.path, it.before.as_ref(), it.now.as_ref()));
+        Ok(String::from_iter(news) + if unconfined && !was_unconfined { WARNING } else { "" })
+    })?;
+    let top = visible(&project.top);
+    if !(shown.is_empty() || yes || ask(steps, &shown, &top)?) {
+        return Ok(Output { out: String::new(), err: "Nothing was trusted.\n".into(), status: 1 });
+    }
+    // What is kept is what was shown, whatever the files hold by now.
+    for file in files.iter().filter(|file| file.now != file.before || !file.is_trusted) {
+        let bytes = file.now.as_ref().and_then(|it| it.bytes().ok()).unwrap_or_default();
+        if stays_trusted(file.kind) && file.now.is_some() {
+            keep(steps, trust, &Trust::name_of(bytes), bytes)?;
+        }
+        keep(steps, trust, Trust::name_of_latest(file.path), bytes)?;
+    }
+    if unconfined {
+        keep(steps, trust, UNCONFINED, &[])?;
+    }
+    Ok(Output::success(match (shown.is_empty(), yes) {
+        (true, _) => format!("Nothing is new: {top} is trusted as it stands.\n"),
+        (false, true) => format!("{shown}Trusted, for {top}.\n"),
+        (false, false) => format!("Trusted, for {top}.\n"),
+    }))
+}
+
+pub fn revoke(steps: &mut Steps<'_>) -> Flow<Output> {
+    let project = Project::find(steps)?;
+    let trust = project.needed_trust()?;
+    steps
+        .carry_out(|| Order::Remove(trust.folder.clone()))?
+        .map_err(|cause| Refusal::new(&trust.folder, cause, "remove that folder yourself"))?;
+    if project.checkout.is_some_and(|checkout| checkout.main.is_some()) {
+        keep(steps, trust, REVOKED, &[])?;
+    }
+    Ok(Output::success(format!("Nothing in {} is trusted now.\n", visible(&project.top))))
+}
+
+/// Switching branches should ask nothing. Older rules, though, could allow what was since withdrawn.
+fn stays_trusted(kind: Kind) -> bool {
+    kind != Kind::CommandRules
+}
+
+fn candidates(
+    queries: &Queries<'_>,
+    platform: Platform,
+    project: &Project,
+    trust: &Trust,
+) -> Result<Vec<Candidate>, Refusal> {
+    let candidate = |path: &'static str, kind: Kind| {
+        let max_bytes = kind.limits().bytes;
+        // A copy that cannot be read is shown as none, and replaced.
+        let before = trust.latest(queries, path, max_bytes).ok().flatten().cloned();
+        let now = match queries.read(&project.path(path), max_bytes) {
+            Err(NoFact::Failed(ReadFailure::NotFound)) => None,
+            read => Some(needed(path, read)?.clone()),
+        };
+        let is_trusted = match now.as_ref().and_then(|it| it.bytes().ok()) {
+            Some(bytes) if stays_trusted(kind) => trust.covers(queries, bytes),
+            _ => now == before,
+        };
+        Ok::<_, Refusal>(Candidate { path, kind, now, before, is_trusted })
+    };
+    let (checks, rules) = (candidate(CHECKS, Kind::CheckPolicy), candidate(RULES, Kind::CommandRules));
+    let (checks, rules) = (checks?, rules?);
+    rules.read(rules::read)?;
+    let policy = checks.read(policy::read)?;
+    let mut files = vec![checks, rules];
+    if policy.is_some_and(|policy| !policy.format.features().self_contained) {
+        let settings = candidate(settings::DEFAULT_PATH, Kind::Settings)?;
+        settings.read(|document| settings::read(document, platform))?;
+        files.push(settings);
+    }
+    Ok(files)
+}
+
+impl Candidate {
+    /// A faulty file is never trusted.
+    fn read<T>(
+        &self,
+        read: impl FnOnce(&Document) -> Result<T, crate::json::Rejection>,
+    ) -> Result<Option<T>, Refusal> {
+        let Some(document) = &self.now else { return Ok(None) };
+        read(document).map(Some).map_err(|rejection| {
+            let source = Source { path: self.path.into(), document: document.clone(), real_path: None };
+            Refusal::every_fault(&source, self.kind, &rejection)
+        })
+    }
+}
+
+fn ask(steps: &mut Steps<'_>, shown: &str, top: &str) -> Flow<bool> {
+    if !steps.session.terminal.is_available() {
+        let fix = "run it in a terminal, or read the files and pass --yes";
+        return Err(Refusal::new("holdshort trust", "there is no terminal to ask at", fix).into());
+    }
+    let answer = steps.ask(|| Prompt {
+        preview: shown.to_owned(),
+        question: format!("Trust this, for {top}? [y/N] "),
+        max_answer_bytes: MAX_ANSWER_BYTES,
+        timeout_ms: ANSWER_MS,
+    })?;
+    let Answer::Typed(line) = answer else { return Ok(false) };
+    Ok(matches!(&line.trim_ascii().to_ascii_lowercase()[..], b"y" | b"yes"))
+}
+
+fn keep(steps: &mut Steps<'_>, trust: &Trust, name: &str, bytes: &[u8]) -> Flow<()> {
+    let path = join(&trust.folder, name);
+    let order = || Order::Store(StoredFile { path: path.clone(), content: bytes.to_vec() });
+    let fix = "make the state folder writable, or set XDG_STATE_HOME to one that is";
+    Ok(steps.carry_out(order)?.map_err(|cause| Refusal::new(&path, cause, fix))?)
+}

@@ -1,0 +1,75 @@
+//! Writing the state folder. The evaluator names every path and every bound.
+
+use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::thread;
+use std::time::Duration;
+
+use tempfile::NamedTempFile;
+
+use crate::cancel::Cancel;
+
+const LOCK_RETRY: Duration = Duration::from_millis(20);
+
+/// Nothing waits for the disk: whatever a power cut damages reads as absent, or as not trusted.
+pub fn store(path: &Path, content: &[u8]) -> io::Result<()> {
+    let mut staged = NamedTempFile::new_in(make_folder_of(path)?)?;
+    staged.as_file_mut().write_all(content)?;
+    staged.persist(path)?;
+    Ok(())
+}
+
+/// Nothing if another process holds it. The system releases it however this one ends.
+pub fn lock(path: &Path, wait: bool, cancel: &Cancel) -> io::Result<Option<File>> {
+    make_folder_of(path)?;
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.read(true).write(true).create(true).truncate(false).open(path)?;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(Some(file)),
+            Err(TryLockError::WouldBlock) if wait && !cancel.is_cancelled() => {
+                thread::sleep(LOCK_RETRY);
+            }
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+    }
+}
+
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
+pub fn prune(folder: &Path, max_files: usize, max_bytes: u64) -> io::Result<()> {
+    // Another project's run may be pruning too, so a file that has gone is no error.
+    let mut files = Vec::from_iter(fs::read_dir(folder)?.flatten().filter_map(|entry| {
+        let found = entry.metadata().ok()?;
+        Some((found.modified().ok()?, found.len(), entry.path()))
+    }));
+    files.sort_unstable();
+    let mut bytes = 0;
+    for (newer, (_, size, path)) in files.into_iter().rev().enumerate() {
+        bytes += size;
+        if newer >= max_files || bytes > max_bytes {
+            let _ = fs::remove_file(path);
+        }
+    }
+    Ok(())
+}
+
+fn make_folder_of(path: &Path) -> io::Result<&Path> {
+    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    Ok(folder)
+}
