@@ -17,6 +17,7 @@ pub const LIFTED: &str = "\"format_version\": 2 allows this";
 pub enum Format {
     One,
     Two,
+    Three,
 }
 
 /// What a format can express.
@@ -41,6 +42,9 @@ pub struct Features {
     pub pass_env: bool,
     /// A run may be accepted on another machine.
     pub any_host: bool,
+    /// The policy says all that a run needs, and has defaults. There are no settings, reviews, runs
+    /// or manifests.
+    pub self_contained: bool,
 }
 
 /// Inclusive.
@@ -69,9 +73,41 @@ pub struct Domains {
 
 const HOUR_MS: u64 = 3_600_000;
 
+const FEATURES_OF_TWO: Features = Features {
+    annotations: true,
+    exclude: true,
+    root_input: true,
+    any_name: true,
+    env_templates: true,
+    links: true,
+    execute_bit: true,
+    scripts: true,
+    pass_env: true,
+    any_host: true,
+    self_contained: false,
+};
+
+const BOUNDS_OF_TWO: Bounds = Bounds {
+    path_bytes: 4_096,
+    // 250,000 paths of 4,096 bytes would not fit a 32-bit component.
+    all_path_bytes: 32 << 20,
+    file_bytes: 4 << 30,
+    total_bytes: 64 << 30,
+    entries: 250_000,
+    excluded: 250_000,
+    depth: 64,
+    timeout_ms: 6 * HOUR_MS,
+    output_bytes: 1 << 30,
+    run_ms: 24 * HOUR_MS,
+    age_ms: 24 * HOUR_MS,
+    saved_run_bytes: 128 << 20,
+};
+
 impl Format {
     /// Oldest first.
-    pub const ALL: [Self; 2] = [Self::One, Self::Two];
+    pub const ALL: [Self; 3] = [Self::One, Self::Two, Self::Three];
+    /// Those that settings, reviews, runs and manifests come in.
+    pub const WITH_SETTINGS: [Self; 2] = [Self::One, Self::Two];
     /// Whose path rule and bounds apply before a document has said its format.
     pub const WIDEST: Self = Self::Two;
 
@@ -88,19 +124,10 @@ impl Format {
                 scripts: false,
                 pass_env: false,
                 any_host: false,
+                self_contained: false,
             },
-            Self::Two => &Features {
-                annotations: true,
-                exclude: true,
-                root_input: true,
-                any_name: true,
-                env_templates: true,
-                links: true,
-                execute_bit: true,
-                scripts: true,
-                pass_env: true,
-                any_host: true,
-            },
+            Self::Two => &FEATURES_OF_TWO,
+            Self::Three => &Features { self_contained: true, ..FEATURES_OF_TWO },
         }
     }
 
@@ -108,7 +135,7 @@ impl Format {
     pub const fn lifted_by(self) -> Option<Self> {
         match self {
             Self::One => Some(Self::Two),
-            Self::Two => None,
+            Self::Two | Self::Three => None,
         }
     }
 
@@ -128,21 +155,8 @@ impl Format {
                 age_ms: 24 * HOUR_MS,
                 saved_run_bytes: 16 << 20,
             },
-            Self::Two => &Bounds {
-                path_bytes: 4_096,
-                // 250,000 paths of 4,096 bytes would not fit a 32-bit component.
-                all_path_bytes: 32 << 20,
-                file_bytes: 4 << 30,
-                total_bytes: 64 << 30,
-                entries: 250_000,
-                excluded: 250_000,
-                depth: 64,
-                timeout_ms: 6 * HOUR_MS,
-                output_bytes: 1 << 30,
-                run_ms: 24 * HOUR_MS,
-                age_ms: 24 * HOUR_MS,
-                saved_run_bytes: 128 << 20,
-            },
+            Self::Two => &BOUNDS_OF_TWO,
+            Self::Three => &Bounds { age_ms: 366 * 24 * HOUR_MS, ..BOUNDS_OF_TWO },
         }
     }
 
@@ -160,6 +174,12 @@ impl Format {
                 plan: "holdshort-check-plan-v2",
                 review: "holdshort-check-execution-review-v2",
             },
+            Self::Three => Domains {
+                contract: "checks.v3",
+                inputs: "holdshort-check-inputs-v3",
+                plan: "holdshort-check-plan-v3",
+                review: "holdshort-check-execution-review-v3",
+            },
         }
     }
 
@@ -167,24 +187,39 @@ impl Format {
         match self {
             Self::One => 1,
             Self::Two => 2,
+            Self::Three => 3,
+        }
+    }
+
+    /// The formats of one kind of document, oldest first.
+    pub fn of(kind: Kind) -> &'static [Self] {
+        if matches!(kind, Kind::CheckPolicy | Kind::Plan) {
+            &Self::ALL
+        } else {
+            &Self::WITH_SETTINGS
         }
     }
 
     /// The format to read a document by. [`Self::read`] reports a version that is unknown.
-    pub fn declared(root: Node<'_>) -> Self {
+    pub fn declared(kind: Kind, root: Node<'_>) -> Self {
         let number = match root.get("format_version").value().map(|value| &value.kind) {
             Some(json::Kind::Number(text)) => text.parse().ok(),
             _ => None,
         };
-        number.and_then(Self::numbered).unwrap_or(Self::One)
+        number.and_then(|number| Self::numbered(kind, number)).unwrap_or(Self::One)
     }
 
-    pub fn read(version: Node<'_>) -> Option<Self> {
-        Self::numbered(version.version(Self::ALL.len() as u64)?)
+    pub fn read(kind: Kind, version: Node<'_>) -> Option<Self> {
+        let number = version.unsigned(0..=u64::MAX)?;
+        if Self::numbered(kind, number).is_none() && Self::numbered(Kind::Plan, number).is_some() {
+            let help = format!("write 1 or 2; a policy of format {number} needs no such file");
+            return version.refuse("unknown version", help);
+        }
+        Self::numbered(kind, version.version(Self::of(kind).len() as u64)?)
     }
 
-    fn numbered(number: u64) -> Option<Self> {
-        Self::ALL.into_iter().find(|format| u64::from(format.number()) == number)
+    fn numbered(kind: Kind, number: u64) -> Option<Self> {
+        Self::of(kind).iter().copied().find(|format| u64::from(format.number()) == number)
     }
 }
 
@@ -207,7 +242,7 @@ pub fn read<T>(
 ) -> Result<T, Rejection> {
     let mut wider = None;
     let read = kind.read(document, |root| {
-        let format = Format::declared(root);
+        let format = Format::declared(kind, root);
         wider = format.lifted_by();
         schema(root, format)
     });

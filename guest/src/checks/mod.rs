@@ -1,5 +1,6 @@
 //! Check policies: did the checks pass on these bytes?
 
+pub mod confine;
 pub mod exclude;
 pub mod fields;
 pub mod format;

@@ -25,11 +25,24 @@ fn fault(cause: impl Into<Cause>, fix: &'static str) -> Result<(), PathFault> {
 
 /// Checks a path below the target.
 pub fn check(format: Format, path: &str) -> Result<(), PathFault> {
+    check_with(format, path, |name| is_private(format, name))
+}
+
+/// As [`check`], for a path that git tracks. A committed `.env` is a fixture, not a secret.
+pub fn check_tracked(format: Format, path: &str) -> Result<(), PathFault> {
+    check_with(format, path, |name| name.eq_ignore_ascii_case(".git"))
+}
+
+fn check_with(
+    format: Format,
+    path: &str,
+    is_private: impl Fn(&str) -> bool,
+) -> Result<(), PathFault> {
     if path.starts_with('/') {
         return fault("absolute path", "write it relative to the target");
     }
     check_length(format, path)?;
-    path.split('/').try_for_each(|name| check_name(format, name))
+    path.split('/').try_for_each(|name| check_name(format, name, is_private(name)))
 }
 
 /// As [`check`], where the target itself will do.
@@ -54,6 +67,19 @@ pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or(ROOT, |(parent, _)| parent)
 }
 
+/// `relative` from `folder`, without its `.` and `..` parts. Nothing if it leaves the target.
+pub fn joined(folder: &str, relative: &str) -> Option<String> {
+    let mut names = Vec::new();
+    for name in folder.split('/').chain(relative.split('/')) {
+        match name {
+            "" | "." => {}
+            ".." => _ = names.pop()?,
+            _ => names.push(name),
+        }
+    }
+    Some(if names.is_empty() { ROOT.to_owned() } else { names.join("/") })
+}
+
 /// The folders above `path`, outermost first, without the target itself.
 pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').filter_map(|(end, _)| path.get(..end))
@@ -67,7 +93,7 @@ fn check_length(format: Format, path: &str) -> Result<(), PathFault> {
     Ok(())
 }
 
-fn check_name(format: Format, name: &str) -> Result<(), PathFault> {
+fn check_name(format: Format, name: &str, is_private: bool) -> Result<(), PathFault> {
     let portable =
         |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b' ' | b'-');
     let is_portable = name.bytes().all(portable);
@@ -81,7 +107,7 @@ fn check_name(format: Format, name: &str) -> Result<(), PathFault> {
         _ if !is_portable && name.contains(char::is_control) => {
             fault("control character in a name", "rename it")
         }
-        _ if is_private(format, name) => fault(
+        _ if is_private => fault(
             "`.git`, `.env` and `.env.*` are never read",
             if format.features().exclude {
                 "list it under \"exclude\", or move it out of the inputs"

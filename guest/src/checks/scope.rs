@@ -43,7 +43,8 @@ impl From<Scope> for tree::Scope {
     fn from(scope: Scope) -> Self {
         let format = match scope.format {
             Format::One => tree::Format::One,
-            Format::Two => tree::Format::Two,
+            // Their walks are the same.
+            Format::Two | Format::Three => tree::Format::Two,
         };
         Self { format, max_listed: scope.max_listed(), roots: scope.roots, exclude: scope.exclude }
     }

@@ -205,7 +205,9 @@ fn differing_key(saved: &Value<'_>, fresh: &Review<'_>) -> Option<String> {
 fn check_age(then_ms: u64, now_ms: u64, plan: &Plan<'_>) -> Result<(), &'static str> {
     match now_ms.checked_sub(then_ms) {
         None => Err("lies in the future"),
-        Some(age) if age > plan.policy.max_age_ms => Err("is older than max_age_ms"),
+        Some(age) if plan.policy.max_age_ms.is_some_and(|most| age > most) => {
+            Err("is older than max_age_ms")
+        }
         Some(_) => Ok(()),
     }
 }

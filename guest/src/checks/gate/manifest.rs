@@ -146,7 +146,7 @@ pub fn read(document: &Document) -> Result<Manifest, Rejection> {
 pub fn manifest(root: Node<'_>, format: Format) -> Option<Manifest> {
     let [version, kind, run, reports, references] =
         root.fields(["format_version", "kind", "run", "governance", "references"]);
-    Format::read(version);
+    Format::read(Kind::Manifest, version);
     kind.one_of_or(&[KIND], "give what `holdshort checks evidence` printed");
     let bound = |path: Node<'_>, digest: Node<'_>| {
         let (path, digest) = (fields::path(path, format), fields::digest(digest));

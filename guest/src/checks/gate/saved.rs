@@ -55,7 +55,7 @@ pub fn read(document: &Document) -> Result<Saved, Rejection> {
 
 /// A run, within the limits of its own format.
 pub fn read_run(document: &Document) -> Result<SavedRun, Rejection> {
-    let format = Kind::Run.read(document, |root| Some(Format::declared(root)))?;
+    let format = Kind::Run.read(document, |root| Some(Format::declared(Kind::Run, root)))?;
     json::read(document, limits(format), saved_run)
 }
 
@@ -64,16 +64,17 @@ fn saved(root: Node<'_>) -> Option<Saved> {
     if root.get("kind").value().is_none() {
         return root.refuse("not a saved plan, review or run", help);
     }
-    let format = Format::declared(root);
     match root.get("kind").one_of_or(&[plan::KIND, review::KIND, RUN_KIND], help)? {
-        0 => Some(Saved { plan: saved_plan(root, format)?, setup: None }),
-        1 => saved_review(root, format),
+        0 => {
+            Some(Saved { plan: saved_plan(root, Format::declared(Kind::Plan, root))?, setup: None })
+        }
+        1 => saved_review(root, Format::declared(Kind::Review, root)),
         _ => saved_run(root).map(|run| run.review),
     }
 }
 
 pub fn saved_run(root: Node<'_>) -> Option<SavedRun> {
-    let format = header(root, Format::declared(root), RUN_KIND)?;
+    let format = header(root, Format::declared(Kind::Run, root), RUN_KIND)?;
     let it = record!(root =>
         format_version, kind, review, approval_matched, unsandboxed_acknowledged, checks_executed,
         checks_passed, inputs_current, completion_verified, started_at_ms, ended_at_ms,

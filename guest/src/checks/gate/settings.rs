@@ -59,7 +59,7 @@ pub fn settings(root: Node<'_>, format: Format, platform: Platform) -> Option<Se
     .concat();
     let [version, kind, tools, variables, max_total_ms] = root
         .fields_and(["format_version", "kind", "tools", "environment", "max_total_ms"], &optional);
-    Format::read(version);
+    Format::read(Kind::Settings, version);
     kind.one_of(&[KIND]);
     let added = |key: &str| root.get(key).only_if(optional.contains(&key));
     fields::text(added("$schema"));

@@ -3,8 +3,7 @@
 use crate::checks::fields::{is_text, is_tool_name};
 use crate::checks::format::Format;
 use crate::checks::gate::settings::{self, Environment, Settings};
-use crate::checks::paths::ROOT;
-use crate::checks::policy::{self, Check, Policy};
+use crate::checks::policy::{Check, Policy};
 use crate::checks::tools::{Probes, Unresolved};
 use crate::platform::{is_absolute, path_separator};
 use crate::refusal::Refusal;
@@ -33,23 +32,13 @@ const KEPT_VARIABLES: [&str; 13] = [
 
 pub fn policy(argv: Vec<String>, exclude: Vec<String>) -> Policy {
     Policy {
-        schema: None,
-        format: FORMAT,
-        kind: policy::KIND,
-        description: None,
-        inputs: vec![ROOT.to_owned()],
         exclude: Some(exclude),
         checks: vec![Check {
-            id: argv.first().cloned().unwrap_or_default(),
-            description: None,
-            argv,
-            cwd: ROOT.to_owned(),
-            required: true,
-            timeout_ms: 30 * MINUTE_MS,
             max_output_bytes: 64 << 20,
+            ..Check::new(argv.first().cloned().unwrap_or_default(), argv)
         }],
-        required_controls: Vec::new(),
-        max_age_ms: 24 * 60 * MINUTE_MS,
+        max_age_ms: Some(24 * 60 * MINUTE_MS),
+        ..Policy::empty(FORMAT)
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::walk::{Walk, inconsistent, too_many};
 use crate::checks::format::{Format, LIFTED};
 use crate::checks::paths;
-use crate::checks::policy::Policy;
+use crate::checks::policy::{Policy, Source};
 use crate::digest::Digest;
 use crate::json::{Word, words};
 use crate::refusal::Refusal;
@@ -45,6 +45,14 @@ pub fn source_digest(format: Format, inputs: &[Input<'_>]) -> Digest {
 }
 
 pub fn admit<'a>(policy: &Policy, snapshot: &'a Snapshot) -> Result<Tree<'a>, Refusal> {
+    if policy.source == Source::Git {
+        let cause = "this host does not ask git what is tracked";
+        return Err(Refusal::new(
+            "scope",
+            cause,
+            "upgrade the host, or write \"scope\": \"files\"",
+        ));
+    }
     let scope = policy.scope();
     // A listing this long was cut short wherever the host chose, so nothing else in it counts.
     if snapshot.entries.len() > scope.max_listed() as usize {
