@@ -23,7 +23,10 @@ pub mod queries;
 mod refusal;
 mod runtime;
 pub mod source;
+mod state;
+mod steps;
 mod summary;
+pub mod trust;
 mod variables;
 
 #[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]

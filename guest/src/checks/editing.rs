@@ -1,9 +1,9 @@
 //! `checks add` and `checks remove`.
 
 use super::format::Format;
-use super::init::USUAL_EXCLUDES;
+use super::init::usual_excludes;
 use super::policy::{self, Policy};
-use super::toolchains::version_command;
+use super::versions::version_command;
 use crate::queries::NoFact;
 use crate::refusal::Refusal;
 use crate::source::draft::{Draft, or_new, string, unchanged};
@@ -40,7 +40,7 @@ pub fn add(steps: &mut Steps<'_>, id: &str, argv: &[String]) -> Flow<Output> {
         let known = policy.as_ref().map_or(&[][..], |it| &it.versions);
         let version = argv.first().and_then(|tool| version_command(tool));
         if let Some(version) = version.filter(|it| !known.iter().any(|known| known == it)) {
-            draft.append_to("versions", &list(version));
+            draft.append_to("versions", &list(&version));
         }
         finish(draft, &format!("{done} {id}: {}", command(argv)))
     })
@@ -103,7 +103,7 @@ fn new_policy(in_repository: bool) -> String {
     let scope = if in_repository {
         "\"scope\": \"git\"".to_owned()
     } else {
-        format!("\"scope\": \"files\",\n  \"exclude\": {}", list(&USUAL_EXCLUDES))
+        format!("\"scope\": \"files\",\n  \"exclude\": {}", list(&usual_excludes()))
     };
     format!(
         "{{\n  \"format_version\": 3,\n  \"kind\": \"check-policy\",\n  {scope},\n  \"checks\": []\n}}\n"

@@ -37,7 +37,7 @@ impl<'a> Draft<'a> {
 
     /// `item` is indented by two spaces a level, and is made to fit its neighbours.
     pub fn append(&mut self, item: &str) {
-        let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let newline = self.newline();
         self.splice(|text, list, items| {
             let outer = indentation(text, list.start);
             let level = if outer.is_empty() { "  " } else { outer };
@@ -62,7 +62,30 @@ impl<'a> Draft<'a> {
 
     /// Sets a member of the item at `index` to a string.
     pub fn set(&mut self, index: usize, key: &str, value: &str) {
-        self.splice(|_, _, items| Some((items.get(index)?.get(key)?.span, string(value))));
+        self.set_json(index, key, &string(value));
+    }
+
+    pub fn set_json(&mut self, index: usize, key: &str, json: &str) {
+        self.splice(|_, _, items| Some((items.get(index)?.get(key)?.span, json.to_owned())));
+    }
+
+    /// As [`Self::append`], to another list. A missing one is made, after the list to change.
+    pub fn append_to(&mut self, other: &'static str, item: &str) {
+        let root = json::parse(&self.text, self.kind.limits());
+        if root.is_ok_and(|root| root.get(other).is_none()) {
+            let newline = self.newline();
+            self.splice(|text, list, _| {
+                let member = format!(",{newline}{}\"{other}\": []", indentation(text, list.start));
+                Some((Span { start: list.end, ..list }, member))
+            });
+        }
+        let own = std::mem::replace(&mut self.list, other);
+        self.append(item);
+        self.list = own;
+    }
+
+    fn newline(&self) -> &'static str {
+        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
     }
 
     pub fn remove(&mut self, index: usize) {

@@ -8,6 +8,7 @@ use crate::checks::format::{Format, with};
 use crate::checks::paths;
 use crate::checks::plan::Plan;
 use crate::checks::tools::{self, Probes, Tool, Tools, Unresolved};
+use crate::checks::policy::Policy;
 use crate::digest::Digest;
 use crate::json::{self, Word};
 use crate::refusal::Refusal;
@@ -188,7 +189,7 @@ impl Setup {
             path,
             settings_digest,
         )?;
-        check_fit(path, &settings, plan)?;
+        check_fit(path, &settings, &plan.policy)?;
         if !is_text(&facts.target) {
             let cause = "its real path is not UTF-8, or holds a control character";
             return Err(Refusal::new("TARGET", cause, "move the project"));
@@ -232,8 +233,7 @@ impl Setup {
 }
 
 /// The settings have the policy's format, and exactly its tools.
-fn check_fit(path: &str, settings: &Settings, plan: &Plan<'_>) -> Result<(), Refusal> {
-    let policy = &plan.policy;
+pub fn check_fit(path: &str, settings: &Settings, policy: &Policy) -> Result<(), Refusal> {
     if settings.format != policy.format {
         let cause = format!(
             "format_version is {}, and the policy's is {}",

@@ -1,0 +1,154 @@
+//! `verify`, `status` and `trust`.
+
+use std::path::Path;
+
+use clap::{Args, Subcommand};
+
+use super::checks::Format;
+use crate::cancel::Cancel;
+use crate::engine::Engine;
+use crate::engine::wit::execution::{Answer, Prompt};
+use crate::engine::wit::steps::{Order, Session};
+use crate::engine::wit::verification::Question;
+use crate::observe::Progress;
+use crate::report::Report;
+use crate::steps::{self, User};
+use crate::signals;
+
+const VERIFY_HELP: &str = "\
+A check that has passed on exactly these bytes is not run again. It works from any folder of the project.
+Exit 0: passed. 1: failed. 3: stale, because an input changed while it ran. 2: an error.
+
+Examples:
+  holdshort verify
+  holdshort verify test --force --show-output";
+
+const STATUS_HELP: &str = "\
+It runs no check, only the policy's `versions` commands.
+Exit 0: passed. 1: failed. 3: stale, with no evidence for these bytes. 2: an error.
+
+Examples:
+  holdshort status
+  holdshort status --commit HEAD --format json";
+
+const TRUST_HELP: &str = "\
+Nothing in a project's check policy or command rules runs or allows until you have trusted it.
+Exit 0: trusted. 1: you said no. 2: an error.
+
+Examples:
+  holdshort trust
+  holdshort trust --revoke";
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Verification {
+    /// Run the checks that have not passed on these bytes, and keep the evidence
+    #[command(after_help = VERIFY_HELP)]
+    Verify {
+        #[command(flatten)]
+        asked: Asked,
+        /// Run them even if they have passed
+        #[arg(long)]
+        force: bool,
+    },
+    /// Say whether the checks have passed on these bytes
+    #[command(after_help = STATUS_HELP)]
+    Status {
+        #[command(flatten)]
+        asked: Asked,
+        /// Ask about this commit's files, whatever the working tree holds
+        #[arg(long, value_name = "REV")]
+        commit: Option<String>,
+    },
+    /// Read the project's checks and command rules, and accept them
+    #[command(after_help = TRUST_HELP)]
+    Trust {
+        /// Accept without being asked
+        #[arg(long)]
+        yes: bool,
+        /// Also accept that checks run with all your rights where they cannot be confined
+        #[arg(long)]
+        unconfined: bool,
+        /// Forget all that was trusted here
+        #[arg(long, conflicts_with = "unconfined")]
+        revoke: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Asked {
+    /// Only these checks
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Text for people, or JSON for programs
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Show the checks' output, whether or not they fail
+    #[arg(long)]
+    show_output: bool,
+    /// For CI: in place of trust, refuse unless the policy has this digest
+    #[arg(long, value_name = "DIGEST")]
+    expect_policy: Option<String>,
+    /// Refuse unless the settings of a format 1 or 2 policy have this digest
+    #[arg(long, value_name = "DIGEST")]
+    expect_settings: Option<String>,
+    /// With --expect-policy: accept that checks run with all your rights where they cannot be confined
+    #[arg(long)]
+    unconfined: bool,
+}
+
+impl From<Asked> for Question {
+    fn from(asked: Asked) -> Self {
+        let Asked { ids, format, show_output, expect_policy, expect_settings, unconfined } = asked;
+        Self { ids, style: format.into(), show_output, expect_policy, expect_settings, unconfined }
+    }
+}
+
+impl Verification {
+    pub fn run(self) -> Report {
+        match self {
+            Self::Verify { asked, force } => {
+                let question = &asked.into();
+                drive(|engine, session| {
+                    engine.verification(|it, store| it.call_verify(store, question, force, session))
+                })
+            }
+            Self::Status { asked, commit } => {
+                let (question, commit) = (&asked.into(), commit.as_deref());
+                drive(|engine, session| {
+                    engine.verification(|it, store| it.call_status(store, question, commit, session))
+                })
+            }
+            Self::Trust { revoke: true, .. } => drive(|engine, session| {
+                engine.verification(|it, store| it.call_revoke_trust(store, session))
+            }),
+            Self::Trust { yes, unconfined, .. } => drive(|engine, session| {
+                engine.verification(|it, store| it.call_trust(store, yes, unconfined, session))
+            }),
+        }
+    }
+}
+
+/// Leads a command for the user at this terminal, in their working directory.
+pub fn drive(next: impl Fn(&mut Engine, &Session) -> anyhow::Result<Order>) -> Report {
+    let cancel = signals::catch_endings().unwrap_or_default();
+    steps::drive(Path::new("."), &mut Terminal { cancel: &cancel }, &cancel, next)
+}
+
+struct Terminal<'a> {
+    cancel: &'a Cancel,
+}
+
+impl User for Terminal<'_> {
+    fn tell(&mut self, bytes: &[u8]) {
+        TELL
+    }
+
+    fn ask(&mut self, prompt: &Prompt) -> Answer {
+        ASK
+    }
+
+    fn progress(&self) -> Progress {
+        Progress::on_terminal()
+    }
+}
