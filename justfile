@@ -16,6 +16,11 @@ lint:
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets -- -D warnings
 
+# The library alone: none of the command's crates, no warning, and its examples
+check-library:
+    tree=$(cargo tree --locked --package holdshort --no-default-features -e normal) && ! echo "$tree" | grep -Ew 'clap|tokio|rmcp'
+    said=$(cargo test --locked --no-default-features --doc 2>&1); status=$?; echo "$said"; [ $status = 0 ] && ! echo "$said" | grep -q '^warning'
+
 # Type-check the host for Windows. This compiler's own version reuses the build dependencies.
 check-windows:
     RUSTFLAGS="--sysroot=$(.ci/windows-sysroot)" cargo check --locked --package holdshort --target x86_64-pc-windows-msvc

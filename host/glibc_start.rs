@@ -28,7 +28,7 @@ extern "C" fn main() -> c_int {
         // Otherwise each thread reserves 64 MiB, and many cores would use up a `ulimit -v`.
         libc::mallopt(libc::M_ARENA_MAX, 1);
     }
-    let status = std::panic::catch_unwind(holdshort::main).unwrap_or(PANICKED);
+    let status = std::panic::catch_unwind(crate::run).unwrap_or(PANICKED);
     // SAFETY: every command flushes what it prints, and the kernel frees the rest.
     unsafe { libc::_exit(status.into()) }
 }

@@ -18,19 +18,31 @@
 //! assert_eq!(Evaluator::new().decide(Platform::Linux, policy, request)?, Decision::Ask);
 //! # Ok::<(), holdshort::Undecided>(())
 //! ```
+//!
+//! The default feature `cli` builds the command. Without it there is no clap, tokio or rmcp.
 #![warn(missing_docs)]
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "the command uses more of the shared modules")
+)]
 
 mod actions;
+#[cfg(feature = "cli")]
 mod agents;
 mod cancel;
 mod checks;
+#[cfg(feature = "cli")]
 mod cli;
 mod documents;
 mod engine;
 mod observe;
+#[cfg(feature = "cli")]
 mod process;
+#[cfg(feature = "cli")]
 mod replace;
 mod report;
+#[cfg(feature = "cli")]
+mod signals;
 mod watch;
 
 pub use actions::{
@@ -38,9 +50,13 @@ pub use actions::{
 };
 pub use cancel::Cancel;
 pub use checks::plan_checks;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
 pub use documents::replay::replay;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use engine::run_in_place;
 pub use report::Report;
 
 /// The evaluator, as a WebAssembly component.

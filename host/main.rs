@@ -3,8 +3,16 @@
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod glibc_start;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod in_place;
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 fn main() -> std::process::ExitCode {
-    holdshort::main().into()
+    run().into()
+}
+
+fn run() -> u8 {
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    in_place::opt_in();
+    holdshort::main()
 }

@@ -82,7 +82,7 @@ def test_a_rust_program(tmp_path, run):
     # With the checkout's versions, profiles and target folder, most crates are already built.
     profiles = re.findall(r"^\[profile\.dev.*\n(?:.+\n)*", (ROOT / "Cargo.toml").read_text(), re.M)
     manifest = '[package]\nname = "embedding-example"\nedition = "2024"\n'
-    manifest += f'[dependencies]\nholdshort = {{ path = "{ROOT}" }}\n'
+    manifest += f'[dependencies]\nholdshort = {{ path = "{ROOT}", default-features = false }}\n'
     # The example does not use this one. It gives the shared crates the checkout's features.
     manifest += f'holdshort-evaluator = {{ path = "{ROOT}/guest" }}\n'
     (tmp_path / "Cargo.toml").write_text(manifest + "".join(profiles))

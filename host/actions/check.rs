@@ -17,7 +17,7 @@ use crate::engine::wit::types::Runtime;
 use crate::engine::{Budget, Engine, Shell};
 use crate::observe::probe;
 use crate::report::Report;
-use crate::watch::Watch;
+use crate::watch::{Watch, Worker};
 
 type Observed<Files> = Result<Files, Interruption>;
 
@@ -70,9 +70,9 @@ fn route_with(
     cancel: &Cancel,
     answer: impl Fn(&mut Engine, &RouteFacts) -> Result<Report>,
 ) -> Result<Report> {
-    let observe = |engine: &mut Engine, reading: Reading, watch: &Watch<'_>| {
+    let observe = |engine: &mut Engine, reading: Reading, watch: &Watch<'_>, worker: Worker| {
         let files = SelectedPair::new(engine, policy, request, reading)?;
-        watch.run(move || files.read())
+        watch.run_on(&worker, move || files.read())
     };
     guarded(start, cancel, observe, |engine, runtime, files| {
         let (route, terminal) = (route.fact(), probe::terminal());
@@ -88,8 +88,8 @@ fn catalog_with(
     cancel: &Cancel,
     answer: impl Fn(&mut Engine, &CatalogFacts) -> Result<Report>,
 ) -> Result<Report> {
-    let observe = |engine: &mut Engine, reading: Reading, watch: &Watch<'_>| {
-        observe_catalog(engine, catalog, reading, watch)
+    let observe = |engine: &mut Engine, reading: Reading, watch: &Watch<'_>, worker: Worker| {
+        observe_catalog(engine, catalog, reading, watch, worker)
     };
     guarded(start, cancel, observe, |engine, runtime, files| {
         let (route, terminal) = (route.fact(), probe::terminal());
@@ -104,9 +104,10 @@ fn observe_catalog(
     catalog: &Path,
     reading: Reading,
     watch: &Watch<'_>,
+    worker: Worker,
 ) -> Result<Observed<CatalogFiles>> {
     let catalog = Selected::new(engine, catalog, reading)?;
-    let manifest = match watch.run(move || catalog.read())? {
+    let manifest = match watch.run_on(&worker, move || catalog.read())? {
         Ok(manifest) => manifest,
         Err(interruption) => return Ok(Err(interruption)),
     };
@@ -123,7 +124,7 @@ fn observe_catalog(
             )
         })
         .collect::<Result<Vec<_>>>()?;
-    watch.run(move || {
+    watch.run_on(&worker, move || {
         let round = || pairs.iter().map(SelectedPair::read).collect::<Vec<ActionFiles>>();
         CatalogFiles { manifest, bound: round(), judged: round(), confirmed: round() }
     })
@@ -133,10 +134,11 @@ fn observe_catalog(
 fn guarded<Files>(
     (shell, budget): Start,
     cancel: &Cancel,
-    observe: impl FnOnce(&mut Engine, Reading, &Watch<'_>) -> Result<Observed<Files>>,
+    observe: impl FnOnce(&mut Engine, Reading, &Watch<'_>, Worker) -> Result<Observed<Files>>,
     answer: impl Fn(&mut Engine, Runtime, Observed<Files>) -> Result<Report>,
 ) -> Result<Report> {
     let started = Instant::now();
+    let worker = Worker::start();
     let engine = &mut Engine::with(shell, budget)?;
     let runtime = probe::runtime();
     let Some(reading) = engine.actions(|it, store| it.call_guard(store, runtime))? else {
@@ -144,7 +146,7 @@ fn guarded<Files>(
     };
     let watch =
         Watch { deadline: started + Duration::from_millis(reading.deadline_ms.into()), cancel };
-    let files = observe(engine, reading, &watch)?;
+    let files = observe(engine, reading, &watch, worker)?;
     let report = answer(engine, runtime, files)?;
     match watch.interruption() {
         Some(interruption) => answer(engine, runtime, Err(interruption)),

@@ -7,7 +7,7 @@ use crate::engine::wit::types::{self, Document, Runtime, Terminal};
 use crate::engine::{Budget, Engine, Shell};
 
 /// What a policy says about a request, from least to most permissive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Decision {
     /// It never runs
     Deny,
@@ -18,7 +18,7 @@ pub enum Decision {
 }
 
 /// Whose path rules to apply.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Platform {
     /// Paths start with `/`

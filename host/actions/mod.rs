@@ -3,6 +3,7 @@
 mod check;
 pub mod editing;
 mod evaluator;
+#[cfg(feature = "cli")]
 pub mod execution;
 pub mod files;
 mod route;

@@ -1,11 +1,9 @@
 //! The ways an action can be launched.
 
-use clap::ValueEnum;
-
 use crate::engine::wit::actions;
 
 /// The entry that a route check stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Route {
     /// `holdshort exec`
@@ -19,7 +17,7 @@ pub enum Route {
 }
 
 /// The entry that a catalog check stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CatalogRoute {
     /// `holdshort mcp-catalog-stdio`

@@ -2,6 +2,8 @@
 
 #[path = "../engine/config.rs"]
 mod config;
+#[path = "../engine/shells.rs"]
+mod shells;
 mod split;
 
 use std::error::Error;
@@ -9,6 +11,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 const COMPONENT: &str = "host/evaluator.wasm";
+const PAGE_BYTES: usize = 4096;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={COMPONENT}");
@@ -21,10 +24,26 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rustc-env=EVALUATOR_TARGET={target}");
     let engine = wasmtime::Engine::new(&config::config(&target)?)?;
     let component = fs::read(COMPONENT)?;
-    let parts = split::split(&component)?;
-    fs::write(out.join("module.cwasm"), engine.precompile_module(parts.module)?)?;
-    fs::write(out.join("whole.cwasm"), engine.precompile_component(&parts.whole_shell)?)?;
-    fs::write(out.join("decisions.cwasm"), engine.precompile_component(&parts.decisions_shell)?)?;
+    let parts = split::Parts::of(&component)?;
+    let mut image = Vec::new();
+    let mut add = |compiled: Vec<u8>| {
+        let start = image.len().next_multiple_of(PAGE_BYTES);
+        image.resize(start, 0);
+        image.extend(compiled);
+        start..image.len()
+    };
+    let module = add(engine.precompile_module(parts.module)?);
+    let mut shells = Vec::new();
+    for (name, interfaces) in shells::SHELLS {
+        let compiled =
+            parts.shell(*interfaces).and_then(|it| Ok(engine.precompile_component(&it)?));
+        shells.push(add(compiled.map_err(|error| format!("the shell {name:?}: {error:#}"))?));
+    }
+    fs::write(out.join("evaluator.image"), image)?;
+    fs::write(
+        out.join("layout.rs"),
+        format!("Layout {{ module: {module:?}, shells: {shells:?} }}"),
+    )?;
     fs::write(out.join("evaluator.wit"), joined_wit()?)?;
     Ok(())
 }

@@ -1,8 +1,7 @@
 //! Takes the component apart, so that a decision need not load the types of every interface.
 //!
 //! Loading costs time for each exported type and function. So the core module is compiled once, by
-//! itself, and the component's own remaining sections become two *shells* that import it: all of
-//! them, and those up to the export of `actions`.
+//! itself, and each *shell* is a component that imports it and exports some of its interfaces.
 
 use std::error::Error;
 
@@ -11,37 +10,60 @@ use wasm_encoder::{
     ModuleType, RawSection, ValType,
 };
 use wasmparser::{Chunk, Parser, Payload, Validator, types};
+use wit_component::{ComponentEncoder, DecodedWasm, StringEncoding};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const LAST_FOR_DECISIONS: &str = "holdshort:evaluator/actions@";
-
 pub struct Parts<'a> {
+    component: &'a [u8],
     pub module: &'a [u8],
-    pub whole_shell: Vec<u8>,
-    pub decisions_shell: Vec<u8>,
+    types: types::Types,
 }
 
-pub fn split(component: &[u8]) -> Result<Parts<'_>> {
-    let sections = sections(component)?;
-    let Some(((Payload::ModuleSection { .. }, module), rest)) = sections.split_first() else {
-        return Err("the component does not start with its module".into());
-    };
-    let exports_actions = |(payload, _): &(Payload<'_>, _)| match payload {
-        Payload::ComponentExportSection(exports) => exports
-            .clone()
-            .into_iter()
-            .flatten()
-            .any(|it| it.name.name.starts_with(LAST_FOR_DECISIONS)),
-        _ => false,
-    };
-    let for_decisions = rest.split_inclusive(exports_actions).next().unwrap_or_default();
-    let types = Validator::new().validate_all(module.data)?;
-    Ok(Parts {
-        module: module.data,
-        whole_shell: shell(types.as_ref(), rest)?,
-        decisions_shell: shell(types.as_ref(), for_decisions)?,
-    })
+impl<'a> Parts<'a> {
+    pub fn of(component: &'a [u8]) -> Result<Self> {
+        let sections = sections(component)?;
+        let Some((Payload::ModuleSection { .. }, module)) = sections.first() else {
+            return Err("the component does not start with its module".into());
+        };
+        let types = Validator::new().validate_all(module.data)?;
+        Ok(Self { component, module: module.data, types })
+    }
+
+    /// A shell with these interfaces, or with all.
+    pub fn shell(&self, interfaces: Option<&[&str]>) -> Result<Vec<u8>> {
+        let narrowed = interfaces.map(|names| self.narrow(names)).transpose()?;
+        let mut sections = sections(narrowed.as_deref().unwrap_or(self.component))?;
+        sections.retain(|(payload, _)| !matches!(payload, Payload::ModuleSection { .. }));
+        shell(self.types.as_ref(), &sections)
+    }
+
+    /// The component that the module would make if its world exported only these.
+    fn narrow(&self, names: &[&str]) -> Result<Vec<u8>> {
+        let DecodedWasm::Component(mut resolve, world) = wit_component::decode(self.component)?
+        else {
+            return Err("the evaluator is not a component".into());
+        };
+        let exports = &mut resolve.worlds.get_mut(world).ok_or("it has no world")?.exports;
+        let mut missing = names.to_vec();
+        exports.retain(|key, _| {
+            let wit_parser::WorldKey::Interface(id) = key else { return false };
+            let name = resolve.interfaces.get(*id).and_then(|it| it.name.as_deref());
+            let index = missing.iter().position(|wanted| Some(*wanted) == name);
+            index.map(|index| missing.remove(index)).is_some()
+        });
+        if !missing.is_empty() {
+            return Err(format!("the component lacks {missing:?}; run `just component`").into());
+        }
+        let mut module = self.module.to_vec();
+        wit_component::embed_component_metadata(
+            &mut module,
+            &resolve,
+            world,
+            StringEncoding::UTF8,
+        )?;
+        Ok(ComponentEncoder::default().module(&module)?.encode()?)
+    }
 }
 
 /// The component's outermost sections.

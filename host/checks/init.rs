@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -13,64 +13,49 @@ use crate::engine::{Budget, Engine};
 use crate::observe::{self, Folder, Progress, probe, tool};
 use crate::report::Report;
 
-#[derive(clap::Args)]
-pub struct Init {
-    /// The project's directory
-    #[arg(default_value = ".")]
-    target: PathBuf,
-    /// The check. Its program is found on PATH, or by its path from TARGET
-    #[arg(last = true, required = true)]
-    command: Vec<String>,
+pub fn init(target: &Path, command: Vec<String>) -> Report {
+    Report::or_unavailable(propose(target, command))
 }
 
-impl Init {
-    pub fn run(self) -> Report {
-        Report::or_unavailable(self.propose())
-    }
-
-    fn propose(self) -> Result<Report> {
-        let engine = &mut Engine::new(Budget::TREES)?;
-        let folder = Folder::open(&self.target);
-        let mut facts = InitFacts {
-            platform: probe::PLATFORM,
-            target: folder
-                .as_ref()
-                .map_err(|failure| *failure)
-                .and_then(|_| tool::canonical(&self.target)),
-            given_target: self.target.display().to_string(),
-            command: self.command,
-            variables: probe::variables(),
-            files: Vec::new(),
-            tools: Vec::new(),
-            entries: None,
-        };
-        loop {
-            match engine.onboarding(|it, store| it.call_propose(store, &facts))? {
-                Proposal::Read(wanted) => facts.files.push(project::read(&self.target, wanted)),
-                Proposal::Probe(wanted) => facts.tools.push(tool::probe(wanted)),
-                Proposal::ListTree(scope) => {
-                    let Ok(folder) = &folder else {
-                        anyhow::bail!("asked to list a target that is not open")
-                    };
-                    let walk = observe::walk(
-                        engine,
-                        folder,
-                        &scope,
-                        &Cancel::new(),
-                        &Progress::on_terminal(),
-                    )?;
-                    facts.entries = Some(walk.found.into_iter().map(|found| found.entry).collect());
-                }
-                Proposal::Refuse(output) => return Ok(Report::new(output)),
-                Proposal::Write(scaffold) => {
-                    return Ok(match write(&self.target, &scaffold) {
-                        Ok(()) => Report::new(scaffold.output),
-                        Err(error) => Report::diagnostic(
-                            "output-failed",
-                            &format!("no file was written: {}", error.kind()),
-                        ),
-                    });
-                }
+fn propose(target: &Path, command: Vec<String>) -> Result<Report> {
+    let engine = &mut Engine::new(Budget::TREES)?;
+    let folder = Folder::open(target);
+    let mut facts = InitFacts {
+        platform: probe::PLATFORM,
+        target: folder.as_ref().map_err(|failure| *failure).and_then(|_| tool::canonical(target)),
+        given_target: target.display().to_string(),
+        command,
+        variables: probe::variables(),
+        files: Vec::new(),
+        tools: Vec::new(),
+        entries: None,
+    };
+    loop {
+        match engine.onboarding(|it, store| it.call_propose(store, &facts))? {
+            Proposal::Read(wanted) => facts.files.push(project::read(target, wanted)),
+            Proposal::Probe(wanted) => facts.tools.push(tool::probe(wanted)),
+            Proposal::ListTree(scope) => {
+                let Ok(folder) = &folder else {
+                    anyhow::bail!("asked to list a target that is not open")
+                };
+                let walk = observe::walk(
+                    engine,
+                    folder,
+                    &scope,
+                    &Cancel::new(),
+                    &Progress::on_terminal(),
+                )?;
+                facts.entries = Some(walk.found.into_iter().map(|found| found.entry).collect());
+            }
+            Proposal::Refuse(output) => return Ok(Report::new(output)),
+            Proposal::Write(scaffold) => {
+                return Ok(match write(target, &scaffold) {
+                    Ok(()) => Report::new(scaffold.output),
+                    Err(error) => Report::diagnostic(
+                        "output-failed",
+                        &format!("no file was written: {}", error.kind()),
+                    ),
+                });
             }
         }
     }
@@ -78,7 +63,7 @@ impl Init {
 
 fn write(target: &Path, scaffold: &Scaffold) -> io::Result<()> {
     // With a handler in place, a signal cannot come between the two files.
-    Cancel::on_ending_signals()?;
+    crate::signals::catch_endings()?;
     let staging = target.join(&scaffold.folder);
     fs::create_dir_all(&staging)?;
     for (index, file) in scaffold.files.iter().enumerate() {

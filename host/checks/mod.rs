@@ -1,11 +1,11 @@
 //! Observing a project for the `checks` commands.
 
-mod gate;
+pub mod gate;
+#[cfg(feature = "cli")]
 mod init;
 mod plan;
-mod project;
 
-pub use gate::{Completion, Diff, Evidence, Reviewed, Run};
-pub use init::Init;
+#[cfg(feature = "cli")]
+pub use init::init;
+pub use plan::project::{self, Project};
 pub use plan::{capture_plan, plan, plan_checks};
-pub use project::Project;

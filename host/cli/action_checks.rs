@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::usage::{Discreet, path};
+use super::usage::{NoEchoCommand, path};
 use crate::{Cancel, CatalogRoute, Report, Route};
 
 pub const ROUTE_FLAG: &str = "action-route-check-json";
@@ -23,10 +23,10 @@ It launches, grants and writes nothing. Exit statuses are those of route-check.
 Example:
   holdshort catalog-check mcp-stdio catalog.json";
 
-const ROUTE: Discreet =
-    Discreet { name: "route-check", flag: ROUTE_FLAG, error: Some("route-check") };
-const CATALOG: Discreet =
-    Discreet { name: "catalog-check", flag: CATALOG_FLAG, error: Some("catalog-check") };
+const ROUTE: NoEchoCommand =
+    NoEchoCommand { name: "route-check", flag: ROUTE_FLAG, error: Some("route-check") };
+const CATALOG: NoEchoCommand =
+    NoEchoCommand { name: "catalog-check", flag: CATALOG_FLAG, error: Some("catalog-check") };
 
 #[derive(Args)]
 pub struct RouteCheck {
@@ -99,5 +99,5 @@ fn word<T: ValueEnum>(given: &OsString) -> Option<T> {
 
 /// Without a handler a signal still ends the process, which launches nothing either.
 fn signals() -> Cancel {
-    Cancel::on_signals().unwrap_or_default()
+    crate::signals::catch_interrupts().unwrap_or_default()
 }

@@ -1,16 +1,14 @@
 //! `request`, `rule`, `catalog`, `validate` and `explain`.
 
-use std::env;
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
 
 use super::checks::Format;
+use super::draw;
 use crate::actions::editing::{self, RuleChoice};
-use crate::documents::Rendering;
 use crate::engine::wit::{actions, types};
 use crate::observe::probe;
 use crate::report::Report;
@@ -198,7 +196,11 @@ impl Authoring {
                 editing::add_entry(&catalog, &id, &policy, &request)
             }
             Self::Validate(it) => {
-                crate::documents::validate(platform(it.platform), &it.files, rendering(it.format))
+                let (found, report) = crate::documents::validate(platform(it.platform), &it.files)?;
+                Ok(match it.format {
+                    Format::Json => report,
+                    Format::Text => Report { stdout: draw::validations(&found), ..report },
+                })
             }
             Self::Explain(it) => {
                 editing::explain(platform(it.platform), &it.policy, &it.request, it.show_env)
@@ -223,17 +225,5 @@ fn platform(chosen: Option<Platform>) -> types::Platform {
         Some(Platform::Macos) => types::Platform::Macos,
         Some(Platform::Windows) => types::Platform::Windows,
         None => probe::PLATFORM,
-    }
-}
-
-fn rendering(format: Format) -> Rendering {
-    // An old Windows console prints colour codes as text, and sets neither of these.
-    let capable = env::var_os("TERM")
-        .map_or_else(|| cfg!(unix) || env::var_os("WT_SESSION").is_some(), |term| term != "dumb");
-    let wanted = env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-    match format {
-        Format::Json => Rendering::Json,
-        Format::Text if capable && wanted && io::stdout().is_terminal() => Rendering::Coloured,
-        Format::Text => Rendering::Plain,
     }
 }

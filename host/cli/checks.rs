@@ -1,10 +1,15 @@
 //! The `checks` commands.
 
+mod arguments;
+
 use clap::{Args, Subcommand, ValueEnum};
 
-use crate::checks::{self, Completion, Diff, Evidence, Init, Project, Reviewed, Run};
+use self::arguments::{Complete, Diff, Evidence, Init, Project, Reviewed, Run};
+use crate::checks::gate::{self, Comparison, Completion, RunOptions};
+use crate::engine::wit::gate::EvidencePaths;
 use crate::engine::wit::types::Style;
 use crate::report::Report;
+use crate::{checks, signals};
 
 const INIT_HELP: &str = "\
 It writes .agentic/checks.json and .agentic/check-execution.json, never overwrites, and runs nothing.
@@ -71,7 +76,7 @@ pub enum Checks {
     Evidence(Evidence),
     /// Judge whether a saved run still holds for the project as it is now
     #[command(after_help = COMPLETE_HELP)]
-    Complete(Formatted<Completion>),
+    Complete(Formatted<Complete>),
     /// Show what changed since a saved plan, review or run
     #[command(after_help = DIFF_HELP)]
     Diff(Formatted<Diff>),
@@ -105,20 +110,39 @@ pub type Planned = Formatted<Project>;
 
 impl Planned {
     pub fn capture(self) -> Report {
-        checks::capture_plan(&self.arguments, self.format.into())
+        checks::capture_plan(&self.arguments.into(), self.format.into())
     }
 }
 
 impl Checks {
     pub fn run(self) -> Report {
         match self {
-            Self::Init(init) => init.run(),
-            Self::Plan(it) => checks::plan(&it.arguments, it.format.into()),
-            Self::Prepare(it) => it.arguments.prepare(it.format.into()),
-            Self::Run(it) => it.arguments.run(it.format.into()),
-            Self::Evidence(evidence) => evidence.run(),
-            Self::Complete(it) => it.arguments.run(it.format.into()),
-            Self::Diff(it) => it.arguments.run(it.format.into()),
+            Self::Init(it) => checks::init(&it.target, it.command),
+            Self::Plan(it) => checks::plan(&it.arguments.into(), it.format.into()),
+            Self::Prepare(it) => gate::prepare(&it.arguments.into(), it.format.into()),
+            Self::Run(it) => run(it.arguments, it.format.into()),
+            Self::Evidence(Evidence { target, run, governance, reference }) => {
+                gate::evidence(&target, &EvidencePaths { run, governance, references: reference })
+            }
+            Self::Complete(it) => complete(it.arguments, it.format.into()),
+            Self::Diff(it) => diff(it.arguments, it.format.into()),
         }
     }
+}
+
+fn run(arguments: Run, style: Style) -> Report {
+    let Run { reviewed, approve_review: approval, allow_unsandboxed, show_output } = arguments;
+    let options = RunOptions { approval, allow_unsandboxed, show_output };
+    let cancel = signals::catch_endings().map_err(Into::into);
+    Report::or_unavailable(cancel.map(|it| gate::run(&reviewed.into(), options, style, &it)))
+}
+
+fn complete(arguments: Complete, style: Style) -> Report {
+    let Complete { reviewed, evidence, approve_evidence: approval, any_host } = arguments;
+    gate::complete(&reviewed.into(), Completion { evidence, approval, any_host }, style)
+}
+
+fn diff(Diff { saved, project, settings, against }: Diff, style: Style) -> Report {
+    let current = Comparison::Project { project: project.into(), settings };
+    gate::diff(&saved, against.map_or(current, Comparison::Saved), style)
 }

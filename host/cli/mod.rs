@@ -3,6 +3,7 @@
 mod action_checks;
 mod authoring;
 mod checks;
+mod draw;
 mod embedding;
 mod help;
 mod manual;
@@ -10,6 +11,7 @@ mod print;
 mod reference;
 mod routes;
 mod usage;
+mod values;
 
 use std::ffi::OsString;
 

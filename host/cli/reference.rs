@@ -47,19 +47,21 @@ impl Reference {
     /// `whole` is the definition of the command line.
     pub fn run(self, mut whole: Command) -> u8 {
         match self {
-            Self::Schema { name } => print::bytes(schemas::bundle(&name).as_bytes(), 0),
+            Self::Schema { name } => made(schemas::bundle(&name).map(String::into_bytes)),
             Self::Completions { shell } => {
                 // The generator would panic on a closed pipe.
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut whole, "holdshort", &mut script);
                 print::bytes(&script, 0)
             }
-            Self::Man => match manual::page(whole) {
-                Ok(page) => print::bytes(&page, 0),
-                Err(error) => {
-                    print::report(&Report::diagnostic("output-failed", &error.to_string()))
-                }
-            },
+            Self::Man => made(manual::page(whole).map_err(Into::into)),
         }
+    }
+}
+
+fn made(output: anyhow::Result<Vec<u8>>) -> u8 {
+    match output {
+        Ok(output) => print::bytes(&output, 0),
+        Err(error) => print::report(&Report::diagnostic("output-failed", &error.to_string())),
     }
 }

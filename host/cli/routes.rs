@@ -67,5 +67,5 @@ impl Routes {
 }
 
 fn signals() -> Cancel {
-    Cancel::on_ending_signals().unwrap_or_default()
+    crate::signals::catch_endings().unwrap_or_default()
 }

@@ -10,25 +10,28 @@ use super::print;
 use crate::report::Report;
 
 /// A command whose refusal never echoes an argument, and where `--help` counts only on its own.
-pub struct Discreet {
+pub struct NoEchoCommand {
     pub name: &'static str,
     pub flag: &'static str,
     /// The subject of its error on stdout. An MCP command has none, and keeps stdout empty.
     pub error: Option<&'static str>,
 }
 
-pub const EXEC: Discreet = Discreet { name: "exec", flag: "action-exec-json", error: Some("exec") };
-pub const CONFIRM: Discreet = Discreet { name: "confirm", flag: "action-exec-confirm", ..EXEC };
-pub const STDIO: Discreet = Discreet::mcp("mcp-stdio", "action-mcp-stdio");
-pub const CATALOG_STDIO: Discreet = Discreet::mcp("mcp-catalog-stdio", "action-mcp-catalog-stdio");
-pub const REVIEW: Discreet = Discreet::mcp("mcp-review", "action-mcp-review");
-pub const CATALOG_REVIEW: Discreet =
-    Discreet::mcp("mcp-catalog-review", "action-mcp-catalog-review");
-pub const CONNECT: Discreet = Discreet::mcp("mcp-connect", "action-mcp-connect");
-const ROUTES: [Discreet; 7] =
+pub const EXEC: NoEchoCommand =
+    NoEchoCommand { name: "exec", flag: "action-exec-json", error: Some("exec") };
+pub const CONFIRM: NoEchoCommand =
+    NoEchoCommand { name: "confirm", flag: "action-exec-confirm", ..EXEC };
+pub const STDIO: NoEchoCommand = NoEchoCommand::mcp("mcp-stdio", "action-mcp-stdio");
+pub const CATALOG_STDIO: NoEchoCommand =
+    NoEchoCommand::mcp("mcp-catalog-stdio", "action-mcp-catalog-stdio");
+pub const REVIEW: NoEchoCommand = NoEchoCommand::mcp("mcp-review", "action-mcp-review");
+pub const CATALOG_REVIEW: NoEchoCommand =
+    NoEchoCommand::mcp("mcp-catalog-review", "action-mcp-catalog-review");
+pub const CONNECT: NoEchoCommand = NoEchoCommand::mcp("mcp-connect", "action-mcp-connect");
+const ROUTES: [NoEchoCommand; 7] =
     [EXEC, CONFIRM, STDIO, CATALOG_STDIO, REVIEW, CATALOG_REVIEW, CONNECT];
 
-impl Discreet {
+impl NoEchoCommand {
     const fn mcp(name: &'static str, flag: &'static str) -> Self {
         Self { name, flag, error: None }
     }
@@ -55,7 +58,7 @@ impl Discreet {
     }
 }
 
-/// A discreet command's path is never empty, and never a misplaced option.
+/// Such a command's path is never empty, and never a misplaced option.
 pub fn path(given: &OsStr) -> Option<PathBuf> {
     (!given.is_empty() && !given.as_encoded_bytes().starts_with(b"--")).then(|| given.into())
 }

@@ -1,8 +1,8 @@
 //! What serves documents of every subject: `validate`, the schemas, and `replay`.
 
-mod draw;
 pub mod replay;
+#[cfg(feature = "cli")]
 pub mod schemas;
 mod validate;
 
-pub use validate::{Rendering, validate};
+pub use validate::validate;

@@ -1,6 +1,12 @@
 //! The JSON Schemas. They describe the evaluator's rules to other tools, and decide nothing here.
 
 use std::collections::BTreeMap;
+use std::hash::RandomState;
+
+use anyhow::{Context, Result, bail};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// Each file's name and text.
 macro_rules! embed {
@@ -62,44 +68,68 @@ const PARTS: &[(&str, &str)] = embed!["schemas/parts":
 ];
 
 const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
-const REFERENCE: &str = "\"$ref\": \"";
+
+/// JSON whose keys keep their order. serde_json's feature for that would also reach the evaluator
+/// wherever both are built together, and its digests rely on sorted keys.
+#[derive(Deserialize, Serialize)]
+#[serde(untagged)]
+enum Json {
+    Object(Object),
+    Array(Vec<Json>),
+    Scalar(Value),
+}
+
+type Object = IndexMap<String, Json, RandomState>;
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     DOCUMENTS.iter().map(|(name, _)| *name)
 }
 
-/// One self-contained schema, with each file that it refers to under `$defs`. It is put together
-/// as text, which keeps the files' key order and layout.
-pub fn bundle(name: &str) -> String {
+/// One self-contained schema, with each file that it refers to under `$defs`.
+pub fn bundle(name: &str) -> Result<String> {
     let mut definitions = BTreeMap::new();
-    let root = resolve(name, &mut definitions);
-    let members = root.trim_start_matches('{').trim_end_matches('}').trim();
-    let definitions: Vec<_> = definitions
-        .iter()
-        .map(|(name, text)| format!("\n    \"{name}\": {}", text.replace('\n', "\n    ")))
-        .collect();
-    format!(
-        "{{\n  \"$schema\": \"{DIALECT}\",\n  \"title\": \"Holdshort {name}\",\n  {members},\n  \
-         \"$defs\": {{{}\n  }}\n}}\n",
-        definitions.join(",")
-    )
+    let Json::Object(members) = load(name, &mut definitions)? else {
+        bail!("the schema {name} is not an object")
+    };
+    let mut root = Object::default();
+    root.insert("$schema".to_owned(), Json::Scalar(DIALECT.into()));
+    root.insert("title".to_owned(), Json::Scalar(format!("Holdshort {name}").into()));
+    root.extend(members);
+    root.insert("$defs".to_owned(), Json::Object(definitions.into_iter().collect()));
+    Ok(serde_json::to_string_pretty(&root)? + "\n")
 }
 
-/// A file's text, with its references pointed into `definitions`.
-fn resolve(name: &str, definitions: &mut BTreeMap<&'static str, String>) -> String {
+/// A file, with its references pointed into `definitions`.
+fn load(name: &str, definitions: &mut BTreeMap<String, Json>) -> Result<Json> {
     let file = DOCUMENTS.iter().chain(PARTS).find(|(it, _)| *it == name);
-    let mut pieces = file.map_or("", |(_, text)| text.trim()).split(REFERENCE);
-    let mut text = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let (path, rest) = piece.split_once(".json").unwrap_or_default();
-        let target = path.trim_start_matches("parts/");
-        if !definitions.contains_key(target) {
-            // Entered first, since a part may refer to itself.
-            definitions.insert(target, String::new());
-            let resolved = resolve(target, definitions);
-            definitions.insert(target, resolved);
-        }
-        text += &format!("{REFERENCE}#/$defs/{target}{rest}");
+    let (_, text) = file.with_context(|| format!("there is no schema {name}"))?;
+    let mut schema = serde_json::from_str(text)?;
+    resolve(&mut schema, definitions)?;
+    Ok(schema)
+}
+
+fn resolve(json: &mut Json, definitions: &mut BTreeMap<String, Json>) -> Result<()> {
+    match json {
+        Json::Object(members) => members.iter_mut().try_for_each(|(key, value)| match value {
+            Json::Scalar(Value::String(reference)) if key == "$ref" => {
+                define(reference, definitions).map(|local| *reference = local)
+            }
+            _ => resolve(value, definitions),
+        }),
+        Json::Array(items) => items.iter_mut().try_for_each(|item| resolve(item, definitions)),
+        Json::Scalar(_) => Ok(()),
     }
-    text
+}
+
+/// Adds the file that `reference` names, and returns the reference to its new place.
+fn define(reference: &str, definitions: &mut BTreeMap<String, Json>) -> Result<String> {
+    let (path, pointer) = reference.split_once('#').unwrap_or((reference, ""));
+    let name = path.trim_start_matches("parts/").trim_end_matches(".json");
+    if !definitions.contains_key(name) {
+        // Entered first, since a part may refer to itself.
+        definitions.insert(name.to_owned(), Json::Scalar(Value::Null));
+        let schema = load(name, definitions)?;
+        definitions.insert(name.to_owned(), schema);
+    }
+    Ok(format!("#/$defs/{name}{pointer}"))
 }

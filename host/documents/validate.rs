@@ -2,36 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use annotate_snippets::Renderer;
 use anyhow::Result;
 
-use super::draw;
 use crate::actions::editing::reader::Reader;
 use crate::engine::wit::authoring::Validation;
 use crate::engine::wit::types::Platform;
 use crate::observe::paths;
 use crate::report::Report;
 
-#[derive(Clone, Copy)]
-pub enum Rendering {
-    Json,
-    Plain,
-    Coloured,
-}
-
-pub fn validate(platform: Platform, files: &[PathBuf], rendering: Rendering) -> Result<Report> {
+/// What was found, and its report as JSON.
+pub fn validate(platform: Platform, files: &[PathBuf]) -> Result<(Vec<Validation>, Report)> {
     let mut reader = Reader::new()?;
     let mut found = Vec::new();
     for path in files {
         found.extend(validate_file(&mut reader, platform, path)?);
     }
     let report = reader.engine.authoring(|it, store| it.call_report_validations(store, &found))?;
-    let stdout = match rendering {
-        Rendering::Json => report.out,
-        Rendering::Plain => draw::validations(&found, Renderer::plain()),
-        Rendering::Coloured => draw::validations(&found, Renderer::styled()),
-    };
-    Ok(Report { stdout, stderr: report.err, status: report.status })
+    Ok((found, Report::new(report)))
 }
 
 fn validate_file(reader: &mut Reader, platform: Platform, path: &Path) -> Result<Vec<Validation>> {

@@ -1,68 +1,78 @@
 //! Loading what the build script compiled: the evaluator's module, and the shells that export it.
 #![expect(unsafe_code, reason = "wasmtime must be told that precompiled code can be trusted")]
 
+use std::ops::Range;
+use std::sync::OnceLock;
+
 use wasmtime::component::Component;
-use wasmtime::{Engine, Module, Result};
+use wasmtime::{Engine, Module, Result, format_err};
 
 use super::config::config;
+use super::shells::{SHELLS, Shell};
 
-/// Where this holds, the code runs where the kernel mapped it, and a check touches only the pages
-/// that it needs. Elsewhere wasmtime copies it.
-const IN_PLACE: bool = cfg!(all(target_os = "linux", target_arch = "x86_64"));
-
-macro_rules! image {
-    ($name:literal) => {{
-        #[repr(C, align(4096))]
-        struct PageAligned<T: ?Sized>(T);
-
-        #[cfg_attr(
-            all(target_os = "linux", target_arch = "x86_64"),
-            unsafe(link_section = ".text.evaluator")
-        )]
-        static IMAGE: PageAligned<[u8; include_bytes!(concat!(env!("OUT_DIR"), $name)).len()]> =
-            PageAligned(*include_bytes!(concat!(env!("OUT_DIR"), $name)));
-        IMAGE.0.as_slice()
-    }};
+/// Where each part is in the image. Each starts on a page.
+struct Layout {
+    module: Range<usize>,
+    shells: [Range<usize>; SHELLS.len()],
 }
 
-/// Which interfaces an instance has. Fewer load faster.
-#[derive(Clone, Copy)]
-pub enum Shell {
-    /// Only `actions`.
-    Decisions,
-    Whole,
+const LAYOUT: Layout = include!(concat!(env!("OUT_DIR"), "/layout.rs"));
+
+/// Plain data, which wasmtime copies to memory that it makes executable.
+static IMAGE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/evaluator.image"));
+static EXECUTABLE_IMAGE: OnceLock<&[u8]> = OnceLock::new();
+
+/// Runs the evaluator where the kernel mapped it, so that a check touches only the pages that it
+/// needs. It is no part of the library's API.
+///
+/// # Safety
+///
+/// `image` is this build's `evaluator.image`, on a page boundary in executable memory.
+#[cfg(feature = "cli")]
+pub unsafe fn run_in_place(image: &'static [u8]) {
+    let _ = EXECUTABLE_IMAGE.set(image);
 }
 
-pub fn module() -> Result<Module> {
-    let mut config = config(env!("EVALUATOR_TARGET"))?;
-    if IN_PLACE {
-        config.with_custom_code_memory(Some(std::sync::Arc::new(AlreadyExecutable)));
+/// The compiled module, and the image that its shells must come from.
+pub struct Core {
+    pub module: Module,
+    in_place: Option<&'static [u8]>,
+}
+
+impl Core {
+    pub fn load() -> Result<Self> {
+        let in_place = EXECUTABLE_IMAGE.get().copied();
+        let mut config = config(env!("EVALUATOR_TARGET"))?;
+        if in_place.is_some() {
+            config.with_custom_code_memory(Some(std::sync::Arc::new(AlreadyExecutable)));
+        }
+        let (engine, bytes) = (&Engine::new(&config)?, part(in_place, Some(LAYOUT.module))?);
+        // SAFETY: the build script made these bytes with this wasmtime and these settings. They are
+        // static and never written, and when they are used in place they are executable.
+        let module = unsafe {
+            match in_place {
+                Some(_) => Module::deserialize_raw(engine, bytes.into()),
+                None => Module::deserialize(engine, bytes),
+            }
+        }?;
+        Ok(Self { module, in_place })
     }
-    let (engine, image) = (&Engine::new(&config)?, image!("/module.cwasm"));
-    // SAFETY: the build script made these bytes with this wasmtime and these settings. They are
-    // static and never written, and when they are used in place their section is executable.
-    unsafe {
-        if IN_PLACE {
-            Module::deserialize_raw(engine, image.into())
-        } else {
-            Module::deserialize(engine, image)
+
+    pub fn shell(&self, shell: Shell) -> Result<Component> {
+        let bytes = part(self.in_place, LAYOUT.shells.get(shell as usize).cloned())?;
+        // SAFETY: as for the module.
+        unsafe {
+            match self.in_place {
+                Some(_) => Component::deserialize_raw(self.module.engine(), bytes.into()),
+                None => Component::deserialize(self.module.engine(), bytes),
+            }
         }
     }
 }
 
-pub fn shell(module: &Module, shell: Shell) -> Result<Component> {
-    let (engine, image) = match shell {
-        Shell::Decisions => (module.engine(), image!("/decisions.cwasm")),
-        Shell::Whole => (module.engine(), image!("/whole.cwasm")),
-    };
-    // SAFETY: as for the module.
-    unsafe {
-        if IN_PLACE {
-            Component::deserialize_raw(engine, image.into())
-        } else {
-            Component::deserialize(engine, image)
-        }
-    }
+fn part(in_place: Option<&'static [u8]>, range: Option<Range<usize>>) -> Result<&'static [u8]> {
+    let bytes = range.and_then(|range| in_place.unwrap_or(IMAGE).get(range));
+    bytes.ok_or_else(|| format_err!("the image is cut short"))
 }
 
 struct AlreadyExecutable;

@@ -2,6 +2,7 @@
 
 mod config;
 mod image;
+mod shells;
 #[cfg(test)]
 mod worst;
 
@@ -11,7 +12,11 @@ use anyhow::{Result, anyhow};
 use wasmtime::component::{Instance, InstancePre, Linker};
 use wasmtime::{StoreLimits, StoreLimitsBuilder};
 
-pub use self::image::Shell;
+use self::image::Core;
+#[cfg(feature = "cli")]
+pub use self::image::run_in_place;
+use self::shells::SHELLS;
+pub use self::shells::Shell;
 
 mod bindings {
     wasmtime::component::bindgen!({ additional_derives: [PartialEq, Eq] });
@@ -71,22 +76,16 @@ impl Engine {
 /// A shell gets the evaluator's module and nothing else, so a module with any import would not load.
 fn linked(shell: Shell) -> Result<&'static InstancePre<StoreLimits>> {
     type Linked = OnceLock<wasmtime::Result<InstancePre<StoreLimits>>>;
-    static MODULE: OnceLock<wasmtime::Result<wasmtime::Module>> = OnceLock::new();
-    static DECISIONS: Linked = OnceLock::new();
-    static WHOLE: Linked = OnceLock::new();
+    static CORE: OnceLock<wasmtime::Result<Core>> = OnceLock::new();
+    static LINKED: [Linked; SHELLS.len()] = [const { OnceLock::new() }; SHELLS.len()];
     let link = || {
-        let module = MODULE
-            .get_or_init(image::module)
-            .as_ref()
-            .map_err(|error| wasmtime::format_err!("{error:#}"))?;
-        let mut linker = Linker::new(module.engine());
-        linker.root().module("core", module)?;
-        linker.instantiate_pre(&image::shell(module, shell)?)
+        let core = CORE.get_or_init(Core::load).as_ref();
+        let core = core.map_err(|error| wasmtime::format_err!("{error:#}"))?;
+        let mut linker = Linker::new(core.module.engine());
+        linker.root().module("core", &core.module)?;
+        linker.instantiate_pre(&core.shell(shell)?)
     };
-    let linked = match shell {
-        Shell::Decisions => &DECISIONS,
-        Shell::Whole => &WHOLE,
-    };
+    let linked = LINKED.get(shell as usize).ok_or_else(|| anyhow!("no shell {shell:?}"))?;
     linked.get_or_init(link).as_ref().map_err(|error| anyhow!("{error:#}"))
 }
 

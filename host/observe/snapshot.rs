@@ -81,7 +81,7 @@ struct Reader<'a> {
 }
 
 /// One thread's buffer, and the folder that it last read in.
-struct Desk<'a> {
+struct ThreadState<'a> {
     buffer: Vec<u8>,
     open: Option<(String, Folder)>,
     advance: &'a (dyn Fn(usize) + Sync),
@@ -92,10 +92,10 @@ impl Reader<'_> {
         if walk.failed {
             return walk;
         }
-        self.visit(&mut walk, pass, |desk, found| {
+        self.visit(&mut walk, pass, |state, found| {
             let Some(stamp) = found.stamp else { return };
             let mut digest = (pass == Pass::Digest).then(Sha256::new);
-            match self.read_file(desk, &found.entry.path, stamp, digest.as_mut()) {
+            match self.read_file(state, &found.entry.path, stamp, digest.as_mut()) {
                 Ok(fingerprint) => found.fingerprint = fingerprint,
                 Err(failure) => found.entry.node = Node::Failed(failure),
             }
@@ -110,15 +110,15 @@ impl Reader<'_> {
     /// The usual second pass: every name, link and byte again, with no need to ask what to enter.
     fn finds_untouched(&self, walk: &mut Walk, scope: &Scope) -> bool {
         let untouched = AtomicBool::new(true);
-        self.visit(walk, Pass::Verify, |desk, found| {
-            if untouched.load(Ordering::Relaxed) && !self.is_untouched(desk, found, scope) {
+        self.visit(walk, Pass::Verify, |state, found| {
+            if untouched.load(Ordering::Relaxed) && !self.is_untouched(state, found, scope) {
                 untouched.store(false, Ordering::Relaxed);
             }
         });
         untouched.into_inner()
     }
 
-    fn is_untouched(&self, desk: &mut Desk<'_>, found: &Found, scope: &Scope) -> bool {
+    fn is_untouched(&self, state: &mut ThreadState<'_>, found: &Found, scope: &Scope) -> bool {
         let path = &found.entry.path;
         let fingerprint = match (&found.entry.node, found.stamp) {
             (Node::Skipped, _) => return true,
@@ -129,14 +129,19 @@ impl Reader<'_> {
                     .and_then(|it| it.sorted_names(scope.max_listed as usize + 1));
                 names.map(|names| Fingerprint::of_names(names.iter()))
             }
-            (_, Some(stamp)) => self.read_file(desk, path, stamp, None),
+            (_, Some(stamp)) => self.read_file(state, path, stamp, None),
             (_, None) => return look_below(self.target, path) == found.entry,
         };
         fingerprint == Ok(found.fingerprint)
     }
 
     /// Hands out every entry, on all cores.
-    fn visit(&self, walk: &mut Walk, pass: Pass, each: impl Fn(&mut Desk<'_>, &mut Found) + Sync) {
+    fn visit(
+        &self,
+        walk: &mut Walk,
+        pass: Pass,
+        each: impl Fn(&mut ThreadState<'_>, &mut Found) + Sync,
+    ) {
         let total: u64 = walk.found.iter().map(size).sum();
         let done = AtomicU64::new(0);
         let verb = if pass == Pass::Digest { "hashing" } else { "verifying" };
@@ -145,16 +150,16 @@ impl Reader<'_> {
             self.progress
                 .show(|| format!("{verb}: {} of {} MB", done / 1_000_000, total / 1_000_000));
         };
-        let desk = || Desk { buffer: vec![0; CHUNK_BYTES], open: None, advance };
-        parallel::for_each(jobs(&mut walk.found).into_iter(), desk, |desk, job| {
-            job.iter_mut().for_each(|found| each(desk, found));
+        let state = || ThreadState { buffer: vec![0; CHUNK_BYTES], open: None, advance };
+        parallel::for_each(jobs(&mut walk.found).into_iter(), state, |state, job| {
+            job.iter_mut().for_each(|found| each(state, found));
         });
     }
 
     /// Returns the file's fingerprint.
     fn read_file(
         &self,
-        desk: &mut Desk<'_>,
+        state: &mut ThreadState<'_>,
         path: &str,
         stamp: Stamp,
         mut digest: Option<&mut Sha256>,
@@ -162,18 +167,18 @@ impl Reader<'_> {
         let go_on = || if self.cancel.is_cancelled() { Err(ReadFailure::Other) } else { Ok(()) };
         go_on()?;
         let (parent, name) = split(path);
-        desk.open.take_if(|(path, _)| path != parent);
-        let (_, folder) = match &mut desk.open {
+        state.open.take_if(|(path, _)| path != parent);
+        let (_, folder) = match &mut state.open {
             Some(open) => open,
             closed => closed.insert((parent.to_owned(), self.target.descend(parent)?)),
         };
         let mut fingerprint = Fingerprint::new();
-        stream(folder, name.as_ref(), stamp, &mut desk.buffer, |chunk| {
+        stream(folder, name.as_ref(), stamp, &mut state.buffer, |chunk| {
             if let Some(digest) = &mut digest {
                 digest.update(chunk);
             }
             fingerprint.update(chunk);
-            (desk.advance)(chunk.len());
+            (state.advance)(chunk.len());
             go_on()
         })?;
         Ok(fingerprint.finish())

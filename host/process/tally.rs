@@ -1,14 +1,7 @@
 //! Counting and hashing a child's output.
 
-use crate::engine::wit::process::ObservedStream;
+use super::model::{Stream, StreamSummary};
 use crate::observe::Sha256;
-
-/// One of a child's two outputs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stream {
-    Out,
-    Err,
-}
 
 struct Count {
     bytes: u64,
@@ -20,12 +13,13 @@ pub struct Tally {
     out: Count,
     err: Count,
     room: u64,
+    pub last_stream: Option<Stream>,
 }
 
 impl Tally {
     pub fn new(max_bytes: u64) -> Self {
         let count = || Count { bytes: 0, hash: Sha256::new(), complete: false };
-        Self { out: count(), err: count(), room: max_bytes.saturating_add(1) }
+        Self { out: count(), err: count(), room: max_bytes.saturating_add(1), last_stream: None }
     }
 
     /// How much more may be read. The last byte of it is the one that shows an overflow.
@@ -33,19 +27,23 @@ impl Tally {
         self.room.try_into().unwrap_or(usize::MAX)
     }
 
-    pub fn count(&mut self, stream: Stream, bytes: &[u8]) {
+    /// Returns the part that is within the bound.
+    pub fn count<'a>(&mut self, stream: Stream, bytes: &'a [u8]) -> &'a [u8] {
+        let within = bytes.get(..self.room().saturating_sub(1)).unwrap_or(bytes);
+        self.last_stream = Some(stream);
         self.room = self.room.saturating_sub(bytes.len() as u64);
         let count = self.of(stream);
         count.bytes += bytes.len() as u64;
         count.hash.update(bytes);
+        within
     }
 
     pub fn complete(&mut self, stream: Stream) {
         self.of(stream).complete = true;
     }
 
-    pub fn finish(self) -> [ObservedStream; 2] {
-        [self.out, self.err].map(|Count { bytes, hash, complete }| ObservedStream {
+    pub fn finish(self) -> [StreamSummary; 2] {
+        [self.out, self.err].map(|Count { bytes, hash, complete }| StreamSummary {
             bytes,
             digest: hash.hex(),
             complete,

@@ -39,3 +39,29 @@ fn is_written_out_with_its_interface() {
     let wit = scratch.run(&["component", "--wit"]).stdout;
     assert!(wit.contains("world evaluator") && wit.contains("interface actions"));
 }
+
+/// This test program embeds the library.
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn the_library_puts_nothing_of_it_in_executable_memory() {
+    use std::os::unix::fs::FileExt;
+    assert_eq!(holdshort::replay(b"").status, 2);
+    let program = std::env::current_exe().unwrap();
+    let file = std::fs::File::open(&program).unwrap();
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let holds_an_image = |rights: &str| {
+        let own = maps.lines().filter(|it| it.ends_with(program.to_str().unwrap()));
+        own.filter(|line| line.contains(rights)).any(|line| {
+            let mut numbers =
+                line.split([' ', '-']).filter_map(|it| u64::from_str_radix(it, 16).ok());
+            let [start, end, offset] = [(); 3].map(|()| numbers.next().unwrap());
+            let mut bytes = vec![0; (end - start) as usize];
+            file.read_at(&mut bytes, offset).unwrap();
+            // An ELF header whose ABI byte is wasmtime's.
+            let header = std::hint::black_box(*b"\x7fELF\x02\x01\x01").into_iter().chain([200]);
+            let header = Vec::from_iter(header);
+            bytes.windows(header.len()).any(|it| it == header)
+        })
+    };
+    assert!(holds_an_image(" r--p ") && !holds_an_image(" r-xp "));
+}

@@ -2,8 +2,6 @@
 
 use std::fs;
 
-use clap::ValueEnum;
-
 use super::*;
 use crate::engine::wit::types::{Platform, Terminal};
 
@@ -67,7 +65,7 @@ fn unjudged(report: Report) -> Report {
 #[test]
 fn the_hosts_report_has_the_evaluators_shape() {
     let engine = &mut Engine::new(Budget::ACTIONS).unwrap();
-    for &route in Route::value_variants() {
+    for route in [Route::Direct, Route::Terminal, Route::McpStdio, Route::McpReview] {
         let facts = RouteFacts {
             route: route.fact(),
             runtime: RUNTIME,
@@ -76,7 +74,7 @@ fn the_hosts_report_has_the_evaluators_shape() {
         };
         assert_eq!(unavailable::route(route), unjudged(judge(engine, &facts).unwrap()));
     }
-    for &route in CatalogRoute::value_variants() {
+    for route in [CatalogRoute::McpStdio, CatalogRoute::McpReview] {
         let facts = CatalogFacts {
             route: route.fact(),
             runtime: RUNTIME,

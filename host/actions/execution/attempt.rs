@@ -18,7 +18,7 @@ use crate::engine::wit::execution::{
     self, Answer, AttemptFacts, Bounds, Permit, Prompt, Review, RunFacts, Verdict,
 };
 use crate::observe::probe;
-use crate::process::{Stream, supervise};
+use crate::process::{self, Options, Stream};
 use crate::report::Report;
 
 /// What the operator selected.
@@ -97,7 +97,7 @@ impl<'a> Attempt<'a> {
             runtime: preparation.runtime,
             terminal: probe::terminal(),
             bounds: self.action.bounds,
-            binding: self.tie(shown),
+            binding: self.bound_to(shown),
             observation: files.map_or_else(RouteObservation::Interrupted, RouteObservation::Read),
             challenge,
             review,
@@ -119,7 +119,7 @@ impl<'a> Attempt<'a> {
         })
     }
 
-    fn tie(&self, shown: Option<ActionFiles>) -> execution::Binding {
+    fn bound_to(&self, shown: Option<ActionFiles>) -> execution::Binding {
         if self.binding.is_some_and(|binding| binding.revoked.load(Ordering::SeqCst)) {
             return execution::Binding::Revoked;
         }
@@ -151,16 +151,13 @@ impl Clearance<'_> {
     /// `take` gets the output within the bound, and says whether it could.
     pub fn launch(self, take: &mut dyn FnMut(&[u8]) -> bool) -> Report {
         let Self { route, permit, mut engine, cancel } = self;
-        let mut room = usize::try_from(permit.launch.max_output_bytes).unwrap_or(usize::MAX);
-        let (mut stderr_last, mut all_taken) = (false, true);
-        let mut outcome = supervise(permit.launch.clone(), cancel, &mut |stream, bytes| {
-            stderr_last = stream == Stream::Err;
-            let within = bytes.get(..room).unwrap_or(bytes);
-            room -= within.len();
-            all_taken = all_taken && take(within);
-        });
+        let mut all_taken = true;
+        let on_output = &mut |bytes: &[u8]| all_taken = all_taken && take(bytes);
+        let mut outcome =
+            process::launch(&permit.launch.clone().into(), Options { cancel, on_output });
         outcome.out.complete &= all_taken;
-        let facts = RunFacts { route, permit, outcome, stderr_last };
+        let stderr_last = outcome.last_stream == Some(Stream::Err);
+        let facts = RunFacts { route, permit, outcome: outcome.fact(), stderr_last };
         engine
             .execution(|it, store| it.call_conclude(store, &facts))
             .map_or_else(|_| unavailable::after_launch(), Report::new)

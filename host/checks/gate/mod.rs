@@ -3,9 +3,11 @@
 mod complete;
 mod diff;
 mod review;
+#[cfg(feature = "cli")]
 mod run;
 
-pub use complete::{Completion, Evidence};
-pub use diff::Diff;
-pub use review::Reviewed;
-pub use run::Run;
+pub use complete::{Completion, complete, evidence};
+pub use diff::{Comparison, diff};
+pub use review::{Subject, prepare};
+#[cfg(feature = "cli")]
+pub use run::{RunOptions, run};

@@ -10,29 +10,23 @@ use crate::engine::wit::types::{ReadFailure, Style};
 use crate::observe::{probe, tool};
 use crate::report::Report;
 
-#[derive(clap::Args)]
-pub struct Reviewed {
-    #[command(flatten)]
+/// What a review is of: a project, its settings, and the digests that they must have.
+pub struct Subject {
     pub project: Project,
-    /// The tools and environment, relative to TARGET [default: .agentic/check-execution.json]
-    #[arg(long, value_name = "PATH")]
+    /// Relative to the target. Nothing means the default.
     pub settings: Option<String>,
-    /// Refuse unless the policy has this digest, which you keep outside the project
-    #[arg(long, value_name = "DIGEST")]
     pub expect_policy: Option<String>,
-    /// Refuse unless the settings have this digest
-    #[arg(long, value_name = "DIGEST")]
     pub expect_settings: Option<String>,
 }
 
-impl Reviewed {
-    pub fn prepare(&self, style: Style) -> Report {
-        answer(|engine| {
-            let facts = self.observe(engine, tool::this_executable(), &Cancel::new())?;
-            engine.gate(|it, store| it.call_prepare(store, &facts, style))
-        })
-    }
+pub fn prepare(subject: &Subject, style: Style) -> Report {
+    answer(|engine| {
+        let facts = subject.observe(engine, tool::this_executable(), &Cancel::new())?;
+        engine.gate(|it, store| it.call_prepare(store, &facts, style))
+    })
+}
 
+impl Subject {
     pub fn observe(
         &self,
         engine: &mut Engine,

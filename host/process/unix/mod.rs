@@ -2,6 +2,7 @@
 
 mod child;
 mod pipes;
+mod setup;
 mod start;
 
 pub use child::Child;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
 
-use crate::process::tally::Stream;
+use crate::process::model::Stream;
 
 /// What a pipe holds on Linux.
 const BUFFER_BYTES: usize = 64 << 10;

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, PipeWriter};
 use std::os::windows::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use crate::engine::wit::process::Launch;
+use crate::process::model::{Exit, Launch, StartError, Step};
 
 /// Keeps the child off the operator's console.
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
@@ -12,7 +12,14 @@ const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 pub struct Child(std::process::Child);
 
 impl Child {
-    pub fn start(launch: &Launch, [out, err]: [PipeWriter; 2]) -> io::Result<Self> {
+    pub fn start(launch: &Launch, writers: [PipeWriter; 2]) -> Result<Self, StartError> {
+        Self::spawn(launch, writers).map_err(|error| match error.kind() {
+            ErrorKind::NotADirectory => Step::EnterDirectory.failed(error),
+            _ => Step::Execute.failed(error),
+        })
+    }
+
+    fn spawn(launch: &Launch, [out, err]: [PipeWriter; 2]) -> io::Result<Self> {
         // Windows would hand these to a shell.
         let name = std::path::absolute(&launch.executable)?.to_string_lossy().to_ascii_lowercase();
         if name.ends_with(".bat") || name.ends_with(".cmd") {
@@ -40,8 +47,8 @@ impl Child {
         self.0.kill().is_ok()
     }
 
-    /// The exit code and no signal, if the child has exited.
-    pub fn reap(mut self) -> Option<(Option<i32>, Option<i32>)> {
-        self.0.try_wait().ok()?.map(|status| (status.code(), None))
+    /// Nothing if the child has not exited.
+    pub fn reap(mut self) -> Option<Exit> {
+        self.0.try_wait().ok()?.map(|status| Exit { code: status.code(), signal: None })
     }
 }

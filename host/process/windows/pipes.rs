@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 use std::time::Duration;
 
-use crate::process::tally::Stream;
+use crate::process::model::Stream;
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// More reads than it takes to empty both pipes once nobody writes to them.

@@ -5,8 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use super::intercept::{Reply, intercept};
 use super::sample::{CATALOG, CHECKS, PLAN, ROUTE, limited, own_binary, sample};
-use crate::support::{BINARY, Ran};
+use crate::support::{BINARY, Ran, action, policy, request};
 
 #[test]
 fn an_unreadable_file_or_folder_is_refused() {
@@ -84,5 +85,31 @@ fn few_descriptors_give_the_right_result_or_say_so() {
             }
         }
         println!("{arguments:?}: {refusals} of 13 limits refused");
+    }
+}
+
+/// What systemd's `SystemCallFilter=~@resources` would kill a service for.
+#[test]
+fn no_command_changes_its_scheduling_or_limits() {
+    use libc::{
+        SYS_ioprio_set, SYS_mbind, SYS_migrate_pages, SYS_move_pages, SYS_sched_setaffinity,
+        SYS_sched_setattr, SYS_sched_setparam, SYS_sched_setscheduler, SYS_set_mempolicy,
+        SYS_setpriority, SYS_setrlimit,
+    };
+    let scheduling =
+        [SYS_sched_setaffinity, SYS_sched_setattr, SYS_sched_setparam, SYS_sched_setscheduler];
+    let memory = [SYS_mbind, SYS_migrate_pages, SYS_move_pages, SYS_set_mempolicy];
+    let filtered =
+        [&scheduling[..], &memory, &[SYS_ioprio_set, SYS_setpriority, SYS_setrlimit]].concat();
+    let scratch = sample();
+    let action = action("/bin/sh", scratch.root(), &["-c", ":"]);
+    scratch.write_json("p.json", &policy(&action, "allow")).write_json("r.json", &request(&action));
+    for arguments in [ROUTE, CATALOG, PLAN, &["exec", "p.json", "r.json"]] {
+        let mut calls = Vec::new();
+        let ran = intercept(scratch.command(arguments), &filtered, |call| {
+            calls.push(call.number);
+            Reply::Fail(libc::EPERM)
+        });
+        assert_eq!((ran.status, calls), (0, vec![]), "{ran:?}");
     }
 }

@@ -1,14 +1,17 @@
 //! Drawing diagnostics for people. The evaluator has already escaped every text in them.
 
+use std::env;
+use std::io::{self, IsTerminal};
+
 use annotate_snippets::{
     Annotation, AnnotationKind, Group, Level, Origin, Padding, Renderer, Snippet,
 };
 
 use crate::engine::wit::authoring::{Diagnostic, Span, Validation};
 
-pub fn validations(validations: &[Validation], renderer: Renderer) -> String {
+pub fn validations(validations: &[Validation]) -> String {
     // Long lines arrive cut, and a second cut could hide the mark.
-    let renderer = renderer.term_width(usize::from(u16::MAX));
+    let renderer = renderer().term_width(usize::from(u16::MAX));
     let mut text = String::new();
     for Validation { path, kind, diagnostics, note } in validations {
         for diagnostic in diagnostics {
@@ -28,6 +31,18 @@ pub fn validations(validations: &[Validation], renderer: Renderer) -> String {
         };
     }
     text
+}
+
+fn renderer() -> Renderer {
+    // An old Windows console prints colour codes as text, and sets neither of these.
+    let capable = env::var_os("TERM")
+        .map_or_else(|| cfg!(unix) || env::var_os("WT_SESSION").is_some(), |term| term != "dumb");
+    let wanted = env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
+    if capable && wanted && io::stdout().is_terminal() {
+        Renderer::styled()
+    } else {
+        Renderer::plain()
+    }
 }
 
 fn groups<'a>(path: &'a str, diagnostic: &'a Diagnostic) -> Vec<Group<'a>> {

@@ -1,8 +1,10 @@
 //! `checks plan`.
 
+pub mod project;
+
 use std::path::Path;
 
-use super::project::{Project, answer};
+use self::project::{Project, answer};
 use crate::cancel::Cancel;
 use crate::engine::wit::types::{Output, Style};
 use crate::report::Report;

@@ -16,15 +16,10 @@ use crate::report::Report;
 /// What stands for a document that the evaluator did not ask for.
 pub const UNREAD: Document = Document::Failed(ReadFailure::Other);
 
-#[derive(clap::Args)]
 pub struct Project {
-    /// The project's directory
-    #[arg(default_value = ".")]
     pub target: PathBuf,
-    /// The check policy, relative to TARGET [default: .agentic/checks.json]
-    #[arg(long, value_name = "PATH")]
+    /// The check policy, relative to the target. Nothing means the default.
     pub config: Option<String>,
-    #[arg(skip = true)]
     pub shows_progress: bool,
 }
 

@@ -1,0 +1,86 @@
+//! What to start, and what came of it. The released WIT types say less, and appear only in `facts`.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+/// Start exactly this, with no shell and no stdin.
+pub struct Launch {
+    pub executable: String,
+    pub args: Vec<String>,
+    pub cwd: String,
+    /// The child's whole environment.
+    pub env: Vec<(String, String)>,
+    pub timeout: Duration,
+    /// Over both streams.
+    pub max_output_bytes: u64,
+}
+
+pub struct Outcome {
+    pub ending: Ending,
+    /// Nothing unless the child's exit was seen.
+    pub exit: Option<Exit>,
+    /// Its process group was signalled, or was empty.
+    pub group_ended: bool,
+    pub out: StreamSummary,
+    pub err: StreamSummary,
+    /// Where the last byte came from. That may be the one past the bound.
+    pub last_stream: Option<Stream>,
+    /// From just before the start, until the child and its group were ended.
+    pub started: Instant,
+    pub ended: Instant,
+}
+
+/// What ended the wait for a child.
+pub enum Ending {
+    NotStarted(
+        #[expect(dead_code, reason = "the released reports have no place for it")] StartError,
+    ),
+    Exited,
+    TimedOut,
+    OutputLimit,
+    Cancelled,
+}
+
+#[derive(Clone, Copy)]
+pub struct Exit {
+    pub code: Option<i32>,
+    pub signal: Option<i32>,
+}
+
+/// One of a child's two outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Out,
+    Err,
+}
+
+pub struct StreamSummary {
+    pub bytes: u64,
+    /// SHA-256 in hex.
+    pub digest: String,
+    /// Its end was seen.
+    pub complete: bool,
+}
+
+/// Why nothing was started, with the system's own error.
+pub struct StartError {
+    pub step: Step,
+    pub error: io::Error,
+}
+
+/// The parts of a start, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Making the pipes, the supervising thread and the process.
+    Create,
+    /// Giving the child its own session, streams and signals.
+    Detach,
+    EnterDirectory,
+    Execute,
+}
+
+impl Step {
+    pub fn failed(self, error: impl Into<io::Error>) -> StartError {
+        StartError { step: self, error: error.into() }
+    }
+}
