@@ -26,7 +26,7 @@ pub mod source;
 mod state;
 mod steps;
 mod summary;
-pub mod trust;
+//pub mod trust;
 mod variables;
 
 #[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]

@@ -17,3 +17,4 @@ mod gate;
 mod host;
 mod model;
 mod support;
+mod verify;

@@ -1,6 +1,7 @@
 //! Check policies: did the checks pass on these bytes?
 
 pub mod confine;
+pub mod editing;
 pub mod exclude;
 pub mod fields;
 pub mod format;
@@ -12,7 +13,10 @@ pub mod plan;
 pub mod policy;
 pub mod scope;
 pub mod shebang;
+pub mod toolchains;
 pub mod tools;
+pub mod verify;
+mod versions;
 
 pub use plan::walk::select;
 pub use plan::{locate_policy, plan, survey_policy};

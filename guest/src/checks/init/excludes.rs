@@ -13,7 +13,7 @@ use crate::wit::tree::{Entry, Node};
 pub const RUNS: &str = ".agentic/runs";
 /// Without these no plan can succeed, or stay current once a run is saved.
 const ALWAYS: [&str; 2] = [RUNS, "**/.git"];
-const USUAL: [&str; 17] = [
+pub const USUAL: [&str; 17] = [
     "**/.env",
     "**/.env.local",
     "**/.env.*.local",

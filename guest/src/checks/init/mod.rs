@@ -149,3 +149,8 @@ fn described(
     summary.row("next", format_args!("holdshort checks prepare{target} --format text"));
     summary.finish("Nothing was run. Read the excludes first: no digest covers what they remove.")
 }
+
+/// For a project that no repository describes.
+pub fn usual_excludes() -> Vec<&'static str> {
+    [&["**/.git"][..], &excludes::USUAL].concat()
+}

@@ -1,0 +1,158 @@
+//! Everyday ways in which old evidence, or the wrong code, could pass for the present.
+
+use serde_json::json;
+
+use super::rig::{PAUSE, Rig, TEST, check, path, policy, with};
+
+const PACKAGES: &str = "lib/python3.12/site-packages";
+
+fn pytest() -> serde_json::Value {
+    policy(&[json!({"id": "test", "argv": ["pytest"]})])
+}
+
+/// As `python -m venv` and `pip install pytest` leave it: the script names its own interpreter.
+fn install(rig: &Rig, environment: &str) {
+    let python = rig.path(&format!("{environment}/bin/python"));
+    rig.script(&format!("{environment}/bin/pytest"), &format!("#!{}\n", python.display()));
+    rig.write(&format!("{environment}/pyvenv.cfg"), "").sh(&format!("ln -s /bin/sh {python:?}"));
+    rig.write(&format!("{environment}/{PACKAGES}/flask-3.0.dist-info/RECORD"), "one");
+}
+
+#[test]
+fn a_tracked_env_fixture_counts_and_an_untracked_one_is_not_read() {
+    let rig = Rig::new();
+    rig.write("tests/.env", "A=1").commit().write(".env", "SECRET=1").expect(0, &["verify"]);
+    rig.write(".env", "SECRET=2").expect(0, &["status"]);
+    rig.write("tests/.env", "A=2").says(3, &["status"], "changed tests/.env");
+}
+
+#[test]
+fn an_upgraded_dependency_is_noticed() {
+    let rig = Rig::with(&pytest());
+    install(&rig, ".venv");
+    rig.write("node_modules/.package-lock.json", "1").expect(0, &["verify"]);
+    rig.write(&format!(".venv/{PACKAGES}/flask-3.0.dist-info/RECORD"), "two");
+    rig.says(3, &["status"], "a watched file changed").expect(0, &["verify"]);
+    rig.write("node_modules/.package-lock.json", "2").says(3, &["status"], "a watched file changed");
+}
+
+#[test]
+fn an_upgrade_in_an_environment_outside_the_project_is_noticed() {
+    let mut rig = Rig::with(&pytest());
+    install(&rig, "../env");
+    rig.set("PATH", &format!("{}:{}", rig.scratch.path("env/bin").display(), path()));
+    rig.expect(0, &["verify"]);
+    rig.sh(&format!("cd ../env/{PACKAGES}; mv flask-3.0.dist-info flask-3.1.dist-info"));
+    rig.says(3, &["status"], "that tool's packages changed");
+}
+
+#[test]
+fn watch_takes_globs_and_refuses_what_it_cannot_cover() {
+    let watching = |glob: &str| with(policy(&[check("test", TEST)]), "watch", json!([glob]));
+    let rig = Rig::with(&watching("node_modules/**/*.node"));
+    rig.write("node_modules/a/b/c.node", "1").expect(0, &["verify"]);
+    rig.write("node_modules/a/b/c.js", "").expect(0, &["status"]);
+    rig.write("node_modules/d.node", "").expect(3, &["status"]);
+    rig.trust(&watching("node_modules")).says(2, &["status"], "as in \"node_modules/**\"");
+}
+
+#[test]
+fn a_shim_that_switches_its_toolchain_is_noticed() {
+    let mut rig = Rig::bare();
+    let chosen = rig.scratch.path("home/.pyenv/version");
+    rig.script("../home/.pyenv/shims/python3", &format!("#!/bin/sh\ncat {chosen:?}\n"));
+    rig.set("PATH", &format!("{}:{}", rig.scratch.path("home/.pyenv/shims").display(), path()));
+    rig.write("../home/.pyenv/version", "3.11").expect(0, &["checks", "add", "test", "--", "python3"]);
+    rig.expect(0, &["trust", "--yes", "--unconfined"]);
+    rig.expect(0, &["verify"]);
+    rig.write("../home/.pyenv/version", "3.12").says(3, &["status"], "a toolchain's version changed");
+    rig.sh("rm ../home/.pyenv/version").says(2, &["status"], "versions: python3 --version: it failed");
+}
+
+#[test]
+fn another_checkouts_environment_is_refused() {
+    for (make, folder) in [
+        ("git worktree add -q ../other", "other"),
+        ("git worktree add -q out/nested", "app/out/nested"),
+        ("git clone -q . ../other", "other"),
+    ] {
+        let mut rig = Rig::with(&pytest());
+        install(&rig, ".venv");
+        let main = rig.sh(make).folder.clone();
+        let fix = format!("another checkout, {}, so a check would test the code there", main.display());
+        rig.folder = rig.scratch.path(folder);
+        rig.expect(0, &["trust", "--yes", "--unconfined"]);
+
+        rig.set("PATH", &format!("{}/.venv/bin:{}", main.display(), path()));
+        rig.says(2, &["verify"], &fix).says(2, &["status"], "install the dependencies in this checkout");
+        rig.sh(&format!("ln -s {main:?}/.venv .venv")).says(2, &["verify"], &fix);
+        rig.sh(&format!("rm .venv; cp -R {main:?}/.venv .venv")).says(2, &["verify"], &fix);
+
+        install(rig.sh("rm -r .venv"), ".venv");
+        rig.expect(0, &["verify"]);
+        let (pth, url) = (format!(".venv/{PACKAGES}/app.pth"), format!("file://{}", main.display()));
+        rig.write(&pth, format!("{}/src\n", main.display())).says(2, &["status"], &fix);
+        rig.write(&pth, format!("{}/src\n", rig.folder.display())).expect(0, &["verify"]);
+        let record = json!({"url": url.replace("app", "%61pp"), "dir_info": {"editable": true}});
+        rig.write(&format!(".venv/{PACKAGES}/app-1.dist-info/direct_url.json"), record.to_string());
+        rig.says(2, &["status"], &fix);
+    }
+}
+
+#[test]
+fn a_script_cannot_reach_another_checkouts_tools_through_path() {
+    let mut rig = Rig::with(&policy(&[check("test", "pytest")]));
+    install(&rig, ".venv");
+    rig.sh("git worktree add -q ../other");
+    rig.set("PATH", &format!("{}:{}", rig.path(".venv/bin").display(), path()));
+    rig.folder = rig.scratch.path("other");
+    rig.says(1, &["verify"], "not found");
+}
+
+#[test]
+fn a_nested_worktree_may_not_borrow_node_modules() {
+    let mut rig = Rig::new();
+    rig.write("package.json", "{}").commit().sh("mkdir node_modules; git worktree add -q out/nested");
+    rig.folder.push("out/nested");
+    rig.says(2, &["verify"], "node_modules: it leads into another checkout");
+    rig.sh("mkdir node_modules").expect(0, &["verify"]);
+}
+
+/// Builds as `make` does, and tests what was built.
+const MAKE: &str = "if [ ! -e out/a ] || [ src/a -nt out/a ]; then cp src/a out/a; fi; ! grep bad out/a";
+
+#[test]
+fn an_older_file_moved_into_place_is_built_afresh() {
+    let rig = Rig::with(&policy(&[check("test", MAKE)]));
+    rig.write("../older", "bad\n").expect(0, &["verify"]);
+    rig.write("out/cached", "").write("src/b", "").expect(0, &["verify"]);
+    assert!(rig.path("out/cached").exists(), "an ordinary edit keeps the cache");
+    rig.sh("mv ../older src/a");
+    rig.trust(&policy(&[check("test", &format!("mkdir -p out; {MAKE}"))]));
+    rig.says(1, &["verify"], "older bytes were put in place of src/a");
+    assert!(!rig.path("out/cached").exists());
+}
+
+#[test]
+fn a_build_made_by_hand_is_not_taken_for_a_backdated_file() {
+    let rig = Rig::with(&policy(&[check("test", MAKE)]));
+    rig.sh("cp src/a out/a; echo bad > src/a; touch -t 200101010000 src/a").expect(1, &["verify"]);
+}
+
+#[test]
+fn an_edit_made_during_a_build_is_built_next_time() {
+    let script = format!("cp src/a out/read; {PAUSE}; [ out/a -nt src/a ] || cp out/read out/a; ! grep bad out/a");
+    let rig = Rig::with(&policy(&[check("test", &script)]));
+    assert_eq!(rig.during_a_run(|_| drop(rig.write("src/a", "bad\n").sh("sleep 0.05"))).status, 3);
+    rig.expect(1, &["verify"]);
+}
+
+#[test]
+fn keep_is_never_emptied_through_a_link() {
+    let mut policy = policy(&[check("test", "true")]);
+    policy["confine"]["keep"] = json!(["out/cache"]);
+    let rig = Rig::with(&policy);
+    rig.write("../older", "old").write("../precious/cache/file", "").expect(0, &["verify"]);
+    rig.sh("rm -r out; ln -s ../precious out; mv ../older src/a").says(2, &["verify"], "link");
+    assert!(rig.scratch.path("precious/cache/file").exists());
+}

@@ -1,0 +1,11 @@
+//! `verify`, `status`, `trust` and the policy's edits, on real repositories under a scratch HOME.
+#![cfg(unix)]
+
+mod commits;
+mod daily;
+mod editing;
+mod false_passes;
+mod faults;
+mod model;
+pub mod rig;
+mod trust;
