@@ -5,6 +5,7 @@
 mod decisions;
 mod plans;
 mod race;
+mod status;
 
 use std::path::{self, PathBuf};
 
@@ -17,5 +18,6 @@ fn main() -> Result<()> {
         bail!("usage: bench BINARY STATIC_BINARY")
     };
     decisions::measure(binary, static_binary)?;
-    plans::measure(binary)
+    plans::measure(binary)?;
+    status::measure(binary)
 }

@@ -13,13 +13,13 @@ use crate::race::{Runner, find, race};
 
 const FILES_IN_A_FOLDER: usize = 50;
 
-struct Tree {
+pub struct Tree {
     folder: TempDir,
     files: Vec<String>,
 }
 
 impl Tree {
-    fn new(format: u8, count: usize, size: fn(usize) -> u64) -> Result<Self> {
+    pub fn new(format: u8, count: usize, size: fn(usize) -> u64) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let name = |index: usize| {
             let group = index / FILES_IN_A_FOLDER;
@@ -42,7 +42,11 @@ impl Tree {
         Ok(Self { folder, files })
     }
 
-    fn plan(&self, label: &str, binary: &Path) -> Option<Runner> {
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn plan(&self, label: &str, binary: &Path) -> Option<Runner> {
         Runner::new(label, binary, PLAN, self.folder.path(), "source_digest")
     }
 
@@ -59,6 +63,16 @@ impl Tree {
     }
 
     fn print_memory(&self, label: &str, binary: &Path) -> Result<()> {
+        self.print_memory_of(label, binary, &PLAN, &[])
+    }
+
+    pub fn print_memory_of(
+        &self,
+        label: &str,
+        binary: &Path,
+        arguments: &[&str],
+        variables: &[(&str, &Path)],
+    ) -> Result<()> {
         let Some(time) = find("time".as_ref()) else {
             println!("  (GNU time is not installed, so memory is not measured)");
             return Ok(());
@@ -67,11 +81,12 @@ impl Tree {
         let output = command
             .args(["-f", "%M"])
             .arg(binary)
-            .args(PLAN)
+            .args(arguments)
+            .envs(variables.iter().copied())
             .current_dir(&self.folder)
             .stdout(Stdio::null())
             .output()?;
-        ensure!(output.status.success(), "the plan failed");
+        ensure!(output.status.success(), "{arguments:?} failed");
         let kibibytes: f64 = str::from_utf8(&output.stderr)?.trim().parse()?;
         println!("  {label:<28} {:>9.1} MB", kibibytes * 1.024e-3);
         Ok(())
@@ -81,7 +96,7 @@ impl Tree {
 const PLAN: [&str; 4] = ["checks", "plan", "--config", "checks.json"];
 
 /// From 0 to 12,000 bytes, 6,000 on average.
-fn source_size(index: usize) -> u64 {
+pub fn source_size(index: usize) -> u64 {
     (index as u64 * 7_919) % 12_001
 }
 

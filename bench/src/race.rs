@@ -34,6 +34,11 @@ impl Runner {
         command.env_remove("LD_LIBRARY_PATH");
         Some(Self { label: label.to_owned(), command, proof })
     }
+
+    pub fn with_variable(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
 }
 
 pub fn find(program: &Path) -> Option<PathBuf> {

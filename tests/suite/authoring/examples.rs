@@ -26,6 +26,10 @@ pub fn shell(scratch: &Scratch, script: &str) -> Ran {
     let path = env::join_paths(folders.chain(env::split_paths(&inherited))).unwrap();
     let mut command = Command::new("sh");
     command.args(["-c", &format!("exec 2>&1\n{script}")]).env("PATH", path);
+    // Trust, evidence and the user's own rules must not be the developer's.
+    command.env("XDG_STATE_HOME", scratch.path(".state"));
+    command.env("XDG_CONFIG_HOME", scratch.path(".config"));
+    command.env("GIT_CONFIG_GLOBAL", scratch.path(".gitconfig"));
     command.current_dir(scratch.root()).stdin(Stdio::null()).output().unwrap().into()
 }
 
