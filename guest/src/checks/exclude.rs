@@ -1,6 +1,7 @@
 //! Format 2's `exclude`: globs over whole target-relative paths.
 
 use super::paths::{ROOT, folders_above};
+use crate::refusal::Refusal;
 
 pub const MAX_PATTERNS: usize = 1_024;
 pub const MAX_PATTERN_BYTES: usize = 512;
@@ -55,6 +56,12 @@ pub fn literal(path: &str) -> String {
 }
 
 pub struct TooCostly;
+
+impl From<TooCostly> for Refusal {
+    fn from(TooCostly: TooCostly) -> Self {
+        Self::new("exclude", TOO_COSTLY, TOO_COSTLY_FIX)
+    }
+}
 
 pub struct Matcher<'a>(Vec<Pattern<'a>>);
 

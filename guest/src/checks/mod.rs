@@ -13,6 +13,7 @@ pub mod policy;
 pub mod scope;
 pub mod shebang;
 pub mod tools;
+pub mod verify;
 
 pub use plan::walk::select;
 pub use plan::{locate_policy, plan, survey_policy};

@@ -63,6 +63,18 @@ pub fn is_within(path: &str, folder: &str) -> bool {
         || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// Whether either path is within the other.
+pub fn meet(one: &str, other: &str) -> bool {
+    is_within(other, one) || is_within(one, other)
+}
+
+/// Whether any of `items`, which are in path order, lies below `folder`.
+pub fn any_below<T>(items: &[T], folder: &str, path: impl Fn(&T) -> &str) -> bool {
+    let start = if folder == ROOT { String::new() } else { format!("{folder}/") };
+    let first = items.get(items.partition_point(|item| path(item) < start.as_str()));
+    first.is_some_and(|item| path(item).starts_with(&start))
+}
+
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or(ROOT, |(parent, _)| parent)
 }

@@ -10,7 +10,9 @@ use crate::json;
 use crate::refusal::Refusal;
 use crate::summary::Summary;
 use crate::wit::changes::{Counterpart, ReviewPaths, Side};
+use crate::wit::checks::PlanFacts;
 use crate::wit::gate::ProjectFile;
+use crate::wit::sources::Source;
 use crate::wit::types::{Document, Output, ReadFailure, Style};
 
 pub fn counterpart_of(document: &Document) -> Option<Counterpart> {
@@ -31,6 +33,13 @@ pub fn diff(before: &ProjectFile, after: Option<&Side>, style: Style) -> Output 
             Ok(report(&Changes::between(&before, &Review::of(facts)?), style))
         }
         None => Err(Refusal::unread("TARGET", ReadFailure::Other)),
+    });
+    compared.unwrap_or_else(Output::from)
+}
+
+pub fn diff_from(before: &ProjectFile, facts: &PlanFacts, source: &Source, style: Style) -> Output {
+    let compared = read(before).and_then(|before| {
+        Ok(report(&Changes::between(&before, &Plan::with(facts, source)?), style))
     });
     compared.unwrap_or_else(Output::from)
 }

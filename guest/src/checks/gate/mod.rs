@@ -15,7 +15,7 @@ mod saved_result;
 pub mod settings;
 
 pub use complete::complete;
-pub use diff::{counterpart_of, diff};
+pub use diff::{counterpart_of, diff, diff_from};
 pub use evidence::{evidence, evidence_files};
 pub use manifest::{locate_manifest, manifest_files};
 pub use review::{next_tool, prepare};

@@ -6,13 +6,14 @@ use super::settings::{self, Environment, Settings};
 use crate::checks::fields::is_text;
 use crate::checks::format::{Format, with};
 use crate::checks::paths;
-use crate::checks::plan::Plan;
+use crate::checks::plan::{Plan, read_policy};
 use crate::checks::tools::{self, Probes, Tool, Tools, Unresolved};
 use crate::digest::Digest;
 use crate::json::{self, Word};
 use crate::refusal::Refusal;
 use crate::source::kind::Kind;
 use crate::summary::{self, Summary};
+use crate::wit::checks::PlanFacts;
 use crate::wit::gate::{ReviewFacts, ToolProbe, WantedTool};
 use crate::wit::types::{Document, Output, Platform, ReadFailure, Style};
 
@@ -103,8 +104,21 @@ pub fn given_digest(flag: &str, given: &str) -> Result<Digest, Refusal> {
     })
 }
 
+/// A policy that has no settings has no review either.
+fn refuse_self_contained(facts: &PlanFacts) -> Result<(), Refusal> {
+    match read_policy(facts.config.as_deref(), &facts.policy) {
+        Ok((config, policy)) if policy.format.features().self_contained => Err(Refusal::new(
+            config,
+            format!("a policy of format {} has no reviews or saved runs", policy.format.number()),
+            "run its checks with `holdshort verify`, and ask with `holdshort status`",
+        )),
+        _ => Ok(()),
+    }
+}
+
 /// The plan, if its policy is the expected one.
 pub fn expected_plan(facts: &ReviewFacts) -> Result<Plan<'_>, Refusal> {
+    refuse_self_contained(&facts.plan)?;
     let plan = Plan::of(&facts.plan)?;
     check_expected(
         "--expect-policy",

@@ -1,13 +1,21 @@
 //! `checks plan`.
 
+mod admit;
 pub mod compare;
+pub mod git;
 pub mod snapshot;
+mod stock;
 mod summary;
 pub mod walk;
 
+use std::borrow::Cow;
+
 use serde::{Serialize, Serializer};
 
+use self::admit::Admitted;
+use self::git::UNASKED;
 use self::snapshot::{Input, Tree};
+pub use self::stock::take_stock;
 use super::format::{Format, with};
 use super::paths;
 use super::policy::{self, Control, Policy};
@@ -15,7 +23,7 @@ use crate::digest::Digest;
 use crate::refusal::Refusal;
 use crate::source::kind::Kind;
 use crate::wit::checks::{PlanFacts, Survey, WantedFile};
-use crate::wit::tree::{Entry, Node};
+use crate::wit::sources::Source;
 use crate::wit::types::{Document, Output, ReadFailure, Style};
 use crate::{PLANNER_DIGEST, VERSION, json};
 
@@ -44,15 +52,24 @@ pub fn locate_policy(config: Option<&str>) -> Option<WantedFile> {
 
 pub fn survey_policy(config: Option<&str>, document: &Document) -> Option<Survey> {
     let (_, policy) = read_policy(config, document).ok()?;
-    let mut working_directories: Vec<_> =
-        policy.checks.iter().map(|check| check.cwd.clone()).collect();
-    working_directories.sort_unstable();
-    working_directories.dedup();
-    Some(Survey { scope: policy.scope().into(), working_directories })
+    let working_directories = working_directories(&policy);
+    let is_walked = policy.source == policy::Source::Files;
+    is_walked.then(|| Survey { scope: policy.scope().into(), working_directories })
+}
+
+fn working_directories(policy: &Policy) -> Vec<String> {
+    let mut all: Vec<_> = policy.checks.iter().map(|check| check.cwd.clone()).collect();
+    all.sort_unstable();
+    all.dedup();
+    all
 }
 
 pub fn plan(facts: &PlanFacts, style: Style) -> Output {
-    match (Plan::of(facts), style) {
+    plan_from(facts, &UNASKED, style)
+}
+
+pub fn plan_from(facts: &PlanFacts, source: &Source, style: Style) -> Output {
+    match (Plan::with(facts, source), style) {
         (Ok(plan), Style::Json) => Output::success(json::pretty(&plan)),
         (Ok(plan), Style::Text) => {
             Output::success(plan.summary().finish("Nothing was run or approved."))
@@ -85,25 +102,11 @@ pub fn check_target(failure: Option<ReadFailure>) -> Result<(), Refusal> {
 
 impl<'a> Plan<'a> {
     pub fn of(facts: &'a PlanFacts) -> Result<Self, Refusal> {
-        check_target(facts.target_failure)?;
-        let (config, policy) = read_policy(facts.config.as_deref(), &facts.policy)?;
-        for check in &policy.checks {
-            check_directory(&check.cwd, &facts.working_directories).map_err(|cause| {
-                Refusal::new(&check.cwd, cause, format!("correct the cwd of check {}", check.id))
-            })?;
-        }
-        let tree = snapshot::admit(&policy, &facts.snapshot)?;
-        match facts.policy_again.bytes() {
-            Err(
-                failure @ (ReadFailure::Exhausted
-                | ReadFailure::PermissionDenied
-                | ReadFailure::Other),
-            ) => {
-                return Err(Refusal::unread(config, failure));
-            }
-            again if again != facts.policy.bytes() => return Err(snapshot::changed(config)),
-            _ => {}
-        }
+        Self::with(facts, &UNASKED)
+    }
+
+    pub fn with(facts: &'a PlanFacts, source: &'a Source) -> Result<Self, Refusal> {
+        let Admitted { config, policy, tree } = Admitted::of(facts, source)?;
         let policy_digest = Digest::of(facts.policy.bytes().unwrap_or_default());
         let source_digest = snapshot::source_digest(policy.format, &tree.inputs);
         let review_digest =
@@ -122,6 +125,7 @@ impl<'a> Plan<'a> {
         let features = self.policy.format.features();
         [
             with(features.exclude, &["excluded paths"]),
+            with(self.policy.source == policy::Source::Git, &["what git ignores"]),
             with(features.links, &["what symbolic links point to"]),
         ]
         .concat()
@@ -130,15 +134,6 @@ impl<'a> Plan<'a> {
 
 pub fn review_digest(format: Format, policy: Digest, source: Digest, planner: &str) -> Digest {
     Digest::frame(format.domains().plan, [policy.as_bytes(), source.as_bytes(), planner.as_bytes()])
-}
-
-fn check_directory(path: &str, found: &[Entry]) -> Result<(), &'static str> {
-    match found.iter().find(|entry| entry.path == path).map(|entry| &entry.node) {
-        Some(Node::Directory) => Ok(()),
-        Some(Node::Link(_)) => Err(ReadFailure::Link.cause()),
-        Some(Node::Failed(failure)) => Err(failure.cause()),
-        _ => Err("not a directory"),
-    }
 }
 
 #[derive(Serialize)]
@@ -160,7 +155,7 @@ struct PlanReport<'a> {
     generator: Generator,
     inputs: &'a [Input<'a>],
     #[serde(skip_serializing_if = "Option::is_none")]
-    excluded: Option<&'a [&'a str]>,
+    excluded: Option<&'a [Cow<'a, str>]>,
     control_requirements: Vec<UnverifiedControl<'a>>,
     execution_permitted: bool,
     checks_executed: bool,

@@ -11,7 +11,7 @@ use crate::checks::policy::{Policy, Source};
 use crate::digest::Digest;
 use crate::json::{Word, words};
 use crate::refusal::Refusal;
-use crate::wit::tree::{Content, Entry, Node, Snapshot, Step};
+use crate::wit::tree::{Content, Entry, Node, Step};
 use crate::wit::types::ReadFailure;
 
 words!(
@@ -23,6 +23,12 @@ words!(
     }
 );
 
+impl InputKind {
+    pub fn of_file(format: Format, executable: bool) -> Self {
+        if format.features().execute_bit && executable { Self::Executable } else { Self::File }
+    }
+}
+
 #[derive(Serialize, PartialEq, Eq)]
 pub struct Input<'a> {
     pub path: Cow<'a, str>,
@@ -30,10 +36,24 @@ pub struct Input<'a> {
     pub digest: Option<Digest>,
 }
 
-/// Both in bytewise order of the whole path.
+/// In bytewise order of the whole path.
+#[derive(Default)]
 pub struct Tree<'a> {
     pub inputs: Vec<Input<'a>>,
-    pub excluded: Vec<&'a str>,
+    /// The index of each input's entry. A commit has none.
+    pub origins: Vec<usize>,
+    pub excluded: Vec<Cow<'a, str>>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn push(&mut self, origin: usize, input: Input<'a>) {
+        self.origins.push(origin);
+        self.inputs.push(input);
+    }
+
+    pub fn find(&self, path: &str) -> Option<&Input<'a>> {
+        self.inputs.get(self.inputs.binary_search_by_key(&path, |it| &it.path).ok()?)
+    }
 }
 
 pub fn source_digest(format: Format, inputs: &[Input<'_>]) -> Digest {
@@ -44,48 +64,68 @@ pub fn source_digest(format: Format, inputs: &[Input<'_>]) -> Digest {
     Digest::frame(format.domains().inputs, fields)
 }
 
-pub fn admit<'a>(policy: &Policy, snapshot: &'a Snapshot) -> Result<Tree<'a>, Refusal> {
-    if policy.source == Source::Git {
-        let cause = "this host does not ask git what is tracked";
-        return Err(Refusal::new(
-            "scope",
-            cause,
-            "upgrade the host, or write \"scope\": \"files\"",
-        ));
-    }
+/// The inputs that a walk found.
+pub fn admit<'a>(policy: &Policy, entries: &'a [Entry]) -> Result<Tree<'a>, Refusal> {
     let scope = policy.scope();
     // A listing this long was cut short wherever the host chose, so nothing else in it counts.
-    if snapshot.entries.len() > scope.max_listed() as usize {
+    if entries.len() > scope.max_listed() as usize {
         let refusal = too_many(policy.format.bounds().entries.into(), "entries");
         return Err(match policy.format.lifted_by() {
             Some(wider) => refusal.and(&format!("{LIFTED}, up to {}", wider.bounds().entries)),
             None => refusal,
         });
     }
-    let mut entries: Vec<&Entry> = snapshot.entries.iter().collect();
-    entries.sort_by_key(|entry| &entry.path);
+    let entries = by_path(entries);
 
     // A walk that was stopped leaves files unread, so its cause is looked for first.
     let mut walk = Walk::new(&scope);
-    let steps = entries.iter().map(|entry| walk.admit(entry)).collect::<Result<Vec<_>, _>>()?;
+    let steps =
+        entries.iter().map(|(_, entry)| walk.admit(entry)).collect::<Result<Vec<_>, _>>()?;
     check_shape(&scope.roots, &entries, &steps)?;
 
-    let mut tree = Tree { inputs: Vec::with_capacity(entries.len()), excluded: Vec::new() };
-    for (entry, step) in entries.into_iter().zip(steps) {
+    let mut tree = Tree::default();
+    for ((origin, entry), step) in entries.into_iter().zip(steps) {
         match step {
-            Step::Skip => tree.excluded.push(&entry.path),
-            _ => tree.inputs.push(input(policy.format, entry)?),
+            Step::Skip => tree.excluded.push(entry.path.as_str().into()),
+            _ => tree.push(origin, input(policy.format, entry)?),
         }
     }
-    let listed =
-        |path: &&String| tree.inputs.binary_search_by_key(&path.as_str(), |it| &it.path).is_ok();
-    if let Some(missing) = policy.inputs.iter().find(|input| !listed(input)) {
-        return Err(Refusal::unread(missing, ReadFailure::NotFound));
+    Ok(tree)
+}
+
+/// Each entry with its index.
+pub fn by_path(entries: &[Entry]) -> Vec<(usize, &Entry)> {
+    let mut sorted: Vec<_> = entries.iter().enumerate().collect();
+    sorted.sort_by_key(|(_, entry)| &entry.path);
+    sorted
+}
+
+/// A misspelt input would leave a check with nothing to go stale on.
+pub fn require_inputs(policy: &Policy, tree: &Tree<'_>) -> Result<(), Refusal> {
+    let is_missing = |input: &&String| {
+        tree.find(input).is_none() && !paths::any_below(&tree.inputs, input, |it| &it.path)
+    };
+    if let Some(input) = policy.inputs.iter().find(is_missing) {
+        return Err(match policy.source {
+            Source::Files => Refusal::unread(input, ReadFailure::NotFound),
+            Source::Git => Refusal::new(
+                input,
+                "this input matches no file that git tracks or would add",
+                "correct it; a file that git ignores belongs under \"watch\"",
+            ),
+        });
     }
-    match snapshot.changed.iter().min() {
-        Some(path) => Err(changed(path)),
-        None => Ok(tree),
+    for check in &policy.checks {
+        if let Some(input) = check.inputs.iter().flatten().find(is_missing) {
+            let cause = format!("this input of check {} matches none of the policy's", check.id);
+            return Err(Refusal::new(
+                input,
+                cause,
+                "write a path from the target, with no pattern",
+            ));
+        }
     }
+    Ok(())
 }
 
 pub fn changed(path: &str) -> Refusal {
@@ -93,13 +133,17 @@ pub fn changed(path: &str) -> Refusal {
 }
 
 /// Each path stands once, and is a root or a child of an entered directory.
-fn check_shape(roots: &[String], entries: &[&Entry], steps: &[Step]) -> Result<(), Refusal> {
+fn check_shape(
+    roots: &[String],
+    entries: &[(usize, &Entry)],
+    steps: &[Step],
+) -> Result<(), Refusal> {
     let entered = |path: &str| {
-        let found = entries.binary_search_by_key(&path, |entry| &entry.path);
+        let found = entries.binary_search_by_key(&path, |(_, entry)| &entry.path);
         found.is_ok_and(|index| steps.get(index) == Some(&Step::Enter))
     };
     let (mut previous, mut known_parent) = (None, None);
-    for path in entries.iter().map(|entry| entry.path.as_str()) {
+    for path in entries.iter().map(|(_, entry)| entry.path.as_str()) {
         if previous.replace(path) == Some(path) {
             return Err(inconsistent(path, "listed twice"));
         }
@@ -113,7 +157,7 @@ fn check_shape(roots: &[String], entries: &[&Entry], steps: &[Step]) -> Result<(
     Ok(())
 }
 
-fn input(format: Format, entry: &Entry) -> Result<Input<'_>, Refusal> {
+pub fn input(format: Format, entry: &Entry) -> Result<Input<'_>, Refusal> {
     let path = entry.path.as_str();
     let (kind, digest) = match &entry.node {
         Node::File(file) => {
@@ -124,8 +168,7 @@ fn input(format: Format, entry: &Entry) -> Result<Input<'_>, Refusal> {
             };
             let digest =
                 digest.ok_or_else(|| inconsistent(path, "no digest, nor bytes of its size"))?;
-            let executable = format.features().execute_bit && file.executable;
-            (if executable { InputKind::Executable } else { InputKind::File }, Some(digest))
+            (InputKind::of_file(format, file.executable), Some(digest))
         }
         Node::Link(target) => (InputKind::Symlink, Some(Digest::of(target))),
         _ => (InputKind::Directory, None),

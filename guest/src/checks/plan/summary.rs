@@ -2,7 +2,7 @@
 
 use super::Plan;
 use super::snapshot::InputKind;
-use crate::checks::policy::Check;
+use crate::checks::policy::{Check, Source};
 use crate::json::Word;
 use crate::summary::{Summary, command, counted, duration, shortened};
 
@@ -14,13 +14,19 @@ impl Plan<'_> {
         for check in &policy.checks {
             summary.row("check", format_args!("{}: {}", check.id, command(&check.argv)));
             summary.row("", terms(check));
+            if let Some(inputs) = &check.inputs {
+                summary.row("", format_args!("on {}", inputs.join(", ")));
+            }
         }
         let count = |kinds: &[InputKind]| {
             self.tree.inputs.iter().filter(|it| kinds.contains(&it.kind)).count()
         };
         let files = counted(count(&[InputKind::File, InputKind::Executable]), "file");
-        let folders = counted(count(&[InputKind::Directory]), "folder");
-        summary.row("inputs", format_args!("{} ({files}, {folders})", policy.inputs.join(", ")));
+        let rest = match policy.source {
+            Source::Files => counted(count(&[InputKind::Directory]), "folder"),
+            Source::Git => "as git lists them".to_owned(),
+        };
+        summary.row("inputs", format_args!("{} ({files}, {rest})", policy.inputs.join(", ")));
         if let links @ 1.. = count(&[InputKind::Symlink]) {
             summary.row("links", format_args!("{links}; what they point to is not covered"));
         }

@@ -1,6 +1,6 @@
 //! The rules for each entry that a walk finds. They guide the walk, and judge its result again.
 
-use crate::checks::exclude::{self, Matcher, TooCostly};
+use crate::checks::exclude::Matcher;
 use crate::checks::format::{self, Format};
 use crate::checks::paths;
 use crate::checks::scope::Scope;
@@ -18,6 +18,10 @@ pub fn select(scope: tree::Scope, so_far: Tally, level: &[Entry]) -> Option<Sele
     Some(Selection { steps, tally: walk.tally })
 }
 
+pub fn no_tally() -> Tally {
+    Tally { entries: 0, excluded: 0, file_bytes: 0, path_bytes: 0, matching_work: 0 }
+}
+
 pub struct Walk<'a> {
     scope: &'a Scope,
     matcher: Matcher<'a>,
@@ -26,9 +30,7 @@ pub struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub fn new(scope: &'a Scope) -> Self {
-        let tally =
-            Tally { entries: 0, excluded: 0, file_bytes: 0, path_bytes: 0, matching_work: 0 };
-        Self { scope, matcher: Matcher::new(&scope.exclude), tally }
+        Self { scope, matcher: Matcher::new(&scope.exclude), tally: no_tally() }
     }
 
     pub fn admit(&mut self, entry: &Entry) -> Result<Step, Refusal> {
@@ -37,32 +39,45 @@ impl<'a> Walk<'a> {
             let subject = format!("{path}/{}", visible_bytes(name));
             return Err(Refusal::new(subject, "the name is not UTF-8", "rename it"));
         }
-        let excluded =
-            self.matcher.find(path, &mut self.tally.matching_work).map_err(|TooCostly| {
-                Refusal::new("exclude", exclude::TOO_COSTLY, exclude::TOO_COSTLY_FIX)
-            })?;
+        if self.matcher.find(path, &mut self.tally.matching_work)?.is_none() {
+            let check = |format| paths::check_or_root(format, path).map_err(|it| it.refusal(path));
+            return self.count(entry, check);
+        }
         let tally = &mut self.tally;
         tally.path_bytes = tally.path_bytes.saturating_add(saved_size(path.as_bytes()));
-        let step = if excluded.is_some() {
-            tally.excluded = tally.excluded.saturating_add(1);
-            Step::Skip
-        } else {
-            tally.entries = tally.entries.saturating_add(1);
-            if let Node::File(file) = &entry.node {
-                tally.file_bytes = tally.file_bytes.saturating_add(file.size);
-            }
-            if let Node::Link(target) = &entry.node {
-                tally.path_bytes = tally.path_bytes.saturating_add(saved_size(target));
-            }
-            format::apply(self.scope.format, |format| self.step(format, entry))?
-        };
+        tally.excluded = tally.excluded.saturating_add(1);
+        format::apply(self.scope.format, |format| check_totals(format, &self.tally))?;
+        Ok(Step::Skip)
+    }
+
+    /// For an entry whose path was judged when git listed it.
+    pub fn admit_listed(&mut self, entry: &Entry) -> Result<Step, Refusal> {
+        self.count(entry, |_| Ok(()))
+    }
+
+    fn count(
+        &mut self,
+        entry: &Entry,
+        check_path: impl Fn(Format) -> Result<(), Refusal>,
+    ) -> Result<Step, Refusal> {
+        let tally = &mut self.tally;
+        tally.path_bytes = tally.path_bytes.saturating_add(saved_size(entry.path.as_bytes()));
+        tally.entries = tally.entries.saturating_add(1);
+        if let Node::File(file) = &entry.node {
+            tally.file_bytes = tally.file_bytes.saturating_add(file.size);
+        }
+        if let Node::Link(target) = &entry.node {
+            tally.path_bytes = tally.path_bytes.saturating_add(saved_size(target));
+        }
+        let step = format::apply(self.scope.format, |format| {
+            check_path(format).and_then(|()| self.step(format, entry))
+        })?;
         format::apply(self.scope.format, |format| check_totals(format, &self.tally))?;
         Ok(step)
     }
 
     fn step(&self, format: Format, entry: &Entry) -> Result<Step, Refusal> {
         let (path, bounds) = (entry.path.as_str(), format.bounds());
-        paths::check_or_root(format, path).map_err(|fault| fault.refusal(path))?;
         // Each level takes at least a slash and a name, so short paths need no counting.
         if path.len() >= 2 * bounds.depth && self.depth(path) > bounds.depth {
             let cause = format!("more than {} levels below its input", bounds.depth);
@@ -99,7 +114,7 @@ impl<'a> Walk<'a> {
 }
 
 /// No less than these bytes take in a plan or a capture, where an escape takes up to 6 a unit.
-fn saved_size(bytes: &[u8]) -> u64 {
+pub fn saved_size(bytes: &[u8]) -> u64 {
     let plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
     let size = |character: char| match character {
         '"' | '\\' => 2,
@@ -112,7 +127,7 @@ fn saved_size(bytes: &[u8]) -> u64 {
     str::from_utf8(bytes).map_or(2 * bytes.len(), |text| text.chars().map(size).sum()) as u64
 }
 
-fn check_totals(format: Format, tally: &Tally) -> Result<(), Refusal> {
+pub fn check_totals(format: Format, tally: &Tally) -> Result<(), Refusal> {
     let bounds = format.bounds();
     let (limit, unit) = if tally.entries > bounds.entries {
         (bounds.entries.into(), "entries")

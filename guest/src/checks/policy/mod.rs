@@ -108,11 +108,7 @@ impl Check {
     /// Whether one of the policy's inputs is this check's. A link on the way to a root is.
     pub fn coverage(&self) -> impl Fn(&str) -> bool + use<> {
         let roots = self.roots();
-        move |path| {
-            let meets =
-                |root: &String| paths::is_within(path, root) || paths::is_within(root, path);
-            roots.as_ref().is_none_or(|roots| roots.iter().any(meets))
-        }
+        move |path| roots.as_ref().is_none_or(|it| it.iter().any(|root| paths::meet(root, path)))
     }
 }
 

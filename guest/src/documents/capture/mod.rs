@@ -2,12 +2,13 @@
 
 mod observations;
 mod read;
+mod source;
 mod words;
 mod write;
 
 pub use observations::observations;
 pub use read::{Capture, Facts, capture};
-pub use write::{catalog_check, plan, route_check};
+pub use write::{catalog_check, plan, plan_from, route_check};
 
 use crate::escape::visible;
 use crate::refusal::Refusal;
@@ -29,7 +30,7 @@ pub fn replay(file: &Document) -> Output {
     let mut output = match &capture.facts {
         Facts::RouteCheck(facts) => actions::route_check(facts).output,
         Facts::CatalogCheck(facts) => actions::catalog_check(facts),
-        Facts::Plan(facts, style) => checks::plan(facts, *style),
+        Facts::Plan(facts, source, style) => checks::plan::plan_from(facts, source, *style),
     };
     if capture.digest.as_str() != PLANNER_DIGEST {
         output.err += &format!(

@@ -7,12 +7,14 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::words::{Command, NodeKind};
 use crate::checks::fields;
+use crate::checks::plan::git::UNASKED;
 use crate::digest::Digest;
 use crate::json::{Node, record};
 use crate::wit::actions::{
     ActionFiles, CatalogFacts, CatalogFiles, CatalogObservation, RouteFacts, RouteObservation,
 };
 use crate::wit::checks::PlanFacts;
+use crate::wit::sources::Source;
 use crate::wit::tree::{self, Content, Entry, File, Snapshot};
 use crate::wit::types::{Document, Runtime, Style, Terminal};
 
@@ -28,7 +30,7 @@ pub struct Capture {
 pub enum Facts {
     RouteCheck(RouteFacts),
     CatalogCheck(CatalogFacts),
-    Plan(PlanFacts, Style),
+    Plan(PlanFacts, Source, Style),
 }
 
 pub fn capture(root: Node<'_>) -> Option<Capture> {
@@ -104,7 +106,8 @@ fn catalog_files(node: Node<'_>) -> Option<CatalogFiles> {
 
 fn plan_facts(node: Node<'_>) -> Option<Facts> {
     let it = record!(node =>
-        style, target_failure, config, policy, working_directories, entries, changed, policy_again
+        style, target_failure, config, policy, working_directories, entries, changed, policy_again;
+        &["source"]
     );
     let facts = PlanFacts {
         target_failure: it.target_failure.nullable(Node::word)?,
@@ -117,7 +120,11 @@ fn plan_facts(node: Node<'_>) -> Option<Facts> {
         },
         policy_again: document(it.policy_again)?,
     };
-    Some(Facts::Plan(facts, it.style.word()?))
+    let source = match node.get("source") {
+        saved if saved.value().is_some() => super::source::source(saved)?,
+        _ => UNASKED.clone(),
+    };
+    Some(Facts::Plan(facts, source, it.style.word()?))
 }
 
 fn entry(node: Node<'_>) -> Option<Entry> {

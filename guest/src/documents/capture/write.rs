@@ -6,11 +6,13 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use super::words::{Command, NodeKind};
+use crate::checks::plan::git::UNASKED;
 use crate::digest::Digest;
 use crate::wit::actions::{
     ActionFiles, CatalogFacts, CatalogFiles, CatalogObservation, RouteFacts, RouteObservation,
 };
 use crate::wit::checks::PlanFacts;
+use crate::wit::sources::Source;
 use crate::wit::tree::{Content, Entry, Node};
 use crate::wit::types::{Document, Runtime, Style, Terminal};
 use crate::{PLANNER_DIGEST, VERSION, json};
@@ -47,7 +49,19 @@ pub fn catalog_check(facts: &CatalogFacts) -> String {
 }
 
 pub fn plan(facts: &PlanFacts, style: Style) -> String {
-    envelope(Command::Plan, &StyledPlan(facts, style))
+    plan_from(facts, &UNASKED, style)
+}
+
+pub fn plan_from(facts: &PlanFacts, source: &Source, style: Style) -> String {
+    #[derive(Serialize)]
+    struct Sourced<'a> {
+        #[serde(flatten)]
+        plan: StyledPlan<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        source: Option<&'a Source>,
+    }
+    let source = Some(source).filter(|source| **source != UNASKED);
+    envelope(Command::Plan, &Sourced { plan: StyledPlan(facts, style), source })
 }
 
 fn envelope(command: Command, facts: &impl Serialize) -> String {

@@ -1,0 +1,67 @@
+//! Whether facts show a policy and its inputs, whole and at rest.
+
+use super::git::{commit, working_tree::Listed};
+use super::snapshot::{self, Tree};
+use super::{check_target, read_policy};
+use crate::checks::policy::{self, Policy};
+use crate::refusal::Refusal;
+use crate::wit::checks::PlanFacts;
+use crate::wit::sources::Source;
+use crate::wit::tree::{Entry, Node};
+use crate::wit::types::ReadFailure;
+
+pub struct Admitted<'a> {
+    pub config: &'a str,
+    pub policy: Policy,
+    pub tree: Tree<'a>,
+}
+
+impl<'a> Admitted<'a> {
+    pub fn of(facts: &'a PlanFacts, source: &'a Source) -> Result<Self, Refusal> {
+        check_target(facts.target_failure)?;
+        let (config, policy) = read_policy(facts.config.as_deref(), &facts.policy)?;
+        let entries = &facts.snapshot.entries;
+        let tree = match (source, policy.source) {
+            (Source::Commit(commit), _) => commit::admit(&policy, commit)?,
+            (_, policy::Source::Files) => {
+                check_directories(&policy, &facts.working_directories)?;
+                snapshot::admit(&policy, entries)?
+            }
+            (_, policy::Source::Git) => {
+                let listed = Listed::of(&policy, source)?;
+                check_directories(&policy, &facts.working_directories)?;
+                listed.admit(&policy, entries)?
+            }
+        };
+        snapshot::require_inputs(&policy, &tree)?;
+        if let Some(path) = facts.snapshot.changed.iter().min() {
+            return Err(snapshot::changed(path));
+        }
+        match facts.policy_again.bytes() {
+            Err(
+                failure @ (ReadFailure::Exhausted
+                | ReadFailure::PermissionDenied
+                | ReadFailure::Other),
+            ) => Err(Refusal::unread(config, failure)),
+            again if again != facts.policy.bytes() => Err(snapshot::changed(config)),
+            _ => Ok(Self { config, policy, tree }),
+        }
+    }
+}
+
+fn check_directories(policy: &Policy, found: &[Entry]) -> Result<(), Refusal> {
+    policy.checks.iter().try_for_each(|check| {
+        check_directory(&check.cwd, found).map_err(|cause| {
+            Refusal::new(&check.cwd, cause, format!("correct the cwd of check {}", check.id))
+        })
+    })
+}
+
+fn check_directory(path: &str, found: &[Entry]) -> Result<(), &'static str> {
+    match found.iter().find(|entry| entry.path == path).map(|entry| &entry.node) {
+        Some(Node::Directory) => Ok(()),
+        Some(Node::Link(_)) => Err(ReadFailure::Link.cause()),
+        Some(Node::Failed(failure)) => Err(failure.cause()),
+        _ => Err("not a directory"),
+    }
+}

@@ -1,0 +1,23 @@
+//! A snapshot for `verify`: admitted as for a plan, without the plan's digests.
+
+use super::Admitted;
+use crate::checks::verify::stock::{self, Stamp};
+use crate::wit::checks::PlanFacts;
+use crate::wit::sources::{Source, Times};
+use crate::wit::steps::Stock;
+use crate::wit::tree::Node;
+
+pub fn take_stock(facts: &PlanFacts, source: &Source, times: &[Times]) -> Result<Stock, String> {
+    let Admitted { policy, tree, .. } = Admitted::of(facts, source).map_err(|it| it.to_string())?;
+    let entries = &facts.snapshot.entries;
+    if times.len() != entries.len() {
+        return Err(super::walk::inconsistent("inputs", "not one time for each").to_string());
+    }
+    let stamps = tree.origins.iter().map(|&at| match entries.get(at).zip(times.get(at)) {
+        Some((entry, &Times { modified, changed })) if let Node::File(file) = &entry.node => {
+            Stamp { size: file.size, modified, changed }
+        }
+        _ => Stamp::default(),
+    });
+    Ok(stock::take(&policy, &tree.inputs, stamps.chain(std::iter::repeat(Stamp::default()))))
+}

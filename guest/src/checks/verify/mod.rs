@@ -1,0 +1,3 @@
+//! `verify` and `status`.
+
+pub mod stock;

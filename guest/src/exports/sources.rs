@@ -1,0 +1,33 @@
+//! The exports of `sources`.
+
+use super::Evaluator;
+use crate::checks::{gate, plan};
+use crate::documents::capture;
+use crate::wit;
+use crate::wit::checks::PlanFacts;
+use crate::wit::gate::ProjectFile;
+use crate::wit::sources::{Source, Times, Wanted};
+use crate::wit::steps::Stock;
+use crate::wit::types::{Document, Output, Style};
+
+impl wit::sources::Guest for Evaluator {
+    fn survey(config: Option<String>, policy: Document, source: Source) -> Option<Wanted> {
+        plan::git::survey(config.as_deref(), &policy, &source)
+    }
+
+    fn plan(facts: PlanFacts, source: Source, style: Style) -> Output {
+        plan::plan_from(&facts, &source, style)
+    }
+
+    fn capture_plan(facts: PlanFacts, source: Source, style: Style) -> String {
+        capture::plan_from(&facts, &source, style)
+    }
+
+    fn diff(before: ProjectFile, facts: PlanFacts, source: Source, style: Style) -> Output {
+        gate::diff_from(&before, &facts, &source, style)
+    }
+
+    fn take_stock(facts: PlanFacts, source: Source, times: Vec<Times>) -> Result<Stock, String> {
+        plan::take_stock(&facts, &source, &times)
+    }
+}
