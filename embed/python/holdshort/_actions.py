@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ._captures import judge, saved
-from ._facts import ActionFiles, CatalogFiles, Interruption, Read, Runtime, Terminal, bounded
 from ._engine import NO_ANSWER, Engine, check_unavailable, document, field, record, report
+from ._facts import ActionFiles, CatalogFiles, Interruption, Read, Runtime, Terminal, bounded
 from ._types import (
     CatalogRoute,
     Decision,

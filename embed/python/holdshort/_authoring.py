@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from ._actions import Undecided
-from ._facts import Read, Runtime, bounded
 from ._engine import NO_ANSWER, Engine, document, evaluator_unavailable, field, record, report
+from ._facts import Read, Runtime, bounded
 from ._types import Document, Platform, Report, bytes_of, require_bool, require_one_of
 
 

@@ -7,8 +7,8 @@ project's entries cross far faster as the text of a capture, and the same judge 
 import json
 from base64 import b64encode
 
-from ._facts import Entry, File, Read, bounded
 from ._engine import NO_ANSWER, Engine, document, evaluator_unavailable, report
+from ._facts import Entry, File, Read, bounded
 from ._types import Document, Identity, Report, bytes_of
 
 

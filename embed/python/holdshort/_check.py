@@ -9,9 +9,9 @@ from typing import TypeVar
 
 from . import _probe
 from ._actions import Check
+from ._engine import NO_ANSWER, Engine, check_unavailable, field, report
 from ._facts import ActionFiles, CatalogFiles, Interruption, Read
 from ._file import read_file
-from ._engine import NO_ANSWER, Engine, check_unavailable, field, report
 from ._types import CatalogRoute, Path, Report, Route, require_one_of
 
 Files = TypeVar("Files")

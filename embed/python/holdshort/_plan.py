@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from ._captures import judge, saved, saved_entry
 from ._disk import DiskProject
+from ._engine import NO_ANSWER, Engine, document, evaluator_unavailable, field
 from ._facts import Failure
 from ._file import UNREADABLE, failure_of
 from ._held import HeldProject, TreeEntry
-from ._engine import NO_ANSWER, Engine, document, evaluator_unavailable, field
 from ._snapshot import Project, snapshot
 from ._types import Format, Path, Report, require_one_of
 

@@ -4,8 +4,8 @@ from typing import Any, Protocol
 
 from wasmtime.component import Record, Variant
 
-from ._facts import Entry, Failure, File, Read
 from ._engine import Engine, field, record
+from ._facts import Entry, Failure, File, Read
 
 
 class Project(Protocol):
