@@ -16,4 +16,5 @@ mod execution;
 mod gate;
 mod host;
 mod model;
+mod released;
 mod support;
