@@ -4,6 +4,8 @@ pub mod gate;
 #[cfg(feature = "cli")]
 mod init;
 mod plan;
+#[allow(dead_code, reason = "no command asks yet")]
+pub mod stock;
 
 #[cfg(feature = "cli")]
 pub use init::init;

@@ -2,6 +2,7 @@
 
 mod file;
 mod folder;
+mod git_runs;
 mod hash;
 mod parallel;
 pub mod paths;
@@ -10,12 +11,15 @@ mod progress;
 #[allow(dead_code, reason = "no command asks yet")]
 pub mod queries;
 mod snapshot;
+mod sources;
 pub mod tool;
 mod walk;
 
 pub use file::{read_below, read_selected};
 pub use folder::Folder;
+pub use git_runs::Runner;
 pub use hash::Sha256;
 pub use progress::Progress;
-pub use snapshot::snapshot;
+pub use snapshot::{Reader, snapshot};
+pub use sources::Survey;
 pub use walk::{look_below, walk};

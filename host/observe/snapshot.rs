@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::thread;
 
 use anyhow::Result;
 
@@ -13,6 +14,7 @@ use super::progress::Progress;
 use super::walk::{Found, Walk, look_below, walk};
 use crate::cancel::Cancel;
 use crate::engine::Engine;
+use crate::engine::wit::sources::Times;
 use crate::engine::wit::tree::{Content, Node, Scope, Snapshot};
 use crate::engine::wit::types::ReadFailure;
 
@@ -26,32 +28,25 @@ enum Pass {
     Verify,
 }
 
+pub struct Observed {
+    pub snapshot: Snapshot,
+    /// One for each entry.
+    pub times: Vec<Times>,
+}
+
 /// A cancelled snapshot is incomplete, so the evaluator refuses it.
-pub fn snapshot(
-    engine: &mut Engine,
-    target: &Folder,
-    scope: &Scope,
-    cancel: &Cancel,
-    progress: &Progress,
-) -> Result<Snapshot> {
-    let reader = Reader { target, cancel, progress };
-    let mut observe =
-        |pass: Pass| walk(engine, target, scope, cancel, progress).map(|it| reader.read(it, pass));
-    let handed_over = |walk: Walk, changed: Vec<String>| Snapshot {
-        entries: walk.found.into_iter().map(|found| found.entry).collect(),
-        changed,
-    };
-    let mut first = observe(Pass::Digest)?;
-    if first.failed || reader.finds_untouched(&mut first, scope) {
-        return Ok(handed_over(first, Vec::new()));
+pub fn snapshot(engine: &mut Engine, scope: &Scope, reader: &Reader<'_>) -> Result<Observed> {
+    let list = || Ok((walk(engine, reader.target, scope, reader.cancel, reader.progress)?, ()));
+    Ok(reader.both_passes(list, scope.max_listed as usize, None::<fn(&()) -> bool>)?.0)
+}
+
+impl Observed {
+    fn of(walk: Walk, changed: Vec<String>) -> Self {
+        let no_times = Times { modified: 0, changed: 0 };
+        let times = walk.found.iter().map(|it| it.stamp.map_or(no_times, Stamp::times)).collect();
+        let entries = walk.found.into_iter().map(|found| found.entry).collect();
+        Self { snapshot: Snapshot { entries, changed }, times }
     }
-    // Only a new walk can tell a change from a touch, or from a new path that is excluded.
-    let second = observe(Pass::Verify)?;
-    if second.failed {
-        return Ok(handed_over(second, Vec::new()));
-    }
-    let changed = differences(&first, &second);
-    Ok(handed_over(first, changed))
 }
 
 fn differences(first: &Walk, second: &Walk) -> Vec<String> {
@@ -74,10 +69,10 @@ fn differences(first: &Walk, second: &Walk) -> Vec<String> {
     paths
 }
 
-struct Reader<'a> {
-    target: &'a Folder,
-    cancel: &'a Cancel,
-    progress: &'a Progress,
+pub struct Reader<'a> {
+    pub target: &'a Folder,
+    pub cancel: &'a Cancel,
+    pub progress: &'a Progress,
 }
 
 /// One thread's buffer, and the folder that it last read in.
@@ -88,6 +83,39 @@ struct ThreadState<'a> {
 }
 
 impl Reader<'_> {
+    /// `list` finds the entries, and returns what guided it. `still_holds` asks that guide again.
+    pub(super) fn both_passes<Guide: Sync>(
+        &self,
+        mut list: impl FnMut() -> Result<(Walk, Guide)>,
+        max_listed: usize,
+        still_holds: Option<impl Fn(&Guide) -> bool + Sync>,
+    ) -> Result<(Observed, Guide)> {
+        let mut observe = |pass| list().map(|(walk, guide)| (self.read(walk, pass), guide));
+        let (mut first, guide) = observe(Pass::Digest)?;
+        let is_done = first.failed
+            || thread::scope(|scope| {
+                let asking = still_holds.as_ref().map(|still_holds| {
+                    thread::Builder::new().spawn_scoped(scope, || still_holds(&guide))
+                });
+                self.finds_untouched(&mut first, max_listed)
+                    && asking.is_none_or(|it| it.is_ok_and(|it| it.join().unwrap_or(false)))
+            });
+        if is_done {
+            return Ok((Observed::of(first, Vec::new()), guide));
+        }
+        // Only a new walk can tell a change from a touch, or from a new path that is excluded.
+        let (second, second_guide) = observe(Pass::Verify)?;
+        if second.failed {
+            return Ok((Observed::of(second, Vec::new()), second_guide));
+        }
+        let changed = differences(&first, &second);
+        // A touch counts for whoever compares times.
+        let latest = second.found.iter().filter_map(|found| found.stamp);
+        let stamps = first.found.iter_mut().filter_map(|found| found.stamp.as_mut());
+        stamps.zip(latest).for_each(|(stamp, latest)| *stamp = latest);
+        Ok((Observed::of(first, changed), guide))
+    }
+
     fn read(&self, mut walk: Walk, pass: Pass) -> Walk {
         if walk.failed {
             return walk;
@@ -103,30 +131,31 @@ impl Reader<'_> {
                 file.content = Content::Digest(digest.hex());
             }
         });
-        walk.failed = walk.found.iter().any(|found| matches!(found.entry.node, Node::Failed(_)));
+        walk.failed = walk
+            .found
+            .iter()
+            .any(|found| found.stamp.is_some() && matches!(found.entry.node, Node::Failed(_)));
         walk
     }
 
     /// The usual second pass: every name, link and byte again, with no need to ask what to enter.
-    fn finds_untouched(&self, walk: &mut Walk, scope: &Scope) -> bool {
+    fn finds_untouched(&self, walk: &mut Walk, max_listed: usize) -> bool {
         let untouched = AtomicBool::new(true);
         self.visit(walk, Pass::Verify, |state, found| {
-            if untouched.load(Ordering::Relaxed) && !self.is_untouched(state, found, scope) {
+            if untouched.load(Ordering::Relaxed) && !self.is_untouched(state, found, max_listed) {
                 untouched.store(false, Ordering::Relaxed);
             }
         });
         untouched.into_inner()
     }
 
-    fn is_untouched(&self, state: &mut ThreadState<'_>, found: &Found, scope: &Scope) -> bool {
+    fn is_untouched(&self, state: &mut ThreadState<'_>, found: &Found, max_listed: usize) -> bool {
         let path = &found.entry.path;
         let fingerprint = match (&found.entry.node, found.stamp) {
             (Node::Skipped, _) => return true,
             (Node::Directory, _) => {
-                let names = self
-                    .target
-                    .descend(path)
-                    .and_then(|it| it.sorted_names(scope.max_listed as usize + 1));
+                let names =
+                    self.target.descend(path).and_then(|it| it.sorted_names(max_listed + 1));
                 names.map(|names| Fingerprint::of_names(names.iter()))
             }
             (_, Some(stamp)) => self.read_file(state, path, stamp, None),

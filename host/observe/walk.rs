@@ -11,12 +11,14 @@ use super::parallel;
 use super::progress::Progress;
 use crate::cancel::Cancel;
 use crate::engine::Engine;
+use crate::engine::wit::sources::Listed;
 use crate::engine::wit::tree::{Content, Entry, File, Node, Scope, Step, Tally};
 use crate::engine::wit::types::ReadFailure;
 
 const OWNER_EXECUTE: u32 = 0o100;
 /// A level's paths and link targets can run to gigabytes, so they are made and judged in batches.
 const BATCH_BYTES: usize = 8 << 20;
+const JOB_PATHS: usize = 256;
 
 /// An entry, with what is needed to read it.
 pub struct Found {
@@ -83,6 +85,55 @@ pub fn walk(
     }
 }
 
+/// Looks at each listed path, on all cores. It is `failed` if the files are too large to read.
+pub fn look_at_all(target: &Folder, listed: Listed) -> Walk {
+    let unseen = |path| Entry { path, node: Node::Failed(ReadFailure::Other) };
+    let mut found: Vec<_> =
+        listed.paths.into_iter().map(|path| Found::unread(unseen(path))).collect();
+    parallel::for_each(
+        found.chunks_mut(JOB_PATHS),
+        || (),
+        |(), job| {
+            for siblings in
+                job.chunk_by_mut(|it, next| split(&it.entry.path).0 == split(&next.entry.path).0)
+            {
+                let mut folder = None;
+                for found in siblings {
+                    let (parent, name) = split(&found.entry.path);
+                    let folder = folder.get_or_insert_with(|| target.descend(parent));
+                    let stamp =
+                        folder.as_ref().map_err(|it| *it).and_then(|it| it.look(name.as_ref()));
+                    found.settle(target, stamp);
+                }
+            }
+        },
+    );
+    let sizes = || found.iter().filter_map(|found| Some(found.stamp?.size));
+    let failed = sizes().any(|size| size > listed.max_file_bytes)
+        || sizes().fold(0, u64::saturating_add) > listed.max_total_bytes;
+    Walk { found, failed }
+}
+
+impl Found {
+    fn unread(entry: Entry) -> Self {
+        Self { entry, stamp: None, fingerprint: 0 }
+    }
+
+    /// Takes what is at a listed path.
+    fn settle(&mut self, target: &Folder, stamp: Result<Stamp, ReadFailure>) {
+        let path = &self.entry.path;
+        let node = stamp.and_then(|stamp| match stamp.kind {
+            Kind::Directory if !target.descend(path)?.sorted_names(1)?.is_empty() => {
+                Err(ReadFailure::Directory)
+            }
+            _ => node(target, path, stamp),
+        });
+        self.entry.node = node.unwrap_or_else(Node::Failed);
+        self.stamp = stamp.ok().filter(|stamp| stamp.kind == Kind::File);
+        self.fingerprint = Fingerprint::of_names([].iter());
+    }
+}
+
 fn next_batch(level: impl Iterator<Item = Looked>) -> (Vec<Entry>, Vec<Option<Stamp>>) {
     let (mut batch, mut stamps, mut bytes) = (Vec::new(), Vec::new(), 0);
     for (entry, stamp) in level {
@@ -98,8 +149,7 @@ fn next_batch(level: impl Iterator<Item = Looked>) -> (Vec<Entry>, Vec<Option<St
 
 impl Walk {
     fn stopped_at(mut self, batch: Vec<Entry>) -> Self {
-        let unread = |entry| Found { entry, stamp: None, fingerprint: 0 };
-        self.found.extend(batch.into_iter().map(unread));
+        self.found.extend(batch.into_iter().map(Found::unread));
         Self { failed: true, ..self }
     }
 

@@ -8,7 +8,7 @@ use super::review::Subject;
 use crate::cancel::Cancel;
 use crate::checks::project::{Project, answer};
 use crate::engine::Engine;
-use crate::engine::wit::changes::{Counterpart, Side};
+use crate::engine::wit::changes::{Counterpart, ReviewPaths, Side};
 use crate::engine::wit::gate::ProjectFile;
 use crate::engine::wit::types::Style;
 use crate::observe::{self, tool};
@@ -29,10 +29,20 @@ pub fn diff(saved: &Path, against: Comparison, style: Style) -> Report {
         let before = read(engine, saved)?;
         let after = match against {
             Comparison::Saved(path) => Some(Side::Saved(read(engine, &path)?)),
-            Comparison::Project { project, settings } => engine
-                .changes(|it, store| it.call_counterpart_of(store, &before.content))?
-                .map(|counterpart| observe(engine, project, settings, counterpart))
-                .transpose()?,
+            Comparison::Project { project, settings } => {
+                match engine.changes(|it, store| it.call_counterpart_of(store, &before.content))? {
+                    Some(Counterpart::Plan) => {
+                        let now = project.observe(engine, &Cancel::new())?;
+                        return engine.sources(|it, store| {
+                            it.call_diff(store, &before, &now.plan, &now.source, style)
+                        });
+                    }
+                    Some(Counterpart::Review(paths)) => {
+                        Some(observe(engine, project, settings, paths)?)
+                    }
+                    None => None,
+                }
+            }
         };
         engine.changes(|it, store| it.call_diff(store, &before, after.as_ref(), style))
     })
@@ -42,11 +52,8 @@ fn observe(
     engine: &mut Engine,
     project: Project,
     settings: Option<String>,
-    counterpart: Counterpart,
+    paths: ReviewPaths,
 ) -> Result<Side> {
-    let Counterpart::Review(paths) = counterpart else {
-        return project.observe(engine, &Cancel::new()).map(Side::Plan);
-    };
     let subject = Subject {
         project: Project { config: project.config.or(Some(paths.config)), ..project },
         settings: settings.or(Some(paths.settings)),

@@ -50,7 +50,7 @@ impl Subject {
         let wanted =
             engine.gate(|it, store| it.call_locate_settings(store, self.settings.as_deref()))?;
         Ok(ReviewFacts {
-            plan: self.project.observe(engine, cancel)?,
+            plan: self.project.observe(engine, cancel)?.plan,
             settings_path: self.settings.clone(),
             settings: wanted.map_or(UNREAD, |wanted| project::read(target, wanted).content),
             target: tool::canonical(target).unwrap_or_default(),

@@ -24,14 +24,15 @@ pub fn plan_checks(target: &Path, config: Option<&str>) -> Report {
 pub fn plan(project: &Project, style: Style) -> Report {
     answer(|engine| {
         let facts = project.observe(engine, &Cancel::new())?;
-        engine.checks(|it, store| it.call_plan(store, &facts, style))
+        engine.sources(|it, store| it.call_plan(store, &facts.plan, &facts.source, style))
     })
 }
 
 pub fn capture_plan(project: &Project, style: Style) -> Report {
     answer(|engine| {
         let facts = project.observe(engine, &Cancel::new())?;
-        let out = engine.captures(|it, store| it.call_capture_plan(store, &facts, style))?;
+        let out = engine
+            .sources(|it, store| it.call_capture_plan(store, &facts.plan, &facts.source, style))?;
         Ok(Output { out, err: String::new(), status: 0 })
     })
 }

@@ -7,10 +7,11 @@ use anyhow::Result;
 use crate::cancel::Cancel;
 use crate::engine::wit::checks::{PlanFacts, WantedFile};
 use crate::engine::wit::gate::ProjectFile;
+use crate::engine::wit::sources::{Source, Times};
 use crate::engine::wit::tree::Snapshot;
 use crate::engine::wit::types::{Document, Output, ReadFailure};
 use crate::engine::{Budget, Engine};
-use crate::observe::{self, Folder, Progress};
+use crate::observe::{self, Folder, Progress, Reader, Runner, Survey};
 use crate::report::Report;
 
 /// What stands for a document that the evaluator did not ask for.
@@ -23,35 +24,71 @@ pub struct Project {
     pub shows_progress: bool,
 }
 
+/// All that a judge of `sources` takes.
+pub struct Facts {
+    pub plan: PlanFacts,
+    pub source: Source,
+    pub times: Vec<Times>,
+}
+
 impl Project {
-    pub fn observe(&self, engine: &mut Engine, cancel: &Cancel) -> Result<PlanFacts> {
-        let config = self.config.as_deref();
+    pub fn observe(&self, engine: &mut Engine, cancel: &Cancel) -> Result<Facts> {
+        let mut facts = Facts::unobserved(self.config.clone());
         let target = Folder::open(&self.target);
-        let mut facts = PlanFacts {
-            target_failure: target.as_ref().err().copied(),
-            config: self.config.clone(),
+        facts.plan.target_failure = target.as_ref().err().copied();
+        let wanted =
+            engine.checks(|it, store| it.call_locate_policy(store, self.config.as_deref()))?;
+        let (Ok(target), Some(wanted)) = (&target, wanted) else { return Ok(facts) };
+        facts.plan.policy = observe::read_below(target, &wanted);
+        let progress =
+            &if self.shows_progress { Progress::on_terminal() } else { Progress::HIDDEN };
+        if facts.add_inputs(engine, &self.target, &Reader { target, cancel, progress })? {
+            facts.plan.policy_again = observe::read_below(target, &wanted);
+        }
+        Ok(facts)
+    }
+}
+
+impl Facts {
+    pub fn unobserved(config: Option<String>) -> Self {
+        let plan = PlanFacts {
+            target_failure: None,
+            config,
             policy: UNREAD,
             working_directories: Vec::new(),
             snapshot: Snapshot { entries: Vec::new(), changed: Vec::new() },
             policy_again: UNREAD,
         };
-        let wanted = engine.checks(|it, store| it.call_locate_policy(store, config))?;
-        let (Ok(target), Some(wanted)) = (target, wanted) else { return Ok(facts) };
-        facts.policy = observe::read_below(&target, &wanted);
-        let Some(survey) =
-            engine.checks(|it, store| it.call_survey_policy(store, config, &facts.policy))?
-        else {
-            return Ok(facts);
+        Self { plan, source: Source::Git(Vec::new()), times: Vec::new() }
+    }
+
+    /// Observes the inputs of the policy that is here already. False if it asks for none.
+    pub fn add_inputs(
+        &mut self,
+        engine: &mut Engine,
+        path: &Path,
+        reader: &Reader<'_>,
+    ) -> Result<bool> {
+        let (config, policy) = (self.plan.config.as_deref(), &self.plan.policy);
+        let look = |paths: &[String]| {
+            Vec::from_iter(paths.iter().map(|path| observe::look_below(reader.target, path)))
         };
-        facts.working_directories = survey
-            .working_directories
-            .iter()
-            .map(|path| observe::look_below(&target, path))
-            .collect();
-        let progress = if self.shows_progress { Progress::on_terminal() } else { Progress::HIDDEN };
-        facts.snapshot = observe::snapshot(engine, &target, &survey.scope, cancel, &progress)?;
-        facts.policy_again = observe::read_below(&target, &wanted);
-        Ok(facts)
+        let (directories, observed) = match engine
+            .checks(|it, store| it.call_survey_policy(store, config, policy))?
+        {
+            Some(it) => {
+                (look(&it.working_directories), observe::snapshot(engine, &it.scope, reader)?)
+            }
+            None => {
+                let git = Runner::new(path, reader.target, reader.cancel);
+                let (observed, asked) = Survey { config, policy, git }.snapshot(engine, reader)?;
+                self.source = asked.source;
+                (look(&asked.working_directories), observed)
+            }
+        };
+        (self.plan.snapshot, self.times) = (observed.snapshot, observed.times);
+        self.plan.working_directories = directories;
+        Ok(!self.plan.working_directories.is_empty())
     }
 }
 

@@ -9,6 +9,7 @@ use std::io::{Error, ErrorKind};
 
 pub use system::Folder;
 
+use crate::engine::wit::sources::Times;
 use crate::engine::wit::types::ReadFailure;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,6 +32,11 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    pub fn times(self) -> Times {
+        let [modified, changed] = system::times(self.identity_and_times);
+        Times { modified, changed }
+    }
+
     pub fn require_file(self) -> Result<Self, ReadFailure> {
         match self.kind {
             Kind::File => Ok(self),

@@ -105,6 +105,10 @@ fn stamp(stat: Stat) -> Stamp {
     }
 }
 
+pub fn times([_, _, modified, changed]: [u64; 4]) -> [i64; 2] {
+    [modified, changed].map(u64::cast_signed)
+}
+
 pub fn failure(error: &std::io::Error) -> ReadFailure {
     match Errno::from_io_error(error) {
         Some(Errno::LOOP) => ReadFailure::Link,

@@ -88,6 +88,12 @@ fn stamp(metadata: Metadata) -> Stamp {
     Stamp { kind, size: metadata.len(), mode: 0, identity_and_times }
 }
 
+/// Windows counts tenths of a microsecond since 1601.
+pub fn times([_, _, written, _]: [u64; 4]) -> [i64; 2] {
+    const START_OF_1970: i64 = 116_444_736_000_000_000;
+    [written.cast_signed().saturating_sub(START_OF_1970).saturating_mul(100); 2]
+}
+
 pub fn failure(error: &std::io::Error) -> ReadFailure {
     match error.raw_os_error() {
         Some(ERROR_TOO_MANY_OPEN_FILES) => ReadFailure::Exhausted,

@@ -28,7 +28,13 @@ fn facts(engine: &mut Engine, root: &Path, format: u8, cancel: &Cancel) -> PlanF
         config: None,
         policy: policy.clone(),
         working_directories: vec![super::super::walk::look_below(&target, ".")],
-        snapshot: snapshot(engine, &target, &scope, cancel, &Progress::HIDDEN).unwrap(),
+        snapshot: snapshot(
+            engine,
+            &scope,
+            &Reader { target: &target, cancel, progress: &Progress::HIDDEN },
+        )
+        .unwrap()
+        .snapshot,
         policy_again: policy,
     }
 }

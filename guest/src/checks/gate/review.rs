@@ -105,7 +105,7 @@ pub fn given_digest(flag: &str, given: &str) -> Result<Digest, Refusal> {
 }
 
 /// A policy that has no settings has no review either.
-fn refuse_self_contained(facts: &PlanFacts) -> Result<(), Refusal> {
+pub fn refuse_self_contained(facts: &PlanFacts) -> Result<(), Refusal> {
     match read_policy(facts.config.as_deref(), &facts.policy) {
         Ok((config, policy)) if policy.format.features().self_contained => Err(Refusal::new(
             config,

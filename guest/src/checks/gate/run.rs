@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::ledger::Ledger;
-use super::review::{Review, given_digest};
+use super::review::{Review, given_digest, refuse_self_contained};
 use super::saved::RUN_KIND;
 use crate::checks::format::Format;
 use crate::checks::outcome::{CheckOutcome, CheckResult, Status};
@@ -51,6 +51,7 @@ fn approved(facts: &RunFacts) -> Result<Review<'_>, Refusal> {
     if facts.cancelled && facts.attempts.is_empty() {
         return Err(Refusal::new("checks run", "cancelled before any launch", "run it again"));
     }
+    refuse_self_contained(&facts.review.plan)?;
     let approval =
         facts.approval.as_deref().ok_or_else(|| Refusal::new(APPROVE, "missing", REVIEW_AGAIN))?;
     let approval = given_digest(APPROVE, approval).map_err(|refusal| refusal.and(REVIEW_AGAIN))?;

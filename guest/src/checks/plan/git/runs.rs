@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use crate::checks::paths::{self, ROOT};
 use crate::refusal::Refusal;
-use crate::wit::gate::Variable;
 use crate::wit::sources::{GitAnswer, GitExit, GitOutcome, GitRun};
 use crate::wit::types::ReadFailure;
 
@@ -122,9 +121,7 @@ fn run(folder: &str, topic: &str, args: &[&str]) -> GitRun {
         folder: folder.to_owned(),
         topic: topic.to_owned(),
         args: args.map(str::to_owned).collect(),
-        variables: VARIABLES
-            .map(|(name, value)| Variable { name: name.to_owned(), value: value.into() })
-            .into(),
+        variables: VARIABLES.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
         max_bytes: MAX_OUTPUT_BYTES,
         timeout_ms: TIMEOUT_MS,
         input: Vec::new(),

@@ -1,0 +1,37 @@
+//! A snapshot for `verify` and `status`, of the working tree or of a commit.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::project::Facts;
+use crate::cancel::Cancel;
+use crate::engine::Engine;
+use crate::engine::wit::sources::{Commit, Source};
+use crate::engine::wit::steps::{SnapshotOrder, Stock};
+use crate::observe::{Folder, Progress, Reader, Runner, Survey, probe};
+
+/// The inner error is the evaluator's refusal.
+pub fn take(
+    engine: &mut Engine,
+    order: &SnapshotOrder,
+    cancel: &Cancel,
+    progress: &Progress,
+) -> Result<Result<Stock, String>> {
+    let path = Path::new(&order.target);
+    let mut facts = Facts::unobserved(Some(order.config.clone()));
+    (facts.plan.policy, facts.plan.policy_again) = (order.policy.clone(), order.policy.clone());
+    match (Folder::open(path), &order.commit) {
+        (Err(failure), _) => facts.plan.target_failure = Some(failure),
+        (Ok(target), None) => {
+            facts.add_inputs(engine, path, &Reader { target: &target, cancel, progress })?;
+        }
+        (Ok(target), Some(id)) => {
+            let git = Runner::new(path, &target, cancel);
+            let survey = Survey { config: Some(&order.config), policy: &order.policy, git };
+            let commit = Commit { id: id.clone(), platform: probe::PLATFORM, answers: Vec::new() };
+            facts.source = survey.ask(engine, Source::Commit(commit))?.0.source;
+        }
+    }
+    engine.sources(|it, store| it.call_take_stock(store, &facts.plan, &facts.source, &facts.times))
+}
