@@ -16,5 +16,6 @@ mod execution;
 mod gate;
 mod host;
 mod model;
+mod released;
 mod support;
 mod verify;
