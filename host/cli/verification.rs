@@ -13,7 +13,7 @@ use crate::engine::wit::verification::Question;
 use crate::observe::Progress;
 use crate::report::Report;
 use crate::steps::{self, User};
-use crate::signals;
+use crate::{console, prompt, signals};
 
 const VERIFY_HELP: &str = "\
 A check that has passed on exactly these bytes is not run again. It works from any folder of the project.
@@ -141,11 +141,11 @@ struct Terminal<'a> {
 
 impl User for Terminal<'_> {
     fn tell(&mut self, bytes: &[u8]) {
-        TELL
+        console::send(bytes);
     }
 
     fn ask(&mut self, prompt: &Prompt) -> Answer {
-        ASK
+        prompt::ask(prompt, self.cancel)
     }
 
     fn progress(&self) -> Progress {

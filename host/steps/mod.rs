@@ -99,7 +99,7 @@ impl Driver<'_> {
             Order::Snapshot(order) => self.snapshot(&order)?,
             Order::Git(order) => git::run(order.folder.as_ref(), &order.args, self.cancel)
                 .map_or_else(Outcome::Failed, Outcome::Printed),
-            Order::Launch(order) => Outcome::Launched(launch::run(order, self.user, self.cancel)),
+            Order::Launch(order) => Outcome::Launched(launch::run(order, self.cancel)),
             Order::Ask(prompt) => Outcome::Answered(self.user.ask(&prompt)),
             Order::Say(text) => {
                 self.user.tell(text.as_bytes());

@@ -94,12 +94,12 @@ fn start<'a>(steps: &mut Steps<'a>, _job: &Job, order: LaunchOrder) -> Flow<Seen
     let (executable, cwd) = (order.launch.executable.clone(), order.launch.cwd.clone());
     let launched = steps.launch(order)?;
     let outcome = Outcome { ended_ms: launched.duration_ms, ..(&launched.outcome).into() };
+    let outcome = outcome.with(Some(&launched.details));
     match outcome.ending {
         Ending::Cancelled => Err(Refusal::new(executable, "cancelled", "run it again").into()),
         Ending::SpawnFailed => {
-            let why = launched.start_error.as_deref().unwrap_or("no cause is known");
-            let cause = format!("it could not be started in {cwd}: {why}");
-            Err(Refusal::new(executable, cause, "check the program and the check's cwd").into())
+            let why = outcome.why_not_started(&executable, &cwd);
+            Err(Refusal::worded(&why.unwrap_or(executable + " could not be started")).into())
         }
         Ending::Exited | Ending::TimedOut | Ending::OutputLimit => {
             Ok(Seen { outcome, tail: &launched.tail, level: Level::None })
