@@ -33,6 +33,8 @@ mod cancel;
 mod checks;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
+mod console;
 mod documents;
 mod engine;
 mod observe;

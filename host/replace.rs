@@ -1,6 +1,8 @@
 //! Replacing a file whole, one writer at a time.
 
-use std::fs::{self, File, Metadata, OpenOptions, TryLockError};
+mod access;
+
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::thread;
@@ -61,7 +63,14 @@ impl<'a> LockedFolder<'a> {
         let mut new = options.write(true).create_new(true).open(&path)?;
         let staged = Staged { folder: self, temporary: TempPath::try_from_path(path)?, file };
         new.write_all(content)?;
-        inherit_access(&new, old.as_ref())?;
+        match old {
+            Some(old) => access::inherit(&new, file, &old)?,
+            // The umask may have taken the owner's own rights.
+            #[cfg(unix)]
+            None => new.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(PRIVATE))?,
+            #[cfg(not(unix))]
+            None => {}
+        }
         new.sync_all()?;
         Ok(staged)
     }
@@ -90,23 +99,4 @@ fn open_lock(folder: &Path) -> io::Result<File> {
 #[cfg(not(unix))]
 fn open_lock(folder: &Path) -> io::Result<File> {
     OpenOptions::new().write(true).create(true).truncate(false).open(folder.join(".holdshort-lock"))
-}
-
-/// A mode means something else under another owner or group, so those are kept too.
-#[cfg(unix)]
-fn inherit_access(new: &File, old: Option<&Metadata>) -> io::Result<()> {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
-    let Some(old) = old else { return new.set_permissions(fs::Permissions::from_mode(PRIVATE)) };
-    let created = new.metadata()?;
-    if (created.uid(), created.gid()) != (old.uid(), old.gid()) {
-        fchown(new, Some(old.uid()), Some(old.gid())).map_err(|error| {
-            io::Error::other(format!("its owner and group could not be kept: {error}"))
-        })?;
-    }
-    new.set_permissions(old.permissions())
-}
-
-#[cfg(not(unix))]
-fn inherit_access(new: &File, old: Option<&Metadata>) -> io::Result<()> {
-    old.map_or(Ok(()), |old| new.set_permissions(old.permissions()))
 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::engine::wit::types::Output;
+use crate::watch::NoThread;
 
 /// Exactly what the command prints, and its exit status.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,12 +43,20 @@ impl Report {
 
     /// The report, or the diagnostic that says the evaluator gave none.
     pub(crate) fn or_unavailable(answer: anyhow::Result<Self>) -> Self {
-        answer.unwrap_or_else(|error| {
-            let message = format!(
-                "the evaluator gave no answer: {}; check the memory limit",
-                error.root_cause()
-            );
-            Self::diagnostic("evaluator-unavailable", &message)
-        })
+        answer.unwrap_or_else(|error| Self::diagnostic("evaluator-unavailable", &no_answer(&error)))
     }
+
+    /// A report that says only that the evaluator gave no answer, with the cause for stderr.
+    pub(crate) fn because(self, error: &anyhow::Error) -> Self {
+        Self { stderr: no_answer(error) + "\n", ..self }
+    }
+}
+
+fn no_answer(error: &anyhow::Error) -> String {
+    let limit = if error.is::<NoThread>() {
+        "limits on processes (`ulimit -u`) and memory"
+    } else {
+        "memory limit"
+    };
+    format!("the evaluator gave no answer: {}; check the {limit}", error.root_cause())
 }

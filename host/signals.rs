@@ -1,30 +1,64 @@
 //! Turning signals into a cancellation. Only the command does this, never the library.
 
-use std::ffi::c_int;
 use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
 use crate::cancel::Cancel;
 
-/// SIGINT and SIGTERM cancel, instead of ending the process.
-pub fn catch_interrupts() -> io::Result<Cancel> {
-    catch(&[SIGINT, SIGTERM])
+static CAUGHT: OnceLock<Cancel> = OnceLock::new();
+
+/// What signals cancel, if they no longer end the process. Whatever waits must then watch it.
+pub fn caught() -> Option<&'static Cancel> {
+    CAUGHT.get()
 }
 
-/// For commands that launch. A child has no terminal, so a hang-up or Ctrl-\ reaches only us, and
-/// we must live to end its group.
-pub fn catch_endings() -> io::Result<Cancel> {
-    #[cfg(unix)]
-    return catch(&[SIGINT, SIGTERM, libc::SIGHUP, libc::SIGQUIT]);
-    #[cfg(windows)]
-    return catch(&[SIGINT, SIGTERM, signal_hook::consts::SIGBREAK]);
-}
-
-fn catch(signals: &[c_int]) -> io::Result<Cancel> {
-    let cancel = Cancel::new();
-    for signal in signals {
-        signal_hook::flag::register(*signal, cancel.flag())?;
+/// While `work` runs, SIGINT and SIGTERM cancel it. Afterwards they end the process again.
+pub fn interruptible<T>(work: impl FnOnce(&Cancel) -> T) -> T {
+    let (cancel, over) = (Cancel::new(), Arc::new(AtomicBool::new(false)));
+    for signal in [SIGINT, SIGTERM] {
+        // Without a handler a signal still ends the process.
+        let _ = flag::register_conditional_default(signal, Arc::clone(&over))
+            .and_then(|_| flag::register(signal, cancel.flag()));
     }
-    Ok(cancel)
+    let result = work(&cancel);
+    over.store(true, Ordering::SeqCst);
+    if cancel.is_cancelled() {
+        let _ = CAUGHT.set(cancel);
+    }
+    result
+}
+
+/// For commands that launch, from now on. A child has no terminal, so a hang-up or Ctrl-\ reaches
+/// only us, and we must live to end its group.
+pub fn catch_endings() -> io::Result<Cancel> {
+    let cancel = CAUGHT.get_or_init(Cancel::new);
+    #[cfg(unix)]
+    let signals = {
+        // A write past the file-size limit then only fails.
+        flag::register(libc::SIGXFSZ, Arc::default())?;
+        let hang_up = (!is_ignored(libc::SIGHUP)).then_some(libc::SIGHUP);
+        [SIGINT, SIGTERM, libc::SIGQUIT].into_iter().chain(hang_up)
+    };
+    #[cfg(windows)]
+    let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGBREAK];
+    for signal in signals {
+        flag::register(signal, cancel.flag())?;
+    }
+    Ok(cancel.clone())
+}
+
+/// As `nohup` leaves SIGHUP.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "a signal's disposition has no safe interface")]
+fn is_ignored(signal: libc::c_int) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
+    }
 }

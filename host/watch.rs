@@ -2,9 +2,9 @@
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender, TryRecvError};
 use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::{fmt, io, thread};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 
 use crate::cancel::Cancel;
 use crate::engine::wit::actions::Interruption;
@@ -45,7 +45,7 @@ impl Watch<'_> {
         if let Some(interruption) = self.interruption() {
             return Ok(Err(interruption));
         }
-        let jobs = worker.0.as_ref().map_err(|error| anyhow!("{error}"))?;
+        let jobs = worker.0.as_ref().map_err(|error| NoThread(error.to_string()))?;
         let (sender, receiver) = mpsc::sync_channel(1);
         // If the thread has gone, the job is dropped, and its sender with it.
         let _ = jobs.send(Box::new(move || drop(sender.send(work()))));
@@ -61,6 +61,18 @@ impl Watch<'_> {
         }
     }
 }
+
+/// The system's words for why it gave us no thread.
+#[derive(Debug)]
+pub struct NoThread(String);
+
+impl fmt::Display for NoThread {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "no thread could be started: {}", self.0)
+    }
+}
+
+impl std::error::Error for NoThread {}
 
 type Job = Box<dyn FnOnce() + Send>;
 

@@ -19,6 +19,7 @@ pub mod platform;
 pub mod process;
 mod refusal;
 mod runtime;
+pub mod search_path;
 pub mod source;
 mod summary;
 mod variables;

@@ -3,6 +3,8 @@
 //! The WIT has these too, but its released types cannot grow. They are converted here.
 
 use crate::digest::Digest;
+use crate::escape::visible;
+use crate::wit::launching::{OutcomeDetails, StartError, StartFailure, StartStep};
 use crate::wit::{execution, gate, process};
 
 /// Start exactly this, with no shell and no stdin.
@@ -50,6 +52,49 @@ pub struct Outcome {
     /// From the start of the run, on a clock that never steps. Both are 0 if it was not timed.
     pub started_ms: u64,
     pub ended_ms: u64,
+    /// Why it was not started, if the host said.
+    pub start_failure: Option<StartFailure>,
+    /// Some process still held its output after its group was killed.
+    pub outlived: bool,
+}
+
+impl Outcome {
+    pub fn with(self, details: Option<&OutcomeDetails>) -> Self {
+        let Some(OutcomeDetails { start_failure, outlived }) = details.cloned() else {
+            return self;
+        };
+        Self { start_failure, outlived, ..self }
+    }
+
+    /// The cause of a failed start and its fix, with the caller's words for the two paths.
+    pub fn why_not_started(&self, executable: &str, cwd: &str) -> Option<String> {
+        let StartFailure { step, error, description } = self.start_failure.as_ref()?;
+        let what = match step {
+            StartStep::Create => "no process could be created".to_owned(),
+            StartStep::Detach => "its process could not be set up".to_owned(),
+            StartStep::EnterDirectory => format!("{cwd} could not be entered"),
+            StartStep::Execute => format!("{executable} could not be started"),
+        };
+        let fix = match (step, error) {
+            (_, StartError::ProcessLimit) => {
+                "; the limit on processes is reached (see `ulimit -u`)"
+            }
+            (_, StartError::Exhausted) => "; check the limits on open files and memory",
+            (StartStep::EnterDirectory, _) => "; it must be a directory that you may enter",
+            (StartStep::Execute, StartError::NotFound) => {
+                "; check that it exists, and the interpreter on its #! line if it has one"
+            }
+            (StartStep::Execute, StartError::PermissionDenied) => {
+                "; it must be a file that you may execute, on a file system that allows it"
+            }
+            (StartStep::Execute, StartError::UnknownFormat) => {
+                "; a script needs a #! line, and a program must be built for this machine"
+            }
+            (StartStep::Execute, StartError::TooLong) => "; shorten its arguments or environment",
+            _ => "",
+        };
+        Some(visible(&format!("{what}: {description}{fix}")).to_string())
+    }
 }
 
 impl From<Launch> for process::Launch {
@@ -83,6 +128,8 @@ impl From<&process::Outcome> for Outcome {
             stderr_last: false,
             started_ms: 0,
             ended_ms: 0,
+            start_failure: None,
+            outlived: false,
         }
     }
 }

@@ -34,7 +34,7 @@ pub fn check_route(route: Route, policy: &Path, request: &Path, cancel: &Cancel)
         Ok(Report::new(engine.actions(|it, store| it.call_route_check(store, facts))?.output))
     };
     route_with(FOR_VERDICT, route, policy, request, cancel, judge)
-        .unwrap_or_else(|_| unavailable::route(route))
+        .unwrap_or_else(|error| unavailable::route(route).because(&error))
 }
 
 /// `holdshort catalog-check`: what `route` would do with each entry of this catalog.
@@ -43,7 +43,7 @@ pub fn check_catalog(route: CatalogRoute, catalog: &Path, cancel: &Cancel) -> Re
         engine.actions(|it, store| it.call_catalog_check(store, facts)).map(Report::new)
     };
     catalog_with(FOR_VERDICT, route, catalog, cancel, judge)
-        .unwrap_or_else(|_| unavailable::catalog(route))
+        .unwrap_or_else(|error| unavailable::catalog(route).because(&error))
 }
 
 pub fn capture_route(route: Route, policy: &Path, request: &Path, cancel: &Cancel) -> Report {

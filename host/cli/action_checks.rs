@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::usage::{NoEchoCommand, path};
-use crate::{Cancel, CatalogRoute, Report, Route};
+use crate::signals::interruptible;
+use crate::{CatalogRoute, Report, Route};
 
 pub const ROUTE_FLAG: &str = "action-route-check-json";
 pub const ROUTE_HELP: &str = "\
@@ -48,11 +49,13 @@ pub struct CatalogCheck {
 
 impl RouteCheck {
     pub fn run(&self) -> Report {
-        crate::check_route(self.route, &self.policy, &self.request, &signals())
+        interruptible(|cancel| crate::check_route(self.route, &self.policy, &self.request, cancel))
     }
 
     pub fn capture(&self) -> Report {
-        crate::actions::capture_route(self.route, &self.policy, &self.request, &signals())
+        interruptible(|cancel| {
+            crate::actions::capture_route(self.route, &self.policy, &self.request, cancel)
+        })
     }
 
     fn from_words(words: &[OsString]) -> Option<Self> {
@@ -63,11 +66,11 @@ impl RouteCheck {
 
 impl CatalogCheck {
     pub fn run(&self) -> Report {
-        crate::check_catalog(self.route, &self.catalog, &signals())
+        interruptible(|cancel| crate::check_catalog(self.route, &self.catalog, cancel))
     }
 
     pub fn capture(&self) -> Report {
-        crate::actions::capture_catalog(self.route, &self.catalog, &signals())
+        interruptible(|cancel| crate::actions::capture_catalog(self.route, &self.catalog, cancel))
     }
 
     fn from_words(words: &[OsString]) -> Option<Self> {
@@ -95,9 +98,4 @@ fn expected<Routes: ValueEnum>(paths: &str) -> String {
 
 fn word<T: ValueEnum>(given: &OsString) -> Option<T> {
     T::from_str(given.to_str()?, false).ok()
-}
-
-/// Without a handler a signal still ends the process, which launches nothing either.
-fn signals() -> Cancel {
-    crate::signals::catch_interrupts().unwrap_or_default()
 }

@@ -22,13 +22,14 @@ Examples:
   holdshort request --cwd app --env PATH --env CI=1 -- npm test > request.json";
 
 const EDIT_HELP: &str = "\
-The file is replaced whole, keeps its mode (0600 when new), and changes only if the result is valid.
+The file is replaced whole, keeps its access (0600 when new), and changes only if the result is valid.
 Exit 0, or 2 with the file untouched.
 
 Examples:
   holdshort rule add policy.json request.json --decision allow
   holdshort rule remove policy.json --number 2
-  holdshort catalog add catalog.json status policy.json request.json";
+  holdshort catalog add catalog.json status policy.json request.json
+  holdshort catalog remove catalog.json status";
 
 const VALIDATE_HELP: &str = "\
 Each file is recognised by its content, and a catalog's entries are followed. It quotes faulty lines.
@@ -125,6 +126,14 @@ pub enum Catalog {
         /// The entry's action
         request: PathBuf,
     },
+    /// Remove an entry. Its policy and request stay
+    #[command(after_help = EDIT_HELP)]
+    Remove {
+        /// The catalog to change
+        catalog: PathBuf,
+        /// The entry's id
+        id: String,
+    },
 }
 
 #[derive(Args)]
@@ -195,6 +204,7 @@ impl Authoring {
             Self::Catalog(Catalog::Add { catalog, id, policy, request }) => {
                 editing::add_entry(&catalog, &id, &policy, &request)
             }
+            Self::Catalog(Catalog::Remove { catalog, id }) => editing::remove_entry(&catalog, &id),
             Self::Validate(it) => {
                 let (found, report) = crate::documents::validate(platform(it.platform), &it.files)?;
                 Ok(match it.format {

@@ -5,6 +5,7 @@ mod arguments;
 use clap::{Args, Subcommand, ValueEnum};
 
 use self::arguments::{Complete, Diff, Evidence, Init, Project, Reviewed, Run};
+use super::print;
 use crate::checks::gate::{self, Comparison, Completion, RunOptions};
 use crate::engine::wit::gate::EvidencePaths;
 use crate::engine::wit::types::Style;
@@ -115,18 +116,18 @@ impl Planned {
 }
 
 impl Checks {
-    pub fn run(self) -> Report {
-        match self {
+    pub fn run(self) -> u8 {
+        print::report(&match self {
             Self::Init(it) => checks::init(&it.target, it.command),
             Self::Plan(it) => checks::plan(&it.arguments.into(), it.format.into()),
             Self::Prepare(it) => gate::prepare(&it.arguments.into(), it.format.into()),
-            Self::Run(it) => run(it.arguments, it.format.into()),
+            Self::Run(it) => return print::run_report(&run(it.arguments, it.format.into())),
             Self::Evidence(Evidence { target, run, governance, reference }) => {
                 gate::evidence(&target, &EvidencePaths { run, governance, references: reference })
             }
             Self::Complete(it) => complete(it.arguments, it.format.into()),
             Self::Diff(it) => diff(it.arguments, it.format.into()),
-        }
+        })
     }
 }
 

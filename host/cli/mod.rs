@@ -83,7 +83,7 @@ fn run(command: Command) -> u8 {
         Command::RouteCheck(check) => print::report(&check.run()),
         Command::CatalogCheck(check) => print::report(&check.run()),
         Command::Routes(route) => route.run(),
-        Command::Checks(checks) => print::report(&checks.run()),
+        Command::Checks(checks) => checks.run(),
         Command::Capture(capture) => print::report(&capture.run()),
         Command::Replay(replay) => print::report(&replay.run()),
         Command::Component(component) => component.run(),

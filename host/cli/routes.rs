@@ -8,7 +8,7 @@ use clap::Subcommand;
 use self::arguments::{Catalog, Endpoint, Exec, Reviewed, Single};
 use super::print;
 use super::usage::{CATALOG_REVIEW, CATALOG_STDIO, CONFIRM, CONNECT, EXEC, REVIEW, STDIO};
-use crate::actions::execution::{self, console};
+use crate::actions::execution;
 use crate::agents::mcp;
 use crate::cancel::Cancel;
 use crate::engine::wit::actions::Route;
@@ -43,11 +43,11 @@ impl Routes {
     pub fn run(self) -> u8 {
         let exec = |route, exec: Exec| {
             let show_output = exec.shows_output();
-            execution::run_once(route, &exec.into(), show_output, &signals())
+            print::report(&execution::run_once(route, &exec.into(), show_output, &signals()))
         };
         let report = match self {
-            Self::Exec(it) => exec(Route::Direct, it),
-            Self::Confirm(it) => exec(Route::Terminal, it),
+            Self::Exec(it) => return exec(Route::Direct, it),
+            Self::Confirm(it) => return exec(Route::Terminal, it),
             Self::McpStdio(it) => mcp::serve(it.into(), None, &signals()),
             Self::McpCatalogStdio(it) => mcp::serve(it.into(), None, &signals()),
             Self::McpReview(it) => mcp::serve(it.served.into(), Some(&it.at.endpoint), &signals()),
@@ -57,12 +57,7 @@ impl Routes {
             // It owns no child and no file, so a signal may simply end it.
             Self::McpConnect(it) => mcp::relay(&it.endpoint),
         };
-        // A thread that is stuck on either stream holds its lock.
-        console::note(&report.stderr);
-        if report.stdout.is_empty() {
-            return report.status;
-        }
-        print::bytes(report.stdout.as_bytes(), report.status)
+        print::last_words(&report)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::ffi::{OsStr, OsString};
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use clap::error::{ContextKind, ErrorKind};
@@ -72,8 +73,19 @@ pub fn refuse(arguments: &[OsString], error: &clap::Error) -> u8 {
     if !is_help && arguments.get(1).is_some_and(|command| command == "checks") {
         return print::report(&Report::diagnostic("invalid-input", &one_line(error)));
     }
-    let _ = error.print();
-    if error.use_stderr() { 2 } else { 0 }
+    let (status, on_terminal) = match error.use_stderr() {
+        true => (2, io::stderr().is_terminal()),
+        false => (0, io::stdout().is_terminal()),
+    };
+    if on_terminal {
+        // clap knows whether to colour it.
+        let _ = error.print();
+        status
+    } else if error.use_stderr() {
+        print::report(&Report { stdout: String::new(), stderr: error.to_string(), status })
+    } else {
+        print::bytes(error.to_string().as_bytes(), status)
+    }
 }
 
 /// The parts of clap's error that come from our own definitions.

@@ -128,4 +128,5 @@ interfaces! {
     changes,
     onboarding,
     authoring,
+    launching,
 }

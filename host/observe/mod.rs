@@ -8,6 +8,7 @@ pub mod paths;
 pub mod probe;
 mod progress;
 mod snapshot;
+pub mod stamp;
 pub mod tool;
 mod walk;
 

@@ -1,6 +1,6 @@
 //! One line on stderr that shows how far a long snapshot is.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -30,7 +30,7 @@ impl Progress {
         let now = Instant::now();
         if now >= line.due {
             *line = Line { due: now + REDRAW, drawn: true };
-            let _ = io::stderr().write_all(format!("{CLEAR_LINE}{}", text()).as_bytes());
+            draw(&text());
         }
     }
 }
@@ -38,7 +38,16 @@ impl Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         if self.0.as_mut().is_some_and(|line| line.get_mut().is_ok_and(|line| line.drawn)) {
-            let _ = io::stderr().write_all(CLEAR_LINE.as_bytes());
+            draw("");
         }
     }
 }
+
+#[cfg(feature = "cli")]
+fn draw(text: &str) {
+    crate::console::send(format!("{CLEAR_LINE}{text}").as_bytes());
+}
+
+/// The library prints nothing.
+#[cfg(not(feature = "cli"))]
+fn draw(_: &str) {}

@@ -1,8 +1,10 @@
 //! Launches and outcomes as they cross the boundary.
 
+use std::io::{self, ErrorKind};
 use std::time::Duration;
 
-use super::model::{Ending, Launch, Outcome, StreamSummary};
+use super::model::{Ending, Launch, Outcome, StartError, Step, StreamSummary};
+use crate::engine::wit::launching::{self, OutcomeDetails, StartFailure, StartStep};
 use crate::engine::wit::process as wit;
 
 impl From<wit::Launch> for Launch {
@@ -30,6 +32,40 @@ impl Outcome {
             out: stream(&self.out),
             err: stream(&self.err),
         }
+    }
+
+    pub fn details(&self) -> OutcomeDetails {
+        let start_failure = match &self.ending {
+            Ending::NotStarted(error) => Some(start_failure(error)),
+            _ => None,
+        };
+        OutcomeDetails { start_failure, outlived: self.outlived }
+    }
+}
+
+fn start_failure(StartError { step, error }: &StartError) -> StartFailure {
+    let step = match step {
+        Step::Create => StartStep::Create,
+        Step::Detach => StartStep::Detach,
+        Step::EnterDirectory => StartStep::EnterDirectory,
+        Step::Execute => StartStep::Execute,
+    };
+    StartFailure { step, error: start_error(error), description: error.to_string() }
+}
+
+fn start_error(error: &io::Error) -> launching::StartError {
+    use launching::StartError::*;
+    match (error.kind(), error.raw_os_error()) {
+        (ErrorKind::NotFound | ErrorKind::NotADirectory, _) => NotFound,
+        (ErrorKind::PermissionDenied, _) => PermissionDenied,
+        (ErrorKind::ArgumentListTooLong, _) => TooLong,
+        (ErrorKind::WouldBlock, _) => ProcessLimit,
+        (ErrorKind::OutOfMemory, _) => Exhausted,
+        #[cfg(unix)]
+        (_, Some(libc::EMFILE | libc::ENFILE)) => Exhausted,
+        #[cfg(unix)]
+        (_, Some(libc::ENOEXEC)) => UnknownFormat,
+        _ => Other,
     }
 }
 

@@ -20,6 +20,7 @@ use self::supervisor::{GRACE, ReadEnd, Supervised, Supervisor};
 use self::system::Pipes;
 use self::tally::Tally;
 use crate::cancel::Cancel;
+use crate::console;
 
 /// How long a pipe that a descendant holds open may hide the child's end.
 const TICK: Duration = Duration::from_millis(50);
@@ -28,16 +29,29 @@ const TICK: Duration = Duration::from_millis(50);
 pub struct Options<'a> {
     /// The child is started even if this is already cancelled, so look at it first.
     pub cancel: &'a Cancel,
-    /// Gets the output within the bound, both streams in the order that they were read.
+    /// Relay the output to stderr.
+    pub show_output: bool,
+    /// Gets the output within the bound, both streams in the order that they were read. It must not
+    /// wait for anyone, or the child would wait too.
     pub on_output: &'a mut dyn FnMut(&[u8]),
+}
+
+impl Options<'_> {
+    fn pass_on(&mut self, bytes: &[u8]) {
+        if self.show_output {
+            console::send(bytes);
+        }
+        (self.on_output)(bytes);
+    }
 }
 
 /// Starts the child, passes on its output as it comes, and ends it and its process group.
 pub fn launch(launch: &Launch, mut options: Options<'_>) -> Outcome {
     let mut tally = Tally::new(launch.max_output_bytes);
     let started = Instant::now();
-    let Supervised { ending, exit, group_ended, ended } =
-        run(launch, started, &mut options, &mut tally).unwrap_or_else(Supervised::not_started);
+    let (Supervised { ending, exit, group_ended, ended }, outlived) =
+        run(launch, started, &mut options, &mut tally)
+            .unwrap_or_else(|error| (Supervised::not_started(error), false));
     let ending = match ending {
         // A quick child can exit before its last byte is counted.
         Ending::Exited if tally.room() == 0 => Ending::OutputLimit,
@@ -45,15 +59,16 @@ pub fn launch(launch: &Launch, mut options: Options<'_>) -> Outcome {
     };
     let last_stream = tally.last_stream;
     let [out, err] = tally.finish();
-    Outcome { ending, exit, group_ended, out, err, last_stream, started, ended }
+    Outcome { ending, exit, group_ended, outlived, out, err, last_stream, started, ended }
 }
 
+/// Also says whether a process outlived the child.
 fn run(
     launch: &Launch,
     started: Instant,
     options: &mut Options<'_>,
     tally: &mut Tally,
-) -> Result<Supervised, StartError> {
+) -> Result<(Supervised, bool), StartError> {
     let (mut pipes, writers) = Pipes::new().map_err(|error| Step::Create.failed(error))?;
     let killed = &OnceLock::new();
     let supervised = thread::scope(|scope| {
@@ -62,28 +77,31 @@ fn run(
         let supervisor = thread::Builder::new()
             .spawn_scoped(scope, || supervisor.run(writers))
             .map_err(|error| Step::Create.failed(error))?;
-        drain(&mut pipes, killed, tally, options);
+        while tally.room() > 0 && pipes.any_open() {
+            if let Some((stream, bytes)) = read(&mut pipes, killed, tally.room()) {
+                options.pass_on(tally.count(stream, bytes));
+            }
+        }
         let _ = tell.send(if tally.room() == 0 { ReadEnd::Overflow } else { ReadEnd::Drained });
         supervisor.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
     pipes.finished().for_each(|stream| tally.complete(stream));
-    Ok(supervised)
+    // After an overflow, only the pipes' ends can show that nothing holds them.
+    while pipes.any_open() {
+        read(&mut pipes, killed, usize::MAX);
+    }
+    Ok((supervised, pipes.finished().count() < 2))
 }
 
-/// Reads until both streams end, the output overflows, or the grace after the kill is over.
-fn drain(
-    pipes: &mut Pipes,
+/// One read. Once the grace after the kill is over, a pipe that is still held is given up.
+fn read<'a>(
+    pipes: &'a mut Pipes,
     killed: &OnceLock<Instant>,
-    tally: &mut Tally,
-    options: &mut Options<'_>,
-) {
-    while tally.room() > 0 && pipes.any_open() {
-        let grace = killed.get().map(|killed| GRACE.saturating_sub(killed.elapsed()));
-        if grace == Some(Duration::ZERO) {
-            pipes.abandon_held();
-        }
-        if let Some((stream, bytes)) = pipes.read(grace.unwrap_or(TICK).min(TICK), tally.room()) {
-            (options.on_output)(tally.count(stream, bytes));
-        }
+    most: usize,
+) -> Option<(Stream, &'a [u8])> {
+    let grace = killed.get().map(|killed| GRACE.saturating_sub(killed.elapsed()));
+    if grace == Some(Duration::ZERO) {
+        pipes.abandon_held();
     }
+    pipes.read(grace.unwrap_or(TICK).min(TICK), most)
 }

@@ -21,6 +21,8 @@ pub struct Outcome {
     pub exit: Option<Exit>,
     /// Its process group was signalled, or was empty.
     pub group_ended: bool,
+    /// Some process still held the child's output after that.
+    pub outlived: bool,
     pub out: StreamSummary,
     pub err: StreamSummary,
     /// Where the last byte came from. That may be the one past the bound.
@@ -32,9 +34,7 @@ pub struct Outcome {
 
 /// What ended the wait for a child.
 pub enum Ending {
-    NotStarted(
-        #[expect(dead_code, reason = "the released reports have no place for it")] StartError,
-    ),
+    NotStarted(StartError),
     Exited,
     TimedOut,
     OutputLimit,

@@ -12,6 +12,9 @@ use crate::cancel::Cancel;
 
 /// How long a killed child has to exit, and its pipes to close.
 pub const GRACE: Duration = Duration::from_secs(1);
+/// From SIGTERM to SIGKILL, for removing locks and the like. It is waited out in full: while we
+/// hold the child's id, nothing tells whether the rest of its group is done.
+const CLEAN_UP_TIME: Duration = Duration::from_millis(500);
 /// Pauses double from the first to the last, so a quick child is seen quickly and a slow one cheaply.
 const FIRST_PAUSE: Duration = Duration::from_micros(100);
 const LAST_PAUSE: Duration = Duration::from_millis(10);
@@ -51,6 +54,9 @@ impl Supervisor<'_> {
     pub fn run(self, writers: [PipeWriter; 2]) -> Result<Supervised, StartError> {
         let mut child = Child::start(self.launch, writers)?;
         let ending = self.wait(&mut child);
+        if matches!(ending, Ending::TimedOut | Ending::Cancelled) && child.ask_to_end() {
+            thread::sleep(CLEAN_UP_TIME);
+        }
         let group_ended = child.kill();
         let killed = self.killed.get_or_init(Instant::now);
         let mut pause = FIRST_PAUSE;

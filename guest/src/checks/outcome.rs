@@ -94,17 +94,21 @@ impl CheckOutcome {
         if seen.ending == Ending::SpawnFailed {
             return timed;
         }
+        // After an overflow the output is never whole, so the streams cannot show a survivor.
+        let overflowed = seen.out.bytes.saturating_add(seen.err.bytes) > check.max_output_bytes;
+        let cleaned_up = seen.group_ended && !(seen.outlived && overflowed);
         let outcome = Self {
             exit_code: seen.exit_code,
             signal: seen.signal,
             spawned: true,
             direct_child_reaped: seen.reaped,
-            process_group_cleanup: if seen.group_ended { Cleanup::Done } else { Cleanup::Failed },
+            process_group_cleanup: if cleaned_up { Cleanup::Done } else { Cleanup::Failed },
             stdout: StreamReport::of(&seen.out),
             stderr: StreamReport::of(&seen.err),
             ..timed
         };
         let status = match seen.ending {
+            Ending::TimedOut if overflowed => Status::OutputLimit,
             Ending::TimedOut => Status::Timeout,
             Ending::OutputLimit => Status::OutputLimit,
             Ending::Exited if outcome.exit_code != Some(0) => Status::Failed,
@@ -133,10 +137,10 @@ impl CheckOutcome {
         }
     }
 
-    /// Whether nothing is known to be left running. An open pipe after an exit shows that something is.
+    /// Whether nothing is known to be left running. A pipe that stays open once the group is killed
+    /// shows that something is.
     pub fn is_cleaned_up(&self) -> bool {
-        let cut_short = matches!(self.status, Status::Timeout | Status::OutputLimit);
-        let streams_ended = cut_short || self.whole_output().is_some();
+        let streams_ended = self.status == Status::OutputLimit || self.whole_output().is_some();
         !self.spawned
             || self.direct_child_reaped
                 && self.process_group_cleanup == Cleanup::Done

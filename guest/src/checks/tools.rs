@@ -8,8 +8,8 @@ use super::fields::is_text;
 use super::format::{Format, LIFTED};
 use super::shebang;
 use crate::digest::Digest;
-use crate::platform::path_separator;
 use crate::refusal::Refusal;
+use crate::search_path::candidates;
 use crate::wit::gate::{ToolFile, ToolProbe, ToolState, WantedTool};
 use crate::wit::types::{Platform, ReadFailure};
 
@@ -118,10 +118,8 @@ impl Probes<'_> {
     }
 
     pub fn search(&self, search_path: &str, name: &str) -> Result<Option<String>, Unresolved> {
-        let folders = search_path.split_terminator(path_separator(self.platform));
-        self.first_runnable(
-            folders.map(|folder| format!("{}/{name}", folder.trim_end_matches('/'))),
-        )
+        let paths = candidates(self.platform, search_path.as_bytes(), name.as_bytes());
+        self.first_runnable(paths.iter().map(|path| String::from_utf8_lossy(path).into_owned()))
     }
 
     /// The bytes of all distinct files that were read.

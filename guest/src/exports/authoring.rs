@@ -31,6 +31,10 @@ impl Guest for Evaluator {
         editing::explain(&facts)
     }
 
+    fn path_candidates(platform: Platform, search_path: Vec<u8>, name: Vec<u8>) -> Vec<Vec<u8>> {
+        crate::search_path::candidates(platform, &search_path, &name)
+    }
+
     fn write_request(
         platform: Platform,
         action: DraftAction,
@@ -53,5 +57,9 @@ impl Guest for Evaluator {
 
     fn add_entry(platform: Platform, catalog: Source, id: String, files: ActionSources) -> Edit {
         editing::add_entry(platform, &catalog, &id, &files)
+    }
+
+    fn remove_entry(platform: Platform, catalog: Source, id: String) -> Edit {
+        editing::remove_entry(platform, &catalog, &id)
     }
 }

@@ -14,7 +14,7 @@ impl Guest for Evaluator {
     }
 
     fn conclude(facts: RunFacts) -> Output {
-        execution::conclude(&facts)
+        execution::conclude(&facts, None)
     }
 
     fn excerpt(tail: Vec<u8>, total: u64) -> String {

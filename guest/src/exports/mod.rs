@@ -3,6 +3,7 @@
 mod authoring;
 mod execution;
 mod gate;
+mod launching;
 
 use crate::documents::capture;
 use crate::source::kind::Kind;

@@ -16,5 +16,6 @@ mod layers;
 mod paths;
 mod positions;
 mod runs;
+mod search_paths;
 mod snapshots;
 mod walks;

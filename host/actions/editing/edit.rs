@@ -51,6 +51,12 @@ pub fn add_entry(catalog: &Path, id: &str, policy: &Path, request: &Path) -> Res
     })
 }
 
+pub fn remove_entry(catalog: &Path, id: &str) -> Result<Report> {
+    edit(catalog, |reader, catalog| {
+        reader.engine.authoring(|it, store| it.call_remove_entry(store, PLATFORM, catalog, id))
+    })
+}
+
 fn edit(path: &Path, judge: impl FnOnce(&mut Reader, &Source) -> Result<Edit>) -> Result<Report> {
     let untouched = || format!("{path:?} was not changed");
     let mut reader = Reader::new()?;

@@ -8,6 +8,6 @@ pub mod reader;
 mod request;
 
 #[cfg(feature = "cli")]
-pub use edit::{RuleChoice, add_entry, add_rule, list_rules, remove_rule};
+pub use edit::{RuleChoice, add_entry, add_rule, list_rules, remove_entry, remove_rule};
 pub use explain::explain;
 pub use request::request;

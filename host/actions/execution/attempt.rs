@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, bail};
 
@@ -17,7 +17,8 @@ use crate::engine::wit::actions::{ActionFiles, Route, RouteObservation};
 use crate::engine::wit::execution::{
     self, Answer, AttemptFacts, Bounds, Permit, Prompt, Review, RunFacts, Verdict,
 };
-use crate::observe::probe;
+use crate::engine::wit::launching::ActionStamps;
+use crate::observe::{probe, stamp};
 use crate::process::{self, Options, Stream};
 use crate::report::Report;
 
@@ -41,16 +42,22 @@ impl Binding {
     }
 }
 
-/// The operator's answer, tied to the bytes that were shown.
+/// What a prompt is about: the bytes, and the files that their paths led to.
+struct Shown {
+    files: ActionFiles,
+    stamps: ActionStamps,
+}
+
+/// The operator's answer, tied to what was shown.
 struct Grant {
-    shown: ActionFiles,
+    shown: Shown,
     answer: Answer,
     given: Instant,
 }
 
 enum Step<'a> {
     Refused(Report),
-    Ask(Prompt, ActionFiles),
+    Ask(Prompt, Box<Shown>),
     Cleared(Box<Clearance<'a>>),
 }
 
@@ -67,7 +74,8 @@ impl<'a> Attempt<'a> {
         match self.last_step() {
             Ok(Step::Cleared(clearance)) => Ok(*clearance),
             Ok(Step::Refused(report)) => Err(report),
-            Ok(Step::Ask(..)) | Err(_) => Err(unavailable::before_launch()),
+            Ok(Step::Ask(..)) => Err(unavailable::before_launch()),
+            Err(error) => Err(unavailable::before_launch().because(&error)),
         }
     }
 
@@ -76,7 +84,10 @@ impl<'a> Attempt<'a> {
         match self.consult(challenge, None)? {
             Step::Ask(prompt, shown) => {
                 let answer = console::ask(&prompt, self.cancel);
-                self.consult(challenge, Some(Grant { shown, answer, given: Instant::now() }))
+                self.consult(
+                    challenge,
+                    Some(Grant { shown: *shown, answer, given: Instant::now() }),
+                )
             }
             step => Ok(step),
         }
@@ -92,6 +103,14 @@ impl<'a> Attempt<'a> {
                 (shown, Review { answer, age_ms })
             })
             .unzip();
+        let (shown, shown_stamps) = shown.map(|it| (it.files, it.stamps)).unzip();
+        // A route that never asks has no yes to void.
+        let may_ask = matches!(self.route, Route::Terminal | Route::McpReview);
+        let stamps = match &files {
+            Ok(files) if may_ask => preparation.stamp_action(&files.request)?,
+            _ => stamp::stamps(None),
+        };
+        let compared = shown_stamps.as_ref().map(|shown| (shown, &stamps));
         let mut facts = AttemptFacts {
             route: self.route,
             runtime: preparation.runtime,
@@ -102,14 +121,16 @@ impl<'a> Attempt<'a> {
             challenge,
             review,
         };
-        let mut verdict = self.judge(&mut preparation.engine, &facts)?;
+        let mut verdict = self.judge(&mut preparation.engine, &facts, compared)?;
         if let Some(interruption) = preparation.interruption() {
             facts.observation = RouteObservation::Interrupted(interruption);
-            verdict = self.judge(&mut preparation.engine, &facts)?;
+            verdict = self.judge(&mut preparation.engine, &facts, compared)?;
         }
         Ok(match (verdict, facts.observation) {
             (Verdict::Refuse(refusal), _) => Step::Refused(Report::new(refusal.output)),
-            (Verdict::Confirm(prompt), RouteObservation::Read(shown)) => Step::Ask(prompt, shown),
+            (Verdict::Confirm(prompt), RouteObservation::Read(files)) => {
+                Step::Ask(prompt, Box::new(Shown { files, stamps }))
+            }
             (Verdict::Permit(permit), RouteObservation::Read(_)) => {
                 let Self { route, cancel, .. } = *self;
                 let engine = preparation.engine;
@@ -127,8 +148,18 @@ impl<'a> Attempt<'a> {
         bound.map_or(execution::Binding::Unbound, execution::Binding::Live)
     }
 
-    fn judge(&self, engine: &mut Engine, facts: &AttemptFacts) -> Result<Verdict> {
-        let verdict = engine.execution(|it, store| it.call_prepare(store, facts))?;
+    fn judge(
+        &self,
+        engine: &mut Engine,
+        facts: &AttemptFacts,
+        stamps: Option<(&ActionStamps, &ActionStamps)>,
+    ) -> Result<Verdict> {
+        let verdict = match stamps {
+            None => engine.execution(|it, store| it.call_prepare(store, facts))?,
+            Some((shown, now)) => {
+                engine.launching(|it, store| it.call_prepare_confirmed(store, facts, shown, now))?
+            }
+        };
         if let (Verdict::Refuse(refusal), Some(binding)) = (&verdict, self.binding) {
             binding.revoked.fetch_or(refusal.revoke, Ordering::SeqCst);
         }
@@ -144,22 +175,19 @@ pub struct Clearance<'a> {
 }
 
 impl Clearance<'_> {
-    pub fn timeout(&self) -> Duration {
-        Duration::from_millis(self.permit.launch.timeout_ms)
-    }
-
-    /// `take` gets the output within the bound, and says whether it could.
-    pub fn launch(self, take: &mut dyn FnMut(&[u8]) -> bool) -> Report {
+    /// The two arguments are those of [`Options`].
+    pub fn launch(self, show_output: bool, on_output: &mut dyn FnMut(&[u8])) -> Report {
         let Self { route, permit, mut engine, cancel } = self;
-        let mut all_taken = true;
-        let on_output = &mut |bytes: &[u8]| all_taken = all_taken && take(bytes);
-        let mut outcome =
-            process::launch(&permit.launch.clone().into(), Options { cancel, on_output });
-        outcome.out.complete &= all_taken;
+        let options = Options { cancel, show_output, on_output };
+        let outcome = process::launch(&permit.launch.clone().into(), options);
         let stderr_last = outcome.last_stream == Some(Stream::Err);
         let facts = RunFacts { route, permit, outcome: outcome.fact(), stderr_last };
         engine
-            .execution(|it, store| it.call_conclude(store, &facts))
-            .map_or_else(|_| unavailable::after_launch(), Report::new)
+            .launching(|it, store| it.call_conclude(store, &facts, &outcome.details()))
+            .map_or_else(|error| unavailable::after_launch().because(&error), Report::new)
     }
 }
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;

@@ -1,40 +1,34 @@
 //! Talking to the operator. No wait here outlasts its deadline or a cancellation.
 
-use std::io::{self, Write};
+use std::io;
 use std::time::{Duration, Instant};
 
 use super::keyboard::{self, Keys};
 use crate::cancel::Cancel;
+use crate::console;
 use crate::engine::wit::actions::Interruption;
 use crate::engine::wit::execution::{Answer, Prompt};
 use crate::watch::Watch;
 
-const NOTE_TIME: Duration = Duration::from_secs(2);
 /// How long a cancellation may go unnoticed at a prompt.
 const TICK: Duration = Duration::from_millis(20);
 
-/// Writes to stderr. Nothing means that the watch ended first.
-pub fn write(bytes: &[u8], watch: &Watch<'_>) -> Option<io::Result<()>> {
-    let copy = bytes.to_vec();
-    match watch.run(move || io::stderr().write_all(&copy)) {
-        Ok(written) => written.ok(),
-        // With no thread to be had, the risk of waiting is better than silence.
-        Err(_) => Some(io::stderr().write_all(bytes)),
-    }
-}
-
 /// Writes something that nothing depends on.
 pub fn note(text: &str) {
-    if !text.is_empty() {
-        let watch = Watch { deadline: Instant::now() + NOTE_TIME, cancel: &Cancel::new() };
-        write(text.as_bytes(), &watch);
-    }
+    console::send(text.as_bytes());
+}
+
+/// Writes after all that is queued, and says whether all of `text` got out in time.
+fn show(text: &str, watch: &Watch<'_>) -> bool {
+    let bytes = text.as_bytes().to_vec();
+    console::flush(|| watch.interruption().is_some())
+        && matches!(watch.run(move || console::write_all(io::stderr(), &bytes)), Ok(Ok(Ok(()))))
 }
 
 pub fn ask(prompt: &Prompt, cancel: &Cancel) -> Answer {
     let deadline = Instant::now() + Duration::from_millis(prompt.timeout_ms.into());
     let watch = Watch { deadline, cancel };
-    let show = |text: &str| matches!(write(text.as_bytes(), &watch), Some(Ok(())));
+    let show = |text: &str| show(text, &watch);
     if !(show(&prompt.preview) && keyboard::discard().is_ok() && show(&prompt.question)) {
         return if cancel.is_cancelled() { Answer::Cancelled } else { Answer::Failed };
     }

@@ -8,9 +8,10 @@ use anyhow::Result;
 use crate::actions::files::{Selected, SelectedPair};
 use crate::cancel::Cancel;
 use crate::engine::wit::actions::{ActionFiles, Interruption, Reading};
+use crate::engine::wit::launching::ActionStamps;
 use crate::engine::wit::types::{Document, Runtime};
 use crate::engine::{Budget, Engine};
-use crate::observe::probe;
+use crate::observe::{probe, stamp};
 use crate::watch::Watch;
 
 type Observed<T> = Result<T, Interruption>;
@@ -51,6 +52,17 @@ impl<'a> Preparation<'a> {
         let Some((reading, watch)) = &self.allowed else { return Ok(Err(Interruption::Guarded)) };
         let files = SelectedPair::new(&mut self.engine, &paths.policy, &paths.request, *reading)?;
         watch.run(move || files.read())
+    }
+
+    /// Which files the request's paths lead to. After an interruption, no verdict uses this.
+    pub fn stamp_action(&mut self, request: &Document) -> Result<ActionStamps> {
+        let Some((_, watch)) = &self.allowed else { return Ok(stamp::stamps(None)) };
+        let paths = self
+            .engine
+            .authoring(|it, store| it.call_requested_paths(store, probe::PLATFORM, request))?;
+        Ok(watch
+            .run(move || stamp::stamps(paths.as_ref()))?
+            .unwrap_or_else(|_| stamp::stamps(None)))
     }
 
     /// Whether a verdict now would be too late.

@@ -97,10 +97,7 @@ impl Toolbox {
         let attempt = Attempt { route: self.route, action, binding: Some(binding), cancel };
         let mut tail = Tail::new(if self.show_output { self.service.tail_bytes } else { 0 });
         let report = match attempt.clear() {
-            Ok(clearance) => clearance.launch(&mut |bytes| {
-                tail.push(bytes);
-                true
-            }),
+            Ok(clearance) => clearance.launch(false, &mut |bytes| tail.push(bytes)),
             Err(refusal) => refusal,
         };
         // A client need not read our stderr, so repeats must not fill it. An operator sees each.

@@ -1,11 +1,12 @@
 //! `checks run`: launch what the evaluator orders, look again, and ask again.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::time::Instant;
 
 use super::review::Subject;
 use crate::cancel::Cancel;
 use crate::checks::project::answer;
+use crate::console;
 use crate::engine::wit::gate::{Attempt, RunFacts, RunOrder};
 use crate::engine::wit::types::Style;
 use crate::observe::{probe, tool};
@@ -20,7 +21,8 @@ pub struct RunOptions {
 }
 
 pub fn run(subject: &Subject, options: RunOptions, style: Style, cancel: &Cancel) -> Report {
-    answer(|engine| {
+    let mut details = Vec::new();
+    let report = answer(|engine| {
         let mut facts = RunFacts {
             review: subject.observe(engine, tool::this_executable(), cancel)?,
             approval: options.approval,
@@ -37,20 +39,18 @@ pub fn run(subject: &Subject, options: RunOptions, style: Style, cancel: &Cancel
         loop {
             (facts.elapsed_ms, facts.cancelled) =
                 (offset_ms(Instant::now()), cancel.is_cancelled());
-            let step = engine.gate(|it, store| it.call_run(store, &facts, style))?;
+            let step = engine.launching(|it, store| it.call_run(store, &facts, &details, style))?;
             if io::stderr().is_terminal() {
-                show(step.progress.as_bytes());
+                console::send(step.progress.as_bytes());
             }
             let launch = match step.order {
                 RunOrder::Launch(launch) => launch.into(),
                 RunOrder::Finish(output) => return Ok(output),
             };
-            let on_output = &mut |bytes: &[u8]| {
-                if options.show_output {
-                    show(bytes);
-                }
-            };
-            let outcome = process::launch(&launch, Options { cancel, on_output });
+            let options =
+                Options { cancel, show_output: options.show_output, on_output: &mut |_| {} };
+            let outcome = process::launch(&launch, options);
+            details.push(outcome.details());
             facts.attempts.push(Attempt {
                 started_ms: offset_ms(outcome.started),
                 ended_ms: offset_ms(outcome.ended),
@@ -63,9 +63,7 @@ pub fn run(subject: &Subject, options: RunOptions, style: Style, cancel: &Cancel
                     Some(subject.observe(engine, facts.review.executor.clone(), cancel)?);
             }
         }
-    })
-}
-
-fn show(bytes: &[u8]) {
-    let _ = io::stderr().write_all(bytes);
+    });
+    // Status 2 says that nothing was launched, even if the evaluator fails afterwards.
+    if details.is_empty() { report } else { Report { status: report.status.min(1), ..report } }
 }

@@ -21,6 +21,12 @@ impl Child {
         self.peek().unwrap_or(true)
     }
 
+    /// Sends SIGTERM to the whole group, wakes any of it that is stopped, and says whether it could.
+    pub fn ask_to_end(&mut self) -> bool {
+        let send = |signal| kill_process_group(self.0, signal).is_ok();
+        self.peek().is_ok() && send(Signal::TERM) && send(Signal::CONT)
+    }
+
     /// Kills the whole group, and says whether that worked. A session's leader cannot leave it.
     pub fn kill(&mut self) -> bool {
         let Ok(exited) = self.peek() else { return false };

@@ -42,6 +42,11 @@ impl Child {
         !matches!(self.0.try_wait(), Ok(None))
     }
 
+    /// A child with no console cannot be asked.
+    pub fn ask_to_end(&mut self) -> bool {
+        false
+    }
+
     /// The child is all the group that there is.
     pub fn kill(&mut self) -> bool {
         self.0.kill().is_ok()

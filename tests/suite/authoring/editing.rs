@@ -138,3 +138,18 @@ fn entries_are_added_and_changed() {
     assert_eq!(report["actions"][0]["policyDecision"], "allow");
     assert_eq!(report["actions"][1]["policyDecision"], "deny");
 }
+
+#[test]
+fn a_catalog_entry_is_removed_even_if_its_files_are_gone() {
+    let scratch = with_requests(2);
+    done(&scratch, "rule add p.json 0.json --decision allow");
+    done(&scratch, "catalog add c.json a p.json 0.json");
+    let before = fs::read(scratch.path("c.json")).unwrap();
+    done(&scratch, "catalog add c.json b p.json 1.json");
+    fs::remove_file(scratch.path("1.json")).unwrap();
+    refused(&scratch, "catalog remove c.json z", "its entries are a, b");
+    assert_eq!(done(&scratch, "catalog remove c.json b"), "c.json: removed b\n");
+    assert_eq!(fs::read(scratch.path("c.json")).unwrap(), before);
+    refused(&scratch, "catalog remove c.json a", "the only entry");
+    refused(&scratch, "catalog remove missing.json a", "not found");
+}

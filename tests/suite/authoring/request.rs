@@ -84,3 +84,20 @@ fn a_refusal_prints_no_request() {
     let ran = Ran::from(command.arg(OsStr::from_bytes(b"\xff")).output().unwrap());
     assert!(ran.status == 2 && ran.stderr.contains("not UTF-8"), "{ran:?}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_path_entry_that_is_not_utf8_is_named_when_it_matters() {
+    let scratch = machine();
+    symlink("bin", scratch.root().join(OsStr::from_bytes(b"caf\xe9"))).unwrap();
+    for (path, arguments, refused) in [
+        (&b"caf\xe9:bin"[..], &["request", "tool"][..], true),
+        (b"bin:caf\xe9", &["request", "--env", "PATH", "tool"], true),
+        (b"bin:caf\xe9", &["request", "tool"], false),
+    ] {
+        let output = scratch.command(arguments).env("PATH", OsStr::from_bytes(path)).output();
+        let ran = Ran::from(output.unwrap());
+        let named = ran.stderr.contains(r#"the PATH entry "caf\xE9" is not UTF-8"#);
+        assert_eq!((ran.status != 0, named), (refused, refused), "{ran:?}");
+    }
+}

@@ -105,3 +105,39 @@ fn a_killed_writer_leaves_the_old_file_or_the_new() {
     assert!(add(&scratch, 8).status().unwrap().success());
     assert_eq!((read(), file_count(&scratch)), (new, 10));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_acl_is_kept_and_none_is_taken_from_the_folder() {
+    use rustix::fs::{XattrFlags, getxattr, removexattr, setxattr};
+    const ACCESS: &str = "system.posix_acl_access";
+    // The owner and one other user may read and write, and the group nothing.
+    let entries: [(u16, u16, u32); 5] = [
+        (1, 6, !0),
+        (2, 6, rustix::process::getuid().as_raw()),
+        (4, 0, !0),
+        (16, 6, !0),
+        (32, 0, !0),
+    ];
+    let mut acl = 2_u32.to_le_bytes().to_vec();
+    for (tag, rights, id) in entries {
+        acl.extend([&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat());
+    }
+    let scratch = with_requests(3);
+    let path = scratch.path("p.json");
+    let access = || {
+        let mut bytes = [0; 256];
+        let acl = getxattr(&path, ACCESS, &mut bytes).ok().map(|length| bytes[..length].to_vec());
+        (acl, fs::metadata(&path).unwrap().mode() & 0o777)
+    };
+    assert!(add(&scratch, 0).status().unwrap().success());
+    setxattr(&path, ACCESS, &acl, XattrFlags::empty()).expect("a file system with ACLs");
+    assert!(add(&scratch, 1).status().unwrap().success());
+    assert_eq!(access(), (Some(acl.clone()), 0o660));
+
+    removexattr(&path, ACCESS).unwrap();
+    fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
+    setxattr(scratch.root(), "system.posix_acl_default", &acl, XattrFlags::empty()).unwrap();
+    assert!(add(&scratch, 2).status().unwrap().success());
+    assert_eq!(access(), (None, 0o640));
+}

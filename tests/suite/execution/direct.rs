@@ -71,17 +71,32 @@ fn what_cannot_start_is_spawn_failed_and_never_goes_to_a_shell() {
     let scratch = Scratch::new();
     scratch.write("no-interpreter", MARK).write("not-executable", "#!/bin/sh\necho >> ran");
     fs::set_permissions(scratch.path("no-interpreter"), PermissionsExt::from_mode(0o755)).unwrap();
-    for action in [
-        action("/bin/sh", &scratch.path("gone"), &["-c", "true"]),
-        action(scratch.path("gone"), scratch.root(), &[]),
-        action(scratch.path("no-interpreter"), scratch.root(), &[]),
-        action(scratch.path("not-executable"), scratch.root(), &[]),
+    let program = |name| action(scratch.path(name), scratch.root(), &[]);
+    for (action, cause) in [
+        (
+            action("/bin/sh", &scratch.path("gone"), &["-c", "true"]),
+            "the working directory could not be entered: No such file or directory (os error 2); \
+             it must be a directory that you may enter\n",
+        ),
+        (
+            program("gone"),
+            "the executable could not be started: No such file or directory (os error 2); \
+             check that it exists, and the interpreter on its #! line if it has one\n",
+        ),
+        (
+            program("no-interpreter"),
+            "the executable could not be started: Exec format error (os error 8); \
+             a script needs a #! line, and a program must be built for this machine\n",
+        ),
+        (
+            program("not-executable"),
+            "the executable could not be started: Permission denied (os error 13); \
+             it must be a file that you may execute, on a file system that allows it\n",
+        ),
     ] {
         select(&scratch, &action, "allow");
         let ran = exec(&scratch, &[]);
-        let advice = "the executable or its directory is missing or unusable; \
-                      `holdshort explain POLICY REQUEST` looks for both\n";
-        assert_eq!((ran.status, ran.stderr.as_str(), runs(&scratch)), (2, advice, 0));
+        assert_eq!((ran.status, ran.stderr.as_str(), runs(&scratch)), (2, cause, 0));
         assert_eq!(ran.json()["reason"], "spawn-failed", "{action}");
         assert_eq!(ran.json()["execution"]["outputComplete"], false);
     }

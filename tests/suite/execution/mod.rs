@@ -7,6 +7,7 @@ mod client;
 mod direct;
 mod protocol;
 pub mod pty;
+mod readers;
 mod review;
 mod rig;
 mod rules;

@@ -52,7 +52,7 @@ fn a_child_that_closes_its_pipes_is_still_waited_for() {
 #[test]
 fn a_full_stderr_holds_up_neither_a_timeout_nor_a_cancellation() {
     for (timeout, reason) in [("3s", "runtime-timeout"), ("10m", "action-cancelled")] {
-        let scratch = scripted(&FAMILY.replace("wait", "yes"), "allow");
+        let scratch = scripted(&FAMILY.replace("wait", "yes | head -c 1000000; wait"), "allow");
         let options = ["--timeout", timeout, "--max-output", "9999999999", "--show-output"];
         let running =
             start(scratch.command(&[&["exec", "p.json", "r.json"], &options[..]].concat()));
@@ -64,9 +64,12 @@ fn a_full_stderr_holds_up_neither_a_timeout_nor_a_cancellation() {
             signal(&running, Signal::TERM);
         }
         assert_gone(&pids);
-        let report = finish(running).json();
-        assert_interrupted(&report, reason);
-        assert_eq!(report["execution"]["outputComplete"], false);
+        let stdout = running.stdout.as_ref().unwrap();
+        until("the report", || rustix::io::ioctl_fionread(stdout).unwrap() > 0);
+        if reason == "runtime-timeout" {
+            signal(&running, Signal::TERM);
+        }
+        assert_interrupted(&finish(running).json(), reason);
     }
 }
 
@@ -93,4 +96,35 @@ fn the_child_dies_when_we_are_killed() {
     signal(&running, Signal::KILL);
     assert_eq!(finish(running).status, -1);
     assert_gone(&pids);
+}
+
+#[test]
+fn a_timeout_or_a_cancellation_lets_the_whole_group_clean_up() {
+    // The child dies at once. The lock is its own child's, which holds neither pipe.
+    let script =
+        "sh -c 'trap \": > cleaned; exit\" TERM; sleep 600 & : > locked; wait' >&- 2>&- & wait";
+    for (timeout, reason) in [("3s", "runtime-timeout"), ("10m", "action-cancelled")] {
+        let scratch = scripted(script, "allow");
+        let running = start(scratch.command(&["exec", "p.json", "r.json", "--timeout", timeout]));
+        until("the lock", || scratch.path("locked").exists());
+        if reason == "action-cancelled" {
+            signal(&running, Signal::INT);
+        }
+        assert_interrupted(&finish(running).json(), reason);
+        assert!(scratch.path("cleaned").exists());
+    }
+}
+
+#[test]
+fn a_child_that_exits_0_on_sigterm_has_still_timed_out() {
+    let scratch = scripted("trap 'exit 0' TERM; sleep 600 & wait", "allow");
+    let ran = scratch.run(&["exec", "p.json", "r.json", "--timeout", "1s"]);
+    assert_interrupted(&ran.json(), "runtime-timeout");
+    assert_eq!(ran.status, 2);
+}
+
+#[test]
+fn a_hang_up_that_we_inherit_as_ignored_cancels_nothing() {
+    let scratch = scripted("kill -HUP $PPID; sleep 0.5", "allow");
+    assert_eq!(exec_after(&scratch, "trap '' HUP").status, 0);
 }

@@ -212,3 +212,35 @@ fn the_child_cannot_open_the_operators_terminal() {
     assert_eq!(ran.json()["execution"]["exitCode"], 9);
     assert!(!ran.stderr.contains("forged\n"));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_yes_is_void_once_a_path_leads_to_something_else() {
+    for (change, void) in [
+        ("cp one new; mv new one", Some("executable")),
+        ("sed s/ran/RAN/ two > new; cat new > one", Some("executable")),
+        ("ln -sfn two tool", Some("executable")),
+        ("rm tool", Some("executable")),
+        ("ln -sfn b folder", Some("working directory")),
+        ("touch a/unrelated two", None),
+    ] {
+        let scratch = Scratch::new();
+        let sh = |script| {
+            let status =
+                Command::new("sh").args(["-ec", script]).current_dir(scratch.root()).status();
+            assert!(status.unwrap().success());
+        };
+        sh("printf '#!/bin/sh\\necho >> ../ran\\n' > one; chmod +x one; cp one two; \
+            mkdir a b; ln -s one tool; ln -s a folder");
+        select(&scratch, &action(scratch.path("tool"), &scratch.path("folder"), &[]), "ask");
+        let ran = answered(&scratch, |yes| {
+            sh(change);
+            yes
+        });
+        assert_eq!(runs(&scratch), usize::from(void.is_none()), "{change}");
+        if let Some(what) = void {
+            assert_not_started(&ran.json(), "approval-unavailable");
+            assert!(ran.stderr.contains(&format!("the {what} changed")), "{ran:?}");
+        }
+    }
+}

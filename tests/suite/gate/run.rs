@@ -240,3 +240,36 @@ fn a_long_snapshot_shows_progress_on_a_terminal() {
     child.kill().unwrap();
     child.wait().unwrap();
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_process_that_outlives_an_optional_check_fails_the_run() {
+    let escape = "setsid sh -c 'touch out; while [ -e out ]; do sleep 0.1; done' & while [ ! -e out ]; do sleep 0.1; done";
+    for (rest, status) in [("sleep 600", "timeout"), ("yes", "output-limit"), ("false", "failed")] {
+        for (before, exit, reason) in [(escape, 1, Some("SupervisorIntegrity")), (":", 0, None)] {
+            let project = Project::new(1, &[&format!("{before}; {rest}"), "true"]);
+            project.edit(POLICY, |it| {
+                (it["checks"][0]["required"], it["checks"][0]["timeout_ms"]) =
+                    (false.into(), 3000.into());
+            });
+            let ran = project.run_checks();
+            let second = (if exit == 0 { "passed" } else { "skipped" }, reason);
+            assert_eq!((ran.status, statuses(&ran.json())), (exit, vec![(status, None), second]));
+        }
+    }
+}
+
+#[test]
+fn a_check_that_cannot_start_names_its_program_and_the_cause() {
+    let project = Project::new(2, &["true"]);
+    project.write("bin/broken", "\x7fELF");
+    project.chmod("bin/broken", 0o755);
+    let ran = project
+        .edit(SETTINGS, |it| it["tools"]["sh"] = json!(project.path("bin/broken")))
+        .run_checks();
+    let cause = format!(
+        "check c0: {} could not be started: Exec format error",
+        project.path("bin/broken").display()
+    );
+    assert!(ran.status == 1 && ran.stderr.starts_with(&cause), "{ran:?}");
+}

@@ -29,6 +29,8 @@ pub enum Reply {
     /// The call stays in the kernel for good.
     Hold,
     Fail(i32),
+    /// The call is not made, and gives this.
+    Return(i64),
 }
 
 /// Runs `command`. Each of its calls with one of these numbers waits for `reply`.
@@ -50,12 +52,14 @@ pub fn intercept(
         while !runner.is_finished() {
             assert!(started.elapsed() < PATIENCE, "it never ended");
             let Some(notice) = receive(&listener) else { continue };
-            let (error, flags) = match describe(&notice).map_or(Reply::Proceed, |it| reply(&it)) {
-                Reply::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Reply::Fail(error) => (-error, 0),
-                Reply::Hold => continue,
-            };
-            let response = libc::seccomp_notif_resp { id: notice.id, val: 0, error, flags };
+            let (val, error, flags) =
+                match describe(&notice).map_or(Reply::Proceed, |it| reply(&it)) {
+                    Reply::Proceed => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+                    Reply::Fail(error) => (0, -error, 0),
+                    Reply::Return(value) => (value, 0, 0),
+                    Reply::Hold => continue,
+                };
+            let response = libc::seccomp_notif_resp { id: notice.id, val, error, flags };
             // SAFETY: this request reads one such structure. It fails if the caller has gone.
             unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &response) };
         }

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::intercept::{OPENS, Reply, intercept};
 use super::sample::{CATALOG, PLAN, ROUTE, assert_reason, sample};
+use crate::support::{action, policy, request};
 
 const DEADLINE: Duration = Duration::from_millis(1_500);
 const READS: [(&[&str], &str); 3] =
@@ -127,4 +128,29 @@ fn a_disk_error_at_any_step_of_a_plan_leaves_nothing_out() {
     }
     // One error in the second pass is no refusal: a new walk reads everything again.
     assert!(refusals >= 12, "{refusals}");
+}
+
+#[test]
+fn a_process_limit_is_named_wherever_it_strikes() {
+    let scratch = sample();
+    let action = action("/bin/sh", scratch.root(), &["-c", ":"]);
+    scratch.write_json("p.json", &policy(&action, "allow")).write_json("r.json", &request(&action));
+    let mut reasons = Vec::new();
+    for arguments in [ROUTE, &["exec", "p.json", "r.json"]] {
+        for allowed in 0.. {
+            let mut starts = 0;
+            let ran =
+                intercept(scratch.command(arguments), &[libc::SYS_clone, libc::SYS_clone3], |_| {
+                    starts += 1;
+                    if starts > allowed { Reply::Fail(libc::EAGAIN) } else { Reply::Proceed }
+                });
+            if ran.status == 0 {
+                break;
+            }
+            assert!(ran.stderr.contains("`ulimit -u`"), "{ran:?}");
+            reasons.push(ran.json()["reason"].take());
+        }
+    }
+    reasons.dedup();
+    assert_eq!(reasons, ["check-unavailable", "preparation-unavailable", "spawn-failed"]);
 }

@@ -7,9 +7,9 @@ use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use rustix::fs::StatVfsMountFlags;
 use rustix::process::{self, Pid, WaitOptions};
 
+use super::intercept::{Call, Reply, intercept};
 use super::sample::{CATALOG, ROUTE, assert_reason, own_binary, sample};
 use crate::execution::pty::Pty;
 use crate::support::Ran;
@@ -42,24 +42,27 @@ fn a_tracer_makes_the_runtime_unsupported() {
 }
 
 #[test]
-fn set_id_rights_make_the_runtime_unsupported() {
+fn an_effective_id_that_is_not_the_real_one_makes_the_runtime_unsupported() {
+    let scratch = sample();
+    let real = [
+        (libc::SYS_getuid, process::getuid().as_raw()),
+        (libc::SYS_getgid, process::getgid().as_raw()),
+    ];
+    for (number, id) in real {
+        for arguments in [ROUTE, CATALOG] {
+            let other = |_: &Call| Reply::Return(i64::from(id) + 1);
+            assert_unsupported(&intercept(scratch.command(arguments), &[number], other));
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs root, and set-id bits that take effect"]
+fn as_root_set_id_bits_make_the_runtime_unsupported() {
     const NOBODY: u32 = 65_534;
     let scratch = sample();
     let binary = own_binary(&scratch);
-    let mount = rustix::fs::statvfs(&binary).unwrap().f_flag;
-    if mount.contains(StatVfsMountFlags::NOSUID)
-        || fs::read_to_string("/proc/self/status").unwrap().contains("NoNewPrivs:\t1")
-    {
-        return eprintln!("skipped: set-id bits have no effect here");
-    }
-    let other_group = process::getgroups().unwrap().into_iter().find(|it| *it != process::getgid());
-    let owners = match other_group {
-        _ if process::geteuid().is_root() => {
-            vec![(None, Some(NOBODY), 0o2755), (Some(NOBODY), None, 0o4755)]
-        }
-        Some(group) => vec![(None, Some(group.as_raw()), 0o2755)],
-        None => return eprintln!("skipped: this user has only one group"),
-    };
+    let owners = [(None, Some(NOBODY), 0o2755), (Some(NOBODY), None, 0o4755)];
     for (user, group, mode) in owners {
         chown(&binary, user, group).unwrap();
         fs::set_permissions(&binary, Permissions::from_mode(mode)).unwrap();

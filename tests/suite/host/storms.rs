@@ -16,11 +16,17 @@ use super::sample::{
 };
 use crate::support::{Ran, Scratch, action, policy, request};
 
-/// Prints how often each outcome came.
-fn tally(name: &str, outcomes: impl Iterator<Item = &'static str>) {
-    let mut counts = BTreeMap::new();
-    outcomes.for_each(|outcome| *counts.entry(outcome).or_insert(0) += 1);
-    println!("{name}: {counts:?}");
+/// Takes `runs` outcomes, and more until a tenth as many show that the fault landed.
+fn tally(name: &str, runs: usize, outcomes: impl Iterator<Item = &'static str>) {
+    let (mut counts, mut landed) = (BTreeMap::new(), 0);
+    for (taken, outcome) in (1..=runs.max(10) * 20).zip(outcomes) {
+        *counts.entry(outcome).or_insert(0) += 1;
+        landed += usize::from(outcome != "right");
+        if taken >= runs && landed >= runs.div_ceil(10) {
+            return println!("{name}: {counts:?}");
+        }
+    }
+    panic!("{name}: too few faults landed: {counts:?}");
 }
 
 fn start(scratch: &Scratch, arguments: &[&str]) -> Child {
@@ -34,6 +40,7 @@ fn plan_during(name: &str, runs: usize, scratch: &Scratch, mut toggle: impl FnMu
         scratch.run(PLAN)
     });
     assert_ne!(states[0], states[1]);
+    assert!(states.iter().all(|ran| ran.status == 0), "{states:?}");
     let outcome = |_| {
         let ran = scratch.run(PLAN);
         if ran.status == 0 {
@@ -44,7 +51,7 @@ fn plan_during(name: &str, runs: usize, scratch: &Scratch, mut toggle: impl FnMu
         "refused"
     };
     thread::scope(|scope| {
-        let plans = scope.spawn(|| tally(name, (0..runs).map(outcome)));
+        let plans = scope.spawn(|| tally(name, runs, (0..).map(outcome)));
         let mut random = fastrand::Rng::with_seed(1);
         while !plans.is_finished() {
             toggle();
@@ -87,13 +94,13 @@ fn signalled(
     assert_eq!(judge(&scratch.run(arguments)), "right");
     let usual = started.elapsed();
     let mut random = fastrand::Rng::with_seed(2);
-    let outcomes = [Signal::INT, Signal::TERM].into_iter().cycle().take(runs).map(|signal| {
+    let outcomes = [Signal::INT, Signal::TERM].into_iter().cycle().map(|signal| {
         let child = start(scratch, arguments);
         thread::sleep(usual.mul_f64(1.2 * random.f64()));
         kill_process(Pid::from_child(&child), signal).unwrap();
         judge(&child.wait_with_output().unwrap().into())
     });
-    tally(&format!("signals in {}", arguments[..2].join(" ")), outcomes);
+    tally(&format!("signals in {}", arguments[..2].join(" ")), runs, outcomes);
 }
 
 fn signalled_checks(runs: usize) {
@@ -198,15 +205,17 @@ fn worst_luck_with_changes_and_signals() {
 fn sixty_four_checks_at_once_agree() {
     let scratch = sample();
     let commands = [ROUTE, CATALOG, PLAN].map(|arguments| (arguments, scratch.run(arguments)));
-    let running = commands.iter().cycle().take(64).map(|(it, right)| (start(&scratch, it), right));
-    let outcomes = Vec::from_iter(running).into_iter().map(|(child, right)| {
-        let ran = Ran::from(child.wait_with_output().unwrap());
-        if ran == *right {
-            return "right";
+    let mut unanswered = Vec::from_iter(commands.iter().cycle().take(64));
+    // A machine can be busy enough to miss the deadline. Those go again, together.
+    for _ in 0..8 {
+        let running = Vec::from_iter(unanswered.drain(..).map(|it| (start(&scratch, it.0), it)));
+        for (child, command) in running {
+            let ran = Ran::from(child.wait_with_output().unwrap());
+            if ran != command.1 {
+                assert_reason(&ran, "check-timeout", 2);
+                unanswered.push(command);
+            }
         }
-        // A machine can be busy enough to miss the deadline.
-        assert_reason(&ran, "check-timeout", 2);
-        "timed out"
-    });
-    tally("64 at once", outcomes);
+    }
+    assert!(unanswered.is_empty() && commands.iter().all(|(_, right)| right.status == 0));
 }

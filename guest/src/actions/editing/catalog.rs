@@ -1,4 +1,4 @@
-//! `catalog add`.
+//! `catalog add` and `catalog remove`.
 
 use super::read::read_pair;
 use crate::actions::catalog::catalog;
@@ -50,4 +50,29 @@ fn try_add(
         }
     };
     draft.finish(|root| catalog(root, platform), &done)
+}
+
+pub fn remove_entry(platform: Platform, source: &Source, id: &str) -> Edit {
+    try_remove(platform, source, id).unwrap_or_else(Edit::from)
+}
+
+/// The entry's own files are not read: they may be why it goes.
+fn try_remove(platform: Platform, source: &Source, id: &str) -> Result<Edit, Refusal> {
+    let entries = read(source, Kind::Catalog, |root| catalog(root, platform))?;
+    let ids = Vec::from_iter(entries.iter().map(|entry| entry.id.as_str()));
+    let Some(index) = ids.iter().position(|it| *it == id) else {
+        return Err(Refusal::saying(
+            format_args!("{} has no entry {id}", source.path),
+            &format!("its entries are {}", ids.join(", ")),
+        ));
+    };
+    if ids.len() == 1 {
+        return Err(Refusal::saying(
+            format_args!("{id} is the only entry of {}, and a catalog needs one", source.path),
+            "add another first, or delete the file",
+        ));
+    }
+    let mut draft = Draft::new(source, Kind::Catalog, "actions");
+    draft.remove(index);
+    draft.finish(|root| catalog(root, platform), &format!("removed {id}"))
 }

@@ -9,7 +9,7 @@ mod request;
 mod rules;
 mod show;
 
-pub use catalog::add_entry;
+pub use catalog::{add_entry, remove_entry};
 pub use explain::explain;
 pub use presence::requested_paths;
 pub use request::write_request;

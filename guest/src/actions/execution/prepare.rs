@@ -9,6 +9,7 @@ use crate::actions::route::Handling;
 use crate::process::Launch;
 use crate::wit::actions::{ActionFiles, Interruption, Route, RouteObservation};
 use crate::wit::execution::{AttemptFacts, Binding, Bounds, Permit, Refusal, Verdict};
+use crate::wit::launching::ActionStamps;
 
 const DEFAULT_TIMEOUT_MS: u64 = 5_000;
 const DEFAULT_MAX_OUTPUT_BYTES: u64 = 65_536;
@@ -22,6 +23,25 @@ pub fn prepare(facts: &AttemptFacts) -> Verdict {
         };
         Verdict::Refuse(Refusal { output: not_started.report(facts.route), revoke })
     })
+}
+
+/// A yes is for the program and the directory that the paths led to when they were shown.
+pub fn prepare_confirmed(
+    facts: &AttemptFacts,
+    shown: &ActionStamps,
+    now: &ActionStamps,
+) -> Verdict {
+    match prepare(facts) {
+        Verdict::Permit(_) if shown != now => {
+            let what =
+                if shown.executable == now.executable { "working directory" } else { "executable" };
+            let cause =
+                format!("the {what} changed after the action was shown, so the yes is void\n");
+            let output = Reason::ApprovalUnavailable.because(cause).report(facts.route);
+            Verdict::Refuse(Refusal { output, revoke: false })
+        }
+        verdict => verdict,
+    }
 }
 
 fn decide(facts: &AttemptFacts) -> Result<Verdict, NotStarted> {

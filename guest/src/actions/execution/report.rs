@@ -6,6 +6,7 @@ use crate::json::{self, Word, words};
 use crate::process::{Ending, Outcome};
 use crate::wit::actions::{Decision, Route};
 use crate::wit::execution::RunFacts;
+use crate::wit::launching::OutcomeDetails;
 use crate::wit::types::Output;
 
 words!(
@@ -144,8 +145,8 @@ impl ExecutionReport {
     }
 }
 
-pub fn conclude(facts: &RunFacts) -> Output {
-    let (RunFacts { route, permit, .. }, outcome) = (facts, Outcome::from(facts));
+pub fn conclude(facts: &RunFacts, details: Option<&OutcomeDetails>) -> Output {
+    let (RunFacts { route, permit, .. }, outcome) = (facts, Outcome::from(facts).with(details));
     let (out, err) = (&outcome.out, &outcome.err);
     // The byte that showed an overflow is no part of the counts.
     let excess = out.bytes.saturating_add(err.bytes).saturating_sub(permit.launch.max_output_bytes);
@@ -171,8 +172,9 @@ pub fn conclude(facts: &RunFacts) -> Output {
         Ending::OutputLimit => (Reason::OutputLimit, interrupted),
         Ending::Cancelled => (Reason::ActionCancelled, interrupted),
     };
+    let cause = outcome.why_not_started("the executable", "the working directory");
     ExecutionReport::new(Decision::Allow, reason, execution, permit.confirmed)
-        .output(*route, String::new())
+        .output(*route, cause.map(|cause| cause + "\n").unwrap_or_default())
 }
 
 pub fn excerpt(tail: &[u8], total: u64) -> String {

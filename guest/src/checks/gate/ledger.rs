@@ -21,9 +21,8 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn of(facts: &RunFacts, review: &Review<'_>) -> Self {
-        let attempts = Vec::from_iter(facts.attempts.iter().map(Outcome::from));
-        let attempted = review.plan.policy.checks.iter().zip(&attempts);
+    pub fn of(facts: &RunFacts, attempts: &[Outcome], review: &Review<'_>) -> Self {
+        let attempted = review.plan.policy.checks.iter().zip(attempts);
         let results: Vec<_> = attempted
             .map(|(check, attempt)| {
                 CheckResult::new(check, None, CheckOutcome::of(check, attempt, facts.started_at_ms))

@@ -19,5 +19,5 @@ pub use diff::{counterpart_of, diff};
 pub use evidence::{evidence, evidence_files};
 pub use manifest::{locate_manifest, manifest_files};
 pub use review::{next_tool, prepare};
-pub use run::run;
+pub use run::{run, run_with_details};
 pub use settings::locate_settings;

@@ -12,25 +12,33 @@ use crate::checks::plan::UnverifiedControl;
 use crate::checks::policy::Check;
 use crate::escape::visible;
 use crate::json::{self, Word};
-use crate::process::Launch;
+use crate::process::{Launch, Outcome};
 use crate::refusal::Refusal;
 use crate::summary::{command, duration};
 use crate::wit::gate::{RunFacts, RunOrder, RunStep};
+use crate::wit::launching::OutcomeDetails;
 use crate::wit::types::{Output, Style};
 
 const APPROVE: &str = "--approve-review";
 const REVIEW_AGAIN: &str = "run `holdshort checks prepare` with the same arguments, read the review, and pass its approval_digest";
 
 pub fn run(facts: &RunFacts, style: Style) -> RunStep {
-    step(facts, style).unwrap_or_else(|refusal| RunStep {
+    run_with_details(facts, &[], style)
+}
+
+pub fn run_with_details(facts: &RunFacts, details: &[OutcomeDetails], style: Style) -> RunStep {
+    let attempts = facts.attempts.iter().enumerate();
+    let attempts =
+        Vec::from_iter(attempts.map(|(index, it)| Outcome::from(it).with(details.get(index))));
+    step(facts, &attempts, style).unwrap_or_else(|refusal| RunStep {
         progress: String::new(),
         order: RunOrder::Finish(refusal.into()),
     })
 }
 
-fn step(facts: &RunFacts, style: Style) -> Result<RunStep, Refusal> {
+fn step(facts: &RunFacts, attempts: &[Outcome], style: Style) -> Result<RunStep, Refusal> {
     let review = approved(facts)?;
-    let ledger = Ledger::of(facts, &review);
+    let ledger = Ledger::of(facts, attempts, &review);
     let checks = &review.plan.policy.checks;
     let done = ledger.results.len();
     let counted =
@@ -42,9 +50,23 @@ fn step(facts: &RunFacts, style: Style) -> Result<RunStep, Refusal> {
             progress += &counted(done + 1, &format!("{}: {}", check.id, command(&check.argv)));
             RunOrder::Launch(launch(facts, &review, check)?.into())
         }
-        _ => RunOrder::Finish(finish(facts, &review, ledger, style)),
+        _ => {
+            let output = finish(facts, &review, ledger, style);
+            let err = failed_starts(facts, &review, attempts) + &output.err;
+            RunOrder::Finish(Output { err, ..output })
+        }
     };
     Ok(RunStep { progress, order })
+}
+
+/// A line for each, since the report has no place for a cause.
+fn failed_starts(facts: &RunFacts, review: &Review<'_>, attempts: &[Outcome]) -> String {
+    let line = |(check, attempt): (&Check, &Outcome)| {
+        let Launch { executable, cwd, .. } = launch(facts, review, check).ok()?;
+        let cause = attempt.why_not_started(&executable, &cwd)?;
+        Some(format!("check {}: {cause}\n", visible(&check.id)))
+    };
+    review.plan.policy.checks.iter().zip(attempts).filter_map(line).collect()
 }
 
 fn approved(facts: &RunFacts) -> Result<Review<'_>, Refusal> {
