@@ -122,3 +122,13 @@ const _: [(); 16] = [
     error::<Undecided>(),
     movable::<Evaluator>(),
 ];
+
+#[test]
+#[cfg(feature = "cli")]
+fn its_words_serve_as_clap_values() {
+    use clap::ValueEnum;
+    assert_eq!(Decision::from_str("ask", false), Ok(Decision::Ask));
+    assert_eq!(Platform::from_str("macos", false), Ok(Platform::Macos));
+    assert_eq!(Route::from_str("mcp-stdio", false), Ok(Route::McpStdio));
+    assert_eq!(CatalogRoute::from_str("mcp-review", false), Ok(CatalogRoute::McpReview));
+}
