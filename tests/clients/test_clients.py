@@ -56,7 +56,8 @@ class Clients(unittest.TestCase):
         for name, result in seen["results"].items():
             text, *output = (block["text"] for block in result["content"])
             report = json.loads(text)
-            self.assertEqual(result["structuredContent"], report)
+            shown = {"output": output[0]} if output else {}
+            self.assertEqual(result["structuredContent"], report | shown)
             self.assertEqual(result["isError"], report["reason"] != "child-exited")
             outcomes[name] = (report["reason"], *output)
         return outcomes

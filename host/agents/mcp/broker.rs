@@ -1,7 +1,6 @@
 //! The review broker's door: a loopback port that lets one connection in.
 
-use std::io::{self, Write};
-use std::net::Ipv4Addr;
+use std::net::{self, Ipv4Addr};
 use std::path::Path;
 use std::time::Duration;
 
@@ -13,10 +12,15 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::endpoint::EndpointFile;
+use super::outbox::Outbox;
+use super::stdio;
 use crate::actions::execution::console;
 use crate::engine::wit::execution::{Broker, Closure};
 use crate::engine::{Budget, Engine};
 use crate::observe::probe;
+
+/// A connection's input and output.
+type Streams = (net::TcpStream, net::TcpStream);
 
 pub struct Listener {
     socket: TcpListener,
@@ -38,15 +42,19 @@ impl Listener {
         let port = socket.local_addr()?.port();
         let secret = (getrandom::u64()?, getrandom::u64()?, getrandom::u64()?, getrandom::u64()?);
         let rules = engine.execution(|it, store| it.call_open_broker(store, port, secret))?;
-        Ok(EndpointFile::create(path, &rules.file).map(|file| {
-            let _ = io::stdout().write_all(rules.ready.out.as_bytes());
-            console::note(&rules.ready.err);
-            (Self { socket, attempts_left: rules.max_attempts, rules }, file)
-        }))
+        let file = match EndpointFile::create(path, &rules.file) {
+            Ok(file) => file,
+            Err(closure) => return Ok(Err(closure)),
+        };
+        if !announce(&rules.ready.out).await {
+            console::note("stdout: the ready line was not delivered\n");
+        }
+        console::note(&rules.ready.err);
+        Ok(Ok((Self { socket, attempts_left: rules.max_attempts, rules }, file)))
     }
 
     /// The next connection that gives the token, while attempts are left. Pending ones are closed.
-    pub async fn authenticate(&mut self) -> Option<TcpStream> {
+    pub async fn authenticate(&mut self) -> Option<Streams> {
         let Self { socket: listener, rules, attempts_left } = self;
         let time = Duration::from_millis(rules.greeting_timeout_ms.into());
         let mut pending = JoinSet::new();
@@ -54,8 +62,8 @@ impl Listener {
             tokio::select! {
                 biased;
                 Some(greeted) = pending.join_next() => {
-                    if let Ok(Ok(Some(socket))) = greeted {
-                        return Some(socket);
+                    if let Ok(Ok(Some(streams))) = greeted {
+                        return Some(streams);
                     }
                 }
                 accepted = listener.accept(), if *attempts_left > 0 => {
@@ -70,12 +78,20 @@ impl Listener {
     }
 }
 
+async fn announce(line: &str) -> bool {
+    let Ok(stdout) = Outbox::start(stdio::output()) else { return false };
+    stdout.push(line.as_bytes());
+    stdout.flush().await.is_ok()
+}
+
 /// Reads byte by byte, since MCP traffic follows at once.
-async fn greet(mut socket: TcpStream, expected: String) -> Option<TcpStream> {
+async fn greet(mut socket: TcpStream, expected: String) -> Option<Streams> {
     let mut line = Vec::new();
     while line.len() < expected.len() && line.last() != Some(&b'\n') {
         line.push(socket.read_u8().await.ok()?);
     }
     let _ = socket.set_nodelay(true);
-    bool::from(line.ct_eq(expected.as_bytes())).then_some(socket)
+    let socket = bool::from(line.ct_eq(expected.as_bytes())).then_some(socket)?.into_std().ok()?;
+    socket.set_nonblocking(false).ok()?;
+    Some((socket.try_clone().ok()?, socket))
 }

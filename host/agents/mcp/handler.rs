@@ -9,7 +9,8 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::json;
+use serde_json::{Value, json};
+use tokio::sync::OwnedMutexGuard;
 
 use super::toolbox::{Called, Toolbox};
 use crate::actions::execution::unavailable;
@@ -67,9 +68,8 @@ impl Handler {
         }
     }
 
-    /// The only wait for the turn is on a cancelled call, whose child is being killed.
-    async fn run(&self, index: usize, cancel: Cancel) -> Called {
-        let turn = Arc::clone(&self.turn).lock_owned().await;
+    /// The turn is over when the child is gone.
+    async fn run(&self, turn: OwnedMutexGuard<()>, index: usize, cancel: Cancel) -> Called {
         let toolbox = Arc::clone(&self.toolbox);
         let work = tokio::task::spawn_blocking(move || {
             let _turn = turn;
@@ -113,7 +113,14 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (index, cancel) = self.admit(&request)?;
-        let mut running = std::pin::pin!(self.run(index, cancel.clone()));
+        // The only wait is for a cancelled call, whose child is being ended. Calls that are
+        // cancelled meanwhile must not line up behind it.
+        let Some(turn) = context.ct.run_until_cancelled(Arc::clone(&self.turn).lock_owned()).await
+        else {
+            cancel.cancel();
+            return Err(ErrorData::internal_error("cancelled", None));
+        };
+        let mut running = std::pin::pin!(self.run(turn, index, cancel.clone()));
         let finished = context.ct.run_until_cancelled(&mut running).await;
         cancel.cancel();
         let called = match finished {
@@ -125,10 +132,15 @@ impl ServerHandler for Handler {
 }
 
 fn result((report, output): Called) -> CallToolResult {
+    let mut structured: Option<Value> = serde_json::from_str(&report.stdout).ok();
+    // Some clients show a model only the structured content.
+    if let (Some(Value::Object(members)), Some(output)) = (&mut structured, &output) {
+        members.insert("output".to_owned(), output.as_str().into());
+    }
     let texts = [Some(report.stdout.trim_end().to_owned()), output];
     let mut result =
         CallToolResult::success(texts.into_iter().flatten().map(ContentBlock::text).collect());
-    result.structured_content = serde_json::from_str(&report.stdout).ok();
+    result.structured_content = structured;
     result.is_error = Some(report.status != 0);
     result
 }

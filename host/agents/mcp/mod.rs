@@ -4,10 +4,13 @@ mod broker;
 mod connection;
 mod endpoint;
 mod handler;
+mod outbox;
 mod relay;
+mod stdio;
 mod toolbox;
 
 use std::future;
+use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,7 +19,7 @@ use anyhow::Result;
 use tokio::time::sleep;
 
 use self::broker::Listener;
-use self::connection::Opening;
+use self::connection::Connection;
 use self::handler::Handler;
 use self::toolbox::Toolbox;
 pub use self::toolbox::{Options, Source};
@@ -65,7 +68,7 @@ fn try_serve(options: Options, endpoint: Option<&Path>, signals: &Cancel) -> Res
         handler.stop().await;
         closure
     });
-    // A read of stdin cannot be called off, so it is not waited for.
+    // A note may be stuck on stderr, so it is not waited for.
     runtime.shutdown_background();
     // The connection may have seen a signal first, and ended as if the client had left.
     close(if signals.is_cancelled() { Closure::Cancelled } else { closure? })
@@ -73,23 +76,37 @@ fn try_serve(options: Options, endpoint: Option<&Path>, signals: &Cancel) -> Res
 
 async fn connect(handler: &Arc<Handler>, endpoint: Option<&Path>) -> Result<Closure> {
     let Some(path) = endpoint else {
-        let opening = connection::open(handler, tokio::io::stdin(), tokio::io::stdout()).await;
-        return Ok(opening.finish().await);
+        return Ok(match open(handler, stdio::input(), stdio::output()).await {
+            Ok(connection) => connection.finish().await,
+            Err(closure) => closure,
+        });
     };
     let (mut listener, _file) = match Listener::open(path).await? {
         Ok(opened) => opened,
         Err(closure) => return Ok(closure),
     };
-    while let Some(socket) = listener.authenticate().await {
-        let (input, output) = socket.into_split();
-        let opening = connection::open(handler, input, output).await;
-        // The official TypeScript client probes through a relay of its own, then starts another.
-        if !matches!(opening, Opening::Probe) {
-            drop(listener);
-            return Ok(opening.finish().await);
+    while let Some((input, output)) = listener.authenticate().await {
+        match open(handler, input, output).await {
+            // The official TypeScript client probes through a relay of its own, then starts another.
+            Ok(connection) if connection.was_probe() => {}
+            Ok(connection) => {
+                drop(listener);
+                return Ok(connection.finish().await);
+            }
+            Err(closure) => return Ok(closure),
         }
     }
     Ok(Closure::AttemptsSpent)
+}
+
+async fn open(
+    handler: &Arc<Handler>,
+    input: impl Read + Send + 'static,
+    output: impl Write + Send + 'static,
+) -> Result<Connection<Arc<Handler>>, Closure> {
+    let max_frame_bytes = handler.toolbox.service.max_frame_bytes as usize;
+    Connection::open(Arc::clone(handler), input, output, max_frame_bytes, handler.stopping.clone())
+        .await
 }
 
 async fn cancelled(signals: &Cancel) {

@@ -2,14 +2,19 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpStream};
-use std::sync::mpsc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use super::connection::UNDELIVERED;
+use super::stdio;
+use crate::actions::execution::console;
 use crate::engine::wit::execution::{Closure, Endpoint};
 
 const CONNECT_TIME: Duration = Duration::from_secs(3);
-/// How long the broker has for its last answers once the client has left.
+/// Once the client has left, how long its last answers may stand still.
 const FAREWELL_TIME: Duration = Duration::from_secs(5);
 
 pub fn run(endpoint: &Endpoint) -> Closure {
@@ -26,18 +31,52 @@ fn carry(mut socket: TcpStream, greeting: &str) -> io::Result<Closure> {
     let (ended, endings) = mpsc::channel();
     let (outbound, outbound_ended) = (socket.try_clone()?, ended.clone());
     thread::Builder::new().spawn(move || {
-        let why = copy(io::stdin(), &outbound, Closure::Disconnected, Closure::BrokerLeft);
+        let why =
+            copy(stdio::input(), &outbound, Closure::Disconnected, Closure::BrokerLeft, |_| {});
         let _ = outbound_ended.send(why);
         let _ = outbound.shutdown(Shutdown::Write);
     })?;
+    let answers = Arc::<Answers>::default();
+    let noted = Arc::clone(&answers);
     thread::Builder::new().spawn(move || {
-        ended.send(copy(socket, io::stdout(), Closure::BrokerLeft, Closure::TransportFailed))
+        let note = |bytes: &[u8]| noted.note(bytes);
+        ended.send(copy(
+            socket,
+            stdio::output(),
+            Closure::BrokerLeft,
+            Closure::TransportFailed,
+            note,
+        ))
     })?;
     let first = endings.recv().map_err(io::Error::other)?;
     if first == Closure::Disconnected {
-        let _ = endings.recv_timeout(FAREWELL_TIME);
+        let last = loop {
+            answers.have_moved.store(false, Ordering::SeqCst);
+            match endings.recv_timeout(FAREWELL_TIME) {
+                Err(RecvTimeoutError::Timeout) if answers.have_moved.load(Ordering::SeqCst) => {}
+                last => break last,
+            }
+        };
+        if last != Ok(Closure::BrokerLeft) || answers.are_cut.load(Ordering::SeqCst) {
+            console::note(UNDELIVERED);
+        }
     }
     Ok(first)
+}
+
+/// How far the broker's answers have come.
+#[derive(Default)]
+struct Answers {
+    have_moved: AtomicBool,
+    /// The last byte so far does not end a line.
+    are_cut: AtomicBool,
+}
+
+impl Answers {
+    fn note(&self, delivered: &[u8]) {
+        self.have_moved.store(true, Ordering::SeqCst);
+        self.are_cut.store(!delivered.ends_with(b"\n"), Ordering::SeqCst);
+    }
 }
 
 /// Says which side ended. `io::copy` would neither tell nor flush.
@@ -46,8 +85,9 @@ fn copy(
     mut to: impl Write,
     from_ended: Closure,
     to_ended: Closure,
+    copied: impl Fn(&[u8]),
 ) -> Closure {
-    let mut buffer = [0; 16 << 10];
+    let mut buffer = [0; 4 << 10];
     loop {
         let bytes = match from.read(&mut buffer) {
             Ok(length @ 1..) => buffer.get(..length).unwrap_or_default(),
@@ -57,5 +97,6 @@ fn copy(
         if to.write_all(bytes).and_then(|()| to.flush()).is_err() {
             return to_ended;
         }
+        copied(bytes);
     }
 }

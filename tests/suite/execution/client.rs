@@ -120,7 +120,11 @@ pub fn report(answer: &Value) -> Value {
     let result = &answer["result"];
     let text = result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("{answer}"));
     let report: Value = serde_json::from_str(text).unwrap();
-    assert_eq!(result["structuredContent"], report);
+    let mut structured = report.clone();
+    if let Some(output) = result["content"][1].get("text") {
+        structured["output"] = output.clone();
+    }
+    assert_eq!(result["structuredContent"], structured);
     assert_eq!(result["isError"], report["execution"]["exitCode"] != 0);
     report
 }

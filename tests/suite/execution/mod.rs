@@ -14,3 +14,5 @@ mod rules;
 mod stdio;
 mod supervision;
 mod terminal;
+#[cfg(target_os = "linux")]
+mod unruly;

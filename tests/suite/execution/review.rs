@@ -14,15 +14,15 @@ use super::rig::*;
 use super::terminal::yes;
 use crate::support::{Ran, Scratch};
 
-struct Broker<'a> {
+pub struct Broker<'a> {
     scratch: &'a Scratch,
-    pty: Pty,
-    process: Child,
+    pub pty: Pty,
+    pub process: Child,
     endpoint: Value,
 }
 
 impl<'a> Broker<'a> {
-    fn start(scratch: &'a Scratch) -> Self {
+    pub fn start(scratch: &'a Scratch) -> Self {
         Self::from(scratch, route(scratch, "mcp-review", &["e.json"]))
     }
 
@@ -34,7 +34,7 @@ impl<'a> Broker<'a> {
         Self { scratch, pty, process, endpoint }
     }
 
-    fn relay(&self) -> Command {
+    pub fn relay(&self) -> Command {
         self.scratch.command(&["mcp-connect", "e.json"])
     }
 
@@ -46,13 +46,13 @@ impl<'a> Broker<'a> {
         socket
     }
 
-    fn confirm(&mut self) {
+    pub fn confirm(&mut self) {
         let yes = yes(&mut self.pty);
         self.pty.press(&yes);
     }
 
     /// Waits for its end, which must take the endpoint file along.
-    fn finish(mut self) -> Ran {
+    pub fn finish(mut self) -> Ran {
         let ran = self.pty.finish(self.process);
         assert!(!self.scratch.path("e.json").exists());
         ran
@@ -220,6 +220,21 @@ fn an_endpoint_that_is_not_ours_is_left_alone() {
         pty.press("\x03");
         pty.finish(process);
         fs::remove_file(path).expect("the file is still there");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_ready_line_that_is_stuck_or_lost_is_named_and_holds_nothing_up() {
+    for stdout in ["exec >/dev/full", "mkfifo full; exec 1<>full; head -c 65536 /dev/zero"] {
+        let scratch = scripted(MARK, "ask");
+        let mut command = Command::new("/bin/sh");
+        let script = format!("{stdout}; exec \"$0\" mcp-review p.json r.json e.json");
+        command.args(["-c", &script, crate::support::BINARY]).current_dir(scratch.root());
+        let mut broker = Broker::from(&scratch, command);
+        broker.pty.press("\x03");
+        let ran = broker.finish();
+        assert!(ran.status == 2 && ran.stderr.contains("ready line was not delivered"), "{ran:?}");
     }
 }
 

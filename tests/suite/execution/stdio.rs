@@ -63,6 +63,43 @@ fn arguments_and_unknown_tools_are_refused() {
 }
 
 #[test]
+fn null_is_as_good_as_left_out() {
+    let scratch = scripted(MARK, "allow");
+    let mut client = serve(&scratch, &[]);
+    for key in ["arguments", "_meta", "inputResponses", "requestState"] {
+        let answer = client.request("tools/call", json!({"name": SELECTED, key: null}));
+        assert_eq!(report(&answer)["reason"], "child-exited");
+    }
+    let given = json!({"name": SELECTED, "arguments": {"args": null}, "requestState": null});
+    assert_eq!(client.request("tools/call", given)["error"]["code"], -32602);
+    assert_eq!(runs(&scratch), 4);
+}
+
+#[test]
+fn shown_output_is_in_the_structured_content_too() {
+    let scratch = scripted("echo NEEDLE; exit 3", "allow");
+    let answer = serve(&scratch, &["--show-output"]).call(SELECTED);
+    assert_eq!(report(&answer), exec(&scratch, &[]).json());
+    let structured = &answer["result"]["structuredContent"];
+    assert_eq!(structured["output"], "NEEDLE\n");
+    let schema = scratch.run(&["schema", "exec-report"]).json();
+    jsonschema::validate(&schema, structured).unwrap();
+}
+
+#[test]
+fn each_cause_reaches_stderr_once() {
+    let scratch = scripted(MARK, "allow");
+    scratch.write("p.json", "{}");
+    let mut client = serve(&scratch, &[]);
+    assert_not_started(&client.run(SELECTED), "policy-deny");
+    scratch.write("p.json", "[]");
+    for _ in 0..5 {
+        assert_not_started(&client.run(SELECTED), "configuration-changed");
+    }
+    assert!(client.disconnect().stderr.matches("until it restarts").count() < 3);
+}
+
+#[test]
 fn a_policy_cut_short_stays_refused_after_it_is_restored() {
     let scratch = scripted(MARK, "allow");
     let whole = fs::read(scratch.path("p.json")).unwrap();
