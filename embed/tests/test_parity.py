@@ -166,6 +166,9 @@ def test_bytes_that_are_not_utf_8(tmp_path):
     assert agreed(tmp_path, "checks plan", ".").status == 0
     lay_out(tmp_path, {os.fsdecode(b"src/caf\xe9"): ""})
     assert says(agreed(tmp_path, "checks plan", "."), "caf\\\\xe9: the name is not UTF-8")
+    lay_out(tmp_path, project(2, {os.fsdecode(b"src/caf\xe8"): ""}, exclude=["src/caf?"]))
+    plan = json.loads(agreed(tmp_path, "checks plan", ".").stdout)
+    assert plan["excluded"] == ["src/caf\\xe8", "src/caf\\xe9"]
 
 
 def test_a_fifo_in_the_tree_is_not_opened(tmp_path):

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 use holdshort_evaluator::actions;
 use holdshort_evaluator::checks::exclude::{self, Matcher};
 use holdshort_evaluator::checks::format::Format;
-use holdshort_evaluator::checks::init::gitignore::{self, Line};
+use holdshort_evaluator::checks::init::ignore_files::Guesses;
 use holdshort_evaluator::checks::init::overlap::overlap;
 use holdshort_evaluator::checks::{paths, shebang};
 use holdshort_evaluator::digest::Digest;
@@ -85,19 +85,18 @@ fn script(head: &[u8]) {
     assert!(found.through_env.is_none_or(|name| words.find(|&word| word != "-S") == Some(name)));
 }
 
-/// An ignored pattern is a valid exclude, and it overlaps each `!` line that keeps a path of its own.
+/// A guessed pattern overlaps each `!` line that keeps a path of its own.
 fn ignored(text: &str, path: &str) {
     // The `./` keeps fast_glob from reading a leading `!` as a negation.
     let matches = |glob: &str| {
         fast_glob::validate(glob).is_ok()
             && fast_glob::glob_match(format!("./{glob}"), format!("./{path}"))
     };
-    let lines: Vec<_> = gitignore::lines(text).take(8).collect();
-    for line in &lines {
-        let Line::Ignore(glob) = line else { continue };
-        assert_eq!(exclude::check(glob), Ok(()));
-        for other in &lines {
-            let Line::Keep(_, kept) = other else { continue };
+    let mut guesses = Guesses::default();
+    guesses.add(text.as_bytes(), "", "");
+    let usable = guesses.ignored.iter().map(|it| &it.glob).filter(|it| exclude::check(it).is_ok());
+    for glob in usable.take(4) {
+        for kept in guesses.kept.iter().take(4) {
             assert!(
                 overlap(glob, kept) || !(matches(glob) && matches(kept)),
                 "{glob:?} {kept:?} {path:?}"

@@ -2,7 +2,8 @@
 
 use std::fmt::{Display, Write};
 
-use crate::escape::visible;
+use crate::escape::{is_hidden, visible};
+use crate::wit::types::Platform;
 
 const SHOWN_OF_A_LIST: usize = 8;
 
@@ -32,6 +33,22 @@ pub fn command(argv: &[String]) -> String {
         if argument.chars().all(plain) { argument.clone() } else { format!("{argument:?}") }
     };
     argv.iter().map(shown).collect::<Vec<_>>().join(" ")
+}
+
+/// A path as one word of a command that the user may paste, or `placeholder` if some shell of the
+/// platform could misread it.
+pub fn pasteable(platform: Platform, path: &str, placeholder: &str) -> String {
+    let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-./".contains(it);
+    // Inside single quotes, fish still reads a backslash and csh a `!`.
+    let is_quotable = |it: char| !is_hidden(it) && !"'\\!\u{fffd}".contains(it);
+    let word = if path.starts_with('-') { format!("./{path}") } else { path.to_owned() };
+    if !path.is_empty() && path.chars().all(is_plain) {
+        word
+    } else if !path.is_empty() && platform != Platform::Windows && path.chars().all(is_quotable) {
+        format!("'{word}'")
+    } else {
+        placeholder.to_owned()
+    }
 }
 
 pub fn duration(ms: u64) -> String {

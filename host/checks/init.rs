@@ -1,16 +1,18 @@
 //! `checks init`: observe what the evaluator asks for, then write what it proposes.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
+use std::{env, fs};
 
 use anyhow::Result;
 
 use super::project;
 use crate::cancel::Cancel;
-use crate::engine::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
+use crate::engine::wit::onboarding::{
+    GitInitFacts, InitFacts, InitStep, NewFile, Proposal, Scaffold,
+};
 use crate::engine::{Budget, Engine};
-use crate::observe::{self, Folder, Progress, probe, tool};
+use crate::observe::{self, Folder, Progress, git, probe, tool};
 use crate::report::Report;
 
 pub fn init(target: &Path, command: Vec<String>) -> Report {
@@ -20,7 +22,7 @@ pub fn init(target: &Path, command: Vec<String>) -> Report {
 fn propose(target: &Path, command: Vec<String>) -> Result<Report> {
     let engine = &mut Engine::new(Budget::TREES)?;
     let folder = Folder::open(target);
-    let mut facts = InitFacts {
+    let base = InitFacts {
         platform: probe::PLATFORM,
         target: folder.as_ref().map_err(|failure| *failure).and_then(|_| tool::canonical(target)),
         given_target: target.display().to_string(),
@@ -30,11 +32,23 @@ fn propose(target: &Path, command: Vec<String>) -> Result<Report> {
         tools: Vec::new(),
         entries: None,
     };
+    let search_path = env::var_os("PATH").unwrap_or_default().into_encoded_bytes();
+    let mut facts = GitInitFacts { base, search_path, git: None };
     loop {
-        match engine.onboarding(|it, store| it.call_propose(store, &facts))? {
-            Proposal::Read(wanted) => facts.files.push(project::read(target, wanted)),
-            Proposal::Probe(wanted) => facts.tools.push(tool::probe(wanted)),
-            Proposal::ListTree(scope) => {
+        let step = engine.onboarding(|it, store| it.call_propose_with_git(store, &facts))?;
+        let GitInitFacts { base, git, .. } = &mut facts;
+        match step {
+            InitStep::AskGit => {
+                *git = Some(git::ask(target, git::Wanted::FilesAndIgnored, &Cancel::new()))
+            }
+            InitStep::ReadAll(wanted) => {
+                base.files.extend(wanted.into_iter().map(|it| project::read(target, it)))
+            }
+            InitStep::Other(Proposal::Read(wanted)) => {
+                base.files.push(project::read(target, wanted))
+            }
+            InitStep::Other(Proposal::Probe(wanted)) => base.tools.push(tool::probe(wanted)),
+            InitStep::Other(Proposal::ListTree(scope)) => {
                 let Ok(folder) = &folder else {
                     anyhow::bail!("asked to list a target that is not open")
                 };
@@ -45,10 +59,10 @@ fn propose(target: &Path, command: Vec<String>) -> Result<Report> {
                     &Cancel::new(),
                     &Progress::on_terminal(),
                 )?;
-                facts.entries = Some(walk.found.into_iter().map(|found| found.entry).collect());
+                base.entries = Some(walk.found.into_iter().map(|found| found.entry).collect());
             }
-            Proposal::Refuse(output) => return Ok(Report::new(output)),
-            Proposal::Write(scaffold) => {
+            InitStep::Other(Proposal::Refuse(output)) => return Ok(Report::new(output)),
+            InitStep::Other(Proposal::Write(scaffold)) => {
                 return Ok(match write(target, &scaffold) {
                     Ok(()) => Report::new(scaffold.output),
                     Err(error) => Report::diagnostic(

@@ -2,6 +2,7 @@
 
 mod file;
 mod folder;
+pub mod git;
 mod hash;
 mod parallel;
 pub mod paths;

@@ -54,9 +54,14 @@ pub fn snapshot(
     Ok(handed_over(first, changed))
 }
 
+/// A walk goes on past a name that is not UTF-8 only if it is excluded.
+fn is_excluded(node: &Node) -> bool {
+    matches!(node, Node::Skipped | Node::ForeignName(_))
+}
+
 fn differences(first: &Walk, second: &Walk) -> Vec<String> {
     fn compared(walk: &Walk) -> impl Iterator<Item = (&str, (Option<&Node>, bool, u128))> {
-        walk.found.iter().filter(|found| found.entry.node != Node::Skipped).map(|found| {
+        walk.found.iter().filter(|found| !is_excluded(&found.entry.node)).map(|found| {
             let state = match &found.entry.node {
                 Node::File(file) => (None, file.executable, found.fingerprint),
                 other => (Some(other), false, 0),
@@ -121,7 +126,7 @@ impl Reader<'_> {
     fn is_untouched(&self, state: &mut ThreadState<'_>, found: &Found, scope: &Scope) -> bool {
         let path = &found.entry.path;
         let fingerprint = match (&found.entry.node, found.stamp) {
-            (Node::Skipped, _) => return true,
+            (node, _) if is_excluded(node) => return true,
             (Node::Directory, _) => {
                 let names = self
                     .target

@@ -33,15 +33,15 @@ pub struct Options<'a> {
     pub show_output: bool,
     /// Gets the output within the bound, both streams in the order that they were read. It must not
     /// wait for anyone, or the child would wait too.
-    pub on_output: &'a mut dyn FnMut(&[u8]),
+    pub on_output: &'a mut dyn FnMut(Stream, &[u8]),
 }
 
 impl Options<'_> {
-    fn pass_on(&mut self, bytes: &[u8]) {
+    fn pass_on(&mut self, stream: Stream, bytes: &[u8]) {
         if self.show_output {
             console::send(bytes);
         }
-        (self.on_output)(bytes);
+        (self.on_output)(stream, bytes);
     }
 }
 
@@ -79,7 +79,7 @@ fn run(
             .map_err(|error| Step::Create.failed(error))?;
         while tally.room() > 0 && pipes.any_open() {
             if let Some((stream, bytes)) = read(&mut pipes, killed, tally.room()) {
-                options.pass_on(tally.count(stream, bytes));
+                options.pass_on(stream, tally.count(stream, bytes));
             }
         }
         let _ = tell.send(if tally.room() == 0 { ReadEnd::Overflow } else { ReadEnd::Drained });

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ._captures import judge, saved, saved_entry
 from ._disk import DiskProject
 from ._engine import NO_ANSWER, Engine, document, evaluator_unavailable, field
-from ._facts import Failure
+from ._facts import Entry
 from ._file import UNREADABLE, failure_of
 from ._held import HeldProject, TreeEntry
 from ._snapshot import Project, snapshot
@@ -21,11 +21,11 @@ def plan_checks(
     `config` is relative to `target`, and defaults to `.agentic/checks.json`.
     """
     path = os.fsencode(target)
-    project: Project | Failure
+    project: Project | Entry
     try:
         project = DiskProject(path)
     except UNREADABLE as error:
-        project = failure_of(error)
+        project = Entry(path.decode(errors="replace"), "failed", failure_of(error))
     return _plan(project, config, format)
 
 
@@ -40,23 +40,24 @@ def evaluate_plan(
     return _plan(HeldProject(tree), config, format)
 
 
-def _plan(project: Project | Failure, config: str | None, style: Format) -> Report:
+def _plan(project: Project | Entry, config: str | None, style: Format) -> Report:
+    """`project` is a failed entry if the target could not be opened."""
     require_one_of("format", style, Format)
     if not isinstance(config, str | None):
         raise TypeError("config must be a str, with `/` between its parts")
     facts: dict[str, object] = {
         "style": style,
-        "target_failure": project if isinstance(project, str) else None,
+        "target_failure": project.detail if isinstance(project, Entry) else None,
         "config": config,
         "policy": saved("other"),
-        "working_directories": [],
+        "working_directories": [saved_entry(project)] if isinstance(project, Entry) else [],
         "entries": [],
         "changed": [],
         "policy_again": saved("other"),
     }
     try:
         engine = Engine()
-        if not isinstance(project, str):
+        if not isinstance(project, Entry):
             facts |= _observe(engine, project, config)
         return judge(engine, "checks plan", facts)
     except NO_ANSWER as error:

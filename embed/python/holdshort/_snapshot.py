@@ -24,7 +24,9 @@ def snapshot(engine: Engine, project: Project, scope: Any) -> tuple[list[Entry],
     second, complete = walker.walk()
     if not complete:
         return second, []
-    return first, sorted({it.path for it in set(first) ^ set(second) if it.kind != "skipped"})
+    # A walk goes on past a name that is not UTF-8 only if it is excluded.
+    excluded = ("skipped", "foreign-name")
+    return first, sorted({it.path for it in set(first) ^ set(second) if it.kind not in excluded})
 
 
 class _Walker:

@@ -2,7 +2,7 @@
 
 use crate::json::{Kind, Member, Node, words};
 use crate::platform::absolute_path;
-use crate::variables;
+use crate::variables::{self, Letters};
 use crate::wit::actions::Decision;
 use crate::wit::types::Platform;
 
@@ -97,7 +97,7 @@ fn action(node: Node<'_>, platform: Platform) -> Option<Action> {
 
 fn variable(member: &Member<'_>, node: Node<'_>) -> Option<(String, String)> {
     let value = node.os_string();
-    let name = variables::name(member, node)?;
+    let name = variables::name(member, node, Letters::UpperCase)?;
     if name == COVERAGE_VARIABLE && !value.as_ref()?.is_empty() {
         return node.refuse("NODE_V8_COVERAGE may only be empty", "remove the variable");
     }

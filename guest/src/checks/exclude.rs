@@ -1,6 +1,6 @@
 //! Format 2's `exclude`: globs over whole target-relative paths.
 
-use super::paths::{ROOT, folders_above};
+use super::paths::{ROOT, with_folders_above};
 
 pub const MAX_PATTERNS: usize = 1_024;
 pub const MAX_PATTERN_BYTES: usize = 512;
@@ -42,14 +42,22 @@ fn escapes_a_name(pattern: &str) -> bool {
         .any(|rest| !rest.starts_with(|next: char| next.is_ascii_punctuation()))
 }
 
-/// A pattern that matches exactly `path`.
-pub fn literal(path: &str) -> String {
+/// A pattern that matches `path`. It has a `?` for each byte that no pattern may hold, and otherwise
+/// matches nothing else.
+pub fn literal(path: impl AsRef<[u8]>) -> String {
     let mut pattern = String::new();
-    for character in path.chars() {
-        if SPECIAL.contains(&character) || character == '!' {
-            pattern.push('\\');
+    for chunk in path.as_ref().utf8_chunks() {
+        for character in chunk.valid().chars() {
+            if character.is_control() || character == '\\' {
+                pattern += &"?".repeat(character.len_utf8());
+                continue;
+            }
+            if SPECIAL.contains(&character) || character == '!' {
+                pattern.push('\\');
+            }
+            pattern.push(character);
         }
-        pattern.push(character);
+        pattern += &"?".repeat(chunk.invalid().len());
     }
     pattern
 }
@@ -72,13 +80,18 @@ impl<'a> Matcher<'a> {
     }
 
     /// The first pattern that matches `path`. The effort is added to `work`.
-    pub fn find(&self, path: &str, work: &mut u64) -> Result<Option<&'a str>, TooCostly> {
-        let last = path.as_bytes().last();
+    pub fn find(
+        &self,
+        path: impl AsRef<[u8]>,
+        work: &mut u64,
+    ) -> Result<Option<&'a str>, TooCostly> {
+        let path = path.as_ref();
+        let last = path.last();
         for pattern in &self.0 {
             let candidate = pattern.suffix.as_bytes().last().is_none_or(|byte| last == Some(byte))
-                && path.ends_with(pattern.suffix)
-                && path.starts_with(pattern.prefix)
-                && path != ROOT;
+                && path.ends_with(pattern.suffix.as_bytes())
+                && path.starts_with(pattern.prefix.as_bytes())
+                && path != ROOT.as_bytes();
             if candidate {
                 *work = work.saturating_add(pattern.cost.saturating_mul(path.len() as u64));
                 if *work > MAX_WORK {
@@ -93,9 +106,14 @@ impl<'a> Matcher<'a> {
     }
 
     /// The first pattern that matches `path` or a folder above it.
-    pub fn covering(&self, path: &str, work: &mut u64) -> Result<Option<&'a str>, TooCostly> {
-        let folders = folders_above(path);
-        folders.chain([path]).find_map(|path| self.find(path, work).transpose()).transpose()
+    pub fn covering(
+        &self,
+        path: impl AsRef<[u8]>,
+        work: &mut u64,
+    ) -> Result<Option<&'a str>, TooCostly> {
+        with_folders_above(path.as_ref())
+            .find_map(|path| self.find(path, work).transpose())
+            .transpose()
     }
 }
 

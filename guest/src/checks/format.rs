@@ -19,6 +19,9 @@ pub enum Format {
     Two,
 }
 
+// The advice to upgrade must know every format.
+const _: () = assert!(Kind::CheckPolicy.version().latest == Format::ALL.len() as u64);
+
 /// What a format can express.
 pub struct Features {
     /// `$schema` and `description`.
@@ -39,6 +42,8 @@ pub struct Features {
     pub scripts: bool,
     /// Variables taken from the caller.
     pub pass_env: bool,
+    /// Names of variables such as `http_proxy`.
+    pub lower_case_variables: bool,
     /// A run may be accepted on another machine.
     pub any_host: bool,
 }
@@ -87,6 +92,7 @@ impl Format {
                 execute_bit: false,
                 scripts: false,
                 pass_env: false,
+                lower_case_variables: false,
                 any_host: false,
             },
             Self::Two => &Features {
@@ -99,6 +105,7 @@ impl Format {
                 execute_bit: true,
                 scripts: true,
                 pass_env: true,
+                lower_case_variables: true,
                 any_host: true,
             },
         }

@@ -4,6 +4,7 @@ pub mod exclude;
 pub mod fields;
 pub mod format;
 pub mod gate;
+pub mod git;
 pub mod init;
 pub mod outcome;
 pub mod paths;
@@ -11,6 +12,7 @@ pub mod plan;
 pub mod policy;
 pub mod scope;
 pub mod shebang;
+pub mod toolchains;
 pub mod tools;
 
 pub use plan::walk::select;

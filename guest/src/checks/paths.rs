@@ -54,9 +54,10 @@ pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or(ROOT, |(parent, _)| parent)
 }
 
-/// The folders above `path`, outermost first, without the target itself.
-pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').filter_map(|(end, _)| path.get(..end))
+/// The folders above `path`, outermost first and without the target itself, and then `path`.
+pub fn with_folders_above(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let slashes = path.iter().enumerate().filter(|(_, byte)| **byte == b'/');
+    slashes.filter_map(|(end, _)| path.get(..end)).chain([path])
 }
 
 fn check_length(format: Format, path: &str) -> Result<(), PathFault> {

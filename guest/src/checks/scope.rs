@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::format::Format;
-use super::paths::{ROOT, folders_above};
+use super::paths::{ROOT, with_folders_above};
 use crate::wit::tree;
 
 pub struct Scope {
@@ -15,9 +15,10 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(format: Format, inputs: &[String], exclude: Vec<String>) -> Self {
-        let all: BTreeSet<&str> = inputs.iter().map(String::as_str).collect();
+        let all: BTreeSet<&[u8]> = inputs.iter().map(String::as_bytes).collect();
         let is_nested = |input: &str| {
-            input != ROOT && folders_above(input).chain([ROOT]).any(|folder| all.contains(folder))
+            let mut paths = with_folders_above(input.as_bytes()).chain([ROOT.as_bytes()]);
+            paths.any(|path| path != input.as_bytes() && all.contains(path))
         };
         let roots = inputs.iter().filter(|input| !is_nested(input)).cloned().collect();
         Self { format, roots, exclude }

@@ -10,7 +10,7 @@ use crate::wit::gate::{
     CompletionFacts, EvidencePaths, ProjectFile, ReviewFacts, RunFacts, RunStep, ToolProbe,
     WantedTool,
 };
-use crate::wit::onboarding::{InitFacts, Proposal};
+use crate::wit::onboarding::{GitInitFacts, InitFacts, InitStep, Proposal};
 use crate::wit::types::{Document, Output, Platform, ReadFailure, Style};
 
 impl wit::gate::Guest for Evaluator {
@@ -68,6 +68,10 @@ impl wit::changes::Guest for Evaluator {
         gate::counterpart_of(&saved)
     }
 
+    fn changed_files(before: Document, after: Side) -> Vec<WantedFile> {
+        gate::changed_files(&before, &after)
+    }
+
     fn diff(before: ProjectFile, after: Option<Side>, style: Style) -> Output {
         gate::diff(&before, after.as_ref(), style)
     }
@@ -76,5 +80,9 @@ impl wit::changes::Guest for Evaluator {
 impl wit::onboarding::Guest for Evaluator {
     fn propose(facts: InitFacts) -> Proposal {
         init::propose(&facts)
+    }
+
+    fn propose_with_git(facts: GitInitFacts) -> InitStep {
+        init::propose_with_git(&facts)
     }
 }

@@ -1,6 +1,7 @@
 //! The kinds of document that Holdshort reads.
 
-use crate::json::{self, Node, Rejection, words};
+use super::version::or_later;
+use crate::json::{self, Limits, Node, Rejection, words};
 use crate::wit::types::Document;
 
 words!(
@@ -61,6 +62,17 @@ impl Kind {
         document: &Document,
         schema: impl FnOnce(Node<'_>) -> Option<T>,
     ) -> Result<T, Rejection> {
-        json::read(document, self.limits(), schema)
+        self.read_within(self.limits(), document, schema)
+    }
+
+    /// As [`Self::read`], where a format sets narrower limits.
+    pub fn read_within<T>(
+        self,
+        limits: Limits,
+        document: &Document,
+        schema: impl FnOnce(Node<'_>) -> Option<T>,
+    ) -> Result<T, Rejection> {
+        json::read(document, limits, schema)
+            .map_err(|it| or_later(it, Some(self), document, limits))
     }
 }

@@ -6,5 +6,6 @@ pub mod kind;
 pub mod limits;
 pub mod recognise;
 mod refusals;
+pub mod version;
 
 pub use refusals::read;

@@ -2,6 +2,7 @@
 
 use super::kind::Kind;
 use super::limits::ANY_DOCUMENT;
+use super::version::or_later;
 use crate::json::{self, Limits, Node, Rejection, Value, Word, nearest};
 use crate::wit::types::Document;
 
@@ -20,6 +21,11 @@ pub fn recognise(document: &Document) -> Result<Kind, Rejection> {
         }
         by_keys(value).or_else(|| unrecognised(root))
     })
+    .map_err(|rejection| or_later(rejection, None, document, ANY_DOCUMENT))
+}
+
+pub(super) fn kind_of(root: &Value<'_>) -> Option<Kind> {
+    by_declaration(root).or_else(|| by_keys(root))
 }
 
 /// As [`recognise`], where the kind only improves a message. A large file is not parsed for that.

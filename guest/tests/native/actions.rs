@@ -144,6 +144,10 @@ fn a_policy_cannot_allow_by_default_or_rule_twice() {
             "expected schemaVersion 2",
         ),
         (
+            json!({"new": 1, "schemaVersion": 3}),
+            "unknown version, from a later release: upgrade Holdshort",
+        ),
+        (
             json!({"schemaVersion": "2", "defaultDecision": "ask", "rules": []}),
             "expected schemaVersion 2",
         ),

@@ -12,6 +12,7 @@ mod catalogs;
 mod digests;
 mod excludes;
 mod gitignores;
+mod init;
 mod layers;
 mod paths;
 mod positions;

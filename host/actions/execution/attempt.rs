@@ -175,10 +175,10 @@ pub struct Clearance<'a> {
 }
 
 impl Clearance<'_> {
-    /// The two arguments are those of [`Options`].
+    /// The two arguments are like those of [`Options`].
     pub fn launch(self, show_output: bool, on_output: &mut dyn FnMut(&[u8])) -> Report {
         let Self { route, permit, mut engine, cancel } = self;
-        let options = Options { cancel, show_output, on_output };
+        let options = Options { cancel, show_output, on_output: &mut |_, bytes| on_output(bytes) };
         let outcome = process::launch(&permit.launch.clone().into(), options);
         let stderr_last = outcome.last_stream == Some(Stream::Err);
         let facts = RunFacts { route, permit, outcome: outcome.fact(), stderr_last };

@@ -7,15 +7,20 @@ use crate::cancel::Cancel;
 use crate::checks::project::{self, UNREAD, answer};
 use crate::engine::wit::checks::WantedFile;
 use crate::engine::wit::gate::{CompletionFacts, EvidencePaths, ProjectFile};
-use crate::engine::wit::types::Style;
+use crate::engine::wit::types::{Document, Style};
 use crate::observe::{Folder, probe, tool};
 use crate::report::Report;
 
 pub fn evidence(target: &Path, paths: &EvidencePaths) -> Report {
     answer(|engine| {
-        let files =
-            read_all(target, engine.gate(|it, store| it.call_evidence_files(store, paths))?);
-        engine.gate(|it, store| it.call_evidence(store, Folder::open(target).err(), paths, &files))
+        let failure = Folder::open(target).err();
+        let files = match failure.map(Document::Failed) {
+            Some(content) => vec![ProjectFile { path: target.display().to_string(), content }],
+            None => {
+                read_all(target, engine.gate(|it, store| it.call_evidence_files(store, paths))?)
+            }
+        };
+        engine.gate(|it, store| it.call_evidence(store, failure, paths, &files))
     })
 }
 

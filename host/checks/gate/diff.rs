@@ -1,16 +1,19 @@
 //! `checks diff`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::review::Subject;
 use crate::cancel::Cancel;
-use crate::checks::project::{Project, answer};
+use crate::checks::project::{self, Project, answer};
 use crate::engine::Engine;
 use crate::engine::wit::changes::{Counterpart, Side};
+use crate::engine::wit::checks::WantedFile;
 use crate::engine::wit::gate::ProjectFile;
-use crate::engine::wit::types::Style;
+use crate::engine::wit::tree::{Content, Node};
+use crate::engine::wit::types::{Document, Style};
 use crate::observe::{self, tool};
 use crate::report::Report;
 
@@ -27,13 +30,22 @@ pub enum Comparison {
 pub fn diff(saved: &Path, against: Comparison, style: Style) -> Report {
     answer(|engine| {
         let before = read(engine, saved)?;
-        let after = match against {
+        let target = match &against {
+            Comparison::Saved(_) => None,
+            Comparison::Project { project, .. } => Some(project.target.clone()),
+        };
+        let mut after = match against {
             Comparison::Saved(path) => Some(Side::Saved(read(engine, &path)?)),
             Comparison::Project { project, settings } => engine
                 .changes(|it, store| it.call_counterpart_of(store, &before.content))?
                 .map(|counterpart| observe(engine, project, settings, counterpart))
                 .transpose()?,
         };
+        if let (Some(target), Some(after)) = (target, &mut after) {
+            let wanted =
+                engine.changes(|it, store| it.call_changed_files(store, &before.content, after))?;
+            add_bytes(&target, wanted, after);
+        }
         engine.changes(|it, store| it.call_diff(store, &before, after.as_ref(), style))
     })
 }
@@ -54,6 +66,25 @@ fn observe(
         expect_settings: None,
     };
     subject.observe(engine, tool::this_executable(), &Cancel::new()).map(Side::Review)
+}
+
+/// Gives these files their bytes in place of their digests. One that has changed since stays as it is.
+fn add_bytes(target: &Path, wanted: Vec<WantedFile>, side: &mut Side) {
+    let plan = match side {
+        Side::Saved(_) => return,
+        Side::Plan(plan) => plan,
+        Side::Review(review) => &mut review.plan,
+    };
+    let mut wanted: BTreeMap<_, _> = wanted.into_iter().map(|it| (it.path.clone(), it)).collect();
+    for entry in &mut plan.snapshot.entries {
+        if let Node::File(file) = &mut entry.node
+            && let Some(wanted) = wanted.remove(&entry.path)
+            && let Document::Bytes(bytes) = project::read(target, wanted).content
+            && bytes.len() as u64 == file.size
+        {
+            file.content = Content::Bytes(bytes);
+        }
+    }
 }
 
 fn read(engine: &mut Engine, path: &Path) -> Result<ProjectFile> {

@@ -48,7 +48,7 @@ pub fn run(subject: &Subject, options: RunOptions, style: Style, cancel: &Cancel
                 RunOrder::Finish(output) => return Ok(output),
             };
             let options =
-                Options { cancel, show_output: options.show_output, on_output: &mut |_| {} };
+                Options { cancel, show_output: options.show_output, on_output: &mut |_, _| {} };
             let outcome = process::launch(&launch, options);
             details.push(outcome.details());
             facts.attempts.push(Attempt {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::cancel::Cancel;
 use crate::engine::wit::checks::{PlanFacts, WantedFile};
 use crate::engine::wit::gate::ProjectFile;
-use crate::engine::wit::tree::Snapshot;
+use crate::engine::wit::tree::{Entry, Node, Snapshot};
 use crate::engine::wit::types::{Document, Output, ReadFailure};
 use crate::engine::{Budget, Engine};
 use crate::observe::{self, Folder, Progress};
@@ -35,6 +35,9 @@ impl Project {
             snapshot: Snapshot { entries: Vec::new(), changed: Vec::new() },
             policy_again: UNREAD,
         };
+        if let Some(node) = facts.target_failure.map(Node::Failed) {
+            facts.working_directories.push(Entry { path: self.target.display().to_string(), node });
+        }
         let wanted = engine.checks(|it, store| it.call_locate_policy(store, config))?;
         let (Ok(target), Some(wanted)) = (target, wanted) else { return Ok(facts) };
         facts.policy = observe::read_below(&target, &wanted);

@@ -274,9 +274,11 @@ fn any_host_accepts_another_checkout_and_says_what_it_did_not_compare() {
     }
     here.complete(&[]).assert_refused("the machine or the target's path changed");
     here.complete(&[]).assert_refused("--any-host");
+    let pinned = ["--any-host", "--expect-settings", &there.digest_of(SETTINGS)];
+    assert_eq!(here.complete(&pinned).status, 0);
     fs::remove_file(here.path(SETTINGS)).unwrap();
-    let verdict =
-        here.complete(&["--any-host", "--expect-settings", &there.digest_of(SETTINGS)]).json();
+    here.complete(&pinned).assert_refused("name the pinned file with --settings");
+    let verdict = here.complete(&["--any-host"]).json();
     assert_eq!(verdict["tools_and_host_compared"], false);
     assert!(verdict["not_checked"].to_string().contains("tools, settings and host"));
     assert_eq!(there.complete(&[]).json()["tools_and_host_compared"], true);
@@ -299,4 +301,44 @@ fn evidence_refuses_what_complete_could_not_read() {
     project.bind(&["--reference", "nameless"]).assert_refused("NAME=PATH");
     project.write("run.json", project.prepare().stdout);
     project.bind(&[]).assert_refused("\"check-run\"");
+}
+
+#[test]
+fn a_run_from_elsewhere_must_have_used_the_pinned_values() {
+    let project = Project::new(2, &["true"]);
+    let run = project.run_checks().json();
+    let pinned = ["--any-host", "--expect-settings", &project.digest_of(SETTINGS)];
+    for (key, value) in [
+        ("max_total_ms", json!(86_400_000)),
+        ("environment", json!({"PATH": "/opt"})),
+        ("pass_env", json!(["SKIP_TESTS"])),
+    ] {
+        project.write_json("run.json", &run);
+        project.edit("run.json", |run| run["review"][key] = value).bind(&[]);
+        project
+            .complete(&pinned)
+            .assert_refused(&format!("review.{key} is not that of the pinned"));
+    }
+}
+
+#[test]
+fn an_optional_check_and_the_end_time_are_held_to_the_rules_too() {
+    let project = Project::new(2, &["true", "false"]);
+    project.edit(POLICY, |policy| policy["checks"][1]["required"] = false.into()).run_checks();
+    project.bind(&[]);
+    assert_eq!(project.complete(&[]).status, 0);
+    for (key, value, cause) in [
+        ("status", json!("skipped"), "it was not attempted (skipped)"),
+        ("status", json!("unsupported"), "it was not attempted (unsupported)"),
+        ("duration_ms", json!(65_001), "it outlasted its timeout"),
+    ] {
+        refuses_value(&project, "run.json", &format!("/results/1/outcome/{key}"), value, cause);
+    }
+    let unstarted = |run: &mut Value| {
+        let outcome = &mut run["results"][1]["outcome"];
+        (outcome["spawned"], outcome["process_group_cleanup"]) = (false.into(), "failed".into());
+    };
+    refuses(&project, "run.json", unstarted, "its clean-up failed");
+    let late = |run: &mut Value| shift(&mut run["ended_at_ms"], 300_000);
+    refuses(&project, "run.json", late, "the run's end lies in the future");
 }

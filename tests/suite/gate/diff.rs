@@ -93,3 +93,21 @@ fn two_saved_plans_are_compared_without_the_project() {
     project.run(&["checks", "diff", "gone.json"]).assert_refused("gone.json: not found");
     project.run(&["checks", "diff", POLICY]).assert_refused("expected \"check-plan\"");
 }
+
+#[test]
+fn it_says_when_only_line_endings_differ() {
+    let project = Project::new(2, &["true"]);
+    project.write("src/a", "1\n2").write("src/b", "1\r\n2\r\n").write("src/c", "1\n");
+    project.write("src/d", "1\n");
+    project.run_checks();
+    project.write("plan.json", project.run(&["checks", "plan"]).stdout);
+    project.write("src/a", "1\r\n2").write("src/b", "1\n2\n").write("src/c", "2\r\n");
+    project.chmod("src/d", 0o755);
+    for saved in ["plan.json", "run.json"] {
+        let diff = project.run(&["checks", "diff", saved]).json();
+        assert_eq!(diff["changed"], json!(["src/a", "src/b", "src/c", "src/d"]));
+        assert_eq!(diff["only_line_endings"], json!(["src/a", "src/b"]));
+    }
+    let ran = project.run(&["checks", "diff", "plan.json", "--format", "text"]);
+    assert!(ran.stdout.contains("src/b (only its line endings)\nchanged   src/c\n"), "{ran:?}");
+}

@@ -31,7 +31,7 @@ fn excluded(project: &Project) -> serde_json::Value {
 fn it_leads_to_completion_with_no_edit_and_runs_nothing() {
     let project = bare();
     for name in [
-        ".git/HEAD",
+        "old/.git/HEAD",
         "web/node_modules/x/i.js",
         "src/__pycache__/a.pyc",
         ".env",
@@ -48,8 +48,15 @@ fn it_leads_to_completion_with_no_edit_and_runs_nothing() {
     ] {
         assert!(ran.stdout.contains(line), "{ran:?}");
     }
-    let expected =
-        [".agentic/runs", ".env", ".git", "api/.ENV.prod", "src/__pycache__", "web/node_modules"];
+    let expected = [
+        SETTINGS,
+        ".agentic/runs",
+        ".env",
+        "api/.ENV.prod",
+        "old/.git",
+        "src/__pycache__",
+        "web/node_modules",
+    ];
     assert_eq!(excluded(&project), json!(expected));
     let settings = project.read_json(SETTINGS);
     assert_eq!(settings["environment"]["PATH"], "/usr/bin:/bin");
@@ -70,73 +77,52 @@ fn it_leads_to_completion_with_no_edit_and_runs_nothing() {
         &project.digest_of(manifest),
     ]);
     assert_eq!(ran.status, 0, "{ran:?}");
+
+    // A team-mate's clone has no such settings.
+    let (approval, pinned) = (project.digest_of(manifest), project.digest_of(SETTINGS));
+    fs::remove_file(project.path(SETTINGS)).unwrap();
+    let complete = ["checks", "complete", "--evidence", manifest, "--approve-evidence", &approval];
+    let ran = project.run(&[&complete[..], &["--any-host", "--expect-settings", &pinned]].concat());
+    assert_eq!(ran.status, 0, "{ran:?}");
 }
 
 #[test]
-fn gitignore_lines_become_patterns_unless_a_negation_overrides_them() {
+fn without_a_repository_no_ignore_file_is_used() {
     let project = bare();
-    let lines = [
-        "\u{feff}/out/",
-        "# comment",
-        "*.log  ",
-        "*.py[cod]",
-        "docs/_site",
-        "\\#notes",
-        "{a}",
-        "*.tmp",
-        "!keep.tmp",
-        ".vscode/*",
-        "!.vscode/settings.json",
-        ".env*",
-        "!.env.example",
-        "!target/keep",
-        "!*.pyi",
-        "[[:digit:]]",
-    ];
-    project.write(".gitignore", lines.join("\r\n"));
-    let kept = [
-        "src/out/a",
-        "keep.tmp",
-        "other.tmp",
-        ".vscode/settings.json",
-        ".env.example",
-        "target/keep",
-        "a.pyi",
-        "a",
-    ];
-    for name in ["out/a", "src/x.log", "a.pyo", "docs/_site/i", "#notes", "{a}", ".env.production"]
-        .iter()
-        .chain(&kept)
-    {
-        project.write(name, "x");
-    }
+    project.write(".gitignore", "src\n");
     let ran = init(&project, &["true"]);
-    let expected = [
-        "#notes",
-        ".agentic/runs",
-        ".env.production",
-        "a.pyo",
-        "docs/_site",
-        "out",
-        "src/x.log",
-        "{a}",
-    ];
-    assert_eq!(excluded(&project), json!(expected));
-    for line in [
-        "**/*.tmp: !keep.tmp in .gitignore can override it",
-        "target: !target/keep",
-        "[[:digit:]]: no pattern",
-    ] {
-        assert!(ran.stdout.contains(&format!("not used  {line}")), "{ran:?}");
+    assert!(ran.stdout.contains("not used  .gitignore: no git repository"), "{ran:?}");
+    assert_eq!(excluded(&project), json!([SETTINGS, ".agentic/runs"]));
+}
+
+#[test]
+fn version_managers_keep_their_variables_and_not_their_tokens() {
+    let project = bare();
+    let kept = ["ASDF_NODEJS_VERSION", "COREPACK_HOME", "MISE_DATA_DIR", "NVM_DIR", "VOLTA_HOME"];
+    let mut command = project.command(&["checks", "init", "--", "/bin/sh"]);
+    command.env_clear().envs(kept.map(|name| (name, "x")));
+    command.env("MISE_GITHUB_TOKEN", "x").env("COREPACK_NPM_TOKEN", "x").output().unwrap();
+    let mut expected = json!({"PATH": "/usr/bin:/bin"});
+    kept.iter().for_each(|name| expected[name] = "x".into());
+    assert_eq!(project.read_json(SETTINGS)["environment"], expected);
+}
+
+#[test]
+fn the_next_command_is_safe_to_paste() {
+    for (target, shown) in [("a $(b) `c`", "'a $(b) `c`'"), ("it's", "TARGET"), ("a/b", "a/b")] {
+        let project = bare();
+        project.write(&format!("{target}/a"), "x");
+        let ran = project.run(&["checks", "init", target, "--", "/bin/sh"]);
+        assert!(ran.stdout.contains(&format!("prepare {shown} --format text\n")), "{ran:?}");
     }
 }
 
 #[test]
 fn a_folder_that_may_be_source_is_excluded_only_on_a_guess_that_nothing_contradicts() {
     for (gitignore, script, expected) in [
-        ("", "true", json!([".agentic/runs", "build"])),
-        ("", "./build/test.sh", json!([".agentic/runs"])),
-        ("node_modules/", "true", json!([".agentic/runs"])),
+        ("", "true", json!([SETTINGS, ".agentic/runs", "build"])),
+        ("", "./build/test.sh", json!([SETTINGS, ".agentic/runs"])),
+        ("node_modules/", "true", json!([SETTINGS, ".agentic/runs"])),
     ] {
         let project = bare();
         project.write("build/test.sh", "").write(".gitignore", gitignore);

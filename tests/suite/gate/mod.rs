@@ -2,8 +2,12 @@
 
 mod complete;
 mod diff;
+mod git;
+mod ignore_files;
 mod init;
 mod prepare;
 pub mod project;
+mod refusals;
+mod repository;
 mod run;
 mod upstream;

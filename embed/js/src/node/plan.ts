@@ -25,7 +25,10 @@ export async function planChecks(target = ".", options: PlanOptions = {}): Promi
 async function observe(target: string, config: string | undefined): Promise<PlanFacts> {
   const facts = unobserved(config);
   const project = await Project.open(target);
-  if (typeof project === "string") return { ...facts, targetFailure: project };
+  if (typeof project === "string") {
+    const given: Entry = { path: target, node: { tag: "failed", val: project } };
+    return { ...facts, targetFailure: project, workingDirectories: [given] };
+  }
   const wanted = ask(({ checks }) => checks.locatePolicy(config));
   if (!wanted) return facts;
   facts.policy = await project.read(wanted);
@@ -56,8 +59,9 @@ async function pass(project: Project, scope: Scope): Promise<Walk> {
 }
 
 function differences(first: Entry[], second: Entry[]): string[] {
-  const compared = (entries: Entry[]) =>
-    new Map(entries.filter(({ node }) => node.tag !== "skipped").map(({ path, node }) => [path, node]));
+  // A walk goes on past a name that is not UTF-8 only if it is excluded.
+  const isInput = ({ node }: Entry) => node.tag !== "skipped" && node.tag !== "foreign-name";
+  const compared = (entries: Entry[]) => new Map(entries.filter(isInput).map(({ path, node }) => [path, node]));
   const [before, after] = [compared(first), compared(second)];
   const paths = new Set([...before.keys(), ...after.keys()]);
   return [...paths].filter((path) => !isDeepStrictEqual(before.get(path), after.get(path)));

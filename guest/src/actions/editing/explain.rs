@@ -7,9 +7,10 @@ use super::{presence, show};
 use crate::actions::documents::{Action, Policy};
 use crate::actions::route::Handling;
 use crate::json::Word;
+use crate::summary::pasteable;
 use crate::wit::actions::{Decision, Route};
 use crate::wit::authoring::{ActionSources, ExplainFacts, Explanation};
-use crate::wit::types::{Output, Runtime};
+use crate::wit::types::{Output, Platform, Runtime};
 
 pub fn explain(facts: &ExplainFacts) -> Explanation {
     let (policy, action) = match read_pair(facts.runtime.platform, &facts.files) {
@@ -33,7 +34,7 @@ pub fn explain(facts: &ExplainFacts) -> Explanation {
     paragraphs.push(routes(decision));
     paragraphs.push(presence::warnings(&action, facts.presence) + &runtime_warning(facts.runtime));
     if matched.is_none() {
-        paragraphs.push(remedy(&facts.files));
+        paragraphs.push(remedy(facts.runtime.platform, &facts.files));
     }
     paragraphs.retain(|paragraph| !paragraph.is_empty());
     Explanation { decision: Some(decision), output: Output::success(paragraphs.join("\n")) }
@@ -82,10 +83,10 @@ fn runtime_warning(runtime: Runtime) -> String {
     format!("warning: no route runs anything from a process like this one: {cause}\n")
 }
 
-fn remedy(files: &ActionSources) -> String {
+fn remedy(platform: Platform, files: &ActionSources) -> String {
     format!(
         "To allow exactly this request:\n  holdshort rule add {} {} --decision allow\n",
-        show::pasteable(&files.policy.path, "POLICY"),
-        show::pasteable(&files.request.path, "REQUEST"),
+        pasteable(platform, &files.policy.path, "POLICY"),
+        pasteable(platform, &files.request.path, "REQUEST"),
     )
 }

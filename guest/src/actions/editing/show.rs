@@ -28,13 +28,3 @@ pub fn action(action: &Action, show_env: bool) -> String {
         or_none(action.env.iter().map(variable).collect()),
     )
 }
-
-/// A path for a command that the user may paste, or `placeholder` if a shell would misread it.
-pub fn pasteable<'a>(path: &'a str, placeholder: &'a str) -> &'a str {
-    let plain = |character: char| character.is_ascii_alphanumeric() || "_-./".contains(character);
-    if path.chars().all(plain) && !path.is_empty() && !path.starts_with('-') {
-        path
-    } else {
-        placeholder
-    }
-}

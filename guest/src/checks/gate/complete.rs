@@ -7,9 +7,10 @@ use serde::Serialize;
 use super::changes::Changes;
 use super::governance::{self, ClaimStatus, GovernanceReport};
 use super::manifest::{self, BoundReport, Manifest, Role};
-use super::review::{Review, check_expected, expected_plan, given_digest};
+use super::pinned::check_expected_settings;
+use super::review::{Review, expected_plan, given_digest};
+use super::run_rules;
 use super::saved::{self, SavedRun};
-use super::{run_rules, settings};
 use crate::checks::format::{Format, LIFTED};
 use crate::checks::paths;
 use crate::checks::plan::Plan;
@@ -138,7 +139,7 @@ fn current_run(
     let refuse = |cause: String| Refusal::new(path, cause, RUN_AGAIN);
     let format = plan.policy.format;
     let (document, _) = Role::Run(format).read(path, &facts.files)?;
-    let read = json::read(document, saved::limits(format), |root| {
+    let read = Kind::Run.read_within(saved::limits(format), document, |root| {
         let (run, saved_review) = (saved::saved_run(root)?, root.get("review").value()?);
         Some((run, review.and_then(|fresh| differing_key(saved_review, fresh))))
     });
@@ -166,31 +167,15 @@ fn current_run(
     let Some(setup) = &run.review.setup else {
         return Err(refuse("it holds no review".to_owned()));
     };
-    check_expected_settings(facts, path, setup.settings_digest)?;
+    check_expected_settings(facts, path, format, setup)?;
     run_rules::check(&run, &plan.policy, setup.max_total_ms).map_err(|cause| {
         Refusal::new(path, cause, "only a passing run, as it was saved, is evidence")
     })?;
     check_age(run.started_at_ms, facts.now_ms, plan)
         .map_err(|cause| refuse(format!("the run's start {cause}")))?;
+    check_age(run.ended_at_ms, facts.now_ms, plan)
+        .map_err(|cause| refuse(format!("the run's end {cause}")))?;
     Ok(run)
-}
-
-/// With `--any-host` no fresh review has looked at the settings, and they need not be here.
-fn check_expected_settings(
-    facts: &CompletionFacts,
-    run: &str,
-    used: Digest,
-) -> Result<(), Refusal> {
-    let check = |path: &str, digest| {
-        check_expected("--expect-settings", facts.review.expect_settings.as_deref(), path, digest)
-    };
-    if let Ok(bytes) = facts.review.settings.bytes() {
-        check(
-            facts.review.settings_path.as_deref().unwrap_or(settings::DEFAULT_PATH),
-            Digest::of(bytes),
-        )?;
-    }
-    check(&format!("the settings of {run}"), used)
 }
 
 /// Where a saved review differs from a fresh one, apart from the list of excluded paths.

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::changes::Changes;
+use super::line_endings;
 use super::review::Review;
 use super::saved::{self, Saved};
 use crate::checks::plan::Plan;
@@ -24,22 +25,28 @@ pub fn counterpart_of(document: &Document) -> Option<Counterpart> {
 }
 
 pub fn diff(before: &ProjectFile, after: Option<&Side>, style: Style) -> Output {
-    let compared = read(before).and_then(|before| match after {
-        Some(Side::Saved(file)) => Ok(report(&Changes::between(&before, &read(file)?), style)),
-        Some(Side::Plan(facts)) => Ok(report(&Changes::between(&before, &Plan::of(facts)?), style)),
-        Some(Side::Review(facts)) => {
-            Ok(report(&Changes::between(&before, &Review::of(facts)?), style))
-        }
-        None => Err(Refusal::unread("TARGET", ReadFailure::Other)),
-    });
-    compared.unwrap_or_else(Output::from)
+    compare(before, after, style).unwrap_or_else(Output::from)
+}
+
+fn compare(before: &ProjectFile, after: Option<&Side>, style: Style) -> Result<Output, Refusal> {
+    let before = read(before)?;
+    let after = after.ok_or_else(|| Refusal::unread("TARGET", ReadFailure::Other))?;
+    let reported = |changes: Changes<'_>| {
+        let line_endings = line_endings::among(&changes.inputs.changed, &before.plan.inputs, after);
+        report(&changes, &line_endings, style)
+    };
+    Ok(match after {
+        Side::Saved(file) => reported(Changes::between(&before, &read(file)?)),
+        Side::Plan(facts) => reported(Changes::between(&before, &Plan::of(facts)?)),
+        Side::Review(facts) => reported(Changes::between(&before, &Review::of(facts)?)),
+    })
 }
 
 fn read(file: &ProjectFile) -> Result<Saved, Refusal> {
     saved::read(&file.content).map_err(|it| Refusal::rejected(&file.path, &it))
 }
 
-fn report(changes: &Changes<'_>, style: Style) -> Output {
+fn report(changes: &Changes<'_>, only_line_endings: &[&str], style: Style) -> Output {
     #[derive(Serialize)]
     struct DiffReport<'a> {
         format_version: u8,
@@ -47,17 +54,27 @@ fn report(changes: &Changes<'_>, style: Style) -> Output {
         same: bool,
         #[serde(flatten)]
         changes: &'a Changes<'a>,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        only_line_endings: &'a [&'a str],
     }
     let same = changes.phrase().is_none();
     let out = match style {
-        Style::Json => {
-            json::pretty(&DiffReport { format_version: 2, kind: "check-diff", same, changes })
-        }
+        Style::Json => json::pretty(&DiffReport {
+            format_version: 2,
+            kind: "check-diff",
+            same,
+            changes,
+            only_line_endings,
+        }),
         Style::Text if same => "Nothing differs.\n".to_owned(),
         Style::Text => {
             let mut summary = Summary::default();
             for (verb, paths) in changes.inputs.by_verb() {
-                paths.iter().for_each(|path| summary.row(verb, path));
+                for path in paths {
+                    let is_converted = only_line_endings.binary_search(path).is_ok();
+                    let note = if is_converted { " (only its line endings)" } else { "" };
+                    summary.row(verb, format_args!("{path}{note}"));
+                }
             }
             changes.others().iter().for_each(|what| summary.row("differs", what));
             summary.rows()

@@ -32,7 +32,8 @@ pub fn evidence(
     paths: &EvidencePaths,
     files: &[ProjectFile],
 ) -> Output {
-    match check_target(target_failure).and_then(|()| manifest_text(paths, files)) {
+    let given = files.first().map(|file| file.path.as_str());
+    match check_target(target_failure, given).and_then(|()| manifest_text(paths, files)) {
         Ok(out) => {
             let err = format!(
                 "saved as it is, this manifest has the digest {}\n",

@@ -1,9 +1,12 @@
 //! Whether a saved run shows that the planned checks passed.
 
 use super::saved::SavedRun;
-use crate::checks::outcome::{CheckResult, Status};
+use crate::checks::outcome::{CheckResult, Cleanup, Status};
 use crate::checks::policy::{Check, Policy};
 use crate::json::Word;
+
+/// How long past its timeout a check may take to be ended and reaped.
+const ENDING_MS: u64 = 5_000;
 
 /// The error names the key and the broken rule.
 pub fn check(run: &SavedRun, policy: &Policy, max_total_ms: u64) -> Result<(), String> {
@@ -50,10 +53,13 @@ fn check_result(result: &CheckResult, check: &Check, clock: u64) -> Result<u64, 
     if check.required && !passed {
         return Err(format!("it is required and did not pass ({})", outcome.status.word()));
     }
+    if matches!(outcome.status, Status::Skipped | Status::Unsupported) {
+        return Err(format!("it was not attempted ({})", outcome.status.word()));
+    }
     if passed && !outcome.shows_a_pass(check) {
         return Err("its status is passed, but its outcome shows that it did not pass".to_owned());
     }
-    if !outcome.is_cleaned_up() {
+    if !outcome.is_cleaned_up() || outcome.process_group_cleanup == Cleanup::Failed {
         return Err("its clean-up failed".to_owned());
     }
     let (Some(started), Some(ended)) = (outcome.started_at_ms, outcome.ended_at_ms) else {
@@ -62,7 +68,8 @@ fn check_result(result: &CheckResult, check: &Check, clock: u64) -> Result<u64, 
     if started < clock || ended < started {
         return Err("its times overlap an earlier one or run backwards".to_owned());
     }
-    if passed && outcome.duration_ms.max(ended - started) > check.timeout_ms {
+    let allowed_ms = check.timeout_ms + if passed { 0 } else { ENDING_MS };
+    if outcome.duration_ms.max(ended - started) > allowed_ms {
         return Err("it outlasted its timeout".to_owned());
     }
     Ok(ended)

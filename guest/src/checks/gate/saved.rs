@@ -12,7 +12,7 @@ use crate::checks::plan::{self, review_digest};
 use crate::checks::policy::{self, Capability, Policy};
 use crate::checks::tools::{MAX_INTERPRETERS, MAX_TOOL_BYTES, Tool};
 use crate::digest::Digest;
-use crate::json::{self, Limits, Node, Rejection, record};
+use crate::json::{Limits, Node, Rejection, record};
 use crate::source::kind::Kind;
 use crate::wit::types::Document;
 
@@ -56,7 +56,7 @@ pub fn read(document: &Document) -> Result<Saved, Rejection> {
 /// A run, within the limits of its own format.
 pub fn read_run(document: &Document) -> Result<SavedRun, Rejection> {
     let format = Kind::Run.read(document, |root| Some(Format::declared(root)))?;
-    json::read(document, limits(format), saved_run)
+    Kind::Run.read_within(limits(format), document, saved_run)
 }
 
 fn saved(root: Node<'_>) -> Option<Saved> {
@@ -125,8 +125,8 @@ fn saved_review(node: Node<'_>, format: Format) -> Option<Saved> {
         host: Host { os: fields::text(host.os)?, arch: fields::text(host.arch)? },
         tools: tools?.into_iter().collect(),
         executor_sha256: fields::digest(it.executor_sha256)?,
-        environment: settings::environment(it.environment)?,
-        pass_env: settings::passed_names(node.get("pass_env"), it.environment),
+        environment: settings::environment(it.environment, format)?,
+        pass_env: settings::passed_names(node.get("pass_env"), it.environment, format),
         max_total_ms: it.max_total_ms.unsigned(1..=format.bounds().run_ms)?,
     };
     framed(it.approval_digest, setup.approval_digest(format, plan.review_digest))?;

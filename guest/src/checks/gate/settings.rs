@@ -11,7 +11,7 @@ use crate::checks::tools::{Lookup, Probes, Tools, Unresolved};
 use crate::json::{Cause, Member, Node, Rejection};
 use crate::platform::{absolute_path, is_absolute, path_separator};
 use crate::source::kind::Kind;
-use crate::variables::{self, PATH};
+use crate::variables::{self, Letters, PATH};
 use crate::wit::checks::WantedFile;
 use crate::wit::types::{Document, Platform};
 
@@ -68,9 +68,9 @@ pub fn settings(root: Node<'_>, format: Format, platform: Platform) -> Option<Se
         fields::text(node)?;
         Some((member.key.to_string(), absolute_path(node, platform)?))
     });
-    let environment = environment(variables);
+    let environment = environment(variables, format);
     search_path(variables.get(PATH), platform);
-    let pass_env = passed_names(added("pass_env"), variables);
+    let pass_env = passed_names(added("pass_env"), variables, format);
     let max_total_ms = max_total_ms.unsigned(1..=format.bounds().run_ms);
     Some(Settings {
         format,
@@ -82,15 +82,22 @@ pub fn settings(root: Node<'_>, format: Format, platform: Platform) -> Option<Se
     })
 }
 
-pub fn environment(node: Node<'_>) -> Option<Environment> {
-    let variables = node.map(0..=MAX_ITEMS, variable)?;
+fn letters(format: Format) -> Letters {
+    if format.features().lower_case_variables { Letters::AnyCase } else { Letters::UpperCase }
+}
+
+pub fn environment(node: Node<'_>, format: Format) -> Option<Environment> {
+    let variables = node.map(0..=MAX_ITEMS, |member, node| variable(member, node, format))?;
     if node.get(PATH).value().is_none() {
-        return node.refuse(Cause::MissingKey(PATH), "declare it, even if as \"\"");
+        return node.refuse(
+            Cause::MissingKey(PATH),
+            "list the folders of the programs that the checks start, as in \"/usr/bin:/bin\"",
+        );
     }
     Some(variables.into_iter().collect())
 }
 
-fn variable(member: &Member<'_>, node: Node<'_>) -> Option<(String, String)> {
+fn variable(member: &Member<'_>, node: Node<'_>, format: Format) -> Option<(String, String)> {
     let value = fields::text_or_empty(node);
     if member.key.len() > MAX_ID_BYTES {
         return node.refuse_at(
@@ -99,7 +106,7 @@ fn variable(member: &Member<'_>, node: Node<'_>) -> Option<(String, String)> {
             "shorten it",
         );
     }
-    Some((variables::name(member, node)?, value?))
+    Some((variables::name(member, node, letters(format))?, value?))
 }
 
 /// An empty or relative entry would find programs in the project, which no review has seen.
@@ -114,10 +121,10 @@ fn search_path(node: Node<'_>, platform: Platform) -> Option<()> {
     )
 }
 
-pub fn passed_names(node: Node<'_>, environment: Node<'_>) -> Option<Vec<String>> {
+pub fn passed_names(node: Node<'_>, environment: Node<'_>, format: Format) -> Option<Vec<String>> {
     let name = |node: Node<'_>| match node.text()? {
-        name if !variables::is_name(name) || name.len() > MAX_ID_BYTES => {
-            node.refuse("invalid variable name", variables::NAME_FIX)
+        name if !letters(format).admit(name) || name.len() > MAX_ID_BYTES => {
+            node.refuse("invalid variable name", letters(format).fix())
         }
         name if environment.get(name).value().is_some() => {
             node.refuse("a passed variable is also in \"environment\"", "keep only one of the two")

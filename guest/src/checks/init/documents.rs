@@ -1,35 +1,64 @@
 //! The policy and settings that `init` proposes for one command.
 
-use crate::checks::fields::{is_text, is_tool_name};
+use crate::checks::fields::{MAX_ITEMS, is_text, is_tool_name};
 use crate::checks::format::Format;
 use crate::checks::gate::settings::{self, Environment, Settings};
 use crate::checks::paths::ROOT;
 use crate::checks::policy::{self, Check, Policy};
+use crate::checks::toolchains::is_toolchain_variable;
 use crate::checks::tools::{Probes, Unresolved};
+use crate::escape::visible_bytes;
 use crate::platform::{is_absolute, path_separator};
 use crate::refusal::Refusal;
-use crate::variables::PATH;
+use crate::variables::{Letters, PATH};
 use crate::wit::onboarding::InitFacts;
 use crate::wit::types::Platform;
 
 pub const FORMAT: Format = Format::Two;
 const MINUTE_MS: u64 = 60_000;
-/// What common tools need to find themselves. None of these holds a secret.
-const KEPT_VARIABLES: [&str; 13] = [
-    "CARGO_HOME",
-    "GOPATH",
-    "GOROOT",
-    "HOME",
-    "JAVA_HOME",
-    "LANG",
-    "PYENV_ROOT",
-    "PYENV_VERSION",
-    "RUSTUP_HOME",
-    "RUSTUP_TOOLCHAIN",
-    "SYSTEMROOT",
-    "TMPDIR",
-    "VIRTUAL_ENV",
-];
+/// In place of an empty PATH, which a shell takes for the working directory.
+const SYSTEM_PATH: &str = "/usr/bin:/bin";
+
+/// The caller's PATH, as far as settings can hold it.
+pub struct SearchPath {
+    /// Its absolute entries, each once.
+    text: String,
+    /// Says what is left out, if that is not UTF-8.
+    gap: Option<String>,
+}
+
+impl SearchPath {
+    pub fn new(platform: Platform, bytes: &[u8]) -> Self {
+        let separator = path_separator(platform);
+        let (mut folders, mut gap) = (Vec::new(), None);
+        for entry in bytes.split(|byte| char::from(*byte) == separator) {
+            match str::from_utf8(entry) {
+                Ok(it) if is_absolute(platform, it) && !folders.contains(&it) => folders.push(it),
+                Ok(_) => {}
+                Err(_) => {
+                    gap = Some(format!("the PATH entry {} is not UTF-8", visible_bytes(entry)))
+                }
+            }
+        }
+        if folders.is_empty() && platform != Platform::Windows {
+            folders.push(SYSTEM_PATH);
+        }
+        Self { text: folders.join(&separator.to_string()), gap }
+    }
+
+    pub fn from_variables(facts: &InitFacts) -> Self {
+        let value = variables(facts).find(|(name, _)| name == PATH).map(|(_, value)| value);
+        let path = Self::new(facts.platform, value.flatten().unwrap_or_default().as_bytes());
+        Self { gap: (value == Some(None)).then(|| "PATH is not UTF-8".to_owned()), ..path }
+    }
+
+    pub fn warning(&self) -> String {
+        self.gap
+            .iter()
+            .map(|gap| format!("warning: {gap}, so the settings leave it out\n"))
+            .collect()
+    }
+}
 
 pub fn policy(argv: Vec<String>, exclude: Vec<String>) -> Policy {
     Policy {
@@ -56,21 +85,18 @@ pub fn policy(argv: Vec<String>, exclude: Vec<String>) -> Policy {
 /// The check's `argv`, and settings that give its tool's path.
 pub fn resolve(
     facts: &InitFacts,
+    search_path: &SearchPath,
     probes: &Probes<'_>,
 ) -> Result<(Vec<String>, Settings), Unresolved> {
     let Some((program, arguments)) = facts.command.split_first() else {
         return Err(Refusal::new("COMMAND", "missing", "give it after `--`").into());
     };
-    let environment = environment(facts);
+    let environment = environment(facts, search_path);
     let windows = facts.platform == Platform::Windows;
     let file_name =
         program.rsplit(|it| it == '/' || windows && it == '\\').next().unwrap_or_default();
-    let suffix = if windows && !file_name.contains('.') { ".exe" } else { "" };
     let path = if file_name == program {
-        probes.search(
-            environment.get(PATH).map_or("", String::as_str),
-            &format!("{program}{suffix}"),
-        )?
+        probes.search(&search_path.text, program)?
     } else if is_absolute(facts.platform, program) {
         Some(program.clone())
     } else {
@@ -81,7 +107,9 @@ pub fn resolve(
         ))
     };
     let fix = "give each argument as a word of its own, and install the program or give its path from the target";
-    let path = path.ok_or_else(|| Refusal::new(program, "not found on PATH", fix))?;
+    let gap = search_path.gap.as_ref().map(|gap| format!(" ({gap}, and was not searched)"));
+    let cause = format!("not found on PATH{}", gap.unwrap_or_default());
+    let path = path.ok_or_else(|| Refusal::new(program, cause, fix))?;
     let name = tool_name(file_name);
     let settings = Settings {
         format: FORMAT,
@@ -102,22 +130,17 @@ fn tool_name(file_name: &str) -> String {
     file_name.replace(|it: char| !it.is_ascii_alphanumeric(), "_")
 }
 
-fn environment(facts: &InitFacts) -> Environment {
-    let value = |name: &str| {
-        let same = |given: &str| {
-            given == name || facts.platform == Platform::Windows && given.eq_ignore_ascii_case(name)
-        };
-        facts.variables.iter().find(|it| same(&it.name))?.value.as_deref()
-    };
-    let separator = path_separator(facts.platform);
-    let mut folders = Vec::new();
-    for folder in value(PATH).unwrap_or_default().split(separator) {
-        if is_absolute(facts.platform, folder) && !folders.contains(&folder) {
-            folders.push(folder);
-        }
-    }
-    let kept = KEPT_VARIABLES.iter().filter_map(|name| {
-        Some(((*name).to_owned(), value(name).filter(|it| is_text(it))?.to_owned()))
-    });
-    kept.chain([(PATH.to_owned(), folders.join(&separator.to_string()))]).collect()
+/// Windows takes a name in any letter case.
+fn variables(facts: &InitFacts) -> impl Iterator<Item = (String, Option<&str>)> {
+    let windows = facts.platform == Platform::Windows;
+    facts.variables.iter().map(move |it| {
+        (if windows { it.name.to_ascii_uppercase() } else { it.name.clone() }, it.value.as_deref())
+    })
+}
+
+fn environment(facts: &InitFacts, search_path: &SearchPath) -> Environment {
+    let kept = variables(facts)
+        .filter(|(name, _)| is_toolchain_variable(name) && Letters::AnyCase.admit(name))
+        .filter_map(|(name, value)| Some((name, value.filter(|it| is_text(it))?.to_owned())));
+    kept.take(MAX_ITEMS - 1).chain([(PATH.to_owned(), search_path.text.clone())]).collect()
 }

@@ -2,53 +2,81 @@
 
 mod documents;
 mod excludes;
-pub mod gitignore;
+pub mod ignore_files;
 pub mod overlap;
+mod report;
 
-use excludes::Excludes;
+use std::collections::{BTreeMap, BTreeSet};
 
+use self::documents::SearchPath;
+use self::excludes::Excludes;
+use self::ignore_files::Guesses;
 use super::gate::settings::{self, Settings};
+use super::git::{self, GitPaths};
 use super::plan::walk::Walk;
 use super::plan::{DEFAULT_CONFIG, check_target};
 use super::scope::Scope;
 use super::tools::{Probes, Unresolved};
 use super::{paths, policy};
-use crate::json::{self, Limits};
+use crate::json;
 use crate::refusal::Refusal;
-use crate::source::kind::Kind;
 use crate::summary::{self, Summary};
 use crate::wit::checks::WantedFile;
-use crate::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
+use crate::wit::git::{GitAnswer, Listing};
+use crate::wit::onboarding::{GitInitFacts, InitFacts, InitStep, NewFile, Proposal, Scaffold};
 use crate::wit::tree::{Entry, Node};
 use crate::wit::types::{Document, Output, ReadFailure};
 
 const GITIGNORE: &str = ".gitignore";
-const GITIGNORE_LIMITS: Limits = Limits { bytes: 65_536, ..Kind::CheckPolicy.limits() };
+const MAX_IGNORE_FILE_BYTES: u32 = 65_536;
+const MAX_IGNORE_FILES: usize = 1_024;
 
 /// A step that is not the last one, or a refusal.
-type Pending<T> = Result<T, Proposal>;
+type Pending<T> = Result<T, InitStep>;
 
-impl From<Refusal> for Proposal {
+impl From<Refusal> for InitStep {
     fn from(refusal: Refusal) -> Self {
-        Self::Refuse(refusal.into())
+        Self::Other(Proposal::Refuse(refusal.into()))
     }
 }
 
-impl From<Unresolved> for Proposal {
+impl From<Unresolved> for InitStep {
     fn from(unresolved: Unresolved) -> Self {
         match unresolved {
-            Unresolved::Probe(wanted) => Self::Probe(wanted),
+            Unresolved::Probe(wanted) => Self::Other(Proposal::Probe(wanted)),
             Unresolved::Refuse(refusal) => refusal.into(),
         }
     }
 }
 
-pub fn propose(facts: &InitFacts) -> Proposal {
-    scaffold(facts).map_or_else(|pending| pending, Proposal::Write)
+pub fn propose_with_git(facts: &GitInitFacts) -> InitStep {
+    let search_path = SearchPath::new(facts.base.platform, &facts.search_path);
+    scaffold(&facts.base, &search_path, facts.git.as_ref())
+        .map_or_else(|step| step, |scaffold| InitStep::Other(Proposal::Write(scaffold)))
 }
 
-fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
-    check_target(facts.target.as_ref().err().copied())?;
+/// For a host that cannot ask git.
+pub fn propose(facts: &InitFacts) -> Proposal {
+    match scaffold(facts, &SearchPath::from_variables(facts), Some(&GitAnswer::NoRepository)) {
+        Ok(mut scaffold) => {
+            scaffold.output.err +=
+                "warning: git was not asked, so an exclude may remove a tracked file\n";
+            Proposal::Write(scaffold)
+        }
+        Err(InitStep::Other(proposal)) => proposal,
+        // Only a repository leads to these.
+        Err(InitStep::AskGit | InitStep::ReadAll(_)) => {
+            Proposal::Refuse(Refusal::unread("git", ReadFailure::Other).into())
+        }
+    }
+}
+
+fn scaffold(
+    facts: &InitFacts,
+    search_path: &SearchPath,
+    git: Option<&GitAnswer>,
+) -> Pending<Scaffold> {
+    check_target(facts.target.as_ref().err().copied(), Some(&facts.given_target))?;
     for path in [DEFAULT_CONFIG, settings::DEFAULT_PATH] {
         match file(facts, path, 0)?.bytes() {
             Err(ReadFailure::NotFound) => {}
@@ -64,15 +92,25 @@ fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
         }
     }
     let probes = Probes { platform: facts.platform, probed: &facts.tools };
-    let (argv, settings) = documents::resolve(facts, &probes)?;
+    let (argv, settings) = documents::resolve(facts, search_path, &probes)?;
     settings.fingerprint(&probes)?;
 
-    let mut excludes = Excludes::new(&gitignore_text(facts)?, &facts.command);
+    let gitignore = file(facts, GITIGNORE, MAX_IGNORE_FILE_BYTES)?.bytes();
+    let has_gitignore = !matches!(gitignore, Ok([]) | Err(ReadFailure::NotFound));
+    let listing = git::listing(git.ok_or(InitStep::AskGit)?)?;
+    let git = listing.map(GitPaths::of).transpose()?.unwrap_or_default();
+    let guesses = listing.map(|it| guesses(facts, it, &git)).transpose()?.unwrap_or_default();
+    let mut excludes =
+        Excludes::new(&git, &guesses, excludes::usual(has_gitignore, &facts.command));
     let Some(entries) = &facts.entries else {
-        return Err(Proposal::ListTree(
-            documents::policy(argv, excludes.for_discovery()).scope().into(),
-        ));
+        let scope = documents::policy(argv, excludes.for_discovery()).scope();
+        return Err(InitStep::Other(Proposal::ListTree(scope.into())));
     };
+    if has_gitignore && listing.is_none() {
+        excludes
+            .passed_over
+            .insert(GITIGNORE.to_owned(), "no git repository covers this folder".to_owned());
+    }
     excludes.add_private(entries);
     let policy = documents::policy(argv, excludes.patterns.clone());
 
@@ -87,36 +125,56 @@ fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
     settings::read(&settings_text, facts.platform)
         .map_err(|it| Refusal::rejected("the new settings", &it))?;
 
-    let err =
-        obstacle(&policy.scope(), entries).map(|it| format!("mend this before you plan: {it}\n"));
+    let mut err = search_path.warning() + &report::warnings(&excludes.patterns, &git);
+    err.extend(
+        obstacle(&policy.scope(), entries).map(|it| format!("mend this before you plan: {it}\n")),
+    );
     Ok(Scaffold {
         folder: excludes::RUNS.to_owned(),
         files: files.map(|(path, text)| NewFile { path: path.to_owned(), text }).into(),
-        output: Output {
-            out: described(facts, &settings, &excludes, entries),
-            err: err.unwrap_or_default(),
-            status: 0,
-        },
+        output: Output { out: described(facts, &settings, &excludes, entries), err, status: 0 },
     })
 }
 
 fn file<'a>(facts: &'a InitFacts, path: &str, max_bytes: u32) -> Pending<&'a Document> {
     let found = facts.files.iter().find(|file| file.path == path);
-    found
-        .map(|file| &file.content)
-        .ok_or_else(|| Proposal::Read(WantedFile { path: path.to_owned(), max_bytes }))
+    found.map(|file| &file.content).ok_or_else(|| {
+        InitStep::Other(Proposal::Read(WantedFile { path: path.to_owned(), max_bytes }))
+    })
 }
 
-fn gitignore_text(facts: &InitFacts) -> Pending<String> {
-    let document = file(facts, GITIGNORE, GITIGNORE_LIMITS.bytes)?;
-    match (json::decode(document, GITIGNORE_LIMITS), document.bytes()) {
-        (Ok(text), _) => Ok(text.into_owned()),
-        // Git does not follow a linked one either.
-        (_, Err(ReadFailure::NotFound | ReadFailure::Link)) => Ok(String::new()),
-        // A comment in an old code page is harmless, and a pattern with such a byte is passed over.
-        (_, Ok(bytes)) if !bytes.contains(&0) => Ok(String::from_utf8_lossy(bytes).into_owned()),
-        (Err(rejection), _) => Err(Refusal::rejected(GITIGNORE, &rejection).into()),
+/// An ignore file that cannot be read only costs its guesses.
+fn guesses(facts: &InitFacts, listing: &Listing, git: &GitPaths<'_>) -> Pending<Guesses> {
+    let listed = git.tracked.iter().chain(&git.untracked).chain(&git.ignored);
+    let paths = listed.filter_map(|path| {
+        let path = str::from_utf8(path).ok()?;
+        let folder =
+            path.strip_suffix(GITIGNORE).filter(|it| it.is_empty() || it.ends_with('/'))?;
+        let bare = folder.trim_end_matches('/').as_bytes();
+        // A folder that is ignored with its own `.gitignore` is excluded by name.
+        let is_ignored = git.ignored.binary_search_by(|it| (**it).cmp(bare)).is_ok();
+        (!is_ignored && paths::check(documents::FORMAT, path).is_ok()).then_some((folder, path))
+    });
+    let paths = Vec::from_iter(BTreeSet::from_iter(paths).into_iter().take(MAX_IGNORE_FILES));
+    let read: BTreeMap<_, _> = facts.files.iter().map(|it| (&*it.path, &it.content)).collect();
+    let unread = paths.iter().filter(|(_, path)| !read.contains_key(path));
+    let wanted =
+        Vec::from_iter(unread.map(|&(_, path)| WantedFile {
+            path: path.to_owned(),
+            max_bytes: MAX_IGNORE_FILE_BYTES,
+        }));
+    if !wanted.is_empty() {
+        return Err(InitStep::ReadAll(wanted));
     }
+    let inner = paths.iter().filter_map(|&(folder, path)| Some((*read.get(path)?, folder, "")));
+    let outer = listing.repositories.iter().flat_map(|repository| {
+        repository.outer_ignore_files.iter().map(|it| (&it.content, &*repository.folder, &*it.way))
+    });
+    let mut guesses = Guesses::default();
+    for (document, folder, way) in inner.chain(outer) {
+        guesses.add(document.bytes().unwrap_or_default(), folder, way);
+    }
+    Ok(guesses)
 }
 
 /// What a plan would refuse in this tree.
@@ -131,7 +189,7 @@ fn obstacle(scope: &Scope, entries: &[Entry]) -> Option<Refusal> {
 fn described(
     facts: &InitFacts,
     settings: &Settings,
-    excludes: &Excludes,
+    excludes: &Excludes<'_>,
     entries: &[Entry],
 ) -> String {
     let mut summary = Summary::default();
@@ -141,10 +199,10 @@ fn described(
     for (name, path) in &settings.tools {
         summary.row("tool", format_args!("{name}: {path}"));
     }
-    excludes.describe(entries, &mut summary);
+    report::describe(excludes, entries, &mut summary);
     let target = match facts.given_target.as_str() {
         paths::ROOT => String::new(),
-        given => format!(" {}", summary::command(&[given.to_owned()])),
+        given => format!(" {}", summary::pasteable(facts.platform, given, "TARGET")),
     };
     summary.row("next", format_args!("holdshort checks prepare{target} --format text"));
     summary.finish("Nothing was run. Read the excludes first: no digest covers what they remove.")

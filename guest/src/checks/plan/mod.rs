@@ -5,6 +5,8 @@ pub mod snapshot;
 mod summary;
 pub mod walk;
 
+use std::borrow::Cow;
+
 use serde::{Serialize, Serializer};
 
 use self::snapshot::{Input, Tree};
@@ -74,18 +76,21 @@ pub fn read_policy<'a>(
     Ok((paths::selected(policy.format, config)?, policy))
 }
 
-pub fn check_target(failure: Option<ReadFailure>) -> Result<(), Refusal> {
+/// `given` is the target as the user wrote it, if the host has said.
+pub fn check_target(failure: Option<ReadFailure>, given: Option<&str>) -> Result<(), Refusal> {
     let Some(failure) = failure else { return Ok(()) };
     let cause = match failure {
         ReadFailure::NotFound => "no such directory",
         _ => failure.cause(),
     };
-    Err(Refusal::new("TARGET", cause, "name the project's directory"))
+    let named = given.map(|path| format!(": {path}")).unwrap_or_default();
+    Err(Refusal::new("TARGET", format_args!("{cause}{named}"), "name the project's directory"))
 }
 
 impl<'a> Plan<'a> {
     pub fn of(facts: &'a PlanFacts) -> Result<Self, Refusal> {
-        check_target(facts.target_failure)?;
+        let given = facts.working_directories.first().map(|entry| entry.path.as_str());
+        check_target(facts.target_failure, given)?;
         let (config, policy) = read_policy(facts.config.as_deref(), &facts.policy)?;
         for check in &policy.checks {
             check_directory(&check.cwd, &facts.working_directories).map_err(|cause| {
@@ -160,7 +165,7 @@ struct PlanReport<'a> {
     generator: Generator,
     inputs: &'a [Input<'a>],
     #[serde(skip_serializing_if = "Option::is_none")]
-    excluded: Option<&'a [&'a str]>,
+    excluded: Option<&'a [Cow<'a, str>]>,
     control_requirements: Vec<UnverifiedControl<'a>>,
     execution_permitted: bool,
     checks_executed: bool,

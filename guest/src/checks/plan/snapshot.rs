@@ -9,6 +9,7 @@ use crate::checks::format::{Format, LIFTED};
 use crate::checks::paths;
 use crate::checks::policy::Policy;
 use crate::digest::Digest;
+use crate::escape::visible_bytes;
 use crate::json::{Word, words};
 use crate::refusal::Refusal;
 use crate::wit::tree::{Content, Entry, Node, Snapshot, Step};
@@ -33,7 +34,7 @@ pub struct Input<'a> {
 /// Both in bytewise order of the whole path.
 pub struct Tree<'a> {
     pub inputs: Vec<Input<'a>>,
-    pub excluded: Vec<&'a str>,
+    pub excluded: Vec<Cow<'a, str>>,
 }
 
 pub fn source_digest(format: Format, inputs: &[Input<'_>]) -> Digest {
@@ -59,16 +60,26 @@ pub fn admit<'a>(policy: &Policy, snapshot: &'a Snapshot) -> Result<Tree<'a>, Re
 
     // A walk that was stopped leaves files unread, so its cause is looked for first.
     let mut walk = Walk::new(&scope);
-    let steps = entries.iter().map(|entry| walk.admit(entry)).collect::<Result<Vec<_>, _>>()?;
+    let mut tree = Tree { inputs: Vec::with_capacity(entries.len()), excluded: Vec::new() };
+    let mut steps = Vec::with_capacity(entries.len());
+    for entry in &entries {
+        let step = walk.admit(entry)?;
+        match entry.node {
+            // It was admitted, so it is excluded.
+            Node::ForeignName(_) => tree.excluded.push(visible_bytes(&entry.full_path()).into()),
+            _ => steps.push(step),
+        }
+    }
+    entries.retain(|entry| !matches!(entry.node, Node::ForeignName(_)));
     check_shape(&scope.roots, &entries, &steps)?;
 
-    let mut tree = Tree { inputs: Vec::with_capacity(entries.len()), excluded: Vec::new() };
     for (entry, step) in entries.into_iter().zip(steps) {
         match step {
-            Step::Skip => tree.excluded.push(&entry.path),
+            Step::Skip => tree.excluded.push(entry.path.as_str().into()),
             _ => tree.inputs.push(input(policy.format, entry)?),
         }
     }
+    tree.excluded.sort();
     let listed =
         |path: &&String| tree.inputs.binary_search_by_key(&path.as_str(), |it| &it.path).is_ok();
     if let Some(missing) = policy.inputs.iter().find(|input| !listed(input)) {

@@ -25,7 +25,10 @@ impl Plan<'_> {
             summary.row("links", format_args!("{links}; what they point to is not covered"));
         }
         if !self.tree.excluded.is_empty() {
-            summary.row("excluded", shortened(&self.tree.excluded));
+            summary.row(
+                "excluded",
+                shortened(&Vec::from_iter(self.tree.excluded.iter().map(AsRef::as_ref))),
+            );
         }
         for control in &policy.required_controls {
             summary.row(

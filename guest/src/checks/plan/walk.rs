@@ -1,5 +1,7 @@
 //! The rules for each entry that a walk finds. They guide the walk, and judge its result again.
 
+use std::borrow::Cow;
+
 use crate::checks::exclude::{self, Matcher, TooCostly};
 use crate::checks::format::{self, Format};
 use crate::checks::paths;
@@ -18,6 +20,17 @@ pub fn select(scope: tree::Scope, so_far: Tally, level: &[Entry]) -> Option<Sele
     Some(Selection { steps, tally: walk.tally })
 }
 
+impl Entry {
+    /// With the name of a child that is not UTF-8.
+    pub(crate) fn full_path(&self) -> Cow<'_, [u8]> {
+        match &self.node {
+            Node::ForeignName(name) if self.path == paths::ROOT => name.into(),
+            Node::ForeignName(name) => [self.path.as_bytes(), b"/", name].concat().into(),
+            _ => self.path.as_bytes().into(),
+        }
+    }
+}
+
 pub struct Walk<'a> {
     scope: &'a Scope,
     matcher: Matcher<'a>,
@@ -32,20 +45,20 @@ impl<'a> Walk<'a> {
     }
 
     pub fn admit(&mut self, entry: &Entry) -> Result<Step, Refusal> {
-        let path = entry.path.as_str();
-        if let Node::ForeignName(name) = &entry.node {
-            let subject = format!("{path}/{}", visible_bytes(name));
-            return Err(Refusal::new(subject, "the name is not UTF-8", "rename it"));
-        }
+        let path = entry.full_path();
         let excluded =
-            self.matcher.find(path, &mut self.tally.matching_work).map_err(|TooCostly| {
+            self.matcher.find(&path, &mut self.tally.matching_work).map_err(|TooCostly| {
                 Refusal::new("exclude", exclude::TOO_COSTLY, exclude::TOO_COSTLY_FIX)
             })?;
         let tally = &mut self.tally;
-        tally.path_bytes = tally.path_bytes.saturating_add(saved_size(path.as_bytes()));
+        tally.path_bytes = tally.path_bytes.saturating_add(match entry.node {
+            Node::ForeignName(_) => saved_size(visible_bytes(&path).as_bytes()),
+            _ => saved_size(&path),
+        });
         let step = if excluded.is_some() {
             tally.excluded = tally.excluded.saturating_add(1);
-            Step::Skip
+            // Skipping would lose the name, and leave only the parent's path.
+            if matches!(entry.node, Node::ForeignName(_)) { Step::Keep } else { Step::Skip }
         } else {
             tally.entries = tally.entries.saturating_add(1);
             if let Node::File(file) = &entry.node {
@@ -62,6 +75,15 @@ impl<'a> Walk<'a> {
 
     fn step(&self, format: Format, entry: &Entry) -> Result<Step, Refusal> {
         let (path, bounds) = (entry.path.as_str(), format.bounds());
+        let or_exclude = |fix: &str| {
+            let exclude =
+                if format.features().exclude { "list it under \"exclude\", or " } else { "" };
+            format!("{exclude}{fix}")
+        };
+        if let Node::ForeignName(_) = entry.node {
+            let subject = visible_bytes(&entry.full_path());
+            return Err(Refusal::new(subject, "the name is not UTF-8", or_exclude("rename it")));
+        }
         paths::check_or_root(format, path).map_err(|fault| fault.refusal(path))?;
         // Each level takes at least a slash and a name, so short paths need no counting.
         if path.len() >= 2 * bounds.depth && self.depth(path) > bounds.depth {
@@ -80,9 +102,11 @@ impl<'a> Walk<'a> {
             Node::Link(_) => {
                 Err(Refusal::new(path, ReadFailure::Link.cause(), "move it out of the inputs"))
             }
-            Node::Special => {
-                Err(Refusal::new(path, ReadFailure::Special.cause(), "move it out of the inputs"))
-            }
+            Node::Special => Err(Refusal::new(
+                path,
+                ReadFailure::Special.cause(),
+                or_exclude("move it out of the inputs"),
+            )),
             Node::Failed(failure) => Err(Refusal::unread(path, *failure)),
             Node::Skipped | Node::ForeignName(_) => {
                 Err(inconsistent(path, "skipped, but not excluded"))

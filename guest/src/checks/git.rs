@@ -1,0 +1,104 @@
+//! What git's answer says about the paths below the target. No rule of git's is restated here.
+
+use std::borrow::Cow;
+
+use crate::refusal::Refusal;
+use crate::wit::git::{GitAnswer, GitFailure, Listing, Repository};
+
+/// Relative to the target, with no `/` at its end. It need not be UTF-8.
+pub type GitPath<'a> = Cow<'a, [u8]>;
+
+/// Each list is in bytewise order, and reaches through submodules and nested repositories.
+#[derive(Default)]
+pub struct GitPaths<'a> {
+    /// Files and links in an index. They may be missing from the disk.
+    pub tracked: Vec<GitPath<'a>>,
+    /// Files and links that are neither tracked nor ignored.
+    pub untracked: Vec<GitPath<'a>>,
+    /// Folders that git names and that were not listed, such as a submodule that is not checked
+    /// out. Nothing is known of what they hold.
+    pub unlisted: Vec<GitPath<'a>>,
+    /// Further working trees of the same repository.
+    pub worktrees: Vec<GitPath<'a>>,
+    /// Empty unless it was asked for. Git lists a folder that it ignores, and nothing in it. It
+    /// also lists one that holds only ignored paths, and then those too.
+    pub ignored: Vec<GitPath<'a>>,
+}
+
+/// The listing, or nothing if no repository covers the target: there is none, or the one around
+/// the target ignores all of it.
+pub fn listing(answer: &GitAnswer) -> Result<Option<&Listing>, Refusal> {
+    match answer {
+        GitAnswer::NoRepository => Ok(None),
+        GitAnswer::NoProgram => Err(Refusal::new(
+            "git",
+            "the project has a .git, and PATH has no git program outside it",
+            "install git, which alone can say what is tracked",
+        )),
+        GitAnswer::Failed(GitFailure { folder, cause }) => Err(Refusal::new(
+            format_args!("git, in ./{folder}"),
+            cause,
+            "make `git ls-files` work in that folder",
+        )),
+        GitAnswer::Listed(listing) => {
+            let has_files = listing.repositories.iter().any(|it| !it.files.is_empty());
+            Ok((listing.is_top || has_files).then_some(listing))
+        }
+    }
+}
+
+impl<'a> GitPaths<'a> {
+    pub fn of(listing: &'a Listing) -> Result<Self, Refusal> {
+        let bare = |folder: &'a str| GitPath::from(folder.trim_end_matches('/').as_bytes());
+        let worktrees = listing.worktrees.iter().map(|it| bare(it)).collect();
+        let mut paths = Self { worktrees, ..Self::default() };
+        for repository in &listing.repositories {
+            paths.add(repository).ok_or_else(|| {
+                let subject = format_args!("git, in ./{}", repository.folder);
+                Refusal::new(subject, "its list of files is malformed", "check the git on PATH")
+            })?;
+        }
+        let Self { tracked, untracked, unlisted, worktrees, ignored } = &mut paths;
+        let mut known = Vec::from_iter(listing.repositories.iter().map(|it| bare(&it.folder)));
+        known.extend_from_slice(worktrees);
+        known.sort();
+        unlisted.retain(|folder| known.binary_search(folder).is_err());
+        for list in [tracked, untracked, unlisted, worktrees, ignored] {
+            // A file in conflict has an entry for each side.
+            list.sort();
+            list.dedup();
+        }
+        Ok(paths)
+    }
+
+    fn add(&mut self, repository: &'a Repository) -> Option<()> {
+        let full = |path: &'a [u8]| -> GitPath<'a> {
+            let path = path.strip_suffix(b"/").unwrap_or(path);
+            match repository.folder.as_bytes() {
+                [] => path.into(),
+                folder => [folder, path].concat().into(),
+            }
+        };
+        for record in records(&repository.files)? {
+            match record {
+                [b'?', b' ', folder @ .., b'/'] => self.unlisted.push(full(folder)),
+                [b'?', b' ', path @ ..] => self.untracked.push(full(path)),
+                // The mode, the object and the stage, then a tab and the path.
+                [_, b' ', entry @ ..] => {
+                    let path = full(entry.splitn(2, |byte| *byte == b'\t').nth(1)?);
+                    let is_submodule = entry.starts_with(b"160000 ");
+                    if is_submodule { &mut self.unlisted } else { &mut self.tracked }.push(path);
+                }
+                _ => return None,
+            }
+        }
+        self.ignored.extend(records(&repository.ignored)?.filter(|it| *it != b"./").map(full));
+        Some(())
+    }
+}
+
+/// Nothing if the last record was cut short.
+fn records(bytes: &[u8]) -> Option<impl Iterator<Item = &[u8]>> {
+    let records = bytes.split(|byte| *byte == 0).filter(|record| !record.is_empty());
+    bytes.last().is_none_or(|byte| *byte == 0).then_some(records)
+}
