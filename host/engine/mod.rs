@@ -128,5 +128,6 @@ interfaces! {
     changes,
     onboarding,
     authoring,
+    launching,
     sources,
 }

@@ -2,7 +2,7 @@
 
 mod file;
 mod folder;
-mod git_runs;
+pub mod git;
 mod hash;
 mod parallel;
 pub mod paths;
@@ -12,12 +12,13 @@ mod progress;
 pub mod queries;
 mod snapshot;
 mod sources;
+pub mod stamp;
 pub mod tool;
 mod walk;
 
 pub use file::{read_below, read_selected};
 pub use folder::Folder;
-pub use git_runs::Runner;
+pub use git::runs::Runner;
 pub use hash::Sha256;
 pub use progress::Progress;
 pub use snapshot::{Reader, snapshot};

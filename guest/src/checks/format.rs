@@ -20,6 +20,9 @@ pub enum Format {
     Three,
 }
 
+// The advice to upgrade must know every format.
+const _: () = assert!(Kind::CheckPolicy.version().latest == Format::ALL.len() as u64);
+
 /// What a format can express.
 pub struct Features {
     /// `$schema` and `description`.
@@ -40,6 +43,8 @@ pub struct Features {
     pub scripts: bool,
     /// Variables taken from the caller.
     pub pass_env: bool,
+    /// Names of variables such as `http_proxy`.
+    pub lower_case_variables: bool,
     /// A run may be accepted on another machine.
     pub any_host: bool,
     /// The policy says all that a run needs, and has defaults. There are no settings, reviews, runs
@@ -83,6 +88,7 @@ const FEATURES_OF_TWO: Features = Features {
     execute_bit: true,
     scripts: true,
     pass_env: true,
+    lower_case_variables: true,
     any_host: true,
     self_contained: false,
 };
@@ -106,8 +112,6 @@ const BOUNDS_OF_TWO: Bounds = Bounds {
 impl Format {
     /// Oldest first.
     pub const ALL: [Self; 3] = [Self::One, Self::Two, Self::Three];
-    /// Those that settings, reviews, runs and manifests come in.
-    pub const WITH_SETTINGS: [Self; 2] = [Self::One, Self::Two];
     /// Whose path rule and bounds apply before a document has said its format.
     pub const WIDEST: Self = Self::Two;
 
@@ -123,6 +127,7 @@ impl Format {
                 execute_bit: false,
                 scripts: false,
                 pass_env: false,
+                lower_case_variables: false,
                 any_host: false,
                 self_contained: false,
             },
@@ -191,15 +196,6 @@ impl Format {
         }
     }
 
-    /// The formats of one kind of document, oldest first.
-    pub fn of(kind: Kind) -> &'static [Self] {
-        if matches!(kind, Kind::CheckPolicy | Kind::Plan) {
-            &Self::ALL
-        } else {
-            &Self::WITH_SETTINGS
-        }
-    }
-
     /// The format to read a document by. [`Self::read`] reports a version that is unknown.
     pub fn declared(kind: Kind, root: Node<'_>) -> Self {
         let number = match root.get("format_version").value().map(|value| &value.kind) {
@@ -210,16 +206,12 @@ impl Format {
     }
 
     pub fn read(kind: Kind, version: Node<'_>) -> Option<Self> {
-        let number = version.unsigned(0..=u64::MAX)?;
-        if Self::numbered(kind, number).is_none() && Self::numbered(Kind::Plan, number).is_some() {
-            let help = format!("write 1 or 2; a policy of format {number} needs no such file");
-            return version.refuse("unknown version", help);
-        }
-        Self::numbered(kind, version.version(Self::of(kind).len() as u64)?)
+        Self::numbered(kind, version.version(kind.version().latest)?)
     }
 
     fn numbered(kind: Kind, number: u64) -> Option<Self> {
-        Self::of(kind).iter().copied().find(|format| u64::from(format.number()) == number)
+        let mut known = Self::ALL.into_iter().take(kind.version().latest as usize);
+        known.find(|format| u64::from(format.number()) == number)
     }
 }
 

@@ -5,6 +5,7 @@ pub mod exclude;
 pub mod fields;
 pub mod format;
 pub mod gate;
+pub mod git;
 pub mod init;
 pub mod outcome;
 pub mod paths;
@@ -12,6 +13,7 @@ pub mod plan;
 pub mod policy;
 pub mod scope;
 pub mod shebang;
+pub mod toolchains;
 pub mod tools;
 pub mod verify;
 

@@ -3,6 +3,7 @@
 mod authoring;
 mod execution;
 mod gate;
+mod launching;
 mod sources;
 
 use crate::documents::capture;

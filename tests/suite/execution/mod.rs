@@ -7,9 +7,12 @@ mod client;
 mod direct;
 mod protocol;
 pub mod pty;
+mod readers;
 mod review;
 mod rig;
 mod rules;
 mod stdio;
 mod supervision;
 mod terminal;
+#[cfg(target_os = "linux")]
+mod unruly;

@@ -91,13 +91,15 @@ pub fn read_policy<'a>(
     Ok((paths::selected(policy.format, config)?, policy))
 }
 
-pub fn check_target(failure: Option<ReadFailure>) -> Result<(), Refusal> {
+/// `given` is the target as the user wrote it, if the host has said.
+pub fn check_target(failure: Option<ReadFailure>, given: Option<&str>) -> Result<(), Refusal> {
     let Some(failure) = failure else { return Ok(()) };
     let cause = match failure {
         ReadFailure::NotFound => "no such directory",
         _ => failure.cause(),
     };
-    Err(Refusal::new("TARGET", cause, "name the project's directory"))
+    let named = given.map(|path| format!(": {path}")).unwrap_or_default();
+    Err(Refusal::new("TARGET", format_args!("{cause}{named}"), "name the project's directory"))
 }
 
 impl<'a> Plan<'a> {

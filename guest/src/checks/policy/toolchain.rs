@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::checks::fields::{self, MAX_ID_BYTES, MAX_ITEMS};
 use crate::json::Node;
-use crate::variables;
+use crate::variables::Letters;
 
 const NAME_FIX: &str = "use 1 to 128 letters, digits and `_`, with no digit first";
 
@@ -55,5 +55,5 @@ pub fn pass_env(node: Node<'_>, env: Node<'_>) -> Option<Vec<String>> {
 }
 
 fn is_name(name: &str) -> bool {
-    name.len() <= MAX_ID_BYTES && variables::is_any_case_name(name)
+    name.len() <= MAX_ID_BYTES && Letters::AnyCase.admit(name)
 }

@@ -18,9 +18,6 @@ use crate::refusal::Refusal;
 use crate::wit::sources::{Listed, Source, Wanted};
 use crate::wit::types::Document;
 
-/// The mode that git gives a submodule.
-const SUBMODULE: &[u8] = b"160000";
-
 /// The source of a host that did not ask git.
 pub static UNASKED: Source = Source::Git(Vec::new());
 
@@ -57,10 +54,4 @@ fn require_text(folder: &str, name: &[u8]) -> Result<(), Refusal> {
     }
     let subject = format!("{folder}/{}", visible_bytes(name));
     Err(Refusal::new(subject, "the name is not UTF-8", "rename it"))
-}
-
-/// A record's fields, and the name that follows their tab.
-fn fields_and_name(record: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (fields, rest) = record.split_at_checked(record.iter().position(|byte| *byte == b'\t')?)?;
-    Some((fields, rest.get(1..)?))
 }
