@@ -22,6 +22,7 @@ pub mod process;
 pub mod queries;
 mod refusal;
 mod runtime;
+pub mod search_path;
 pub mod source;
 mod state;
 mod steps;

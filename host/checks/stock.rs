@@ -22,7 +22,7 @@ pub fn take(
     let mut facts = Facts::unobserved(Some(order.config.clone()));
     (facts.plan.policy, facts.plan.policy_again) = (order.policy.clone(), order.policy.clone());
     match (Folder::open(path), &order.commit) {
-        (Err(failure), _) => facts.plan.target_failure = Some(failure),
+        (Err(failure), _) => facts.fail_target(path, failure),
         (Ok(target), None) => {
             facts.add_inputs(engine, path, &Reader { target: &target, cancel, progress })?;
         }

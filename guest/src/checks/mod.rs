@@ -6,6 +6,7 @@ pub mod exclude;
 pub mod fields;
 pub mod format;
 pub mod gate;
+pub mod git;
 pub mod init;
 pub mod outcome;
 pub mod paths;

@@ -4,6 +4,7 @@ use super::Evaluator;
 use crate::checks::{gate, plan};
 use crate::documents::capture;
 use crate::wit;
+use crate::wit::changes::Side;
 use crate::wit::checks::PlanFacts;
 use crate::wit::gate::ProjectFile;
 use crate::wit::sources::{Source, Times, Wanted};
@@ -23,8 +24,8 @@ impl wit::sources::Guest for Evaluator {
         capture::plan_from(&facts, &source, style)
     }
 
-    fn diff(before: ProjectFile, facts: PlanFacts, source: Source, style: Style) -> Output {
-        gate::diff_from(&before, &facts, &source, style)
+    fn diff(before: ProjectFile, after: Option<Side>, source: Source, style: Style) -> Output {
+        gate::diff_from(&before, after.as_ref(), &source, style)
     }
 
     fn take_stock(facts: PlanFacts, source: Source, times: Vec<Times>) -> Result<Stock, String> {

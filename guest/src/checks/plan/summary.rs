@@ -33,7 +33,7 @@ impl Plan<'_> {
         if !self.tree.excluded.is_empty() {
             summary.row(
                 "excluded",
-                shortened(&Vec::from_iter(self.tree.excluded.iter().map(|it| &**it))),
+                shortened(&Vec::from_iter(self.tree.excluded.iter().map(AsRef::as_ref))),
             );
         }
         for control in &policy.required_controls {

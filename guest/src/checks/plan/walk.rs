@@ -1,5 +1,7 @@
 //! The rules for each entry that a walk finds. They guide the walk, and judge its result again.
 
+use std::borrow::Cow;
+
 use crate::checks::exclude::Matcher;
 use crate::checks::format::{self, Format};
 use crate::checks::paths;
@@ -22,6 +24,17 @@ pub fn no_tally() -> Tally {
     Tally { entries: 0, excluded: 0, file_bytes: 0, path_bytes: 0, matching_work: 0 }
 }
 
+impl Entry {
+    /// With the name of a child that is not UTF-8.
+    pub(crate) fn full_path(&self) -> Cow<'_, [u8]> {
+        match &self.node {
+            Node::ForeignName(name) if self.path == paths::ROOT => name.into(),
+            Node::ForeignName(name) => [self.path.as_bytes(), b"/", name].concat().into(),
+            _ => self.path.as_bytes().into(),
+        }
+    }
+}
+
 pub struct Walk<'a> {
     scope: &'a Scope,
     matcher: Matcher<'a>,
@@ -34,20 +47,19 @@ impl<'a> Walk<'a> {
     }
 
     pub fn admit(&mut self, entry: &Entry) -> Result<Step, Refusal> {
-        let path = entry.path.as_str();
-        if let Node::ForeignName(name) = &entry.node {
-            let subject = format!("{path}/{}", visible_bytes(name));
-            return Err(Refusal::new(subject, "the name is not UTF-8", "rename it"));
+        let path = entry.full_path();
+        if self.matcher.find(&path, &mut self.tally.matching_work)?.is_none() {
+            return self.count(entry, |format| check_name(format, entry));
         }
-        if self.matcher.find(path, &mut self.tally.matching_work)?.is_none() {
-            let check = |format| paths::check_or_root(format, path).map_err(|it| it.refusal(path));
-            return self.count(entry, check);
-        }
-        let tally = &mut self.tally;
-        tally.path_bytes = tally.path_bytes.saturating_add(saved_size(path.as_bytes()));
-        tally.excluded = tally.excluded.saturating_add(1);
+        let (size, step) = match entry.node {
+            // Skipping would lose the name, and leave only the parent's path.
+            Node::ForeignName(_) => (saved_size(visible_bytes(&path).as_bytes()), Step::Keep),
+            _ => (saved_size(&path), Step::Skip),
+        };
+        self.tally.path_bytes = self.tally.path_bytes.saturating_add(size);
+        self.tally.excluded = self.tally.excluded.saturating_add(1);
         format::apply(self.scope.format, |format| check_totals(format, &self.tally))?;
-        Ok(Step::Skip)
+        Ok(step)
     }
 
     /// For an entry whose path was judged when git listed it.
@@ -95,9 +107,11 @@ impl<'a> Walk<'a> {
             Node::Link(_) => {
                 Err(Refusal::new(path, ReadFailure::Link.cause(), "move it out of the inputs"))
             }
-            Node::Special => {
-                Err(Refusal::new(path, ReadFailure::Special.cause(), "move it out of the inputs"))
-            }
+            Node::Special => Err(Refusal::new(
+                path,
+                ReadFailure::Special.cause(),
+                or_exclude(format, "move it out of the inputs"),
+            )),
             Node::Failed(failure) => Err(Refusal::unread(path, *failure)),
             Node::Skipped | Node::ForeignName(_) => {
                 Err(inconsistent(path, "skipped, but not excluded"))
@@ -111,6 +125,23 @@ impl<'a> Walk<'a> {
         let root = self.scope.roots.iter().find(|root| paths::is_within(path, root));
         parts(path) - root.map_or(0, |root| parts(root))
     }
+}
+
+fn check_name(format: Format, entry: &Entry) -> Result<(), Refusal> {
+    if let Node::ForeignName(_) = entry.node {
+        let subject = visible_bytes(&entry.full_path());
+        return Err(Refusal::new(
+            subject,
+            "the name is not UTF-8",
+            or_exclude(format, "rename it"),
+        ));
+    }
+    paths::check_or_root(format, &entry.path).map_err(|fault| fault.refusal(&entry.path))
+}
+
+fn or_exclude(format: Format, fix: &str) -> String {
+    let exclude = if format.features().exclude { "list it under \"exclude\", or " } else { "" };
+    format!("{exclude}{fix}")
 }
 
 /// No less than these bytes take in a plan or a capture, where an escape takes up to 6 a unit.

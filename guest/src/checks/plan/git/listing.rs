@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::runs::{Git, Halt, limited, meets};
-use super::{SUBMODULE, fields_and_name, path_of, require_text};
+use super::{path_of, require_text};
 use crate::checks::exclude::Matcher;
+use crate::checks::git::Listed;
 use crate::checks::paths::{self, ROOT};
 use crate::checks::plan::walk::{check_totals, no_tally, saved_size};
 use crate::checks::policy::Policy;
@@ -97,16 +98,8 @@ impl<'a> Lister<'a, '_> {
     fn files(&mut self, answer: &'a GitAnswer, is_tracked: bool) -> Result<(), Refusal> {
         let folder = &answer.folder;
         for record in answer.records(REPAIR)? {
-            match record {
-                [b'?', b' ', name @ .., b'/'] => self.add(folder, name, false, true)?,
-                [b'?', b' ', name @ ..] => self.add(folder, name, false, false)?,
-                [_, b' ', staged @ ..] => {
-                    let (fields, name) =
-                        fields_and_name(staged).ok_or_else(|| answer.unreadable())?;
-                    self.add(folder, name, is_tracked, fields.starts_with(SUBMODULE))?;
-                }
-                _ => return Err(answer.unreadable()),
-            }
+            let it = Listed::of(record).ok_or_else(|| answer.unreadable())?;
+            self.add(folder, it.name, is_tracked && it.is_tracked, it.is_repository)?;
         }
         Ok(())
     }
@@ -124,7 +117,7 @@ impl<'a> Lister<'a, '_> {
         }
         if !is_tracked
             && (path.split('/').any(|name| paths::is_private(format, name))
-                || self.matcher.covering(&path, &mut self.tally.matching_work)?.is_some())
+                || self.matcher.covering(&*path, &mut self.tally.matching_work)?.is_some())
         {
             return self.leave_out(path);
         }
