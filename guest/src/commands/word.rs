@@ -85,10 +85,16 @@ impl<'a> Word<'a> {
     pub fn may_be_option(&self) -> bool {
         match self {
             Self::Known(text) => text.starts_with('-'),
-            Self::Glob(glob) => glob.pattern.starts_with(['-', '*', '?', '[']) || glob.pattern.starts_with("\\-"),
+            Self::Glob(glob) => {
+                glob.pattern.starts_with(['-', '*', '?', '[']) || glob.pattern.starts_with("\\-")
+            }
             Self::Pipe => false,
-            Self::Unknown(Unknown { prefix, source: Source::Number, .. }) => prefix.starts_with('-'),
-            Self::Unknown(Unknown { prefix, splits, .. }) => *splits || prefix.is_empty() || prefix.starts_with('-'),
+            Self::Unknown(Unknown { prefix, source: Source::Number, .. }) => {
+                prefix.starts_with('-')
+            }
+            Self::Unknown(Unknown { prefix, splits, .. }) => {
+                *splits || prefix.is_empty() || prefix.starts_with('-')
+            }
         }
     }
 

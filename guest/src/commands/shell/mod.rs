@@ -1,6 +1,13 @@
 //! Reads a shell string into the parts that it may run, without running it or touching a file.
+//!
+//! `parse` makes a tree, `follow` walks it as a shell would run it, and `expand` makes the words.
 
+mod escapes;
+mod expand;
+mod follow;
+mod parse;
 mod part;
+mod syntax;
 
 use std::rc::Rc;
 
@@ -10,6 +17,10 @@ pub use part::{Assignment, Directories, Directory, Kind, Part, Redirection, Span
 pub const MAX_BYTES: usize = 256 * 1024;
 /// How deep constructs may nest, counting the scripts of `sh -c`.
 pub const MAX_DEPTH: usize = 32;
+
+const TOO_LONG: &str = "the string is longer than 256 KiB";
+const TOO_DEEP: &str = "the string nests more than 32 levels deep";
+const TOO_MUCH: &str = "the string's loops, braces and variables expand to too much to follow";
 
 /// Which shell reads the string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,14 +77,10 @@ impl<'a> Context<'a> {
 /// What cannot be seen through is a part of [`Kind::Opaque`], beside the parts that can be seen.
 /// A string of blanks and comments has no parts.
 pub fn read<'a>(text: &'a str, context: &Context<'a>) -> Vec<Part<'a>> {
-    vec![Part {
-        span: Span { start: 0, end: text.len() },
-        kind: Kind::Opaque("the string was not read"),
-        assignments: Vec::new(),
-        words: Vec::new(),
-        redirections: Vec::new(),
-        directories: Rc::clone(&context.directories),
-        follows: 0,
-        repeats: false,
-    }]
+    let whole = Span { start: 0, end: text.len() };
+    if text.len() > MAX_BYTES || context.depth > MAX_DEPTH {
+        let reason = if text.len() > MAX_BYTES { TOO_LONG } else { TOO_DEEP };
+        return vec![Part::new(whole, Kind::Opaque(reason), Rc::clone(&context.directories))];
+    }
+    follow::follow(&parse::parse(text, context), whole, context)
 }

@@ -24,7 +24,8 @@ pub struct Part<'a> {
     /// What kind of thing it is.
     pub kind: Kind,
     /// The variables that the string puts in the program's environment: the leading ones, and those
-    /// that it exported earlier. Only a [`Kind::Program`] has any.
+    /// that it exported earlier. A [`Kind::Shell`] has those that it exports or changes: they outlast
+    /// the string in a shell that the agent keeps open.
     pub assignments: Vec<Assignment<'a>>,
     /// The command's name and arguments. A [`Kind::Program`] has at least one.
     pub words: Vec<Word<'a>>,
@@ -39,12 +40,28 @@ pub struct Part<'a> {
     pub repeats: bool,
 }
 
+impl Part<'_> {
+    pub(super) fn new(span: Span, kind: Kind, directories: Directories) -> Self {
+        let (assignments, words, redirections) = (Vec::new(), Vec::new(), Vec::new());
+        Self {
+            span,
+            kind,
+            assignments,
+            words,
+            redirections,
+            directories,
+            follows: 0,
+            repeats: false,
+        }
+    }
+}
+
 /// What a part is. Redirections are to be judged whatever the kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// Starts the program that its first word names, or runs a builtin that acts like a program
     /// (`echo`, `printf`, `test`, `[`, `true`, `pwd`, `kill`). `[[ … ]]` is given as `test`, once
-    /// for each file that it looks at. `command`, `exec` and `time` are already taken off.
+    /// for each test in it. `command`, `exec` and `time` are already taken off, but not `command -v`.
     Program,
     /// `cd`, `pushd` or `popd`, with every directory that it may lead to.
     Move(Directories),
