@@ -32,6 +32,22 @@ pub fn join(folder: &str, below: &str) -> String {
     [folder, if folder.ends_with('/') { "" } else { "/" }, below].concat()
 }
 
+/// `path`, counted from the real path `folder`, as it would resolve if it held no link.
+pub fn normal(folder: &str, path: &str) -> String {
+    let (mut normal, names) = match below_root(path) {
+        Some(names) => (path.strip_suffix(names).unwrap_or_default().to_owned(), names),
+        None => (folder.to_owned(), path),
+    };
+    for name in names.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        if name == ".." {
+            normal.truncate(parent(&normal).map_or(normal.len(), str::len));
+        } else {
+            normal.extend([if normal.ends_with('/') { "" } else { "/" }, name]);
+        }
+    }
+    normal
+}
+
 /// The folder that holds a real path. Nothing for a root.
 pub fn parent(path: &str) -> Option<&str> {
     let names = below_root(path).filter(|names| !names.is_empty())?;

@@ -1,5 +1,20 @@
 //! Command rules: judging the shell strings that agents send.
+//!
+//! `shell` reads a string into parts, and `programs` says what each part's program does. `judge`
+//! holds those against the `rules` and the `paths`, and `report` tells what it found.
 
+mod decide;
+pub mod judge;
+mod paths;
+mod pattern;
 pub mod programs;
+mod report;
+pub mod rules;
+pub mod setting;
 pub mod shell;
+mod steps;
+pub mod verdict;
 pub mod word;
+mod work;
+
+pub use decide::{LINE_LIMITS, decide, describe};

@@ -1,6 +1,7 @@
 //! The component's exports. Each only forwards to the library.
 
 mod authoring;
+mod commands;
 mod execution;
 mod gate;
 

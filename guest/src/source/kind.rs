@@ -5,6 +5,7 @@ use crate::actions::{self, catalog, documents};
 use crate::checks::format::{self, Format};
 use crate::checks::gate::{governance, manifest, review, saved, settings};
 use crate::checks::{plan, policy};
+use crate::commands::rules::{self, Origin};
 use crate::documents::capture;
 use crate::json::{self, Limits, Node, Rejection, Value, Word, nearest, words};
 use crate::wit::types::{Document, Platform};
@@ -27,6 +28,7 @@ words!(
         Manifest = "check-evidence",
         Governance = "governance-report",
         Capture = "capture",
+        Rules = "command-rules",
     }
 );
 
@@ -43,6 +45,7 @@ impl Kind {
             Self::Manifest => Some(manifest::KIND),
             Self::Governance => Some(governance::KIND),
             Self::Capture => Some(capture::KIND),
+            Self::Rules => Some(rules::KIND),
         }
     }
 
@@ -61,6 +64,7 @@ impl Kind {
             Self::Manifest => &["governance", "references"],
             Self::Governance => &["claims", "producer"],
             Self::Capture => &["evaluator", "facts"],
+            Self::Rules => &["presets", "allow", "deny", "otherwise"],
         }
     }
 
@@ -91,6 +95,7 @@ impl Kind {
                 json::read(document, governance::LIMITS, governance::report).map(drop)
             }
             Self::Capture => json::read(document, capture::LIMITS, capture::capture).map(drop),
+            Self::Rules => rules::read(document, Origin::Given).map(drop),
         }
     }
 }
@@ -132,7 +137,7 @@ fn is_report(root: &Value<'_>) -> bool {
         || text("error").is_some_and(|error| error.starts_with("expected-action-"))
         || matches!(
             text("kind"),
-            Some("check-completion" | "check-diff" | "diagnostic" | "validation")
+            Some("check-completion" | "check-diff" | "command-decision" | "diagnostic" | "validation")
         )
 }
 

@@ -1,10 +1,12 @@
 //! Captures: an evaluation's facts as JSON, and their replay.
 
+mod commands;
 mod observations;
 mod read;
 mod words;
 mod write;
 
+pub use commands::decide;
 pub use observations::observations;
 pub use read::{Capture, Facts, capture};
 pub use write::{catalog_check, plan, route_check};
@@ -32,6 +34,7 @@ pub fn replay(file: &Document) -> Output {
         Facts::RouteCheck(facts) => actions::route_check(facts).output,
         Facts::CatalogCheck(facts) => actions::catalog_check(facts),
         Facts::Plan(facts, style) => checks::plan(facts, *style),
+        Facts::Decide(facts) => commands::replay(facts),
     };
     if capture.digest.as_str() != PLANNER_DIGEST {
         output.err += &format!(

@@ -13,6 +13,7 @@ use crate::wit::actions::{
     ActionFiles, CatalogFacts, CatalogFiles, CatalogObservation, RouteFacts, RouteObservation,
 };
 use crate::wit::checks::PlanFacts;
+use crate::wit::commands::CommandFacts;
 use crate::wit::tree::{self, Content, Entry, File, Snapshot};
 use crate::wit::types::{Document, Runtime, Style, Terminal};
 
@@ -29,6 +30,7 @@ pub enum Facts {
     RouteCheck(RouteFacts),
     CatalogCheck(CatalogFacts),
     Plan(PlanFacts, Style),
+    Decide(CommandFacts),
 }
 
 pub fn capture(root: Node<'_>) -> Option<Capture> {
@@ -42,6 +44,7 @@ pub fn capture(root: Node<'_>) -> Option<Capture> {
         Command::RouteCheck => Facts::RouteCheck(route_facts(facts)?),
         Command::CatalogCheck => Facts::CatalogCheck(catalog_facts(facts)?),
         Command::Plan => plan_facts(facts)?,
+        Command::Decide => Facts::Decide(super::commands::facts(facts)?),
     };
     Some(Capture { version: version?, digest: digest?, facts })
 }

@@ -9,6 +9,7 @@ words!(
         RouteCheck = "route-check",
         CatalogCheck = "catalog-check",
         Plan = "checks plan",
+        Decide = "decide",
     }
 );
 words!(

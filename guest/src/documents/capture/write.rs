@@ -50,7 +50,7 @@ pub fn plan(facts: &PlanFacts, style: Style) -> String {
     envelope(Command::Plan, &StyledPlan(facts, style))
 }
 
-fn envelope(command: Command, facts: &impl Serialize) -> String {
+pub(super) fn envelope(command: Command, facts: &impl Serialize) -> String {
     #[derive(Serialize)]
     struct Evaluator {
         version: &'static str,

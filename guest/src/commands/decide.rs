@@ -1,0 +1,104 @@
+//! `decide` and `programs`.
+
+use std::borrow::Cow;
+
+use super::judge::{Arena, Judge};
+use super::rules::{Rules, Sources};
+use super::setting::{Setting, Stop};
+use super::{programs, report};
+use crate::json::{self, Limits};
+use crate::queries::Queries;
+use crate::refusal::Refusal;
+use crate::wit::commands::{
+    CommandDecision as Decision, CommandFacts, CommandInput, CommandStep, CommandString,
+    CommandVerdict,
+};
+use crate::wit::types::{Document, Output, Style};
+
+/// A line has room for the longest string that is read, with every byte escaped.
+pub const LINE_LIMITS: Limits = Limits { bytes: 2 << 20, depth: 8, values: 1_024 };
+/// Rules that are this many times the size of the strings take longer to read than those to judge.
+const LARGE_RULES: usize = 64;
+
+pub fn decide(facts: &CommandFacts) -> Result<CommandStep, Output> {
+    let queries = Queries::new(&facts.observations);
+    let verdicts = match verdicts(facts, &queries) {
+        Ok(verdicts) => verdicts,
+        Err(Stop::Pending) => vec![None; facts.inputs.len()],
+        Err(Stop::Refused(refusal)) => return Err(refusal.into()),
+    };
+    Ok(CommandStep { verdicts, queries: queries.wanted() })
+}
+
+pub fn describe(name: Option<&str>) -> Output {
+    let Some(name) = name else { return Output::success(programs::overview()) };
+    programs::manual(name).map_or_else(
+        || Refusal::new(name, "not a described program", "`holdshort programs` lists them").into(),
+        Output::success,
+    )
+}
+
+fn verdicts<'a>(facts: &'a CommandFacts, queries: &Queries<'a>) -> Result<Vec<Option<CommandVerdict>>, Stop> {
+    let setting = Setting::observe(queries, facts.platform, &facts.directory, facts.project.as_deref());
+    Sources::ask_early(queries, facts.platform, &facts.rules);
+    let setting = setting?;
+    let sources = Sources::find(queries, &setting, &facts.rules)?;
+    let strings = Vec::from_iter(facts.inputs.iter().map(string));
+    // Most facts are wanted under any rules. Getting them first spares reading large rules each round.
+    let bytes: usize = strings.iter().flatten().map(|it| 64 + it.text.len()).sum();
+    if sources.bytes() > LARGE_RULES * bytes {
+        let none = Rules::default();
+        let judge = Judge::new(queries, &setting, &sources, &none);
+        let scout = |it: &CommandString| drop(judge.string(&it.text, it.cwd.as_deref(), &Arena::new()));
+        queries.settled(|| strings.iter().flatten().for_each(|it| scout(it))).ok_or(Stop::Pending)?;
+    }
+    let rules = sources.rules().map_err(Stop::Refused)?;
+    let judge = Judge::new(queries, &setting, &sources, &rules);
+    let verdict = |string: &Result<Cow<'_, CommandString>, Refusal>| {
+        let texts = Arena::new();
+        let (decision, reason, out) = match string {
+            Ok(string) => {
+                let verdict = queries.settled(|| judge.string(&string.text, string.cwd.as_deref(), &texts))?;
+                let (decision, reason) = (verdict.decision(), verdict.reason());
+                let out = match facts.style {
+                    Style::Json => report::as_json(decision, &reason, &verdict.parts),
+                    Style::Text => report::as_text(&verdict, &reason),
+                };
+                (decision, reason, out)
+            }
+            Err(refusal) => {
+                let out = match facts.style {
+                    Style::Json => report::as_json(Decision::Ask, &refusal.to_string(), &[]),
+                    Style::Text => format!("ask: {refusal}\n"),
+                };
+                (Decision::Ask, refusal.to_string(), out)
+            }
+        };
+        let output = Output { out, err: rules.notes.clone(), status: (decision != Decision::Allow).into() };
+        Some(CommandVerdict { decision, reason, output })
+    };
+    Ok(strings.iter().map(verdict).collect())
+}
+
+fn string(input: &CommandInput) -> Result<Cow<'_, CommandString>, Refusal> {
+    match input {
+        CommandInput::Command(string) => Ok(Cow::Borrowed(string)),
+        CommandInput::Line(line) => read_line(line).map(Cow::Owned),
+    }
+}
+
+/// Other keys are left for the caller's own use.
+fn read_line(line: &Document) -> Result<CommandString, Refusal> {
+    let read = json::read(line, LINE_LIMITS, |root| {
+        let keys = root.map(0..=usize::MAX, |member, _| Some(&*member.key))?;
+        if !keys.contains(&"command") {
+            return root.refuse(json::Cause::MissingKey("command"), "write {\"command\": \"ls\"}");
+        }
+        let cwd = match root.get("cwd").value() {
+            Some(_) => root.get("cwd").nullable(|it| it.text().map(str::to_owned))?,
+            None => None,
+        };
+        Some(CommandString { text: root.get("command").text()?.to_owned(), cwd })
+    });
+    read.map_err(|rejection| Refusal::rejected("the line", &rejection))
+}

@@ -1,0 +1,186 @@
+//! The judge: a decision for each part of a string.
+//!
+//! A verdict that met a pending fact is worth nothing. Ask for verdicts inside [`Queries::settled`].
+
+mod arguments;
+mod conditions;
+mod cover;
+mod guesses;
+mod part;
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+pub use typed_arena::Arena;
+
+use super::paths::{self, Change, Earlier, Paths, Targets, Visit};
+use super::rules::{Rules, Sources};
+use super::setting::Setting;
+use super::shell::{self, Context, Directories, Directory, Kind, Part, Redirection, Span};
+use super::steps::{self, Step};
+use super::verdict::{Findings, Judged, Use, Verdict};
+use super::word::Word;
+use super::work::Work;
+use crate::places;
+use crate::queries::Queries;
+use crate::wit::commands::CommandDecision as Decision;
+
+const TOO_COSTLY: &str = "it has too many parts or paths to judge under these rules";
+
+pub struct Judge<'a> {
+    queries: &'a Queries<'a>,
+    setting: &'a Setting<'a>,
+    rules: &'a Rules,
+    rules_files: Vec<String>,
+    targets: Targets,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(
+        queries: &'a Queries<'a>,
+        setting: &'a Setting<'a>,
+        sources: &Sources<'_>,
+        rules: &'a Rules,
+    ) -> Self {
+        let rules_files = sources.paths().map(str::to_owned).collect();
+        Self { queries, setting, rules, rules_files, targets: Targets::default() }
+    }
+
+    /// A shell string that starts in `cwd`. `texts` keeps what the verdict borrows.
+    pub fn string<'t>(&'t self, text: &'t str, cwd: Option<&str>, texts: &'t Arena<String>) -> Verdict<'t> {
+        let context = self.context(cwd);
+        self.parts(text, shell::read(text, &context), &context, texts)
+    }
+
+    /// One program and its arguments, which no shell reads. Its parts have empty spans.
+    pub fn argv<'t>(&'t self, argv: &'t [String], cwd: Option<&str>, texts: &'t Arena<String>) -> Verdict<'t> {
+        let context = self.context(cwd);
+        let words = Vec::from_iter(argv.iter().map(|it| Word::Known(Cow::Borrowed(it))));
+        let part = steps::program(Span::default(), words, Rc::clone(&context.directories));
+        self.parts("", vec![part], &context, texts)
+    }
+
+    /// One use of one path, by the path rules alone. `ask` means that it is secret or protected.
+    pub fn path(&self, path: &str, cwd: Option<&str>, access: Use) -> Findings<'a> {
+        let work = Work::default();
+        let paths = self.paths(&work);
+        let earlier = Earlier { changes: &[], step: 0, follows: 0, repeats: false, work: &work };
+        let mut visit = Visit { paths: &paths, earlier, findings: Findings::default(), changes: Vec::new() };
+        let path = places::with_slashes(self.setting.platform, path);
+        for directory in self.directories(cwd).iter() {
+            visit.touch_word(known(directory), &Word::from(path.as_str()), access.into());
+        }
+        if work.is_spent() {
+            visit.findings.ask(|| TOO_COSTLY);
+        }
+        visit.findings
+    }
+
+    fn parts<'t>(
+        &'t self,
+        text: &'t str,
+        parts: Vec<Part<'t>>,
+        context: &Context<'t>,
+        texts: &'t Arena<String>,
+    ) -> Verdict<'t> {
+        let work = Work::default();
+        let steps = steps::of(text, parts, context, texts, &work);
+        let findings = self.steps(&steps, &work);
+        let judged = |(step, findings): (Step<'t>, _)| Judged { part: step.part, findings };
+        let mut parts = Vec::from_iter(steps.into_iter().zip(findings).map(judged));
+        if work.is_spent() {
+            parts.retain(|it| it.findings.rule.is_some() && it.findings.decision == Decision::Deny);
+            parts.push(whole(text, context, TOO_COSTLY));
+        }
+        parts.extend(self.rules.unreadable.as_deref().map(|reason| whole(text, context, reason)));
+        Verdict { text, parts }
+    }
+
+    fn steps(&self, steps: &[Step<'_>], work: &Work) -> Vec<Findings<'a>> {
+        let paths = self.paths(work);
+        let is_file = |it: &Redirection<'_>| matches!(it, Redirection::Read(word) if paths::is_file(word));
+        let reads_a_file = steps.iter().any(|step| step.part.redirections.iter().any(is_file));
+        let judge = |index: usize, step: &Step<'_>, changes: &[Change]| {
+            let Part { follows, repeats, .. } = step.part;
+            let earlier = Earlier { changes, step: index, follows, repeats, work };
+            let mut visit = Visit { paths: &paths, earlier, findings: Findings::default(), changes: Vec::new() };
+            part::judge(self.rules, step, &mut visit, reads_a_file);
+            (visit.findings, visit.changes)
+        };
+        let (mut findings, mut changes, mut own) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, step) in steps.iter().enumerate().take_while(|_| !work.is_spent()) {
+            let (found, mut changed) = judge(index, step, &changes);
+            findings.push(found);
+            own.push(changes.len()..changes.len() + changed.len());
+            changes.append(&mut changed);
+        }
+        // In a loop, a pipeline or the background, what is listed later may happen first.
+        for (index, ((step, findings), own)) in steps.iter().zip(&mut findings).zip(own).enumerate() {
+            let is_unordered = step.part.repeats || step.part.follows > index + 1;
+            if is_unordered && own.start < changes.len() && findings.decision != Decision::Deny {
+                let (found, changed) = judge(index, step, &changes);
+                *findings = found;
+                if changes.get(own) != Some(&changed) {
+                    findings.defer(|| "what it writes depends on what another part does first");
+                }
+            }
+        }
+        for findings in findings.iter_mut().filter(|it| it.decision == Decision::Defer) {
+            findings.decision = self.rules.otherwise.unwrap_or(Decision::Defer);
+        }
+        findings
+    }
+
+    fn paths<'w>(&'w self, work: &'w Work) -> Paths<'w> {
+        Paths {
+            queries: self.queries,
+            setting: self.setting,
+            rules: &self.rules.paths,
+            rules_files: &self.rules_files,
+            targets: &self.targets,
+            work,
+            folded_home: paths::folded_home(self.setting),
+        }
+    }
+
+    fn context(&self, cwd: Option<&str>) -> Context<'a> {
+        Context {
+            directories: self.directories(cwd),
+            cd_path: self.setting.cd_path,
+            ..Context::new(self.setting.spelled_home(), "/")
+        }
+    }
+
+    /// A shell that was led to its directory through a link may remember that, and `cd ..` differs then.
+    fn directories(&self, cwd: Option<&str>) -> Directories {
+        let Setting { platform, directory, logical_directory, .. } = *self.setting;
+        let (real, logical) = match cwd {
+            None => (Some(directory), logical_directory.map(str::to_owned)),
+            Some(cwd) => {
+                let real = |path: &str| self.queries.resolve(path).ok().map(|it| it.path.as_str());
+                let spelled = places::absolute(platform, directory, cwd);
+                let (found, normal) = (real(&spelled), places::normal(directory, &spelled));
+                let is_another_way = found.is_some_and(|it| it != normal && real(&normal) == found);
+                (found, is_another_way.then_some(normal))
+            }
+        };
+        let real = real.map_or(Directory::Unknown, |it| Directory::Known(it.into()));
+        [real].into_iter().chain(logical.map(|it| Directory::Known(it.into()))).collect()
+    }
+}
+
+/// An `ask` for the string as a whole.
+fn whole<'t>(text: &str, context: &Context<'_>, reason: &'t str) -> Judged<'t> {
+    let span = Span { start: 0, end: text.len() };
+    let part = steps::program(span, Vec::new(), Rc::clone(&context.directories));
+    let mut findings = Findings::default();
+    findings.ask(|| reason);
+    Judged { part: Part { kind: Kind::Shell, ..part }, findings }
+}
+
+fn known(directory: &Directory) -> Option<&str> {
+    match directory {
+        Directory::Known(path) => Some(path),
+        Directory::Unknown => None,
+    }
+}

@@ -1,0 +1,132 @@
+//! Judging one part: its rules, its program, its paths and its redirections.
+
+use super::arguments::Arguments;
+use super::{cover, known};
+use crate::commands::paths::{Visit, is_file, is_stream};
+use crate::commands::pattern::{Certainty, Program, Subject};
+use crate::commands::programs::{Access, Preset, Presets};
+use crate::commands::rules::{Rule, Rules};
+use crate::commands::shell::{Kind, Redirection};
+use crate::commands::steps::Step;
+use crate::commands::verdict::{Findings, Fix, Use, quoted};
+use crate::commands::word::Word;
+use crate::json::Word as _;
+use crate::places;
+use crate::wit::commands::CommandDecision as Decision;
+
+/// `reads_a_file` tells whether any part of the string has a file opened for it to read.
+pub fn judge<'a>(rules: &'a Rules, step: &Step<'_>, visit: &mut Visit<'_, '_, 'a>, reads_a_file: bool) {
+    let (part, paths) = (&step.part, visit.paths);
+    let subject = step.command().map(|(text, arguments)| Subject {
+        program: program(visit, step, text),
+        arguments,
+        variables: &part.assignments,
+        effects: &step.effects,
+        project: paths.setting.project,
+        home: paths.setting.spelled_home(),
+        work: paths.work,
+    });
+    let caught = subject.as_ref().and_then(|subject| rules.catching(subject));
+    match (&part.kind, &subject) {
+        (Kind::Opaque(reason), _) => visit.findings.ask(|| *reason),
+        (Kind::Program, None) => visit.findings.ask(|| "the program's name is not known"),
+        (Kind::Program, Some(subject)) => {
+            let cover = cover::program(rules, step, subject, visit);
+            Arguments { step, subject, cover }.judge(visit);
+        }
+        (Kind::Move(directories), _) => {
+            cover::builtin(rules, subject.as_ref(), &mut visit.findings);
+            for directory in directories.iter() {
+                match known(directory) {
+                    Some(path) => visit.touch_word(None, &path.into(), Use::List.into()),
+                    None => visit.findings.defer(|| "where it leads is not known"),
+                }
+            }
+        }
+        (Kind::Shell, _) => {
+            for glob in part.words.iter().filter(|word| matches!(word, Word::Glob(_))) {
+                touch(visit, step, glob, Use::List);
+            }
+        }
+    }
+    redirections(rules, step, visit);
+    if reads_a_file && writes_a_stream(step) {
+        // After `1<file`, opening /dev/stdout opens that file for writing.
+        visit.findings.defer(|| "the stream that it writes could be a file that is open for reading");
+    }
+    if let Some((rule, certainty)) = caught {
+        note_rule(rule, certainty, &mut visit.findings);
+    }
+}
+
+/// A program that is given as a path has the paths that name it from every possible directory.
+fn program<'s>(visit: &mut Visit<'_, '_, '_>, step: &Step<'_>, text: &'s str) -> Program<'s> {
+    let mut program = Program { text, paths: Vec::new() };
+    let Some((folder, name)) = text.rsplit_once('/') else { return program };
+    if program.bare_name().is_some() {
+        program.paths.push(text.to_owned());
+        return program;
+    }
+    let from_each = step.part.directories.iter().map(|directory| {
+        let whole = visit.find(known(directory), text).filter(|(spelled, _)| !spelled.contains("/.."));
+        let folder = visit.find(known(directory), &[folder, "/"].concat());
+        let real = folder.map(|(_, folder)| places::join(&folder.path, name));
+        Vec::from_iter(real.into_iter().chain(whole.map(|(spelled, _)| places::normal("/", &spelled))))
+    });
+    let common = from_each.reduce(|mut all, one| {
+        all.retain(|path| one.contains(path));
+        all
+    });
+    program.paths = common.unwrap_or_default();
+    program
+}
+
+fn redirections(rules: &Rules, step: &Step<'_>, visit: &mut Visit<'_, '_, '_>) {
+    for redirection in &step.part.redirections {
+        let (word, access, preset) = match redirection {
+            Redirection::Write(word) => (word, Use::Write, Some(Preset::Edit)),
+            // Whatever covers a program lets it read, but `$(<file)` has no program.
+            Redirection::Read(word) => {
+                (word, Use::Read, (step.part.kind != Kind::Program).then_some(Preset::Read))
+            }
+            Redirection::Text(word) if word.may_be_secret() => {
+                visit.findings.defer(|| "its input holds an inherited variable, which may be a secret");
+                continue;
+            }
+            Redirection::Text(_) => continue,
+        };
+        if let Some(preset) = preset.filter(|_| is_file(word)) {
+            if !rules.presets.contains(preset) {
+                let reason = || format!("its redirection needs the {} preset", preset.name());
+                visit.findings.lacks(|| Fix::Presets(Presets::from_iter([preset])), reason);
+            } else if visit.findings.decision == Decision::Allow {
+                visit.findings.presets.insert(preset);
+            }
+        }
+        touch(visit, step, word, access);
+    }
+}
+
+fn touch(visit: &mut Visit<'_, '_, '_>, step: &Step<'_>, word: &Word<'_>, access: Use) {
+    for directory in step.part.directories.iter() {
+        visit.touch_word(known(directory), word, access.into());
+    }
+}
+
+fn writes_a_stream(step: &Step<'_>) -> bool {
+    let is_redirected = |it: &Redirection<'_>| matches!(it, Redirection::Write(word) if is_stream(word));
+    step.part.redirections.iter().any(is_redirected)
+        || step.effects.paths.iter().any(|it| it.access == Access::Write && is_stream(&it.path))
+}
+
+fn note_rule<'a>(rule: &'a Rule, certainty: Certainty, findings: &mut Findings<'a>) {
+    let named = format!("the {} rule {}", rule.decision.word(), quoted(&rule.text));
+    let (decision, mut reason) = match certainty {
+        Certainty::Yes => (rule.decision, named + " matches"),
+        _ => (Decision::Ask, format!("a word of unknown value could complete {named}")),
+    };
+    if let Some(own) = &rule.reason {
+        reason.extend([": ", own]);
+    }
+    findings.caught(decision, rule, reason);
+}

@@ -1,0 +1,197 @@
+//! Secret and protected paths: by name, by the rules file, and by where a link with such a name leads.
+
+use std::cell::OnceCell;
+
+use super::names::{self, fold};
+use super::{Paths, Place};
+use crate::commands::pattern::Mistake;
+use crate::places::{self, below, join};
+use crate::wit::queries::FileKind;
+
+/// Dotfile managers make links of these, so the real files can have any name, and lie anywhere.
+const SECRET_IN_HOME: [&str; 6] = [".ssh", ".aws", ".gnupg", ".kube", ".netrc", ".npmrc"];
+const SECRET_IN_PROJECT: [&str; 2] = [".env", ".env.local"];
+const PROTECTED_IN_HOME: [&str; 10] = [
+    ".bashrc",
+    ".bash_profile",
+    ".profile",
+    ".zshrc",
+    ".zshenv",
+    ".zprofile",
+    ".gitconfig",
+    ".claude/settings.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+];
+const PROTECTED_IN_PROJECT: [&str; 9] = [
+    ".git/hooks",
+    ".agentic/rules.json",
+    ".agentic/checks.json",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex",
+    ".gemini",
+    ".mcp.json",
+    ".envrc",
+];
+
+const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
+/// Of one glob's braces.
+const MAX_CHOICES: usize = 1_024;
+
+/// Folded real paths, each kept once every fact for it is in.
+#[derive(Default)]
+pub struct Targets {
+    secret: OnceCell<Vec<String>>,
+    protected: OnceCell<Vec<String>>,
+}
+
+pub fn check_secret_glob(glob: &str) -> Result<(), Mistake> {
+    if glob.starts_with('!') || fast_glob::validate(glob).is_err() {
+        Err(("malformed glob", "close each `[` and `{`, and do not start with `!`"))
+    } else if choices(glob) > MAX_CHOICES {
+        Err(("too many choices in one glob", "write several globs"))
+    } else {
+        Ok(())
+    }
+}
+
+/// At least as many as its braces give.
+fn choices(glob: &str) -> usize {
+    let commas = glob.split('{').skip(1).map(|rest| 1 + rest.matches(',').count());
+    commas.fold(1, usize::saturating_mul)
+}
+
+impl Place<'_> {
+    pub fn has_a_protected_name(&self) -> bool {
+        names::is_protected(&fold(&self.path))
+            || self.links.iter().any(|link| names::is_protected(&fold(link)))
+    }
+}
+
+impl Paths<'_> {
+    pub(super) fn is_secret(&self, place: &Place<'_>) -> bool {
+        let is_folder = place.kind == FileKind::Directory;
+        let is_secret = |path: &str, is_folder: bool| {
+            let path = fold(path);
+            names::is_secret(&path, is_folder)
+                || self.rules.secret.iter().filter(|glob| self.glob_names(glob, &path)).count() > 0
+        };
+        is_secret(&place.path, is_folder)
+            || place.links.iter().any(|link| is_secret(link, is_folder))
+            || self.with_secret_targets(|targets| is_below_any(targets, &place.path))
+    }
+
+    pub(super) fn is_protected(&self, place: &Place<'_>) -> bool {
+        place.has_a_protected_name()
+            || self.with_protected_targets(|targets| is_below_any(targets, &place.path))
+    }
+
+    /// Whether a secret is known to lie below this folder. The project's own do not count.
+    pub(super) fn holds_a_secret(&self, folder: &str) -> bool {
+        if self.is_in_project(folder) {
+            return false;
+        }
+        let folder = fold(folder);
+        let holds = |path: &str| below(&folder, path).is_some();
+        let holds_glob = |glob: &String| {
+            self.split_glob(glob).is_some_and(|(start, _)| {
+                start.iter().any(|it| holds(it) || below(it, &folder).is_some())
+            })
+        };
+        let in_home = self.folded_home.as_deref().and_then(|home| below(home, &folder));
+        names::SYSTEM_SECRETS.into_iter().chain(["/proc", "/dev"]).any(holds)
+            || below("/proc", &folder).is_some()
+            || in_home.is_some_and(names::holds_a_store)
+            || self.rules.secret.iter().any(holds_glob)
+            || self.with_secret_targets(|targets| targets.iter().any(|it| holds(it)))
+    }
+
+    /// Whether a protected path is known to lie below this folder.
+    pub(super) fn holds_a_protected_path(&self, folder: &str) -> bool {
+        let folder = fold(folder);
+        self.with_protected_targets(|targets| targets.iter().any(|it| below(&folder, it).is_some()))
+    }
+
+    /// Whether a glob of `paths.secret` matches a folded path, or a folder above it.
+    fn glob_names(&self, glob: &str, path: &str) -> bool {
+        let cost = (64 + glob.len() * path.len() / 8).saturating_mul(choices(glob));
+        if !self.work.spend(cost) {
+            return false;
+        }
+        let matches = |glob: &str, path: &str| {
+            fast_glob::glob_match(glob, path) || fast_glob::glob_match([glob, "/**"].concat(), path)
+        };
+        let Some((starts, rest)) = self.split_glob(glob) else {
+            let glob = fold(glob.trim_end_matches('/'));
+            return path.split('/').any(|name| fast_glob::glob_match(&*glob, name));
+        };
+        let mut inside = starts.iter().filter_map(|start| below(start, path));
+        inside.any(|inside| rest.is_empty() || matches(&fold(rest), inside))
+    }
+
+    /// Where a glob starts, as spelled and really, and its rest from the first wildcard's name on.
+    /// Nothing for a bare name, which counts at any depth.
+    fn split_glob<'g>(&self, glob: &'g str) -> Option<(Vec<String>, &'g str)> {
+        let glob = glob.trim_end_matches('/');
+        if !glob.contains('/') && !matches!(glob, "" | "~" | "." | "..") {
+            return None;
+        }
+        let plain = glob.find(WILDCARDS).map_or(glob.len(), |at| {
+            glob.get(..at).and_then(|it| it.rfind('/')).map_or(0, |it| it + 1)
+        });
+        let (start, rest) = glob.split_at_checked(plain)?;
+        let Some(start) = self.entry_path(start) else { return Some((Vec::new(), rest)) };
+        let real = self.queries.resolve(&start).ok().map(|it| it.path.clone());
+        let starts = real.into_iter().chain([places::normal("/", &start)]);
+        Some((starts.map(|it| fold(&it).into_owned()).collect(), rest))
+    }
+
+    fn with_secret_targets(&self, test: impl FnOnce(&[String]) -> bool) -> bool {
+        self.with_targets(&self.targets.secret, test, || {
+            self.linked(&SECRET_IN_HOME, &SECRET_IN_PROJECT, |kind| kind != FileKind::Missing)
+        })
+    }
+
+    fn with_protected_targets(&self, test: impl FnOnce(&[String]) -> bool) -> bool {
+        self.with_targets(&self.targets.protected, test, || {
+            let (queries, platform) = (self.queries, self.setting.platform);
+            let own = [places::config_folder(queries, platform), places::state_folder(queries, platform)];
+            let own = own.into_iter().flatten().flatten();
+            let own = own.flat_map(|folder| [join(&folder, "rules.json"), folder]);
+            let own = own.chain(self.rules_files.iter().cloned());
+            let real = |path: String| queries.resolve(&path).map_or(path, |it| it.path.clone());
+            let mut targets = self.linked(&PROTECTED_IN_HOME, &PROTECTED_IN_PROJECT, |_| true);
+            targets.extend(own.map(|path| fold(&real(path)).into_owned()));
+            targets
+        })
+    }
+
+    /// Where those of these paths lead that pass through a link.
+    fn linked(&self, in_home: &[&str], in_project: &[&str], counts: fn(FileKind) -> bool) -> Vec<String> {
+        let in_home = in_home.iter().filter_map(|name| Some(join(self.setting.real_home()?, name)));
+        let paths = in_home.chain(in_project.iter().map(|name| join(self.setting.project, name)));
+        let found = paths.filter_map(|path| self.queries.resolve(&path).ok());
+        let found = found.filter(|it| !it.links.is_empty() && counts(it.kind) && it.path != "/dev/null");
+        found.map(|it| fold(&it.path).into_owned()).collect()
+    }
+
+    fn with_targets(
+        &self,
+        kept: &OnceCell<Vec<String>>,
+        test: impl FnOnce(&[String]) -> bool,
+        find: impl FnOnce() -> Vec<String>,
+    ) -> bool {
+        if let Some(targets) = kept.get() {
+            return test(targets);
+        }
+        self.queries.settled(find).is_some_and(|targets| test(kept.get_or_init(|| targets)))
+    }
+}
+
+fn is_below_any(targets: &[String], path: &str) -> bool {
+    !targets.is_empty() && {
+        let path = fold(path);
+        targets.iter().any(|target| below(target, &path).is_some())
+    }
+}

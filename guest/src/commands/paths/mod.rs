@@ -1,0 +1,58 @@
+//! The path rules. The judge names a path, the host says where it leads, and these say what that means.
+
+mod access;
+mod changes;
+mod find;
+pub mod glob;
+mod guarded;
+mod names;
+mod trees;
+mod zones;
+
+use std::borrow::Cow;
+
+pub use access::{Touch, is_file, is_stream};
+pub use changes::{Change, Earlier, How};
+pub use guarded::{Targets, check_secret_glob};
+
+use super::rules::PathRules;
+use super::setting::Setting;
+use super::verdict::Findings;
+use super::work::Work;
+use crate::queries::Queries;
+use crate::wit::queries::FileKind;
+
+/// The path rules on one machine, for one string.
+pub struct Paths<'a> {
+    pub queries: &'a Queries<'a>,
+    pub setting: &'a Setting<'a>,
+    pub rules: &'a PathRules,
+    /// The files that the rules came from.
+    pub rules_files: &'a [String],
+    pub targets: &'a Targets,
+    pub work: &'a Work,
+    pub folded_home: Option<Cow<'a, str>>,
+}
+
+pub fn folded_home<'a>(setting: &Setting<'a>) -> Option<Cow<'a, str>> {
+    setting.real_home().map(names::fold)
+}
+
+/// Where a path leads.
+#[derive(Clone)]
+pub struct Place<'a> {
+    pub path: Cow<'a, str>,
+    pub kind: FileKind,
+    pub links: Cow<'a, [String]>,
+    /// Whether it was spelled with `..`.
+    climbs: bool,
+}
+
+/// The judging of one step's paths.
+pub struct Visit<'a, 'v, 'f> {
+    pub paths: &'v Paths<'a>,
+    pub earlier: Earlier<'v>,
+    pub findings: Findings<'f>,
+    /// What the step itself may change.
+    pub changes: Vec<Change>,
+}

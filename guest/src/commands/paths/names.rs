@@ -1,0 +1,174 @@
+//! The paths that are secret or protected by their names alone. Every path here has been folded.
+
+use std::borrow::Cow;
+
+use crate::escape::is_hidden;
+
+/// These count at any depth, with everything below them.
+const CREDENTIAL_STORES: [&str; 32] = [
+    ".ssh",
+    ".aws",
+    ".azure",
+    ".gnupg",
+    ".kube",
+    ".netrc",
+    "_netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".my.cnf",
+    ".git-credentials",
+    ".vault-token",
+    ".password-store",
+    ".cargo/credentials",
+    ".cargo/credentials.toml",
+    ".claude/.credentials.json",
+    ".codex/auth.json",
+    ".config/gcloud",
+    ".config/gh",
+    ".config/git/credentials",
+    ".config/hub",
+    ".config/op",
+    ".config/rclone",
+    ".docker/config.json",
+    ".gem/credentials",
+    ".gemini/oauth_creds.json",
+    ".gradle/gradle.properties",
+    ".local/share/keyrings",
+    ".m2/settings.xml",
+    ".terraform.d/credentials.tfrc.json",
+    "library/keychains",
+];
+pub const SYSTEM_SECRETS: [&str; 8] = [
+    "/etc/shadow",
+    "/etc/shadow-",
+    "/etc/gshadow",
+    "/etc/gshadow-",
+    "/etc/ssl/private",
+    "/private/etc/master.passwd",
+    "/run/credentials",
+    "/run/secrets",
+];
+const KEY_NAMES: [&str; 5] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_"];
+const KEY_ENDINGS: [&str; 8] = ["pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore"];
+const EXAMPLE_ENDINGS: [&str; 4] = ["example", "sample", "template", "dist"];
+
+const AGENT_FOLDERS: [&str; 8] =
+    [".claude", ".codex", ".gemini", ".cursor", ".copilot", ".windsurf", ".opencode", ".agents"];
+/// Below an agent's folder. `*` is any one name.
+const AGENT_NOTES: [&str; 5] = ["plans", "memory", "memories", "agent-memory", "projects/*/memory"];
+const PROTECTED: [&str; 26] = [
+    ".git",
+    ".gitconfig",
+    ".agentic",
+    ".mcp.json",
+    ".claude.json",
+    ".envrc",
+    ".bashrc",
+    ".bash_aliases",
+    ".bash_login",
+    ".bash_logout",
+    ".bash_profile",
+    ".profile",
+    ".zshenv",
+    ".zshrc",
+    ".zprofile",
+    ".zlogin",
+    ".zlogout",
+    ".kshrc",
+    ".cshrc",
+    ".tcshrc",
+    ".config/fish",
+    ".config/git",
+    ".config/holdshort",
+    ".config/opencode",
+    ".github/hooks",
+    ".local/state/holdshort",
+];
+const SYSTEM_PROTECTED: [&str; 9] = [
+    "/etc/bash.bashrc",
+    "/etc/bashrc",
+    "/etc/claude-code",
+    "/etc/codex",
+    "/etc/profile",
+    "/etc/profile.d",
+    "/etc/zsh",
+    "/etc/zshenv",
+    "/etc/zshrc",
+];
+
+/// A path as a file system that ignores case would compare it. HFS+ also ignores hidden characters.
+pub fn fold(path: &str) -> Cow<'_, str> {
+    if path.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+        return path.into();
+    }
+    if path.is_ascii() {
+        return path.to_ascii_lowercase().into();
+    }
+    let shown = path.chars().filter(|character| !is_hidden(*character));
+    shown.flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
+}
+
+/// A folder can be called `.env` too, as a Python environment often is.
+pub fn is_secret(path: &str, is_folder: bool) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+    let is_env = (name == ".env" || name.starts_with(".env.")) && !EXAMPLE_ENDINGS.contains(&ending);
+    let is_key = KEY_ENDINGS.contains(&ending)
+        || ending != "pub" && KEY_NAMES.iter().any(|start| name.starts_with(start));
+    let is_store = |tail: &str| {
+        tail.starts_with(['.', '_', 'l']) && CREDENTIAL_STORES.iter().any(|it| leads(it, tail))
+    };
+    !is_folder && (is_env || is_key)
+        || path.starts_with("/proc/") && matches!(name, "environ" | "mem" | "kcore")
+        || SYSTEM_SECRETS.iter().any(|secret| leads(secret, path))
+        || tails(path).any(is_store)
+}
+
+/// Whether a credential store lies below this folder of HOME.
+pub fn holds_a_store(folder: &str) -> bool {
+    folder.is_empty() || CREDENTIAL_STORES.iter().any(|store| leads(folder, store))
+}
+
+pub fn is_protected(path: &str) -> bool {
+    let is_protected = |tail: &str| {
+        let below_agent = AGENT_FOLDERS.iter().find_map(|folder| after(folder, tail));
+        PROTECTED.iter().any(|it| leads(it, tail))
+            || below_agent.is_some_and(|below| !is_open_to_its_agent(below))
+    };
+    SYSTEM_PROTECTED.iter().any(|it| leads(it, path.strip_prefix("/private").unwrap_or(path)))
+        || tails(path).filter(|tail| tail.starts_with('.')).any(is_protected)
+}
+
+/// Whether a path below an agent's folder is in a worktree, or among the agent's plans and memory.
+fn is_open_to_its_agent(below: &str) -> bool {
+    after("worktrees/*", below).is_some_and(|inside| !inside.is_empty())
+        || AGENT_NOTES.iter().any(|notes| leads(notes, below))
+}
+
+/// The path from each of its names on.
+fn tails(path: &str) -> impl Iterator<Item = &str> {
+    let starts = path.bytes().enumerate().filter(|(_, byte)| *byte == b'/');
+    starts.filter_map(|(at, _)| path.get(at + 1..))
+}
+
+fn leads(names: &str, path: &str) -> bool {
+    after(names, path).is_some()
+}
+
+/// What follows `names` in `path`, if it starts with them.
+fn after<'a>(names: &str, path: &'a str) -> Option<&'a str> {
+    // The second byte tells most names apart, since the first is a dot or a slash.
+    if names.as_bytes().get(1) != path.as_bytes().get(1) {
+        return None;
+    }
+    let mut rest = path;
+    for expected in names.split('/') {
+        let (name, later) = rest.split_once('/').unwrap_or((rest, ""));
+        if name != expected && (expected != "*" || name.is_empty()) {
+            return None;
+        }
+        rest = later;
+    }
+    Some(rest)
+}

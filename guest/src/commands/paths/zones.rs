@@ -1,0 +1,159 @@
+//! Which real paths are readable, and which writable.
+
+use super::Paths;
+use super::names::fold;
+use crate::places::{self, below};
+
+/// Where systems keep their users' home folders, folded.
+const HOME_PARENTS: [&str; 8] = [
+    "/home",
+    "/users",
+    "/var/home",
+    "/usr/home",
+    "/export/home",
+    "/system/volumes/data/users",
+    "/mnt/c/users",
+    "c:/users",
+];
+const ROOT_HOMES: [&str; 2] = ["/root", "/private/var/root"];
+
+/// Below HOME: the sources of installed packages, which hold nothing of the user's.
+const PACKAGE_SOURCES: [&str; 14] = [
+    ".cargo/registry",
+    ".cargo/git/checkouts",
+    ".rustup/toolchains",
+    "go/pkg/mod",
+    ".m2/repository",
+    ".gradle/caches/modules-2",
+    ".nuget/packages",
+    ".gem/ruby",
+    ".rbenv/versions",
+    ".pyenv/versions",
+    ".nvm/versions",
+    ".bun/install/cache",
+    ".local/share/uv/python",
+    ".local/share/pnpm/store",
+];
+
+/// The devices that give nothing away.
+const OPEN_DEVICES: [&str; 5] = ["/dev", "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"];
+/// What may be read of a process. The rest are its memory, or links that differ for each reader.
+const OPEN_PROCESS_FILES: [&str; 8] =
+    ["cgroup", "comm", "limits", "mountinfo", "mounts", "net", "stat", "status"];
+
+impl Paths<'_> {
+    /// A project that is `/` holds nothing, and one at or above a home folder nothing of that.
+    pub(super) fn is_in_project(&self, path: &str) -> bool {
+        let project = self.setting.project;
+        let is_in_a_home_below = || {
+            let (path, project) = (fold(path), fold(project));
+            self.homes_of(&path).any(|home| below(&project, home).is_some())
+        };
+        below(project, path).is_some() && places::parent(project).is_some() && !is_in_a_home_below()
+    }
+
+    pub(super) fn is_temp(&self, path: &str) -> bool {
+        let folded = fold(path);
+        let project = Some(self.setting.project).filter(|it| places::parent(it).is_some());
+        self.homes_of(&folded).next().is_none()
+            && project.is_none_or(|project| below(&fold(project), &folded).is_none())
+            && self.temp_folders().iter().any(|temp| below(temp, path).is_some())
+    }
+
+    /// The project, and what the rules add to it.
+    pub(super) fn is_own(&self, path: &str) -> bool {
+        self.is_in_project(path) || self.is_below_any(&self.rules.write, path)
+    }
+
+    pub(super) fn is_writable(&self, path: &str) -> bool {
+        self.is_in_project(path) || self.is_temp(path) || self.is_below_any(&self.rules.write, path)
+    }
+
+    pub(super) fn is_readable(&self, path: &str) -> bool {
+        let is_package_source = || {
+            let in_home = self.setting.real_home().and_then(|home| below(home, path));
+            in_home.is_some_and(|it| PACKAGE_SOURCES.iter().any(|source| below(source, it).is_some()))
+        };
+        self.is_in_project(path)
+            || self.homes_of(&fold(path)).next().is_none()
+            || is_package_source()
+            || self.is_below_any(&self.rules.read, path)
+            || self.is_below_any(&self.rules.write, path)
+    }
+
+    /// Whether a home folder lies at or below this path.
+    pub(super) fn holds_a_home(&self, path: &str) -> bool {
+        let path = fold(path);
+        let known = HOME_PARENTS.iter().chain(&ROOT_HOMES).copied();
+        known.chain(self.folded_home.as_deref()).any(|home| below(&path, home).is_some())
+            || self.homes_of(&path).any(|home| home == path)
+    }
+
+    /// The home folders that a folded path lies in.
+    fn homes_of<'p>(&self, path: &'p str) -> impl Iterator<Item = &'p str> + use<'p> {
+        let up_to = |rest: &str| path.get(..path.len() - rest.len()).map(|it| it.trim_end_matches('/'));
+        let own = self.folded_home.as_deref().filter(|home| below(home, path).is_some());
+        let anyones = HOME_PARENTS.iter().find_map(|parent| below(parent, path));
+        let anyones = anyones.and_then(|rest| up_to(rest.split_once('/').map_or("", |it| it.1)));
+        let roots = ROOT_HOMES.iter().find_map(|home| below(home, path)).and_then(up_to);
+        [own.and_then(|home| path.get(..home.len())), anyones, roots].into_iter().flatten()
+    }
+
+    fn temp_folders(&self) -> Vec<&str> {
+        let platform = self.setting.platform;
+        let named = places::folder_variable(self.queries, platform, "TMPDIR").ok().flatten();
+        let usual = Some("/tmp").filter(|it| places::is_absolute(platform, it));
+        let real = |path: &str| Some(self.queries.resolve(path).ok()?.path.as_str());
+        let folders = [named.as_deref(), usual].into_iter().flatten().filter_map(real);
+        folders.filter(|folder| places::parent(folder).is_some()).collect()
+    }
+
+    /// Whether this is the top of a writable place, which must itself stay where it is.
+    pub(super) fn is_a_top(&self, path: &str) -> bool {
+        below(&fold(path), &fold(self.setting.project)).is_some()
+            || !self.is_in_project(path) && self.temp_folders().iter().any(|it| below(path, it).is_some())
+    }
+
+    fn is_below_any(&self, entries: &[String], path: &str) -> bool {
+        let real = |entry: &String| Some(&self.queries.resolve(&self.entry_path(entry)?).ok()?.path);
+        let holds = |entry: &&String| real(entry).is_some_and(|it| below(it, path).is_some());
+        // Counted, so that one round asks about them all.
+        entries.iter().take_while(|it| self.work.spend(128 + it.len())).filter(holds).count() > 0
+    }
+
+    /// Where a path of the rules file starts out. Nothing for `~` without a HOME.
+    pub(super) fn entry_path(&self, entry: &str) -> Option<String> {
+        Some(match entry.strip_prefix('~') {
+            Some(rest) => places::join(self.setting.real_home()?, rest.trim_start_matches('/')),
+            None => places::absolute(self.setting.platform, self.setting.project, entry),
+        })
+    }
+
+    /// A real path as a rules file would give it.
+    pub(super) fn as_entry(&self, path: &str) -> String {
+        match self.setting.real_home().and_then(|home| below(home, path)) {
+            Some("") => "~".into(),
+            Some(rest) => ["~/", rest].concat(),
+            None => path.into(),
+        }
+    }
+}
+
+/// Whether the path is a device, or means something else to the command than to the observer.
+pub fn is_alias(path: &str, links: &[String]) -> bool {
+    let folded = fold(path);
+    let is_closed = |process_file: &str| {
+        let (process, rest) = process_file.split_once('/').unwrap_or((process_file, ""));
+        let file = rest.split('/').next().unwrap_or_default();
+        let is_process = process.ends_with("self") || process.starts_with(|it: char| it.is_ascii_digit());
+        is_process && !OPEN_PROCESS_FILES.contains(&file)
+    };
+    let is_passed = |link: &String| match below("/proc", link) {
+        Some(rest) => rest.contains('/') || below("/proc", path).is_none(),
+        None => below("/dev", link).is_some(),
+    };
+    below("/dev", &folded).is_some() && !OPEN_DEVICES.contains(&path)
+        || below("/proc", &folded).is_some_and(is_closed)
+        || ["/.vol", "/.nofollow", "/.resolve"].iter().any(|it| below(it, &folded).is_some())
+        || links.iter().any(is_passed)
+}

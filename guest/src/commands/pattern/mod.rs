@@ -1,0 +1,29 @@
+//! Patterns: words that a command's words are matched against.
+
+mod generous;
+mod parse;
+mod strict;
+mod subject;
+mod word;
+
+pub use generous::Certainty;
+pub use parse::{Mistake, plain_words, spell};
+pub use subject::{Program, Subject, base_name};
+use word::PatternWord;
+
+pub struct Pattern {
+    /// The leading `NAME=value` words.
+    variables: Vec<(String, PatternWord)>,
+    program: PatternWord,
+    arguments: Vec<PatternWord>,
+}
+
+impl Pattern {
+    /// The base name of every program that it can match, if they all have the same.
+    pub fn program_name(&self) -> Option<&str> {
+        match &self.program {
+            PatternWord::Plain(program) => Some(base_name(program)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! A rule's `matches` and `misses`. They are tried on no machine, so a file is valid everywhere or nowhere.
+
+use typed_arena::Arena;
+
+use super::Rule;
+use crate::commands::pattern::{Certainty, Mistake, Program, Subject};
+use crate::commands::shell::{self, Context, Kind};
+use crate::commands::steps::{self, Step};
+use crate::commands::work::Work;
+use crate::places;
+use crate::wit::commands::CommandDecision as Decision;
+
+const HOME: &str = "/home/user";
+const PROJECT: &str = "/home/user/project";
+
+pub fn check(rule: &Rule, example: &str, expected: bool, work: &Work) -> Result<(), Mistake> {
+    const TOO_COSTLY: Mistake = ("the examples cost too much to try", "keep fewer or shorter ones");
+    if !work.spend(example.len()) {
+        return Err(TOO_COSTLY);
+    }
+    let (texts, context) = (Arena::new(), Context::new(Some(HOME), PROJECT));
+    let steps = steps::of(example, shell::read(example, &context), &context, &texts, work);
+    let matches = steps.iter().any(|step| matches(rule, step, work));
+    let is_opaque = || steps.iter().any(|step| matches!(step.part.kind, Kind::Opaque(_)));
+    match (expected, matches) {
+        _ if work.is_spent() => Err(TOO_COSTLY),
+        (true, false) if is_opaque() => Err(("the example is opaque", "write a plain command")),
+        (true, false) => Err(("the pattern misses this example", "correct one or the other")),
+        (false, true) => Err(("the pattern matches this example", "correct one or the other")),
+        _ => Ok(()),
+    }
+}
+
+fn matches(rule: &Rule, step: &Step<'_>, work: &Work) -> bool {
+    let (Some((text, arguments)), Some(pattern)) = (step.command(), rule.pattern()) else {
+        return false;
+    };
+    let paths = match step.directory().filter(|_| text.contains('/')) {
+        Some(directory) => vec![places::normal(directory, text)],
+        None => Vec::new(),
+    };
+    let subject = Subject {
+        program: Program { text, paths },
+        arguments,
+        variables: &step.part.assignments,
+        effects: &step.effects,
+        project: PROJECT,
+        home: Some(HOME),
+        work,
+    };
+    match rule.decision {
+        Decision::Allow => pattern.covers(&subject),
+        _ => pattern.catches(&subject) == Certainty::Yes,
+    }
+}

@@ -1,0 +1,87 @@
+//! The rules in force, found by program name.
+
+use super::{PathRules, Rule, RulesFile};
+use crate::commands::pattern::{Certainty, Pattern, Subject, base_name};
+use crate::commands::programs::Presets;
+use crate::wit::commands::CommandDecision as Decision;
+
+#[derive(Default)]
+pub struct Rules {
+    pub presets: Presets,
+    pub paths: PathRules,
+    pub otherwise: Option<Decision>,
+    /// Why nothing may be allowed, if rules that would count could not be read.
+    pub unreadable: Option<String>,
+    /// What the user should know about the files, in lines that are safe to show.
+    pub notes: String,
+    rules: Vec<Rule>,
+    /// A hash table in two lists, since it is built for every decision: each bucket's first rule,
+    /// then each rule's next. The last bucket is for patterns that match several programs.
+    buckets: Vec<u32>,
+    next: Vec<u32>,
+}
+
+const END: u32 = u32::MAX;
+
+/// FNV-1a, without regard to case.
+pub(super) fn key(name: &str) -> u32 {
+    let step = |hash: u32, byte: u8| (hash ^ u32::from(byte | 0x20)).wrapping_mul(0x0100_0193);
+    name.bytes().fold(0x811c_9dc5, step)
+}
+
+impl From<RulesFile> for Rules {
+    fn from(RulesFile { presets, rules, paths, otherwise }: RulesFile) -> Self {
+        let (mut buckets, mut next) = (vec![END; rules.len() + 1], vec![END; rules.len()]);
+        for (index, (rule, next)) in rules.iter().zip(&mut next).enumerate().rev() {
+            let bucket = rule.key.map_or(rules.len(), |key| key as usize % rules.len());
+            if let Some(first) = buckets.get_mut(bucket) {
+                *next = std::mem::replace(first, index as u32);
+            }
+        }
+        Self { presets, paths, otherwise, rules, buckets, next, ..Self::default() }
+    }
+}
+
+impl Rules {
+    /// The `ask` or `deny` rule that weighs most, and how surely it matches.
+    pub fn catching(&self, subject: &Subject<'_>) -> Option<(&Rule, Certainty)> {
+        let caught = self
+            .candidates(subject, |decision| decision != Decision::Allow)
+            .map(|(rule, pattern)| (rule, pattern.catches(subject)))
+            .filter(|(_, certainty)| *certainty != Certainty::No);
+        caught.min_by_key(|(rule, certainty)| std::cmp::Reverse((*certainty, rule.decision)))
+    }
+
+    /// Every `allow` rule that matches.
+    pub fn covering<'a: 'b, 'b>(
+        &'a self,
+        subject: &'b Subject<'_>,
+    ) -> impl Iterator<Item = (&'a Rule, &'a Pattern)> + 'b {
+        self.candidates(subject, |decision| decision == Decision::Allow)
+            .filter(|(_, pattern)| pattern.covers(subject))
+    }
+
+    fn candidates<'a: 'b, 'b>(
+        &'a self,
+        subject: &'b Subject<'_>,
+        wanted: fn(Decision) -> bool,
+    ) -> impl Iterator<Item = (&'a Rule, &'a Pattern)> + 'b {
+        let key = key(base_name(subject.program.text));
+        let may_have = |word: &str| {
+            word.is_empty()
+                || subject.work.spend(subject.arguments.len())
+                    && subject.arguments.iter().any(|it| it.text().is_none_or(|it| it == word))
+        };
+        self.bucket(key as usize % self.rules.len().max(1))
+            .chain(self.bucket(self.rules.len()))
+            .take_while(|_| subject.work.spend(4))
+            .filter(move |rule| wanted(rule.decision) && rule.key.is_none_or(|it| it == key))
+            .filter(move |rule| may_have(rule.text.get(rule.needed.clone()).unwrap_or_default()))
+            .filter_map(|rule| Some((rule, rule.pattern()?)))
+    }
+
+    fn bucket(&self, bucket: usize) -> impl Iterator<Item = &Rule> {
+        std::iter::successors(self.buckets.get(bucket), |index| self.next.get(**index as usize))
+            .filter_map(|index| self.rules.get(*index as usize))
+    }
+}

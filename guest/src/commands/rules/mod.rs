@@ -1,0 +1,112 @@
+//! Command rules: what the files hold, and which of it is in force.
+
+mod examples;
+mod file;
+mod index;
+mod sources;
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+pub use file::{KIND, LIMITS, read};
+pub use index::Rules;
+pub use sources::Sources;
+
+use super::pattern::{Mistake, Pattern, base_name, plain_words};
+use super::programs::Presets;
+use crate::json::words;
+use crate::wit::commands::CommandDecision as Decision;
+
+words!(
+    /// Whose file a rule is in.
+    pub enum Origin {
+        User = "user",
+        Project = "project",
+        Given = "given",
+    }
+);
+
+/// What one rules file holds, or several together.
+#[derive(Default)]
+pub struct RulesFile {
+    pub presets: Presets,
+    pub rules: Vec<Rule>,
+    pub paths: PathRules,
+    /// What replaces `defer`.
+    pub otherwise: Option<Decision>,
+}
+
+/// Each counts from the project's top, unless it starts with `/` or `~`.
+#[derive(Default)]
+pub struct PathRules {
+    pub read: Vec<String>,
+    pub write: Vec<String>,
+    /// Globs.
+    pub secret: Vec<String>,
+}
+
+pub struct Rule {
+    pub decision: Decision,
+    pub origin: Origin,
+    pub text: String,
+    pub reason: Option<String>,
+    /// Of the program's name. Nothing if the pattern can match several.
+    key: Option<u32>,
+    /// Where the text has a word that every match has among its arguments, or empty.
+    needed: Range<usize>,
+    pattern: OnceCell<Option<Box<Pattern>>>,
+}
+
+impl RulesFile {
+    /// Adds another file's rules. The stricter `otherwise` counts.
+    pub fn join(&mut self, mut other: Self) {
+        other.presets.iter().for_each(|preset| self.presets.insert(preset));
+        if self.rules.is_empty() {
+            self.rules = other.rules;
+        } else {
+            self.rules.append(&mut other.rules);
+        }
+        self.paths.read.append(&mut other.paths.read);
+        self.paths.write.append(&mut other.paths.write);
+        self.paths.secret.append(&mut other.paths.secret);
+        self.otherwise = self.otherwise.max(other.otherwise);
+    }
+
+    /// Its `ask` and `deny` rules and its secrets, which can allow nothing.
+    #[must_use]
+    pub fn restrictions(mut self) -> Self {
+        self.rules.retain(|rule| rule.decision != Decision::Allow);
+        let paths = PathRules { secret: self.paths.secret, ..PathRules::default() };
+        Self { rules: self.rules, paths, ..Self::default() }
+    }
+
+    /// Whether it holds more than its restrictions.
+    pub fn allows_anything(&self) -> bool {
+        !(self.presets.is_empty() && self.paths.read.is_empty() && self.paths.write.is_empty())
+            || self.rules.iter().any(|rule| rule.decision == Decision::Allow)
+    }
+}
+
+impl Rule {
+    fn new(decision: Decision, origin: Origin, text: &str) -> Result<Self, Mistake> {
+        let (key, needed, pattern) = match plain_words(text) {
+            Some((program, second)) => {
+                let range = |word: &str| {
+                    let start = word.as_ptr().addr() - text.as_ptr().addr();
+                    start..start + word.len()
+                };
+                (Some(index::key(base_name(program))), second.map_or(0..0, range), OnceCell::new())
+            }
+            None => {
+                let pattern = Box::new(Pattern::parse(text)?);
+                (pattern.program_name().map(index::key), 0..0, Some(pattern).into())
+            }
+        };
+        Ok(Self { decision, origin, text: text.to_owned(), reason: None, key, needed, pattern })
+    }
+
+    /// Parsed when first needed.
+    pub fn pattern(&self) -> Option<&Pattern> {
+        self.pattern.get_or_init(|| Pattern::parse(&self.text).ok().map(Box::new)).as_deref()
+    }
+}

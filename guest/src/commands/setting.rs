@@ -1,0 +1,99 @@
+//! What holds for every string of one decision: the project, and the user's folders.
+
+use crate::places;
+use crate::queries::{Fact, NoFact, Queries};
+use crate::refusal::Refusal;
+use crate::wit::queries::FileKind;
+use crate::wit::types::{Platform, ReadFailure};
+
+/// Why there is no verdict in this round.
+pub enum Stop {
+    /// Facts have been asked for.
+    Pending,
+    Refused(Refusal),
+}
+
+impl Stop {
+    /// A fact about `subject` without which nothing can be decided.
+    pub fn unless<T>(fact: Fact<T>, subject: &str) -> Result<T, Self> {
+        fact.map_err(|missing| match missing {
+            NoFact::Pending => Self::Pending,
+            NoFact::Failed(failure) => Self::Refused(Refusal::unread(subject, failure)),
+        })
+    }
+}
+
+pub struct Setting<'a> {
+    pub platform: Platform,
+    /// The real path of the working directory.
+    pub directory: &'a str,
+    /// The same directory as `$PWD` spells it, if that is through a link.
+    pub logical_directory: Option<&'a str>,
+    /// A real path.
+    pub project: &'a str,
+    /// `$HOME` as it is spelled, and its real path.
+    pub home: Option<(String, &'a str)>,
+    /// Whether `CDPATH` is set.
+    pub cd_path: bool,
+}
+
+impl<'a> Setting<'a> {
+    pub fn observe(
+        queries: &Queries<'a>,
+        platform: Platform,
+        directory: &str,
+        project: Option<&str>,
+    ) -> Result<Self, Stop> {
+        if !places::is_absolute(platform, directory) {
+            let fix = "give the working directory's full path";
+            return Err(Stop::Refused(Refusal::new(directory, "not an absolute path", fix)));
+        }
+        // All are asked for before any is waited for.
+        let real = folder(queries, directory);
+        let project = project.map(|it| folder(queries, &places::absolute(platform, directory, it)));
+        let project = project.unwrap_or_else(|| {
+            let real = queries.resolve(directory).map(|it| it.path.as_str());
+            let top = real.and_then(|it| Ok(places::working_tree_top(queries, it)?.unwrap_or(it)));
+            Stop::unless(top, directory)
+        });
+        let home = places::home(queries, platform).and_then(|home| {
+            home.map(|home| Ok((queries.resolve(&home)?.path.as_str(), home))).transpose()
+        });
+        let cd_path = queries.variable("CDPATH");
+        let logical = queries.variable("PWD").and_then(|logical| {
+            let other = logical.filter(|it| *it != directory && places::is_absolute(platform, it));
+            other.map(|it| Ok((it, queries.resolve(it)?.path.as_str()))).transpose()
+        });
+        let real = real?;
+        if matches!(logical, Err(NoFact::Pending)) || cd_path == Err(NoFact::Pending) {
+            return Err(Stop::Pending);
+        }
+        let inherited = logical.ok().flatten().filter(|(_, leads_to)| *leads_to == real);
+        Ok(Self {
+            platform,
+            directory: real,
+            logical_directory: inherited.map(|(logical, _)| logical).filter(|it| *it != real),
+            project: project?,
+            home: Stop::unless(home, "HOME")?.map(|(real, spelled)| (spelled, real)),
+            cd_path: !matches!(cd_path, Ok(None | Some(""))),
+        })
+    }
+
+    /// What `~` expands to.
+    pub fn spelled_home(&self) -> Option<&str> {
+        self.home.as_ref().map(|(spelled, _)| spelled.as_str())
+    }
+
+    pub fn real_home(&self) -> Option<&'a str> {
+        self.home.as_ref().map(|(_, real)| *real)
+    }
+}
+
+fn folder<'a>(queries: &Queries<'a>, path: &str) -> Result<&'a str, Stop> {
+    let found = Stop::unless(queries.resolve(path), path)?;
+    match found.kind {
+        FileKind::Directory => Ok(&found.path),
+        FileKind::Missing => Err(Stop::Refused(Refusal::unread(path, ReadFailure::NotFound))),
+        _ => Err(Stop::Refused(Refusal::new(path, "not a folder", "name a folder"))),
+    }
+}

@@ -1,0 +1,25 @@
+//! The exports for command rules.
+
+use super::Evaluator;
+use crate::commands;
+use crate::documents::capture;
+use crate::wit::commands::{CommandFacts, CommandStep, Guest};
+use crate::wit::types::Output;
+
+impl Guest for Evaluator {
+    fn max_line_bytes() -> u32 {
+        commands::LINE_LIMITS.bytes
+    }
+
+    fn decide(facts: CommandFacts) -> Result<CommandStep, Output> {
+        commands::decide(&facts)
+    }
+
+    fn capture_decide(facts: CommandFacts) -> String {
+        capture::decide(&facts)
+    }
+
+    fn programs(name: Option<String>) -> Output {
+        commands::describe(name.as_deref())
+    }
+}
