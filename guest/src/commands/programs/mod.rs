@@ -1,33 +1,47 @@
 //! What programs do with their arguments.
+//!
+//! Each program or family is one file in `data/`, which `docs/programs.md` explains. The build
+//! script turns those into tables with `compile/`, and `reader` walks a command's words with them.
 
+mod builtins;
 mod effects;
+mod find;
+mod inner;
+mod manual;
+mod names;
+mod operands;
+mod options;
 mod preset;
+mod reader;
+mod scripts;
+mod table;
+mod values;
+mod variables;
+mod vocabulary;
 
 pub use effects::{Access, Condition, Effects, Gap, GapKind, Inner, PathUse, Runs};
+pub use manual::{manual, overview};
 pub use preset::{Preset, Presets};
+pub use variables::is_inert;
 
 use crate::commands::word::Word;
+use reader::Reader;
+use table::Program;
 
 /// What the program with the base name `name` does when given `arguments`.
 ///
 /// Reading goes on past a gap, so that paths and launching options are still found.
-pub fn effects<'a>(name: &str, _arguments: &[Word<'a>]) -> Effects<'a> {
-    let reason = format!("`{name}` is not a known program");
-    Effects { gaps: vec![Gap { kind: GapKind::Unlisted, at: None, reason }], ..Effects::default() }
-}
-
-/// Whether setting `variable` to `value` cannot change what the program `name` starts or touches.
-/// With no name, whether that holds for every program.
-pub fn is_inert(_name: Option<&str>, variable: &str, _value: &Word<'_>) -> bool {
-    variable == "NO_COLOR"
-}
-
-/// The text of `holdshort programs`: every described program, with its presets.
-pub fn overview() -> String {
-    String::new()
-}
-
-/// The text of `holdshort programs NAME`, if that program is described.
-pub fn manual(_name: &str) -> Option<String> {
-    None
+pub fn effects<'a>(name: &str, arguments: &[Word<'a>]) -> Effects<'a> {
+    let Some((program, command)) = Program::named(name).and_then(|it| Some((it, it.command()?))) else {
+        let reason = format!("`{name}` is not a known program");
+        let gap = Gap { kind: GapKind::Unlisted, at: None, reason };
+        return Effects { gaps: vec![gap], ..Effects::default() };
+    };
+    if let [Word::Known(only)] = arguments
+        && program.info.get().split_ascii_whitespace().any(|it| it == only)
+    {
+        let presets = Presets::from_iter([Preset::Read]);
+        return Effects { described: true, presets, ..Effects::default() };
+    }
+    Reader::read(name, command, arguments)
 }

@@ -1,0 +1,184 @@
+//! One data file, read and checked.
+
+use std::collections::BTreeMap;
+
+use toml::de::{DeTable, DeValue};
+
+use super::Checked;
+use super::notation::{self, Flag, Value};
+use super::vocabulary::{Count, Role, Standing, Syntax};
+
+const FILE_KEYS: &str = "names about info inert sets commands covered not-covered";
+const COMMAND_KEYS: &str = "syntax operands implied here replaces-tree hands-on itself use when";
+const COVER_KEYS: &str = "preset wrapper outside";
+const OPTION_KEYS: &str = "options uncovered launches";
+const WHEN_KEYS: &str = "any bare operands recursive implied skip-first";
+
+pub struct Description {
+    pub names: Vec<String>,
+    pub about: String,
+    pub info: String,
+    pub inert: String,
+    pub sets: BTreeMap<String, Vec<Flag>>,
+    pub command: Command,
+}
+
+/// A program, or one of its subcommands.
+#[derive(Clone, Default)]
+pub struct Command {
+    /// The source of a `Cover`.
+    pub cover: Option<String>,
+    pub outside: String,
+    pub syntax: Option<Syntax>,
+    pub flags: Vec<Flag>,
+    pub uses: Vec<String>,
+    pub operands: Vec<(Value, Count)>,
+    pub implied: bool,
+    pub here: Option<Role>,
+    pub replaces_tree: bool,
+    pub hands_on: bool,
+    pub itself: bool,
+    pub whens: Vec<When>,
+    /// By their names, which `|` separates.
+    pub subcommands: BTreeMap<String, Command>,
+}
+
+#[derive(Clone)]
+pub struct When {
+    pub any: String,
+    pub cover: Option<String>,
+    pub outside: String,
+    pub operands: Option<Vec<(Value, Count)>>,
+    pub recursive: bool,
+    pub implied: bool,
+    pub skip_first: bool,
+}
+
+impl Description {
+    pub fn read(stem: &str, source: &str) -> Checked<Self> {
+        let file = DeValue::Table(DeTable::parse(source).map_err(|it| it.to_string())?.into_inner());
+        known_keys(&file, &[FILE_KEYS, COMMAND_KEYS, COVER_KEYS, OPTION_KEYS])?;
+        let mut command = command(&file)?;
+        for (path, table) in entries(&file, "commands")? {
+            let within = |why: String| format!("in `{path}`, {why}");
+            known_keys(table, &[COMMAND_KEYS, COVER_KEYS, OPTION_KEYS]).map_err(within)?;
+            let mut place = &mut command;
+            for names in path.split(' ') {
+                place = place.subcommands.entry(names.to_owned()).or_default();
+            }
+            let subcommands = std::mem::take(&mut place.subcommands);
+            *place = Command { subcommands, ..self::command(table).map_err(within)? };
+        }
+        let mut sets = BTreeMap::new();
+        for (name, table) in entries(&file, "sets")? {
+            known_keys(table, &[OPTION_KEYS])?;
+            sets.insert(name.to_owned(), flags(table)?);
+        }
+        if file.get("not-covered").is_none() {
+            return Err("it has no `not-covered` examples".to_owned());
+        }
+        let names = text(&file, "names")?.unwrap_or(stem);
+        let joined = |key: &str| Checked::Ok(words(&file, key)?.join(" "));
+        Ok(Self {
+            names: names.split_whitespace().map(str::to_owned).collect(),
+            about: text(&file, "about")?.ok_or("it has no `about`")?.to_owned(),
+            info: joined("info")?,
+            inert: joined("inert")?,
+            sets,
+            command,
+        })
+    }
+}
+
+fn command(table: &DeValue<'_>) -> Checked<Command> {
+    let syntax = |name: &str| Syntax::named(name).ok_or(format!("`{name}` is not a syntax"));
+    let whens = table.get("when").map(|it| it.get_ref().as_array().ok_or("`when` is no array"));
+    let whens = whens.transpose()?.into_iter().flatten().map(|table| when(table.get_ref()));
+    Ok(Command {
+        cover: cover(table)?,
+        outside: text(table, "outside")?.unwrap_or_default().to_owned(),
+        syntax: text(table, "syntax")?.map(syntax).transpose()?,
+        flags: flags(table)?,
+        uses: words(table, "use")?.into_iter().map(str::to_owned).collect(),
+        operands: notation::operands(text(table, "operands")?.unwrap_or_default())?,
+        implied: switch(table, "implied")?,
+        here: text(table, "here")?.map(notation::role).transpose()?,
+        replaces_tree: switch(table, "replaces-tree")?,
+        hands_on: switch(table, "hands-on")?,
+        itself: switch(table, "itself")?,
+        whens: whens.collect::<Checked<_>>()?,
+        subcommands: BTreeMap::new(),
+    })
+}
+
+fn when(table: &DeValue<'_>) -> Checked<When> {
+    known_keys(table, &[WHEN_KEYS, COVER_KEYS])?;
+    let any = words(table, "any")?.join(" ");
+    if any.is_empty() != switch(table, "bare")? {
+        return Err("a `when` needs one of `any` and `bare`".to_owned());
+    }
+    Ok(When {
+        any,
+        cover: cover(table)?,
+        outside: text(table, "outside")?.unwrap_or_default().to_owned(),
+        operands: text(table, "operands")?.map(notation::operands).transpose()?,
+        recursive: switch(table, "recursive")?,
+        implied: switch(table, "implied")?,
+        skip_first: switch(table, "skip-first")?,
+    })
+}
+
+fn cover(table: &DeValue<'_>) -> Checked<Option<String>> {
+    let cover = match (text(table, "preset")?, switch(table, "wrapper")?, text(table, "outside")?) {
+        (None, false, None) => return Ok(None),
+        (None, true, None) => "Cover::Wrapper",
+        (None, false, Some(_)) => "Cover::Outside",
+        (Some("read"), false, None) => "Cover::By(Preset::Read)",
+        (Some("build"), false, None) => "Cover::By(Preset::Build)",
+        (Some("edit"), false, None) => "Cover::By(Preset::Edit)",
+        (Some("commit"), false, None) => "Cover::By(Preset::Commit)",
+        (Some("github"), false, None) => "Cover::By(Preset::Github)",
+        (Some(name), false, None) => return Err(format!("`{name}` is not a preset")),
+        _ => return Err("only one of `preset`, `wrapper` and `outside` may be given".to_owned()),
+    };
+    Ok(Some(cover.to_owned()))
+}
+
+fn flags(table: &DeValue<'_>) -> Checked<Vec<Flag>> {
+    let mut flags = Vec::new();
+    for standing in [Standing::Covered, Standing::Uncovered, Standing::Launches] {
+        for word in words(table, standing.name())? {
+            flags.push(notation::flag(word, standing)?);
+        }
+    }
+    Ok(flags)
+}
+
+fn known_keys(table: &DeValue<'_>, lists: &[&str]) -> Checked<()> {
+    let is_known = |key: &str| lists.iter().flat_map(|list| list.split(' ')).any(|it| it == key);
+    let mut keys = table.as_table().ok_or("a table was expected")?.keys();
+    match keys.find(|key| !is_known(key.get_ref())) {
+        Some(key) => Err(format!("the key `{}` has no meaning here", key.get_ref())),
+        None => Ok(()),
+    }
+}
+
+fn entries<'a>(table: &'a DeValue<'a>, key: &str) -> Checked<Vec<(&'a str, &'a DeValue<'a>)>> {
+    let Some(value) = table.get(key) else { return Ok(Vec::new()) };
+    let entries = value.get_ref().as_table().ok_or(format!("`{key}` is not a table"))?;
+    Ok(entries.iter().map(|(name, value)| (name.get_ref().as_ref(), value.get_ref())).collect())
+}
+
+fn text<'a>(table: &'a DeValue<'_>, key: &str) -> Checked<Option<&'a str>> {
+    let value = table.get(key);
+    value.map(|it| it.get_ref().as_str().ok_or(format!("`{key}` is not a string"))).transpose()
+}
+
+fn words<'a>(table: &'a DeValue<'_>, key: &str) -> Checked<Vec<&'a str>> {
+    Ok(text(table, key)?.unwrap_or_default().split_whitespace().collect())
+}
+
+fn switch(table: &DeValue<'_>, key: &str) -> Checked<bool> {
+    let value = table.get(key);
+    value.map_or(Ok(false), |it| it.get_ref().as_bool().ok_or(format!("`{key}` is not a boolean")))
+}

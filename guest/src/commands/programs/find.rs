@@ -1,0 +1,80 @@
+//! `find`: options, then starting points, then an expression.
+
+use super::inner::fill_in;
+use super::reader::{Reader, is_single};
+use super::{Access, GapKind};
+use crate::commands::word::{Source, Word};
+
+impl<'a> Reader<'a, '_> {
+    pub fn find(&mut self) {
+        let is_leading = |word: &Word<'a>| matches!(word.text(), Some("-P" | "-H" | "-L" | "-E" | "-s" | "-x"));
+        let first = self.words.iter().take_while(|word| is_leading(word)).count();
+        let is_operator = |word: &Word<'a>| matches!(word.text(), Some("(" | ")" | "!" | ","));
+        let is_start = |word: &&Word<'a>| !word.prefix().starts_with('-') && !is_operator(word);
+        let mut starts: Vec<(Word<'a>, Option<usize>)> = Vec::new();
+        for (word, at) in self.words.iter().skip(first).take_while(is_start).zip(first..) {
+            starts.push((word.clone(), Some(at)));
+        }
+        let named = first..first + starts.len();
+        if starts.is_empty() {
+            starts.push((Word::from("."), None));
+        }
+        let (mut at, mut deletes, mut strays) = (0, false, Vec::new());
+        while let Some(word) = self.words.get(at) {
+            deletes |= word.text() == Some("-delete");
+            at = match word.text() {
+                Some("-exec" | "-execdir" | "-ok" | "-okdir") => self.exec(at, &starts),
+                _ if is_operator(word) => at + 1,
+                _ => self.option(at).unwrap_or_else(|| {
+                    if !named.contains(&at) {
+                        self.unlisted(at, "is not understood in the expression of");
+                        strays.push((word.clone(), Some(at)));
+                    }
+                    at + 1
+                }),
+            };
+        }
+        // After an option that is not known, a stray word may be a starting point.
+        for (start, at) in starts.into_iter().chain(strays) {
+            if deletes {
+                let path = self.touch(start.clone(), at, Access::Remove);
+                (path.recursive, path.replaces) = (true, true);
+            }
+            self.touch(start, at, Access::List).recursive = true;
+        }
+    }
+
+    /// Reads `-exec COMMAND ;` at `at`, and says where the expression goes on.
+    fn exec(&mut self, at: usize, starts: &[(Word<'a>, Option<usize>)]) -> usize {
+        let elsewhere = self.words.get(at).is_some_and(|word| word.prefix().ends_with("dir"));
+        let start = match starts {
+            [(Word::Known(start), _)] if !elsewhere => start.as_ref(),
+            _ => "",
+        };
+        let (mut command, mut end) = (Vec::new(), at + 1);
+        let mut after_placeholder = false;
+        while let Some(word) = self.words.get(end) {
+            match word.text() {
+                Some(";") => break,
+                Some("+") if after_placeholder => {
+                    command.pop();
+                    command.push(Word::unknown(Source::Output, true));
+                    break;
+                }
+                None if !is_single(word) || matches!(word.prefix(), "" | ";" | "+" | "{" | "{}") => {
+                    self.fault(GapKind::Unknown, Some(end), "could end the command that is started by");
+                }
+                _ => {}
+            }
+            after_placeholder = word.text() == Some("{}");
+            command.push(fill_in(word, Some("{}"), start));
+            end += 1;
+        }
+        if command.is_empty() {
+            self.unlisted(at, "lacks a command in");
+        } else {
+            self.start(command, at + 1).elsewhere = elsewhere;
+        }
+        end + 1
+    }
+}

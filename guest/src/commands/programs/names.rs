@@ -1,0 +1,168 @@
+//! Roles whose words must have a certain shape: tasks, packages, and the names of git and GitHub.
+
+use super::reader::Reader;
+use super::values::own_pattern;
+use super::vocabulary::Role;
+use super::{Access, Condition, GapKind};
+use crate::commands::word::Word;
+
+/// A task's name must start or end with one of these.
+const CHECKING: &str = "build test tests lint check typecheck format fmt";
+/// It may hold none of these, as `build-and-deploy` and `reset:test` do.
+const CHANGING: &str = "add apply bump clean commit delete deploy destroy drop install live migrate \
+    prod production provision prune publish purge push release remove reset rm seed send setup ship \
+    sign staging sync tag uninstall upgrade upload wipe";
+
+impl<'a> Reader<'a, '_> {
+    pub fn task(&mut self, word: &Word<'a>, at: Option<usize>) {
+        match word.text() {
+            None => self.fault(GapKind::Unknown, at, "could be any task of"),
+            Some(text) if text.contains('=') => {
+                self.fault(GapKind::Launches, at, "sets a variable, which can name a program, for");
+            }
+            Some(text) if !is_checking_task(text) => self.fault(
+                GapKind::Unlisted,
+                at,
+                "does not say build, test, lint, check, typecheck or format, as a task of",
+            ),
+            Some(_) => {}
+        }
+    }
+
+    pub fn gradle_task(&mut self, word: &Word<'a>, at: Option<usize>) {
+        match word.text().filter(|text| is_made_of(text, ":-_")).and_then(|it| it.rsplit(':').next()) {
+            Some("clean" | "classes" | "jar" | "tasks" | "dependencies") => {}
+            Some(name) if name.starts_with("assemble") || name.starts_with("compile") => {}
+            Some(name) => self.task(&Word::Known(name.to_owned().into()), at),
+            None => self.task(word, at),
+        }
+    }
+
+    pub fn name(&mut self, word: &Word<'a>, at: Option<usize>) {
+        let is_name = |text: &str| is_made_of(text, "-_.@/") && !text.contains("..") && !text.starts_with('/');
+        if !word.text().is_some_and(is_name) {
+            self.fault(GapKind::Unlisted, at, "is not a plain name for");
+        }
+    }
+
+    /// Some runners paste these into a shell's script, and mise starts another task after `:::`.
+    pub fn task_argument(&mut self, word: &Word<'a>, at: Option<usize>) {
+        let is_plain = |text: &str| !text.starts_with(['-', ':']) && is_made_of(text, "-_./:@+,");
+        match word {
+            Word::Known(text) if !is_plain(text) => {
+                self.fault(GapKind::Unlisted, at, "is not a plain argument for a task of");
+            }
+            _ => self.touch_all(word, at, &[Access::Read, Access::Run, Access::Write]),
+        }
+    }
+
+    pub fn go_package(&mut self, word: &Word<'a>, at: Option<usize>) {
+        let Some(text) = word.text() else {
+            return self.touch_all(word, at, &[Access::Read, Access::Run]);
+        };
+        if text.contains('@') {
+            self.fault(GapKind::Unlisted, at, "would be downloaded by");
+        }
+        // `...` stands for any text, so `./a/...` lies in `./a`, and `.../x` in `.`.
+        let folder = match text.split_once("...") {
+            Some((start, _)) => start.rfind('/').and_then(|end| start.get(..=end)).unwrap_or("."),
+            None => text,
+        };
+        self.touch_all(&Word::Known(folder.to_owned().into()), at, &[Access::Read, Access::Run]);
+    }
+
+    /// Git may take the word for a path, and what follows a colon for a path in a commit.
+    pub fn revision(&mut self, word: Word<'a>, at: Option<usize>) {
+        let Some(text) = word.text() else {
+            self.touch(word, at, Access::Read).recursive = true;
+            return;
+        };
+        let excludes = [":!", ":^", ":(exclude)"].iter().any(|magic| text.starts_with(magic));
+        if text.starts_with(":(") && !excludes {
+            return self.fault(GapKind::Unknown, at, "is pathspec magic, which could name any file, for");
+        }
+        if excludes {
+            return;
+        }
+        // The path follows the first colon, or the last in `:1:a` and `HEAD@{10:00}:a`.
+        let first = text.split_once(':').map(|(_, path)| path);
+        let last = text.rsplit_once(':').map(|(_, path)| path).filter(|path| Some(*path) != first);
+        for path in first.into_iter().chain(last) {
+            let path = path.trim_start_matches('/');
+            let from_top = !path.starts_with("./") && !path.starts_with("../");
+            let path = own_pattern(if path.is_empty() { "." } else { path });
+            self.touch(path, at, Access::Read).from_top = from_top;
+        }
+        // In a pathspec `**` is no wider than `*`.
+        let path = own_pattern(&text.replace("**", "*"));
+        if matches!(path, Word::Glob(_)) {
+            self.touch(path, at, Access::Read);
+        }
+        self.touch(word, at, Access::Read).recursive = true;
+    }
+
+    pub fn git_name(&mut self, role: Role, word: &Word<'a>, at: Option<usize>) {
+        let is_plain = |text: &&str| {
+            !text.starts_with(['.', '/', '+', '~', '^']) && !text.contains("..") && is_made_of(text, "-_./@+~^#")
+        };
+        self.effects.replaces_tree |= matches!(role, Role::CheckedOut | Role::BranchNotPath);
+        match (word.text().filter(is_plain), role) {
+            (None, _) if word.may_be_option() && word.text().is_none() => {
+                self.fault(GapKind::Unknown, at, "could be an option of");
+            }
+            (None, _) => self.fault(GapKind::Unlisted, at, "is not a plain name for"),
+            (Some(name), Role::Remote) => self.effects.conditions.push(Condition::GitRemote(name.to_owned())),
+            (Some(name), Role::BranchNotPath) => self.effects.conditions.push(Condition::Absent(name.to_owned())),
+            (Some(_), _) => {}
+        }
+    }
+
+    pub fn git_format(&mut self, word: &Word<'a>, at: Option<usize>) {
+        let verifies = |field: &str| {
+            let field = field.trim_start_matches(['+', '-', ' ', '(', '*']);
+            field.starts_with('G') || field.starts_with("signature")
+        };
+        if word.text().is_none_or(|text| text.split('%').any(verifies)) {
+            self.fault(GapKind::Unlisted, at, "could check signatures, which starts gpg, in");
+        }
+    }
+
+    /// `gh` takes a URL or `HOST/OWNER/REPO`, and then talks to that host.
+    pub fn github(&mut self, word: &Word<'a>, at: Option<usize>) {
+        let text = word.prefix();
+        let is_github = ["https://github.com/", "https://api.github.com/"].iter().any(|it| text.starts_with(it));
+        let names_no_host = match text.strip_prefix('/').unwrap_or(text).split_once('/') {
+            Some((first, _)) => !first.is_empty() && is_made_of(first, "-_{}") && !text.contains("://"),
+            None => word.text().is_some() && !text.contains('@'),
+        };
+        // A host needs no dot, but then it comes before an owner and a repository.
+        let is_repository = self.words.first().and_then(Word::text) != Some("api");
+        let has_host = is_repository && (word.text().is_none() || text.matches('/').count() > 1);
+        if !is_github && (!names_no_host || has_host) {
+            self.fault(GapKind::Unlisted, at, "could name another host than github.com to");
+        }
+    }
+}
+
+fn is_checking_task(name: &str) -> bool {
+    // Gradle's names are in camel case.
+    let mut spaced = String::new();
+    let mut after_lowercase = false;
+    for letter in name.chars() {
+        if after_lowercase && letter.is_ascii_uppercase() {
+            spaced.push(' ');
+        }
+        after_lowercase = letter.is_ascii_lowercase();
+        spaced.push(if letter.is_ascii_alphanumeric() { letter.to_ascii_lowercase() } else { ' ' });
+    }
+    let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
+    let words = || spaced.split_ascii_whitespace();
+    is_made_of(name, ":-_")
+        && !name.starts_with('-')
+        && words().next().into_iter().chain(words().next_back()).any(|word| is_in(CHECKING, word))
+        && !words().any(|word| is_in(CHANGING, word))
+}
+
+fn is_made_of(text: &str, marks: &str) -> bool {
+    !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric() || marks.contains(it))
+}

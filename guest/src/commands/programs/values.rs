@@ -1,0 +1,209 @@
+//! What a word does in each role.
+
+use super::reader::Reader;
+use super::table::Value;
+use super::vocabulary::Role;
+use super::{Access, GapKind, PathUse, scripts};
+use crate::commands::word::{Glob, Word};
+
+impl<'a> Reader<'a, '_> {
+    pub fn value(&mut self, value: Value, word: Word<'a>, at: Option<usize>) {
+        if !is_chosen(value.choices.get(), &word) {
+            self.fault(GapKind::Unlisted, at, "is not a covered value in");
+        }
+        // Any program may print an argument, if only in an error.
+        if word.may_be_secret() {
+            self.secret(at);
+        }
+        match value.role {
+            Role::Text | Role::AnyText => self.text(word, at),
+            Role::Number if is_digits(&word) => {}
+            Role::Number => self.fault(GapKind::Unlisted, at, "is not a number, for"),
+            Role::List => drop(self.touch(word, at, Access::List)),
+            Role::ListTree => self.touch(word, at, Access::List).recursive = true,
+            Role::Read => drop(self.touch(word, at, Access::Read)),
+            Role::ReadTree => self.touch(word, at, Access::Read).recursive = true,
+            Role::Name => self.name(&word, at),
+            Role::Object | Role::Archive => {
+                let is_plain = |text: &str| if value.role == Role::Object { !text.starts_with('@') } else { !text.contains(':') };
+                if !is_plain(word.prefix()) {
+                    self.fault(GapKind::Launches, at, "is not taken for a plain file by");
+                }
+                self.touch(word, at, Access::Read);
+            }
+            Role::Request => self.request(&word, at),
+            Role::Filter => self.filter(word, at),
+            Role::Write => drop(self.touch(word, at, Access::Write)),
+            Role::WriteTree => self.touch(word, at, Access::Write).recursive = true,
+            Role::Edit => self.touch_all(&word, at, &[Access::Read, Access::Write]),
+            Role::Remove => self.touch(word, at, Access::Remove).replaces = true,
+            Role::Link => self.touch(word, at, Access::Write).replaces = true,
+            Role::Code => self.code(word, at, &[Access::Read, Access::Run]),
+            Role::Formatted => self.code(word, at, &[Access::Read, Access::Run, Access::Write]),
+            Role::Folder => self.folder(word, at),
+            Role::Copied => {
+                self.touch(word.clone(), at, Access::Read);
+                self.sources.push(word);
+            }
+            Role::Moved => {
+                self.touch(word.clone(), at, Access::Read).recursive = true;
+                let path = self.touch(word.clone(), at, Access::Write);
+                (path.recursive, path.replaces) = (true, true);
+                self.sources.push(word);
+            }
+            Role::Target => self.targets.push((word, at)),
+            Role::Sed => self.script(scripts::sed, &word, at),
+            Role::Awk => self.script(scripts::awk, &word, at),
+            Role::Jq => self.script(scripts::jq, &word, at),
+            Role::Yq => {
+                self.script(scripts::yq, &word, at);
+                // It takes its first operand for a file, if there is one of that name.
+                self.touch(word, at, Access::Read);
+            }
+            Role::AwkInput => {
+                if word.prefix().starts_with("/inet") {
+                    self.fault(GapKind::Launches, at, "is a network connection to");
+                }
+                self.touch(word, at, Access::Read);
+            }
+            Role::Task => self.task(&word, at),
+            Role::GradleTask => self.gradle_task(&word, at),
+            Role::TaskArgument => self.task_argument(&word, at),
+            Role::GoPackage => self.go_package(&word, at),
+            Role::Revision => self.revision(word, at),
+            Role::GitFormat => self.git_format(&word, at),
+            Role::Branch | Role::CheckedOut | Role::BranchNotPath | Role::Remote => self.git_name(value.role, &word, at),
+            Role::Github => self.github(&word, at),
+            Role::Placeholder => self.placeholder(&word, at),
+            Role::Script => self.shell_script(word.text().map(str::to_owned), at),
+            Role::ScriptFile => self.script_file(word, at),
+            // These take all the remaining words, and `inner` reads them.
+            Role::Command | Role::EnvCommand | Role::XargsCommand | Role::NodeCommand | Role::Module
+            | Role::JoinedScript | Role::Rest => {}
+        }
+    }
+
+    pub fn secret(&mut self, at: Option<usize>) {
+        self.gap(GapKind::Unknown, at, |reader| {
+            format!("`{}` could print an inherited variable, which may be a secret", reader.title())
+        });
+    }
+
+    pub fn touch(&mut self, path: Word<'a>, at: Option<usize>, access: Access) -> &mut PathUse<'a> {
+        let recursive = access != Access::Run && self.whens().any(|when| when.recursive);
+        self.effects.paths.push_mut(PathUse {
+            path,
+            at,
+            access,
+            recursive,
+            replaces: false,
+            entry_named_after: None,
+            from_top: false,
+        })
+    }
+
+    pub fn touch_all(&mut self, path: &Word<'a>, at: Option<usize>, accesses: &[Access]) {
+        for access in accesses {
+            self.touch(path.clone(), at, *access);
+        }
+    }
+
+    fn text(&mut self, word: Word<'a>, at: Option<usize>) {
+        // The shell lists a glob for any program.
+        if matches!(word, Word::Glob(_)) {
+            self.touch(word, at, Access::List).recursive = false;
+        }
+    }
+
+    /// Tools give meanings of their own to such words: `@FILE` holds options, `-` is the standard
+    /// input, and URLs, settings and braces lead to paths that are not the word's.
+    fn code(&mut self, word: Word<'a>, at: Option<usize>, accesses: &[Access]) {
+        // A test's name may follow its file.
+        let text = word.prefix();
+        let path = text.split_once("::").map_or(text, |(path, _)| path);
+        let has_scheme = path.split_once(':').is_some_and(|(_, line)| !line.starts_with(|it: char| it.is_ascii_digit()));
+        let has_braces = path.contains(['{', '(']) && (path.contains("..") || path.contains(['~', '"']) || ["{/", ",/", "{.", ",."].iter().any(|it| path.contains(it)));
+        if path.starts_with(['@', '+', '~', '-']) || path.starts_with("/dev/") || path.contains('=') || has_scheme || has_braces {
+            self.fault(GapKind::Unlisted, at, "may not be taken for a plain path by");
+        }
+        let word = if path.len() < text.len() && word.text().is_some() { Word::Known(path.to_owned().into()) } else { word };
+        self.touch_all(&word, at, accesses);
+    }
+
+    fn request(&mut self, word: &Word<'a>, at: Option<usize>) {
+        let Some(text) = word.text() else {
+            return self.fault(GapKind::Unknown, at, "could name a file that is sent by");
+        };
+        let local = text.strip_prefix("file://").or_else(|| text.strip_prefix("file:"));
+        let after = |mark: &str| text.split_once(mark).map(|(_, path)| path);
+        if let Some(path) = local.or_else(|| text.strip_prefix('@')).or_else(|| after("=@")).or_else(|| after("=<")) {
+            let path = path.split(';').next().unwrap_or(path);
+            self.touch(Word::Known(path.to_owned().into()), at, Access::Read);
+        }
+    }
+
+    /// `--include=.env` picks a secret as surely as naming it does.
+    fn filter(&mut self, word: Word<'a>, at: Option<usize>) {
+        let Some(text) = word.text() else { return self.text(word, at) };
+        let name = text.rsplit('/').next().unwrap_or(text);
+        if !text.starts_with('!') && name.contains(|it| it != '*' && it != '.') {
+            self.touch(own_pattern(name), at, Access::Read).recursive = false;
+        }
+    }
+
+    fn folder(&mut self, word: Word<'a>, at: Option<usize>) {
+        // Some programs enter each folder in turn, and others only the last.
+        if !self.effects.folders.is_empty() && !word.prefix().starts_with('/') {
+            self.fault(GapKind::Unknown, at, "is a second folder for");
+        }
+        self.effects.folders.push(word);
+    }
+
+    /// Notes what `cp` or `mv` writes, now that its sources are known.
+    pub fn transfer(&mut self) {
+        let sources = std::mem::take(&mut self.sources);
+        let moves = self.has_role(Role::Moved);
+        let mut targets = std::mem::take(&mut self.targets).into_iter();
+        let Some((target, at)) = targets.next() else { return };
+        if let Some((_, at)) = targets.next() {
+            self.fault(GapKind::Unknown, at, "is a second target for");
+        }
+        for source in sources {
+            // BSD's `cp -R a/ b` copies what is in `a`, and not `a` itself.
+            let spills = !moves && (source.text().is_none() || source.prefix().ends_with('/'));
+            let spills = spills && !matches!(&source, Word::Glob(it) if !it.pattern.ends_with('/'));
+            let path = self.touch(target.clone(), at, Access::Write);
+            // A link is moved as it is, and so is one that is copied with its folder.
+            path.recursive |= moves;
+            path.replaces = path.recursive;
+            path.entry_named_after = Some(source);
+            if spills && path.recursive {
+                self.touch(target.clone(), at, Access::Write).replaces = true;
+            }
+        }
+    }
+}
+
+pub fn is_digits(word: &Word<'_>) -> bool {
+    word.text().is_some_and(|text| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit()))
+}
+
+/// A pattern that the program matches itself, as the paths that it could name here.
+pub fn own_pattern<'a>(text: &str) -> Word<'a> {
+    if text.contains(['*', '?', '[', '\\']) {
+        Word::Glob(Glob { pattern: text.to_owned() })
+    } else {
+        Word::Known(text.to_owned().into())
+    }
+}
+
+/// Whether a value is one of `choices`, or a list of them with commas. A last `*` is any text.
+pub fn is_chosen(choices: &str, word: &Word<'_>) -> bool {
+    let is_one = |text: &str| {
+        choices.split('|').any(|choice| match choice.strip_suffix('*') {
+            Some(start) => text.starts_with(start),
+            None => text == choice,
+        })
+    };
+    choices.is_empty() || word.text().is_some_and(|text| is_one(text) || text.split(',').all(is_one))
+}
