@@ -1,5 +1,8 @@
 //! Fixes the evaluator's identity: a digest of its sources, its WIT and its locked dependencies.
 
+#[path = "src/commands/programs/compile/mod.rs"]
+mod programs;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::Result;
@@ -26,7 +29,7 @@ fn main() -> Result<()> {
     }
     let hex: String = hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
     println!("cargo::rustc-env=PLANNER_DIGEST=sha256:{hex}");
-    Ok(())
+    programs::write_tables()
 }
 
 /// Adds the name and text of each source file at or below `path`, in name order.

@@ -11,7 +11,9 @@ const FILE_TESTS: &str = "-b -c -d -e -f -g -G -h -k -L -N -O -p -r -s -S -u -w 
 impl<'a> Reader<'a, '_> {
     pub fn test(&mut self) {
         let mut words = self.words;
-        if let ("[", [inside @ .., last]) = (self.name, words) && last.text() == Some("]") {
+        if let ("[", [inside @ .., last]) = (self.name, words)
+            && last.text() == Some("]")
+        {
             words = inside;
         }
         // POSIX settles the meaning of up to four words by their number. With more, a word of
@@ -42,7 +44,9 @@ impl<'a> Reader<'a, '_> {
         let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
         let (length, roles): (usize, &[Option<Role>]) = match words.len() - negations {
             3.. if is_in("= == != < >", second) => (3, &[]),
-            3.. if is_in("-eq -ne -lt -le -gt -ge", second) => (3, &[Some(Role::Text), None, Some(Role::Text)]),
+            3.. if is_in("-eq -ne -lt -le -gt -ge", second) => {
+                (3, &[Some(Role::Text), None, Some(Role::Text)])
+            }
             3.. if is_in("-nt -ot -ef", second) => (3, &[Some(Role::List), None, Some(Role::List)]),
             2.. if is_in("-n -z", first) => (2, &[]),
             2.. if first == "-t" && is_in("0 1 2", second) => (2, &[]),
@@ -64,10 +68,16 @@ impl<'a> Reader<'a, '_> {
         let first = usize::from(self.words.first().and_then(Word::text) == Some("--"));
         let format = self.words.get(first).and_then(Word::text).filter(|it| !it.starts_with("-v"));
         let Some(numeric) = format.and_then(conversions) else {
-            return self.fault(GapKind::Unknown, Some(first), "could set a variable, as the format of");
+            return self.fault(
+                GapKind::Unknown,
+                Some(first),
+                "could set a variable, as the format of",
+            );
         };
         let (mut is_aligned, has_numbers) = (true, numeric.contains(&true));
-        for ((at, word), is_numeric) in self.words.iter().enumerate().skip(first + 1).zip(numeric.iter().cycle()) {
+        for ((at, word), is_numeric) in
+            self.words.iter().enumerate().skip(first + 1).zip(numeric.iter().cycle())
+        {
             is_aligned &= is_single(word);
             // zsh evaluates the argument of `%d` as arithmetic.
             if (*is_numeric || has_numbers && !is_aligned) && !is_number(word) {
@@ -91,11 +101,18 @@ fn conversions(format: &str) -> Option<Vec<bool>> {
         match letter {
             // zsh expands escapes first, so a numeric one could make a `%`.
             '\\' if letters.as_str().starts_with('%') => return None,
-            '\\' if ["x25", "45", "045", "0045", "u", "U"].iter().any(|it| letters.as_str().starts_with(it)) => return None,
+            '\\' if ["x25", "45", "045", "0045", "u", "U"]
+                .iter()
+                .any(|it| letters.as_str().starts_with(it)) =>
+            {
+                return None;
+            }
             '%' => match letters.find(|it| !it.is_ascii_digit() && !"-+ #.'".contains(*it))? {
                 '%' => {}
                 's' | 'b' | 'c' | 'q' => numeric.push(false),
-                'd' | 'i' | 'o' | 'u' | 'x' | 'X' | 'e' | 'E' | 'f' | 'g' | 'G' => numeric.push(true),
+                'd' | 'i' | 'o' | 'u' | 'x' | 'X' | 'e' | 'E' | 'f' | 'g' | 'G' => {
+                    numeric.push(true)
+                }
                 _ => return None,
             },
             _ => {}
@@ -105,6 +122,7 @@ fn conversions(format: &str) -> Option<Vec<bool>> {
 }
 
 fn is_number(word: &Word<'_>) -> bool {
-    let is_whole = matches!(word, Word::Known(_)) || matches!(word, Word::Unknown(it) if it.source == Source::Number);
+    let is_whole = matches!(word, Word::Known(_))
+        || matches!(word, Word::Unknown(it) if it.source == Source::Number);
     is_whole && word.prefix().chars().all(|it| it.is_ascii_digit() || "-+.".contains(it))
 }

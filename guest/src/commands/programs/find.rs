@@ -7,7 +7,8 @@ use crate::commands::word::{Source, Word};
 
 impl<'a> Reader<'a, '_> {
     pub fn find(&mut self) {
-        let is_leading = |word: &Word<'a>| matches!(word.text(), Some("-P" | "-H" | "-L" | "-E" | "-s" | "-x"));
+        let is_leading =
+            |word: &Word<'a>| matches!(word.text(), Some("-P" | "-H" | "-L" | "-E" | "-s" | "-x"));
         let first = self.words.iter().take_while(|word| is_leading(word)).count();
         let is_operator = |word: &Word<'a>| matches!(word.text(), Some("(" | ")" | "!" | ","));
         let is_start = |word: &&Word<'a>| !word.prefix().starts_with('-') && !is_operator(word);
@@ -61,8 +62,14 @@ impl<'a> Reader<'a, '_> {
                     command.push(Word::unknown(Source::Output, true));
                     break;
                 }
-                None if !is_single(word) || matches!(word.prefix(), "" | ";" | "+" | "{" | "{}") => {
-                    self.fault(GapKind::Unknown, Some(end), "could end the command that is started by");
+                None if !is_single(word)
+                    || matches!(word.prefix(), "" | ";" | "+" | "{" | "{}") =>
+                {
+                    self.fault(
+                        GapKind::Unknown,
+                        Some(end),
+                        "could end the command that is started by",
+                    );
                 }
                 _ => {}
             }

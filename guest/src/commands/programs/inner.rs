@@ -20,14 +20,22 @@ impl<'a> Reader<'a, '_> {
         match value.role {
             Role::EnvCommand => self.with_variables(words, at),
             Role::XargsCommand => {
-                let mut words: Vec<Word<'a>> = words.iter().map(|word| fill_in(word, self.placeholder.as_deref(), "")).collect();
+                let mut words: Vec<Word<'a>> = words
+                    .iter()
+                    .map(|word| fill_in(word, self.placeholder.as_deref(), ""))
+                    .collect();
                 // Even `-I` appends, if a later option cancels it.
                 words.push(Word::unknown(Source::Output, true));
                 self.start(words, at);
             }
             Role::NodeCommand => {
-                match program.text().filter(|name| !name.contains(['/', '@', ':']) && !name.starts_with('.')) {
-                    Some(name) => self.effects.conditions.push(Condition::NodeTool(name.to_owned())),
+                match program
+                    .text()
+                    .filter(|name| !name.contains(['/', '@', ':']) && !name.starts_with('.'))
+                {
+                    Some(name) => {
+                        self.effects.conditions.push(Condition::NodeTool(name.to_owned()))
+                    }
                     None => self.unlisted(at, "could be downloaded by"),
                 }
                 self.start(words.to_vec(), at);
@@ -61,7 +69,11 @@ impl<'a> Reader<'a, '_> {
             }),
             // A lone `-` empties the environment, and the command comes after it.
             [dash, rest @ ..] if dash.text() == Some("-") => {
-                self.fault(GapKind::Opaque, Some(at), "changes the environment of what is started by");
+                self.fault(
+                    GapKind::Opaque,
+                    Some(at),
+                    "changes the environment of what is started by",
+                );
                 if !rest.is_empty() {
                     self.start(rest.to_vec(), at + 1);
                 }
@@ -95,7 +107,8 @@ impl<'a> Reader<'a, '_> {
     pub fn script_file(&mut self, word: Word<'a>, at: Option<usize>) {
         let is_stream = |path: &str| {
             let mut names = path.split('/').filter(|name| !matches!(*name, "" | "." | ".."));
-            (path.starts_with('/') || path.contains("..")) && matches!(names.next(), Some("dev" | "proc"))
+            (path.starts_with('/') || path.contains(".."))
+                && matches!(names.next(), Some("dev" | "proc"))
         };
         if word.text().is_none_or(|text| text.starts_with(['+', '-']) || is_stream(text)) {
             return self.reads_script_from_input(at);
@@ -104,7 +117,9 @@ impl<'a> Reader<'a, '_> {
     }
 
     pub fn reads_script_from_input(&mut self, at: Option<usize>) {
-        self.gap(GapKind::Opaque, at, |reader| format!("`{}` reads a script that cannot be seen", reader.name));
+        self.gap(GapKind::Opaque, at, |reader| {
+            format!("`{}` reads a script that cannot be seen", reader.name)
+        });
     }
 }
 

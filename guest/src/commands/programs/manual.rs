@@ -10,7 +10,8 @@ const WIDTH: usize = 100;
 pub fn overview() -> String {
     let mut text = String::new();
     for program in Program::all() {
-        let presets: Vec<&str> = program.command().map(presets).unwrap_or_default().iter().map(Preset::name).collect();
+        let presets: Vec<&str> =
+            program.command().map(presets).unwrap_or_default().iter().map(Preset::name).collect();
         let cover = match program.command().map(|command| command.cover) {
             _ if !presets.is_empty() => presets.join(", "),
             Some(Cover::Wrapper) => "(wrapper)".to_owned(),
@@ -33,12 +34,15 @@ pub fn manual(name: &str) -> Option<String> {
 
 fn presets(command: &Command) -> Presets {
     let covers = command.whens.get().iter().filter_map(|when| when.cover).chain([command.cover]);
-    let own = covers.filter_map(|cover| if let Cover::By(preset) = cover { Some(preset) } else { None });
+    let own =
+        covers.filter_map(|cover| if let Cover::By(preset) = cover { Some(preset) } else { None });
     own.chain(command.subcommands.get().iter().flat_map(|it| presets(it).iter())).collect()
 }
 
 fn section(text: &mut String, title: &str, command: &Command) {
-    let is_heading = command.cover == Cover::Outside && command.outside.get().is_empty() && command.options("").next().is_none();
+    let is_heading = command.cover == Cover::Outside
+        && command.outside.get().is_empty()
+        && command.options("").next().is_none();
     if !is_heading {
         *text += &format!("\n{title}{}\n", operands(command.slots.get()));
         *text += &format!("  {}\n", covering(command.cover, command.outside.get()));
@@ -54,7 +58,11 @@ fn section(text: &mut String, title: &str, command: &Command) {
         let with = Some(when.any.get()).filter(|it| !it.is_empty()).unwrap_or("no operand");
         *text += &format!("  With {with}: {}\n", changes.join("; "));
     }
-    let lists = [(Standing::Covered, "Options"), (Standing::Uncovered, "Not covered"), (Standing::Launches, "Launching")];
+    let lists = [
+        (Standing::Covered, "Options"),
+        (Standing::Uncovered, "Not covered"),
+        (Standing::Launches, "Launching"),
+    ];
     for (standing, heading) in lists {
         let options = command.options("").filter(|(_, kind)| kind.standing == standing);
         list(text, heading, options.map(|(name, kind)| option(name, kind)));
@@ -82,7 +90,8 @@ fn option(name: &str, kind: &Kind) -> String {
         return name.to_owned();
     }
     let but = if kind.standing == Standing::Launches { "!" } else { "" };
-    let second = kind.second.map(|role| format!(",{}", role.name().to_uppercase())).unwrap_or_default();
+    let second =
+        kind.second.map(|role| format!(",{}", role.name().to_uppercase())).unwrap_or_default();
     format!("{name}{}{}{second}", kind.takes.name(), value(kind.value, but))
 }
 

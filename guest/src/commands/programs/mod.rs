@@ -32,7 +32,8 @@ use table::Program;
 ///
 /// Reading goes on past a gap, so that paths and launching options are still found.
 pub fn effects<'a>(name: &str, arguments: &[Word<'a>]) -> Effects<'a> {
-    let Some((program, command)) = Program::named(name).and_then(|it| Some((it, it.command()?))) else {
+    let Some((program, command)) = Program::named(name).and_then(|it| Some((it, it.command()?)))
+    else {
         let reason = format!("`{name}` is not a known program");
         let gap = Gap { kind: GapKind::Unlisted, at: None, reason };
         return Effects { gaps: vec![gap], ..Effects::default() };

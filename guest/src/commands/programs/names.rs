@@ -30,7 +30,11 @@ impl<'a> Reader<'a, '_> {
     }
 
     pub fn gradle_task(&mut self, word: &Word<'a>, at: Option<usize>) {
-        match word.text().filter(|text| is_made_of(text, ":-_")).and_then(|it| it.rsplit(':').next()) {
+        match word
+            .text()
+            .filter(|text| is_made_of(text, ":-_"))
+            .and_then(|it| it.rsplit(':').next())
+        {
             Some("clean" | "classes" | "jar" | "tasks" | "dependencies") => {}
             Some(name) if name.starts_with("assemble") || name.starts_with("compile") => {}
             Some(name) => self.task(&Word::Known(name.to_owned().into()), at),
@@ -39,7 +43,9 @@ impl<'a> Reader<'a, '_> {
     }
 
     pub fn name(&mut self, word: &Word<'a>, at: Option<usize>) {
-        let is_name = |text: &str| is_made_of(text, "-_.@/") && !text.contains("..") && !text.starts_with('/');
+        let is_name = |text: &str| {
+            is_made_of(text, "-_.@/") && !text.contains("..") && !text.starts_with('/')
+        };
         if !word.text().is_some_and(is_name) {
             self.fault(GapKind::Unlisted, at, "is not a plain name for");
         }
@@ -79,7 +85,11 @@ impl<'a> Reader<'a, '_> {
         };
         let excludes = [":!", ":^", ":(exclude)"].iter().any(|magic| text.starts_with(magic));
         if text.starts_with(":(") && !excludes {
-            return self.fault(GapKind::Unknown, at, "is pathspec magic, which could name any file, for");
+            return self.fault(
+                GapKind::Unknown,
+                at,
+                "is pathspec magic, which could name any file, for",
+            );
         }
         if excludes {
             return;
@@ -103,7 +113,9 @@ impl<'a> Reader<'a, '_> {
 
     pub fn git_name(&mut self, role: Role, word: &Word<'a>, at: Option<usize>) {
         let is_plain = |text: &&str| {
-            !text.starts_with(['.', '/', '+', '~', '^']) && !text.contains("..") && is_made_of(text, "-_./@+~^#")
+            !text.starts_with(['.', '/', '+', '~', '^'])
+                && !text.contains("..")
+                && is_made_of(text, "-_./@+~^#")
         };
         self.effects.replaces_tree |= matches!(role, Role::CheckedOut | Role::BranchNotPath);
         match (word.text().filter(is_plain), role) {
@@ -111,8 +123,12 @@ impl<'a> Reader<'a, '_> {
                 self.fault(GapKind::Unknown, at, "could be an option of");
             }
             (None, _) => self.fault(GapKind::Unlisted, at, "is not a plain name for"),
-            (Some(name), Role::Remote) => self.effects.conditions.push(Condition::GitRemote(name.to_owned())),
-            (Some(name), Role::BranchNotPath) => self.effects.conditions.push(Condition::Absent(name.to_owned())),
+            (Some(name), Role::Remote) => {
+                self.effects.conditions.push(Condition::GitRemote(name.to_owned()))
+            }
+            (Some(name), Role::BranchNotPath) => {
+                self.effects.conditions.push(Condition::Absent(name.to_owned()))
+            }
             (Some(_), _) => {}
         }
     }
@@ -130,9 +146,13 @@ impl<'a> Reader<'a, '_> {
     /// `gh` takes a URL or `HOST/OWNER/REPO`, and then talks to that host.
     pub fn github(&mut self, word: &Word<'a>, at: Option<usize>) {
         let text = word.prefix();
-        let is_github = ["https://github.com/", "https://api.github.com/"].iter().any(|it| text.starts_with(it));
+        let is_github = ["https://github.com/", "https://api.github.com/"]
+            .iter()
+            .any(|it| text.starts_with(it));
         let names_no_host = match text.strip_prefix('/').unwrap_or(text).split_once('/') {
-            Some((first, _)) => !first.is_empty() && is_made_of(first, "-_{}") && !text.contains("://"),
+            Some((first, _)) => {
+                !first.is_empty() && is_made_of(first, "-_{}") && !text.contains("://")
+            }
             None => word.text().is_some() && !text.contains('@'),
         };
         // A host needs no dot, but then it comes before an owner and a repository.

@@ -1,9 +1,9 @@
 //! Gives each operand its role.
 
+use super::GapKind;
 use super::reader::{Reader, is_single};
 use super::table::{Slot, Value};
 use super::vocabulary::{Count, Role, Syntax};
-use super::GapKind;
 use crate::commands::word::Word;
 
 impl Reader<'_, '_> {
@@ -52,7 +52,9 @@ impl Reader<'_, '_> {
     fn check_single(&mut self, slots: &[Slot], at: usize) {
         match (self.words.get(at), slots) {
             (Some(word), _) if is_single(word) => {}
-            (Some(Word::Glob(_)), [first, rest]) if first.value.role == Role::Text && rest.count.repeats() => {
+            (Some(Word::Glob(_)), [first, rest])
+                if first.value.role == Role::Text && rest.count.repeats() =>
+            {
                 self.operand(rest, at);
             }
             _ => self.fault(GapKind::Unknown, Some(at), "could be several arguments of"),
@@ -69,7 +71,10 @@ impl Reader<'_, '_> {
             });
         }
         let implied = self.command.implied || self.whens().any(|when| when.implied);
-        if implied && given < slots.len() && let Some(slot) = slots.last() {
+        if implied
+            && given < slots.len()
+            && let Some(slot) = slots.last()
+        {
             self.value(Value::from(slot.value.role), Word::from("."), None);
         }
     }

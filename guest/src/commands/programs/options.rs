@@ -61,7 +61,8 @@ impl<'a> Reader<'a, '_> {
         self.unknown_option(at);
         // Many programs take `--outp` for `--output`, and Go's take `--exec` for `-exec`.
         let one_dash = name.strip_prefix('-').filter(|_| self.command.syntax == Syntax::Words);
-        let longer = self.command.options(name).filter(|_| name.len() > 2 && name.starts_with("--"));
+        let longer =
+            self.command.options(name).filter(|_| name.len() > 2 && name.starts_with("--"));
         let meant = one_dash.and_then(|name| self.command.option(name)).into_iter().chain(longer);
         match meant.max_by_key(|entry| self.weight(*entry)) {
             Some(entry) => self.take(entry, value, at),
@@ -189,7 +190,9 @@ pub fn tail<'a>(word: &Word<'a>, start: usize) -> Word<'a> {
     };
     match word {
         Word::Known(text) => Word::Known(cut(text)),
-        Word::Unknown(unknown) => Word::Unknown(Unknown { prefix: cut(&unknown.prefix), ..*unknown }),
+        Word::Unknown(unknown) => {
+            Word::Unknown(Unknown { prefix: cut(&unknown.prefix), ..*unknown })
+        }
         Word::Glob(_) | Word::Pipe => Word::unknown(Source::Output, false),
     }
 }

@@ -80,7 +80,8 @@ impl<'a, 'w> Reader<'a, 'w> {
                 break;
             } else {
                 self.operands.push(at);
-                if let Some(next) = self.command.subcommand("--").filter(|_| self.command.hands_on) {
+                if let Some(next) = self.command.subcommand("--").filter(|_| self.command.hands_on)
+                {
                     self.enter(next, at);
                     at += usize::from(self.words.get(at + 1).and_then(Word::text) == Some("--"));
                 }
@@ -130,7 +131,8 @@ impl<'a, 'w> Reader<'a, 'w> {
     fn finish(mut self) -> Effects<'a> {
         self.apply_cover();
         let (presets, effects) = (self.effects.presets, &mut self.effects);
-        let writes = effects.paths.iter().any(|it| matches!(it.access, Access::Write | Access::Remove));
+        let writes =
+            effects.paths.iter().any(|it| matches!(it.access, Access::Write | Access::Remove));
         // A build writes its own output, and git its own files.
         if presets.contains(Preset::Build) || presets.contains(Preset::Commit) {
             self.touch(Word::from("."), None, Access::Run);

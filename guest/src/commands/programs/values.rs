@@ -25,7 +25,13 @@ impl<'a> Reader<'a, '_> {
             Role::ReadTree => self.touch(word, at, Access::Read).recursive = true,
             Role::Name => self.name(&word, at),
             Role::Object | Role::Archive => {
-                let is_plain = |text: &str| if value.role == Role::Object { !text.starts_with('@') } else { !text.contains(':') };
+                let is_plain = |text: &str| {
+                    if value.role == Role::Object {
+                        !text.starts_with('@')
+                    } else {
+                        !text.contains(':')
+                    }
+                };
                 if !is_plain(word.prefix()) {
                     self.fault(GapKind::Launches, at, "is not taken for a plain file by");
                 }
@@ -72,14 +78,21 @@ impl<'a> Reader<'a, '_> {
             Role::GoPackage => self.go_package(&word, at),
             Role::Revision => self.revision(word, at),
             Role::GitFormat => self.git_format(&word, at),
-            Role::Branch | Role::CheckedOut | Role::BranchNotPath | Role::Remote => self.git_name(value.role, &word, at),
+            Role::Branch | Role::CheckedOut | Role::BranchNotPath | Role::Remote => {
+                self.git_name(value.role, &word, at)
+            }
             Role::Github => self.github(&word, at),
             Role::Placeholder => self.placeholder(&word, at),
             Role::Script => self.shell_script(word.text().map(str::to_owned), at),
             Role::ScriptFile => self.script_file(word, at),
             // These take all the remaining words, and `inner` reads them.
-            Role::Command | Role::EnvCommand | Role::XargsCommand | Role::NodeCommand | Role::Module
-            | Role::JoinedScript | Role::Rest => {}
+            Role::Command
+            | Role::EnvCommand
+            | Role::XargsCommand
+            | Role::NodeCommand
+            | Role::Module
+            | Role::JoinedScript
+            | Role::Rest => {}
         }
     }
 
@@ -121,12 +134,26 @@ impl<'a> Reader<'a, '_> {
         // A test's name may follow its file.
         let text = word.prefix();
         let path = text.split_once("::").map_or(text, |(path, _)| path);
-        let has_scheme = path.split_once(':').is_some_and(|(_, line)| !line.starts_with(|it: char| it.is_ascii_digit()));
-        let has_braces = path.contains(['{', '(']) && (path.contains("..") || path.contains(['~', '"']) || ["{/", ",/", "{.", ",."].iter().any(|it| path.contains(it)));
-        if path.starts_with(['@', '+', '~', '-']) || path.starts_with("/dev/") || path.contains('=') || has_scheme || has_braces {
+        let has_scheme = path
+            .split_once(':')
+            .is_some_and(|(_, line)| !line.starts_with(|it: char| it.is_ascii_digit()));
+        let has_braces = path.contains(['{', '('])
+            && (path.contains("..")
+                || path.contains(['~', '"'])
+                || ["{/", ",/", "{.", ",."].iter().any(|it| path.contains(it)));
+        if path.starts_with(['@', '+', '~', '-'])
+            || path.starts_with("/dev/")
+            || path.contains('=')
+            || has_scheme
+            || has_braces
+        {
             self.fault(GapKind::Unlisted, at, "may not be taken for a plain path by");
         }
-        let word = if path.len() < text.len() && word.text().is_some() { Word::Known(path.to_owned().into()) } else { word };
+        let word = if path.len() < text.len() && word.text().is_some() {
+            Word::Known(path.to_owned().into())
+        } else {
+            word
+        };
         self.touch_all(&word, at, accesses);
     }
 
@@ -136,7 +163,9 @@ impl<'a> Reader<'a, '_> {
         };
         let local = text.strip_prefix("file://").or_else(|| text.strip_prefix("file:"));
         let after = |mark: &str| text.split_once(mark).map(|(_, path)| path);
-        if let Some(path) = local.or_else(|| text.strip_prefix('@')).or_else(|| after("=@")).or_else(|| after("=<")) {
+        if let Some(path) =
+            local.or_else(|| text.strip_prefix('@')).or_else(|| after("=@")).or_else(|| after("=<"))
+        {
             let path = path.split(';').next().unwrap_or(path);
             self.touch(Word::Known(path.to_owned().into()), at, Access::Read);
         }
@@ -205,5 +234,6 @@ pub fn is_chosen(choices: &str, word: &Word<'_>) -> bool {
             None => text == choice,
         })
     };
-    choices.is_empty() || word.text().is_some_and(|text| is_one(text) || text.split(',').all(is_one))
+    choices.is_empty()
+        || word.text().is_some_and(|text| is_one(text) || text.split(',').all(is_one))
 }

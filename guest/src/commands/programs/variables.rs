@@ -16,12 +16,19 @@ pub fn is_inert(name: Option<&str>, variable: &str, value: &Word<'_>) -> bool {
     let own = name.and_then(Program::named).map_or("", |program| program.inert.get());
     let allows = |entry: &str| match entry.strip_prefix(variable) {
         Some("") => true,
-        Some(rest) => rest.strip_prefix("=(").and_then(|it| it.strip_suffix(')')).is_some_and(|it| is_chosen(it, value)),
+        Some(rest) => rest
+            .strip_prefix("=(")
+            .and_then(|it| it.strip_suffix(')'))
+            .is_some_and(|it| is_chosen(it, value)),
         None => false,
     };
     // zsh evaluates `COLUMNS` and `LINES` as arithmetic, and a locale or a zone can be a path.
     let is_plain = |text: &str| {
-        !text.starts_with('/') && !text.contains("..") && !text.contains(['[', '$', '`', '(', ';', '|', '&', '<', '>', '\n'])
+        !text.starts_with('/')
+            && !text.contains("..")
+            && !text.contains(['[', '$', '`', '(', ';', '|', '&', '<', '>', '\n'])
     };
-    !variable.is_empty() && value.text().is_some_and(is_plain) && INERT.split(' ').chain(own.split(' ')).any(allows)
+    !variable.is_empty()
+        && value.text().is_some_and(is_plain)
+        && INERT.split(' ').chain(own.split(' ')).any(allows)
 }

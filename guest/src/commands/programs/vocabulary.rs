@@ -116,7 +116,10 @@ impl Role {
     /// Whether it takes all the words that are left, options included.
     pub fn takes_the_rest(self) -> bool {
         use Role::{Command, EnvCommand, JoinedScript, Module, NodeCommand, Rest, XargsCommand};
-        matches!(self, Command | EnvCommand | XargsCommand | NodeCommand | Module | JoinedScript | Rest)
+        matches!(
+            self,
+            Command | EnvCommand | XargsCommand | NodeCommand | Module | JoinedScript | Rest
+        )
     }
 }
 

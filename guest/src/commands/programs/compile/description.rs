@@ -56,7 +56,8 @@ pub struct When {
 
 impl Description {
     pub fn read(stem: &str, source: &str) -> Checked<Self> {
-        let file = DeValue::Table(DeTable::parse(source).map_err(|it| it.to_string())?.into_inner());
+        let file =
+            DeValue::Table(DeTable::parse(source).map_err(|it| it.to_string())?.into_inner());
         known_keys(&file, &[FILE_KEYS, COMMAND_KEYS, COVER_KEYS, OPTION_KEYS])?;
         let mut command = command(&file)?;
         for (path, table) in entries(&file, "commands")? {

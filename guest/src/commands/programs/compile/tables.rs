@@ -49,12 +49,19 @@ impl Tables {
         let mut source = format!("static TEXT: &str = {:?};\n", self.text);
         for ((name, kind), rows) in self.rows {
             u16::try_from(rows.len()).map_err(|_| format!("{name} has too many rows"))?;
-            source += &format!("static {name}: [{kind}; {}] = [\n{}\n];\n", rows.len(), rows.join(",\n"));
+            source +=
+                &format!("static {name}: [{kind}; {}] = [\n{}\n];\n", rows.len(), rows.join(",\n"));
         }
         Ok(source)
     }
 
-    fn command(&mut self, stem: &str, names: &str, command: &Command, syntax: Syntax) -> Checked<String> {
+    fn command(
+        &mut self,
+        stem: &str,
+        names: &str,
+        command: &Command,
+        syntax: Syntax,
+    ) -> Checked<String> {
         let syntax = command.syntax.unwrap_or(syntax);
         let (mut flags, mut sets) = (command.flags.clone(), vec![self.flags(&command.flags)?]);
         for name in &command.uses {
@@ -68,9 +75,11 @@ impl Tables {
         if command.whens.len() > 8 {
             return Err("it has more than eight `when` tables".to_owned());
         }
-        let whens = command.whens.iter().map(|when| self.when(when, &flags)).collect::<Checked<_>>()?;
+        let whens =
+            command.whens.iter().map(|when| self.when(when, &flags)).collect::<Checked<_>>()?;
         let subcommands = command.subcommands.iter().map(|(names, subcommand)| {
-            self.command(stem, names, subcommand, syntax).map_err(|why| format!("in `{names}`, {why}"))
+            self.command(stem, names, subcommand, syntax)
+                .map_err(|why| format!("in `{names}`, {why}"))
         });
         let subcommands = subcommands.collect::<Checked<_>>()?;
         Ok(format!(
@@ -139,7 +148,11 @@ impl Tables {
     }
 
     fn value(&mut self, value: &Value) -> Checked<String> {
-        Ok(format!("Value {{ role: Role::{:?}, choices: {} }}", value.role, self.text(&value.choices)?))
+        Ok(format!(
+            "Value {{ role: Role::{:?}, choices: {} }}",
+            value.role,
+            self.text(&value.choices)?
+        ))
     }
 
     fn list(&mut self, name: &'static str, kind: &'static str, rows: Vec<String>) -> String {
@@ -180,5 +193,7 @@ fn optional(source: Option<String>) -> String {
 
 fn refuse_repeats<'a>(mut names: impl Iterator<Item = &'a str>) -> Checked<()> {
     let mut seen = BTreeSet::new();
-    names.find(|name| !seen.insert(*name)).map_or(Ok(()), |name| Err(format!("`{name}` is listed twice")))
+    names
+        .find(|name| !seen.insert(*name))
+        .map_or(Ok(()), |name| Err(format!("`{name}` is listed twice")))
 }

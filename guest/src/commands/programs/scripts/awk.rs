@@ -51,7 +51,9 @@ pub fn awk(program: &str) -> Scan<'_> {
             '/' if slash == Slash::Regex => regex(&mut letters)?,
             '/' if slash == Slash::Unclear || letters.peek() == Some(&'=') => return Err(UNCLEAR),
             '|' if letters.next_if_eq(&'|').is_none() => return Err("it may run a command"),
-            '>' if printing.is_some_and(|depth| open.len() <= depth) => return Err("it may write a file"),
+            '>' if printing.is_some_and(|depth| open.len() <= depth) => {
+                return Err("it may write a file");
+            }
             '(' => {
                 open.push(if slash == Slash::Unclear { Slash::Unclear } else { Slash::Division });
                 Slash::Regex
@@ -67,15 +69,21 @@ pub fn awk(program: &str) -> Scan<'_> {
             '\n' if !open.is_empty() => Slash::Unclear,
             _ if "\n{[,+-*/%^=!<>~?:&|".contains(letter) => Slash::Regex,
             // A name can follow a number directly, as in `1print`.
-            '0'..='9' | '.' if letters.peek().is_some_and(|it| it.is_ascii_alphabetic()) => return Err(UNCLEAR),
+            '0'..='9' | '.' if letters.peek().is_some_and(|it| it.is_ascii_alphabetic()) => {
+                return Err(UNCLEAR);
+            }
             '0'..='9' | '.' => Slash::Division,
             'a'..='z' | 'A'..='Z' | '_' => {
                 let mut name = String::from(letter);
-                name.extend(std::iter::from_fn(|| letters.next_if(|it| it.is_ascii_alphanumeric() || *it == '_')));
+                name.extend(std::iter::from_fn(|| {
+                    letters.next_if(|it| it.is_ascii_alphanumeric() || *it == '_')
+                }));
                 if name == "print" || name == "printf" {
                     printing = Some(open.len());
                 }
-                if name == "length" && letters.peek() == Some(&'(') || !KEYWORDS.split(' ').any(|it| it == name) {
+                if name == "length" && letters.peek() == Some(&'(')
+                    || !KEYWORDS.split(' ').any(|it| it == name)
+                {
                     Slash::Division
                 } else {
                     Slash::Unclear

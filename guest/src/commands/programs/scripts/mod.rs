@@ -29,7 +29,9 @@ impl<'a> Reader<'a, '_> {
             }
             Err(why) => (GapKind::Launches, why),
         };
-        self.gap(kind, at, |reader| format!("the script of `{}` is not a plain one: {why}", reader.title()));
+        self.gap(kind, at, |reader| {
+            format!("the script of `{}` is not a plain one: {why}", reader.title())
+        });
     }
 
     fn script_files(&mut self, files: Vec<(Access, &str)>, at: Option<usize>) {
@@ -43,9 +45,11 @@ impl<'a> Reader<'a, '_> {
     pub fn sed_in_place(&mut self) {
         let words = self.words;
         let text = |at: usize| words.get(at).and_then(Word::text);
-        let ends_in_i = |text: &str| text.starts_with('-') && !text.starts_with("--") && text.ends_with('i');
+        let ends_in_i =
+            |text: &str| text.starts_with('-') && !text.starts_with("--") && text.ends_with('i');
         let Some(&first) = self.operands.first() else { return };
-        if !first.checked_sub(1).and_then(text).is_some_and(ends_in_i) || !self.has_role(Role::Edit) {
+        if !first.checked_sub(1).and_then(text).is_some_and(ends_in_i) || !self.has_role(Role::Edit)
+        {
             return;
         }
         let second = self.operands.get(1).copied().filter(|_| self.has_role(Role::Sed));
@@ -54,7 +58,9 @@ impl<'a> Reader<'a, '_> {
             self.operands.remove(0);
             let next = self.operands.first().copied().unwrap_or(usize::MAX);
             self.late_options.retain(|at| *at > next);
-            let is_quiet = |text: &str| text.starts_with('-') && text.contains(['n', 'q']) || text.starts_with("--s");
+            let is_quiet = |text: &str| {
+                text.starts_with('-') && text.contains(['n', 'q']) || text.starts_with("--s")
+            };
             if let Some((at, word)) = second.and_then(|at| Some((at, words.get(at)?)))
                 && words.iter().filter_map(Word::text).any(is_quiet)
             {

@@ -6,7 +6,8 @@ const UNCLEAR: &str = "it has a form that is not known";
 const RUNS: &str = "it runs a command";
 
 pub fn sed(script: &str) -> Scan<'_> {
-    let (mut rest, mut files) = (Rest { text: script, has_lines: script.contains('\n') }, Vec::new());
+    let (mut rest, mut files) =
+        (Rest { text: script, has_lines: script.contains('\n') }, Vec::new());
     loop {
         rest.skip(|it| it.is_ascii_whitespace() || it == ';');
         if rest.text.is_empty() {
@@ -143,7 +144,11 @@ impl<'s> Rest<'s> {
         self.skip(is_blank);
         self.skip(|it| it.is_ascii_alphanumeric() || it == '_');
         self.skip(is_blank);
-        if self.has_lines && !self.text.is_empty() && !self.text.starts_with('\n') { Err(UNCLEAR) } else { Ok(()) }
+        if self.has_lines && !self.text.is_empty() && !self.text.starts_with('\n') {
+            Err(UNCLEAR)
+        } else {
+            Ok(())
+        }
     }
 
     /// The text of `a`, `i` or `c`: to the end of a line that no `\` continues.
