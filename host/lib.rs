@@ -5,6 +5,7 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | judge a shell string | [`CommandRules`] |
 //! | decide on bytes that you hold | [`Evaluator::decide`] |
 //! | do what a command does, and get what it prints | [`check_route`], [`check_catalog`], [`plan_checks`], [`replay`] |
 //! | run the component yourself | [`COMPONENT`], [`WIT`] |
@@ -25,6 +26,7 @@ mod agents;
 mod cancel;
 mod checks;
 mod cli;
+mod commands;
 mod documents;
 mod engine;
 mod observe;
@@ -40,6 +42,7 @@ pub use cancel::Cancel;
 pub use checks::plan_checks;
 #[doc(hidden)]
 pub use cli::main;
+pub use commands::{CommandDecision, CommandRules, CommandVerdict};
 pub use documents::replay::replay;
 pub use report::Report;
 

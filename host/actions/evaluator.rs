@@ -39,9 +39,20 @@ impl Platform {
     }
 }
 
-/// Why there is no decision. It displays as a role, a position and a cause, and never quotes input.
+/// Why there is no decision. It displays as a role, a position and a cause, and never quotes an
+/// action document.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Undecided(String);
+
+impl Undecided {
+    pub(crate) fn new(cause: String) -> Self {
+        Self(cause)
+    }
+
+    pub(crate) fn no_answer() -> Self {
+        Self("the evaluator gave no answer".to_owned())
+    }
+}
 
 impl fmt::Display for Undecided {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -86,7 +97,7 @@ impl Evaluator {
             }),
         };
         let verdict =
-            self.judge(&facts).map_err(|_| Undecided("the evaluator gave no answer".to_owned()))?;
+            self.judge(&facts).map_err(|_| Undecided::no_answer())?;
         match verdict.decision {
             Some(actions::Decision::Deny) => Ok(Decision::Deny),
             Some(actions::Decision::Ask) => Ok(Decision::Ask),

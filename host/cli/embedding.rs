@@ -31,6 +31,9 @@ Examples:
 
 #[derive(Subcommand)]
 pub enum Capture {
+    /// Capture a decision on a shell string
+    #[command(after_help = CAPTURE_HELP)]
+    Decide(super::commands::Captured),
     /// Capture a route check
     #[command(after_help = CAPTURE_HELP)]
     RouteCheck(RouteCheck),
@@ -52,6 +55,7 @@ pub enum CapturedChecks {
 impl Capture {
     pub fn run(self) -> Report {
         match self {
+            Self::Decide(decide) => decide.run(),
             Self::RouteCheck(check) => check.capture(),
             Self::CatalogCheck(check) => check.capture(),
             Self::Checks(CapturedChecks::Plan(planned)) => planned.capture(),

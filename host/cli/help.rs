@@ -4,7 +4,8 @@ use std::fmt::Write;
 
 use clap::Command;
 
-const GROUPS: [(&str, &[&str]); 6] = [
+const GROUPS: [(&str, &[&str]); 7] = [
+    ("Judge a shell string", &["decide", "programs"]),
     ("Write a policy", &["request", "rule", "catalog"]),
     ("Find out why", &["explain", "validate", "route-check", "catalog-check"]),
     ("Run an action", &["exec", "confirm"]),

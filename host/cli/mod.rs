@@ -3,6 +3,7 @@
 mod action_checks;
 mod authoring;
 mod checks;
+mod commands;
 mod embedding;
 mod help;
 mod manual;
@@ -34,6 +35,8 @@ struct Cli {
 #[command(defer = true)]
 enum Command {
     #[command(flatten)]
+    Commands(commands::Commands),
+    #[command(flatten)]
     Authoring(authoring::Authoring),
     /// Show what a route would do with a policy and a request
     #[command(long_flag = action_checks::ROUTE_FLAG, after_help = action_checks::ROUTE_HELP)]
@@ -62,7 +65,8 @@ enum Command {
 /// Runs the `holdshort` command. It is no part of the library's API.
 pub fn main() -> u8 {
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    if let Some(report) = action_checks::run_if_named(&arguments) {
+    let early = commands::run_if_plain(&arguments);
+    if let Some(report) = early.or_else(|| action_checks::run_if_named(&arguments)) {
         return print::report(&report);
     }
     match Cli::try_parse_from(&arguments) {
@@ -77,6 +81,7 @@ pub fn main() -> u8 {
 
 fn run(command: Command) -> u8 {
     match command {
+        Command::Commands(command) => command.run(),
         Command::Authoring(command) => print::report(&command.run()),
         Command::RouteCheck(check) => print::report(&check.run()),
         Command::CatalogCheck(check) => print::report(&check.run()),

@@ -13,10 +13,13 @@ pub fn report(report: &Report) -> u8 {
 pub fn bytes(output: &[u8], status: u8) -> u8 {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(output).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => report(&Report::diagnostic(
-            "output-failed",
-            &format!("stdout could not be written: {}", error.kind()),
-        )),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => lost(&error),
         _ => status,
     }
+}
+
+/// Says that stdout could not be written.
+pub fn lost(error: &io::Error) -> u8 {
+    let message = format!("stdout could not be written: {}", error.kind());
+    report(&Report::diagnostic("output-failed", &message))
 }

@@ -32,6 +32,8 @@ pub struct Budget {
 impl Budget {
     /// For policies, requests and catalogs.
     pub const ACTIONS: Self = Self { fuel: 10_000_000_000, memory_bytes: 64 << 20 };
+    /// For shell strings and command rules.
+    pub const COMMANDS: Self = Self { fuel: 1_000_000_000_000, memory_bytes: 512 << 20 };
     /// For anything that can hold a project's tree.
     pub const TREES: Self = Self { fuel: 10_000_000_000_000, memory_bytes: 2_000 << 20 };
 
@@ -121,6 +123,7 @@ macro_rules! interfaces {
 
 interfaces! {
     actions,
+    commands,
     tree,
     checks,
     captures,

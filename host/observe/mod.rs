@@ -7,7 +7,6 @@ mod parallel;
 pub mod paths;
 pub mod probe;
 mod progress;
-#[allow(dead_code, reason = "no command asks yet")]
 pub mod queries;
 mod snapshot;
 pub mod tool;

@@ -1,5 +1,7 @@
 //! Answering the evaluator's queries.
 
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs::{self, FileType};
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
@@ -15,15 +17,20 @@ use crate::engine::wit::types::{Document, ReadFailure};
 /// Linux gives up after as many.
 const MAX_LINKS: usize = 40;
 
-pub fn observe(query: Query) -> Observation {
-    Observation { answer: answer(&query), query }
+/// The folders seen in one round, whose paths mostly share them.
+type Folders = HashSet<OsString>;
+
+/// Answers one round's queries.
+pub fn observe_all(queries: Vec<Query>) -> impl Iterator<Item = Observation> {
+    let mut folders = Folders::new();
+    queries.into_iter().map(move |query| Observation { answer: answer(&query, &mut folders), query })
 }
 
-pub fn answer(query: &Query) -> Answer {
+fn answer(query: &Query, folders: &mut Folders) -> Answer {
     let answer = match query {
         Query::Variable(name) => variable(name).map(Answer::Document),
         Query::Read(file) => read(file).map(Answer::Document),
-        Query::Resolve(path) => resolve(path.as_ref()).map(Answer::Resolved),
+        Query::Resolve(path) => resolve(path.as_ref(), folders).map(Answer::Resolved),
         Query::ListFolder(folder) => list(folder).map(Answer::Listed),
     };
     answer.unwrap_or_else(Answer::Failed)
@@ -50,7 +57,7 @@ fn read(file: &BoundedPath) -> Result<Document, ReadFailure> {
 }
 
 /// `fs::canonicalize` stops at a missing name, and does not tell which links it followed.
-fn resolve(path: &Path) -> Result<Resolution, ReadFailure> {
+fn resolve(path: &Path, folders: &mut Folders) -> Result<Resolution, ReadFailure> {
     let (mut real, mut rest) = (PathBuf::new(), path.to_owned());
     let (mut kind, mut links) = (FileKind::Directory, Vec::new());
     'path: loop {
@@ -61,11 +68,11 @@ fn resolve(path: &Path) -> Result<Resolution, ReadFailure> {
                 Component::Prefix(_) | Component::RootDir => real.push(name),
                 Component::ParentDir => {
                     real.pop();
-                    kind = kind_at(&real)?;
+                    kind = kind_at(&real, folders)?;
                 }
                 Component::Normal(name) => {
                     real.push(name);
-                    kind = kind_at(&real)?;
+                    kind = kind_at(&real, folders)?;
                 }
             }
             if kind == FileKind::Link {
@@ -83,8 +90,15 @@ fn resolve(path: &Path) -> Result<Resolution, ReadFailure> {
     }
 }
 
-fn kind_at(path: &Path) -> Result<FileKind, ReadFailure> {
+fn kind_at(path: &Path, folders: &mut Folders) -> Result<FileKind, ReadFailure> {
+    if folders.contains(path.as_os_str()) {
+        return Ok(FileKind::Directory);
+    }
     match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => {
+            folders.insert(path.into());
+            Ok(FileKind::Directory)
+        }
         Ok(found) if found.is_file() && is_executable(&found) => Ok(FileKind::Executable),
         Ok(found) => Ok(kind_of(found.file_type())),
         Err(error) if is_absence(&error) => Ok(FileKind::Missing),

@@ -20,12 +20,19 @@ pub const LINE_LIMITS: Limits = Limits { bytes: 2 << 20, depth: 8, values: 1_024
 /// Rules that are this many times the size of the strings take longer to read than those to judge.
 const LARGE_RULES: usize = 64;
 
-pub fn decide(facts: &CommandFacts) -> Result<CommandStep, Output> {
+pub fn decide(facts: &CommandFacts) -> Result<CommandStep, CommandVerdict> {
     let queries = Queries::new(&facts.observations);
     let verdicts = match verdicts(facts, &queries) {
         Ok(verdicts) => verdicts,
         Err(Stop::Pending) => vec![None; facts.inputs.len()],
-        Err(Stop::Refused(refusal)) => return Err(refusal.into()),
+        Err(Stop::Refused(refusal)) => {
+            let reason = refusal.to_string();
+            let output = match facts.style {
+                Style::Json => refusal.into(),
+                Style::Text => Output { out: String::new(), err: format!("error: {reason}\n"), status: 2 },
+            };
+            return Err(CommandVerdict { decision: Decision::Ask, reason, output });
+        }
     };
     Ok(CommandStep { verdicts, queries: queries.wanted() })
 }

@@ -45,8 +45,8 @@ impl<'a> Setting<'a> {
         project: Option<&str>,
     ) -> Result<Self, Stop> {
         if !places::is_absolute(platform, directory) {
-            let fix = "give the working directory's full path";
-            return Err(Stop::Refused(Refusal::new(directory, "not an absolute path", fix)));
+            let (cause, fix) = ("it has no full path in UTF-8", "go to one that exists");
+            return Err(Stop::Refused(Refusal::new("the working directory", cause, fix)));
         }
         // All are asked for before any is waited for.
         let real = folder(queries, directory);

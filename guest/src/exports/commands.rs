@@ -3,7 +3,7 @@
 use super::Evaluator;
 use crate::commands;
 use crate::documents::capture;
-use crate::wit::commands::{CommandFacts, CommandStep, Guest};
+use crate::wit::commands::{CommandFacts, CommandStep, CommandVerdict, Guest};
 use crate::wit::types::Output;
 
 impl Guest for Evaluator {
@@ -11,7 +11,7 @@ impl Guest for Evaluator {
         commands::LINE_LIMITS.bytes
     }
 
-    fn decide(facts: CommandFacts) -> Result<CommandStep, Output> {
+    fn decide(facts: CommandFacts) -> Result<CommandStep, CommandVerdict> {
         commands::decide(&facts)
     }
 

@@ -66,7 +66,7 @@ fn input(node: Node<'_>) -> Option<CommandInput> {
 pub fn replay(facts: &CommandFacts) -> Output {
     let verdicts = match commands::decide(facts) {
         Ok(step) => step.verdicts.into_iter().collect::<Option<Vec<_>>>(),
-        Err(refusal) => return refusal,
+        Err(refusal) => return refusal.output,
     };
     let Some(verdicts) = verdicts else {
         let fix = "make it again with `holdshort capture`";
