@@ -4,7 +4,7 @@ use super::reader::Reader;
 use super::table::Value;
 use super::vocabulary::Role;
 use super::{Access, GapKind, PathUse, scripts};
-use crate::commands::word::{Glob, Word};
+use crate::commands::word::{Glob, Source, Word};
 
 impl<'a> Reader<'a, '_> {
     pub fn value(&mut self, value: Value, word: Word<'a>, at: Option<usize>) {
@@ -50,6 +50,11 @@ impl<'a> Reader<'a, '_> {
             Role::Copied => {
                 self.touch(word.clone(), at, Access::Read);
                 self.sources.push(word);
+            }
+            Role::Contents => {
+                self.touch(word.clone(), at, Access::Read);
+                let inside = word.text().map(|text| Word::Known(format!("{text}/.").into()));
+                self.sources.push(inside.unwrap_or(Word::unknown(Source::Output, false)));
             }
             Role::Moved => {
                 self.touch(word.clone(), at, Access::Read).recursive = true;
@@ -198,17 +203,11 @@ impl<'a> Reader<'a, '_> {
             self.fault(GapKind::Unknown, at, "is a second target for");
         }
         for source in sources {
-            // BSD's `cp -R a/ b` copies what is in `a`, and not `a` itself.
-            let spills = !moves && (source.text().is_none() || source.prefix().ends_with('/'));
-            let spills = spills && !matches!(&source, Word::Glob(it) if !it.pattern.ends_with('/'));
             let path = self.touch(target.clone(), at, Access::Write);
             // A link is moved as it is, and so is one that is copied with its folder.
             path.recursive |= moves;
             path.replaces = path.recursive;
             path.entry_named_after = Some(source);
-            if spills && path.recursive {
-                self.touch(target.clone(), at, Access::Write).replaces = true;
-            }
         }
     }
 }

@@ -58,6 +58,8 @@ named! {
         /// The folder that the program enters first.
         Folder = "folder",
         Copied = "copied",
+        /// The same, but a folder's entries go into the target itself.
+        Contents = "contents",
         Moved = "moved",
         /// Where the copied or moved paths go.
         Target = "target",
