@@ -62,7 +62,7 @@ impl<'a, 'w> Reader<'a, 'w> {
             let may_name = |text: &&str| self.operands.is_empty() || *text == "--";
             if let Some(next) = text.filter(may_name).and_then(|it| self.command.subcommand(it)) {
                 self.enter(next, at);
-                if next.itself {
+                if next.node_tool {
                     return self.inner(Value::from(Role::NodeCommand), at);
                 }
             } else if text == Some("--") {

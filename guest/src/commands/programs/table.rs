@@ -37,7 +37,7 @@ pub struct Command {
     /// The words after its first operand go to the subcommand `--`, with or without a `--`.
     pub hands_on: bool,
     /// The subcommand is a tool of that name in `node_modules/.bin`, as in `yarn tsc`.
-    pub itself: bool,
+    pub node_tool: bool,
     pub whens: List<When>,
     pub subcommands: List<Command>,
 }

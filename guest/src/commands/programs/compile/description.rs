@@ -9,7 +9,7 @@ use super::notation::{self, Flag, Value};
 use super::vocabulary::{Count, Role, Standing, Syntax};
 
 const FILE_KEYS: &str = "names about info inert sets commands covered not-covered";
-const COMMAND_KEYS: &str = "syntax operands implied here replaces-tree hands-on itself use when";
+const COMMAND_KEYS: &str = "syntax operands implied here replaces-tree hands-on node-tool use when";
 const COVER_KEYS: &str = "preset wrapper outside";
 const OPTION_KEYS: &str = "options uncovered launches";
 const WHEN_KEYS: &str = "any bare operands recursive implied skip-first";
@@ -37,7 +37,7 @@ pub struct Command {
     pub here: Option<Role>,
     pub replaces_tree: bool,
     pub hands_on: bool,
-    pub itself: bool,
+    pub node_tool: bool,
     pub whens: Vec<When>,
     /// By their names, which `|` separates.
     pub subcommands: BTreeMap<String, Command>,
@@ -106,7 +106,7 @@ fn command(table: &DeValue<'_>) -> Checked<Command> {
         here: text(table, "here")?.map(notation::role).transpose()?,
         replaces_tree: switch(table, "replaces-tree")?,
         hands_on: switch(table, "hands-on")?,
-        itself: switch(table, "itself")?,
+        node_tool: switch(table, "node-tool")?,
         whens: whens.collect::<Checked<_>>()?,
         subcommands: BTreeMap::new(),
     })

@@ -85,7 +85,7 @@ impl Tables {
         Ok(format!(
             "Command {{ names: {}, cover: {}, outside: {}, syntax: Syntax::{syntax:?}, sets: {}, \
              slots: {}, implied: {}, here: {}, replaces_tree: {}, hands_on: {}, \
-             itself: {}, whens: {}, subcommands: {} }}",
+             node_tool: {}, whens: {}, subcommands: {} }}",
             self.text(names)?,
             command.cover.as_deref().unwrap_or("Cover::Outside"),
             self.text(&command.outside)?,
@@ -95,7 +95,7 @@ impl Tables {
             optional(command.here.map(|role| format!("Role::{role:?}"))),
             command.replaces_tree,
             command.hands_on,
-            command.itself,
+            command.node_tool,
             self.list("WHENS", "When", whens),
             self.list("COMMANDS", "Command", subcommands),
         ))
