@@ -97,25 +97,12 @@ impl<'a> Reader<'a, '_> {
 /// For each argument that a format takes, whether it is a number. `None` if the format is not plain.
 fn conversions(format: &str) -> Option<Vec<bool>> {
     let (mut numeric, mut letters) = (Vec::new(), format.chars());
-    while let Some(letter) = letters.next() {
-        match letter {
-            // zsh expands escapes first, so a numeric one could make a `%`.
-            '\\' if letters.as_str().starts_with('%') => return None,
-            '\\' if ["x25", "45", "045", "0045", "u", "U"]
-                .iter()
-                .any(|it| letters.as_str().starts_with(it)) =>
-            {
-                return None;
-            }
-            '%' => match letters.find(|it| !it.is_ascii_digit() && !"-+ #.'".contains(*it))? {
-                '%' => {}
-                's' | 'b' | 'c' | 'q' => numeric.push(false),
-                'd' | 'i' | 'o' | 'u' | 'x' | 'X' | 'e' | 'E' | 'f' | 'g' | 'G' => {
-                    numeric.push(true)
-                }
-                _ => return None,
-            },
-            _ => {}
+    while letters.any(|it| it == '%') {
+        match letters.find(|it| !it.is_ascii_digit() && !"-+ #.'".contains(*it))? {
+            '%' => {}
+            's' | 'b' | 'c' | 'q' => numeric.push(false),
+            'd' | 'i' | 'o' | 'u' | 'x' | 'X' | 'e' | 'E' | 'f' | 'g' | 'G' => numeric.push(true),
+            _ => return None,
         }
     }
     Some(numeric)

@@ -5,6 +5,7 @@
 
 mod builtins;
 mod effects;
+mod files;
 mod find;
 mod inner;
 mod manual;

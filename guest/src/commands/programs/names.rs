@@ -1,7 +1,7 @@
 //! Roles whose words must have a certain shape: tasks, packages, and the names of git and GitHub.
 
+use super::files::own_pattern;
 use super::reader::Reader;
-use super::values::own_pattern;
 use super::vocabulary::Role;
 use super::{Access, Condition, GapKind};
 use crate::commands::word::Word;
@@ -32,7 +32,7 @@ impl<'a> Reader<'a, '_> {
     pub fn gradle_task(&mut self, word: &Word<'a>, at: Option<usize>) {
         match word
             .text()
-            .filter(|text| is_made_of(text, ":-_"))
+            .filter(|text| is_made_of(text, ":-_") && !text.starts_with('-'))
             .and_then(|it| it.rsplit(':').next())
         {
             Some("clean" | "classes" | "jar" | "tasks" | "dependencies") => {}
@@ -66,7 +66,9 @@ impl<'a> Reader<'a, '_> {
         let Some(text) = word.text() else {
             return self.touch_all(word, at, &[Access::Read, Access::Run]);
         };
-        if text.contains('@') {
+        if text.starts_with('-') {
+            self.fault(GapKind::Unlisted, at, "is handed on as an option by");
+        } else if text.contains('@') {
             self.fault(GapKind::Unlisted, at, "would be downloaded by");
         }
         // `...` stands for any text, so `./a/...` lies in `./a`, and `.../x` in `.`.

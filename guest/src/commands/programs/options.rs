@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::GapKind;
 use super::reader::{Reader, is_single};
 use super::table::{Kind, Value};
-use super::values::{is_chosen, is_digits};
+use super::values::is_chosen;
 use super::vocabulary::{Role, Standing, Syntax, Takes};
 use crate::commands::word::{Source, Unknown, Word};
 
@@ -155,7 +155,11 @@ impl<'a> Reader<'a, '_> {
 
     /// Takes the word at `next` as a value of the option at `at`.
     fn detached(&mut self, role: Role, at: usize, next: &mut usize) -> Option<Word<'a>> {
-        if role == Role::Number && !self.words.get(*next).is_some_and(is_digits) {
+        let is_no_number =
+            |text: &str| text.starts_with(|it: char| it.is_alphabetic() || it == '-');
+        if role == Role::Number
+            && self.words.get(*next).is_none_or(|it| it.text().is_some_and(is_no_number))
+        {
             return None;
         }
         // Many parsers take no value that looks like an option, so such a word is read as one.

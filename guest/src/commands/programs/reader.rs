@@ -72,7 +72,10 @@ impl<'a, 'w> Reader<'a, 'w> {
                 self.note_late(at..next);
                 at = next;
                 continue;
-            } else if self.operands.is_empty() && self.lacks_subcommand(word, at) {
+            } else if self.awaits_subcommand() && word.prefix().starts_with('+') {
+                // As in `cargo +nightly build`.
+                self.unlisted(at, "is not a known option of");
+            } else if self.awaits_subcommand() && self.lacks_subcommand(word, at) {
                 return;
             } else if self.slots().last().is_some_and(|slot| slot.value.role.takes_the_rest()) {
                 // A program that hands words on reads no option after its first operand.
@@ -112,10 +115,15 @@ impl<'a, 'w> Reader<'a, 'w> {
         }
     }
 
+    fn awaits_subcommand(&self) -> bool {
+        let mut names = self.command.subcommands.get().iter().map(|command| command.names.get());
+        self.operands.is_empty() && names.any(|name| !name.starts_with('-'))
+    }
+
     /// Whether a subcommand belongs at `at`, where there is none that is known.
     fn lacks_subcommand(&mut self, word: &Word<'a>, at: usize) -> bool {
-        let mut names = self.command.subcommands.get().iter().map(|command| command.names.get());
-        if names.all(|name| name.starts_with('-')) {
+        let names_paths = matches!(word, Word::Glob(glob) if glob.pattern.contains(['/', '.']) && !glob.pattern.contains('['));
+        if names_paths && !self.slots().is_empty() {
             return false;
         }
         // Even as an operand it may be a subcommand, such as `publish` after `yarn`.

@@ -4,7 +4,7 @@ use super::reader::Reader;
 use super::table::Value;
 use super::vocabulary::Role;
 use super::{Access, GapKind, PathUse, scripts};
-use crate::commands::word::{Glob, Source, Word};
+use crate::commands::word::{Source, Word};
 
 impl<'a> Reader<'a, '_> {
     pub fn value(&mut self, value: Value, word: Word<'a>, at: Option<usize>) {
@@ -24,19 +24,7 @@ impl<'a> Reader<'a, '_> {
             Role::Read => drop(self.touch(word, at, Access::Read)),
             Role::ReadTree => self.touch(word, at, Access::Read).recursive = true,
             Role::Name => self.name(&word, at),
-            Role::Object | Role::Archive => {
-                let is_plain = |text: &str| {
-                    if value.role == Role::Object {
-                        !text.starts_with('@')
-                    } else {
-                        !text.contains(':')
-                    }
-                };
-                if !is_plain(word.prefix()) {
-                    self.fault(GapKind::Launches, at, "is not taken for a plain file by");
-                }
-                self.touch(word, at, Access::Read);
-            }
+            Role::Object | Role::Archive | Role::AwkInput => self.input(value.role, word, at),
             Role::Request => self.request(&word, at),
             Role::Filter => self.filter(word, at),
             Role::Write => drop(self.touch(word, at, Access::Write)),
@@ -69,12 +57,6 @@ impl<'a> Reader<'a, '_> {
             Role::Yq => {
                 self.script(scripts::yq, &word, at);
                 // It takes its first operand for a file, if there is one of that name.
-                self.touch(word, at, Access::Read);
-            }
-            Role::AwkInput => {
-                if word.prefix().starts_with("/inet") {
-                    self.fault(GapKind::Launches, at, "is a network connection to");
-                }
                 self.touch(word, at, Access::Read);
             }
             Role::Task => self.task(&word, at),
@@ -126,62 +108,10 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    fn text(&mut self, word: Word<'a>, at: Option<usize>) {
+    pub fn text(&mut self, word: Word<'a>, at: Option<usize>) {
         // The shell lists a glob for any program.
         if matches!(word, Word::Glob(_)) {
             self.touch(word, at, Access::List).recursive = false;
-        }
-    }
-
-    /// Tools give meanings of their own to such words: `@FILE` holds options, `-` is the standard
-    /// input, and URLs, settings and braces lead to paths that are not the word's.
-    fn code(&mut self, word: Word<'a>, at: Option<usize>, accesses: &[Access]) {
-        // A test's name may follow its file.
-        let text = word.prefix();
-        let path = text.split_once("::").map_or(text, |(path, _)| path);
-        let has_scheme = path
-            .split_once(':')
-            .is_some_and(|(_, line)| !line.starts_with(|it: char| it.is_ascii_digit()));
-        let has_braces = path.contains(['{', '('])
-            && (path.contains("..")
-                || path.contains(['~', '"'])
-                || ["{/", ",/", "{.", ",."].iter().any(|it| path.contains(it)));
-        if path.starts_with(['@', '+', '~', '-'])
-            || path.starts_with("/dev/")
-            || path.contains('=')
-            || has_scheme
-            || has_braces
-        {
-            self.fault(GapKind::Unlisted, at, "may not be taken for a plain path by");
-        }
-        let word = if path.len() < text.len() && word.text().is_some() {
-            Word::Known(path.to_owned().into())
-        } else {
-            word
-        };
-        self.touch_all(&word, at, accesses);
-    }
-
-    fn request(&mut self, word: &Word<'a>, at: Option<usize>) {
-        let Some(text) = word.text() else {
-            return self.fault(GapKind::Unknown, at, "could name a file that is sent by");
-        };
-        let local = text.strip_prefix("file://").or_else(|| text.strip_prefix("file:"));
-        let after = |mark: &str| text.split_once(mark).map(|(_, path)| path);
-        if let Some(path) =
-            local.or_else(|| text.strip_prefix('@')).or_else(|| after("=@")).or_else(|| after("=<"))
-        {
-            let path = path.split(';').next().unwrap_or(path);
-            self.touch(Word::Known(path.to_owned().into()), at, Access::Read);
-        }
-    }
-
-    /// `--include=.env` picks a secret as surely as naming it does.
-    fn filter(&mut self, word: Word<'a>, at: Option<usize>) {
-        let Some(text) = word.text() else { return self.text(word, at) };
-        let name = text.rsplit('/').next().unwrap_or(text);
-        if !text.starts_with('!') && name.contains(|it| it != '*' && it != '.') {
-            self.touch(own_pattern(name), at, Access::Read).recursive = false;
         }
     }
 
@@ -214,15 +144,6 @@ impl<'a> Reader<'a, '_> {
 
 pub fn is_digits(word: &Word<'_>) -> bool {
     word.text().is_some_and(|text| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit()))
-}
-
-/// A pattern that the program matches itself, as the paths that it could name here.
-pub fn own_pattern<'a>(text: &str) -> Word<'a> {
-    if text.contains(['*', '?', '[', '\\']) {
-        Word::Glob(Glob { pattern: text.to_owned() })
-    } else {
-        Word::Known(text.to_owned().into())
-    }
 }
 
 /// Whether a value is one of `choices`, or a list of them with commas. A last `*` is any text.

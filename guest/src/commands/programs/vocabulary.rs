@@ -68,7 +68,7 @@ named! {
         Awk = "awk",
         Jq = "jq",
         Yq = "yq",
-        /// A file that awk reads.
+        /// A file that is read, unless it is gawk's `/inet/…`.
         AwkInput = "awk-input",
         /// The name of a task, which must say build, test, lint or the like.
         Task = "task",
