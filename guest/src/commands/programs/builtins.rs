@@ -96,6 +96,11 @@ impl<'a> Reader<'a, '_> {
 
 /// For each argument that a format takes, whether it is a number. `None` if the format is not plain.
 fn conversions(format: &str) -> Option<Vec<bool>> {
+    // To zsh, `\u0025` is a `%` like any other.
+    let is_percent = |code: &str| code.trim_start_matches('0').starts_with("25");
+    if format.split('\\').skip(1).filter_map(|it| it.strip_prefix(['u', 'U'])).any(is_percent) {
+        return None;
+    }
     let (mut numeric, mut letters) = (Vec::new(), format.chars());
     while letters.any(|it| it == '%') {
         match letters.find(|it| !it.is_ascii_digit() && !"-+ #.'".contains(*it))? {
