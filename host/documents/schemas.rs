@@ -10,6 +10,8 @@ macro_rules! embed {
 }
 
 const DOCUMENTS: &[(&str, &str)] = embed!["schemas":
+    "command-rules",
+    "command-decision",
     "policy",
     "request",
     "catalog",
@@ -40,8 +42,10 @@ const PARTS: &[(&str, &str)] = embed!["schemas/parts":
     "bytes",
     "captured-entry",
     "captured-file",
+    "captured-observation",
     "captured-pair",
     "captured-runtime",
+    "command-rule",
     "digest",
     "environment",
     "id",

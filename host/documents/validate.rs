@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::draw;
 use crate::actions::editing::reader::Reader;
-use crate::engine::wit::authoring::Validation;
+use crate::engine::wit::authoring::{Source, Validation};
 use crate::engine::wit::types::Platform;
 use crate::observe::paths;
 use crate::report::Report;
@@ -36,6 +36,14 @@ pub fn validate(platform: Platform, files: &[PathBuf], rendering: Rendering) -> 
 
 fn validate_file(reader: &mut Reader, platform: Platform, path: &Path) -> Result<Vec<Validation>> {
     let file = reader.source(path)?;
+    // Only rules may be a link, as dotfile managers make them.
+    if let Some(real) = &file.real_path {
+        let linked = Source { path: file.path.clone(), ..reader.source(real.as_ref())? };
+        let found = reader.engine.authoring(|it, store| it.call_validate(store, platform, &linked, &[]))?;
+        if found.iter().any(|it| it.kind.as_deref() == Some("command-rules")) {
+            return Ok(found);
+        }
+    }
     let listed = reader
         .engine
         .actions(|it, store| it.call_catalog_entries(store, platform, &file.document))?;
