@@ -193,4 +193,3 @@ impl<'a> Steps<'a> {
         Err(Pause::Order(Order::Fold(FoldOrder { keep: keep as u32, note }).into()))
     }
 }
-

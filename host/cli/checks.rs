@@ -6,11 +6,19 @@ use clap::{Args, Subcommand, ValueEnum};
 
 use self::arguments::{Complete, Diff, Evidence, Init, Project, Reviewed, Run};
 use super::print;
+use super::verification::drive;
 use crate::checks::gate::{self, Comparison, Completion, RunOptions};
 use crate::engine::wit::gate::EvidencePaths;
 use crate::engine::wit::types::Style;
 use crate::report::Report;
 use crate::{checks, signals};
+
+const EDIT_HELP: &str = "\
+It edits .agentic/checks.json, and runs and trusts nothing. Exit 0, or 2 with the file untouched.
+
+Examples:
+  holdshort checks add test -- cargo test
+  holdshort checks remove lint";
 
 const INIT_HELP: &str = "\
 It writes .agentic/checks.json and .agentic/check-execution.json, never overwrites, and runs nothing.
@@ -60,6 +68,21 @@ Examples:
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Checks {
+    /// Add or change a check, creating the policy if need be
+    #[command(after_help = EDIT_HELP)]
+    Add {
+        /// The check's name, such as test or lint
+        id: String,
+        /// Its program and arguments. No shell is involved
+        #[arg(last = true, required = true)]
+        command: Vec<String>,
+    },
+    /// Remove a check
+    #[command(after_help = EDIT_HELP)]
+    Remove {
+        /// The check's name
+        id: String,
+    },
     /// Write a first policy and settings for a command
     #[command(after_help = INIT_HELP)]
     Init(Init),
@@ -118,6 +141,12 @@ impl Planned {
 impl Checks {
     pub fn run(self) -> u8 {
         print::report(&match self {
+            Self::Add { id, command } => drive(|engine, session| {
+                engine.verification(|it, store| it.call_add_check(store, &id, &command, session))
+            }),
+            Self::Remove { id } => drive(|engine, session| {
+                engine.verification(|it, store| it.call_remove_check(store, &id, session))
+            }),
             Self::Init(it) => checks::init(&it.target, it.command),
             Self::Plan(it) => checks::plan(&it.arguments.into(), it.format.into()),
             Self::Prepare(it) => gate::prepare(&it.arguments.into(), it.format.into()),

@@ -116,7 +116,8 @@ impl Verification {
             Self::Status { asked, commit } => {
                 let (question, commit) = (&asked.into(), commit.as_deref());
                 drive(|engine, session| {
-                    engine.verification(|it, store| it.call_status(store, question, commit, session))
+                    engine
+                        .verification(|it, store| it.call_status(store, question, commit, session))
                 })
             }
             Self::Trust { revoke: true, .. } => drive(|engine, session| {

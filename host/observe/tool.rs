@@ -14,6 +14,14 @@ pub fn probe(wanted: WantedTool) -> ToolProbe {
     ToolProbe { path: wanted.path, state }
 }
 
+/// On all cores.
+pub fn probe_all(wanted: Vec<WantedTool>) -> Vec<ToolState> {
+    let mut states = vec![ToolState::Unread(ReadFailure::Other); wanted.len()];
+    let jobs = wanted.into_iter().zip(&mut states);
+    super::parallel::for_each(jobs, || (), |(), (wanted, state)| *state = probe(wanted).state);
+    states
+}
+
 pub fn this_executable() -> ToolState {
     env::current_exe()
         .map_or_else(|error| ToolState::Absent(failure(error)), |path| state(&path, u64::MAX, 0))

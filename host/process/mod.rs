@@ -9,6 +9,7 @@ mod supervisor;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;
+mod tail;
 mod tally;
 
 use std::sync::{OnceLock, mpsc};
@@ -18,6 +19,7 @@ use std::time::{Duration, Instant};
 pub use self::model::{Ending, Launch, Outcome, StartError, Step, Stream};
 use self::supervisor::{GRACE, ReadEnd, Supervised, Supervisor};
 use self::system::Pipes;
+pub use self::tail::Tail;
 use self::tally::Tally;
 use crate::cancel::Cancel;
 use crate::console;

@@ -80,14 +80,16 @@ fn edit(
     if let Some(format) = policy.as_ref().map(|it| it.format)
         && !format.features().self_contained
     {
-        let cause = format!("it has format {}, whose settings must name each tool", format.number());
+        let cause =
+            format!("it has format {}, whose settings must name each tool", format.number());
         let fix = "set its \"format_version\" to 3, or edit it and its settings by hand";
         return Err(Refusal::new(CHECKS, cause, fix).into());
     }
     let Edit { content, mut output } = change(&project, &source, policy)?;
     if let Some(content) = content {
         let order = || Order::Edit(EditedFile { path, before: source.document, content });
-        let refuse = |cause| Refusal::new(CHECKS, cause, "it was not changed; mend that and try again");
+        let refuse =
+            |cause| Refusal::new(CHECKS, cause, "it was not changed; mend that and try again");
         steps.carry_out(order)?.map_err(refuse)?;
         output.out += NEXT;
     }

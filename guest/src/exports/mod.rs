@@ -1,11 +1,12 @@
 //! The component's exports. Each only forwards to the library.
 
 mod authoring;
+mod commands;
 mod execution;
 mod gate;
-mod verification;
 mod launching;
 mod sources;
+mod verification;
 
 use crate::documents::capture;
 use crate::source::kind::Kind;

@@ -19,6 +19,7 @@ words!(
         Manifest = "check-evidence",
         Governance = "governance-report",
         Capture = "capture",
+        Rules = "command-rules",
     }
 );
 
@@ -35,6 +36,7 @@ impl Kind {
             Self::Manifest => "check-evidence-manifest",
             Self::Governance => "governance-evidence",
             Self::Capture => "capture",
+            Self::Rules => "command-rules",
         }
     }
 
@@ -53,6 +55,7 @@ impl Kind {
             Self::Manifest => &["governance", "references"],
             Self::Governance => &["claims", "producer"],
             Self::Capture => &["evaluator", "facts"],
+            Self::Rules => &["presets", "allow", "deny", "otherwise"],
         }
     }
 

@@ -10,7 +10,8 @@ use crate::wit::types::Document;
 const CONTEXT_LINES: usize = 8;
 
 pub fn show(path: &str, before: Option<&Document>, now: Option<&Document>) -> String {
-    let (old, new) = (before.map(text_of).unwrap_or_default(), now.map(text_of).unwrap_or_default());
+    let (old, new) =
+        (before.map(text_of).unwrap_or_default(), now.map(text_of).unwrap_or_default());
     let (old, new) = (Vec::from_iter(old.lines()), Vec::from_iter(new.lines()));
     let heading = match (before, now) {
         (None, _) => "is new",

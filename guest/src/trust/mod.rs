@@ -4,7 +4,7 @@ mod difference;
 
 use crate::checks::gate::settings;
 use crate::checks::policy;
-use crate::commands::rules;
+use crate::commands::rules::{self, Origin};
 use crate::escape::visible;
 use crate::places::join;
 use crate::queries::{NoFact, Queries};
@@ -77,7 +77,7 @@ pub fn revoke(steps: &mut Steps<'_>) -> Flow<Output> {
     steps
         .carry_out(|| Order::Remove(trust.folder.clone()))?
         .map_err(|cause| Refusal::new(&trust.folder, cause, "remove that folder yourself"))?;
-    if project.checkout.is_some_and(|checkout| checkout.main.is_some()) {
+    if project.checkout.as_ref().is_some_and(|checkout| checkout.main.is_some()) {
         keep(steps, trust, REVOKED, &[])?;
     }
     Ok(Output::success(format!("Nothing in {} is trusted now.\n", visible(&project.top))))
@@ -85,7 +85,7 @@ pub fn revoke(steps: &mut Steps<'_>) -> Flow<Output> {
 
 /// Switching branches should ask nothing. Older rules, though, could allow what was since withdrawn.
 fn stays_trusted(kind: Kind) -> bool {
-    kind != Kind::CommandRules
+    kind != Kind::Rules
 }
 
 fn candidates(
@@ -108,9 +108,9 @@ fn candidates(
         };
         Ok::<_, Refusal>(Candidate { path, kind, now, before, is_trusted })
     };
-    let (checks, rules) = (candidate(CHECKS, Kind::CheckPolicy), candidate(RULES, Kind::CommandRules));
+    let (checks, rules) = (candidate(CHECKS, Kind::CheckPolicy), candidate(RULES, Kind::Rules));
     let (checks, rules) = (checks?, rules?);
-    rules.read(rules::read)?;
+    rules.read(|document| rules::read(document, Origin::Project))?;
     let policy = checks.read(policy::read)?;
     let mut files = vec![checks, rules];
     if policy.is_some_and(|policy| !policy.format.features().self_contained) {
@@ -129,7 +129,8 @@ impl Candidate {
     ) -> Result<Option<T>, Refusal> {
         let Some(document) = &self.now else { return Ok(None) };
         read(document).map(Some).map_err(|rejection| {
-            let source = Source { path: self.path.into(), document: document.clone(), real_path: None };
+            let source =
+                Source { path: self.path.into(), document: document.clone(), real_path: None };
             Refusal::every_fault(&source, self.kind, &rejection)
         })
     }

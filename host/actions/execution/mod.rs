@@ -1,8 +1,6 @@
 //! The one path from files to a launch, which every route takes.
 
 mod attempt;
-pub mod console;
-mod keyboard;
 mod preparation;
 pub mod unavailable;
 

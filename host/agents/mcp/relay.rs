@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::connection::UNDELIVERED;
 use super::stdio;
-use crate::actions::execution::console;
+use crate::console;
 use crate::engine::wit::execution::{Closure, Endpoint};
 
 const CONNECT_TIME: Duration = Duration::from_secs(3);

@@ -31,7 +31,11 @@ fn add_makes_a_short_policy_and_remove_undoes_it() {
     assert_eq!(mode(POLICY), mode("src/a"));
     rig.says(0, &["checks", "add", "test", "--", "cargo", "test"], "already");
     rig.says(0, &["checks", "add", "lint", "--", "cargo", "fmt"], "added lint");
-    rig.says(0, &["checks", "add", "lint", "--", "cargo", "clippy", "--", "-D", "a \"b\""], "changed lint");
+    rig.says(
+        0,
+        &["checks", "add", "lint", "--", "cargo", "clippy", "--", "-D", "a \"b\""],
+        "changed lint",
+    );
     assert!(rig.read(POLICY).contains(r#"["cargo", "clippy", "--", "-D", "a \"b\""]"#));
     rig.says(0, &["checks", "remove", "lint"], "removed lint");
     assert_eq!(rig.read(POLICY), first);
@@ -56,7 +60,8 @@ fn a_refused_edit_changes_nothing() {
     rig.says(2, &["checks", "remove", "other"], "no such check");
     rig.says(2, &["checks", "remove", "test"], "this is its last");
     assert_eq!(rig.read(POLICY), before);
-    for (text, words) in [("{", "cut short"), (&check_policy(2, &["src"]).to_string(), "format 2")] {
+    for (text, words) in [("{", "cut short"), (&check_policy(2, &["src"]).to_string(), "format 2")]
+    {
         rig.write(POLICY, text).says(2, &["checks", "add", "a", "--", "true"], words);
         assert_eq!(rig.read(POLICY), text);
     }

@@ -33,7 +33,11 @@ fn an_upgraded_dependency_is_noticed() {
     rig.write("node_modules/.package-lock.json", "1").expect(0, &["verify"]);
     rig.write(&format!(".venv/{PACKAGES}/flask-3.0.dist-info/RECORD"), "two");
     rig.says(3, &["status"], "a watched file changed").expect(0, &["verify"]);
-    rig.write("node_modules/.package-lock.json", "2").says(3, &["status"], "a watched file changed");
+    rig.write("node_modules/.package-lock.json", "2").says(
+        3,
+        &["status"],
+        "a watched file changed",
+    );
 }
 
 #[test]
@@ -62,11 +66,20 @@ fn a_shim_that_switches_its_toolchain_is_noticed() {
     let chosen = rig.scratch.path("home/.pyenv/version");
     rig.script("../home/.pyenv/shims/python3", &format!("#!/bin/sh\ncat {chosen:?}\n"));
     rig.set("PATH", &format!("{}:{}", rig.scratch.path("home/.pyenv/shims").display(), path()));
-    rig.write("../home/.pyenv/version", "3.11").expect(0, &["checks", "add", "test", "--", "python3"]);
+    rig.write("../home/.pyenv/version", "3.11")
+        .expect(0, &["checks", "add", "test", "--", "python3"]);
     rig.expect(0, &["trust", "--yes", "--unconfined"]);
     rig.expect(0, &["verify"]);
-    rig.write("../home/.pyenv/version", "3.12").says(3, &["status"], "a toolchain's version changed");
-    rig.sh("rm ../home/.pyenv/version").says(2, &["status"], "versions: python3 --version: it failed");
+    rig.write("../home/.pyenv/version", "3.12").says(
+        3,
+        &["status"],
+        "a toolchain's version changed",
+    );
+    rig.sh("rm ../home/.pyenv/version").says(
+        2,
+        &["status"],
+        "versions: python3 --version: it failed",
+    );
 }
 
 #[test]
@@ -79,18 +92,24 @@ fn another_checkouts_environment_is_refused() {
         let mut rig = Rig::with(&pytest());
         install(&rig, ".venv");
         let main = rig.sh(make).folder.clone();
-        let fix = format!("another checkout, {}, so a check would test the code there", main.display());
+        let fix =
+            format!("another checkout, {}, so a check would test the code there", main.display());
         rig.folder = rig.scratch.path(folder);
         rig.expect(0, &["trust", "--yes", "--unconfined"]);
 
         rig.set("PATH", &format!("{}/.venv/bin:{}", main.display(), path()));
-        rig.says(2, &["verify"], &fix).says(2, &["status"], "install the dependencies in this checkout");
+        rig.says(2, &["verify"], &fix).says(
+            2,
+            &["status"],
+            "install the dependencies in this checkout",
+        );
         rig.sh(&format!("ln -s {main:?}/.venv .venv")).says(2, &["verify"], &fix);
         rig.sh(&format!("rm .venv; cp -R {main:?}/.venv .venv")).says(2, &["verify"], &fix);
 
         install(rig.sh("rm -r .venv"), ".venv");
         rig.expect(0, &["verify"]);
-        let (pth, url) = (format!(".venv/{PACKAGES}/app.pth"), format!("file://{}", main.display()));
+        let (pth, url) =
+            (format!(".venv/{PACKAGES}/app.pth"), format!("file://{}", main.display()));
         rig.write(&pth, format!("{}/src\n", main.display())).says(2, &["status"], &fix);
         rig.write(&pth, format!("{}/src\n", rig.folder.display())).expect(0, &["verify"]);
         let record = json!({"url": url.replace("app", "%61pp"), "dir_info": {"editable": true}});
@@ -112,14 +131,17 @@ fn a_script_cannot_reach_another_checkouts_tools_through_path() {
 #[test]
 fn a_nested_worktree_may_not_borrow_node_modules() {
     let mut rig = Rig::new();
-    rig.write("package.json", "{}").commit().sh("mkdir node_modules; git worktree add -q out/nested");
+    rig.write("package.json", "{}")
+        .commit()
+        .sh("mkdir node_modules; git worktree add -q out/nested");
     rig.folder.push("out/nested");
     rig.says(2, &["verify"], "node_modules: it leads into another checkout");
     rig.sh("mkdir node_modules").expect(0, &["verify"]);
 }
 
 /// Builds as `make` does, and tests what was built.
-const MAKE: &str = "if [ ! -e out/a ] || [ src/a -nt out/a ]; then cp src/a out/a; fi; ! grep bad out/a";
+const MAKE: &str =
+    "if [ ! -e out/a ] || [ src/a -nt out/a ]; then cp src/a out/a; fi; ! grep bad out/a";
 
 #[test]
 fn an_older_file_moved_into_place_is_built_afresh() {
@@ -141,7 +163,9 @@ fn a_build_made_by_hand_is_not_taken_for_a_backdated_file() {
 
 #[test]
 fn an_edit_made_during_a_build_is_built_next_time() {
-    let script = format!("cp src/a out/read; {PAUSE}; [ out/a -nt src/a ] || cp out/read out/a; ! grep bad out/a");
+    let script = format!(
+        "cp src/a out/read; {PAUSE}; [ out/a -nt src/a ] || cp out/read out/a; ! grep bad out/a"
+    );
     let rig = Rig::with(&policy(&[check("test", &script)]));
     assert_eq!(rig.during_a_run(|_| drop(rig.write("src/a", "bad\n").sh("sleep 0.05"))).status, 3);
     rig.expect(1, &["verify"]);

@@ -46,7 +46,10 @@ fn killed_at_200_moments() {
 
 #[test]
 fn eight_at_once_run_each_check_once() {
-    let checks = [check("good", &format!("{PAUSE}; echo >> out/good")), check("bad", "echo >> out/bad; false")];
+    let checks = [
+        check("good", &format!("{PAUSE}; echo >> out/good")),
+        check("bad", "echo >> out/bad; false"),
+    ];
     let rig = Rig::with(&policy(&checks));
     let first = rig.spawn(&["verify", "--format", "json"]);
     rig.wait_for("out/started");
@@ -57,7 +60,8 @@ fn eight_at_once_run_each_check_once() {
         assert_eq!(&word, b"waiting");
     }
     rig.write("out/go", "");
-    let ended = [first].into_iter().chain(others).map(|it| Ran::from(it.wait_with_output().unwrap()));
+    let ended =
+        [first].into_iter().chain(others).map(|it| Ran::from(it.wait_with_output().unwrap()));
     let ended = Vec::from_iter(ended);
     assert!(ended.iter().all(|it| it.status == 1), "{ended:?}");
     assert_eq!(Vec::from_iter(ended.iter().flat_map(ran)), ["good", "bad"]);

@@ -41,7 +41,8 @@ impl Model {
     fn select(&self, untracked_counts: impl Fn(&str) -> bool) -> Tree {
         let mut tree = self.files.on_disk.clone();
         tree.retain(|path, _| {
-            self.tracked.contains(path) || !self.files.ignored.contains(&**path) && untracked_counts(path)
+            self.tracked.contains(path)
+                || !self.files.ignored.contains(&**path) && untracked_counts(path)
         });
         tree.insert(".gitignore".into(), (self.ignore_file(), false));
         tree
@@ -70,7 +71,8 @@ impl Model {
             match self.files.on_disk.get(*path) {
                 same if same == before.on_disk.get(*path) => {}
                 Some((text, executable)) => {
-                    rig.write(path, text).sh(&format!("chmod {} {path}", if *executable { 755 } else { 644 }));
+                    rig.write(path, text)
+                        .sh(&format!("chmod {} {path}", if *executable { 755 } else { 644 }));
                 }
                 None => std::fs::remove_file(rig.path(path)).unwrap(),
             }
@@ -88,15 +90,30 @@ impl Model {
         let (mut before, other) = (self.files.clone(), rng.pick(&OTHERS));
         let on_disk = &mut self.files.on_disk;
         let action = rng.pick(&[
-            "edit", "edit", "revert", "revert", "revert", "rename", "remove", "chmod", "ignore", "force-add",
-            "commit", "commit", "verify", "verify", "verify",
+            "edit",
+            "edit",
+            "revert",
+            "revert",
+            "revert",
+            "rename",
+            "remove",
+            "chmod",
+            "ignore",
+            "force-add",
+            "commit",
+            "commit",
+            "verify",
+            "verify",
+            "verify",
         ]);
         match action {
             "edit" => {
                 let path = if rng.bool() { rng.pick(&JUDGED) } else { other };
                 on_disk.entry(path.into()).or_default().0 = rng.pick(&TEXTS).into();
             }
-            "revert" => self.files = rng.pick(&self.earlier[self.earlier.len().saturating_sub(4)..]),
+            "revert" => {
+                self.files = rng.pick(&self.earlier[self.earlier.len().saturating_sub(4)..])
+            }
             "rename" => {
                 let to = rng.pick(&OTHERS);
                 if let Some(file) = on_disk.remove(other) {
@@ -139,7 +156,10 @@ fn status_agrees_with_the_model() {
     for step in 0..setting("HOLDSHORT_VERIFY_STEPS", 150) {
         let action = model.act(&rig, &mut rng);
         let command = if action == "verify" { "verify" } else { "status" };
-        for (arguments, tree) in [(&[command][..], model.inputs()), (&["status", "--commit", "HEAD"], model.head.clone())] {
+        for (arguments, tree) in [
+            (&[command][..], model.inputs()),
+            (&["status", "--commit", "HEAD"], model.head.clone()),
+        ] {
             let ran = rig.run(&[arguments, &["--format", "json"]].concat());
             let (answer, expected) = (ran.json(), model.states(&tree));
             let states = [0, 1].map(|index| answer["checks"][index]["state"].as_str().unwrap());
@@ -149,7 +169,9 @@ fn status_agrees_with_the_model() {
         }
     }
     println!("{seen:?}");
-    for outcome in ["status", "HEAD"].iter().flat_map(|it| ["passed", "stale"].map(|state| (*it, state))) {
+    for outcome in
+        ["status", "HEAD"].iter().flat_map(|it| ["passed", "stale"].map(|state| (*it, state)))
+    {
         assert!(seen.contains_key(&outcome), "no step ended in {outcome:?}: {seen:?}");
     }
     assert!(seen.contains_key(&("status", "failed")), "{seen:?}");

@@ -48,13 +48,18 @@ fn an_untrusted_policy_runs_nothing() {
 #[test]
 fn the_terminal_shows_a_difference_and_only_a_yes_counts() {
     let rig = Rig::new();
-    let changed = serde_json::to_string_pretty(&policy(&[check("test", "true # \u{202e}")])).unwrap();
+    let changed =
+        serde_json::to_string_pretty(&policy(&[check("test", "true # \u{202e}")])).unwrap();
     rig.write(POLICY, &changed).says(2, &["trust"], "pass --yes");
     for (answer, status) in [("\n", 1), ("yes please\n", 1), ("y\n", 0)] {
         let mut pty = Pty::new();
         let child = pty.spawn(rig.program(BINARY, &["trust"]));
         let shown = pty.expect("[y/N] ");
-        assert!(shown.contains("-         \"echo looking") && shown.contains("+         \"true # \\u{202e}"), "{shown}");
+        assert!(
+            shown.contains("-         \"echo looking")
+                && shown.contains("+         \"true # \\u{202e}"),
+            "{shown}"
+        );
         rig.write(POLICY, policy(&[check("test", "swapped")]).to_string());
         pty.press(answer);
         assert_eq!(pty.finish(child).status, status);
@@ -128,7 +133,9 @@ fn a_damaged_copy_allows_nothing() {
     let rig = Rig::new();
     rig.write(RULES, rules(&["one"], &[])).expect(0, YES);
     let copies = rig.state("v1/trust");
-    rig.sh(&format!("for f in {copies:?}/*/rules.json {copies:?}/*/approved/*; do truncate -s 20 $f; done"));
+    rig.sh(&format!(
+        "for f in {copies:?}/*/rules.json {copies:?}/*/approved/*; do truncate -s 20 $f; done"
+    ));
     assert_ne!(rig.run(&["decide", "one"]).status, 0);
     rig.says(2, &["verify"], "holdshort trust").expect(0, YES);
     rig.expect(0, &["verify"]);

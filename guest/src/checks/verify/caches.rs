@@ -93,7 +93,8 @@ fn doubts(last: Option<(LastBuild, &[u8])>, listing: &[u8]) -> Doubts {
 }
 
 fn empty_keep(steps: &mut Steps<'_>, job: &Job, listing: &[u8]) -> Flow<()> {
-    let is_installed = |kept: &str| kept.rsplit('/').next().is_some_and(|it| INSTALLED.contains(&it));
+    let is_installed =
+        |kept: &str| kept.rsplit('/').next().is_some_and(|it| INSTALLED.contains(&it));
     for kept in job.policy.confine.keep.iter().filter(|kept| !is_installed(kept)) {
         let (subject, path) = (format!("keep: {kept}"), job.project.path(kept));
         let real = steps.observe(|it| Ok(needed(&subject, it.resolve(&path))?.path.clone()))?;

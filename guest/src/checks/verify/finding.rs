@@ -107,7 +107,11 @@ impl Reader<'_> {
             }
         }
         phrases.extend(last.key.differences(&ready.key).map(str::to_owned));
-        if phrases.is_empty() { "its evidence is gone or damaged".into() } else { phrases.join("; ") }
+        if phrases.is_empty() {
+            "its evidence is gone or damaged".into()
+        } else {
+            phrases.join("; ")
+        }
     }
 }
 

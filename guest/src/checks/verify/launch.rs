@@ -58,7 +58,8 @@ pub fn check<'a>(
 /// The digests of what the command printed on both streams.
 pub fn version(steps: &mut Steps<'_>, job: &Job, at: Start, argv: &[String]) -> Flow<String> {
     let launch = launch(&at, argv, VERSION_MS, VERSION_BYTES.into());
-    let order = LaunchOrder { launch: launch.into(), show_output: false, tail_bytes: VERSION_BYTES };
+    let order =
+        LaunchOrder { launch: launch.into(), show_output: false, tail_bytes: VERSION_BYTES };
     let Seen { outcome, tail, .. } = start(steps, job, order)?;
     let succeeded = outcome.ending == Ending::Exited && outcome.exit_code == Some(0);
     if let (true, Some(out), Some(err)) = (succeeded, outcome.out.digest, outcome.err.digest) {

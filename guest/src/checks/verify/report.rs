@@ -77,7 +77,8 @@ impl Verdict {
             State::Stale => 3,
         };
         let out = if style == Style::Json { json::pretty(self) } else { self.text() };
-        let lost = self.lost.iter().map(|why| format!("warning: nothing was kept: {}\n", visible(why)));
+        let lost =
+            self.lost.iter().map(|why| format!("warning: nothing was kept: {}\n", visible(why)));
         Output { out, err: lost.collect(), status }
     }
 

@@ -35,7 +35,8 @@ pub fn verify(steps: &mut Steps<'_>, question: &Question, force: bool) -> Flow<V
     let job = &Job::open(steps, question, None)?;
     let (store, asked_at_ms) = (Store::of(job), steps.now_ms);
     let waited = store.lock(steps)?;
-    let runner = Runner { job, store, show_output: question.show_output, began_at_ms: steps.now_ms };
+    let runner =
+        Runner { job, store, show_output: question.show_output, began_at_ms: steps.now_ms };
     let store = &runner.store;
     let mut view = View::observe(steps, job, None)?;
     let (mut runs, mut lost, mut guarded) = (BTreeMap::new(), None, None);
@@ -76,7 +77,12 @@ pub fn verify(steps: &mut Steps<'_>, question: &Question, force: bool) -> Flow<V
 }
 
 impl Runner<'_> {
-    fn attempt(&self, steps: &mut Steps<'_>, view: &View<'_, '_>, ready: &Ready<'_>) -> Flow<Attempt> {
+    fn attempt(
+        &self,
+        steps: &mut Steps<'_>,
+        view: &View<'_, '_>,
+        ready: &Ready<'_>,
+    ) -> Flow<Attempt> {
         let (check, store) = (ready.check, &self.store);
         let listing = steps.fold(|steps| store.keep_bytes(steps, LISTINGS, &view.stock.listing))?;
         let mut build = LastBuild { listing, started_at_ms: steps.now_ms, ended_at_ms: None };

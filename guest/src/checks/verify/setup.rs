@@ -88,14 +88,16 @@ struct Finder<'j, 'a> {
 impl<'a> Finder<'_, 'a> {
     fn site(&self, steps: &mut Steps<'a>, cwd: &str) -> Flow<Site> {
         let (project, platform) = (&self.job.project, steps.platform());
-        let above = std::iter::successors(Some(cwd), |it| (*it != paths::ROOT).then(|| paths::parent(it)));
+        let above =
+            std::iter::successors(Some(cwd), |it| (*it != paths::ROOT).then(|| paths::parent(it)));
         let above = Vec::from_iter(above.map(|folder| project.path(folder)));
         let scripts = if platform == Platform::Windows { "Scripts" } else { "bin" };
         let (own, virtual_environments, borrowed) = steps.observe(|queries| {
             let (mut own, mut virtual_environments) = (Vec::new(), Vec::new());
             // Formats 1 and 2 name each tool's path, and their own PATH.
             for folder in above.iter().filter(|_| self.job.settings.is_none()) {
-                let (python, node) = (join(folder, VIRTUAL_ENVIRONMENT), join(folder, NODE_MODULES));
+                let (python, node) =
+                    (join(folder, VIRTUAL_ENVIRONMENT), join(folder, NODE_MODULES));
                 if exists(queries, &python) {
                     own.push(join(&python, scripts));
                     virtual_environments.push(python);
@@ -122,7 +124,9 @@ impl<'a> Finder<'_, 'a> {
         let joined = |folders: Vec<&str>| folders.join(&path_separator(platform).to_string());
         Ok(Site {
             folder: project.path(cwd),
-            search_path: joined(all.iter().copied().filter(|it| !withheld.contains_key(it)).collect()),
+            search_path: joined(
+                all.iter().copied().filter(|it| !withheld.contains_key(it)).collect(),
+            ),
             whole_search_path: joined(all),
             withheld: withheld.into_iter().map(|(folder, top)| (folder.to_owned(), top)).collect(),
             virtual_environments,

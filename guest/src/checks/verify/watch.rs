@@ -41,11 +41,8 @@ pub fn digest(steps: &mut Steps<'_>, job: &Job) -> Flow<Digest> {
         }
         Ok(paths)
     })?;
-    let wanted = |path: &String| WantedTool {
-        path: path.clone(),
-        max_bytes: MAX_TOOL_BYTES,
-        head_bytes: 0,
-    };
+    let wanted =
+        |path: &String| WantedTool { path: path.clone(), max_bytes: MAX_TOOL_BYTES, head_bytes: 0 };
     let mut fields = Vec::new();
     for (path, state) in paths.iter().zip(steps.fingerprint(paths.iter().map(wanted).collect())?) {
         let name = places::below(top, path).unwrap_or(path);

@@ -1,11 +1,13 @@
 //! Captures: an evaluation's facts as JSON, and their replay.
 
+mod commands;
 mod observations;
 mod read;
 mod source;
 mod words;
 mod write;
 
+pub use commands::decide;
 pub use observations::observations;
 pub use read::{Capture, Facts, capture};
 pub use write::{catalog_check, plan, plan_from, route_check};
@@ -31,6 +33,7 @@ pub fn replay(file: &Document) -> Output {
         Facts::RouteCheck(facts) => actions::route_check(facts).output,
         Facts::CatalogCheck(facts) => actions::catalog_check(facts),
         Facts::Plan(facts, source, style) => checks::plan::plan_from(facts, source, *style),
+        Facts::Decide(facts) => commands::replay(facts),
     };
     if capture.digest.as_str() != PLANNER_DIGEST {
         output.err += &format!(

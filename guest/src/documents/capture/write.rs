@@ -64,7 +64,7 @@ pub fn plan_from(facts: &PlanFacts, source: &Source, style: Style) -> String {
     envelope(Command::Plan, &Sourced { plan: StyledPlan(facts, style), source })
 }
 
-fn envelope(command: Command, facts: &impl Serialize) -> String {
+pub(super) fn envelope(command: Command, facts: &impl Serialize) -> String {
     #[derive(Serialize)]
     struct Evaluator {
         version: &'static str,

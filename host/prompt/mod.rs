@@ -1,9 +1,11 @@
-//! Talking to the operator. No wait here outlasts its deadline or a cancellation.
+//! Asking the person at the terminal. No wait here outlasts its deadline or a cancellation.
+
+mod keyboard;
 
 use std::io;
 use std::time::{Duration, Instant};
 
-use super::keyboard::{self, Keys};
+use self::keyboard::Keys;
 use crate::cancel::Cancel;
 use crate::console;
 use crate::engine::wit::actions::Interruption;
@@ -12,11 +14,6 @@ use crate::watch::Watch;
 
 /// How long a cancellation may go unnoticed at a prompt.
 const TICK: Duration = Duration::from_millis(20);
-
-/// Writes something that nothing depends on.
-pub fn note(text: &str) {
-    console::send(text.as_bytes());
-}
 
 /// Writes after all that is queued, and says whether all of `text` got out in time.
 fn show(text: &str, watch: &Watch<'_>) -> bool {
@@ -36,7 +33,7 @@ pub fn ask(prompt: &Prompt, cancel: &Cancel) -> Answer {
     // What is left would go to the operator's shell.
     let _ = keyboard::discard();
     if !matches!(answer, Answer::Typed(_)) {
-        note("\n");
+        console::note("\n");
     }
     answer
 }
