@@ -12,7 +12,7 @@ use crate::cancel::Cancel;
 use crate::engine::wit::execution::{Answer, Prompt};
 use crate::engine::wit::steps::{Order, OutcomeOfOrder, Reply, Session, SnapshotOrder};
 use crate::engine::{Budget, Engine};
-use crate::observe::{self, Progress, git, probe, queries, tool};
+use crate::observe::{Progress, git, probe, queries, tool};
 use crate::report::Report;
 use crate::{checks, state};
 
@@ -92,9 +92,7 @@ impl Driver<'_> {
         };
         Ok(Next::Reply(match order {
             Order::Finish(output) => return Ok(Next::Finish(Report::new(output))),
-            Order::Observe(wanted) => {
-                Outcome::Observed(wanted.into_iter().map(queries::observe).collect())
-            }
+            Order::Observe(wanted) => Outcome::Observed(queries::observe_all(wanted).collect()),
             Order::Fingerprint(files) => Outcome::Fingerprints(tool::probe_all(files)),
             Order::Snapshot(order) => self.snapshot(&order)?,
             Order::Git(order) => git::run(order.folder.as_ref(), &order.args, self.cancel)
