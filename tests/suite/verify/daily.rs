@@ -134,11 +134,11 @@ fn a_run_during_which_something_changed_is_no_evidence() {
         ("mkdir node_modules; touch node_modules/lock", "a watched file changed"),
     ];
     for (change, words) in changes {
-        let ran = rig.during_a_run(|_| drop(rig.sh(change)));
+        let ran = rig.during_a_run(|_| _ = rig.sh(change));
         assert!(ran.status == 3 && ran.stdout.contains(words), "{change}: {ran:?}");
         rig.expect(3, &["status"]);
     }
-    assert_eq!(rig.during_a_run(|_| drop(rig.sh("mkdir empty; touch out/x"))).status, 0);
+    assert_eq!(rig.during_a_run(|_| _ = rig.sh("mkdir empty; touch out/x")).status, 0);
 }
 
 #[test]

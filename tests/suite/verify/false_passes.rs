@@ -167,7 +167,7 @@ fn an_edit_made_during_a_build_is_built_next_time() {
         "cp src/a out/read; {PAUSE}; [ out/a -nt src/a ] || cp out/read out/a; ! grep bad out/a"
     );
     let rig = Rig::with(&policy(&[check("test", &script)]));
-    assert_eq!(rig.during_a_run(|_| drop(rig.write("src/a", "bad\n").sh("sleep 0.05"))).status, 3);
+    assert_eq!(rig.during_a_run(|_| _ = rig.write("src/a", "bad\n").sh("sleep 0.05")).status, 3);
     rig.expect(1, &["verify"]);
 }
 
