@@ -79,7 +79,7 @@ impl Listener {
 }
 
 async fn announce(line: &str) -> bool {
-    let Ok(stdout) = Outbox::start(stdio::output()) else { return false };
+    let Ok(stdout) = Outbox::start(stdio::Output) else { return false };
     stdout.push(line.as_bytes());
     stdout.flush().await.is_ok()
 }

@@ -68,15 +68,13 @@ fn try_serve(options: Options, endpoint: Option<&Path>, signals: &Cancel) -> Res
         handler.stop().await;
         closure
     });
-    // A note may be stuck on stderr, so it is not waited for.
-    runtime.shutdown_background();
     // The connection may have seen a signal first, and ended as if the client had left.
     close(if signals.is_cancelled() { Closure::Cancelled } else { closure? })
 }
 
 async fn connect(handler: &Arc<Handler>, endpoint: Option<&Path>) -> Result<Closure> {
     let Some(path) = endpoint else {
-        return Ok(match open(handler, stdio::input(), stdio::output()).await {
+        return Ok(match open(handler, stdio::Input, stdio::Output).await {
             Ok(connection) => connection.finish().await,
             Err(closure) => closure,
         });

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::connection::UNDELIVERED;
 use super::stdio;
-use crate::actions::execution::console;
+use crate::console;
 use crate::engine::wit::execution::{Closure, Endpoint};
 
 const CONNECT_TIME: Duration = Duration::from_secs(3);
@@ -31,8 +31,7 @@ fn carry(mut socket: TcpStream, greeting: &str) -> io::Result<Closure> {
     let (ended, endings) = mpsc::channel();
     let (outbound, outbound_ended) = (socket.try_clone()?, ended.clone());
     thread::Builder::new().spawn(move || {
-        let why =
-            copy(stdio::input(), &outbound, Closure::Disconnected, Closure::BrokerLeft, |_| {});
+        let why = copy(stdio::Input, &outbound, Closure::Disconnected, Closure::BrokerLeft, |_| {});
         let _ = outbound_ended.send(why);
         let _ = outbound.shutdown(Shutdown::Write);
     })?;
@@ -40,13 +39,7 @@ fn carry(mut socket: TcpStream, greeting: &str) -> io::Result<Closure> {
     let noted = Arc::clone(&answers);
     thread::Builder::new().spawn(move || {
         let note = |bytes: &[u8]| noted.note(bytes);
-        ended.send(copy(
-            socket,
-            stdio::output(),
-            Closure::BrokerLeft,
-            Closure::TransportFailed,
-            note,
-        ))
+        ended.send(copy(socket, stdio::Output, Closure::BrokerLeft, Closure::TransportFailed, note))
     })?;
     let first = endings.recv().map_err(io::Error::other)?;
     if first == Closure::Disconnected {
@@ -58,7 +51,7 @@ fn carry(mut socket: TcpStream, greeting: &str) -> io::Result<Closure> {
             }
         };
         if last != Ok(Closure::BrokerLeft) || answers.are_cut.load(Ordering::SeqCst) {
-            console::note(UNDELIVERED);
+            console::send(UNDELIVERED.as_bytes());
         }
     }
     Ok(first)

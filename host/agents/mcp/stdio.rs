@@ -2,66 +2,33 @@
 //!
 //! The flag is shared with whoever else holds the stream, so it is left as it is.
 
-use std::io::{self, ErrorKind, Read, Stdin, Stdout, Write};
+use std::io::{self, Read, Write};
 
-pub struct Input(Stdin);
-pub struct Output(Stdout);
+use crate::console;
 
-pub fn input() -> Input {
-    Input(io::stdin())
-}
-
-pub fn output() -> Output {
-    Output(io::stdout())
-}
+pub struct Input;
+pub struct Output;
 
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        retry(|| self.0.read(buffer), wait::for_input)
+        let read = io::stdin().read(buffer);
+        #[cfg(unix)]
+        if read.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
+            use rustix::event::{PollFd, PollFlags, poll};
+            poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], None)?;
+            // A reader tries again after this error.
+            return Err(io::ErrorKind::Interrupted.into());
+        }
+        read
     }
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        retry(|| self.0.write(bytes), wait::for_output)
+        console::write_all(io::stdout(), bytes).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        retry(|| self.0.flush(), wait::for_output)
-    }
-}
-
-fn retry<T>(mut attempt: impl FnMut() -> io::Result<T>, wait: fn()) -> io::Result<T> {
-    loop {
-        match attempt() {
-            Err(error) if error.kind() == ErrorKind::WouldBlock => wait(),
-            done => return done,
-        }
-    }
-}
-
-/// A failed wait only brings the next attempt forward.
-#[cfg(unix)]
-mod wait {
-    use std::io;
-
-    use rustix::event::{PollFd, PollFlags, poll};
-
-    pub fn for_input() {
-        let _ = poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], None);
-    }
-
-    pub fn for_output() {
-        let _ = poll(&mut [PollFd::new(&io::stdout(), PollFlags::OUT)], None);
-    }
-}
-
-#[cfg(windows)]
-mod wait {
-    pub use self::pause as for_input;
-    pub use self::pause as for_output;
-
-    pub fn pause() {
-        std::thread::sleep(std::time::Duration::from_millis(10));
+        Ok(())
     }
 }

@@ -17,8 +17,8 @@ use rmcp::{RoleServer, ServerHandler};
 
 use self::transport::{Link, Transport};
 use super::outbox::Outbox;
-use crate::actions::execution::console;
 use crate::cancel::Cancel;
+use crate::console;
 use crate::engine::wit::execution::Closure;
 
 pub const UNDELIVERED: &str = "some answers were not delivered: the client did not read them\n";
@@ -70,7 +70,7 @@ impl<Tools: ServerHandler> Connection<Tools> {
                 | ErrorKind::ConnectionReset
                 | ErrorKind::ConnectionAborted,
             ) => {
-                console::note(UNDELIVERED);
+                console::send(UNDELIVERED.as_bytes());
                 closure
             }
             Err(_) => Closure::TransportFailed,

@@ -17,9 +17,9 @@ use tokio::time::{Instant, timeout_at};
 
 use super::frames::Frame;
 use super::requests::Requests;
-use crate::actions::execution::console;
 use crate::agents::mcp::outbox::Outbox;
 use crate::cancel::Cancel;
+use crate::console;
 
 /// With this many bytes of answers unread, the client must get down to `RESUME_UNREAD` within
 /// `CATCH_UP_TIME`. If not, its requests are dropped until it does.
@@ -93,7 +93,7 @@ impl Transport {
         let is_dropped = self.catch_up_by.is_some_and(|deadline| Instant::now() >= deadline);
         if is_dropped && !self.has_dropped {
             self.has_dropped = true;
-            task::spawn_blocking(|| console::note(DROPPING));
+            console::send(DROPPING.as_bytes());
         }
         !is_dropped
     }
