@@ -1,7 +1,7 @@
 //! Writing to stdout and stderr, whoever reads them and however slowly.
 //!
-//! All that goes to stderr while work is under way is [`send`] to one queue, which a thread
-//! empties. So no reader can hold up a child, change a verdict or delay a cancellation.
+//! All that goes to stderr while work is under way is put by [`send`] in one queue, which a
+//! thread empties. So no reader can hold up a child, change a verdict or delay a cancellation.
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};

@@ -33,12 +33,10 @@ mod cancel;
 mod checks;
 #[cfg(feature = "cli")]
 mod cli;
-#[cfg(feature = "cli")]
 mod console;
 mod documents;
 mod engine;
 mod observe;
-#[cfg(feature = "cli")]
 mod process;
 #[cfg(feature = "cli")]
 mod replace;

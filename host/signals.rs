@@ -51,6 +51,15 @@ pub fn catch_endings() -> io::Result<Cancel> {
     Ok(cancel.clone())
 }
 
+/// If whoever started us ignored SIGCHLD, the kernel would reap our children and free their ids
+/// behind our back. The launcher would then see no exit, and nothing would pass.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "a signal's disposition has no safe interface")]
+pub fn keep_exited_children() {
+    // SAFETY: no handler is installed.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
+}
+
 /// As `nohup` leaves SIGHUP.
 #[cfg(unix)]
 #[expect(unsafe_code, reason = "a signal's disposition has no safe interface")]

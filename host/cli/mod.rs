@@ -67,6 +67,8 @@ pub fn main() -> u8 {
     if let Some(report) = action_checks::run_if_named(&arguments) {
         return print::report(&report);
     }
+    #[cfg(unix)]
+    crate::signals::keep_exited_children();
     match Cli::try_parse_from(&arguments) {
         Ok(cli) => run(cli.command),
         Err(error) => {

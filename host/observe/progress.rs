@@ -43,11 +43,6 @@ impl Drop for Progress {
     }
 }
 
-#[cfg(feature = "cli")]
 fn draw(text: &str) {
     crate::console::send(format!("{CLEAR_LINE}{text}").as_bytes());
 }
-
-/// The library prints nothing.
-#[cfg(not(feature = "cli"))]
-fn draw(_: &str) {}

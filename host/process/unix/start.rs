@@ -19,9 +19,6 @@ const FAILED: i32 = 127;
 pub fn start(launch: &Launch, writers: [PipeWriter; 2]) -> Result<Pid, StartError> {
     let setup = Setup::new(launch, writers)?;
     let (mut failures, tell) = io::pipe().map_err(|error| Step::Create.failed(error))?;
-    // SAFETY: no handler is installed. If whoever started us ignored this signal, the kernel would
-    // reap our children and free their ids behind our back.
-    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
     // SAFETY: the child neither allocates nor locks. It makes only system calls, and never returns.
     let child = match unsafe { libc::fork() } {
         -1 => None,
