@@ -1,8 +1,8 @@
 //! The actions that a server offers, bound to the bytes that it read at its start.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -45,8 +45,8 @@ pub struct Toolbox {
 struct Entry {
     action: Action,
     binding: Binding,
-    /// The causes of refusals that stderr has had. Bound files give them again on every call.
-    told: Mutex<HashSet<String>>,
+    /// The first cause of a refusal. Bound files give it again on every call.
+    cause: OnceLock<String>,
 }
 
 /// A call's report, and the end of its output if that is to be shown.
@@ -83,7 +83,7 @@ impl Toolbox {
                 .map(|(tool, paths)| Action { paths, bounds: tool.bounds });
             let entries = actions
                 .zip(Binding::all(files))
-                .map(|(action, binding)| Entry { action, binding, told: Mutex::default() })
+                .map(|(action, binding)| Entry { action, binding, cause: OnceLock::new() })
                 .collect();
             Self { service, max_calls, route, show_output, entries }
         }))
@@ -91,7 +91,7 @@ impl Toolbox {
 
     /// Attempts the tool at `index`, and blocks until its child is gone.
     pub fn call(&self, index: usize, cancel: &Cancel) -> Called {
-        let Some(Entry { action, binding, told }) = self.entries.get(index) else {
+        let Some(Entry { action, binding, cause }) = self.entries.get(index) else {
             return (unavailable::before_launch(), None);
         };
         let attempt = Attempt { route: self.route, action, binding: Some(binding), cancel };
@@ -101,9 +101,11 @@ impl Toolbox {
             Err(refusal) => refusal,
         };
         // A client need not read our stderr, so repeats must not fill it. An operator sees each.
-        let mut told = told.lock().unwrap_or_else(PoisonError::into_inner);
-        if self.route != Route::McpStdio || told.insert(report.stderr.clone()) {
+        if !report.stderr.is_empty() && cause.get() != Some(&report.stderr) {
             console::note(&report.stderr);
+            if self.route == Route::McpStdio {
+                cause.get_or_init(|| report.stderr.clone());
+            }
         }
         tail.excerpt().map_or_else(|_| (unavailable::after_launch(), None), |text| (report, text))
     }

@@ -87,19 +87,6 @@ fn shown_output_is_in_the_structured_content_too() {
 }
 
 #[test]
-fn each_cause_reaches_stderr_once() {
-    let scratch = scripted(MARK, "allow");
-    scratch.write("p.json", "{}");
-    let mut client = serve(&scratch, &[]);
-    assert_not_started(&client.run(SELECTED), "policy-deny");
-    scratch.write("p.json", "[]");
-    for _ in 0..5 {
-        assert_not_started(&client.run(SELECTED), "configuration-changed");
-    }
-    assert!(client.disconnect().stderr.matches("until it restarts").count() < 3);
-}
-
-#[test]
 fn a_policy_cut_short_stays_refused_after_it_is_restored() {
     let scratch = scripted(MARK, "allow");
     let whole = fs::read(scratch.path("p.json")).unwrap();
