@@ -7,7 +7,6 @@ use crate::wit::types::Document;
 
 /// A later version may nest more deeply than any of today's.
 const DEPTH: u32 = 64;
-const LATER: &str = "unknown version, from a later release: upgrade Holdshort";
 
 pub struct Version {
     pub key: &'static str,
@@ -55,9 +54,18 @@ pub fn or_later(
         });
         is_later = kind.is_outdated_by(value) && !is_another;
         let Version { key, latest } = kind.version();
-        root.get(key)
-            .only_if(is_later)
-            .refuse::<()>(LATER, format!("this release reads up to version {latest}"))
+        let version = root.get(key).only_if(is_later);
+        // An action report shows only the cause, so there the cause holds the advice.
+        let cause = match (key, latest) {
+            ("schemaVersion", 1) => {
+                "expected schemaVersion 1; upgrade Holdshort to read a later one"
+            }
+            ("schemaVersion", _) => {
+                "expected schemaVersion 2; upgrade Holdshort to read a later one"
+            }
+            _ => return version.version(latest),
+        };
+        version.refuse(cause, "if the number is a slip, correct it")
     });
     match again {
         Err(mut later) if is_later => {

@@ -145,7 +145,7 @@ fn a_policy_cannot_allow_by_default_or_rule_twice() {
         ),
         (
             json!({"new": 1, "schemaVersion": 3}),
-            "unknown version, from a later release: upgrade Holdshort",
+            "expected schemaVersion 2; upgrade Holdshort to read a later one",
         ),
         (
             json!({"schemaVersion": "2", "defaultDecision": "ask", "rules": []}),

@@ -27,7 +27,7 @@ fn submodules_and_nested_repositories_are_covered_and_worktrees_are_not() {
     assert_eq!(Vec::from_iter(repository.planned(".")), expected);
 
     fs::remove_dir_all(repository.path(".agentic")).unwrap();
-    repository.git(&["submodule", "deinit", "-qf", "sub"]);
+    repository.git(&["submodule", "deinit", "-f", "sub"]);
     assert!(repository.init(".").stderr.contains("git lists nothing in sub, "));
 }
 
