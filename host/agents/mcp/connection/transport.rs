@@ -93,7 +93,7 @@ impl Transport {
         let is_dropped = self.catch_up_by.is_some_and(|deadline| Instant::now() >= deadline);
         if is_dropped && !self.has_dropped {
             self.has_dropped = true;
-            task::spawn_blocking(|| console::note(DROPPING));
+            console::send(DROPPING.as_bytes());
         }
         !is_dropped
     }
