@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::escape::visible;
 use crate::json;
-use crate::wit::types::{Output, ReadFailure};
+use crate::wit::types::{Output, ReadFailure, Style};
 
 /// One or more causes, each with its path or key and its fix. As an [`Output`] it is a JSON
 /// diagnostic, and [`Refusal::in_text`] is the form for a person.
@@ -51,6 +51,14 @@ impl Refusal {
             *fix = format!("{fix}{joint} {advice}");
         }
         self
+    }
+
+    /// Plain text, unless JSON was asked for.
+    pub fn in_style(self, style: Style) -> Output {
+        match style {
+            Style::Json => self.into(),
+            Style::Text => self.in_text(),
+        }
     }
 
     /// Lines of `error:` and `help:`.

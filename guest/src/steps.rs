@@ -12,8 +12,8 @@ use crate::refusal::Refusal;
 use crate::wit::execution::{Answer, Prompt};
 use crate::wit::gate::{ToolState, WantedTool};
 use crate::wit::steps::{
-    FoldOrder, GitOrder, LaunchOrder, Launched, Order, OutcomeOfOrder, Session, SnapshotOrder,
-    Stock,
+    FoldOrder, GitOrder, LaunchOrder, Launched, Order, OutcomeOfOrder, Session, SignOrder, Signed,
+    SnapshotOrder, Stock,
 };
 use crate::wit::types::{Output, Platform, Style};
 
@@ -56,11 +56,10 @@ pub fn next_order<'a>(
     } else {
         command(&mut Steps { session, now_ms: 0, taken: 0, depth: 0 })
     };
-    match (result, style) {
-        (Ok(output), _) => Order::Finish(output),
-        (Err(Pause::Order(order)), _) => *order,
-        (Err(Pause::Refused(refusal)), Style::Json) => Order::Finish(refusal.into()),
-        (Err(Pause::Refused(refusal)), Style::Text) => Order::Finish(refusal.in_text()),
+    match result {
+        Ok(output) => Order::Finish(output),
+        Err(Pause::Order(order)) => *order,
+        Err(Pause::Refused(refusal)) => Order::Finish(refusal.in_style(style)),
     }
 }
 
@@ -161,6 +160,14 @@ impl<'a> Steps<'a> {
     pub fn launch(&mut self, order: LaunchOrder) -> Flow<&'a Launched> {
         match self.order(|| Order::Launch(order))? {
             OutcomeOfOrder::Launched(launched) => Ok(launched),
+            _ => Err(misfit().into()),
+        }
+    }
+
+    pub fn sign(&mut self, order: SignOrder) -> Flow<Result<&'a Signed, Failure<'a>>> {
+        match self.order(|| Order::Sign(order))? {
+            OutcomeOfOrder::Signed(signed) => Ok(Ok(signed)),
+            OutcomeOfOrder::Failed(cause) => Ok(Err(cause)),
             _ => Err(misfit().into()),
         }
     }

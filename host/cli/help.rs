@@ -9,7 +9,7 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Write a policy", &["request", "rule", "catalog"]),
     ("Find out why", &["explain", "validate", "route-check", "catalog-check"]),
     ("Run an action", &["exec", "confirm"]),
-    ("Check a project", &["verify", "status", "trust", "checks"]),
+    ("Check a project", &["verify", "status", "trust", "attest", "checks"]),
     (
         "Serve an agent over MCP",
         &["mcp-stdio", "mcp-catalog-stdio", "mcp-review", "mcp-catalog-review", "mcp-connect"],

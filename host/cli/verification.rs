@@ -1,14 +1,14 @@
-//! `verify`, `status` and `trust`.
+//! `verify`, `status`, `trust` and `attest`.
 
 use std::path::Path;
 
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueHint};
 
 use super::checks::Format;
 use crate::cancel::Cancel;
 use crate::engine::Engine;
 use crate::engine::wit::execution::{Answer, Prompt};
-use crate::engine::wit::steps::{Order, Session};
+use crate::engine::wit::steps::{Order, Session, SignOrder, Signed};
 use crate::engine::wit::verification::Question;
 use crate::observe::Progress;
 use crate::report::Report;
@@ -30,6 +30,14 @@ Exit 0: passed. 1: failed. 3: stale, with no evidence for these bytes. 2: an err
 Examples:
   holdshort status
   holdshort status --commit HEAD --format json";
+
+const ATTEST_HELP: &str = "\
+It prints an in-toto statement in a DSSE envelope, which holds no output, path or variable.
+Exit 0, or 2 unless `status` says passed.
+
+Examples:
+  holdshort attest --key ~/.ssh/id_ed25519.pub > ../run.json
+  holdshort status --attestation ../run.json --signers ../allowed_signers";
 
 const TRUST_HELP: &str = "\
 Nothing in a project's check policy or command rules runs or allows until you have trusted it.
@@ -59,6 +67,22 @@ pub enum Verification {
         /// Ask about this commit's files, whatever the working tree holds
         #[arg(long, value_name = "REV")]
         commit: Option<String>,
+        /// Judge by what `attest` printed, with no need of tools, evidence or trust here
+        #[arg(long, value_name = "FILE", requires = "signers", value_hint = ValueHint::FilePath)]
+        attestation: Option<String>,
+        /// Who may sign, as an OpenSSH allowed_signers file
+        #[arg(long, value_name = "FILE", requires = "attestation", value_hint = ValueHint::FilePath)]
+        signers: Option<String>,
+    },
+    /// Sign the current passes, for another machine to accept
+    #[command(after_help = ATTEST_HELP)]
+    Attest {
+        /// An OpenSSH Ed25519 key, or its .pub with the key in ssh-agent
+        #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+        key: String,
+        /// Wrap the envelope in a Sigstore bundle
+        #[arg(long)]
+        bundle: bool,
     },
     /// Read the project's checks and command rules, and accept them
     #[command(after_help = TRUST_HELP)]
@@ -113,7 +137,18 @@ impl Verification {
                     engine.verification(|it, store| it.call_verify(store, question, force, session))
                 })
             }
-            Self::Status { asked, commit } => {
+            Self::Status { asked, commit, attestation: Some(file), signers: Some(signers) } => {
+                let (question, commit) = (&asked.into(), commit.as_deref());
+                drive(|engine, session| {
+                    engine.attestations(|it, store| {
+                        it.call_status(store, question, commit, &file, &signers, session)
+                    })
+                })
+            }
+            Self::Attest { key, bundle } => drive(|engine, session| {
+                engine.attestations(|it, store| it.call_attest(store, &key, bundle, session))
+            }),
+            Self::Status { asked, commit, .. } => {
                 let (question, commit) = (&asked.into(), commit.as_deref());
                 drive(|engine, session| {
                     engine
@@ -147,6 +182,10 @@ impl User for Terminal<'_> {
 
     fn ask(&mut self, prompt: &Prompt) -> Answer {
         prompt::ask(prompt, self.cancel)
+    }
+
+    fn sign(&mut self, order: &SignOrder) -> anyhow::Result<Signed> {
+        steps::sign::sign(order)
     }
 
     fn progress(&self) -> Progress {

@@ -134,4 +134,5 @@ interfaces! {
     launching,
     sources,
     verification,
+    attestations,
 }

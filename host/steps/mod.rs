@@ -2,6 +2,8 @@
 
 mod files;
 mod launch;
+#[cfg(feature = "cli")]
+pub mod sign;
 
 use std::fs::File;
 use std::path::Path;
@@ -10,7 +12,9 @@ use anyhow::Result;
 
 use crate::cancel::Cancel;
 use crate::engine::wit::execution::{Answer, Prompt};
-use crate::engine::wit::steps::{Order, OutcomeOfOrder, Reply, Session, SnapshotOrder};
+use crate::engine::wit::steps::{
+    Order, OutcomeOfOrder, Reply, Session, SignOrder, Signed, SnapshotOrder,
+};
 use crate::engine::{Budget, Engine};
 use crate::observe::{Progress, git, probe, queries, tool};
 use crate::report::Report;
@@ -23,6 +27,10 @@ pub trait User {
 
     fn ask(&mut self, _prompt: &Prompt) -> Answer {
         Answer::Failed
+    }
+
+    fn sign(&mut self, _order: &SignOrder) -> Result<Signed> {
+        anyhow::bail!("there is nobody to sign")
     }
 
     fn progress(&self) -> Progress {
@@ -90,6 +98,7 @@ impl Driver<'_> {
             Ok(()) => Outcome::Done,
             Err(error) => Outcome::Failed(error.to_string()),
         };
+        let failed = |error: anyhow::Error| Outcome::Failed(format!("{error:#}"));
         Ok(Next::Reply(match order {
             Order::Finish(output) => return Ok(Next::Finish(Report::new(output))),
             Order::Observe(wanted) => Outcome::Observed(queries::observe_all(wanted).collect()),
@@ -98,14 +107,14 @@ impl Driver<'_> {
             Order::Git(order) => git::run(order.folder.as_ref(), &order.args, self.cancel)
                 .map_or_else(Outcome::Failed, Outcome::Printed),
             Order::Launch(order) => Outcome::Launched(launch::run(order, self.cancel)),
+            Order::Sign(order) => self.user.sign(&order).map_or_else(failed, Outcome::Signed),
             Order::Ask(prompt) => Outcome::Answered(self.user.ask(&prompt)),
             Order::Say(text) => {
                 self.user.tell(text.as_bytes());
                 Outcome::Done
             }
             Order::Store(file) => done(state::store(file.path.as_ref(), &file.content)),
-            Order::Edit(file) => files::edit(&file)
-                .map_or_else(|error| Outcome::Failed(format!("{error:#}")), |()| Outcome::Done),
+            Order::Edit(file) => files::edit(&file).map_or_else(failed, |()| Outcome::Done),
             Order::Remove(path) => done(state::remove(path.as_ref())),
             Order::Lock(order) => match state::lock(order.path.as_ref(), order.wait, self.cancel) {
                 Ok(None) => Outcome::Busy,

@@ -1,5 +1,6 @@
 //! Check policies: did the checks pass on these bytes?
 
+pub mod attest;
 pub mod confine;
 pub mod editing;
 pub mod exclude;

@@ -1,6 +1,7 @@
 //! `verify`, `status`, `trust` and the policy's edits, on real repositories under a scratch HOME.
 #![cfg(unix)]
 
+mod attest;
 mod commits;
 mod daily;
 mod editing;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::evidence::{Evidence, LISTINGS, OUTPUT, Store};
 use super::job::Job;
 use super::view::{Drift, Ready, View};
+use crate::checks::policy::Policy;
 use crate::escape::visible;
 use crate::json::words;
 use crate::queries::Queries;
@@ -50,6 +51,15 @@ impl Finding {
     }
 }
 
+/// Why evidence is too old or too new to count.
+pub fn expiry(policy: &Policy, evidence: &Evidence, now_ms: u64) -> Option<&'static str> {
+    let max_age_ms = policy.max_age_ms?;
+    match now_ms.checked_sub(evidence.started_at_ms) {
+        None => Some("its run lies in the future"),
+        Some(age) => (age > max_age_ms).then_some("its run is older than max_age_ms"),
+    }
+}
+
 /// Reads the store for a job.
 pub struct Reader<'r> {
     pub job: &'r Job,
@@ -64,11 +74,7 @@ impl Reader<'_> {
     }
 
     fn flaw(&self, evidence: &Evidence) -> Option<&'static str> {
-        let max_age_ms = self.job.policy.max_age_ms?;
-        match self.now_ms.checked_sub(evidence.started_at_ms) {
-            None => Some("its run lies in the future"),
-            Some(age) => (age > max_age_ms).then_some("its run is older than max_age_ms"),
-        }
+        expiry(&self.job.policy, evidence, self.now_ms)
     }
 
     pub fn finding(

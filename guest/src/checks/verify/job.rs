@@ -10,7 +10,8 @@ use crate::refusal::Refusal;
 use crate::source::kind::Kind;
 use crate::state::project::{CHECKS, Project};
 use crate::steps::{Flow, Steps, needed};
-use crate::wit::types::{Document, ReadFailure};
+use crate::wit::steps::SnapshotOrder;
+use crate::wit::types::{Document, ReadFailure, Style};
 use crate::wit::verification::Question;
 
 pub struct Job {
@@ -30,6 +31,24 @@ pub struct Job {
 
 impl Job {
     pub fn open(steps: &mut Steps<'_>, question: &Question, revision: Option<&str>) -> Flow<Self> {
+        Self::read(steps, question, revision, true)
+    }
+
+    /// For a command that launches nothing, and so needs neither trust nor settings.
+    pub fn open_untrusted(
+        steps: &mut Steps<'_>,
+        question: &Question,
+        revision: Option<&str>,
+    ) -> Flow<Self> {
+        Self::read(steps, question, revision, false)
+    }
+
+    fn read(
+        steps: &mut Steps<'_>,
+        question: &Question,
+        revision: Option<&str>,
+        may_launch: bool,
+    ) -> Flow<Self> {
         let project = Project::find(steps)?;
         let commit = revision.map(|it| commit::resolve(steps, &project, it)).transpose()?;
         let committed = commit.as_ref().map(|it| commit::policy(steps, &project, it));
@@ -39,17 +58,15 @@ impl Job {
             let fix = "run `holdshort trust --unconfined`, or give --expect-policy too";
             return Err(Refusal::new("--unconfined", "only CI takes it here", fix).into());
         }
+        let needs_trust = may_launch && !is_pinned;
         let (document, policy, settings, unconfined) = steps.observe(|queries| {
-            let gate = Gate { queries, project: &project, is_pinned };
+            let gate = Gate { queries, project: &project, needs_trust };
             let document = committed.clone().map_or_else(|| gate.read(CHECKS), Ok)?;
             gate.admit(CHECKS, &document, "--expect-policy", &question.expect_policy)?;
             let policy = policy::read(&document).map_err(|it| Refusal::rejected(CHECKS, &it))?;
-            if !policy.required_controls.is_empty() {
-                let cause = "it has required_controls, which only a governance report can verify";
-                return Err(Refusal::new(CHECKS, cause, "use `holdshort checks complete`"));
-            }
+            refuse_controls(&policy)?;
             let mut settings = None;
-            if !policy.format.features().self_contained {
+            if may_launch && !policy.format.features().self_contained {
                 let path = settings::DEFAULT_PATH;
                 let document = gate.read(path)?;
                 gate.admit(path, &document, "--expect-settings", &question.expect_settings)?;
@@ -58,7 +75,7 @@ impl Job {
                 check_fit(path, &read, &policy)?;
                 settings = Some(read);
             }
-            let trust = project.trust.as_ref().filter(|_| !is_pinned);
+            let trust = project.trust.as_ref().filter(|_| needs_trust);
             let unconfined = trust.map_or(question.unconfined, |it| it.allows_unconfined(queries));
             Ok((document, policy, settings, unconfined))
         })?;
@@ -66,10 +83,39 @@ impl Job {
         Ok(Self { project, document, policy, settings, commit, unconfined, chosen })
     }
 
+    pub fn snapshot_order(&self) -> SnapshotOrder {
+        SnapshotOrder {
+            target: self.project.top.clone(),
+            config: CHECKS.to_owned(),
+            policy: self.document.clone(),
+            commit: self.commit.clone(),
+        }
+    }
+
     /// In the policy's order, each with its index there.
     pub fn checks(&self) -> impl Iterator<Item = (usize, &Check)> {
         self.chosen.iter().filter_map(|&index| Some((index, self.policy.checks.get(index)?)))
     }
+}
+
+impl Question {
+    pub fn about_all(style: Style) -> Self {
+        let (expect_policy, expect_settings) = (None, None);
+        Self {
+            ids: Vec::new(),
+            style,
+            show_output: false,
+            expect_policy,
+            expect_settings,
+            unconfined: false,
+        }
+    }
+}
+
+pub fn refuse_controls(policy: &Policy) -> Result<(), Refusal> {
+    let cause = "it has required_controls, which only a governance report can verify";
+    let refuse = || Refusal::new(CHECKS, cause, "use `holdshort checks complete`");
+    policy.required_controls.is_empty().then_some(()).ok_or_else(refuse)
 }
 
 fn choose(policy: &Policy, ids: &[String]) -> Result<Vec<usize>, Refusal> {
@@ -85,7 +131,7 @@ fn choose(policy: &Policy, ids: &[String]) -> Result<Vec<usize>, Refusal> {
 struct Gate<'a, 'q> {
     queries: &'a Queries<'q>,
     project: &'a Project,
-    is_pinned: bool,
+    needs_trust: bool,
 }
 
 impl Gate<'_, '_> {
@@ -114,7 +160,7 @@ impl Gate<'_, '_> {
     ) -> Result<(), Refusal> {
         let bytes = document.bytes().map_err(|failure| Refusal::unread(path, failure))?;
         check_expected(flag, expected.as_deref(), path, Digest::of(bytes))?;
-        if self.is_pinned || self.project.needed_trust()?.covers(self.queries, bytes) {
+        if !self.needs_trust || self.project.needed_trust()?.covers(self.queries, bytes) {
             return Ok(());
         }
         let cause = if self.was_trusted(path) {

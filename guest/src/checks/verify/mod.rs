@@ -4,19 +4,19 @@ mod caches;
 mod checkouts;
 mod commit;
 mod environment;
-mod evidence;
-mod finding;
+pub(super) mod evidence;
+pub(super) mod finding;
 mod glob;
-mod job;
+pub(super) mod job;
 mod key;
 mod launch;
 mod programs;
 mod python;
-mod report;
+pub(super) mod report;
 mod run;
 mod setup;
 pub mod stock;
-mod view;
+pub(super) mod view;
 mod watch;
 
 use self::evidence::Store;
@@ -31,10 +31,20 @@ use crate::wit::verification::Question;
 pub fn status(steps: &mut Steps<'_>, question: &Question, commit: Option<&str>) -> Flow<Verdict> {
     let job = &Job::open(steps, question, commit)?;
     let view = View::observe(steps, job, None)?;
+    judge(steps, job, question, &view)
+}
+
+/// What the store holds for the checks as `view` shows them.
+pub(super) fn judge(
+    steps: &mut Steps<'_>,
+    job: &Job,
+    question: &Question,
+    view: &View<'_, '_>,
+) -> Flow<Verdict> {
     let reader = Reader { job, store: &Store::of(job), now_ms: steps.now_ms };
     let shown = if question.show_output { Shown::All } else { Shown::Nothing };
     let findings = steps.observe(|queries| {
-        Ok(view.checks.iter().map(|ready| reader.finding(queries, &view, ready, shown)).collect())
+        Ok(view.checks.iter().map(|ready| reader.finding(queries, view, ready, shown)).collect())
     })?;
-    Ok(Verdict::new(job, question, findings, None))
+    Ok(Verdict::of(job, question, findings))
 }

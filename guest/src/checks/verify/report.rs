@@ -4,12 +4,14 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use super::evidence::Lost;
+use super::evidence::{Evidence, Lost};
 use super::finding::{Finding, State};
 use super::job::Job;
 use crate::checks::confine::Level;
+use crate::checks::policy::Check;
 use crate::escape::visible;
 use crate::json::{self, Word};
+use crate::refusal::Refusal;
 use crate::summary::{counted, duration};
 use crate::wit::types::{Output, Style};
 use crate::wit::verification::Question;
@@ -21,6 +23,8 @@ pub struct Verdict {
     pub state: State,
     /// The object id of `--commit`.
     commit: Option<String>,
+    /// Who vouches, if the evidence is an attestation.
+    signer: Option<String>,
     pub checks: Vec<Line>,
     #[serde(skip)]
     lost: Lost,
@@ -39,12 +43,26 @@ pub struct Line {
     started_at_ms: Option<u64>,
     duration_ms: Option<u64>,
     pub output: Option<String>,
+    #[serde(skip)]
+    evidence: Option<Evidence>,
 }
 
 impl Verdict {
     /// `findings` has one for each of the job's checks.
-    pub fn new(job: &Job, question: &Question, findings: Vec<Finding>, lost: Lost) -> Self {
-        let lines = job.checks().zip(findings).map(|((_, check), finding)| {
+    pub fn of(job: &Job, question: &Question, findings: Vec<Finding>) -> Self {
+        let unknown =
+            Finding { evidence: Err("it was not observed".into()), ran: false, output: None };
+        let findings = findings.into_iter().chain(std::iter::repeat(unknown));
+        let checks = job.checks().map(|(_, check)| check);
+        Self::new(question, job.commit.clone(), checks.zip(findings).collect())
+    }
+
+    pub fn new(
+        question: &Question,
+        commit: Option<String>,
+        findings: Vec<(&Check, Finding)>,
+    ) -> Self {
+        let lines = findings.into_iter().map(|(check, finding)| {
             let evidence = finding.evidence.as_ref();
             Line {
                 id: check.id.clone(),
@@ -55,6 +73,7 @@ impl Verdict {
                 confinement: evidence.ok().map(|it| it.confinement),
                 started_at_ms: evidence.ok().map(|it| it.started_at_ms),
                 duration_ms: evidence.ok().map(|it| it.duration_ms),
+                evidence: evidence.ok().cloned(),
                 output: finding.output,
             }
         });
@@ -63,11 +82,35 @@ impl Verdict {
         Self {
             format_version: 1,
             kind: "check-status",
-            state: state.filter(|_| checks.len() == job.checks().count()).unwrap_or(State::Stale),
-            commit: job.commit.clone(),
+            state: state.unwrap_or(State::Stale),
+            commit,
+            signer: None,
             checks,
-            lost,
+            lost: None,
         }
+    }
+
+    pub fn having_lost(self, lost: Lost) -> Self {
+        Self { lost, ..self }
+    }
+
+    pub fn signed_by(self, signer: &str) -> Self {
+        Self { signer: Some(signer.to_owned()), ..self }
+    }
+
+    pub fn require_pass(&self) -> Result<(), Refusal> {
+        let Some(line) = self.checks.iter().find(|it| it.required && it.state != State::Passed)
+        else {
+            return Ok(());
+        };
+        let subject = format!("{} is {}", line.id, line.state.word());
+        let fix = "only a pass is signed, so run `holdshort verify` first";
+        Err(Refusal::new(subject, line.reason.as_deref().unwrap_or_default(), fix))
+    }
+
+    pub fn passes(&self) -> impl Iterator<Item = (&str, &Evidence)> {
+        let passed = self.checks.iter().filter(|line| line.state == State::Passed);
+        passed.filter_map(|line| Some((line.id.as_str(), line.evidence.as_ref()?)))
     }
 
     pub fn output(&self, style: Style) -> Output {
@@ -106,8 +149,12 @@ impl Verdict {
             ),
             None => ("these bytes".to_owned(), "Run `holdshort verify`."),
         };
+        let (signed, fix) = match &self.signer {
+            Some(who) => (format!(", as {} signed", visible(who)), "Verify and attest them."),
+            None => (String::new(), fix),
+        };
         match self.state {
-            State::Passed => format!("Passed: {checks} passed on {bytes}."),
+            State::Passed => format!("Passed: {checks} passed on {bytes}{signed}."),
             State::Failed => format!("Failed: {checks} failed on {bytes}."),
             State::Stale => format!("Stale: no evidence for {checks} on {bytes}. {fix}"),
         }

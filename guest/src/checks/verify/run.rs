@@ -73,7 +73,7 @@ pub fn verify(steps: &mut Steps<'_>, question: &Question, force: bool) -> Flow<V
         steps.fold(|steps| store.prune(steps))?;
     }
     let findings = runner.findings(steps, &view, &runs)?;
-    Ok(Verdict::new(job, question, findings, lost))
+    Ok(Verdict::of(job, question, findings).having_lost(lost))
 }
 
 impl Runner<'_> {

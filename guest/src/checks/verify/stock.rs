@@ -5,12 +5,14 @@
 use std::collections::BTreeMap;
 
 use crate::checks::plan::snapshot::{Input, InputKind};
-use crate::checks::policy::{Check, Policy};
+use crate::checks::policy::Policy;
 use crate::digest::Digest;
 use crate::json::Word;
 use crate::wit::steps::Stock;
 
 const HEX_DIGITS: usize = 64;
+/// An item's kind, digest, stamp, and the length of its path.
+const FIXED_BYTES: usize = 1 + HEX_DIGITS + 3 * 8 + 2;
 const NO_DIGEST: &[u8; HEX_DIGITS] = &[b'0'; HEX_DIGITS];
 
 /// A file's metadata when it was read. It is all zero for anything else, and in a commit.
@@ -32,8 +34,13 @@ pub struct Item<'a> {
     pub stamp: Stamp,
 }
 
-/// `inputs` are in path order, and `stamps` in theirs.
 pub fn take(policy: &Policy, inputs: &[Input<'_>], stamps: impl Iterator<Item = Stamp>) -> Stock {
+    let listing = listing(inputs, stamps);
+    Stock { digests: digests(policy, &listing), listing }
+}
+
+/// `inputs` are in path order, and `stamps` in theirs.
+pub fn listing(inputs: &[Input<'_>], stamps: impl Iterator<Item = Stamp>) -> Vec<u8> {
     let mut listing = Vec::new();
     for (input, stamp) in inputs.iter().zip(stamps) {
         listing.push(letter(input.kind));
@@ -44,26 +51,50 @@ pub fn take(policy: &Policy, inputs: &[Input<'_>], stamps: impl Iterator<Item = 
         listing.extend_from_slice(&(input.path.len() as u16).to_le_bytes());
         listing.extend_from_slice(input.path.as_bytes());
     }
-    // Most checks share their inputs.
-    let mut known = BTreeMap::new();
-    let digests = policy.checks.iter().map(|check| {
-        let digest = || Digest::of(&manifest(inputs, check)).to_string();
-        known.entry(check.roots()).or_insert_with(digest).clone()
-    });
-    Stock { digests: digests.collect(), listing }
+    listing
 }
 
-/// A line for each of the check's inputs: its digest, its kind and its path.
-fn manifest(inputs: &[Input<'_>], check: &Check) -> Vec<u8> {
+/// Of each check's inputs.
+pub fn digests(policy: &Policy, listing: &[u8]) -> Vec<String> {
+    // Most checks share their inputs.
+    let (items, mut known) = (Vec::from_iter(items(listing)), BTreeMap::new());
+    let digests = policy.checks.iter().map(|check| {
+        let covers = check.coverage();
+        let digest = || manifest_digest(items.iter().copied().filter(|it| covers(it.path)));
+        known.entry(check.roots()).or_insert_with(digest).to_string()
+    });
+    digests.collect()
+}
+
+/// Of all inputs.
+pub fn source_digest(listing: &[u8]) -> Digest {
+    manifest_digest(items(listing))
+}
+
+/// The manifest has a line for each input: its digest, its kind and its path.
+fn manifest_digest<'a>(items: impl Iterator<Item = Item<'a>>) -> Digest {
     let mut text = Vec::new();
-    let covers = check.coverage();
-    for input in inputs.iter().filter(|input| covers(&input.path)) {
-        let kind = input.kind.word().as_bytes();
-        for part in [hex(input), b" ", kind, b" ", input.path.as_bytes(), b"\n"] {
+    for Item { path, content: [initial, hex @ ..], .. } in items {
+        let kind = InputKind::ALL.iter().find(|kind| letter(**kind) == *initial);
+        let kind = kind.map_or("", |kind| kind.word()).as_bytes();
+        for part in [hex, &b" "[..], kind, b" ", path.as_bytes(), b"\n"] {
             text.extend_from_slice(part);
         }
     }
-    text
+    Digest::of(&text)
+}
+
+/// The listing as if there were nothing at `path`.
+pub fn without(listing: &[u8], path: Option<&str>) -> Vec<u8> {
+    let (mut kept, mut rest) = (Vec::new(), listing);
+    for item in items(listing) {
+        let (record, after) = rest.split_at(FIXED_BYTES + item.path.len());
+        if Some(item.path) != path {
+            kept.extend_from_slice(record);
+        }
+        rest = after;
+    }
+    kept
 }
 
 fn hex<'a>(input: &'a Input<'_>) -> &'a [u8] {

@@ -3,12 +3,11 @@
 use super::job::Job;
 use super::key::Key;
 use super::setup::{self, Start};
-use super::stock::paired;
+use super::stock::{self, paired};
 use crate::checks::policy::Check;
-use crate::state::project::CHECKS;
 use crate::steps::{Flow, Steps};
 use crate::summary::shortened;
-use crate::wit::steps::{SnapshotOrder, Stock};
+use crate::wit::steps::Stock;
 
 pub struct View<'a, 'j> {
     pub stock: &'a Stock,
@@ -27,18 +26,23 @@ impl<'a, 'j> View<'a, 'j> {
     /// The snapshot comes last, so that it is as fresh as can be when a check starts.
     pub fn observe(steps: &mut Steps<'a>, job: &'j Job, previous: Option<&Self>) -> Flow<Self> {
         let setups = setup::observe(steps, job)?;
-        let order = || SnapshotOrder {
-            target: job.project.top.clone(),
-            config: CHECKS.to_owned(),
-            policy: job.document.clone(),
-            commit: job.commit.clone(),
-        };
-        let stock = steps.snapshot(order, previous.map(|it| it.stock))?;
-        let checks = job.checks().zip(setups).map(|((index, check), mut setup)| {
-            setup.key.inputs = stock.digests.get(index).cloned().unwrap_or_default();
-            Ready { check, start: setup.start, key: setup.key }
-        });
-        Ok(Self { stock, checks: checks.collect() })
+        let stock = steps.snapshot(|| job.snapshot_order(), previous.map(|it| it.stock))?;
+        let checks = job.checks().zip(setups);
+        let checks = checks.map(|((_, check), it)| Ready { check, start: it.start, key: it.key });
+        let mut view = Self { stock, checks: checks.collect() };
+        view.set_inputs(job, &stock.digests);
+        Ok(view)
+    }
+
+    /// Keys the checks by another listing than the stock's.
+    pub fn rekey(&mut self, job: &Job, listing: &[u8]) {
+        self.set_inputs(job, &stock::digests(&job.policy, listing));
+    }
+
+    fn set_inputs(&mut self, job: &Job, digests: &[String]) {
+        for ((index, _), ready) in job.checks().zip(&mut self.checks) {
+            ready.key.inputs = digests.get(index).cloned().unwrap_or_default();
+        }
     }
 }
 

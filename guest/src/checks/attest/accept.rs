@@ -1,0 +1,142 @@
+//! Judging an attestation. It needs no tool, store or trust, and runs nothing.
+
+use super::statement::{Statement, statement};
+use super::{envelope, in_project, signers};
+use crate::checks::gate::saved;
+use crate::checks::policy::{Check, Policy};
+use crate::checks::verify::evidence::Evidence;
+use crate::checks::verify::finding::{Finding, expiry};
+use crate::checks::verify::job::{Job, refuse_controls};
+use crate::checks::verify::report::Verdict;
+use crate::checks::verify::stock::{self, Stamp};
+use crate::digest::Digest;
+use crate::json::{self, Limits, Word};
+use crate::places;
+use crate::refusal::Refusal;
+use crate::steps::{Flow, Steps, needed};
+use crate::wit::attestations::AttestationFacts;
+use crate::wit::types::Document;
+use crate::wit::verification::Question;
+
+const LIMITS: Limits = Limits { bytes: 256 << 10, depth: 8, values: 2_048 };
+const AGAIN: &str = "run `holdshort verify` and `holdshort attest` again";
+
+/// A file, under the name that the user gave.
+type Named<'a> = (&'a str, &'a Document);
+
+/// A statement whose signature holds.
+struct Vouched<'a> {
+    path: &'a str,
+    signer: String,
+    statement: Statement,
+    now_ms: u64,
+}
+
+pub fn status(
+    steps: &mut Steps<'_>,
+    question: &Question,
+    commit: Option<&str>,
+    attestation: &str,
+    signers: &str,
+) -> Flow<Verdict> {
+    let job = &Job::open_untrusted(steps, question, commit)?;
+    let full = |path| places::absolute(steps.platform(), &steps.session.folder, path);
+    let (attestation_path, signers_path) = (full(attestation), full(signers));
+    let (envelope, allowed, own_place) = steps.observe(|queries| {
+        let envelope = needed(attestation, queries.read(&attestation_path, LIMITS.bytes));
+        let allowed = needed(signers, queries.read(&signers_path, signers::LIMITS.bytes));
+        let own_place = in_project(queries, &job.project, &attestation_path);
+        Ok((envelope?.clone(), allowed?.clone(), own_place))
+    })?;
+    let vouched = Vouched::of((attestation, &envelope), (signers, &allowed), steps.now_ms)?;
+    vouched.require_policy(Digest::of(job.document.bytes().unwrap_or_default()))?;
+    let stock = steps.snapshot(|| job.snapshot_order(), None)?;
+    // No file can vouch for its own bytes.
+    let source = stock::source_digest(&stock::without(&stock.listing, own_place.as_deref()));
+    let checks = job.checks().map(|(_, check)| check);
+    Ok(vouched.verdict(&job.policy, checks, question, job.commit.clone(), source)?)
+}
+
+pub fn check(facts: &AttestationFacts, question: &Question) -> Result<Verdict, Refusal> {
+    let attestation = ("the attestation", &facts.attestation);
+    let vouched = Vouched::of(attestation, ("the signers", &facts.signers), facts.now_ms)?;
+    let plan = saved::read(&facts.plan).map_err(|it| Refusal::rejected("the plan", &it))?.plan;
+    refuse_controls(&plan.policy)?;
+    vouched.require_policy(plan.policy_digest)?;
+    let listing = stock::listing(&plan.inputs, std::iter::repeat(Stamp::default()));
+    let source = stock::source_digest(&listing);
+    vouched.verdict(&plan.policy, plan.policy.checks.iter(), question, None, source)
+}
+
+impl<'a> Vouched<'a> {
+    /// Only bytes whose signature holds are read as a statement.
+    fn of((path, file): Named<'a>, signers: Named<'_>, now_ms: u64) -> Result<Self, Refusal> {
+        let rejected = |rejection| Refusal::rejected(path, &rejection);
+        let envelope = json::read(file, LIMITS, envelope::envelope).map_err(rejected)?;
+        let signer = signers::signer(signers.0, signers.1, &envelope, now_ms)?;
+        let statement = json::read(&Document::Bytes(envelope.payload), LIMITS, statement);
+        let statement =
+            statement.map_err(|it| Refusal::rejected(&format!("{path}'s payload"), &it))?;
+        Ok(Self { path, signer, statement, now_ms })
+    }
+
+    fn require_policy(&self, digest: Digest) -> Result<(), Refusal> {
+        let is_same = self.statement.policy == digest;
+        is_same
+            .then_some(())
+            .ok_or_else(|| Refusal::new(self.path, "it is for another policy", AGAIN))
+    }
+
+    fn verdict<'c>(
+        &self,
+        policy: &Policy,
+        checks: impl Iterator<Item = &'c Check>,
+        question: &Question,
+        commit: Option<String>,
+        source: Digest,
+    ) -> Result<Verdict, Refusal> {
+        let findings = checks.map(|check| {
+            let evidence = self.evidence(policy, check, question)?.and_then(|evidence| {
+                let other = (self.statement.source != source).then_some("other bytes were signed");
+                let flaw = other.or_else(|| expiry(policy, &evidence, self.now_ms));
+                flaw.map_or(Ok(evidence), Err)
+            });
+            Ok((
+                check,
+                Finding { evidence: evidence.map_err(Into::into), ran: false, output: None },
+            ))
+        });
+        let findings = findings.collect::<Result<Vec<_>, Refusal>>()?;
+        Ok(Verdict::new(question, commit, findings).signed_by(&self.signer))
+    }
+
+    fn evidence(
+        &self,
+        policy: &Policy,
+        check: &Check,
+        question: &Question,
+    ) -> Result<Result<Evidence, &'static str>, Refusal> {
+        let least = policy.confine.level;
+        let cause = match self.statement.passes.iter().find(|pass| pass.id == check.id) {
+            None if !check.required => return Ok(Err("it was not signed for")),
+            None => format!("it leaves out the required check {}", check.id),
+            Some(pass) if pass.confinement < least && !question.unconfined => format!(
+                "{} ran at level {}, and the policy asks for {}",
+                check.id,
+                pass.confinement.word(),
+                least.word(),
+            ),
+            Some(pass) => {
+                return Ok(Ok(Evidence {
+                    failure: None,
+                    started_at_ms: pass.started_at_ms,
+                    duration_ms: pass.duration_ms,
+                    confinement: pass.confinement,
+                    output: None,
+                    output_bytes: 0,
+                }));
+            }
+        };
+        Err(Refusal::new(self.path, cause, AGAIN))
+    }
+}

@@ -1,0 +1,19 @@
+//! Signed evidence: `attest`, and `status --attestation`. A signature shows who vouches, and no more.
+
+mod accept;
+mod envelope;
+mod sign;
+mod signers;
+mod statement;
+
+pub use accept::{check, status};
+pub use sign::attest;
+
+use crate::places;
+use crate::queries::Queries;
+use crate::state::project::Project;
+
+/// Where `path` lies from the project's top, if it is in the project.
+fn in_project(queries: &Queries<'_>, project: &Project, path: &str) -> Option<String> {
+    places::below(&project.top, &queries.resolve(path).ok()?.path).map(str::to_owned)
+}

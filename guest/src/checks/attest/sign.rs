@@ -1,0 +1,56 @@
+//! `holdshort attest`.
+
+use super::envelope::{Envelope, PublicKey, message};
+use super::in_project;
+use super::statement::{Pass, Statement};
+use crate::checks::verify::job::Job;
+use crate::checks::verify::view::View;
+use crate::checks::verify::{self, stock};
+use crate::digest::Digest;
+use crate::places;
+use crate::refusal::Refusal;
+use crate::steps::{Flow, Steps};
+use crate::wit::steps::SignOrder;
+use crate::wit::types::{Output, Style};
+use crate::wit::verification::Question;
+
+const KEY_FIX: &str = "give an OpenSSH Ed25519 key, or its .pub after `ssh-add`";
+
+pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output> {
+    let question = &Question::about_all(Style::Text);
+    let job = &Job::open(steps, question, None)?;
+    let key_path = places::absolute(steps.platform(), &steps.session.folder, key);
+    let (holds_key, destination) = steps.observe(|queries| {
+        let place = |path| in_project(queries, &job.project, path);
+        Ok((place(&key_path).is_some_and(|it| !it.ends_with(".pub")), place("/dev/stdout")))
+    })?;
+    if holds_key {
+        let cause = "it lies in the project, where every check can read it";
+        return Err(Refusal::new(key, cause, "keep it in ~/.ssh, or in ssh-agent").into());
+    }
+    let mut view = View::observe(steps, job, None)?;
+    // The shell has just made the file that this is redirected to.
+    let listing = stock::without(&view.stock.listing, destination.as_deref());
+    view.rekey(job, &listing);
+    let verdict = verify::judge(steps, job, question, &view)?;
+    verdict.require_pass()?;
+    let passes = verdict.passes().map(|(id, evidence)| Pass {
+        id: id.to_owned(),
+        confinement: evidence.confinement,
+        started_at_ms: evidence.started_at_ms,
+        duration_ms: evidence.duration_ms,
+    });
+    let statement = Statement {
+        source: stock::source_digest(&listing),
+        policy: Digest::of(job.document.bytes().unwrap_or_default()),
+        passes: passes.collect(),
+    };
+    let payload = statement.text().into_bytes();
+    let signed = steps.sign(SignOrder { key: key_path, message: message(&payload) })?;
+    let signed = signed.map_err(|cause| Refusal::new(key, cause, KEY_FIX))?;
+    let envelope = Envelope { payload, signatures: vec![signed.signature.clone()] };
+    let signer = signed.public_key.as_slice().try_into().ok().map(PublicKey);
+    let signer = signer.filter(|signer| envelope.is_signed_by(*signer));
+    let signer = signer.ok_or_else(|| Refusal::new(key, "its signature does not hold", KEY_FIX))?;
+    Ok(Output::success(envelope.text(signer, as_bundle)))
+}
