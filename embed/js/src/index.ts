@@ -1,6 +1,7 @@
 // The pure evaluations. They read no file, probe nothing, and run in any runtime.
 
 export { decide, evaluateCatalog, type EvaluateOptions, evaluateRoute, Undecided } from "./actions.js";
+export { checkAttestation } from "./attestation.js";
 export { type Diagnostic, explain, type ExplainOptions, type Position, type Span, validate } from "./authoring.js";
 export { evaluatePlan } from "./plan.js";
 export { identify, type Identity, replay } from "./replay.js";

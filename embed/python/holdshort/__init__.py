@@ -5,6 +5,7 @@ functions are pure: they read no file and probe nothing.
 """
 
 from ._actions import Undecided, decide, evaluate_catalog, evaluate_route
+from ._attestation import check_attestation
 from ._authoring import Diagnostic, Position, Span, explain, validate
 from ._captures import identify, replay
 from ._check import check_catalog, check_route
@@ -28,6 +29,7 @@ __all__ = [
     "Span",
     "TreeEntry",
     "Undecided",
+    "check_attestation",
     "check_catalog",
     "check_route",
     "decide",
