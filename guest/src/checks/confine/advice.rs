@@ -1,0 +1,44 @@
+//! What to tell the user when confinement is in their way.
+
+use super::{Confine, Level};
+use crate::json::Word;
+use crate::refusal::Refusal;
+
+/// The machine does not give the policy's level. `reasons` has one for each level that was tried.
+pub fn too_low(wanted: Level, is_linux: bool, reasons: &[String]) -> Refusal {
+    let administrator = match wanted {
+        _ if !is_linux => "only Linux confines checks",
+        Level::Isolated => {
+            "an administrator can allow user namespaces (Ubuntu: an AppArmor profile with `userns`, \
+             or `sysctl kernel.apparmor_restrict_unprivileged_userns=0`; Docker: a seccomp profile \
+             that allows them), or you can lower confine.level"
+        }
+        Level::Restricted | Level::None => {
+            "an administrator can turn Landlock on (Linux 6.2 or later, with `landlock` in the `lsm=` \
+             boot option, and allowed by any seccomp profile)"
+        }
+    };
+    let cause = format!("this machine does not give `{}` ({})", wanted.word(), reasons.join("; "));
+    Refusal::new("confine.level", cause, administrator).and(
+        "to accept less, run `holdshort trust --unconfined`, or in CI add --unconfined to \
+         --expect-policy",
+    )
+}
+
+/// What was closed to a check that failed, and which key opens it.
+pub fn closed(confine: &Confine, level: Level) -> Option<String> {
+    let (network, files) = match level {
+        Level::None => return None,
+        Level::Restricted => {
+            ("no network or loopback", "it could write only the project, caches and TMPDIR")
+        }
+        Level::Isolated => (
+            "no network but its own loopback",
+            "it could write only caches, TMPDIR and the project but for its inputs, and only \
+             confine.keep lasts",
+        ),
+    };
+    let network = (!confine.network).then(|| format!("{network} (confine.network opens it); "));
+    let hidden = if confine.hide.is_empty() { "secrets" } else { "secrets and confine.hide" };
+    Some(format!("it ran {}: {}{files}; {hidden} were hidden", level.word(), network.unwrap_or_default()))
+}

@@ -1,0 +1,95 @@
+//! The places that a launch may read, write or not see, at a level.
+
+use std::collections::BTreeMap;
+
+use super::{Confine, caches, hidden, keep, system};
+use crate::checks::paths::is_within;
+use crate::places::{self, holds, join};
+use crate::process::Launch;
+use crate::queries::Queries;
+use crate::refusal::Refusal;
+use crate::state::checkout::Checkout;
+use crate::wit::confinement::{Access, Bounds, Level, Place};
+use crate::wit::queries::{FileKind, Resolution};
+use crate::wit::types::Platform;
+
+/// Each input is a mount of its own, so that a write fails at once. With more, that would take
+/// longer than many a check. Then a write lands in the overlay, where it is seen and voids the run.
+pub const MAX_MOUNTED_INPUTS: usize = 500;
+/// No other has a level.
+pub(super) const LINUX: Platform = Platform::Linux;
+
+/// A launch, and the project that it is for.
+pub struct Subject<'a> {
+    pub confine: &'a Confine,
+    /// A real path.
+    pub top: &'a str,
+    pub checkout: Option<&'a Checkout>,
+    pub launch: &'a Launch,
+    /// Below the top. Nothing for a `versions` command, which runs before they are known.
+    pub inputs: Option<&'a [&'a str]>,
+}
+
+pub(super) type Places = BTreeMap<String, Access>;
+
+impl Subject<'_> {
+    /// An input at or below the real path `path`.
+    pub fn input_within(&self, path: &str) -> Option<&str> {
+        let folder = places::below(self.top, path)?;
+        self.inputs?.iter().copied().find(|input| folder.is_empty() || is_within(input, folder))
+    }
+
+    pub(super) fn variable(&self, name: &str) -> Option<&str> {
+        self.launch.env.iter().find(|it| it.0 == name).map(|it| it.1.as_str())
+    }
+}
+
+pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Result<Bounds, Refusal> {
+    let (top, isolated) = (subject.top, level == Level::Isolated);
+    let mut places = system::places(queries, subject, level);
+    caches::add(&mut places, queries, subject, level);
+    let others = if isolated { hidden::checkouts(queries, subject) } else { Ok(Vec::new()) };
+    let secrets = hidden::secrets(queries, subject);
+    let inputs = subject.inputs.unwrap_or_default();
+    let kept = subject.confine.keep.iter().filter(|_| subject.inputs.is_some());
+    let kept = Vec::from_iter(kept.map(|kept| keep::folder(queries, top, kept, inputs.iter().copied())));
+    let (others, secrets) = (others?, secrets?);
+
+    let hidden = Vec::from_iter(secrets.iter().chain(&others));
+    places.retain(|path, _| !holds(top, path) && !hidden.iter().any(|it| holds(it, path)));
+    // Git needs these, and either may lie in another checkout.
+    let shared = subject.checkout.into_iter().flat_map(|it| [&it.top, &it.common]);
+    for path in shared.filter(|path| !holds(top, path)) {
+        if others.iter().any(|it| holds(it, path)) && !secrets.iter().any(|it| holds(it, path)) {
+            places.insert(path.clone(), Access::ReadOnly);
+        }
+    }
+    places.extend(hidden.iter().map(|path| ((*path).clone(), Access::Hidden)));
+    places.insert(top.to_owned(), if isolated { Access::Overlaid } else { Access::Writable });
+
+    let inside = Vec::from_iter(hidden.into_iter().filter(|path| holds(top, path)));
+    for path in kept {
+        let path = path?;
+        if let Some(hidden) = inside.iter().find(|it| holds(it, &path) || holds(&path, it)) {
+            let cause = format!("it overlaps {hidden}, which is hidden");
+            return Err(Refusal::new(format_args!("keep: {path}"), cause, "keep another folder"));
+        }
+        places.insert(path, Access::Writable);
+    }
+    let mounted = subject.inputs.filter(|inputs| isolated && inputs.len() <= MAX_MOUNTED_INPUTS);
+    let mounted = mounted.unwrap_or_default().iter().map(|input| join(top, input));
+    let mounted = mounted.filter(|path| !inside.iter().any(|it| holds(it, path)));
+    places.extend(mounted.map(|path| (path, Access::ReadOnly)));
+
+    Ok(Bounds {
+        level,
+        network: subject.confine.network,
+        places: places.into_iter().map(|(path, access)| Place { path, access }).collect(),
+        temp_parent: (!isolated).then(|| system::temp_parent(queries)),
+    })
+}
+
+/// Where `path` leads, if anything is there. For paths that can only open something.
+pub(super) fn found<'a>(queries: &Queries<'a>, path: &str) -> Option<&'a Resolution> {
+    queries.resolve(path).ok().filter(|it| it.kind != FileKind::Missing)
+}

@@ -1,0 +1,83 @@
+//! The folders outside a project that build tools must write.
+
+use super::bounds::{LINUX, Places, Subject, found};
+use crate::places::{self, holds, join};
+use crate::queries::Queries;
+use crate::variables::PATH;
+use crate::wit::confinement::{Access, Level};
+use crate::wit::queries::FileKind;
+
+const XDG: &str = "XDG_CACHE_HOME";
+const WHOLE: &[&str] = &[];
+
+/// The variable that moves it, where it is in HOME otherwise, and its parts that hold no
+/// configuration or program. Where writes last, only those parts are open.
+const CACHES: [(Option<&str>, Option<&str>, &[&str]); 15] = [
+    (Some(XDG), Some(".cache"), WHOLE),
+    (Some("CARGO_HOME"), Some(".cargo"), &["registry", "git"]),
+    (Some("CARGO_TARGET_DIR"), None, WHOLE),
+    (Some("GOPATH"), Some("go"), &["pkg"]),
+    (Some("GOCACHE"), None, WHOLE),
+    (Some("GOMODCACHE"), None, WHOLE),
+    (Some("npm_config_cache"), Some(".npm"), WHOLE),
+    (Some("PNPM_HOME"), Some(".local/share/pnpm"), &["store"]),
+    (None, Some(".yarn/berry"), &["cache"]),
+    (Some("BUN_INSTALL"), Some(".bun"), &["install/cache"]),
+    (Some("UV_CACHE_DIR"), None, WHOLE),
+    (Some("PIP_CACHE_DIR"), None, WHOLE),
+    (Some("GRADLE_USER_HOME"), Some(".gradle"), &["caches", "daemon", "native", ".tmp"]),
+    (None, Some(".m2"), &["repository"]),
+    (Some("NUGET_PACKAGES"), Some(".nuget/packages"), WHOLE),
+];
+
+pub fn add(places: &mut Places, queries: &Queries<'_>, subject: &Subject<'_>, level: Level) {
+    let home = places::home(queries, LINUX).ok().flatten();
+    let home = home.and_then(|home| Some(found(queries, &home)?.path.as_str()));
+    let mut caches = Vec::new();
+    for (variable, in_home, parts) in CACHES {
+        let moved = variable.and_then(|name| moved(queries, subject, name));
+        let Some(folder) = moved.or_else(|| Some(join(home?, in_home?))) else { continue };
+        let paths = match level {
+            Level::Restricted if !parts.is_empty() => parts.iter().map(|it| join(&folder, it)).collect(),
+            _ => vec![folder],
+        };
+        // Go fails where it cannot make its cache.
+        let is_made = |kind: FileKind| kind == FileKind::Missing && variable == Some(XDG);
+        let real = paths.iter().filter_map(|path| queries.resolve(path).ok());
+        caches.extend(real.filter(|it| it.kind == FileKind::Directory || is_made(it.kind)));
+    }
+    let (guarded, access) = match level {
+        Level::Isolated => (Vec::new(), Access::Overlaid),
+        Level::Restricted => (guarded(queries, subject), Access::Writable),
+    };
+    // An earlier check could have made a link there, to anywhere.
+    let is_open = |path: &str| holds(subject.top, path) || caches.iter().any(|it| holds(&it.path, path));
+    let sound = caches.iter().filter(|cache| {
+        !cache.links.iter().any(|link| is_open(link)) && !home.is_some_and(|it| holds(&cache.path, it))
+    });
+    let sound = Vec::from_iter(sound.map(|cache| cache.path.as_str()));
+    for cache in sound.iter().filter(|it| !sound.iter().any(|outer| outer != *it && holds(outer, it))) {
+        if places.get(*cache).is_none_or(|it| *it == Access::ReadOnly) {
+            places.insert((*cache).to_owned(), access);
+            let within = guarded.iter().filter(|path| holds(cache, path));
+            places.extend(within.map(|path| ((*path).to_owned(), Access::ReadOnly)));
+        }
+    }
+}
+
+/// Only the user's own variable moves a cache. A policy's `env` opens nothing.
+fn moved(queries: &Queries<'_>, subject: &Subject<'_>, name: &str) -> Option<String> {
+    let given = subject.variable(name)?;
+    let own = places::folder_variable(queries, LINUX, name).ok()??;
+    (own == given).then(|| given.split(':').next().unwrap_or(given).to_owned())
+}
+
+/// The folders whose programs and configuration the user's later commands take, there yet or not.
+fn guarded<'a>(queries: &Queries<'a>, subject: &Subject<'_>) -> Vec<&'a str> {
+    let own = queries.variable(PATH).ok().flatten();
+    let config = places::folder_variable(queries, LINUX, "XDG_CONFIG_HOME").ok().flatten();
+    let folders = own.into_iter().chain(subject.variable(PATH)).flat_map(|it| it.split(':'));
+    let folders = folders.chain(config.as_deref()).filter(|it| it.starts_with('/'));
+    let real = folders.filter_map(|folder| queries.resolve(folder).ok());
+    real.flat_map(|it| it.links.iter().chain([&it.path])).map(String::as_str).collect()
+}

@@ -1,0 +1,104 @@
+//! What a check must not see. Every path that this returns is real.
+
+use super::bounds::{LINUX, Subject, found};
+use crate::places::{self, holds, join};
+use crate::queries::{Fact, NoFact, Queries};
+use crate::refusal::Refusal;
+use crate::secrets::{CREDENTIAL_STORES, SYSTEM_SECRETS};
+use crate::state::checkout::Checkout;
+use crate::steps::needed;
+use crate::wit::queries::FileKind;
+use crate::wit::types::ReadFailure;
+
+/// Variables that name a credential store, or the folder that one of [`CREDENTIAL_STORES`] is in.
+const MOVERS: [(&str, &str); 12] = [
+    ("XDG_CONFIG_HOME", ".config"),
+    ("XDG_DATA_HOME", ".local/share"),
+    ("CARGO_HOME", ".cargo"),
+    ("CLAUDE_CONFIG_DIR", ".claude"),
+    ("CODEX_HOME", ".codex"),
+    ("DOCKER_CONFIG", ".docker"),
+    ("GNUPGHOME", ".gnupg"),
+    ("GH_CONFIG_DIR", ".config/gh"),
+    ("GRADLE_USER_HOME", ".gradle"),
+    ("KUBECONFIG", ".kube"),
+    ("AWS_SHARED_CREDENTIALS_FILE", ".aws"),
+    ("NETRC", ".netrc"),
+];
+/// Each names a socket, perhaps after `unix://`.
+const AGENTS: [&str; 3] = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];
+const MAX_WORKTREES: u32 = 10_000;
+
+/// Credentials, agents' sockets, the policy's `hide`, and Holdshort's own folders.
+pub fn secrets(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<String>, Refusal> {
+    let home = needed("HOME", places::home(queries, LINUX));
+    let own = [places::state_folder(queries, LINUX), places::config_folder(queries, LINUX)];
+    let movers = MOVERS.map(|(name, _)| places::folder_variable(queries, LINUX, name));
+    let agents = AGENTS.map(|name| queries.variable(name));
+    let home = home?;
+
+    let mut named = Vec::from(SYSTEM_SECRETS.map(str::to_owned));
+    named.extend(home.iter().flat_map(|home| CREDENTIAL_STORES.map(|store| join(home, store))));
+    for ((name, usual), moved) in MOVERS.into_iter().zip(movers) {
+        let Some(moved) = needed(name, moved)? else { continue };
+        let stores = CREDENTIAL_STORES.iter().filter_map(|store| places::below(usual, store));
+        named.extend(stores.map(|rest| join(&moved, rest)));
+    }
+    for (name, socket) in AGENTS.into_iter().zip(agents) {
+        let socket = needed(name, socket)?.map(|it| it.trim_start_matches("unix://"));
+        named.extend(socket.filter(|it| it.starts_with('/')).map(str::to_owned));
+    }
+    for path in &subject.confine.hide {
+        named.push(match (places::below("~", path), &home) {
+            (Some(rest), Some(home)) => join(home, rest),
+            (Some(_), None) => return Err(Refusal::new(path, "HOME is not set", "set it")),
+            (None, _) => places::absolute(LINUX, subject.top, path),
+        });
+    }
+    // A check must not make these either, so they count even when they are missing.
+    let own = own.into_iter().map(|it| needed("the XDG folders", it));
+    let own = own.collect::<Result<Vec<_>, _>>()?;
+    let paths = named.iter().map(|it| (it, false)).chain(own.iter().flatten().map(|it| (it, true)));
+    let looks = Vec::from_iter(paths.map(|(path, always)| (path, always, queries.resolve(path))));
+
+    let mut hidden = Vec::new();
+    for (path, always, look) in looks {
+        // What the user cannot reach, neither can a check.
+        let Some(real) = needed(path, unless(ReadFailure::PermissionDenied, look))? else { continue };
+        if real.path == subject.top || real.path == "/" {
+            let fix = "hide a part of it, or move the project";
+            return Err(Refusal::new(path, "to hide it would hide the whole project", fix));
+        }
+        // A link to /dev/null is a common way to turn such a file off.
+        if always || real.kind != FileKind::Missing && real.path != "/dev/null" {
+            hidden.push(real.path.clone());
+        }
+    }
+    Ok(hidden)
+}
+
+/// The repository's other working trees.
+pub fn checkouts(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<String>, Refusal> {
+    let Some(ours) = subject.checkout else { return Ok(Vec::new()) };
+    let folder = join(&ours.common, "worktrees");
+    let names = unless(ReadFailure::NotFound, queries.list(&folder, MAX_WORKTREES));
+    let names = needed(&folder, names)?.unwrap_or_default();
+    let linked = names.iter().filter(|it| it.kind == FileKind::Directory);
+    let linked = linked.filter_map(|it| Checkout::linked(queries, LINUX, &join(&folder, &it.name)).ok()?);
+    let home = places::home(queries, LINUX).ok().flatten().and_then(|it| found(queries, &it));
+    // Anyone who can write `.git` can list a folder there. It must not take inputs out of sight.
+    let is_other = |top: &&str| {
+        *top != ours.top
+            && *top != subject.top
+            && subject.input_within(top).is_none()
+            && !home.is_some_and(|home| holds(top, &home.path))
+    };
+    Ok(linked.chain(ours.main.as_deref()).filter(is_other).map(str::to_owned).collect())
+}
+
+fn unless<T>(harmless: ReadFailure, fact: Fact<T>) -> Fact<Option<T>> {
+    match fact {
+        Err(NoFact::Failed(failure)) if failure == harmless => Ok(None),
+        fact => fact.map(Some),
+    }
+}

@@ -1,0 +1,27 @@
+//! The folders of a project whose writes last.
+
+use crate::checks::paths::is_within;
+use crate::places::join;
+use crate::queries::Queries;
+use crate::refusal::Refusal;
+use crate::steps::needed;
+
+/// Its real path. `inputs` are below `top`, which is real.
+pub fn folder<'a>(
+    queries: &Queries<'_>,
+    top: &str,
+    kept: &str,
+    mut inputs: impl Iterator<Item = &'a str>,
+) -> Result<String, Refusal> {
+    let (subject, path) = (format!("keep: {kept}"), join(top, kept));
+    let real = needed(&subject, queries.resolve(&path))?;
+    if let Some(link) = real.links.first() {
+        let cause = format!("{link} is a link, so a check would write to {}", real.path);
+        return Err(Refusal::new(subject, cause, "make it a real folder, or take it out of keep"));
+    }
+    if let Some(input) = inputs.find(|input| is_within(input, kept)) {
+        let cause = format!("it holds an input, {input}, which no check may change");
+        return Err(Refusal::new(subject, cause, "keep only build output, and ignore or exclude it"));
+    }
+    Ok(path)
+}

@@ -1,0 +1,73 @@
+//! The machine's own folders: devices, temp folders, and those where services listen.
+
+use super::bounds::{LINUX, Places, Subject, found};
+use crate::places::{self, below, join};
+use crate::queries::Queries;
+use crate::wit::confinement::{Access, Level};
+use crate::wit::queries::FileKind;
+
+pub const TEMP: &str = "/tmp";
+const SHARED_MEMORY: &str = "/dev/shm";
+const TEMP_FOLDERS: [&str; 3] = [TEMP, "/var/tmp", SHARED_MEMORY];
+const SERVICE_FOLDERS: [&str; 2] = ["/run", "/var/run"];
+/// Root could read a disk through another.
+const DEVICES: [&str; 6] =
+    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"];
+/// An isolated check has its own. Without them, no pseudo-terminal or named semaphore can be made.
+const SHARED_DEVICES: [&str; 3] = ["/dev/ptmx", "/dev/pts", SHARED_MEMORY];
+/// Often a link into `/run`.
+const RESOLVER: &str = "/etc/resolv.conf";
+
+pub fn places(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Places {
+    let mut places = Places::new();
+    let mut add = |paths: &[&str], access: Access| {
+        let real = paths.iter().filter_map(|path| found(queries, path));
+        places.extend(real.map(|it| (it.path.clone(), access)));
+    };
+    let runtime = places::folder_variable(queries, LINUX, "XDG_RUNTIME_DIR").ok().flatten();
+    add(runtime.as_deref().as_slice(), Access::Hidden);
+    add(&SERVICE_FOLDERS, Access::Hidden);
+    add(&DEVICES, Access::Writable);
+    match level {
+        Level::Isolated => add(&TEMP_FOLDERS, Access::Private),
+        Level::Restricted => add(&SHARED_DEVICES, Access::Writable),
+    }
+    let needed = needed(queries, subject);
+    let shown = Vec::from_iter(needed.into_iter().filter_map(|path| to_show(&places, path)));
+    places.extend(shown.into_iter().map(|path| (path, Access::ReadOnly)));
+    if level == Level::Restricted {
+        places.insert("/dev".to_owned(), Access::Hidden);
+    }
+    places
+}
+
+pub fn temp_parent(queries: &Queries<'_>) -> String {
+    let named = places::folder_variable(queries, LINUX, "TMPDIR").ok().flatten();
+    let real = named.iter().map(String::as_str).chain([TEMP]).filter_map(|it| found(queries, it));
+    Vec::from_iter(real).first().map_or(TEMP, |it| &it.path).to_owned()
+}
+
+/// Each file and folder that the launch names, and each link on the way to one.
+fn needed<'a>(queries: &Queries<'a>, subject: &Subject<'_>) -> Vec<&'a str> {
+    let launch = subject.launch;
+    let named = (launch.env.iter().flat_map(|(_, value)| value.split(':')))
+        .chain(launch.args.iter().map(String::as_str))
+        .chain([launch.executable.as_str(), subject.top])
+        .chain(subject.checkout.into_iter().flat_map(|it| [it.top.as_str(), &it.common]))
+        .chain(subject.confine.network.then_some(RESOLVER));
+    let real = named.filter(|it| it.starts_with('/')).filter_map(|it| found(queries, it));
+    let real = real.filter(|it| it.kind != FileKind::Special);
+    real.flat_map(|it| it.links.iter().chain([&it.path])).map(String::as_str).collect()
+}
+
+/// What to put back so that `path` can be reached. A program in a temp folder needs its neighbours.
+fn to_show(places: &Places, path: &str) -> Option<String> {
+    let (rest, folder, access) =
+        places.iter().rev().find_map(|(folder, it)| Some((below(folder, path)?, folder, it)))?;
+    match access {
+        _ if rest.is_empty() => None,
+        Access::Private => Some(join(folder, rest.split('/').next()?)),
+        Access::Hidden => Some(path.to_owned()),
+        Access::ReadOnly | Access::Writable | Access::Overlaid => None,
+    }
+}
