@@ -25,7 +25,7 @@ dist:
     cargo rustc --locked --release --package holdshort --bin holdshort -- -C target-feature=+crt-static -C relocation-model=static
     install -D target/release/holdshort target/dist/holdshort
 
-# Measure against the peers on PATH; `bench/peers target/peers` fetches two of them
+# Measure against the peers on PATH; `bench/peers target/peers` fetches most of them
 bench: dist
     cargo build --locked --release --package holdshort --package bench
     PATH="$PATH:$PWD/target/peers/bin" target/release/bench target/release/holdshort target/dist/holdshort

@@ -2,6 +2,8 @@
 //!
 //! Usage: `bench BINARY STATIC_BINARY`. Peers are found on PATH, and left out if they are absent.
 
+#[cfg(target_os = "linux")]
+mod confinement;
 mod decisions;
 mod plans;
 mod race;
@@ -17,5 +19,7 @@ fn main() -> Result<()> {
         bail!("usage: bench BINARY STATIC_BINARY")
     };
     decisions::measure(binary, static_binary)?;
+    #[cfg(target_os = "linux")]
+    confinement::measure(binary)?;
     plans::measure(binary)
 }

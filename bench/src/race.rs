@@ -34,6 +34,12 @@ impl Runner {
         command.env_remove("LD_LIBRARY_PATH");
         Some(Self { label: label.to_owned(), command, proof })
     }
+
+    #[must_use]
+    pub fn with(mut self, change: impl FnOnce(&mut Command)) -> Self {
+        change(&mut self.command);
+        self
+    }
 }
 
 pub fn find(program: &Path) -> Option<PathBuf> {

@@ -48,18 +48,27 @@ pub fn end(mut stand_in: &UnixStream, status: Option<WaitStatus>) -> ! {
     sys::exit(libc::EXIT_SUCCESS)
 }
 
+/// After SIGTERM, the others may clean up for as long as the launcher allows.
 fn wait_for(program: Pid) -> Option<WaitStatus> {
-    loop {
-        match process::wait(WaitOptions::NOHANG).ok()? {
-            Some((child, status)) if child == program => return Some(status),
-            Some(_) => {}
-            None => match sys::next_signal() {
-                Some(Signal::TERM) => drop(process::kill_process_group(program, Signal::TERM)),
-                Some(ABANDONED) => return None,
+    let (mut status, mut is_ending) = (None, false);
+    while status.is_none() || is_ending {
+        match process::wait(WaitOptions::NOHANG) {
+            Ok(Some((child, ended))) if child == program => status = status.or(Some(ended)),
+            Ok(Some(_)) => {}
+            Ok(None) => match sys::next_signal() {
+                // Once the program is reaped, its id may be another's.
+                Some(Signal::TERM) if status.is_none() => {
+                    is_ending = true;
+                    let _ = process::kill_process_group(program, Signal::TERM);
+                    let _ = process::kill_process_group(program, Signal::CONT);
+                }
+                Some(ABANDONED) => break,
                 _ => {}
             },
+            Err(_) => break,
         }
     }
+    status
 }
 
 /// Whether any was signalled.

@@ -1,0 +1,15 @@
+//! What a check can and cannot do at each level, against files and loopback servers made here.
+#![cfg(target_os = "linux")]
+
+mod files;
+mod inputs;
+mod keep;
+mod levels;
+mod machine;
+mod network;
+#[expect(dead_code, reason = "a program of its own, named here to be formatted and linted")]
+mod probe;
+mod processes;
+mod secrets;
+mod site;
+mod worktrees;
