@@ -7,6 +7,7 @@ mod confinement;
 mod decisions;
 mod plans;
 mod race;
+mod status;
 
 use std::path::{self, PathBuf};
 
@@ -21,5 +22,6 @@ fn main() -> Result<()> {
     decisions::measure(binary, static_binary)?;
     #[cfg(target_os = "linux")]
     confinement::measure(binary)?;
-    plans::measure(binary)
+    plans::measure(binary)?;
+    status::measure(binary)
 }

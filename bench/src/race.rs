@@ -35,9 +35,13 @@ impl Runner {
         Some(Self { label: label.to_owned(), command, proof })
     }
 
-    #[must_use]
     pub fn with(mut self, change: impl FnOnce(&mut Command)) -> Self {
         change(&mut self.command);
+        self
+    }
+
+    pub fn with_variable(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
         self
     }
 }

@@ -25,11 +25,24 @@ fn fault(cause: impl Into<Cause>, fix: &'static str) -> Result<(), PathFault> {
 
 /// Checks a path below the target.
 pub fn check(format: Format, path: &str) -> Result<(), PathFault> {
+    check_with(format, path, |name| is_private(format, name))
+}
+
+/// As [`check`], for a path that git tracks. A committed `.env` is a fixture, not a secret.
+pub fn check_tracked(format: Format, path: &str) -> Result<(), PathFault> {
+    check_with(format, path, |name| name.eq_ignore_ascii_case(".git"))
+}
+
+fn check_with(
+    format: Format,
+    path: &str,
+    is_private: impl Fn(&str) -> bool,
+) -> Result<(), PathFault> {
     if path.starts_with('/') {
         return fault("absolute path", "write it relative to the target");
     }
     check_length(format, path)?;
-    path.split('/').try_for_each(|name| check_name(format, name))
+    path.split('/').try_for_each(|name| check_name(format, name, is_private(name)))
 }
 
 /// As [`check`], where the target itself will do.
@@ -50,8 +63,33 @@ pub fn is_within(path: &str, folder: &str) -> bool {
         || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// Whether either path is within the other.
+pub fn meet(one: &str, other: &str) -> bool {
+    is_within(other, one) || is_within(one, other)
+}
+
+/// Whether any of `items`, which are in path order, lies below `folder`.
+pub fn any_below<T>(items: &[T], folder: &str, path: impl Fn(&T) -> &str) -> bool {
+    let start = if folder == ROOT { String::new() } else { format!("{folder}/") };
+    let first = items.get(items.partition_point(|item| path(item) < start.as_str()));
+    first.is_some_and(|item| path(item).starts_with(&start))
+}
+
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or(ROOT, |(parent, _)| parent)
+}
+
+/// `relative` from `folder`, without its `.` and `..` parts. Nothing if it leaves the target.
+pub fn joined(folder: &str, relative: &str) -> Option<String> {
+    let mut names = Vec::new();
+    for name in folder.split('/').chain(relative.split('/')) {
+        match name {
+            "" | "." => {}
+            ".." => _ = names.pop()?,
+            _ => names.push(name),
+        }
+    }
+    Some(if names.is_empty() { ROOT.to_owned() } else { names.join("/") })
 }
 
 /// The folders above `path`, outermost first, without the target itself.
@@ -67,7 +105,7 @@ fn check_length(format: Format, path: &str) -> Result<(), PathFault> {
     Ok(())
 }
 
-fn check_name(format: Format, name: &str) -> Result<(), PathFault> {
+fn check_name(format: Format, name: &str, is_private: bool) -> Result<(), PathFault> {
     let portable =
         |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b' ' | b'-');
     let is_portable = name.bytes().all(portable);
@@ -81,7 +119,7 @@ fn check_name(format: Format, name: &str) -> Result<(), PathFault> {
         _ if !is_portable && name.contains(char::is_control) => {
             fault("control character in a name", "rename it")
         }
-        _ if is_private(format, name) => fault(
+        _ if is_private => fault(
             "`.git`, `.env` and `.env.*` are never read",
             if format.features().exclude {
                 "list it under \"exclude\", or move it out of the inputs"

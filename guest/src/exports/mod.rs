@@ -3,6 +3,8 @@
 mod authoring;
 mod execution;
 mod gate;
+mod verification;
+mod sources;
 
 use crate::documents::capture;
 use crate::source::kind::Kind;

@@ -1,0 +1,107 @@
+//! A project, and the facts that a plan of it needs.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::cancel::Cancel;
+use crate::engine::wit::checks::{PlanFacts, WantedFile};
+use crate::engine::wit::gate::ProjectFile;
+use crate::engine::wit::sources::{Source, Times};
+use crate::engine::wit::tree::Snapshot;
+use crate::engine::wit::types::{Document, Output, ReadFailure};
+use crate::engine::{Budget, Engine};
+use crate::observe::{self, Folder, Progress, Reader, Runner, Survey};
+use crate::report::Report;
+
+/// What stands for a document that the evaluator did not ask for.
+pub const UNREAD: Document = Document::Failed(ReadFailure::Other);
+
+pub struct Project {
+    pub target: PathBuf,
+    /// The check policy, relative to the target. Nothing means the default.
+    pub config: Option<String>,
+    pub shows_progress: bool,
+}
+
+/// All that a judge of `sources` takes.
+pub struct Facts {
+    pub plan: PlanFacts,
+    pub source: Source,
+    pub times: Vec<Times>,
+}
+
+impl Project {
+    pub fn observe(&self, engine: &mut Engine, cancel: &Cancel) -> Result<Facts> {
+        let mut facts = Facts::unobserved(self.config.clone());
+        let target = Folder::open(&self.target);
+        facts.plan.target_failure = target.as_ref().err().copied();
+        let wanted =
+            engine.checks(|it, store| it.call_locate_policy(store, self.config.as_deref()))?;
+        let (Ok(target), Some(wanted)) = (&target, wanted) else { return Ok(facts) };
+        facts.plan.policy = observe::read_below(target, &wanted);
+        let progress =
+            &if self.shows_progress { Progress::on_terminal() } else { Progress::HIDDEN };
+        if facts.add_inputs(engine, &self.target, &Reader { target, cancel, progress })? {
+            facts.plan.policy_again = observe::read_below(target, &wanted);
+        }
+        Ok(facts)
+    }
+}
+
+impl Facts {
+    pub fn unobserved(config: Option<String>) -> Self {
+        let plan = PlanFacts {
+            target_failure: None,
+            config,
+            policy: UNREAD,
+            working_directories: Vec::new(),
+            snapshot: Snapshot { entries: Vec::new(), changed: Vec::new() },
+            policy_again: UNREAD,
+        };
+        Self { plan, source: Source::Git(Vec::new()), times: Vec::new() }
+    }
+
+    /// Observes the inputs of the policy that is here already. False if it asks for none.
+    pub fn add_inputs(
+        &mut self,
+        engine: &mut Engine,
+        path: &Path,
+        reader: &Reader<'_>,
+    ) -> Result<bool> {
+        let (config, policy) = (self.plan.config.as_deref(), &self.plan.policy);
+        let look = |paths: &[String]| {
+            Vec::from_iter(paths.iter().map(|path| observe::look_below(reader.target, path)))
+        };
+        let (directories, observed) = match engine
+            .checks(|it, store| it.call_survey_policy(store, config, policy))?
+        {
+            Some(it) => {
+                (look(&it.working_directories), observe::snapshot(engine, &it.scope, reader)?)
+            }
+            None => {
+                let git = Runner::new(path, reader.target, reader.cancel);
+                let (observed, asked) = Survey { config, policy, git }.snapshot(engine, reader)?;
+                self.source = asked.source;
+                (look(&asked.working_directories), observed)
+            }
+        };
+        (self.plan.snapshot, self.times) = (observed.snapshot, observed.times);
+        self.plan.working_directories = directories;
+        Ok(!self.plan.working_directories.is_empty())
+    }
+}
+
+/// Reads a file below the target.
+pub fn read(target: &Path, wanted: WantedFile) -> ProjectFile {
+    let content =
+        Folder::open(target).map_or_else(Document::Failed, |it| observe::read_below(&it, &wanted));
+    ProjectFile { path: wanted.path, content }
+}
+
+/// Answers with an engine that is large enough for a project.
+pub fn answer(work: impl FnOnce(&mut Engine) -> Result<Output>) -> Report {
+    Report::or_unavailable(
+        Engine::new(Budget::TREES).and_then(|mut engine| work(&mut engine)).map(Report::new),
+    )
+}
