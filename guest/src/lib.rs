@@ -22,6 +22,7 @@ pub mod process;
 pub mod queries;
 mod refusal;
 mod runtime;
+mod secrets;
 pub mod source;
 mod state;
 mod steps;

@@ -44,6 +44,11 @@ pub fn below<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     if rest.is_empty() || folder.ends_with('/') { Some(rest) } else { rest.strip_prefix('/') }
 }
 
+/// Whether `path` is `folder` or lies below it. Both are real paths.
+pub fn holds(folder: &str, path: &str) -> bool {
+    below(folder, path).is_some()
+}
+
 /// The nearest folder, from the real path `folder` up, that holds a `.git`.
 pub fn working_tree_top<'a>(queries: &Queries<'_>, folder: &'a str) -> Fact<Option<&'a str>> {
     let folders = std::iter::successors(Some(folder), |it| parent(it));

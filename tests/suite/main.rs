@@ -10,6 +10,7 @@
 
 mod authoring;
 mod component;
+mod confine;
 mod embedding;
 mod execution;
 #[cfg(unix)]

@@ -42,6 +42,13 @@ impl Checkout {
         Ok(Self { main: main.map(str::to_owned), ..alone(common) })
     }
 
+    /// The top of the linked worktree whose own git folder is `own`, if it still points back.
+    pub fn linked<'a>(queries: &Queries<'a>, platform: Platform, own: &str) -> Fact<Option<&'a str>> {
+        let dot_git = pointer(queries, platform, own, "gitdir", "")?;
+        let Some(top) = dot_git.and_then(places::parent) else { return Ok(None) };
+        Ok((pointer(queries, platform, top, ".git", "gitdir: ")? == Some(own)).then_some(top))
+    }
+
     /// Where `path`, which lies in this working tree, would lie in the main one.
     pub fn in_main(&self, path: &str) -> Option<String> {
         let (main, below) = (self.main.as_ref()?, places::below(&self.top, path)?);

@@ -1,6 +1,6 @@
 //! A check never passes on inputs that it changed.
 
-use holdshort_evaluator::checks::confine::MAX_MOUNTED_INPUTS;
+use holdshort_evaluator::checks::confine::MAX_MOUNTED_FILES;
 
 use super::machine::Machine;
 use super::site::{CONFINED, SOURCE, Site, assert_says, on};
@@ -8,7 +8,7 @@ use super::site::{CONFINED, SOURCE, Site, assert_says, on};
 const PUT_BACK: &str = "cp -p src/a old.tmp; echo mended > src/a; grep mended src/a && cp -p old.tmp src/a";
 
 fn enlarge(site: &Site) {
-    for index in 0..MAX_MOUNTED_INPUTS {
+    for index in 0..MAX_MOUNTED_FILES {
         site.scratch.write(&format!("project/many/{index}"), "");
     }
 }

@@ -8,7 +8,7 @@ mod direct;
 mod protocol;
 pub mod pty;
 mod review;
-mod rig;
+pub mod rig;
 mod rules;
 mod stdio;
 mod supervision;

@@ -20,6 +20,7 @@ pub const OPENS: &[libc::c_long] = &[libc::SYS_openat, libc::SYS_openat2];
 pub struct Call {
     pub process: Pid,
     pub number: libc::c_long,
+    pub arguments: [u64; 6],
     /// As it was passed, if this is one of [`OPENS`].
     pub path: String,
 }
@@ -29,6 +30,8 @@ pub enum Reply {
     /// The call stays in the kernel for good.
     Hold,
     Fail(i32),
+    /// The call is not made, and returns this.
+    Give(i64),
 }
 
 /// Runs `command`. Each of its calls with one of these numbers waits for `reply`.
@@ -50,12 +53,13 @@ pub fn intercept(
         while !runner.is_finished() {
             assert!(started.elapsed() < PATIENCE, "it never ended");
             let Some(notice) = receive(&listener) else { continue };
-            let (error, flags) = match describe(&notice).map_or(Reply::Proceed, |it| reply(&it)) {
-                Reply::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Reply::Fail(error) => (-error, 0),
+            let (val, error, flags) = match describe(&notice).map_or(Reply::Proceed, |it| reply(&it)) {
+                Reply::Proceed => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+                Reply::Fail(error) => (0, -error, 0),
+                Reply::Give(value) => (value, 0, 0),
                 Reply::Hold => continue,
             };
-            let response = libc::seccomp_notif_resp { id: notice.id, val: 0, error, flags };
+            let response = libc::seccomp_notif_resp { id: notice.id, val, error, flags };
             // SAFETY: this request reads one such structure. It fails if the caller has gone.
             unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &response) };
         }
@@ -125,5 +129,5 @@ fn describe(notice: &libc::seccomp_notif) -> Option<Call> {
         memory.read_at(&mut bytes, notice.data.args[1]).ok()?;
     }
     let path = String::from_utf8_lossy(bytes.split(|byte| *byte == 0).next()?).into_owned();
-    Some(Call { process, number, path })
+    Some(Call { process, number, arguments: notice.data.args, path })
 }

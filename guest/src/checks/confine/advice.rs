@@ -4,10 +4,16 @@ use super::{Confine, Level};
 use crate::json::Word;
 use crate::refusal::Refusal;
 
-/// The machine does not give the policy's level. `reasons` has one for each level that was tried.
-pub fn too_low(wanted: Level, is_linux: bool, reasons: &[String]) -> Refusal {
+/// `reasons` names each level that was tried, and why it failed. Only on Linux is any tried.
+pub fn not_given(reasons: &[String]) -> String {
+    let levels = if reasons.is_empty() { "any confinement".to_owned() } else { reasons.join(" or ") };
+    format!("this machine does not give {levels}")
+}
+
+/// The machine does not give the policy's level.
+pub fn too_low(wanted: Level, reasons: &[String]) -> Refusal {
     let administrator = match wanted {
-        _ if !is_linux => "only Linux confines checks",
+        _ if reasons.is_empty() => "only Linux confines checks",
         Level::Isolated => {
             "an administrator can allow user namespaces (Ubuntu: an AppArmor profile with `userns`, \
              or `sysctl kernel.apparmor_restrict_unprivileged_userns=0`; Docker: a seccomp profile \
@@ -18,7 +24,7 @@ pub fn too_low(wanted: Level, is_linux: bool, reasons: &[String]) -> Refusal {
              boot option, and allowed by any seccomp profile)"
         }
     };
-    let cause = format!("this machine does not give `{}` ({})", wanted.word(), reasons.join("; "));
+    let cause = format!("it is `{}`, and {}", wanted.word(), not_given(reasons));
     Refusal::new("confine.level", cause, administrator).and(
         "to accept less, run `holdshort trust --unconfined`, or in CI add --unconfined to \
          --expect-policy",

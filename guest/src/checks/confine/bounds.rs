@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Confine, caches, hidden, keep, system};
+use super::{Confine, caches, hidden, system};
 use crate::checks::paths::is_within;
 use crate::places::{self, holds, join};
 use crate::process::Launch;
@@ -15,7 +15,7 @@ use crate::wit::types::Platform;
 
 /// Each input is a mount of its own, so that a write fails at once. With more, that would take
 /// longer than many a check. Then a write lands in the overlay, where it is seen and voids the run.
-pub const MAX_MOUNTED_INPUTS: usize = 500;
+pub const MAX_MOUNTED_FILES: usize = 500;
 /// No other has a level.
 pub(super) const LINUX: Platform = Platform::Linux;
 
@@ -26,17 +26,18 @@ pub struct Subject<'a> {
     pub top: &'a str,
     pub checkout: Option<&'a Checkout>,
     pub launch: &'a Launch,
-    /// Below the top. Nothing for a `versions` command, which runs before they are known.
-    pub inputs: Option<&'a [&'a str]>,
+    /// The inputs that are files, below the top.
+    pub files: &'a [&'a str],
+    /// The real paths of `keep`.
+    pub kept: &'a [String],
 }
 
 pub(super) type Places = BTreeMap<String, Access>;
 
 impl Subject<'_> {
-    /// An input at or below the real path `path`.
-    pub fn input_within(&self, path: &str) -> Option<&str> {
-        let folder = places::below(self.top, path)?;
-        self.inputs?.iter().copied().find(|input| folder.is_empty() || is_within(input, folder))
+    /// Whether the real path `folder` lies in the project, and has an input in it.
+    pub(super) fn has_inputs_in(&self, folder: &str) -> bool {
+        places::below(self.top, folder).is_some_and(|it| self.files.iter().any(|file| is_within(file, it)))
     }
 
     pub(super) fn variable(&self, name: &str) -> Option<&str> {
@@ -50,9 +51,6 @@ pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Res
     caches::add(&mut places, queries, subject, level);
     let others = if isolated { hidden::checkouts(queries, subject) } else { Ok(Vec::new()) };
     let secrets = hidden::secrets(queries, subject);
-    let inputs = subject.inputs.unwrap_or_default();
-    let kept = subject.confine.keep.iter().filter(|_| subject.inputs.is_some());
-    let kept = Vec::from_iter(kept.map(|kept| keep::folder(queries, top, kept, inputs.iter().copied())));
     let (others, secrets) = (others?, secrets?);
 
     let hidden = Vec::from_iter(secrets.iter().chain(&others));
@@ -68,15 +66,14 @@ pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Res
     places.insert(top.to_owned(), if isolated { Access::Overlaid } else { Access::Writable });
 
     let inside = Vec::from_iter(hidden.into_iter().filter(|path| holds(top, path)));
-    for path in kept {
-        let path = path?;
-        if let Some(hidden) = inside.iter().find(|it| holds(it, &path) || holds(&path, it)) {
+    for path in subject.kept {
+        if let Some(hidden) = inside.iter().find(|it| holds(it, path) || holds(path, it)) {
             let cause = format!("it overlaps {hidden}, which is hidden");
             return Err(Refusal::new(format_args!("keep: {path}"), cause, "keep another folder"));
         }
-        places.insert(path, Access::Writable);
+        places.insert(path.clone(), Access::Writable);
     }
-    let mounted = subject.inputs.filter(|inputs| isolated && inputs.len() <= MAX_MOUNTED_INPUTS);
+    let mounted = Some(subject.files).filter(|files| isolated && files.len() <= MAX_MOUNTED_FILES);
     let mounted = mounted.unwrap_or_default().iter().map(|input| join(top, input));
     let mounted = mounted.filter(|path| !inside.iter().any(|it| holds(it, path)));
     places.extend(mounted.map(|path| (path, Access::ReadOnly)));

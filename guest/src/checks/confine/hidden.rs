@@ -90,7 +90,7 @@ pub fn checkouts(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<Str
     let is_other = |top: &&str| {
         *top != ours.top
             && *top != subject.top
-            && subject.input_within(top).is_none()
+            && !subject.has_inputs_in(top)
             && !home.is_some_and(|home| holds(top, &home.path))
     };
     Ok(linked.chain(ours.main.as_deref()).filter(is_other).map(str::to_owned).collect())

@@ -7,7 +7,7 @@ use crate::refusal::Refusal;
 use crate::steps::needed;
 
 /// Its real path. `inputs` are below `top`, which is real.
-pub fn folder<'a>(
+pub fn kept_folder<'a>(
     queries: &Queries<'_>,
     top: &str,
     kept: &str,

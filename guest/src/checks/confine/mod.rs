@@ -1,10 +1,24 @@
 //! What a check may touch.
 
+mod advice;
+mod bounds;
+mod caches;
+mod changes;
+mod hidden;
+mod keep;
+mod system;
+
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::advice::{closed, not_given, too_low};
+pub use self::bounds::MAX_MOUNTED_FILES;
+pub(crate) use self::bounds::{Subject, bounds};
+pub(crate) use self::changes::changed_inputs;
+pub(crate) use self::keep::kept_folder;
 use super::fields::{self, MAX_ITEMS};
 use super::format::Format;
 use crate::json::{Node, Word, words};
+use crate::wit::confinement;
 
 words!(
     /// From least to most confined.
@@ -14,6 +28,16 @@ words!(
         Isolated = "isolated",
     }
 );
+
+impl Level {
+    pub fn to_apply(self) -> Option<confinement::Level> {
+        match self {
+            Self::None => None,
+            Self::Restricted => Some(confinement::Level::Restricted),
+            Self::Isolated => Some(confinement::Level::Isolated),
+        }
+    }
+}
 
 impl<'de> Deserialize<'de> for Level {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -6,11 +6,11 @@
 use super::evidence::{LISTINGS, LastBuild, Store};
 use super::job::Job;
 use super::stock::{Item, items, paired};
-use crate::checks::paths::is_within;
+use crate::checks::confine::kept_folder;
 use crate::digest::Digest;
 use crate::escape::visible;
 use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps, needed};
+use crate::steps::{Flow, Steps};
 use crate::summary::shortened;
 use crate::wit::steps::{Order, TouchOrder};
 
@@ -95,12 +95,8 @@ fn doubts(last: Option<(LastBuild, &[u8])>, listing: &[u8]) -> Doubts {
 fn empty_keep(steps: &mut Steps<'_>, job: &Job, listing: &[u8]) -> Flow<()> {
     let is_installed = |kept: &str| kept.rsplit('/').next().is_some_and(|it| INSTALLED.contains(&it));
     for kept in job.policy.confine.keep.iter().filter(|kept| !is_installed(kept)) {
-        let (subject, path) = (format!("keep: {kept}"), job.project.path(kept));
-        let real = steps.observe(|it| Ok(needed(&subject, it.resolve(&path))?.path.clone()))?;
-        if real != path || items(listing).any(|input| is_within(input.path, kept)) {
-            let fix = "keep only real folders of build output, which git ignores";
-            return Err(Refusal::new(subject, "it is a link, or holds an input", fix).into());
-        }
+        let (subject, inputs) = (format!("keep: {kept}"), || items(listing).map(|it| it.path));
+        let path = steps.observe(|it| kept_folder(it, &job.project.top, kept, inputs()))?;
         steps.carry_out(|| Order::Remove(path))?.map_err(|cause| {
             let cause = format!("it holds a build of other bytes, and was not removed: {cause}");
             Refusal::new(&subject, cause, "remove it yourself")

@@ -64,6 +64,9 @@ impl Reader<'_> {
     }
 
     fn flaw(&self, evidence: &Evidence) -> Option<&'static str> {
+        if evidence.confinement < self.job.least_level() {
+            return Some("its run was confined below confine.level");
+        }
         let max_age_ms = self.job.policy.max_age_ms?;
         match self.now_ms.checked_sub(evidence.started_at_ms) {
             None => Some("its run lies in the future"),

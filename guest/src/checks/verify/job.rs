@@ -1,6 +1,7 @@
 //! The checks that `verify` or `status` is asked about, from a policy that the user has seen.
 
 use super::commit;
+use crate::checks::confine::Level;
 use crate::checks::gate::review::{check_expected, check_fit};
 use crate::checks::gate::settings::{self, Settings};
 use crate::checks::policy::{self, Check, Policy};
@@ -64,6 +65,11 @@ impl Job {
         })?;
         let chosen = choose(&policy, &question.ids)?;
         Ok(Self { project, document, policy, settings, commit, unconfined, chosen })
+    }
+
+    /// The least confinement under which a check may run, and its evidence counts.
+    pub fn least_level(&self) -> Level {
+        if self.unconfined { Level::None } else { self.policy.confine.level }
     }
 
     /// In the policy's order, each with its index there.

@@ -1,5 +1,6 @@
 //! Launching a check or a `versions` command, and judging what was seen.
 
+use super::confined::{self, Order};
 use super::evidence::Evidence;
 use super::job::Job;
 use super::setup::Start;
@@ -10,7 +11,7 @@ use crate::process::{Ending, Launch, Outcome};
 use crate::refusal::Refusal;
 use crate::steps::{Flow, Steps};
 use crate::summary::command;
-use crate::wit::steps::LaunchOrder;
+use crate::wit::steps::Launched;
 
 /// The end of a check's output that is kept.
 const KEPT_BYTES: u32 = 1 << 20;
@@ -19,22 +20,30 @@ const VERSION_BYTES: u32 = 64 << 10;
 
 struct Seen<'a> {
     outcome: Outcome,
-    tail: &'a [u8],
+    launched: &'a Launched,
     level: Level,
 }
 
-/// What happened, and the end of the output.
+/// How a check is to run, besides what its definition says.
+pub struct Terms<'a> {
+    pub timeout_ms: u64,
+    pub show_output: bool,
+    pub listing: &'a [u8],
+    /// The best level that may still be had.
+    pub best: Level,
+}
+
+/// What happened, the end of the output, and why the run is void, if confinement shows that it is.
 pub fn check<'a>(
     steps: &mut Steps<'a>,
     job: &Job,
     ready: &Ready<'_>,
-    timeout_ms: u64,
-    show_output: bool,
-) -> Flow<(Evidence, &'a [u8])> {
+    Terms { timeout_ms, show_output, listing, best }: Terms<'_>,
+) -> Flow<(Evidence, &'a [u8], Option<String>)> {
     let (check, started_at_ms) = (ready.check, steps.now_ms);
     let launch = launch(&ready.start, &check.argv, timeout_ms, check.max_output_bytes);
-    let order = LaunchOrder { launch: launch.into(), show_output, tail_bytes: KEPT_BYTES };
-    let Seen { outcome, tail, level } = start(steps, job, order)?;
+    let order = Order { launch, show_output, tail_bytes: KEPT_BYTES, listing: Some(listing), best };
+    let Seen { outcome, launched, level } = start(steps, job, &order)?;
     let judged = CheckOutcome::of(check, &outcome, started_at_ms);
     let failure = match (judged.status, outcome.exit_code, outcome.signal) {
         (Status::Passed, ..) => None,
@@ -44,6 +53,7 @@ pub fn check<'a>(
         (Status::Failed, _, Some(signal)) => Some(format!("ended by signal {signal}")),
         _ => Some("it left a process running".to_owned()),
     };
+    let void = confined::thrown_away(job, listing, launched, failure.is_none());
     let evidence = Evidence {
         failure,
         started_at_ms,
@@ -52,19 +62,20 @@ pub fn check<'a>(
         output: None,
         output_bytes: outcome.out.bytes.saturating_add(outcome.err.bytes),
     };
-    Ok((evidence, tail))
+    Ok((evidence, &launched.tail, void))
 }
 
 /// The digests of what the command printed on both streams.
 pub fn version(steps: &mut Steps<'_>, job: &Job, at: Start, argv: &[String]) -> Flow<String> {
     let launch = launch(&at, argv, VERSION_MS, VERSION_BYTES.into());
-    let order = LaunchOrder { launch: launch.into(), show_output: false, tail_bytes: VERSION_BYTES };
-    let Seen { outcome, tail, .. } = start(steps, job, order)?;
+    let (tail_bytes, best) = (VERSION_BYTES, Level::Isolated);
+    let order = Order { launch, show_output: false, tail_bytes, listing: None, best };
+    let Seen { outcome, launched, .. } = start(steps, job, &order)?;
     let succeeded = outcome.ending == Ending::Exited && outcome.exit_code == Some(0);
     if let (true, Some(out), Some(err)) = (succeeded, outcome.out.digest, outcome.err.digest) {
         return Ok(format!("{out} {err}"));
     }
-    let said = String::from_utf8_lossy(tail);
+    let said = String::from_utf8_lossy(&launched.tail);
     let said = said.lines().find(|line| !line.trim().is_empty()).unwrap_or("nothing");
     Err(Refusal::new(
         format_args!("versions: {}", command(argv)),
@@ -86,13 +97,13 @@ fn launch(start: &Start, argv: &[String], timeout_ms: u64, max_output_bytes: u64
 }
 
 /// A command that did not start, or was cancelled, shows nothing about the project.
-fn start<'a>(steps: &mut Steps<'a>, _job: &Job, order: LaunchOrder) -> Flow<Seen<'a>> {
+fn start<'a>(steps: &mut Steps<'a>, job: &Job, order: &Order<'_>) -> Flow<Seen<'a>> {
     if !steps.session.runtime.is_supported() {
         let cause = "this process is set-uid, set-gid or traced";
         return Err(Refusal::new("runtime", cause, "run it as an ordinary process").into());
     }
     let (executable, cwd) = (order.launch.executable.clone(), order.launch.cwd.clone());
-    let launched = steps.launch(order)?;
+    let (level, launched) = confined::launch(steps, job, order)?;
     let outcome = Outcome { ended_ms: launched.duration_ms, ..(&launched.outcome).into() };
     let outcome = outcome.with(Some(&launched.details));
     match outcome.ending {
@@ -102,7 +113,7 @@ fn start<'a>(steps: &mut Steps<'a>, _job: &Job, order: LaunchOrder) -> Flow<Seen
             Err(Refusal::worded(&why.unwrap_or(executable + " could not be started")).into())
         }
         Ending::Exited | Ending::TimedOut | Ending::OutputLimit => {
-            Ok(Seen { outcome, tail: &launched.tail, level: Level::None })
+            Ok(Seen { outcome, launched, level })
         }
     }
 }

@@ -3,6 +3,7 @@
 mod caches;
 mod checkouts;
 mod commit;
+mod confined;
 mod environment;
 mod evidence;
 mod finding;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::evidence::Lost;
 use super::finding::{Finding, State};
 use super::job::Job;
-use crate::checks::confine::Level;
+use crate::checks::confine::{self, Level};
 use crate::escape::visible;
 use crate::json::{self, Word};
 use crate::summary::{counted, duration};
@@ -24,6 +24,9 @@ pub struct Verdict {
     pub checks: Vec<Line>,
     #[serde(skip)]
     lost: Lost,
+    /// What was closed to the checks that failed.
+    #[serde(skip)]
+    closed: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -60,7 +63,10 @@ impl Verdict {
         });
         let checks = Vec::from_iter(lines);
         let state = checks.iter().filter(|it| it.required).map(|it| it.state).max();
+        let failed = checks.iter().filter(|it| it.state == State::Failed);
+        let level = failed.filter_map(|it| it.confinement).max();
         Self {
+            closed: level.and_then(|level| confine::closed(&job.policy.confine, level)),
             format_version: 1,
             kind: "check-status",
             state: state.filter(|_| checks.len() == job.checks().count()).unwrap_or(State::Stale),
@@ -91,6 +97,7 @@ impl Verdict {
             let (state, id, details) = (line.state.word(), &line.id, line.details());
             let _ = writeln!(text, "{state:<8} {id:<width$}  {}", visible(&details));
         }
+        text.extend(self.closed.iter().map(|closed| format!("\nnote: {closed}\n")));
         let _ = writeln!(text, "\n{}", self.sentence());
         text
     }

@@ -11,6 +11,7 @@ use super::key::Key;
 use super::report::Verdict;
 use super::view::{Drift, Ready, View};
 use super::{caches, launch};
+use crate::checks::confine::Level;
 use crate::escape::visible;
 use crate::steps::{Flow, Steps};
 use crate::summary::command;
@@ -22,6 +23,8 @@ struct Attempt {
     evidence: Evidence,
     output: Option<String>,
     listing: String,
+    /// Why it is no evidence, whatever the project looks like now.
+    void: Option<String>,
 }
 
 struct Runner<'j> {
@@ -39,6 +42,7 @@ pub fn verify(steps: &mut Steps<'_>, question: &Question, force: bool) -> Flow<V
     let store = &runner.store;
     let mut view = View::observe(steps, job, None)?;
     let (mut runs, mut lost, mut guarded) = (BTreeMap::new(), None, None);
+    let mut best = Level::Isolated;
     for position in 0..view.checks.len() {
         let Some(ready) = view.checks.get(position) else { break };
         // A failure counts too if it came while we waited, so that both get one answer from one run.
@@ -59,7 +63,8 @@ pub fn verify(steps: &mut Steps<'_>, question: &Question, force: bool) -> Flow<V
         }
         guarded = Some(view.stock);
         let Some(ready) = view.checks.get(position) else { break };
-        let attempt = steps.fold(|steps| runner.attempt(steps, &view, ready))?;
+        let attempt = steps.fold(|steps| runner.attempt(steps, &view, ready, best))?;
+        best = attempt.evidence.confinement;
         let after = View::observe(steps, job, Some(&view))?;
         let (finding, unkept) = steps.fold(|steps| {
             runner.conclude(steps, ready, attempt, disturbance(&view, &after, position))
@@ -76,7 +81,7 @@ pub fn verify(steps: &mut Steps<'_>, question: &Question, force: bool) -> Flow<V
 }
 
 impl Runner<'_> {
-    fn attempt(&self, steps: &mut Steps<'_>, view: &View<'_, '_>, ready: &Ready<'_>) -> Flow<Attempt> {
+    fn attempt(&self, steps: &mut Steps<'_>, view: &View<'_, '_>, ready: &Ready<'_>, best: Level) -> Flow<Attempt> {
         let (check, store) = (ready.check, &self.store);
         let listing = steps.fold(|steps| store.keep_bytes(steps, LISTINGS, &view.stock.listing))?;
         let mut build = LastBuild { listing, started_at_ms: steps.now_ms, ended_at_ms: None };
@@ -85,23 +90,25 @@ impl Runner<'_> {
         let budget_ms = self.job.settings.as_ref().map_or(u64::MAX, |it| it.max_total_ms);
         let left_ms = budget_ms.saturating_sub(steps.now_ms.saturating_sub(self.began_at_ms));
         let timeout_ms = check.timeout_ms.min(left_ms);
-        let (evidence, tail) = launch::check(steps, self.job, ready, timeout_ms, self.show_output)?;
+        let (show_output, listing) = (self.show_output, &view.stock.listing);
+        let terms = launch::Terms { timeout_ms, show_output, listing, best };
+        let (evidence, tail, void) = launch::check(steps, self.job, ready, terms)?;
         build.ended_at_ms = Some(steps.now_ms);
         store.keep_build(steps, &build)?;
         let kept = (!tail.is_empty()).then(|| steps.fold(|it| store.keep_bytes(it, OUTPUT, tail)));
         let evidence = Evidence { output: kept.transpose()?, ..evidence };
         let shown = if self.show_output { Shown::Nothing } else { Shown::EndIfFailed };
-        Ok(Attempt { output: shown.excerpt(&evidence, tail), evidence, listing: build.listing })
+        Ok(Attempt { output: shown.excerpt(&evidence, tail), evidence, listing: build.listing, void })
     }
 
     fn conclude(
         &self,
         steps: &mut Steps<'_>,
         ready: &Ready<'_>,
-        Attempt { evidence, output, listing }: Attempt,
+        Attempt { evidence, output, listing, void }: Attempt,
         disturbance: Option<String>,
     ) -> Flow<(Finding, Lost)> {
-        if let Some(why) = disturbance {
+        if let Some(why) = disturbance.or(void.map(|it| format!("while it ran: {it}"))) {
             return Ok((Finding { evidence: Err(why), ran: true, output }, None));
         }
         let run = LastRun { key: ready.key.clone(), listing };

@@ -1,0 +1,22 @@
+//! Writes to inputs that only the overlay saw.
+
+use std::collections::HashSet;
+
+use crate::checks::paths::folders_above;
+use crate::places;
+use crate::summary::shortened;
+
+/// A phrase that names them, if there are any. `changed` are the host's paths; `inputs` are below `top`.
+pub fn changed_inputs<'a>(
+    top: &str,
+    changed: &[String],
+    inputs: impl Iterator<Item = &'a str>,
+) -> Option<String> {
+    let changed: HashSet<&str> = changed.iter().filter_map(|path| places::below(top, path)).collect();
+    if changed.is_empty() {
+        return None;
+    }
+    let is_changed = |input: &&str| folders_above(input).chain([*input]).any(|it| changed.contains(it));
+    let inputs = Vec::from_iter(inputs.filter(is_changed));
+    (!inputs.is_empty()).then(|| format!("it changed {}, which was thrown away", shortened(&inputs)))
+}

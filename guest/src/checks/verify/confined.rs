@@ -1,0 +1,77 @@
+//! Launching at the best level that the machine gives, and never below the one that is accepted.
+
+use super::job::Job;
+use super::stock::{Item, items};
+use crate::checks::confine::{self, Level, Subject};
+use crate::escape::visible;
+use crate::json::Word;
+use crate::process::Launch;
+use crate::refusal::Refusal;
+use crate::steps::{Flow, Steps};
+use crate::wit::confinement::Achieved;
+use crate::wit::steps::{LaunchOrder, Launched};
+use crate::wit::types::Platform;
+
+pub struct Order<'a> {
+    pub launch: Launch,
+    pub show_output: bool,
+    pub tail_bytes: u32,
+    /// The inputs. A `versions` command runs before they are known, and keeps nothing.
+    pub listing: Option<&'a [u8]>,
+    /// No better level is tried, since an earlier launch did not get it.
+    pub best: Level,
+}
+
+pub fn launch<'a>(steps: &mut Steps<'a>, job: &Job, order: &Order<'_>) -> Flow<(Level, &'a Launched)> {
+    let (confine, top) = (&job.policy.confine, job.project.top.as_str());
+    let inputs = || items(order.listing.unwrap_or_default());
+    let kept: Vec<String> = steps.observe(|queries| {
+        let kept = confine.keep.iter().filter(|_| order.listing.is_some());
+        let kept = kept.map(|kept| confine::kept_folder(queries, top, kept, inputs().map(|it| it.path)));
+        Vec::from_iter(kept).into_iter().collect()
+    })?;
+    let files = Vec::from_iter(inputs().filter(Item::is_file).map(|it| it.path));
+    let checkout = job.project.checkout.as_ref();
+    let subject = Subject { confine, top, checkout, launch: &order.launch, files: &files, kept: &kept };
+
+    let is_linux = steps.platform() == Platform::Linux;
+    let best = if is_linux { order.best } else { Level::None };
+    let mut reasons = Vec::new();
+    for &level in Level::ALL.iter().rev().filter(|it| (job.least_level()..=best).contains(it)) {
+        let bounds = level.to_apply().map(|it| steps.observe(|queries| confine::bounds(queries, &subject, it)));
+        let launched = steps.launch(LaunchOrder {
+            launch: order.launch.clone().into(),
+            bounds: bounds.transpose()?,
+            show_output: order.show_output,
+            tail_bytes: order.tail_bytes,
+        })?;
+        let cause = match (&launched.confinement, level) {
+            (Some(Achieved::Unavailable(reason)), _) => {
+                reasons.push(format!("`{}` ({reason})", level.word()));
+                continue;
+            }
+            (Some(Achieved::Failed(cause)), _) => cause,
+            (None, Level::Restricted | Level::Isolated) => "the host did not apply the bounds",
+            (Some(Achieved::Applied(_)) | None, _) => {
+                if !reasons.is_empty() && order.listing.is_some() {
+                    steps.say(format!("note: {}\n", visible(&confine::not_given(&reasons))))?;
+                }
+                return Ok((level, launched));
+            }
+        };
+        let cause = format!("it could not be confined, so it did not run: {cause}");
+        return Err(Refusal::new(&order.launch.executable, cause, "mend that, and run it again").into());
+    }
+    Err(confine::too_low(confine.level, &reasons).into())
+}
+
+/// Why a run is no evidence, though the project is as it was: what it read may have been its own edit.
+pub fn thrown_away(job: &Job, listing: &[u8], launched: &Launched, passed: bool) -> Option<String> {
+    match &launched.confinement {
+        Some(Achieved::Applied(Some(changed))) => {
+            confine::changed_inputs(&job.project.top, changed, items(listing).map(|it| it.path))
+        }
+        Some(_) if passed => Some("what it changed could not be told".to_owned()),
+        _ => None,
+    }
+}
