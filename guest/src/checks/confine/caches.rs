@@ -36,15 +36,15 @@ pub fn add(places: &mut Places, queries: &Queries<'_>, subject: &Subject<'_>, le
     let mut caches = Vec::new();
     for (variable, in_home, parts) in CACHES {
         let moved = variable.and_then(|name| moved(queries, subject, name));
+        // Go, for one, fails where it cannot make its cache.
+        let is_made = parts.is_empty() && (moved.is_some() || variable == Some(XDG));
         let Some(folder) = moved.or_else(|| Some(join(home?, in_home?))) else { continue };
         let paths = match level {
             Level::Restricted if !parts.is_empty() => parts.iter().map(|it| join(&folder, it)).collect(),
             _ => vec![folder],
         };
-        // Go fails where it cannot make its cache.
-        let is_made = |kind: FileKind| kind == FileKind::Missing && variable == Some(XDG);
         let real = paths.iter().filter_map(|path| queries.resolve(path).ok());
-        caches.extend(real.filter(|it| it.kind == FileKind::Directory || is_made(it.kind)));
+        caches.extend(real.filter(|it| it.kind == FileKind::Directory || is_made && it.kind == FileKind::Missing));
     }
     let (guarded, access) = match level {
         Level::Isolated => (Vec::new(), Access::Overlaid),
