@@ -23,6 +23,7 @@ pub mod queries;
 mod refusal;
 mod runtime;
 mod secrets;
+pub mod search_path;
 pub mod source;
 mod state;
 mod steps;

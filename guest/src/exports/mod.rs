@@ -4,6 +4,7 @@ mod authoring;
 mod execution;
 mod gate;
 mod verification;
+mod launching;
 mod sources;
 
 use crate::documents::capture;

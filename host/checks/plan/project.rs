@@ -8,7 +8,7 @@ use crate::cancel::Cancel;
 use crate::engine::wit::checks::{PlanFacts, WantedFile};
 use crate::engine::wit::gate::ProjectFile;
 use crate::engine::wit::sources::{Source, Times};
-use crate::engine::wit::tree::Snapshot;
+use crate::engine::wit::tree::{Entry, Node, Snapshot};
 use crate::engine::wit::types::{Document, Output, ReadFailure};
 use crate::engine::{Budget, Engine};
 use crate::observe::{self, Folder, Progress, Reader, Runner, Survey};
@@ -35,7 +35,9 @@ impl Project {
     pub fn observe(&self, engine: &mut Engine, cancel: &Cancel) -> Result<Facts> {
         let mut facts = Facts::unobserved(self.config.clone());
         let target = Folder::open(&self.target);
-        facts.plan.target_failure = target.as_ref().err().copied();
+        if let Err(failure) = target {
+            facts.fail_target(&self.target, failure);
+        }
         let wanted =
             engine.checks(|it, store| it.call_locate_policy(store, self.config.as_deref()))?;
         let (Ok(target), Some(wanted)) = (&target, wanted) else { return Ok(facts) };
@@ -60,6 +62,12 @@ impl Facts {
             policy_again: UNREAD,
         };
         Self { plan, source: Source::Git(Vec::new()), times: Vec::new() }
+    }
+
+    pub fn fail_target(&mut self, given: &Path, failure: ReadFailure) {
+        self.plan.target_failure = Some(failure);
+        let path = given.display().to_string();
+        self.plan.working_directories.push(Entry { path, node: Node::Failed(failure) });
     }
 
     /// Observes the inputs of the policy that is here already. False if it asks for none.

@@ -83,7 +83,7 @@ impl Machine {
             return command.output().unwrap().into();
         }
         intercept(command, &[libc::SYS_landlock_create_ruleset], |call| match call.arguments[2] {
-            ASK_VERSION => Reply::Give(self.landlock()),
+            ASK_VERSION => Reply::Return(self.landlock()),
             _ => Reply::Proceed,
         })
     }

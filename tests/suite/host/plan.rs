@@ -75,7 +75,7 @@ fn takes_a_target_and_a_config_below_it() {
 #[test]
 fn both_formats_refuse_a_broken_policy() {
     for (pointer, value, cause) in [
-        ("/format_version", json!(3), "format_version"),
+        ("/format_version", json!(99), "format_version"),
         ("/kind", json!("policy"), "check-policy"),
         ("/input", json!([]), "unknown key"),
         ("/inputs", json!([]), "inputs"),

@@ -18,7 +18,8 @@ pub struct Admitted<'a> {
 
 impl<'a> Admitted<'a> {
     pub fn of(facts: &'a PlanFacts, source: &'a Source) -> Result<Self, Refusal> {
-        check_target(facts.target_failure)?;
+        let given = facts.working_directories.first().map(|entry| entry.path.as_str());
+        check_target(facts.target_failure, given)?;
         let (config, policy) = read_policy(facts.config.as_deref(), &facts.policy)?;
         let entries = &facts.snapshot.entries;
         let tree = match (source, policy.source) {

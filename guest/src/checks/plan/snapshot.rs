@@ -9,6 +9,7 @@ use crate::checks::format::{Format, LIFTED};
 use crate::checks::paths;
 use crate::checks::policy::{Policy, Source};
 use crate::digest::Digest;
+use crate::escape::visible_bytes;
 use crate::json::{Word, words};
 use crate::refusal::Refusal;
 use crate::wit::tree::{Content, Entry, Node, Step};
@@ -75,21 +76,29 @@ pub fn admit<'a>(policy: &Policy, entries: &'a [Entry]) -> Result<Tree<'a>, Refu
             None => refusal,
         });
     }
-    let entries = by_path(entries);
+    let mut entries = by_path(entries);
 
     // A walk that was stopped leaves files unread, so its cause is looked for first.
     let mut walk = Walk::new(&scope);
-    let steps =
-        entries.iter().map(|(_, entry)| walk.admit(entry)).collect::<Result<Vec<_>, _>>()?;
+    let (mut tree, mut steps) = (Tree::default(), Vec::with_capacity(entries.len()));
+    for (_, entry) in &entries {
+        let step = walk.admit(entry)?;
+        match entry.node {
+            // It was admitted, so it is excluded.
+            Node::ForeignName(_) => tree.excluded.push(visible_bytes(&entry.full_path()).into()),
+            _ => steps.push(step),
+        }
+    }
+    entries.retain(|(_, entry)| !matches!(entry.node, Node::ForeignName(_)));
     check_shape(&scope.roots, &entries, &steps)?;
 
-    let mut tree = Tree::default();
     for ((origin, entry), step) in entries.into_iter().zip(steps) {
         match step {
             Step::Skip => tree.excluded.push(entry.path.as_str().into()),
             _ => tree.push(origin, input(policy.format, entry)?),
         }
     }
+    tree.excluded.sort();
     Ok(tree)
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::conversion::{Conversion, READ_ATTRIBUTES, READ_SETTINGS};
 use super::runs::{FETCH, Git, Halt, limited, meets};
-use super::{SUBMODULE, fields_and_name, path_of, require_text};
+use super::{path_of, require_text};
 use crate::checks::exclude::Matcher;
 use crate::checks::paths::{self, ROOT, folders_above};
 use crate::checks::plan::snapshot::{Input, InputKind, Tree};
@@ -18,6 +18,7 @@ use crate::wit::sources::{Commit, GitAnswer};
 use crate::wit::tree::{Content, Entry, File, Node};
 use crate::wit::types::Platform;
 
+const SUBMODULE: &str = "160000";
 const HASHING_MS: u32 = 3_600_000;
 /// A sparse index would hide the attributes of the folders that are not checked out.
 const WHOLE_INDEX: [&str; 4] = ["-c", "core.sparseCheckout=false", "-c", "index.sparse=false"];
@@ -112,7 +113,8 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn record(&mut self, tree: &GitAnswer, record: &'a [u8]) -> Result<Option<Blob<'a>>, Refusal> {
-        let (fields, name) = fields_and_name(record).ok_or_else(|| tree.unreadable())?;
+        let mut parts = record.splitn(2, |byte| *byte == b'\t');
+        let (fields, name) = parts.next().zip(parts.next()).ok_or_else(|| tree.unreadable())?;
         let mut words = str::from_utf8(fields).unwrap_or_default().split_ascii_whitespace();
         let [Some(mode), _, Some(id), Some(size)] = std::array::from_fn(|_| words.next()) else {
             return Err(tree.unreadable());
@@ -123,7 +125,7 @@ impl<'a> Reader<'a, '_> {
             return Ok(None);
         }
         require_text(&tree.folder, name)?;
-        if mode.as_bytes() == SUBMODULE {
+        if mode == SUBMODULE {
             self.check_path(&path)?;
             self.folder(&path)?;
             self.git.enter(&path)?;

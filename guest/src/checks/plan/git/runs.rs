@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::checks::git::records;
 use crate::checks::paths::{self, ROOT};
 use crate::refusal::Refusal;
 use crate::wit::sources::{GitAnswer, GitExit, GitOutcome, GitRun};
@@ -176,12 +177,7 @@ impl GitAnswer {
         &self,
         fix: &str,
     ) -> Result<impl Iterator<Item = &[u8]> + use<'_>, Refusal> {
-        let printed = self.printed(fix)?;
-        if printed.last().is_some_and(|last| *last != 0) {
-            return Err(self.unreadable());
-        }
-        let records = printed.split_inclusive(|byte| *byte == 0);
-        Ok(records.filter_map(|record| Some(record.split_last()?.1)))
+        records(self.printed(fix)?).ok_or_else(|| self.unreadable())
     }
 
     /// Of [`Git::place`]: whether a working tree starts in the folder. The target must be in one.

@@ -1,4 +1,4 @@
-//! Running git as the evaluator orders.
+//! Running git as the evaluator orders. The launcher would not do: it gives a child no input.
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -6,19 +6,17 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, OnceLock, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
 
 use tempfile::TempDir;
 
-use super::file::CHUNK_BYTES;
-use super::folder::Folder;
-use super::hash::Sha256;
-use super::{parallel, paths};
+use super::program::Program;
 use crate::cancel::Cancel;
-use crate::engine::wit::authoring::Presence;
 use crate::engine::wit::sources::{GitAnswer, GitExit, GitOutcome, GitRun};
 use crate::engine::wit::types::{Document, ReadFailure};
+use crate::observe::file::CHUNK_BYTES;
+use crate::observe::{Folder, Sha256, parallel};
 
 const MAX_ERROR_BYTES: u64 = 64 << 10;
 const CANCEL_CHECK: Duration = Duration::from_millis(50);
@@ -27,7 +25,7 @@ pub struct Runner<'a> {
     path: &'a Path,
     target: &'a Folder,
     cancel: &'a Cancel,
-    program: OnceLock<Option<PathBuf>>,
+    program: OnceLock<Option<Program>>,
     /// By the folder that git runs in.
     scratch: Mutex<BTreeMap<String, TempDir>>,
 }
@@ -56,16 +54,13 @@ impl<'a> Runner<'a> {
     }
 
     fn run(&self, run: &GitRun) -> io::Result<GitOutcome> {
-        let program = self.program.get_or_init(|| find(self.path)).as_ref();
-        let mut command = Command::new(program.ok_or_else(|| io::Error::other("not on PATH"))?);
+        let program = self.program.get_or_init(|| Program::find(self.path)).as_ref();
+        let program =
+            program.ok_or_else(|| io::Error::other("not on PATH, outside the project"))?;
+        let mut command = Command::new(&program.executable);
         command.arg("-C").arg(self.path.join(&run.folder)).args(&run.args);
-        for (name, _) in env::vars_os() {
-            let upper = name.to_string_lossy().to_ascii_uppercase();
-            if upper.starts_with("GIT_") && !upper.starts_with("GIT_CONFIG_") {
-                command.env_remove(name);
-            }
-        }
-        command.envs(run.variables.iter().map(|(name, value)| (name, value)));
+        command.env_clear().envs(program.env.iter().cloned());
+        command.envs(run.variables.iter().cloned());
         if run.scratch_index {
             command.env("GIT_INDEX_FILE", self.scratch_index(&run.folder)?);
         }
@@ -122,16 +117,6 @@ impl<'a> Runner<'a> {
         }
         Err(io::Error::other("cancelled"))
     }
-}
-
-/// The first git on PATH that the project cannot have supplied.
-fn find(target: &Path) -> Option<PathBuf> {
-    let target = fs::canonicalize(target).ok()?;
-    let is_outside = |path: &Path| fs::canonicalize(path).is_ok_and(|it| !it.starts_with(&target));
-    env::split_paths(&env::var_os("PATH")?)
-        .filter(|folder| folder.is_absolute())
-        .map(|folder| folder.join("git").with_extension(env::consts::EXE_EXTENSION))
-        .find(|path| paths::presence(path) == Presence::Executable && is_outside(path))
 }
 
 fn bounded(from: impl Read, max_bytes: u32) -> io::Result<Document> {
