@@ -11,7 +11,7 @@ impl From<wit::Launch> for Launch {
     fn from(launch: wit::Launch) -> Self {
         let wit::Launch { executable, args, cwd, env, timeout_ms, max_output_bytes } = launch;
         let timeout = Duration::from_millis(timeout_ms);
-        Self { executable, args, cwd, env, timeout, max_output_bytes }
+        Self { executable, args, cwd, env, timeout, max_output_bytes, confinement: None }
     }
 }
 

@@ -3,6 +3,7 @@
 //! The caller's thread reads the child's output. A second thread owns the child from its start to
 //! its reaping, so the bounds hold whatever the caller does with that output.
 
+pub mod confine;
 mod facts;
 mod model;
 mod supervisor;

@@ -3,6 +3,8 @@
 use std::io;
 use std::time::{Duration, Instant};
 
+use super::confine::Confinement;
+
 /// Start exactly this, with no shell and no stdin.
 pub struct Launch {
     pub executable: String,
@@ -13,6 +15,8 @@ pub struct Launch {
     pub timeout: Duration,
     /// Over both streams.
     pub max_output_bytes: u64,
+    /// With none, the child has the user's rights.
+    pub confinement: Option<Confinement>,
 }
 
 pub struct Outcome {
@@ -73,7 +77,7 @@ pub struct StartError {
 pub enum Step {
     /// Making the pipes, the supervising thread and the process.
     Create,
-    /// Giving the child its own session, streams and signals.
+    /// Giving the child its own session, streams and signals, and confining it.
     Detach,
     EnterDirectory,
     Execute,

@@ -7,8 +7,16 @@ use crate::process::{self, Options, Tail};
 pub fn run(order: LaunchOrder, cancel: &Cancel) -> Launched {
     let mut tail = Tail::new(order.tail_bytes);
     let on_output = &mut |_, bytes: &[u8]| tail.push(bytes);
-    let outcome = process::launch(&order.launch.into(), Options { cancel, show_output: order.show_output, on_output });
+    let options = Options { cancel, show_output: order.show_output, on_output };
+    let (outcome, confinement) = match order.bounds {
+        Some(bounds) => {
+            let (outcome, achieved) = process::confine::launch(order.launch.into(), bounds, options);
+            (outcome, Some(achieved))
+        }
+        None => (process::launch(&order.launch.into(), options), None),
+    };
     Launched {
+        confinement,
         outcome: outcome.fact(),
         details: outcome.details(),
         duration_ms: outcome.ended.duration_since(outcome.started).as_millis() as u64,

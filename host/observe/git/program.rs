@@ -97,6 +97,7 @@ impl<'a> Git<'a> {
         let work_tree = format!("--work-tree={}", place.top.display());
         let ceiling = place.top.parent().map(|it| it.display().to_string()).unwrap_or_default();
         let launch = Launch {
+            confinement: None,
             executable: self.executable.clone(),
             args: OPTIONS
                 .iter()

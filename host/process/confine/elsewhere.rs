@@ -1,12 +1,11 @@
 //! Only Linux confines.
 
-use super::super::Launch;
 use crate::engine::wit::confinement::{Achieved, Bounds};
 
 pub enum Confinement {}
 
 impl Confinement {
-    pub fn prepare(_: Bounds, _: &mut Launch) -> Result<Self, Achieved> {
+    pub fn prepare(_: Bounds, _: &mut Vec<(String, String)>) -> Result<Self, Achieved> {
         Err(Achieved::Unavailable("this system is not Linux".to_owned()))
     }
 

@@ -1,7 +1,8 @@
 //! From fork to exec: the child gets what the launch names, and nothing else of ours.
 //!
 //! Other threads may have held locks at the fork. So [`Setup::new`] makes, in the parent, all that
-//! allocates, and the steps of [`Setup::become_child`] make only system calls.
+//! allocates, and the steps of [`Setup::become_child`] make only system calls. Confinement is the
+//! exception, and says why it may be.
 #![expect(unsafe_code, reason = "these system calls have no safe interface")]
 
 use std::convert::Infallible;
@@ -13,13 +14,14 @@ use std::{iter, mem, ptr};
 
 use rustix::process::{Pid, Resource, chdir, getpid, getrlimit, setsid};
 
+use crate::process::confine::Confinement;
 use crate::process::model::{Launch, StartError, Step};
 
 const LAST_SIGNAL: c_int = 64;
 /// Where the search for descriptors stops when the limit is higher, or there is none.
 const MOST_DESCRIPTORS: u64 = 1 << 20;
 
-pub struct Setup {
+pub struct Setup<'a> {
     parent: Pid,
     /// Stdin, stdout and stderr. Our own three are always open, so these have higher numbers.
     streams: [OwnedFd; 3],
@@ -27,14 +29,16 @@ pub struct Setup {
     path: CString,
     arguments: Strings,
     variables: Strings,
+    confinement: Option<&'a Confinement>,
 }
 
-impl Setup {
-    pub fn new(launch: &Launch, [out, err]: [PipeWriter; 2]) -> Result<Self, StartError> {
+impl<'a> Setup<'a> {
+    pub fn new(launch: &'a Launch, [out, err]: [PipeWriter; 2]) -> Result<Self, StartError> {
         let Launch { executable, args, cwd, env, .. } = launch;
         let make = || -> io::Result<Self> {
             Ok(Self {
                 parent: getpid(),
+                confinement: launch.confinement.as_ref(),
                 streams: [File::open("/dev/null")?.into(), out.into(), err.into()],
                 directory: CString::new(cwd.as_str())?,
                 path: CString::new(executable.as_str())?,
@@ -48,6 +52,9 @@ impl Setup {
     /// Every step between fork and exec, in order. The first that fails ends the start.
     pub fn become_child(&self) -> Result<Infallible, StartError> {
         self.detach().map_err(|error| Step::Detach.failed(error))?;
+        if let Some(confinement) = self.confinement {
+            confinement.enter().map_err(|error| Step::Detach.failed(error))?;
+        }
         chdir(&self.directory).map_err(|error| Step::EnterDirectory.failed(error))?;
         // SAFETY: all three are terminated as `execve` wants, and outlive the call.
         unsafe {

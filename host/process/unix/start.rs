@@ -22,7 +22,7 @@ pub fn start(launch: &Launch, writers: [PipeWriter; 2]) -> Result<Pid, StartErro
     // SAFETY: no handler is installed. If whoever started us ignored this signal, the kernel would
     // reap our children and free their ids behind our back.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };
-    // SAFETY: the child neither allocates nor locks. It makes only system calls, and never returns.
+    // SAFETY: the child takes no lock that another thread may have held, and never returns.
     let child = match unsafe { libc::fork() } {
         -1 => None,
         0 => {

@@ -6,7 +6,8 @@ use crate::queries::Queries;
 use crate::wit::confinement::{Access, Level};
 use crate::wit::queries::FileKind;
 
-pub const TEMP: &str = "/tmp";
+const TEMP: &str = "/tmp";
+const TEMP_VARIABLES: [&str; 3] = ["TMPDIR", "TMP", "TEMP"];
 const SHARED_MEMORY: &str = "/dev/shm";
 const TEMP_FOLDERS: [&str; 3] = [TEMP, "/var/tmp", SHARED_MEMORY];
 const SERVICE_FOLDERS: [&str; 2] = ["/run", "/var/run"];
@@ -41,6 +42,12 @@ pub fn places(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Pla
     places
 }
 
+/// For an isolated check, to which the user's own temp folder is read-only.
+pub fn use_private_temp(env: &mut Vec<(String, String)>) {
+    env.retain(|(name, _)| !TEMP_VARIABLES.contains(&name.as_str()));
+    env.push(("TMPDIR".to_owned(), TEMP.to_owned()));
+}
+
 pub fn temp_parent(queries: &Queries<'_>) -> String {
     let named = places::folder_variable(queries, LINUX, "TMPDIR").ok().flatten();
     let real = named.iter().map(String::as_str).chain([TEMP]).filter_map(|it| found(queries, it));
@@ -50,7 +57,8 @@ pub fn temp_parent(queries: &Queries<'_>) -> String {
 /// Each file and folder that the launch names, and each link on the way to one.
 fn needed<'a>(queries: &Queries<'a>, subject: &Subject<'_>) -> Vec<&'a str> {
     let launch = subject.launch;
-    let named = (launch.env.iter().flat_map(|(_, value)| value.split(':')))
+    let variables = launch.env.iter().filter(|(name, _)| !TEMP_VARIABLES.contains(&name.as_str()));
+    let named = (variables.flat_map(|(_, value)| value.split(':')))
         .chain(launch.args.iter().map(String::as_str))
         .chain([launch.executable.as_str(), subject.top])
         .chain(subject.checkout.into_iter().flat_map(|it| [it.top.as_str(), &it.common]))

@@ -39,8 +39,12 @@ pub fn launch<'a>(steps: &mut Steps<'a>, job: &Job, order: &Order<'_>) -> Flow<(
     let mut reasons = Vec::new();
     for &level in Level::ALL.iter().rev().filter(|it| (job.least_level()..=best).contains(it)) {
         let bounds = level.to_apply().map(|it| steps.observe(|queries| confine::bounds(queries, &subject, it)));
+        let mut launch = order.launch.clone();
+        if level == Level::Isolated {
+            confine::use_private_temp(&mut launch.env);
+        }
         let launched = steps.launch(LaunchOrder {
-            launch: order.launch.clone().into(),
+            launch: launch.into(),
             bounds: bounds.transpose()?,
             show_output: order.show_output,
             tail_bytes: order.tail_bytes,

@@ -30,7 +30,6 @@ use seccompiler::BpfProgram;
 use self::report::{Attempt, Fault, Report};
 use self::temp::TempFolder;
 use crate::engine::wit::confinement::{Access, Achieved, Bounds, Level, Place};
-use crate::process::Launch;
 
 pub struct Confinement {
     bounds: Bounds,
@@ -41,7 +40,7 @@ pub struct Confinement {
 
 impl Confinement {
     /// All that comes before the fork.
-    pub fn prepare(mut bounds: Bounds, launch: &mut Launch) -> Result<Self, Achieved> {
+    pub fn prepare(mut bounds: Bounds, env: &mut Vec<(String, String)>) -> Result<Self, Achieved> {
         landlock::require(bounds.level)?;
         let filter = seccomp::filter(&bounds)?;
         for Place { path, access } in &bounds.places {
@@ -52,8 +51,8 @@ impl Confinement {
         }
         let temp = bounds.temp_parent.as_deref().map(TempFolder::new_in).transpose()?;
         if let Some(path) = temp.as_ref().map(TempFolder::path) {
-            launch.env.retain(|(name, _)| name != "TMPDIR");
-            launch.env.push(("TMPDIR".to_owned(), path.to_owned()));
+            env.retain(|(name, _)| name != "TMPDIR");
+            env.push(("TMPDIR".to_owned(), path.to_owned()));
             bounds.places.push(Place { path: path.to_owned(), access: Access::Writable });
         }
         Ok(Self { bounds, filter, temp, report: Report::new()? })
