@@ -53,6 +53,10 @@ pub fn send(bytes: &[u8]) {
     CHANGED.notify_all();
 }
 
+pub fn note(text: &str) {
+    send(text.as_bytes());
+}
+
 /// Waits for all that was sent, or until `give_up`. Says whether nothing is left.
 pub fn flush(mut give_up: impl FnMut() -> bool) -> bool {
     let mut queue = lock();

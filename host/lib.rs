@@ -1,12 +1,14 @@
 //! Holdshort says exactly what may run and on which bytes.
 //!
 //! Every rule lives in an embedded WebAssembly component that imports nothing. This library reads
-//! files and probes the process for it. Nothing here launches a command.
+//! files and probes the process for it. It launches only git, and for [`status`] the `versions`
+//! commands of a trusted policy.
 //!
 //! | To | Use |
 //! |---|---|
+//! | judge a shell string | [`CommandRules`] |
 //! | decide on bytes that you hold | [`Evaluator::decide`] |
-//! | do what a command does, and get what it prints | [`check_route`], [`check_catalog`], [`plan_checks`], [`replay`] |
+//! | do what a command does, and get what it prints | [`check_route`], [`check_catalog`], [`plan_checks`], [`status`], [`replay`] |
 //! | run the component yourself | [`COMPONENT`], [`WIT`] |
 //!
 //! ```
@@ -33,28 +35,31 @@ mod cancel;
 mod checks;
 #[cfg(feature = "cli")]
 mod cli;
-#[cfg(feature = "cli")]
+mod commands;
 mod console;
 mod documents;
 mod engine;
 mod observe;
-#[cfg(feature = "cli")]
 mod process;
 #[cfg(feature = "cli")]
+mod prompt;
 mod replace;
 mod report;
 #[cfg(feature = "cli")]
 mod signals;
+mod state;
+mod steps;
 mod watch;
 
 pub use actions::{
     CatalogRoute, Decision, Evaluator, Platform, Route, Undecided, check_catalog, check_route,
 };
 pub use cancel::Cancel;
-pub use checks::plan_checks;
+pub use checks::{plan_checks, status};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
+pub use commands::{CommandDecision, CommandRules, CommandVerdict};
 pub use documents::replay::replay;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -23,6 +23,14 @@ pub struct LockedFolder<'a> {
     lock: File,
 }
 
+/// Who may read a file that did not exist before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Readers {
+    Owner,
+    /// Whoever the umask lets.
+    Usual,
+}
+
 /// New content that is on disk beside its file. Dropping it leaves the file as it was.
 pub struct Staged<'a> {
     folder: &'a LockedFolder<'a>,
@@ -47,7 +55,12 @@ impl<'a> LockedFolder<'a> {
         }
     }
 
-    pub fn stage(&'a self, file: &'a Path, content: &[u8]) -> io::Result<Staged<'a>> {
+    pub fn stage(
+        &'a self,
+        file: &'a Path,
+        content: &[u8],
+        if_new: Readers,
+    ) -> io::Result<Staged<'a>> {
         let old = match fs::symlink_metadata(file) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             found => Some(found?),
@@ -58,13 +71,18 @@ impl<'a> LockedFolder<'a> {
         }
         let _ = fs::remove_file(&path);
         let mut options = OpenOptions::new();
+        let is_private = old.is_some() || if_new == Readers::Owner;
         #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, PRIVATE);
+        std::os::unix::fs::OpenOptionsExt::mode(
+            &mut options,
+            if is_private { PRIVATE } else { 0o666 },
+        );
         let mut new = options.write(true).create_new(true).open(&path)?;
         let staged = Staged { folder: self, temporary: TempPath::try_from_path(path)?, file };
         new.write_all(content)?;
         match old {
             Some(old) => access::inherit(&new, file, &old)?,
+            None if !is_private => {}
             // The umask may have taken the owner's own rights.
             #[cfg(unix)]
             None => new.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(PRIVATE))?,

@@ -22,7 +22,8 @@ fn project(files: usize) -> Result<Tree> {
         json!({"id": format!("check{index}"), "argv": ["true"], "inputs": [inputs]})
     };
     let checks = Vec::from_iter((0..CHECKS).map(check));
-    let policy = json!({"format_version": 3, "kind": "check-policy", "scope": "git", "checks": checks});
+    let policy =
+        json!({"format_version": 3, "kind": "check-policy", "scope": "git", "checks": checks});
     fs::create_dir(tree.path().join(".agentic"))?;
     fs::write(tree.path().join(".agentic/checks.json"), policy.to_string())?;
     run(Command::new("git").args(["init", "-q"]).current_dir(tree.path()))?;

@@ -26,9 +26,9 @@ mod secrets;
 pub mod search_path;
 pub mod source;
 mod state;
-mod steps;
+pub mod steps;
 mod summary;
-//pub mod trust;
+pub mod trust;
 mod variables;
 
 #[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]

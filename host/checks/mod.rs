@@ -4,10 +4,11 @@ pub mod gate;
 #[cfg(feature = "cli")]
 mod init;
 mod plan;
-#[allow(dead_code, reason = "no command asks yet")]
+mod status;
 pub mod stock;
 
 #[cfg(feature = "cli")]
 pub use init::init;
 pub use plan::project::{self, Project};
 pub use plan::{capture_plan, plan, plan_checks};
+pub use status::status;

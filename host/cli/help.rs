@@ -4,11 +4,12 @@ use std::fmt::Write;
 
 use clap::Command;
 
-const GROUPS: [(&str, &[&str]); 6] = [
+const GROUPS: [(&str, &[&str]); 7] = [
+    ("Judge a shell string", &["decide", "programs"]),
     ("Write a policy", &["request", "rule", "catalog"]),
     ("Find out why", &["explain", "validate", "route-check", "catalog-check"]),
     ("Run an action", &["exec", "confirm"]),
-    ("Check a project", &["checks"]),
+    ("Check a project", &["verify", "status", "trust", "checks"]),
     (
         "Serve an agent over MCP",
         &["mcp-stdio", "mcp-catalog-stdio", "mcp-review", "mcp-catalog-review", "mcp-connect"],

@@ -16,6 +16,8 @@ macro_rules! embed {
 }
 
 const DOCUMENTS: &[(&str, &str)] = embed!["schemas":
+    "command-rules",
+    "command-decision",
     "policy",
     "request",
     "catalog",
@@ -26,6 +28,7 @@ const DOCUMENTS: &[(&str, &str)] = embed!["schemas":
     "broker-ready",
     "argument-error",
     "check-policy",
+    "check-status",
     "check-settings",
     "check-plan",
     "check-review",
@@ -46,8 +49,10 @@ const PARTS: &[(&str, &str)] = embed!["schemas/parts":
     "bytes",
     "captured-entry",
     "captured-file",
+    "captured-observation",
     "captured-pair",
     "captured-runtime",
+    "command-rule",
     "digest",
     "environment",
     "id",

@@ -18,4 +18,5 @@ macro_rules! shells {
 shells! {
     Whole: None,
     Decisions: Some(&["types", "actions"]),
+    Commands: Some(&["types", "queries", "commands"]),
 }

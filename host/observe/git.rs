@@ -50,6 +50,14 @@ pub fn ask(target: &Path, wanted: Wanted, cancel: &Cancel) -> GitAnswer {
     GitAnswer::Listed(lister.listing)
 }
 
+/// What one command prints in the repository around `folder`.
+pub fn run(folder: &Path, arguments: &[String], cancel: &Cancel) -> Answer<Vec<u8>> {
+    let top = folder.ancestors().find(|it| has_repository(it)).ok_or("not in a git repository")?;
+    let git = Git::find(top, cancel).ok_or("git is not on PATH")?;
+    let place = Place { top: top.to_owned(), path: folder.to_owned(), name: String::new() };
+    git.run(&place, &Vec::from_iter(arguments.iter().map(String::as_str)))
+}
+
 /// A folder to list, and the top of its working tree.
 struct Place {
     top: PathBuf,

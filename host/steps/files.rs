@@ -9,13 +9,13 @@ use anyhow::{Result, ensure};
 use crate::engine::wit::steps::{EditedFile, TouchOrder};
 use crate::engine::wit::types::{Document, ReadFailure};
 use crate::observe::{Folder, read_selected};
-use crate::replace::LockedFolder;
+use crate::replace::{LockedFolder, Readers};
 
 pub fn edit(EditedFile { path, before, content }: &EditedFile) -> Result<()> {
     let path = Path::new(path);
     path.parent().map(fs::create_dir_all).transpose()?;
     let folder = LockedFolder::around(path)?;
-    let staged = folder.stage(path, content)?;
+    let staged = folder.stage(path, content, Readers::Usual)?;
     let now = read_selected(path, u32::MAX);
     ensure!(now != Document::Failed(ReadFailure::Link), "it is a symbolic link");
     ensure!(now == *before, "another program wrote to it");

@@ -125,7 +125,8 @@ impl Driver<'_> {
     }
 
     fn snapshot(&mut self, order: &SnapshotOrder) -> Result<OutcomeOfOrder> {
-        let taken = checks::stock::take(&mut self.engine, order, self.cancel, &self.user.progress())?;
+        let taken =
+            checks::stock::take(&mut self.engine, order, self.cancel, &self.user.progress())?;
         let previous = self.session.replies.iter().rev().find_map(|reply| match &reply.outcome {
             OutcomeOfOrder::Stock(stock) => Some(stock),
             _ => None,

@@ -5,6 +5,7 @@ use crate::actions::execution::endpoint::endpoint;
 use crate::actions::{catalog, documents};
 use crate::checks::gate::{governance, manifest, saved, settings};
 use crate::checks::policy;
+use crate::commands::rules::{self, Origin};
 use crate::json::Rejection;
 use crate::source::kind::Kind;
 use crate::wit::types::{Document, Platform};
@@ -21,6 +22,7 @@ pub fn check(kind: Kind, platform: Platform, document: &Document) -> Result<(), 
         Kind::Run => saved::read_run(document).map(drop),
         Kind::Manifest => manifest::read(document).map(drop),
         Kind::Governance => kind.read(document, governance::report).map(drop),
+        Kind::Rules => rules::read(document, Origin::Given).map(drop),
         Kind::Capture => kind.read(document, capture::capture).map(drop),
     }
 }

@@ -16,6 +16,8 @@ impl Kind {
             Self::CheckPolicy => (256 << 10, 16_384),
             Self::Settings => (256 << 10, 16_384),
             Self::Manifest => (256 << 10, 16_384),
+            // The bytes leave no room for more values than this.
+            Self::Rules => (1 << 20, 1 << 19),
             Self::Governance => (1 << 20, 32_768),
             // These list a whole tree.
             Self::Plan | Self::Review | Self::Run => (128 << 20, 1_500_000),

@@ -22,7 +22,7 @@ impl Kind {
             Self::CheckPolicy | Self::Plan => ("format_version", 3),
             Self::Settings | Self::Review | Self::Run => ("format_version", 2),
             Self::Manifest | Self::Governance => ("format_version", 2),
-            Self::Capture => ("format_version", 1),
+            Self::Capture | Self::Rules => ("format_version", 1),
         };
         Version { key, latest }
     }

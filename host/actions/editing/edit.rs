@@ -9,7 +9,7 @@ use crate::engine::wit::actions::Decision;
 use crate::engine::wit::authoring::{self, ActionSources, Edit, Source};
 use crate::observe::paths;
 use crate::observe::probe::PLATFORM;
-use crate::replace::LockedFolder;
+use crate::replace::{LockedFolder, Readers};
 use crate::report::Report;
 
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ fn edit(path: &Path, judge: impl FnOnce(&mut Reader, &Source) -> Result<Edit>) -
     let before = reader.source(path)?;
     let Edit { content, output } = judge(&mut reader, &before)?;
     if let Some(content) = content {
-        let staged = folder.stage(path, &content).with_context(untouched)?;
+        let staged = folder.stage(path, &content, Readers::Owner).with_context(untouched)?;
         // An editor takes no lock.
         ensure!(reader.source(path)? == before, "another program wrote to {path:?}; try again");
         staged.commit().with_context(untouched)?;

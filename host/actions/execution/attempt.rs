@@ -10,7 +10,7 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 
 use super::preparation::{Paths, Preparation};
-use super::{console, unavailable};
+use super::unavailable;
 use crate::cancel::Cancel;
 use crate::engine::Engine;
 use crate::engine::wit::actions::{ActionFiles, Route, RouteObservation};
@@ -83,7 +83,7 @@ impl<'a> Attempt<'a> {
         let challenge = getrandom::u32()?;
         match self.consult(challenge, None)? {
             Step::Ask(prompt, shown) => {
-                let answer = console::ask(&prompt, self.cancel);
+                let answer = crate::prompt::ask(&prompt, self.cancel);
                 self.consult(
                     challenge,
                     Some(Grant { shown: *shown, answer, given: Instant::now() }),

@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use super::endpoint::EndpointFile;
 use super::outbox::Outbox;
 use super::stdio;
-use crate::actions::execution::console;
+use crate::console;
 use crate::engine::wit::execution::{Broker, Closure};
 use crate::engine::{Budget, Engine};
 use crate::observe::probe;

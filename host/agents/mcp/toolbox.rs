@@ -1,21 +1,21 @@
 //! The actions that a server offers, bound to the bytes that it read at its start.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::actions::execution::{
-    Action, Attempt, Binding, Paths, Preparation, console, unavailable,
-};
+use crate::actions::execution::{Action, Attempt, Binding, Paths, Preparation, unavailable};
 use crate::cancel::Cancel;
+use crate::console;
 use crate::engine::wit::actions::{CatalogRoute, Route};
 use crate::engine::wit::execution::{CatalogSelection, Selection, ServerFacts, Service, Setting};
 use crate::engine::wit::types::Output;
 use crate::engine::{Budget, Engine};
 use crate::observe::probe;
+use crate::process::Tail;
 use crate::report::Report;
 
 pub enum Source {
@@ -105,7 +105,7 @@ impl Toolbox {
         if self.route != Route::McpStdio || told.insert(report.stderr.clone()) {
             console::note(&report.stderr);
         }
-        tail.excerpt().map_or_else(|_| (unavailable::after_launch(), None), |text| (report, text))
+        excerpt(tail).map_or_else(|_| (unavailable::after_launch(), None), |text| (report, text))
     }
 }
 
@@ -133,31 +133,12 @@ fn select(source: Source, preparation: &mut Preparation<'_>) -> Result<(Selectio
     })
 }
 
-/// The last bytes of a child's output, both streams in the order they were read.
-struct Tail {
-    bytes: VecDeque<u8>,
-    capacity: usize,
-    total: u64,
-}
-
-impl Tail {
-    fn new(capacity: u32) -> Self {
-        Self { bytes: VecDeque::new(), capacity: capacity as usize, total: 0 }
+fn excerpt(tail: Tail) -> Result<Option<String>> {
+    let (total, tail) = (tail.total, tail.into_bytes());
+    if tail.is_empty() {
+        return Ok(None);
     }
-
-    fn push(&mut self, bytes: &[u8]) {
-        self.total += bytes.len() as u64;
-        self.bytes.extend(bytes);
-        self.bytes.drain(..self.bytes.len().saturating_sub(self.capacity));
-    }
-
-    fn excerpt(mut self) -> Result<Option<String>> {
-        if self.bytes.is_empty() {
-            return Ok(None);
-        }
-        let (tail, total) = (self.bytes.make_contiguous(), self.total);
-        Engine::new(Budget::ACTIONS)?
-            .execution(|it, store| it.call_excerpt(store, tail, total))
-            .map(Some)
-    }
+    Engine::new(Budget::ACTIONS)?
+        .execution(|it, store| it.call_excerpt(store, &tail, total))
+        .map(Some)
 }

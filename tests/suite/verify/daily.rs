@@ -17,7 +17,11 @@ fn evidence_follows_the_bytes() {
     assert_eq!(rig.ran(&[]), NONE);
     assert_eq!(rig.ran(&["--force"]), ["test"]);
 
-    rig.write("src/a", "bad\n").write("src/b", "").says(3, &["status"], "changed src/a; added src/b");
+    rig.write("src/a", "bad\n").write("src/b", "").says(
+        3,
+        &["status"],
+        "changed src/a; added src/b",
+    );
     rig.says(1, &["verify"], "--- test\nlooking\nbad\n").says(1, &["status"], "exit code 1");
     assert_eq!(rig.ran(&[]), ["test"], "a failed check runs again");
 
@@ -38,9 +42,12 @@ fn json_gives_each_state_and_refusals_are_text_unless_asked() {
     let optional = with(check("extra", "false"), "required", json!(false));
     let rig = Rig::with(&policy(&[check("test", TEST), optional]));
     let verdict = rig.run(&["verify", "--format", "json"]);
-    let states = Vec::from_iter(verdict.json()["checks"].as_array().unwrap().iter().map(|it| {
-        format!("{} {}", it["id"].as_str().unwrap(), it["state"].as_str().unwrap())
-    }));
+    let states =
+        Vec::from_iter(
+            verdict.json()["checks"].as_array().unwrap().iter().map(|it| {
+                format!("{} {}", it["id"].as_str().unwrap(), it["state"].as_str().unwrap())
+            }),
+        );
     assert_eq!((verdict.status, &verdict.json()["state"]), (0, &json!("passed")));
     assert_eq!(states, ["test passed", "extra failed"]);
     let schema: Value = rig.run(&["schema", "check-status"]).json();
@@ -69,7 +76,10 @@ fn narrowed_checks_rerun_alone_from_any_folder() {
 fn output_is_kept_cut_and_escaped() {
     let rig = Rig::with(&policy(&[check("loud", "seq 100; printf '\\033]0;title\\007'; false")]));
     let end = rig.run(&["verify"]).stdout;
-    assert!(end.contains("[…]\n62\n") && end.contains("\\u{1b}]0;") && !end.contains('\x1b'), "{end}");
+    assert!(
+        end.contains("[…]\n62\n") && end.contains("\\u{1b}]0;") && !end.contains('\x1b'),
+        "{end}"
+    );
     assert!(rig.run(&["verify", "--show-output"]).stderr.contains("\n1\n2\n"));
     assert!(!rig.expect(1, &["status"]).contains("100"));
     rig.says(1, &["status", "--show-output"], "--- loud\n1\n2\n");
@@ -97,7 +107,9 @@ fn a_check_gets_only_the_listed_variables_and_path_is_no_part_of_the_key() {
 fn tools_are_found_in_the_project_first_and_their_bytes_count() {
     let rig = Rig::with(&policy(&[json!({"id": "test", "argv": ["ls"]})]));
     rig.script("node_modules/.bin/ls", "#!/bin/sh\nexit 1\n").expect(1, &["verify"]);
-    rig.script(".venv/bin/ls", "#!/bin/sh\n").says(3, &["status"], "its tool").expect(0, &["verify"]);
+    rig.script(".venv/bin/ls", "#!/bin/sh\n")
+        .says(3, &["status"], "its tool")
+        .expect(0, &["verify"]);
     rig.trust(&policy(&[json!({"id": "test", "argv": ["no-such-tool"]})]));
     rig.says(2, &["verify"], "no-such-tool: not found in the project's .venv");
 }
@@ -184,7 +196,9 @@ fn the_store_is_private_and_versioned() {
 fn the_store_is_pruned_oldest_first() {
     let rig = Rig::new();
     let folder = rig.state("v1/output");
-    rig.sh(&format!("mkdir -p {folder:?}; cd {folder:?}; truncate -s 100M old new; touch -t 200101010000 old"));
+    rig.sh(&format!(
+        "mkdir -p {folder:?}; cd {folder:?}; truncate -s 100M old new; touch -t 200101010000 old"
+    ));
     rig.expect(0, &["verify"]);
     assert_eq!((folder.join("old").exists(), folder.join("new").exists()), (false, true));
     rig.says(0, &["status", "--show-output"], "looking");
@@ -198,11 +212,17 @@ fn the_library_gives_what_status_prints() {
         std::fs::write("out/report", format!("{} {}", report.status, report.stdout)).unwrap();
         return;
     }
-    let mut rig = Rig::with(&with(policy(&[check("test", TEST)]), "versions", json!([["echo", "1"]])));
+    let mut rig =
+        Rig::with(&with(policy(&[check("test", TEST)]), "versions", json!([["echo", "1"]])));
     rig.expect(0, &["verify"]);
     rig.set("HOLDSHORT_TEST_PROJECT", &rig.path("src").display().to_string());
     let this = std::env::current_exe().unwrap();
     let name = "verify::daily::the_library_gives_what_status_prints";
-    assert!(rig.program(this.to_str().unwrap(), &["--exact", name]).output().unwrap().status.success());
-    assert_eq!(rig.read("out/report"), format!("0 {}", rig.run(&["status", "--format", "json"]).stdout));
+    assert!(
+        rig.program(this.to_str().unwrap(), &["--exact", name]).output().unwrap().status.success()
+    );
+    assert_eq!(
+        rig.read("out/report"),
+        format!("0 {}", rig.run(&["status", "--format", "json"]).stdout)
+    );
 }

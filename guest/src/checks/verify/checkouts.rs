@@ -30,8 +30,11 @@ pub fn foreign<'f>(
                 return None;
             }
             let policy = join(&join(&other.top, below_top), CHECKS);
-            (shares_history || exists(queries, &policy))
-                .then_some((*folder, other.top, shares_history))
+            (shares_history || exists(queries, &policy)).then_some((
+                *folder,
+                other.top,
+                shares_history,
+            ))
         };
         Ok(Vec::from_iter(folders.iter().filter_map(suspect)))
     })?;

@@ -8,7 +8,8 @@ use crate::wit::types::Document;
 /// The object id of the commit that `revision` names.
 pub fn resolve(steps: &mut Steps<'_>, project: &Project, revision: &str) -> Flow<String> {
     let peeled = format!("{revision}^{{commit}}");
-    let printed = steps.git(&project.top, &["rev-parse", "--verify", "--end-of-options", &peeled])?;
+    let printed =
+        steps.git(&project.top, &["rev-parse", "--verify", "--end-of-options", &peeled])?;
     let id = printed.and_then(|bytes| {
         let id = str::from_utf8(bytes).unwrap_or_default().trim_end();
         let is_id = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());

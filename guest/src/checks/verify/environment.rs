@@ -14,7 +14,8 @@ use crate::wit::types::Platform;
 const BASICS: &str = "PATH USER LOGNAME LC_ALL LC_CTYPE GOCACHE GOMODCACHE \
     USERPROFILE APPDATA LOCALAPPDATA TEMP TMP PATHEXT COMSPEC";
 /// These choose a toolchain, and so does any name that ends in `_VERSION` or `TOOLCHAIN`.
-const CHOOSERS: &str = "JAVA_HOME GOROOT DOTNET_ROOT CONDA_PREFIX UV_PYTHON MISE_ENV GEM_HOME GEM_PATH";
+const CHOOSERS: &str =
+    "JAVA_HOME GOROOT DOTNET_ROOT CONDA_PREFIX UV_PYTHON MISE_ENV GEM_HOME GEM_PATH";
 /// PATH finds an activated environment. This would reach past it, into another checkout perhaps.
 const WITHHELD: &str = "VIRTUAL_ENV";
 

@@ -105,7 +105,8 @@ impl<'j> Store<'j> {
     /// Returns their name. Evidence stands without them, so a failure is not reported.
     pub fn keep_bytes(&self, steps: &mut Steps<'_>, shelf: Shelf, bytes: &[u8]) -> Flow<String> {
         let name = Digest::of(bytes).hex().to_owned();
-        let store = |path: &str| Order::Store(StoredFile { path: path.into(), content: bytes.into() });
+        let store =
+            |path: &str| Order::Store(StoredFile { path: path.into(), content: bytes.into() });
         write(steps, self.path(shelf, &name), store)?;
         Ok(name)
     }

@@ -17,7 +17,11 @@ const ANY_DEPTH: &str = "**";
 pub fn expand(queries: &Queries<'_>, base: &str, glob: &str) -> Result<BTreeSet<String>, Refusal> {
     let parts = Vec::from_iter(glob.split('/'));
     if parts.iter().any(|part| fast_glob::validate(part).is_err()) {
-        return Err(Refusal::new(glob, "a `/` inside `{}` or `[]`", "write a glob for each folder"));
+        return Err(Refusal::new(
+            glob,
+            "a `/` inside `{}` or `[]`",
+            "write a glob for each folder",
+        ));
     }
     let mut seen = BTreeSet::new();
     let mut pending = vec![(base.to_owned(), 0)];
@@ -27,7 +31,11 @@ pub fn expand(queries: &Queries<'_>, base: &str, glob: &str) -> Result<BTreeSet<
         }
         if seen.len() > MAX_PATHS {
             let cause = format!("it leads to more than {MAX_PATHS} paths");
-            return Err(Refusal::new(glob, cause, "name the few files that a package manager keeps"));
+            return Err(Refusal::new(
+                glob,
+                cause,
+                "name the few files that a package manager keeps",
+            ));
         }
         let Some(&part) = parts.get(index) else { continue };
         if !part.contains(['*', '?', '[', '{', '\\']) {

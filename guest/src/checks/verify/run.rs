@@ -38,7 +38,8 @@ pub fn verify(steps: &mut Steps<'_>, question: &Question, force: bool) -> Flow<V
     let job = &Job::open(steps, question, None)?;
     let (store, asked_at_ms) = (Store::of(job), steps.now_ms);
     let waited = store.lock(steps)?;
-    let runner = Runner { job, store, show_output: question.show_output, began_at_ms: steps.now_ms };
+    let runner =
+        Runner { job, store, show_output: question.show_output, began_at_ms: steps.now_ms };
     let store = &runner.store;
     let mut view = View::observe(steps, job, None)?;
     let (mut runs, mut lost, mut guarded) = (BTreeMap::new(), None, None);

@@ -1,0 +1,110 @@
+//! What counts of a project's rules file, which a clone or an agent may have written.
+
+use super::{LIMITS, Origin, Rules, RulesFile, read};
+use crate::commands::setting::Setting;
+use crate::places::join;
+use crate::queries::{Fact, NoFact, Queries};
+use crate::refusal::Refusal;
+use crate::state::State;
+use crate::state::checkout::Checkout;
+use crate::state::project::RULES;
+use crate::state::trust::Trust;
+use crate::wit::types::{Document, ReadFailure};
+
+const FIX: &str = "run `holdshort trust`";
+
+/// Nothing if there is no such file.
+type Read<'a> = Result<Option<&'a Document>, ReadFailure>;
+
+pub struct ProjectRules<'a> {
+    pub path: String,
+    file: Read<'a>,
+    trusted: Read<'a>,
+}
+
+impl<'a> ProjectRules<'a> {
+    /// Nothing while a fact is pending.
+    pub fn find(queries: &Queries<'a>, setting: &Setting<'_>) -> Option<Self> {
+        let path = join(setting.project, RULES);
+        let file = match queries.read(&path, LIMITS.bytes) {
+            Err(NoFact::Failed(ReadFailure::NotFound)) => Ok(None),
+            read => read.map(Some),
+        };
+        let trusted = trusted_copy(queries, setting);
+        let settled = |fact: Fact<Option<&'a Document>>| match fact {
+            Err(NoFact::Pending) => None,
+            Err(NoFact::Failed(failure)) => Some(Err(failure)),
+            Ok(document) => Some(Ok(document)),
+        };
+        Some(Self { path, file: settled(file)?, trusted: settled(trusted)? })
+    }
+
+    pub fn bytes(&self) -> usize {
+        let documents = [self.file, self.trusted].into_iter().flatten().flatten();
+        documents.filter_map(|it| it.bytes().ok()).map(<[u8]>::len).sum()
+    }
+
+    /// `others` with what counts of these. A fault here only stops every `allow`, so that the user's
+    /// `deny` rules still hold in a hostile clone.
+    pub fn join(&self, mut others: RulesFile) -> Rules {
+        let is_as_trusted = match (self.file, self.trusted) {
+            (Ok(Some(file)), Ok(Some(trusted))) => file.same_bytes(trusted),
+            (file, trusted) => (file, trusted) == (Ok(None), Ok(None)),
+        };
+        let mut unreadable = None;
+        let note = match (parse(self.trusted), (!is_as_trusted).then(|| parse(self.file))) {
+            (Ok(trusted), None) => {
+                others.join(trusted.unwrap_or_default());
+                None
+            }
+            (Ok(Some(trusted)), Some(file)) => {
+                others.join(trusted);
+                others.join(file.ok().flatten().unwrap_or_default().restrictions());
+                Some(format!(
+                    "{RULES} is not as it was trusted, so the trusted copy counts, with the file's \
+                     ask and deny rules; {FIX}"
+                ))
+            }
+            (Ok(None), Some(Ok(file))) => {
+                let file = file.unwrap_or_default();
+                let note =
+                    format!("{RULES} is not trusted, so only its ask and deny rules count; {FIX}");
+                let note = file.allows_anything().then_some(note);
+                others.join(file.restrictions());
+                note
+            }
+            (Ok(None), Some(Err(refusal))) => {
+                unreadable = Some(format!("{RULES} is invalid, so nothing is allowed"));
+                Some(refusal.to_string())
+            }
+            (Err(_), file) => {
+                others.join(file.and_then(Result::ok).flatten().unwrap_or_default().restrictions());
+                let why =
+                    format!("the trusted copy of {RULES} is unreadable, so nothing is allowed");
+                Some(format!("{}; {FIX}", unreadable.insert(why)))
+            }
+        };
+        let mut rules = Rules::from(others);
+        rules.notes =
+            note.map(|it| format!("note: {}\n", crate::escape::visible(&it))).unwrap_or_default();
+        rules.unreadable = unreadable;
+        rules
+    }
+}
+
+fn trusted_copy<'a>(queries: &Queries<'a>, setting: &Setting<'_>) -> Fact<Option<&'a Document>> {
+    let state = State::find(queries, setting.platform);
+    let checkout = Checkout::around(queries, setting.platform, setting.project)?;
+    let Some(state) = state? else { return Ok(None) };
+    Trust::of(queries, &state, setting.project, checkout.as_ref())?.latest(
+        queries,
+        RULES,
+        LIMITS.bytes,
+    )
+}
+
+fn parse(document: Read<'_>) -> Result<Option<RulesFile>, Refusal> {
+    let document = document.map_err(|failure| Refusal::unread(RULES, failure))?;
+    let rules = document.map(|it| read(it, Origin::Project)).transpose();
+    rules.map_err(|rejection| Refusal::rejected(RULES, &rejection))
+}
