@@ -6,6 +6,7 @@ use super::names::{self, fold};
 use super::{Paths, Place};
 use crate::commands::pattern::Mistake;
 use crate::places::{self, below, join};
+use crate::secrets::SYSTEM_SECRETS;
 use crate::wit::queries::FileKind;
 
 /// Dotfile managers make links of these, so the real files can have any name, and lie anywhere.
@@ -100,7 +101,7 @@ impl Paths<'_> {
             })
         };
         let in_home = self.folded_home.as_deref().and_then(|home| below(home, &folder));
-        names::SYSTEM_SECRETS.into_iter().chain(["/proc", "/dev"]).any(holds)
+        SYSTEM_SECRETS.into_iter().chain(["/proc", "/dev"]).any(holds)
             || below("/proc", &folder).is_some()
             || in_home.is_some_and(names::holds_a_store)
             || self.rules.secret.iter().any(holds_glob)

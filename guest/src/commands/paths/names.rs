@@ -3,52 +3,8 @@
 use std::borrow::Cow;
 
 use crate::escape::is_hidden;
+use crate::secrets::{CREDENTIAL_STORES, SYSTEM_SECRETS};
 
-/// These count at any depth, with everything below them.
-const CREDENTIAL_STORES: [&str; 32] = [
-    ".ssh",
-    ".aws",
-    ".azure",
-    ".gnupg",
-    ".kube",
-    ".netrc",
-    "_netrc",
-    ".npmrc",
-    ".pypirc",
-    ".pgpass",
-    ".my.cnf",
-    ".git-credentials",
-    ".vault-token",
-    ".password-store",
-    ".cargo/credentials",
-    ".cargo/credentials.toml",
-    ".claude/.credentials.json",
-    ".codex/auth.json",
-    ".config/gcloud",
-    ".config/gh",
-    ".config/git/credentials",
-    ".config/hub",
-    ".config/op",
-    ".config/rclone",
-    ".docker/config.json",
-    ".gem/credentials",
-    ".gemini/oauth_creds.json",
-    ".gradle/gradle.properties",
-    ".local/share/keyrings",
-    ".m2/settings.xml",
-    ".terraform.d/credentials.tfrc.json",
-    "library/keychains",
-];
-pub const SYSTEM_SECRETS: [&str; 8] = [
-    "/etc/shadow",
-    "/etc/shadow-",
-    "/etc/gshadow",
-    "/etc/gshadow-",
-    "/etc/ssl/private",
-    "/private/etc/master.passwd",
-    "/run/credentials",
-    "/run/secrets",
-];
 const KEY_NAMES: [&str; 5] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_"];
 const KEY_ENDINGS: [&str; 8] = ["pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore"];
 const EXAMPLE_ENDINGS: [&str; 4] = ["example", "sample", "template", "dist"];
@@ -109,7 +65,7 @@ pub fn fold(path: &str) -> Cow<'_, str> {
     shown.flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
 }
 
-/// A folder can be called `.env` too, as a Python environment often is.
+/// A credential store counts at any depth. A folder can be called `.env` too, as a Python environment often is.
 pub fn is_secret(path: &str, is_folder: bool) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
