@@ -70,7 +70,7 @@ impl<Tools: ServerHandler> Connection<Tools> {
                 | ErrorKind::ConnectionReset
                 | ErrorKind::ConnectionAborted,
             ) => {
-                console::note(UNDELIVERED);
+                console::send(UNDELIVERED.as_bytes());
                 closure
             }
             Err(_) => Closure::TransportFailed,
