@@ -19,7 +19,7 @@ const FAILED: i32 = 127;
 pub fn start(launch: &Launch, writers: [PipeWriter; 2]) -> Result<Pid, StartError> {
     let setup = Setup::new(launch, writers)?;
     let (mut failures, tell) = io::pipe().map_err(|error| Step::Create.failed(error))?;
-    // SAFETY: the child neither allocates nor locks. It makes only system calls, and never returns.
+    // SAFETY: the child takes no lock that another thread may have held, and never returns.
     let child = match unsafe { libc::fork() } {
         -1 => None,
         0 => {

@@ -9,7 +9,7 @@ mod protocol;
 pub mod pty;
 mod readers;
 mod review;
-mod rig;
+pub mod rig;
 mod rules;
 mod stdio;
 mod supervision;

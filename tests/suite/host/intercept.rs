@@ -20,6 +20,7 @@ pub const OPENS: &[libc::c_long] = &[libc::SYS_openat, libc::SYS_openat2];
 pub struct Call {
     pub process: Pid,
     pub number: libc::c_long,
+    pub arguments: [u64; 6],
     /// As it was passed, if this is one of [`OPENS`].
     pub path: String,
 }
@@ -129,5 +130,5 @@ fn describe(notice: &libc::seccomp_notif) -> Option<Call> {
         memory.read_at(&mut bytes, notice.data.args[1]).ok()?;
     }
     let path = String::from_utf8_lossy(bytes.split(|byte| *byte == 0).next()?).into_owned();
-    Some(Call { process, number, path })
+    Some(Call { process, number, arguments: notice.data.args, path })
 }

@@ -74,6 +74,9 @@ impl Reader<'_> {
     }
 
     fn flaw(&self, evidence: &Evidence) -> Option<&'static str> {
+        if evidence.confinement < self.job.least_level() {
+            return Some("its run was confined below confine.level");
+        }
         expiry(&self.job.policy, evidence, self.now_ms)
     }
 

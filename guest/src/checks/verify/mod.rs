@@ -3,6 +3,7 @@
 mod caches;
 mod checkouts;
 mod commit;
+mod confined;
 mod environment;
 pub(super) mod evidence;
 pub(super) mod finding;

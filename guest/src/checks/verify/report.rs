@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::evidence::{Evidence, Lost};
 use super::finding::{Finding, State};
 use super::job::Job;
-use crate::checks::confine::Level;
+use crate::checks::confine::{self, Level};
 use crate::checks::policy::Check;
 use crate::escape::visible;
 use crate::json::{self, Word};
@@ -28,6 +28,9 @@ pub struct Verdict {
     pub checks: Vec<Line>,
     #[serde(skip)]
     lost: Lost,
+    /// What was closed to the checks that failed.
+    #[serde(skip)]
+    closed: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -54,7 +57,10 @@ impl Verdict {
             Finding { evidence: Err("it was not observed".into()), ran: false, output: None };
         let findings = findings.into_iter().chain(std::iter::repeat(unknown));
         let checks = job.checks().map(|(_, check)| check);
-        Self::new(question, job.commit.clone(), checks.zip(findings).collect())
+        let verdict = Self::new(question, job.commit.clone(), checks.zip(findings).collect());
+        let failed = verdict.checks.iter().filter(|it| it.state == State::Failed);
+        let level = failed.filter_map(|it| it.confinement).max();
+        Self { closed: level.and_then(|it| confine::closed(&job.policy.confine, it)), ..verdict }
     }
 
     pub fn new(
@@ -80,6 +86,7 @@ impl Verdict {
         let checks = Vec::from_iter(lines);
         let state = checks.iter().filter(|it| it.required).map(|it| it.state).max();
         Self {
+            closed: None,
             format_version: 1,
             kind: "check-status",
             state: state.unwrap_or(State::Stale),
@@ -135,6 +142,7 @@ impl Verdict {
             let (state, id, details) = (line.state.word(), &line.id, line.details());
             let _ = writeln!(text, "{state:<8} {id:<width$}  {}", visible(&details));
         }
+        text.extend(self.closed.iter().map(|closed| format!("\nnote: {closed}\n")));
         let _ = writeln!(text, "\n{}", self.sentence());
         text
     }
