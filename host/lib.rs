@@ -1,7 +1,7 @@
 //! Holdshort says exactly what may run and on which bytes.
 //!
 //! Every rule lives in an embedded WebAssembly component that imports nothing. This library reads
-//! files and probes the process for it. Nothing here launches a command.
+//! files and probes the process for it. Nothing here launches a command, but git to list files.
 //!
 //! | To | Use |
 //! |---|---|

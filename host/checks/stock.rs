@@ -35,3 +35,7 @@ pub fn take(
     }
     engine.sources(|it, store| it.call_take_stock(store, &facts.plan, &facts.source, &facts.times))
 }
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests;

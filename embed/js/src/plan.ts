@@ -1,23 +1,25 @@
 // A plan of a project that is held in memory.
 
 import { bounded, bytesOf, requirePath, requirePlanOptions } from "./arguments.js";
-import type { PlanFacts, WantedFile } from "./generated/interfaces/holdshort-evaluator-checks.js";
+import type { PlanFacts, Survey, WantedFile } from "./generated/interfaces/holdshort-evaluator-checks.js";
+import type { Source } from "./generated/interfaces/holdshort-evaluator-sources.js";
 import type { Entry, Node } from "./generated/interfaces/holdshort-evaluator-tree.js";
 import type { Document } from "./generated/interfaces/holdshort-evaluator-types.js";
 import { ask, evaluatorUnavailable, report } from "./engine.js";
 import type { PlanOptions, Report, TreeEntry } from "./types.js";
-import { parents, unobserved, walk } from "./walk.js";
+import { listedFiles, parents, unobserved, walk, type Walk } from "./walk.js";
 
 /**
  * What `holdshort checks plan` would print for a folder that holds exactly `tree`, the policy
  * included. Its keys are paths with `/` between the parts, and the folders above them are implied.
+ * For scope `git`, all of it counts as tracked.
  */
 export function evaluatePlan(tree: Readonly<Record<string, TreeEntry>>, options: PlanOptions = {}): Report {
   requirePlanOptions(options);
   const project = new HeldProject(tree);
   try {
     const facts = observe(project, options.config);
-    return report(ask(({ checks }) => checks.plan(facts, options.format ?? "json")));
+    return report(ask(({ sources }) => sources.plan(facts, project.source(), options.format ?? "json")));
   } catch (error) {
     return evaluatorUnavailable(error);
   }
@@ -29,14 +31,24 @@ function observe(project: HeldProject, config: string | undefined): PlanFacts {
   if (!wanted) return facts;
   facts.policy = facts.policyAgain = project.read(wanted);
   const survey = ask(({ checks }) => checks.surveyPolicy(config, facts.policy));
-  if (!survey) return facts;
-  facts.workingDirectories = survey.workingDirectories.map((path) => project.look(path));
-  const walker = walk(survey.scope, survey.scope.roots.map((path) => project.look(path)));
+  const [directories, found] = survey ? walked(project, survey) : listed(project, facts);
+  facts.workingDirectories = directories.map((path) => project.look(path));
+  if (!found.failed) for (const file of found.files) project.fill(file);
+  facts.snapshot.entries = found.entries;
+  return facts;
+}
+
+function walked(project: HeldProject, { scope, workingDirectories }: Survey): [string[], Walk] {
+  const walker = walk(scope, scope.roots.map((path) => project.look(path)));
   let step = walker.next();
   while (!step.done) step = walker.next(project.list(step.value.path, step.value.most));
-  if (!step.value.failed) for (const file of step.value.files) project.fill(file);
-  facts.snapshot.entries = step.value.entries;
-  return facts;
+  return [workingDirectories, step.value];
+}
+
+function listed(project: HeldProject, { config, policy }: PlanFacts): [string[], Walk] {
+  const wanted = ask(({ sources }) => sources.survey(config, policy, project.source()));
+  if (wanted?.tag !== "look") return [[], { entries: [], files: [], failed: true }];
+  return [wanted.val.workingDirectories, listedFiles(wanted.val, wanted.val.paths.map((path) => project.look(path)))];
 }
 
 class HeldProject {
@@ -75,6 +87,11 @@ class HeldProject {
     const node = this.#find(path);
     if (node.tag !== "file") return { path, node };
     return { path, node: { tag: "file", val: { ...node.val, content: { tag: "unread" } } } };
+  }
+
+  source(): Source {
+    const held = [...this.#nodes].filter(([, node]) => node.tag !== "directory");
+    return { tag: "tracked", val: held.map(([path]) => path) };
   }
 
   fill(file: Entry): void {

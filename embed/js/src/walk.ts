@@ -1,6 +1,7 @@
 // Listing a project's inputs a level at a time. The evaluator says what to enter.
 
 import type { PlanFacts } from "./generated/interfaces/holdshort-evaluator-checks.js";
+import type { Listed } from "./generated/interfaces/holdshort-evaluator-sources.js";
 import type { Entry, Scope } from "./generated/interfaces/holdshort-evaluator-tree.js";
 import type { ReadFailure } from "./generated/interfaces/holdshort-evaluator-types.js";
 import { ask } from "./engine.js";
@@ -43,6 +44,13 @@ export function* walk(
     level = next;
   }
   return found;
+}
+
+/** The files among `entries`, which are read unless they are too large. */
+export function listedFiles({ maxFileBytes, maxTotalBytes }: Listed, entries: Entry[]): Walk {
+  const sizes = entries.map(({ node }) => (node.tag === "file" ? node.val.size : 0n));
+  const failed = sizes.some((size) => size > maxFileBytes) || sizes.reduce((sum, it) => sum + it, 0n) > maxTotalBytes;
+  return { entries, files: entries.filter(({ node }) => node.tag === "file"), failed };
 }
 
 /** The facts of a plan before anything is observed. */

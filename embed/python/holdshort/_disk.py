@@ -8,9 +8,12 @@ import hashlib
 import os
 import stat
 from itertools import islice
+from pathlib import Path
+from typing import Any
 
-from ._facts import Entry, Failure, File, Read, parents
+from ._facts import Entry, Failure, File, GitOutcome, Read, parents
 from ._file import UNREADABLE, Unreadable, failure_of, kind_of, read_file, stream
+from ._git import run_git
 
 
 class DiskProject:
@@ -51,6 +54,17 @@ class DiskProject:
         except UNREADABLE as error:
             return Entry(path, "failed", failure_of(error))
         return Entry(path, "file", file._replace(sha256=digest.hexdigest()))
+
+    def git(self, run: Any) -> GitOutcome:
+        try:
+            self._descend(run.folder)
+            self._directory(run.folder)
+        except UNREADABLE as error:
+            return failure_of(error)
+        return run_git(Path(os.fsdecode(self._root)), run)
+
+    def tracked(self) -> list[str] | None:
+        return None
 
     def _locate(self, path: str) -> bytes:
         # There, a colon would name another drive or a stream, not a child.

@@ -55,6 +55,26 @@ class Entry(NamedTuple):
     detail: File | bytes | Failure | None = None
 
 
+class Exited(NamedTuple):
+    status: int
+    out: Read
+    err: str
+
+
+class Unfinished(NamedTuple):
+    why: str
+
+
+GitOutcome: TypeAlias = Exited | Unfinished | Failure
+"""A failure says why the folder could not be opened."""
+
+
+class GitAnswer(NamedTuple):
+    folder: str
+    topic: str
+    outcome: GitOutcome
+
+
 def bounded(content: bytes | None, max_bytes: int) -> Read:
     """Bytes past the evaluator's limit are not copied into it."""
     if content is None:

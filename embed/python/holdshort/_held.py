@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from ._facts import Entry, Failure, File, Read, bounded, parents
+from ._facts import Entry, Failure, File, GitOutcome, Read, Unfinished, bounded, parents
 from ._types import Document, bytes_of
 
 
@@ -64,6 +64,12 @@ class HeldProject:
     def hashed(self, path: str, file: File) -> Entry:
         digest = hashlib.sha256(self._contents[path])
         return Entry(path, "file", file._replace(sha256=digest.hexdigest()))
+
+    def git(self, run: object) -> GitOutcome:
+        return Unfinished("the project is in memory")
+
+    def tracked(self) -> list[str] | None:
+        return [path for path, entry in self._entries.items() if entry.kind != "directory"]
 
     def _entry(self, path: str, held: TreeEntry) -> Entry:
         name = f"the entry {path!r}"

@@ -10,6 +10,7 @@ from ._facts import Entry
 from ._file import UNREADABLE, failure_of
 from ._held import HeldProject, TreeEntry
 from ._snapshot import Project, snapshot
+from ._sources import listed_snapshot
 from ._types import Format, Path, Report, require_one_of
 
 
@@ -35,7 +36,7 @@ def evaluate_plan(
     """What `holdshort checks plan` would print for a folder that holds exactly `tree`.
 
     Its keys are paths with `/` between the parts, the policy's included. The folders above them
-    are implied.
+    are implied. For scope `git`, all of it counts as tracked.
     """
     return _plan(HeldProject(tree), config, format)
 
@@ -70,12 +71,15 @@ def _observe(engine: Engine, project: Project, config: str | None) -> dict[str, 
         return {}
     policy = project.read(wanted.path, field(wanted, "max-bytes"))
     survey = engine.call("checks", "survey-policy", config, document(policy))
+    facts: dict[str, object] = {"policy": saved(policy)}
     if survey is None:
-        return {"policy": saved(policy)}
-    directories = [project.look(path) for path in field(survey, "working-directories")]
-    entries, changed = snapshot(engine, project, survey.scope)
-    return {
-        "policy": saved(policy),
+        listed, changed = listed_snapshot(engine, project, config, policy)
+        directories = [project.look(path) for path in listed.working_directories]
+        entries, facts["source"] = listed.entries, listed.source
+    else:
+        directories = [project.look(path) for path in field(survey, "working-directories")]
+        entries, changed = snapshot(engine, project, survey.scope)
+    return facts | {
         "working_directories": [saved_entry(entry) for entry in directories],
         "entries": [saved_entry(entry) for entry in entries],
         "changed": changed,

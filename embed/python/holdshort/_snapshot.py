@@ -5,7 +5,7 @@ from typing import Any, Protocol
 from wasmtime.component import Record, Variant
 
 from ._engine import Engine, field, record
-from ._facts import Entry, Failure, File, Read
+from ._facts import Entry, Failure, File, GitOutcome, Read
 
 
 class Project(Protocol):
@@ -13,6 +13,9 @@ class Project(Protocol):
     def look(self, path: str) -> Entry: ...
     def children(self, path: str, most: int) -> list[Entry] | Failure: ...
     def hashed(self, path: str, file: File) -> Entry: ...
+    def git(self, run: Any) -> GitOutcome: ...
+    def tracked(self) -> list[str] | None:
+        """Its files and links, if it is held in memory. Otherwise git says what is tracked."""
 
 
 def snapshot(engine: Engine, project: Project, scope: Any) -> tuple[list[Entry], list[str]]:
@@ -24,9 +27,13 @@ def snapshot(engine: Engine, project: Project, scope: Any) -> tuple[list[Entry],
     second, complete = walker.walk()
     if not complete:
         return second, []
+    return first, differences(first, second)
+
+
+def differences(first: list[Entry], second: list[Entry]) -> list[str]:
     # A walk goes on past a name that is not UTF-8 only if it is excluded.
     excluded = ("skipped", "foreign-name")
-    return first, sorted({it.path for it in set(first) ^ set(second) if it.kind not in excluded})
+    return sorted({it.path for it in set(first) ^ set(second) if it.kind not in excluded})
 
 
 class _Walker:

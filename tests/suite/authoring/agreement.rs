@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use holdshort_evaluator::actions;
+use holdshort_evaluator::checks::plan::git;
 use holdshort_evaluator::checks::{self, gate};
 use holdshort_evaluator::documents::capture;
 use holdshort_evaluator::wit::authoring::{Source, Validation};
@@ -43,7 +44,10 @@ fn is_admitted(kind: &str, platform: Platform, bytes: &[u8]) -> bool {
             let runtime = Runtime { platform, permission_runtime: false, child_logging: false };
             read_endpoint(runtime, &EndpointObservation::Read(document)).is_ok()
         }
-        "check-policy" => checks::survey_policy(None, &document).is_some(),
+        "check-policy" => {
+            checks::survey_policy(None, &document).is_some()
+                || git::survey(None, &document, &git::UNASKED).is_some()
+        }
         "check-settings" => gate::next_tool(platform, &document, &[]).is_some(),
         "check-evidence" => !gate::manifest_files(&document).is_empty(),
         "governance-report" => gate::governance::read("file", &document).is_ok(),

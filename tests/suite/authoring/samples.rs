@@ -1,6 +1,7 @@
 //! A real document of every kind, most of them printed by the binary.
 
 use std::fs;
+use std::process::Command;
 use std::sync::LazyLock;
 use std::time::UNIX_EPOCH;
 
@@ -14,6 +15,7 @@ use crate::support::{Scratch, check_policy};
 pub static SAMPLES: LazyLock<Vec<(&str, Value)>> = LazyLock::new(|| {
     let mut samples = actions();
     samples.extend([1, 2].into_iter().flat_map(checks));
+    samples.extend(format_3());
     samples
 });
 
@@ -106,6 +108,31 @@ fn actions() -> Vec<(&'static str, Value)> {
     let confirmed = pty.finish(confirm).json();
     assert_eq!(confirmed["authorization"], "operator-confirmed");
     it.samples.push(("exec-report", confirmed));
+    it.samples
+}
+
+fn format_3() -> Vec<(&'static str, Value)> {
+    let mut it = Collector::new();
+    it.scratch.write("web/main.js", "");
+    let made = Command::new("git")
+        .args(["init", "-q"])
+        .env_remove("GIT_DIR")
+        .arg(it.scratch.root())
+        .status();
+    assert!(made.unwrap().success());
+    let policy = json!({
+        "format_version": 3, "kind": "check-policy", "scope": "git",
+        "checks": [
+            {"id": "test", "argv": ["./test.sh", ""]},
+            {"id": "web", "argv": ["npm", "test"], "cwd": "web", "inputs": ["web"]}
+        ],
+        "watch": ["node_modules/.package-lock.json"], "versions": [["g++", "--version"]],
+        "env": {"CI": "1"}, "pass_env": ["http_proxy"],
+        "confine": {"level": "restricted", "network": false, "keep": ["target"], "hide": ["~/secrets"]}
+    });
+    it.write("check-policy", ".agentic/checks.json", policy);
+    it.run("capture", "capture checks plan");
+    it.run("check-plan", "checks plan");
     it.samples
 }
 

@@ -2,6 +2,7 @@
 
 mod complete;
 mod diff;
+mod format_3;
 mod git;
 mod ignore_files;
 mod init;
@@ -10,4 +11,5 @@ pub mod project;
 mod refusals;
 mod repository;
 mod run;
+mod scope_git;
 mod upstream;

@@ -39,7 +39,7 @@ impl Repository {
         self
     }
 
-    fn isolated(&self, mut command: Command) -> Command {
+    pub fn isolated(&self, mut command: Command) -> Command {
         command.current_dir(self.root()).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap());
         command.env("HOME", self.home.root()).env("GIT_CONFIG_NOSYSTEM", "1");

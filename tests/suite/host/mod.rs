@@ -5,7 +5,7 @@ mod catalog_check;
 mod changes;
 mod encodings;
 #[cfg(target_os = "linux")]
-mod intercept;
+pub mod intercept;
 #[cfg(target_os = "linux")]
 mod interruptions;
 #[cfg(target_os = "linux")]

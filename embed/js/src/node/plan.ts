@@ -3,56 +3,74 @@
 import { isDeepStrictEqual } from "node:util";
 
 import { requirePath, requirePlanOptions } from "../arguments.js";
-import type { PlanFacts } from "../generated/interfaces/holdshort-evaluator-checks.js";
-import type { Entry, Scope, Snapshot } from "../generated/interfaces/holdshort-evaluator-tree.js";
+import type { PlanFacts, Survey } from "../generated/interfaces/holdshort-evaluator-checks.js";
+import type { GitAnswer } from "../generated/interfaces/holdshort-evaluator-sources.js";
+import type { Entry } from "../generated/interfaces/holdshort-evaluator-tree.js";
 import { ask, evaluatorUnavailable, report } from "../engine.js";
 import type { PlanOptions, Report } from "../types.js";
-import { unobserved, walk, type Walk } from "../walk.js";
+import { listedFiles, unobserved, walk, type Walk } from "../walk.js";
 import { Project } from "./project.js";
+
+interface Pass extends Walk {
+  /** The checks' working directories. */
+  directories: string[];
+  answers: GitAnswer[];
+}
 
 /** `holdshort checks plan`: a project's checks, and the digests of their inputs. */
 export async function planChecks(target = ".", options: PlanOptions = {}): Promise<Report> {
   requirePath("target", target);
   requirePlanOptions(options);
   try {
-    const facts = await observe(target, options.config);
-    return report(ask(({ checks }) => checks.plan(facts, options.format ?? "json")));
+    const [facts, answers] = await observe(target, options.config);
+    return report(ask(({ sources }) => sources.plan(facts, { tag: "git", val: answers }, options.format ?? "json")));
   } catch (error) {
     return evaluatorUnavailable(error);
   }
 }
 
-async function observe(target: string, config: string | undefined): Promise<PlanFacts> {
+async function observe(target: string, config: string | undefined): Promise<[PlanFacts, GitAnswer[]]> {
   const facts = unobserved(config);
   const project = await Project.open(target);
   if (typeof project === "string") {
     const given: Entry = { path: target, node: { tag: "failed", val: project } };
-    return { ...facts, targetFailure: project, workingDirectories: [given] };
+    return [{ ...facts, targetFailure: project, workingDirectories: [given] }, []];
   }
   const wanted = ask(({ checks }) => checks.locatePolicy(config));
-  if (!wanted) return facts;
+  if (!wanted) return [facts, []];
   facts.policy = await project.read(wanted);
   const survey = ask(({ checks }) => checks.surveyPolicy(config, facts.policy));
-  if (!survey) return facts;
-  facts.workingDirectories = await Promise.all(survey.workingDirectories.map((path) => project.look(path)));
-  facts.snapshot = await snapshot(project, survey.scope);
+  const pass = async () => read(project, await (survey ? walked(project, survey) : listed(project, facts)));
+  const first = await pass();
+  const second = first.failed ? first : await pass();
+  const { entries, directories, answers } = second.failed ? second : first;
+  facts.snapshot = { entries, changed: second.failed ? [] : differences(first.entries, second.entries) };
+  facts.workingDirectories = await Promise.all(directories.map((path) => project.look(path)));
   facts.policyAgain = await project.read(wanted);
-  return facts;
+  return [facts, answers];
 }
 
-async function snapshot(project: Project, scope: Scope): Promise<Snapshot> {
-  const first = await pass(project, scope);
-  if (first.failed) return { entries: first.entries, changed: [] };
-  const second = await pass(project, scope);
-  if (second.failed) return { entries: second.entries, changed: [] };
-  return { entries: first.entries, changed: differences(first.entries, second.entries) };
-}
-
-async function pass(project: Project, scope: Scope): Promise<Walk> {
+async function walked(project: Project, { scope, workingDirectories }: Survey): Promise<Pass> {
   const walker = walk(scope, await Promise.all(scope.roots.map((path) => project.look(path))));
   let step = walker.next();
   while (!step.done) step = walker.next(await project.list(step.value.path, step.value.most));
-  const found = step.value;
+  return { ...step.value, directories: workingDirectories, answers: [] };
+}
+
+async function listed(project: Project, { config, policy }: PlanFacts): Promise<Pass> {
+  const answers: GitAnswer[] = [];
+  for (;;) {
+    const wanted = ask(({ sources }) => sources.survey(config, policy, { tag: "git", val: answers }));
+    if (!wanted) return { entries: [], files: [], failed: true, directories: [], answers };
+    if (wanted.tag === "look") {
+      const found = listedFiles(wanted.val, await project.lookAtListed(wanted.val.paths));
+      return { ...found, directories: wanted.val.workingDirectories, answers };
+    }
+    answers.push(...(await project.git(wanted.val)));
+  }
+}
+
+async function read(project: Project, found: Pass): Promise<Pass> {
   if (found.failed) return found;
   await project.hash(found.files);
   return { ...found, failed: found.files.some(({ node }) => node.tag === "failed") };

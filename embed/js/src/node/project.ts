@@ -10,10 +10,12 @@ import { opendir, readlink, realpath } from "node:fs/promises";
 import { join } from "node:path";
 
 import type { WantedFile } from "../generated/interfaces/holdshort-evaluator-checks.js";
+import type { GitAnswer, GitRun } from "../generated/interfaces/holdshort-evaluator-sources.js";
 import type { Entry, Node } from "../generated/interfaces/holdshort-evaluator-tree.js";
 import type { Document, ReadFailure } from "../generated/interfaces/holdshort-evaluator-types.js";
 import { parents } from "../walk.js";
 import { failed, isSameFile, look, readFile, stream, Unreadable } from "./file.js";
+import { runGit } from "./git.js";
 import { platform } from "./probe.js";
 
 const OWNER_EXECUTE = 0o100n;
@@ -69,6 +71,29 @@ export class Project {
     } catch (error) {
       return failed(error).val;
     }
+  }
+
+  /** An entry for each path that git lists. A directory is not entered. */
+  lookAtListed(paths: string[]): Promise<Entry[]> {
+    return mapFewAtOnce(paths, async (path): Promise<Entry> => {
+      const entry = await this.look(path);
+      const children = entry.node.tag === "directory" ? await this.list(path, 1) : [];
+      if (children.length === 0) return entry;
+      return { path, node: { tag: "failed", val: typeof children === "string" ? children : "directory" } };
+    });
+  }
+
+  git(runs: GitRun[]): Promise<GitAnswer[]> {
+    return mapFewAtOnce(runs, async (run): Promise<GitAnswer> => {
+      const { folder, topic } = run;
+      try {
+        await this.#descend(folder);
+        await this.#directory(folder);
+      } catch (error) {
+        return { folder, topic, outcome: { tag: "no-folder", val: failed(error).val } };
+      }
+      return { folder, topic, outcome: await runGit(this.#root, run) };
+    });
   }
 
   /** Gives each file its digest, or a failure in its place. */
