@@ -24,7 +24,10 @@ mod refusal;
 mod runtime;
 pub mod search_path;
 pub mod source;
+mod state;
+pub mod steps;
 mod summary;
+pub mod trust;
 mod variables;
 
 #[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]

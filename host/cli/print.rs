@@ -51,14 +51,24 @@ fn write(err: &str, out: &[u8], status: u8, if_lost: u8) -> u8 {
     console::flush(|| signalled() || started.elapsed() >= FOR_ORDER && !streams_are_one());
     let lost = write_stdout(out, signals).err().filter(|it| it.kind() != ErrorKind::BrokenPipe);
     if let Some(error) = &lost {
-        let message = format!("stdout could not be written: {}", error.kind());
-        note(&Report::diagnostic("output-failed", &message).stderr);
+        note(&unwritten(error).stderr);
     }
     if !console::flush(signalled) {
         console::skip_to_end();
         console::flush(after_signal(signals));
     }
     if lost.is_some() { if_lost } else { status }
+}
+
+/// One part of a longer answer. An exit status means that there is no use in going on.
+pub fn part(report: &Report) -> Option<u8> {
+    let _ = console::write_all(io::stderr(), report.stderr.as_bytes());
+    let error = console::write_all(io::stdout(), report.stdout.as_bytes()).err()?;
+    Some(if error.kind() == ErrorKind::BrokenPipe { 0 } else { self::report(&unwritten(&error)) })
+}
+
+fn unwritten(error: &io::Error) -> Report {
+    Report::diagnostic("output-failed", &format!("stdout could not be written: {}", error.kind()))
 }
 
 /// Where signals are caught, a thread writes, and is left behind if it is stuck.

@@ -18,3 +18,4 @@ mod host;
 mod model;
 mod released;
 mod support;
+mod verify;

@@ -49,7 +49,14 @@ fn is_report(root: &Value<'_>) -> bool {
         || text("error").is_some_and(|error| error.starts_with("expected-action-"))
         || matches!(
             text("kind"),
-            Some("check-completion" | "check-diff" | "diagnostic" | "validation")
+            Some(
+                "check-completion"
+                    | "check-diff"
+                    | "check-status"
+                    | "command-decision"
+                    | "diagnostic"
+                    | "validation"
+            )
         )
 }
 

@@ -24,7 +24,8 @@ impl Checkout {
     }
 
     pub fn at(queries: &Queries<'_>, platform: Platform, top: &str) -> Fact<Self> {
-        let alone = |common: &str| Self { top: top.to_owned(), common: common.to_owned(), main: None };
+        let alone =
+            |common: &str| Self { top: top.to_owned(), common: common.to_owned(), main: None };
         let dot_git = queries.resolve(&join(top, ".git"))?;
         if dot_git.kind == FileKind::Directory {
             return Ok(alone(&dot_git.path));

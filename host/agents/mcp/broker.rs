@@ -14,7 +14,7 @@ use tokio::time::timeout;
 use super::endpoint::EndpointFile;
 use super::outbox::Outbox;
 use super::stdio;
-use crate::actions::execution::console;
+use crate::console;
 use crate::engine::wit::execution::{Broker, Closure};
 use crate::engine::{Budget, Engine};
 use crate::observe::probe;
@@ -79,7 +79,7 @@ impl Listener {
 }
 
 async fn announce(line: &str) -> bool {
-    let Ok(stdout) = Outbox::start(stdio::output()) else { return false };
+    let Ok(stdout) = Outbox::start(stdio::Output) else { return false };
     stdout.push(line.as_bytes());
     stdout.flush().await.is_ok()
 }

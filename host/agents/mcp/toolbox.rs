@@ -1,21 +1,20 @@
 //! The actions that a server offers, bound to the bytes that it read at its start.
 
-use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::actions::execution::{
-    Action, Attempt, Binding, Paths, Preparation, console, unavailable,
-};
+use crate::actions::execution::{Action, Attempt, Binding, Paths, Preparation, unavailable};
 use crate::cancel::Cancel;
+use crate::console;
 use crate::engine::wit::actions::{CatalogRoute, Route};
 use crate::engine::wit::execution::{CatalogSelection, Selection, ServerFacts, Service, Setting};
 use crate::engine::wit::types::Output;
 use crate::engine::{Budget, Engine};
 use crate::observe::probe;
+use crate::process::Tail;
 use crate::report::Report;
 
 pub enum Source {
@@ -45,8 +44,8 @@ pub struct Toolbox {
 struct Entry {
     action: Action,
     binding: Binding,
-    /// The causes of refusals that stderr has had. Bound files give them again on every call.
-    told: Mutex<HashSet<String>>,
+    /// The first cause of a refusal. Bound files give it again on every call.
+    cause: OnceLock<String>,
 }
 
 /// A call's report, and the end of its output if that is to be shown.
@@ -83,7 +82,7 @@ impl Toolbox {
                 .map(|(tool, paths)| Action { paths, bounds: tool.bounds });
             let entries = actions
                 .zip(Binding::all(files))
-                .map(|(action, binding)| Entry { action, binding, told: Mutex::default() })
+                .map(|(action, binding)| Entry { action, binding, cause: OnceLock::new() })
                 .collect();
             Self { service, max_calls, route, show_output, entries }
         }))
@@ -91,7 +90,7 @@ impl Toolbox {
 
     /// Attempts the tool at `index`, and blocks until its child is gone.
     pub fn call(&self, index: usize, cancel: &Cancel) -> Called {
-        let Some(Entry { action, binding, told }) = self.entries.get(index) else {
+        let Some(Entry { action, binding, cause }) = self.entries.get(index) else {
             return (unavailable::before_launch(), None);
         };
         let attempt = Attempt { route: self.route, action, binding: Some(binding), cancel };
@@ -101,11 +100,13 @@ impl Toolbox {
             Err(refusal) => refusal,
         };
         // A client need not read our stderr, so repeats must not fill it. An operator sees each.
-        let mut told = told.lock().unwrap_or_else(PoisonError::into_inner);
-        if self.route != Route::McpStdio || told.insert(report.stderr.clone()) {
+        if !report.stderr.is_empty() && cause.get() != Some(&report.stderr) {
             console::note(&report.stderr);
+            if self.route == Route::McpStdio {
+                cause.get_or_init(|| report.stderr.clone());
+            }
         }
-        tail.excerpt().map_or_else(|_| (unavailable::after_launch(), None), |text| (report, text))
+        excerpt(tail).map_or_else(|_| (unavailable::after_launch(), None), |text| (report, text))
     }
 }
 
@@ -133,31 +134,12 @@ fn select(source: Source, preparation: &mut Preparation<'_>) -> Result<(Selectio
     })
 }
 
-/// The last bytes of a child's output, both streams in the order they were read.
-struct Tail {
-    bytes: VecDeque<u8>,
-    capacity: usize,
-    total: u64,
-}
-
-impl Tail {
-    fn new(capacity: u32) -> Self {
-        Self { bytes: VecDeque::new(), capacity: capacity as usize, total: 0 }
+fn excerpt(tail: Tail) -> Result<Option<String>> {
+    let (total, tail) = (tail.total, tail.into_bytes());
+    if tail.is_empty() {
+        return Ok(None);
     }
-
-    fn push(&mut self, bytes: &[u8]) {
-        self.total += bytes.len() as u64;
-        self.bytes.extend(bytes);
-        self.bytes.drain(..self.bytes.len().saturating_sub(self.capacity));
-    }
-
-    fn excerpt(mut self) -> Result<Option<String>> {
-        if self.bytes.is_empty() {
-            return Ok(None);
-        }
-        let (tail, total) = (self.bytes.make_contiguous(), self.total);
-        Engine::new(Budget::ACTIONS)?
-            .execution(|it, store| it.call_excerpt(store, tail, total))
-            .map(Some)
-    }
+    Engine::new(Budget::ACTIONS)?
+        .execution(|it, store| it.call_excerpt(store, &tail, total))
+        .map(Some)
 }

@@ -16,7 +16,7 @@ use crate::wit::tree::{Entry, Node};
 pub const RUNS: &str = ".agentic/runs";
 /// Without these no plan can succeed, stay current once a run is saved, or hold in another clone.
 const ALWAYS: [&str; 3] = [RUNS, settings::DEFAULT_PATH, "**/.git"];
-const USUAL: [&str; 19] = [
+pub const USUAL: [&str; 19] = [
     "**/.env",
     "**/.env.local",
     "**/.env.*.local",

@@ -14,6 +14,7 @@ use crate::wit::actions::{
     ActionFiles, CatalogFacts, CatalogFiles, CatalogObservation, RouteFacts, RouteObservation,
 };
 use crate::wit::checks::PlanFacts;
+use crate::wit::commands::CommandFacts;
 use crate::wit::sources::Source;
 use crate::wit::tree::{self, Content, Entry, File, Snapshot};
 use crate::wit::types::{Document, Runtime, Style, Terminal};
@@ -31,6 +32,7 @@ pub enum Facts {
     RouteCheck(RouteFacts),
     CatalogCheck(CatalogFacts),
     Plan(PlanFacts, Source, Style),
+    Decide(CommandFacts),
 }
 
 pub fn capture(root: Node<'_>) -> Option<Capture> {
@@ -43,6 +45,7 @@ pub fn capture(root: Node<'_>) -> Option<Capture> {
         Command::RouteCheck => Facts::RouteCheck(route_facts(it.facts)?),
         Command::CatalogCheck => Facts::CatalogCheck(catalog_facts(it.facts)?),
         Command::Plan => plan_facts(it.facts)?,
+        Command::Decide => Facts::Decide(super::commands::facts(it.facts)?),
     };
     Some(Capture { version: version?, digest: digest?, facts })
 }

@@ -1,0 +1,101 @@
+//! Finding the rules files, and what counts of each.
+
+use super::project::ProjectRules;
+use super::{LIMITS, Origin, Rules, RulesFile, read};
+use crate::commands::setting::{Setting, Stop};
+use crate::places;
+use crate::queries::{NoFact, Queries};
+use crate::refusal::Refusal;
+use crate::wit::commands::RulesSource;
+use crate::wit::types::{Document, Platform, ReadFailure};
+
+/// The files as observed. Nothing is parsed until [`Sources::rules`].
+pub struct Sources<'a> {
+    files: Vec<File<'a>>,
+    project: Option<ProjectRules<'a>>,
+}
+
+struct File<'a> {
+    origin: Origin,
+    /// Nothing for rules that were given as a document.
+    path: Option<String>,
+    document: Result<&'a Document, ReadFailure>,
+}
+
+impl<'a> Sources<'a> {
+    /// Asks for what leads to the user's file, which saves a round while the project is not yet known.
+    pub fn ask_early(queries: &Queries<'_>, platform: Platform, source: &RulesSource) {
+        if *source == RulesSource::Usual {
+            let _ = places::config_folder(queries, platform);
+            let _ = places::state_folder(queries, platform);
+        }
+    }
+
+    pub fn find(
+        queries: &Queries<'a>,
+        setting: &Setting<'_>,
+        source: &'a RulesSource,
+    ) -> Result<Self, Stop> {
+        let paths = match source {
+            RulesSource::Given(document) => {
+                let file = File { origin: Origin::Given, path: None, document: Ok(document) };
+                return Ok(Self { files: vec![file], project: None });
+            }
+            RulesSource::File(path) => {
+                let path = places::absolute(setting.platform, setting.directory, path);
+                vec![(Origin::Given, path)]
+            }
+            RulesSource::Usual => {
+                let config = places::config_folder(queries, setting.platform);
+                let config = Stop::unless(config, "XDG_CONFIG_HOME")?;
+                Vec::from_iter(config.map(|it| (Origin::User, places::join(&it, "rules.json"))))
+            }
+        };
+        let reads = Vec::from_iter(paths.iter().map(|(_, path)| queries.read(path, LIMITS.bytes)));
+        let project = (*source == RulesSource::Usual).then(|| ProjectRules::find(queries, setting));
+        let project = project.map(|found| found.ok_or(Stop::Pending)).transpose()?;
+        let mut files = Vec::new();
+        for ((origin, path), read) in paths.into_iter().zip(reads) {
+            let document = match read {
+                Err(NoFact::Pending) => return Err(Stop::Pending),
+                Err(NoFact::Failed(ReadFailure::NotFound)) if origin != Origin::Given => continue,
+                Err(NoFact::Failed(failure)) => Err(failure),
+                Ok(document) => Ok(document),
+            };
+            files.push(File { origin, path: Some(path), document });
+        }
+        Ok(Self { files, project })
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        let project = self.project.iter().map(|it| it.path.as_str());
+        self.files.iter().filter_map(|file| file.path.as_deref()).chain(project)
+    }
+
+    pub fn bytes(&self) -> usize {
+        let documents = self.files.iter().filter_map(|file| file.document.ok()?.bytes().ok());
+        documents.map(<[u8]>::len).chain(self.project.iter().map(ProjectRules::bytes)).sum()
+    }
+
+    /// A fault in the user's own file is an error.
+    pub fn rules(&self) -> Result<Rules, Refusal> {
+        let mut joined = RulesFile::default();
+        for file in &self.files {
+            joined.join(file.read()?);
+        }
+        Ok(match &self.project {
+            Some(project) => project.join(joined),
+            None => joined.into(),
+        })
+    }
+}
+
+impl File<'_> {
+    fn read(&self) -> Result<RulesFile, Refusal> {
+        let rules = match self.document {
+            Ok(document) => read(document, self.origin),
+            Err(failure) => read(&Document::Failed(failure), self.origin),
+        };
+        rules.map_err(|it| Refusal::rejected(self.path.as_deref().unwrap_or("the rules"), &it))
+    }
+}
