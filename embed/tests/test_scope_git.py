@@ -24,7 +24,7 @@ CHANGES = {
     "untracked": ("touch new a.log .env out/made; ln -s t link; chmod +x t", '"out/made"'),
     "missing": ("rm t", "check-plan"),
     "submodule": (f"{SUBMODULE} touch sub/new", '"sub/new"'),
-    "empty submodule": (f"{SUBMODULE} git submodule deinit -qf sub", "check-plan"),
+    "empty submodule": (f"{SUBMODULE} git submodule deinit -q -f sub", "check-plan"),
     "absent submodule": (f"{SUBMODULE} rm -r sub", "check-plan"),
     "filled submodule": (f"{SUBMODULE} rm sub/.git", "git does not list"),
     "nested": ("git worktree add -q tree; git clone -q . clone", '"clone/t"'),

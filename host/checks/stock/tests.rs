@@ -159,7 +159,7 @@ fn what_git_cannot_give_is_refused_with_its_fix() {
         "1".repeat(40)
     ));
     assert!(refusal(&git(), "HEAD").contains("`git fetch` in it"));
-    rig.sh("git submodule deinit -qf sub");
+    rig.sh("git submodule deinit -q -f sub");
     assert!(refusal(&git(), "HEAD~").starts_with("sub: the commit's submodule is not checked out"));
     let narrow = policy(3, json!({"scope": "git", "inputs": ["a"]}));
     assert!(rig.take("r", &narrow, Some("HEAD")).is_ok());
