@@ -81,7 +81,7 @@ fn a_commit_gives_what_its_checkout_gives() {
          head -c 300000 /dev/zero > app/big; echo x > app/only/x.o; echo é > 'app/é b'
          echo t > app/t; chmod +x app/t plain/p; ln -s src app/link; git submodule add -q ../s app/sub",
     );
-    rig.sh("git clone -q --recursive . ../clone; git tag old
+    rig.sh("git clone -q --recursive ~/r ../clone; git tag old
             (cd app/sub; echo later > d/s; save); echo later > app/t; git rm -qr plain; save
             git replace old HEAD; git replace old:app/t HEAD:app/t; rm -r app/src; echo n > app/new");
     for (folder, policy) in [
