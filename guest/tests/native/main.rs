@@ -14,5 +14,6 @@ mod excludes;
 mod gitignores;
 mod paths;
 mod runs;
+mod shell;
 mod snapshots;
 mod walks;

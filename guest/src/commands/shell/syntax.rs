@@ -145,11 +145,15 @@ impl<'a> Token<'a> {
 
     /// The text, if no shell would expand anything in it.
     pub fn literal(&self) -> Option<&'a str> {
-        let expands = |byte: u8| matches!(byte, b'*' | b'?' | b'[' | b'{' | b'~');
-        match self {
-            Self::One(Piece::Quoted(text)) => Some(text),
-            _ => self.bare().filter(|text| !text.starts_with('=') && !text.bytes().any(expands)),
+        if let Self::One(Piece::Quoted(text)) = self {
+            return Some(text);
         }
+        // zsh expands `=name` at the start of a word, and after `:` in an assignment.
+        let step = |before: u8, byte: u8| match (before, byte) {
+            (_, b'*' | b'?' | b'[' | b'{' | b'~') | (b':', b'=') => None,
+            _ => Some(byte),
+        };
+        self.bare().filter(|text| text.bytes().try_fold(b':', step).is_some())
     }
 }
 
