@@ -9,6 +9,7 @@
 )]
 
 mod authoring;
+mod commands;
 mod component;
 mod embedding;
 mod execution;

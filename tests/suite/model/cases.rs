@@ -10,7 +10,7 @@ const CASES: u64 = 5_000;
 /// Fewer cases than this may miss an outcome by chance.
 const FEWEST: u64 = 25;
 
-fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().expect(name))
 }
 

@@ -3,7 +3,7 @@
 //! The `rules` modules share no code with the evaluator. docs/testing.md says how to run more cases.
 
 mod actions;
-mod cases;
+pub mod cases;
 mod json;
 mod plans;
 mod saving;

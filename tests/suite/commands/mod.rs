@@ -1,0 +1,4 @@
+//! Command rules.
+
+#[cfg(unix)]
+mod shells;
