@@ -39,7 +39,7 @@ fn exported_variables_reach_later_programs() {
         ("(export a=1); p", "a=1; p"),
         ("PATH=.; FILE=a; p", "PATH=.; PATH=. p"),
         ("unset GIT_DIR; p", "GIT_DIR=‹O›; GIT_DIR=‹O› p"),
-        ("for PAGER in a; do p; done", "PAGER=a p"),
+        ("for PAGER in a; do p; done", "PAGER=a; PAGER=a p"),
     ]);
 }
 

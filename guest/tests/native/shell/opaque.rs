@@ -27,7 +27,7 @@ fn whatever_can_evaluate_text_is_opaque() {
         "p $((x))", "p $[x]", "((x))", "let x", "for ((;;)); do p; done", "a[x]=1", "a[ x ]=1", "a=(b)", "x+=a",
         "p ${a[x]}", "p ${!x}", "p ${x@P}", "p ${x:y}", "p ${x:08}", "p ${x:=a}", "p ${x:?}", "p ${ q; }",
         "p ${x:-'a'}", "p $\"a\"", "declare -i x", "read 'a[x]'", "read -a x", "unset 'a[x]'", "export $x",
-        "export x={a,b}", "wait -p x", "exit x", "shift x", "printf -v x a", "printf \"$x\" a", "printf %n x",
+        "export x={a,b}", "wait -p x", "exit x", "shift x", "printf -v x a", "printf \"$x\" a", "printf %n x", "printf - %d x",
         "test -v x", "[ -t x ]", "[ $x ]", "[ \"$x\" \"$y\" ]", "[ \"$x\" $! y ]", "[ * ]", "[[ -v x ]]", "[[ x -eq 1 ]]",
         "p >&'$(q)'", "p >&$x", "RANDOM=x", "COLUMNS=x p", "PS4=a", "p `q \\`r\\``",
     ]);

@@ -31,7 +31,8 @@ fn what_bash_cannot_parse_is_opaque() {
 #[test]
 fn every_command_that_rable_finds_is_a_part() {
     let (strings, mut compared) = (strings(), 0);
-    for text in &strings {
+    // rable ends a here-document at its delimiter with a blank after it, which no shell does.
+    for text in strings.iter().filter(|text| !text.contains("E \n")) {
         let parts = read(text);
         let Some(nodes) = is_read(&parts).then(|| rable::parse(text, false).ok()).flatten() else { continue };
         let found = format!("{nodes:?}").matches("kind: Command {").count();

@@ -14,6 +14,9 @@ impl<'a> Follower<'a, '_> {
         for chain in
             list.split_inclusive(|command| matches!(command.link, Link::Then | Link::Background))
         {
+            if self.budget == 0 {
+                break;
+            }
             let (first, state) = (self.parts.len(), flow.any());
             if chain.last().is_some_and(|last| last.link == Link::Background) {
                 self.apart(|follower| follower.chain(chain, &state));
@@ -48,6 +51,9 @@ impl<'a> Follower<'a, '_> {
         }
         let (mut flow, mut link) = (Flow::both(state.clone()), Link::Then);
         for pipeline in pipelines {
+            if self.budget == 0 {
+                break;
+            }
             let next =
                 self.pipeline(pipeline, if link == Link::Or { &flow.failed } else { &flow.ok });
             flow = match link {
@@ -126,6 +132,9 @@ impl<'a> Follower<'a, '_> {
         let mut state = state.clone();
         let mut taken: Option<Flow<'a>> = None;
         for (condition, body) in branches {
+            if !self.spend(taken.as_ref().map_or(0, |taken| taken.ok.size())) {
+                break;
+            }
             let condition = self.list(condition, &state);
             let flow = self.list(body, &condition.ok);
             taken = Some(taken.map_or_else(|| flow.join(&flow), |taken| taken.join(&flow)));
@@ -146,6 +155,9 @@ impl<'a> Follower<'a, '_> {
         self.add_words(header, Kind::Shell, vec![subject], state);
         let (mut entry, mut after) = (state.clone(), state.clone());
         for arm in arms {
+            if !self.spend(after.size()) {
+                break;
+            }
             for pattern in &arm.patterns {
                 self.word(header, pattern, Place::Text, &entry);
             }

@@ -116,6 +116,12 @@ pub fn union(one: &Directories, two: &Directories) -> Directories {
     collect(one.iter().chain(two.iter()).cloned())
 }
 
+/// Each directory is compared with each other.
+pub fn union_cost(directories: &Directories) -> usize {
+    let length = |it: &Directory| if let Directory::Known(path) = it { path.len() } else { 0 };
+    directories.iter().map(length).sum::<usize>() * directories.len() / 32
+}
+
 fn collect(directories: impl Iterator<Item = Directory>) -> Directories {
     let mut distinct = Vec::new();
     for directory in directories {

@@ -44,8 +44,14 @@ impl<'a> Follower<'a, '_> {
         self.in_loop(|follower| {
             let mut after: Option<State<'a>> = None;
             for words in std::iter::once(first).chain(others) {
+                let place = follower.parts.len();
                 follower.add_words(header, Kind::Shell, words.clone(), state);
                 let end = follower.turns(header, name, words, body, state);
+                let mut exported = follower.exported(&end, Some(state));
+                exported.retain(|assignment| assignment.name == name);
+                if let Some(part) = follower.parts.get_mut(place) {
+                    part.assignments = exported;
+                }
                 after = Some(after.map_or_else(|| end.clone(), |after| after.join(&end)));
             }
             after.unwrap_or_else(|| state.clone())
@@ -74,6 +80,9 @@ impl<'a> Follower<'a, '_> {
         }
         let mut state = start.clone();
         for word in words {
+            if self.budget == 0 {
+                break;
+            }
             let turn = |follower: &mut Self, state: &State<'a>| {
                 let value = match &word {
                     // A glob's matches are paths from where the loop started.
@@ -143,7 +152,7 @@ impl<'a> Follower<'a, '_> {
     }
 
     pub(super) fn jump(&mut self, state: &State<'a>) -> State<'a> {
-        if self.loops > 0 {
+        if self.loops > 0 && self.spend(self.jumped.as_ref().map_or(0, State::size)) {
             self.jumped = Some(self.with_jumps(state));
         }
         if self.can_jump { state.unreachable() } else { state.clone() }

@@ -24,7 +24,7 @@ use crate::commands::word::Word;
 
 /// Loops, braces and variables multiply a string. This keeps the work linear in its length.
 const BASE_BUDGET: usize = 1 << 19;
-const BUDGET_PER_BYTE: usize = 48;
+const BUDGET_PER_BYTE: usize = 64;
 /// What a command costs, in the unit of the budget, which is about one byte copied.
 const COMMAND_COST: usize = 64;
 

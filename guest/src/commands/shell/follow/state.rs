@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::directory::union;
+use super::directory::{union, union_cost};
 use crate::commands::shell::Directories;
 use crate::commands::word::{Source, Word};
 
@@ -78,8 +78,9 @@ impl<'a> State<'a> {
     /// About how much work it is to copy or compare.
     pub fn size(&self) -> usize {
         let variable = |it: &Variable<'_>| 4 + (it.name.len() + it.value.prefix().len()) / 16;
-        self.0.variables.iter().map(variable).sum::<usize>()
-            + 4 * (self.0.directories.len().max(1) - 1)
+        let Facts { variables, directories, previous, pushed, .. } = self.facts();
+        let sets = [directories].into_iter().chain(previous).chain(pushed);
+        variables.iter().map(variable).sum::<usize>() + sets.map(union_cost).sum::<usize>()
     }
 
     pub fn unreachable(&self) -> Self {
