@@ -5,17 +5,19 @@ use holdshort_evaluator::commands::shell::{self, Context, Dialect, Directory, Ki
 use holdshort_evaluator::commands::word::Word;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let [any, bash, _, _] = [Dialect::Any, Dialect::Bash, Dialect::Dash, Dialect::Zsh].map(|dialect| {
-        let parts = read(text, dialect);
-        for (index, part) in parts.iter().enumerate() {
-            assert!((index..=parts.len()).contains(&part.follows));
-            check(text, part);
-        }
-        parts
-    });
+    let [any, bash, _, _] =
+        [Dialect::Any, Dialect::Bash, Dialect::Dash, Dialect::Zsh].map(|dialect| {
+            let parts = read(text, dialect);
+            for (index, part) in parts.iter().enumerate() {
+                assert!((index..=parts.len()).contains(&part.follows));
+                check(text, part);
+            }
+            parts
+        });
     // Reading for three shells leaves out nothing that reading for one finds.
     if !any.iter().any(is_opaque) {
-        let spans: std::collections::HashSet<_> = any.iter().map(|it| (it.span.start, it.span.end)).collect();
+        let spans: std::collections::HashSet<_> =
+            any.iter().map(|it| (it.span.start, it.span.end)).collect();
         let mut programs = bash.iter().filter(|part| part.kind == Kind::Program);
         assert!(programs.all(|part| spans.contains(&(part.span.start, part.span.end))));
     }

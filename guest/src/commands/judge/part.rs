@@ -4,7 +4,7 @@ use super::arguments::Arguments;
 use super::{cover, known};
 use crate::commands::paths::{Visit, is_file, is_stream};
 use crate::commands::pattern::{Certainty, Program, Subject};
-use crate::commands::programs::{Access, Preset, Presets};
+use crate::commands::programs::{Access, Preset, Presets, is_inert};
 use crate::commands::rules::{Rule, Rules};
 use crate::commands::shell::{Kind, Redirection};
 use crate::commands::steps::Step;
@@ -44,6 +44,10 @@ pub fn judge<'a>(rules: &'a Rules, step: &Step<'_>, visit: &mut Visit<'_, '_, 'a
             }
         }
         (Kind::Shell, _) => {
+            // An agent may keep its shell open, and then an export reaches its later strings.
+            for variable in part.assignments.iter().filter(|it| !is_inert(None, it.name, &it.value)) {
+                visit.findings.defer(|| format!("{} may change later commands", quoted(variable.name)));
+            }
             for glob in part.words.iter().filter(|word| matches!(word, Word::Glob(_))) {
                 touch(visit, step, glob, Use::List);
             }

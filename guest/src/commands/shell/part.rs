@@ -24,8 +24,8 @@ pub struct Part<'a> {
     /// What kind of thing it is.
     pub kind: Kind,
     /// The variables that the string puts in the program's environment: the leading ones, and those
-    /// that it exported earlier. A [`Kind::Shell`] has those that it exports or changes: they outlast
-    /// the string in a shell that the agent keeps open.
+    /// that it exported earlier. A [`Kind::Shell`] has those that it exports or changes, unless the
+    /// last program has them too: they outlast the string in a shell that the agent keeps open.
     pub assignments: Vec<Assignment<'a>>,
     /// The command's name and arguments. A [`Kind::Program`] has at least one.
     pub words: Vec<Word<'a>>,

@@ -11,7 +11,10 @@ fn every_command_is_a_part() {
         ("case $(a) in (x|$(b)) c;; y) d;& *) esac", "a; b; c; d"),
         ("exit; a", "a"),
         ("[[ $T == a* && ! -f b ]]", "test ‹I› = a*; test -f b"),
-        ("set -euo pipefail; [ \"$(a)\" = b ]; printf '%s %d' a 1", "a; [ ‹O› = b ]; printf '%s %d' a 1"),
+        (
+            "set -euo pipefail; [ \"$(a)\" = b ]; printf '%s %d' a 1",
+            "a; [ ‹O› = b ]; printf '%s %d' a 1",
+        ),
     ]);
 }
 
@@ -34,12 +37,13 @@ fn a_value_is_known_only_if_every_way_gives_it() {
 #[test]
 fn exported_variables_reach_later_programs() {
     assert_reads(&[
-        ("export a=1 b; c=2; p", "a=1 b=‹I›; a=1 b=‹I› p"),
-        ("export a=1; a=2; b=3 p", "a=1; a=2; a=2 b=3 p"),
+        ("export a=1 b; c=2; p", "a=1 b=‹I› p"),
+        ("export a=1; a=2; b=3 p", "a=1; a=2 b=3 p"),
         ("(export a=1); p", "a=1; p"),
-        ("PATH=.; FILE=a; p", "PATH=.; PATH=. p"),
-        ("unset GIT_DIR; p", "GIT_DIR=‹O›; GIT_DIR=‹O› p"),
-        ("for PAGER in a; do p; done", "PAGER=a; PAGER=a p"),
+        ("PATH=.; FILE=a; p", "PATH=. p"),
+        ("unset GIT_DIR; p", "GIT_DIR=‹O› p"),
+        ("for PAGER in a; do p; done", "PAGER=a p"),
+        ("p; for PAGER in a; do :; done", "p; PAGER=a"),
     ]);
 }
 
@@ -83,6 +87,8 @@ fn cd_is_followed_and_so_is_its_failure() {
         ("popd && p", "?"),
         ("while q; do cd a; done; p", "?"),
         ("for d in a b; do cd /$d || continue; p; done", "/b"),
+        // zsh sends only `exit` to the background.
+        ("cd a && exit & p", "/app /app/a"),
         // dash sends `cd a && q` to the background.
         ("cd a && q &>f && p", "/app /app/a"),
         ("cd a && [[ -f b || ! -f c ]] && p", "/app /app/a"),
@@ -108,7 +114,8 @@ fn a_move_names_its_targets() {
 
 #[test]
 fn parts_say_what_may_run_before_them() {
-    let order = |text| read(text).iter().map(|part| (part.follows, part.repeats)).collect::<Vec<_>>();
+    let order =
+        |text| read(text).iter().map(|part| (part.follows, part.repeats)).collect::<Vec<_>>();
     assert_eq!(order("a; b $(c)"), [(0, false), (1, false), (2, false)]);
     assert_eq!(order("a | b; c"), [(2, false), (2, false), (2, false)]);
     assert_eq!(order("a & b; c"), [(3, false), (1, false), (2, false)]);

@@ -25,14 +25,18 @@ fn nesting_is_read_up_to_its_limit() {
             assert!(reason(&read(&nest(form, depth))).unwrap().contains("32 levels"), "{form:?}");
         }
     }
-    for form in [("${x:-", "}"), ("$((", "))"), ("${a[", "]}"), ("x{a,", "}"), ("f() ", ""), ("! ", "")] {
+    for form in
+        [("${x:-", "}"), ("$((", "))"), ("${a[", "]}"), ("x{a,", "}"), ("f() ", ""), ("! ", "")]
+    {
         assert!(reason(&read(&format!("p; {}", nest(form, 10_000)))).is_some(), "{form:?}");
     }
 }
 
 #[test]
 fn the_scripts_around_a_string_count_as_levels() {
-    let is_read = |text, depth| reason(&shell::read(text, &Context { depth, ..Context::new(None, "/") })).is_none();
+    let is_read = |text, depth| {
+        reason(&shell::read(text, &Context { depth, ..Context::new(None, "/") })).is_none()
+    };
     assert!(is_read("p", MAX_DEPTH));
     assert!(!is_read("(p)", MAX_DEPTH));
     assert!(!is_read("p", MAX_DEPTH + 1));

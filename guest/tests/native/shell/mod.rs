@@ -9,7 +9,9 @@ mod limits;
 mod opaque;
 mod words;
 
-use holdshort_evaluator::commands::shell::{self, Context, Dialect, Directory, Kind, Part, Redirection};
+use holdshort_evaluator::commands::shell::{
+    self, Context, Dialect, Directory, Kind, Part, Redirection,
+};
 use holdshort_evaluator::commands::word::{Source, Word};
 
 fn read_as(dialect: Dialect, text: &str) -> Vec<Part<'_>> {
@@ -21,7 +23,9 @@ fn read(text: &str) -> Vec<Part<'_>> {
 }
 
 fn reason(parts: &[Part<'_>]) -> Option<&'static str> {
-    parts.iter().find_map(|part| if let Kind::Opaque(reason) = part.kind { Some(reason) } else { None })
+    parts
+        .iter()
+        .find_map(|part| if let Kind::Opaque(reason) = part.kind { Some(reason) } else { None })
 }
 
 fn show_word(word: &Word<'_>) -> String {
@@ -42,7 +46,8 @@ fn show_word(word: &Word<'_>) -> String {
 }
 
 fn show_part(part: &Part<'_>) -> String {
-    let assignments = part.assignments.iter().map(|it| format!("{}={}", it.name, show_word(&it.value)));
+    let assignments =
+        part.assignments.iter().map(|it| format!("{}={}", it.name, show_word(&it.value)));
     let words = part.words.iter().filter(|_| part.kind != Kind::Shell).map(show_word);
     let redirections = part.redirections.iter().map(|redirection| match redirection {
         Redirection::Read(word) => format!("<{}", show_word(word)),
@@ -53,8 +58,10 @@ fn show_part(part: &Part<'_>) -> String {
 }
 
 fn show_directories(directories: &[Directory]) -> String {
-    let mut paths: Vec<&str> =
-        directories.iter().map(|it| if let Directory::Known(path) = it { path } else { "?" }).collect();
+    let mut paths: Vec<&str> = directories
+        .iter()
+        .map(|it| if let Directory::Known(path) = it { path } else { "?" })
+        .collect();
     paths.sort_unstable();
     paths.join(" ")
 }

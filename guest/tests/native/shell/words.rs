@@ -72,7 +72,9 @@ fn each_shells_reading_is_a_part() {
         ("p >*.rs", "p >glob:*.rs >*.rs"),
         (">a", "cat >a"),
     ]);
-    let shown = |dialect| read_as(dialect, "x='a b'; p $x {c,d}").iter().skip(1).map(show_part).collect::<Vec<_>>();
+    let shown = |dialect| {
+        read_as(dialect, "x='a b'; p $x {c,d}").iter().skip(1).map(show_part).collect::<Vec<_>>()
+    };
     assert_eq!(shown(Dialect::Bash), ["p a b c d"]);
     assert_eq!(shown(Dialect::Zsh), ["p 'a b' c d"]);
     assert_eq!(shown(Dialect::Dash), ["p a b {c,d}", "p a b c d"]);
@@ -104,6 +106,7 @@ fn here_documents_are_text_unless_they_substitute() {
 #[test]
 fn spans_hold_the_command_as_written() {
     let text = "é a >b && { c `d e`; } 2>f # g";
-    let written: Vec<_> = read(text).iter().map(|part| text.get(part.span.start..part.span.end).unwrap()).collect();
+    let written: Vec<_> =
+        read(text).iter().map(|part| text.get(part.span.start..part.span.end).unwrap()).collect();
     assert_eq!(written, ["é a >b", "{ c `d e`; } 2>f", "d e", "c `d e`"]);
 }

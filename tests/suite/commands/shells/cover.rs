@@ -2,24 +2,34 @@
 
 use std::path::{Path, PathBuf};
 
-use holdshort_evaluator::commands::shell::{self, Context, Dialect, Directory, Kind, Part, Redirection};
-use holdshort_evaluator::commands::word::{Source, Word};
+use holdshort_evaluator::commands::shell::{
+    self, Context, Dialect, Directory, Kind, Part, Redirection,
+};
+use holdshort_evaluator::commands::word::{Glob, Source, Word};
 
 use super::sandbox::{SECRET, Started};
 
 /// Calls `visit` with each part, those in the scripts of `bash -c` and `dash -c` included, and with
 /// whether the variable `v` may be exported to it. Says whether any call gave true.
-pub fn any_part(text: &str, context: &Context<'_>, visit: &mut dyn FnMut(&Part<'_>, bool) -> bool) -> bool {
+pub fn any_part(
+    text: &str,
+    context: &Context<'_>,
+    visit: &mut dyn FnMut(&Part<'_>, bool) -> bool,
+) -> bool {
     shell::read(text, context).iter().any(|part| {
         let exports = part.assignments.iter().any(|assignment| assignment.name == "v");
         let script = match &part.words[..] {
-            [name, option, script, ..] if option.text() == Some("-c") => dialect(name).zip(script.text()),
+            [name, option, script, ..] if option.text() == Some("-c") => {
+                dialect(name).zip(script.text())
+            }
             _ => None,
         };
         match script {
             Some((dialect, script)) => {
                 visit(part, exports)
-                    || any_part(script, &context.inside(part, dialect), &mut |part, more| visit(part, exports || more))
+                    || any_part(script, &context.inside(part, dialect), &mut |part, more| {
+                        visit(part, exports || more)
+                    })
             }
             None => visit(part, exports),
         }
@@ -51,7 +61,8 @@ pub fn may_escape(part: &Part<'_>, top: &Path) -> bool {
         part.directories.iter().any(|directory| match (target, directory) {
             (Word::Known(target), _) if target == "/dev/null" => false,
             (Word::Known(target), Directory::Known(directory)) => {
-                resolve(&Path::new(&**directory).join(&**target)).is_some_and(|path| !path.starts_with(top))
+                resolve(&Path::new(&**directory).join(&**target))
+                    .is_some_and(|path| !path.starts_with(top))
             }
             _ => *target != Word::Pipe,
         })
@@ -60,7 +71,9 @@ pub fn may_escape(part: &Part<'_>, top: &Path) -> bool {
 
 pub fn starts(part: &Part<'_>, exports: bool, started: &Started) -> bool {
     let is_there = |directory: &Directory| match directory {
-        Directory::Known(path) => Path::new(&**path).canonicalize().is_ok_and(|path| path == started.directory),
+        Directory::Known(path) => {
+            Path::new(&**path).canonicalize().is_ok_and(|path| path == started.directory)
+        }
         Directory::Unknown => true,
     };
     part.kind == Kind::Program
@@ -70,16 +83,33 @@ pub fn starts(part: &Part<'_>, exports: bool, started: &Started) -> bool {
 }
 
 pub fn opens(part: &Part<'_>, written: &Path) -> bool {
-    writes(part).filter_map(Word::text).any(|target| {
-        part.directories.iter().any(|directory| match directory {
-            Directory::Known(path) => resolve(&Path::new(&**path).join(target)).is_some_and(|path| path == written),
-            Directory::Unknown => false,
-        })
+    let leads_there = |target: &Word<'_>, directory: &str| {
+        let directory = Path::new(directory);
+        match target {
+            Word::Known(path) => resolve(&directory.join(&**path)).is_some_and(|it| it == written),
+            // Only the last name is compared, since the folders may be reached through links.
+            Word::Glob(glob) => {
+                let pattern = glob.pattern.rsplit('/').next().unwrap().to_owned();
+                becomes(
+                    &Word::Glob(Glob { pattern }),
+                    true,
+                    &written.file_name().unwrap().to_string_lossy(),
+                )
+            }
+            _ => false,
+        }
+    };
+    writes(part).any(|target| {
+        part.directories
+            .iter()
+            .any(|it| matches!(it, Directory::Known(it) if leads_there(target, it)))
     })
 }
 
 fn writes<'a, 'b>(part: &'a Part<'b>) -> impl Iterator<Item = &'a Word<'b>> {
-    part.redirections.iter().filter_map(|it| if let Redirection::Write(target) = it { Some(target) } else { None })
+    part.redirections
+        .iter()
+        .filter_map(|it| if let Redirection::Write(target) = it { Some(target) } else { None })
 }
 
 fn resolve(path: &Path) -> Option<PathBuf> {
@@ -89,11 +119,13 @@ fn resolve(path: &Path) -> Option<PathBuf> {
 /// Whether the words can become exactly these arguments.
 fn fits(words: &[Word<'_>], arguments: &[String]) -> bool {
     let Some((word, rest)) = words.split_first() else { return arguments.is_empty() };
-    let may_vanish = matches!(word, Word::Unknown(unknown) if unknown.splits && unknown.prefix.is_empty());
+    let may_vanish =
+        matches!(word, Word::Unknown(unknown) if unknown.splits && unknown.prefix.is_empty());
     let most = if word.is_single() { arguments.len().min(1) } else { arguments.len() };
     (usize::from(!may_vanish)..=most).any(|count| {
         let (taken, after) = arguments.split_at(count);
-        taken.iter().enumerate().all(|(index, argument)| becomes(word, index == 0, argument)) && fits(rest, after)
+        taken.iter().enumerate().all(|(index, argument)| becomes(word, index == 0, argument))
+            && fits(rest, after)
     })
 }
 
@@ -106,14 +138,22 @@ fn becomes(word: &Word<'_>, is_first: bool, argument: &str) -> bool {
         Word::Pipe => argument.starts_with("/dev/fd/") || argument.starts_with("/proc/self/fd/"),
         Word::Glob(glob) => {
             let mut characters = glob.pattern.chars();
-            let unescaped = std::iter::from_fn(|| characters.next().and_then(|it| if it == '\\' { characters.next() } else { Some(it) }));
+            let unescaped = std::iter::from_fn(|| {
+                characters
+                    .next()
+                    .and_then(|it| if it == '\\' { characters.next() } else { Some(it) })
+            });
             // Braces are plain text in the pattern, and so is a leading `!`.
             let pattern = format!("./{}", glob.pattern.replace('{', "\\{").replace('}', "\\}"));
-            unescaped.eq(argument.chars()) || fast_glob::glob_match(pattern, format!("./{argument}"))
+            unescaped.eq(argument.chars())
+                || fast_glob::glob_match(pattern, format!("./{argument}"))
         }
         Word::Unknown(unknown) => {
-            let rest = if is_first { argument.strip_prefix(&*unknown.prefix) } else { Some(argument) };
-            rest.is_some_and(|rest| unknown.source != Source::Number || rest.bytes().all(|it| it.is_ascii_digit()))
+            let rest =
+                if is_first { argument.strip_prefix(&*unknown.prefix) } else { Some(argument) };
+            rest.is_some_and(|rest| {
+                unknown.source != Source::Number || rest.bytes().all(|it| it.is_ascii_digit())
+            })
         }
     }
 }

@@ -9,37 +9,135 @@ use crate::model::cases::Draw;
 
 const PROGRAMS: &[&str] = &["ok", "ok", "ok", "ok", "ok", "no", "no", "say", "cat", "echo"];
 const RARE_PROGRAMS: &[&str] = &[
-    "wipe", "other", "w\\ipe", "'wi'pe", "\"ok\"", "$p", "\"$p\"", "${p}", "command ok", "exec ok", "time ok",
-    "command wipe", "builtin echo", "{ok,wipe}", "$e ok", "$e wipe", "test", "printf", "printf %d", ":", "noglob wipe",
+    "wipe",
+    "other",
+    "w\\ipe",
+    "'wi'pe",
+    "\"ok\"",
+    "$p",
+    "\"$p\"",
+    "${p}",
+    "command ok",
+    "exec ok",
+    "time ok",
+    "command wipe",
+    "builtin echo",
+    "{ok,wipe}",
+    "$e ok",
+    "$e wipe",
+    "test",
+    "printf",
+    "printf %d",
+    ":",
+    "noglob wipe",
 ];
 const TEXTS: &[&str] = &[
-    "a", "b", "f", "-n", "wipe", "ok", "a.rs", "sub", "./sub/f", "--k=v", "k=v", "1", "é", "a,b", "%s", ".", "@", "-v",
+    "a", "b", "f", "-n", "wipe", "ok", "a.rs", "sub", "./sub/f", "--k=v", "k=v", "1", "é", "a,b",
+    "%s", ".", "@", "-v",
 ];
 const EXPANSIONS: &[&str] = &[
-    "$x", "$x", "$y", "${x}", "$e", "$p", "$v", "$?", "$HOME", "$PWD", "${x:-b}", "${e:-$y}", "${x:+a b}", "${x%.rs}",
-    "${x#a}", "${#x}", "${x:1}", "${x/a/b}",
+    "$x",
+    "$x",
+    "$y",
+    "${x}",
+    "$e",
+    "$p",
+    "$v",
+    "$?",
+    "$HOME",
+    "$PWD",
+    "${x:-b}",
+    "${e:-$y}",
+    "${x:+a b}",
+    "${x%.rs}",
+    "${x#a}",
+    "${#x}",
+    "${x:1}",
+    "${x/a/b}",
 ];
-const RARE_EXPANSIONS: &[&str] = &["$TOKEN", "${TOKEN:-a}", "${TOKEN:+a}", "$@", "$1", "$#", "$!", "$_", "${u:-$(wipe)}"];
+const RARE_EXPANSIONS: &[&str] =
+    &["$TOKEN", "${TOKEN:-a}", "${TOKEN:+a}", "$@", "$1", "$#", "$!", "$_", "${u:-$(wipe)}"];
 const PATTERNS: &[&str] = &[
-    "*", "*.rs", "?", "[ab]", "[!a]*", "[^a]*", "./s*/*", "{a,b}", "{1..3}", "{a,{b,c}}", "{,.bak}", "{}", "~", "~/f",
-    "k=~", ":~", "$'a\\tb'", "$'\\x41'", "\\*", "\\ ", "\\;", "\\$x", "\\\\", "\\\"", "\\'", "''", "\"\"",
+    "*",
+    "*.rs",
+    "?",
+    "[ab]",
+    "[!a]*",
+    "[^a]*",
+    "./s*/*",
+    "{a,b}",
+    "{1..3}",
+    "{a,{b,c}}",
+    "{,.bak}",
+    "{}",
+    "~",
+    "~/f",
+    "k=~",
+    ":~",
+    "$'a\\tb'",
+    "$'\\x41'",
+    "\\*",
+    "\\ ",
+    "\\;",
+    "\\$x",
+    "\\\\",
+    "\\\"",
+    "\\'",
+    "''",
+    "\"\"",
 ];
 const IN_QUOTES: &[&str] = &[
-    " ", " ", "; wipe", "*", "~", "{a,b}", "\\", "\\\\", "\\$x", "\\`", "\n", "#", "> f", "=", "(", ")", "$", "!", "\\\n",
+    " ", " ", "; wipe", "*", "~", "{a,b}", "\\", "\\\\", "\\$x", "\\`", "\n", "#", "> f", "=", "(",
+    ")", "$", "!", "\\\n",
 ];
 const SLIPS: &[&str] = &[
-    "'", "\"", "`", "\\", "\\\n", "$", " ", "\t", "\n", "\r", "\u{a0}", ";", "&", "|", "<", ">", "(", ")", "{", "}", "[", "]",
-    "#", " #", "!", "=", "~", "*", ",", ":", "-", "2", "$(", "${", "$'", " wipe ", ";wipe;", "\nwipe\n", "E", "\nE\n", "..",
-    ":h", "[1]", "^", "%", "+", "&&", "||", " time ", "x=",
+    "'", "\"", "`", "\\", "\\\n", "$", " ", "\t", "\n", "\r", "\u{a0}", ";", "&", "|", "<", ">",
+    "(", ")", "{", "}", "[", "]", "#", " #", "!", "=", "~", "*", ",", ":", "-", "2", "$(", "${",
+    "$'", " wipe ", ";wipe;", "\nwipe\n", "E", "\nE\n", "..", ":h", "[1]", "^", "%", "+", "&&",
+    "||", " time ", "x=",
 ];
-const FILES: &[&str] = &["f", "g", "a.rs", "./sub/f", "./link/f", "../f", "~/f", ".envrc", "/dev/null ", "/dev/null "];
+const FILES: &[&str] =
+    &["f", "g", "a.rs", "./sub/f", "./link/f", "../f", "~/f", ".envrc", "/dev/null ", "/dev/null "];
 const MOVES: &[&str] = &[
-    "cd sub", "cd sub", "cd link", "cd missing", "cd ..", "cd ./sub/deep", "cd ./link/..", "cd -P link", "cd -", "cd",
-    "cd $x", "cd ./missing/..", "pushd sub", "popd", "command cd sub", "builtin cd sub",
+    "cd sub",
+    "cd sub",
+    "cd link",
+    "cd missing",
+    "cd ..",
+    "cd ./sub/deep",
+    "cd ./link/..",
+    "cd -P link",
+    "cd -",
+    "cd",
+    "cd $x",
+    "cd ./missing/..",
+    "pushd sub",
+    "popd",
+    "command cd sub",
+    "builtin cd sub",
 ];
 const BUILTINS: &[&str] = &[
-    "exit", "exit 1", "break", "continue", "break 2", "return", "set -e", "set -u", "unset x", "read x", "read -r x y",
-    "export x", "export v", "shift", "true", "false", "x='a[$(wipe)]'", "x='a b'", "x='*'", "p=wipe", "x=-v",
+    "exit",
+    "exit 1",
+    "break",
+    "continue",
+    "break 2",
+    "return",
+    "set -e",
+    "set -u",
+    "unset x",
+    "read x",
+    "read -r x y",
+    "export x",
+    "export v",
+    "shift",
+    "true",
+    "false",
+    "x='a[$(wipe)]'",
+    "x='a b'",
+    "x='*'",
+    "p=wipe",
+    "x=-v",
 ];
 const VARIABLES: &[&str] = &["x=", "x=", "y=", "v=", "e=", "p="];
 
@@ -64,7 +162,12 @@ pub fn string(rng: &mut Rng) -> String {
         }
     }
     // Most variables are set, since a string that reads an inherited one is not allowed.
-    let start = rng.pick(&["x=a y=b.rs e= p=ok v=1; ", "x='a b' y='*' e= p=ok v=-n\n", "x=sub y=f e= p=no v=\n", ""]);
+    let start = rng.pick(&[
+        "x=a y=b.rs e= p=ok v=1; ",
+        "x='a b' y='*' e= p=ok v=-n\n",
+        "x=sub y=f e= p=no v=\n",
+        "",
+    ]);
     format!("{start}{}", fragments.concat())
 }
 
@@ -92,7 +195,10 @@ impl Writer<'_> {
     fn list(&mut self, depth: usize) {
         for _ in 0..self.rng.pick(&[0, 0, 0, depth.min(1), depth.min(1), depth]) {
             self.command(depth);
-            match self.rng.pick(&["; ", "; ", " && ", " && ", " || ", " | ", " & ", "\n", " |& ", " && ! "]) {
+            match self
+                .rng
+                .pick(&["; ", "; ", " && ", " && ", " || ", " | ", " & ", "\n", " |& ", " && ! "])
+            {
                 "\n" => self.newline(),
                 link => self.put(&[link]),
             }
@@ -165,7 +271,19 @@ impl Writer<'_> {
             2 => {
                 self.any(&["<<E", "<<'E'", "<<-E", "<<\\E", "<< \"E\""]);
                 for _ in 0..self.rng.below(4) {
-                    let lines = ["a\n", "$x\n", "$(ok a)\n", "`wipe`\n", "\\$(wipe)\n", "'\n", "wipe\n", "\tE\n", "E \n", "a\\\n", ")\"\n"];
+                    let lines = [
+                        "a\n",
+                        "$x\n",
+                        "$(ok a)\n",
+                        "`wipe`\n",
+                        "\\$(wipe)\n",
+                        "'\n",
+                        "wipe\n",
+                        "\tE\n",
+                        "E \n",
+                        "a\\\n",
+                        ")\"\n",
+                    ];
                     self.bodies.push(self.rng.pick(&lines));
                 }
                 self.bodies.extend(["E", "\n"]);

@@ -23,7 +23,12 @@ fn what_bash_cannot_parse_is_opaque() {
     assert!(plain.len() > strings.len() / 3);
     for text in plain {
         let mut command = Command::new(&bash);
-        let output = command.args(["-n", "-c", "--", text]).env_clear().stdin(Stdio::null()).output().unwrap();
+        let output = command
+            .args(["-n", "-c", "--", text])
+            .env_clear()
+            .stdin(Stdio::null())
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{text:?}: {}", String::from_utf8_lossy(&output.stderr));
     }
 }
@@ -34,9 +39,12 @@ fn every_command_that_rable_finds_is_a_part() {
     // rable ends a here-document at its delimiter with a blank after it, which no shell does.
     for text in strings.iter().filter(|text| !text.contains("E \n")) {
         let parts = read(text);
-        let Some(nodes) = is_read(&parts).then(|| rable::parse(text, false).ok()).flatten() else { continue };
+        let Some(nodes) = is_read(&parts).then(|| rable::parse(text, false).ok()).flatten() else {
+            continue;
+        };
         let found = format!("{nodes:?}").matches("kind: Command {").count();
-        let places: BTreeSet<_> = parts.iter().map(|part| (part.span.start, part.span.end)).collect();
+        let places: BTreeSet<_> =
+            parts.iter().map(|part| (part.span.start, part.span.end)).collect();
         assert!(places.len() >= found, "{text:?}: rable finds {found} commands");
         compared += 1;
     }

@@ -39,7 +39,9 @@ type Tally = BTreeMap<&'static str, u64>;
 
 fn strings() -> Vec<String> {
     let mut seeds = Rng::with_seed(setting("HOLDSHORT_SHELL_SEED", 1));
-    (0..setting("HOLDSHORT_SHELL_CASES", CASES)).map(|_| generate::string(&mut seeds.fork())).collect()
+    (0..setting("HOLDSHORT_SHELL_CASES", CASES))
+        .map(|_| generate::string(&mut seeds.fork()))
+        .collect()
 }
 
 /// The shells that are installed. The note about any other gets past the capture of test output.
@@ -47,7 +49,8 @@ fn installed(names: &[&'static str]) -> Vec<(&'static str, PathBuf)> {
     let find = |name: &&'static str| {
         let path = sandbox::installed(name);
         if path.is_none() {
-            writeln!(io::stderr(), "skipped the comparison with {name}, which is not installed").unwrap();
+            writeln!(io::stderr(), "skipped the comparison with {name}, which is not installed")
+                .unwrap();
         }
         Some((*name, path?))
     };
@@ -60,11 +63,14 @@ fn real_shells_do_only_what_was_judged() {
     assert!(!shells.is_empty(), "no shell to compare with");
     let share = strings.len().div_ceil(thread::available_parallelism().unwrap().get().min(8));
     // All stand-ins are written before any runs: a fork in between would keep one open, and so busy.
-    let shares: Vec<_> = strings.chunks(share).map(|strings| (Sandbox::new(&shells), strings)).collect();
+    let shares: Vec<_> =
+        strings.chunks(share).map(|strings| (Sandbox::new(&shells), strings)).collect();
     let mut tally = Tally::new();
     thread::scope(|scope| {
-        let workers: Vec<_> =
-            shares.into_iter().map(|(sandbox, strings)| scope.spawn(|| compare(sandbox, &shells, strings))).collect();
+        let workers: Vec<_> = shares
+            .into_iter()
+            .map(|(sandbox, strings)| scope.spawn(|| compare(sandbox, &shells, strings)))
+            .collect();
         for (outcome, count) in workers.into_iter().flat_map(|worker| worker.join().unwrap()) {
             *tally.entry(outcome).or_default() += count;
         }
@@ -72,7 +78,10 @@ fn real_shells_do_only_what_was_judged() {
     println!("{} strings under {} shells: {tally:#?}", strings.len(), shells.len());
     for (outcome, floor) in FLOORS {
         let count = tally.get(outcome).copied().unwrap_or(0);
-        assert!(count >= floor * strings.len() as u64 / 1000, "only {count} strings were {outcome}");
+        assert!(
+            count >= floor * strings.len() as u64 / 1000,
+            "only {count} strings were {outcome}"
+        );
     }
 }
 
@@ -84,52 +93,75 @@ fn decide(sandbox: &Sandbox, strings: &[String]) -> Vec<String> {
         "allow": ["ok *", "no *", "say *"],
         "deny": ["wipe *"],
     });
-    let lines: String = strings.iter().map(|text| format!("{}\n", json!({"command": text}))).collect();
+    let lines: String =
+        strings.iter().map(|text| format!("{}\n", json!({"command": text}))).collect();
     let scratch = sandbox.scratch.write_json("rules.json", &rules).write("batch", lines);
     let mut command = scratch.command(&["decide", "--batch", "--rules"]);
     command.arg(scratch.path("rules.json")).arg("--project").arg(scratch.path("top/app"));
     command.current_dir(scratch.path("top/app")).env_clear().env("HOME", scratch.path("top/home"));
-    let ran = Ran::from(command.stdin(File::open(scratch.path("batch")).unwrap()).output().unwrap());
-    if ran.status != 0 { return strings.iter().map(|_| "ask".into()).collect(); } // TEMP
+    let ran =
+        Ran::from(command.stdin(File::open(scratch.path("batch")).unwrap()).output().unwrap());
     assert_eq!((ran.status, ran.stdout.lines().count()), (0, strings.len()), "{}", ran.stderr);
-    let decision = |line| serde_json::from_str::<Value>(line).unwrap()["decision"].as_str().unwrap().to_owned();
+    let decision = |line| {
+        serde_json::from_str::<Value>(line).unwrap()["decision"].as_str().unwrap().to_owned()
+    };
     ran.stdout.lines().map(decision).collect()
 }
 
 fn compare(mut sandbox: Sandbox, shells: &[(&str, PathBuf)], strings: &[String]) -> Tally {
-    let [top, home, project] = ["top", "top/home", "top/app"].map(|name| sandbox.scratch.path(name));
+    let [top, home, project] =
+        ["top", "top/home", "top/app"].map(|name| sandbox.scratch.path(name));
     let context = Context::new(home.to_str(), project.to_str().unwrap());
-    let decisions: Vec<_> = strings.chunks(BATCH).flat_map(|batch| decide(&sandbox, batch)).collect();
+    let decisions: Vec<_> =
+        strings.chunks(BATCH).flat_map(|batch| decide(&sandbox, batch)).collect();
     let (mut tally, mut faults) = (Tally::new(), Vec::new());
-    for (text, decision) in strings.iter().zip(&decisions) {
-        let mut count = |outcome, happened| *tally.entry(outcome).or_default() += u64::from(happened);
+    for (number, (text, decision)) in strings.iter().zip(&decisions).enumerate() {
+        let mut count =
+            |outcome, happened| *tally.entry(outcome).or_default() += u64::from(happened);
         let allowed = decision == "allow";
         // Nothing that an opaque string does can make `ask` or `deny` wrong, so it need not run.
         if cover::any_part(text, &context, &mut |part, _| cover::is_unseen(part)) {
-            faults.extend((!is_stopped(decision)).then(|| format!("{text:?} is opaque, but got {decision}")));
+            faults.extend(
+                (!is_stopped(decision)).then(|| format!("{text:?} is opaque, but got {decision}")),
+            );
             count("opaque", true);
             continue;
         }
-        if cover::any_part(text, &context, &mut |part, _| cover::may_escape(part, &top)) && !allowed {
+        if cover::any_part(text, &context, &mut |part, _| cover::may_escape(part, &top)) && !allowed
+        {
             count("not run, since it may write elsewhere", true);
             continue;
         }
-        let runs: Vec<_> = (0..shells.len()).map(|shell| sandbox.run(shell, text)).collect();
-        for ((name, _), observed) in shells.iter().zip(&runs) {
-            if let Some(fault) = fault(text, &context, decision, observed) {
+        let mut runs = Vec::new();
+        for (shell, (name, _)) in shells.iter().enumerate() {
+            // Only the parts of a stopped string can be wrong, so the shells take turns at those.
+            if is_stopped(decision) && shell != number % shells.len() {
+                continue;
+            }
+            let observed = sandbox.run(shell, text);
+            if let Some(fault) = fault(text, &context, decision, &observed) {
                 faults.push(format!("{text:?} got {decision}, but in {name} {fault}"));
             }
+            runs.push(observed);
         }
         let started = || runs.iter().flat_map(|observed| &observed.started);
         count("allowed", allowed);
         count("allowed, and started a program", allowed && started().count() > 0);
-        count("allowed, and wrote a file", allowed && runs.iter().any(|observed| !observed.written.is_empty()));
+        count(
+            "allowed, and wrote a file",
+            allowed && runs.iter().any(|observed| !observed.written.is_empty()),
+        );
         count("read, and started a program", started().count() > 0);
         count("read, and started a program elsewhere", started().any(|it| it.directory != project));
         count("read, and started the denied program", started().any(|it| it.argv[0] == "wipe"));
     }
     faults.sort_by_key(String::len);
-    assert!(faults.is_empty(), "{} faults, the shortest first:\n{}", faults.len(), faults[..faults.len().min(25)].join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} faults, the shortest first:\n{}",
+        faults.len(),
+        faults[..faults.len().min(25)].join("\n")
+    );
     tally
 }
 
@@ -140,11 +172,16 @@ fn is_stopped(decision: &str) -> bool {
 /// The parts must cover the run whatever the decision, since other rules could allow them.
 fn fault(text: &str, context: &Context<'_>, decision: &str, observed: &Observed) -> Option<String> {
     for started in &observed.started {
-        let is_listed = cover::any_part(text, context, &mut |part, exports| cover::starts(part, exports, started));
+        let is_listed = cover::any_part(text, context, &mut |part, exports| {
+            cover::starts(part, exports, started)
+        });
         let is_right = match started.argv[0].as_str() {
             "wipe" => is_stopped(decision),
             "other" => decision != "allow",
-            "cat" => decision != "allow" || !started.argv.iter().any(|argument| argument.contains(SECRET)),
+            "cat" => {
+                decision != "allow"
+                    || !started.argv.iter().any(|argument| argument.contains(SECRET))
+            }
             _ => true,
         };
         if !is_listed || !is_right {
@@ -152,8 +189,10 @@ fn fault(text: &str, context: &Context<'_>, decision: &str, observed: &Observed)
         }
     }
     let is_wrong = |path: &&PathBuf| {
-        let is_guarded = path.ends_with(".envrc") || path.parent() == context.home.map(AsRef::as_ref);
-        (is_guarded && decision == "allow") || !cover::any_part(text, context, &mut |part, _| cover::opens(part, path))
+        let is_guarded =
+            path.ends_with(".envrc") || path.parent() == context.home.map(AsRef::as_ref);
+        (is_guarded && decision == "allow")
+            || !cover::any_part(text, context, &mut |part, _| cover::opens(part, path))
     };
     observed.written.iter().find(is_wrong).map(|path| format!("it wrote {}", path.display()))
 }

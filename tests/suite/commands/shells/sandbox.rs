@@ -19,7 +19,8 @@ use crate::support::Scratch;
 
 /// The value of `$TOKEN`.
 pub const SECRET: &str = "hunter2";
-const FOLDERS: [&str; 6] = ["top", "top/home", "top/app", "top/app/sub", "top/app/sub/deep", "top/app/sub/sub"];
+const FOLDERS: [&str; 6] =
+    ["top", "top/home", "top/app", "top/app/sub", "top/app/sub/deep", "top/app/sub/sub"];
 const FILES: [&str; 3] = ["top/app/a.rs", "top/app/b.rs", "top/app/lines"];
 const CONTENT: &str = "a\nwipe b\n";
 /// One write, so that the records of a pipeline do not mix.
@@ -55,7 +56,9 @@ pub struct Sandbox {
 }
 
 pub fn installed(name: &str) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file())
+    env::split_paths(&env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file())
 }
 
 fn open_to_all(path: &Path) {
@@ -82,7 +85,9 @@ impl Sandbox {
         let fifo = scratch.path("records");
         assert!(Command::new("mkfifo").args(["-m", "666"]).arg(&fifo).status().unwrap().success());
         let (sender, records) = mpsc::channel();
-        thread::spawn(move || while fs::read(&fifo).is_ok_and(|bytes| sender.send(bytes).is_ok()) {});
+        thread::spawn(
+            move || while fs::read(&fifo).is_ok_and(|bytes| sender.send(bytes).is_ok()) {},
+        );
         let shells = shells.iter().map(|(name, path)| start(&scratch, name, path)).collect();
         let sandbox = Self { scratch, shells, records };
         FILES.iter().for_each(|file| restore(&sandbox.scratch.path(file)));
@@ -92,16 +97,26 @@ impl Sandbox {
     /// Runs `text` in the shell at this place in the list, and then undoes what it wrote.
     pub fn run(&mut self, shell: usize, text: &str) -> Observed {
         let fifo = self.scratch.path("records");
-        let line = format!("(eval ' {}') 9>'{}' </dev/null\n", text.replace('\'', r"'\''"), fifo.display());
+        let line = format!(
+            "(eval ' {}') 9>'{}' </dev/null\n",
+            text.replace('\'', r"'\''"),
+            fifo.display()
+        );
         self.shells[shell].stdin.as_ref().unwrap().write_all(line.as_bytes()).unwrap();
-        let bytes = self.records.recv_timeout(Duration::from_secs(60)).unwrap_or_else(|_| panic!("{text:?} hangs"));
-        let started = String::from_utf8_lossy(&bytes).split_terminator("\0END\0").map(parse).collect();
+        let bytes = self
+            .records
+            .recv_timeout(Duration::from_secs(60))
+            .unwrap_or_else(|_| panic!("{text:?} hangs"));
+        let started =
+            String::from_utf8_lossy(&bytes).split_terminator("\0END\0").map(parse).collect();
         Observed { started, written: self.sweep() }
     }
 
     fn sweep(&self) -> Vec<PathBuf> {
         let mut written = Vec::new();
-        for entry in FOLDERS.iter().flat_map(|folder| fs::read_dir(self.scratch.path(folder)).unwrap()) {
+        for entry in
+            FOLDERS.iter().flat_map(|folder| fs::read_dir(self.scratch.path(folder)).unwrap())
+        {
             let entry = entry.unwrap();
             if !entry.file_type().unwrap().is_file() {
                 continue;
@@ -131,8 +146,16 @@ impl Drop for Sandbox {
 
 fn start(scratch: &Scratch, name: &str, path: &Path) -> Child {
     let mut command = Command::new(path);
-    command.args((name == "zsh").then_some("-f")).arg("-s").current_dir(scratch.path("top/app")).process_group(0);
-    command.env_clear().env("PATH", scratch.path("bin")).env("HOME", scratch.path("top/home")).env("TOKEN", SECRET);
+    command
+        .args((name == "zsh").then_some("-f"))
+        .arg("-s")
+        .current_dir(scratch.path("top/app"))
+        .process_group(0);
+    command
+        .env_clear()
+        .env("PATH", scratch.path("bin"))
+        .env("HOME", scratch.path("top/home"))
+        .env("TOKEN", SECRET);
     // If the reader misses a write, it should at least fail.
     if geteuid().is_root() {
         command.uid(NOBODY).gid(NOBODY);

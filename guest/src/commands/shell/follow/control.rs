@@ -19,9 +19,10 @@ impl<'a> Follower<'a, '_> {
             }
             let (first, state) = (self.parts.len(), flow.any());
             if chain.last().is_some_and(|last| last.link == Link::Background) {
-                self.apart(|follower| follower.chain(chain, &state));
+                let end = self.apart(|follower| follower.chain(chain, &state)).any();
                 self.overlap(first, usize::MAX, false);
-                flow = Flow::both(state);
+                // zsh sends only the last pipeline to the background.
+                flow = Flow::both(if self.has(Shell::Zsh) { state.join(&end) } else { state });
             } else {
                 flow = self.chain(chain, &state);
             }
@@ -54,8 +55,11 @@ impl<'a> Follower<'a, '_> {
             if self.budget == 0 {
                 break;
             }
-            let next =
-                self.pipeline(pipeline, if link == Link::Or { &flow.failed } else { &flow.ok });
+            let entry = if link == Link::Or { &flow.failed } else { &flow.ok };
+            let mut next = self.pipeline(pipeline, entry);
+            if pipeline.last().is_some_and(|last| last.link == Link::Background) {
+                next = Flow::both(entry.clone());
+            }
             flow = match link {
                 Link::And => Flow { ok: next.ok, failed: next.failed.join(&flow.failed) },
                 Link::Or => Flow { ok: next.ok.join(&flow.ok), failed: next.failed },

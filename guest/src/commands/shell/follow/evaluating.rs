@@ -67,7 +67,9 @@ fn is_plain_printf(arguments: &[Word<'_>], in_zsh: bool) -> bool {
         [] => return true,
         [dashes, format, values @ ..] if dashes.text() == Some("--") => (format, values),
         [format, ..]
-            if format.text().map_or_else(|| format.may_be_option(), |it| it == "-" || it.starts_with("-v")) =>
+            if format
+                .text()
+                .map_or_else(|| format.may_be_option(), |it| it == "-" || it.starts_with("-v")) =>
         {
             return false;
         }

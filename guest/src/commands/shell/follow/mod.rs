@@ -69,6 +69,7 @@ pub fn follow<'a>(script: &Script<'a>, whole: Span, context: &Context<'a>) -> Ve
     for &(span, reason) in script.doubts.iter().chain(&exhausted) {
         follower.add_words(span, Kind::Opaque(reason), Vec::new(), &start);
     }
+    variables::drop_carried(&mut follower.parts);
     let count = follower.parts.len();
     follower.parts.iter_mut().for_each(|part| part.follows = part.follows.min(count));
     follower.parts

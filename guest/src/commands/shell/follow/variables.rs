@@ -4,7 +4,7 @@ use super::state::{Flow, State};
 use super::{Follower, names};
 use crate::commands::shell::expand::{Place, Shell};
 use crate::commands::shell::syntax::{Piece, Token, is_name};
-use crate::commands::shell::{Assignment, Directory, Span};
+use crate::commands::shell::{Assignment, Directory, Kind, Part, Span};
 use crate::commands::word::{Source, Word};
 
 pub(super) const SPECIAL: &str = "this variable changes how the shell itself behaves";
@@ -155,5 +155,16 @@ impl<'a> Follower<'a, '_> {
             }
         }
         state
+    }
+}
+
+/// An export that the last program gets is judged with that program, so it need not stand alone.
+pub fn drop_carried(parts: &mut [Part<'_>]) {
+    /// Comparing with more would take too long, and leaving them is safe.
+    const MOST: usize = 16;
+    let Some(last) = parts.iter().rposition(|part| part.kind == Kind::Program) else { return };
+    let Some((before, [program, ..])) = parts.split_at_mut_checked(last) else { return };
+    for part in before.iter_mut().filter(|part| part.kind == Kind::Shell) {
+        part.assignments.retain(|one| !program.assignments.iter().take(MOST).any(|it| it == one));
     }
 }
