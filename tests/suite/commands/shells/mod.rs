@@ -49,8 +49,8 @@ fn installed(names: &[&'static str]) -> Vec<(&'static str, PathBuf)> {
     let find = |name: &&'static str| {
         let path = sandbox::installed(name);
         if path.is_none() {
-            writeln!(io::stderr(), "skipped the comparison with {name}, which is not installed")
-                .unwrap();
+            let note = format!("skipped the comparison with {name}, which is not installed\n");
+            io::stderr().write_all(note.as_bytes()).unwrap();
         }
         Some((*name, path?))
     };
