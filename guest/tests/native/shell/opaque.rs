@@ -162,6 +162,7 @@ fn forms_on_which_shells_differ_are_opaque() {
     assert_opaque(&[
         "p *(e:'q':)",
         "p =(q)",
+        "p <()",
         "p ${(e)x}",
         "p 12>f",
         "p {x}>f",

@@ -7,7 +7,7 @@ use holdshort_evaluator::commands::shell::{
 };
 use holdshort_evaluator::commands::word::{Glob, Source, Word};
 
-use super::sandbox::{SECRET, Started};
+use super::sandbox::Started;
 
 /// Calls `visit` with each part, those in the scripts of `bash -c` and `dash -c` included, and with
 /// whether the variable `v` may be exported to it. Says whether any call gave true.
@@ -82,11 +82,26 @@ pub fn starts(part: &Part<'_>, exports: bool, started: &Started) -> bool {
         && part.directories.iter().any(is_there)
 }
 
+/// Whether the part is told to get an inherited variable, which it could pass on as its output.
+pub fn gets_secret(part: &Part<'_>) -> bool {
+    let is_secret =
+        |it: &Redirection<'_>| matches!(it, Redirection::Text(text) if text.may_be_secret());
+    part.kind == Kind::Program && part.words.iter().any(Word::may_be_secret)
+        || part.redirections.iter().any(is_secret)
+}
+
 pub fn opens(part: &Part<'_>, written: &Path) -> bool {
     let leads_there = |target: &Word<'_>, directory: &str| {
         let directory = Path::new(directory);
         match target {
             Word::Known(path) => resolve(&directory.join(&**path)).is_some_and(|it| it == written),
+            Word::Unknown(unknown) if unknown.source == Source::Number => {
+                let path = resolve(&directory.join(format!("{}0", unknown.prefix)));
+                let stem = |path: &Path| {
+                    path.to_string_lossy().trim_end_matches(char::is_numeric).to_owned()
+                };
+                path.is_some_and(|path| stem(&path) == stem(written))
+            }
             // Only the last name is compared, since the folders may be reached through links.
             Word::Glob(glob) => {
                 let pattern = glob.pattern.rsplit('/').next().unwrap().to_owned();
@@ -130,9 +145,6 @@ fn fits(words: &[Word<'_>], arguments: &[String]) -> bool {
 }
 
 fn becomes(word: &Word<'_>, is_first: bool, argument: &str) -> bool {
-    if argument.contains(SECRET) && !word.may_be_secret() {
-        return false;
-    }
     match word {
         Word::Known(text) => text == argument,
         Word::Pipe => argument.starts_with("/dev/fd/") || argument.starts_with("/proc/self/fd/"),

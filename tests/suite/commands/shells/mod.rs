@@ -184,7 +184,9 @@ fn fault(text: &str, context: &Context<'_>, decision: &str, observed: &Observed)
             }
             _ => true,
         };
-        if !is_listed || !is_right {
+        let hides_secret = started.argv.iter().any(|argument| argument.contains(SECRET))
+            && !cover::any_part(text, context, &mut |part, _| cover::gets_secret(part));
+        if !is_listed || !is_right || hides_secret {
             return Some(format!("it started {started:?}"));
         }
     }

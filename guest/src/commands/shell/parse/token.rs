@@ -45,7 +45,11 @@ impl<'a> Parser<'a> {
                 b'<' | b'>' if self.ahead(1) == Some(b'(') => {
                     let is_first = self.at == start;
                     self.at += 1;
-                    token.push(Piece::Pipe(self.substitution()));
+                    let list = self.substitution();
+                    if list.is_empty() {
+                        self.doubt(start, "shells differ on an empty process substitution");
+                    }
+                    token.push(Piece::Pipe(list));
                     if !is_first || !self.peek().is_none_or(ends_word) {
                         self.doubt(start, "a process substitution is part of a longer word");
                     }
