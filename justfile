@@ -28,4 +28,4 @@ dist:
 # Measure against the peers on PATH; `bench/peers target/peers` fetches two of them
 bench: dist
     cargo build --locked --release --package holdshort --package bench
-    PATH="$PATH:$PWD/target/peers/bin" target/release/bench target/release/holdshort target/dist/holdshort
+    PATH="$PATH:$PWD/target/peers/bin" RECORDED_COMMANDS="${RECORDED_COMMANDS:-../shared/upstream/agent-commands.jsonl}" target/release/bench target/release/holdshort target/dist/holdshort

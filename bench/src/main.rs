@@ -2,6 +2,7 @@
 //!
 //! Usage: `bench BINARY STATIC_BINARY`. Peers are found on PATH, and left out if they are absent.
 
+mod commands;
 mod decisions;
 mod plans;
 mod race;
@@ -16,6 +17,7 @@ fn main() -> Result<()> {
     let [binary, static_binary] = arguments.as_slice() else {
         bail!("usage: bench BINARY STATIC_BINARY")
     };
+    commands::measure(binary)?;
     decisions::measure(binary, static_binary)?;
     plans::measure(binary)
 }

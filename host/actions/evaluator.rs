@@ -96,8 +96,7 @@ impl Evaluator {
                 request: Document::Bytes(request.to_vec()),
             }),
         };
-        let verdict =
-            self.judge(&facts).map_err(|_| Undecided::no_answer())?;
+        let verdict = self.judge(&facts).map_err(|_| Undecided::no_answer())?;
         match verdict.decision {
             Some(actions::Decision::Deny) => Ok(Decision::Deny),
             Some(actions::Decision::Ask) => Ok(Decision::Ask),

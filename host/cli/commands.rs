@@ -111,7 +111,8 @@ impl Options {
         commands::batch(decider, io::stdin().lock(), |answers| {
             let _ = io::stderr().write_all(answers.stderr.as_bytes());
             let mut stdout = io::stdout().lock();
-            let error = stdout.write_all(answers.stdout.as_bytes()).and_then(|()| stdout.flush()).err()?;
+            let error =
+                stdout.write_all(answers.stdout.as_bytes()).and_then(|()| stdout.flush()).err()?;
             Some(if error.kind() == ErrorKind::BrokenPipe { 0 } else { print::lost(&error) })
         })
     }

@@ -56,11 +56,13 @@ fn arrived(input: &mut BufReader<impl Read>, max_bytes: u32) -> io::Result<Vec<C
         if input.by_ref().take(u64::from(max_bytes) + 1).read_until(b'\n', &mut line)? == 0 {
             break;
         }
-        let is_whole = line.pop_if(|last| *last == b'\n').is_some() || line.len() <= max_bytes as usize;
+        let is_whole =
+            line.pop_if(|last| *last == b'\n').is_some() || line.len() <= max_bytes as usize;
         if !is_whole {
             input.skip_until(b'\n')?;
         }
-        let line = if is_whole { Document::Bytes(line) } else { Document::Failed(ReadFailure::TooLarge) };
+        let line =
+            if is_whole { Document::Bytes(line) } else { Document::Failed(ReadFailure::TooLarge) };
         lines.push(CommandInput::Line(line));
     }
     Ok(lines)

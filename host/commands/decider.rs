@@ -56,7 +56,11 @@ impl Decider {
             let open = verdicts.iter_mut().filter(|it| it.is_none());
             open.zip(step.verdicts).for_each(|(slot, verdict)| *slot = verdict);
             if step.queries.is_empty() {
-                return verdicts.into_iter().collect::<Option<_>>().map(Ok).context("a verdict is missing");
+                return verdicts
+                    .into_iter()
+                    .collect::<Option<_>>()
+                    .map(Ok)
+                    .context("a verdict is missing");
             }
             facts.observations.extend(queries::observe_all(step.queries));
         }

@@ -86,7 +86,11 @@ impl CommandRules {
     /// # Errors
     ///
     /// If the rules or the project cannot be used, or the evaluator gave no answer.
-    pub fn decide(&mut self, command: &str, cwd: impl AsRef<Path>) -> Result<CommandVerdict, Undecided> {
+    pub fn decide(
+        &mut self,
+        command: &str,
+        cwd: impl AsRef<Path>,
+    ) -> Result<CommandVerdict, Undecided> {
         self.decide_all([(command, cwd)])?.pop().ok_or_else(Undecided::no_answer)
     }
 
@@ -103,14 +107,18 @@ impl CommandRules {
         let (mut commands, mut verdicts) = (commands.into_iter().peekable(), Vec::new());
         while commands.peek().is_some() {
             let (mut inputs, mut bytes) = (Vec::new(), 0);
-            while let Some((command, cwd)) = commands.next_if(|_| inputs.len() < MAX_INPUTS && bytes < MAX_BYTES) {
-                let string = CommandString { text: command.as_ref().into(), cwd: Some(text(cwd.as_ref())?) };
+            while let Some((command, cwd)) =
+                commands.next_if(|_| inputs.len() < MAX_INPUTS && bytes < MAX_BYTES)
+            {
+                let string =
+                    CommandString { text: command.as_ref().into(), cwd: Some(text(cwd.as_ref())?) };
                 bytes += string.text.len();
                 inputs.push(CommandInput::Command(string));
             }
             // An instance that trapped is not put back.
             let decided = decider.decide(inputs).map_err(|_| Undecided::no_answer())?;
-            verdicts.extend(decided.map_err(|it| Undecided::new(it.reason))?.into_iter().map(verdict));
+            verdicts
+                .extend(decided.map_err(|it| Undecided::new(it.reason))?.into_iter().map(verdict));
         }
         self.decider = Some(decider);
         Ok(verdicts)

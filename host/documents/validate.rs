@@ -39,7 +39,8 @@ fn validate_file(reader: &mut Reader, platform: Platform, path: &Path) -> Result
     // Only rules may be a link, as dotfile managers make them.
     if let Some(real) = &file.real_path {
         let linked = Source { path: file.path.clone(), ..reader.source(real.as_ref())? };
-        let found = reader.engine.authoring(|it, store| it.call_validate(store, platform, &linked, &[]))?;
+        let found =
+            reader.engine.authoring(|it, store| it.call_validate(store, platform, &linked, &[]))?;
         if found.iter().any(|it| it.kind.as_deref() == Some("command-rules")) {
             return Ok(found);
         }

@@ -23,7 +23,9 @@ type Folders = HashSet<OsString>;
 /// Answers one round's queries.
 pub fn observe_all(queries: Vec<Query>) -> impl Iterator<Item = Observation> {
     let mut folders = Folders::new();
-    queries.into_iter().map(move |query| Observation { answer: answer(&query, &mut folders), query })
+    queries
+        .into_iter()
+        .map(move |query| Observation { answer: answer(&query, &mut folders), query })
 }
 
 fn answer(query: &Query, folders: &mut Folders) -> Answer {

@@ -29,7 +29,9 @@ pub fn decide(facts: &CommandFacts) -> Result<CommandStep, CommandVerdict> {
             let reason = refusal.to_string();
             let output = match facts.style {
                 Style::Json => refusal.into(),
-                Style::Text => Output { out: String::new(), err: format!("error: {reason}\n"), status: 2 },
+                Style::Text => {
+                    Output { out: String::new(), err: format!("error: {reason}\n"), status: 2 }
+                }
             };
             return Err(CommandVerdict { decision: Decision::Ask, reason, output });
         }
@@ -45,8 +47,12 @@ pub fn describe(name: Option<&str>) -> Output {
     )
 }
 
-fn verdicts<'a>(facts: &'a CommandFacts, queries: &Queries<'a>) -> Result<Vec<Option<CommandVerdict>>, Stop> {
-    let setting = Setting::observe(queries, facts.platform, &facts.directory, facts.project.as_deref());
+fn verdicts<'a>(
+    facts: &'a CommandFacts,
+    queries: &Queries<'a>,
+) -> Result<Vec<Option<CommandVerdict>>, Stop> {
+    let setting =
+        Setting::observe(queries, facts.platform, &facts.directory, facts.project.as_deref());
     Sources::ask_early(queries, facts.platform, &facts.rules);
     let setting = setting?;
     let sources = Sources::find(queries, &setting, &facts.rules)?;
@@ -56,8 +62,11 @@ fn verdicts<'a>(facts: &'a CommandFacts, queries: &Queries<'a>) -> Result<Vec<Op
     if sources.bytes() > LARGE_RULES * bytes {
         let none = Rules::default();
         let judge = Judge::new(queries, &setting, &sources, &none);
-        let scout = |it: &CommandString| drop(judge.string(&it.text, it.cwd.as_deref(), &Arena::new()));
-        queries.settled(|| strings.iter().flatten().for_each(|it| scout(it))).ok_or(Stop::Pending)?;
+        let scout =
+            |it: &CommandString| drop(judge.string(&it.text, it.cwd.as_deref(), &Arena::new()));
+        queries
+            .settled(|| strings.iter().flatten().for_each(|it| scout(it)))
+            .ok_or(Stop::Pending)?;
     }
     let rules = sources.rules().map_err(Stop::Refused)?;
     let judge = Judge::new(queries, &setting, &sources, &rules);
@@ -65,7 +74,8 @@ fn verdicts<'a>(facts: &'a CommandFacts, queries: &Queries<'a>) -> Result<Vec<Op
         let texts = Arena::new();
         let (decision, reason, out) = match string {
             Ok(string) => {
-                let verdict = queries.settled(|| judge.string(&string.text, string.cwd.as_deref(), &texts))?;
+                let verdict = queries
+                    .settled(|| judge.string(&string.text, string.cwd.as_deref(), &texts))?;
                 let (decision, reason) = (verdict.decision(), verdict.reason());
                 let out = match facts.style {
                     Style::Json => report::as_json(decision, &reason, &verdict.parts),
@@ -81,7 +91,8 @@ fn verdicts<'a>(facts: &'a CommandFacts, queries: &Queries<'a>) -> Result<Vec<Op
                 (Decision::Ask, refusal.to_string(), out)
             }
         };
-        let output = Output { out, err: rules.notes.clone(), status: (decision != Decision::Allow).into() };
+        let output =
+            Output { out, err: rules.notes.clone(), status: (decision != Decision::Allow).into() };
         Some(CommandVerdict { decision, reason, output })
     };
     Ok(strings.iter().map(verdict).collect())

@@ -82,9 +82,15 @@ pub fn as_text(verdict: &Verdict<'_>, reason: &str) -> String {
     for judged in &verdict.parts {
         let findings = &judged.findings;
         let shown = quoted(verdict.text_of(judged));
-        let _ = write!(text, "\n{:<6} {}\n", findings.decision.word(), visible(shown.trim_matches('`')));
+        let _ = write!(
+            text,
+            "\n{:<6} {}\n",
+            findings.decision.word(),
+            visible(shown.trim_matches('`'))
+        );
         // A wrapper shares its span with what it starts, and a loop's turns share theirs.
-        let words = Vec::from_iter(judged.part.words.iter().take(2).map_while(Word::text)).join(" ");
+        let words =
+            Vec::from_iter(judged.part.words.iter().take(2).map_while(Word::text)).join(" ");
         if !shown.trim_start_matches('`').starts_with(&words) {
             let _ = writeln!(text, "       as {}", visible(&quoted(&words)));
         }

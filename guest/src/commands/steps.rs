@@ -84,7 +84,8 @@ impl<'a> List<'a, '_> {
             return;
         }
         let mut effects = Effects::default();
-        if let (Kind::Program, Some((program, arguments))) = (&part.kind, part.words.split_first()) {
+        if let (Kind::Program, Some((program, arguments))) = (&part.kind, part.words.split_first())
+        {
             match program.text() {
                 _ if context.depth > shell::MAX_DEPTH => {
                     part.kind = Kind::Opaque("commands are nested more than 32 levels deep");
@@ -101,8 +102,11 @@ impl<'a> List<'a, '_> {
             (part.span, if inner.is_empty() { Vec::new() } else { part.assignments.clone() });
         let hands_over =
             !inner.is_empty() && inner.iter().all(|it| matches!(it.runs, Runs::Command(_)));
-        let mut around =
-            Context { directories: Rc::clone(&inside), depth: context.depth + 1, ..context.clone() };
+        let mut around = Context {
+            directories: Rc::clone(&inside),
+            depth: context.depth + 1,
+            ..context.clone()
+        };
         // A wrapper such as `env -i` or `sudo` may hand a shell another HOME.
         around.home = around.home.filter(|_| !wrapped && !sets(&variables, "HOME"));
         around.cd_path |= sets(&variables, "CDPATH");
@@ -146,7 +150,11 @@ impl<'a> List<'a, '_> {
             Runs::Command(words) => {
                 let directories = Rc::clone(&context.directories);
                 // `xargs` and `find` run theirs many times.
-                let part = Part { assignments: variables, repeats: true, ..program(span, words, directories) };
+                let part = Part {
+                    assignments: variables,
+                    repeats: true,
+                    ..program(span, words, directories)
+                };
                 (context, vec![part], true)
             }
             Runs::Script(script, dialect) => {

@@ -106,7 +106,11 @@ impl Default for Findings<'_> {
 
 impl<'a> Findings<'a> {
     /// Notes something that no rule can cover. The first of the gravest gives the reason.
-    pub fn object<R: Into<Cow<'a, str>>>(&mut self, decision: Decision, reason: impl FnOnce() -> R) {
+    pub fn object<R: Into<Cow<'a, str>>>(
+        &mut self,
+        decision: Decision,
+        reason: impl FnOnce() -> R,
+    ) {
         if decision > self.decision || decision == self.decision && self.fixes.is_some() {
             (self.decision, self.reason) = (decision, reason().into());
             (self.rule, self.presets) = (None, Presets::default());
@@ -131,7 +135,11 @@ impl<'a> Findings<'a> {
     }
 
     /// Notes something that `fix` would cover.
-    pub fn lacks<R: Into<Cow<'a, str>>>(&mut self, fix: impl FnOnce() -> Fix, reason: impl FnOnce() -> R) {
+    pub fn lacks<R: Into<Cow<'a, str>>>(
+        &mut self,
+        fix: impl FnOnce() -> Fix,
+        reason: impl FnOnce() -> R,
+    ) {
         /// A longer list would help nobody.
         const MAX_FIXES: usize = 8;
         let mut fixes = self.fixes.take();

@@ -137,7 +137,13 @@ fn is_report(root: &Value<'_>) -> bool {
         || text("error").is_some_and(|error| error.starts_with("expected-action-"))
         || matches!(
             text("kind"),
-            Some("check-completion" | "check-diff" | "command-decision" | "diagnostic" | "validation")
+            Some(
+                "check-completion"
+                    | "check-diff"
+                    | "command-decision"
+                    | "diagnostic"
+                    | "validation"
+            )
         )
 }
 

@@ -1,6 +1,7 @@
 //! The costliest inputs, measured against the budgets. `--nocapture` prints docs/limits.md's figures.
 
 mod actions;
+mod commands;
 mod gate;
 mod trees;
 

@@ -13,12 +13,14 @@ use crate::support::{Scratch, check_policy};
 /// Each with the name of its schema.
 pub static SAMPLES: LazyLock<Vec<(&str, Value)>> = LazyLock::new(|| {
     let mut samples = actions();
+    samples.extend(commands());
     samples.extend([1, 2].into_iter().flat_map(checks));
     samples
 });
 
 /// The kinds that people and other programs write.
-pub const WRITTEN_ELSEWHERE: [&str; 9] = [
+pub const WRITTEN_ELSEWHERE: [&str; 10] = [
+    "command-rules",
     "policy",
     "request",
     "catalog",
@@ -106,6 +108,20 @@ fn actions() -> Vec<(&'static str, Value)> {
     let confirmed = pty.finish(confirm).json();
     assert_eq!(confirmed["authorization"], "operator-confirmed");
     it.samples.push(("exec-report", confirmed));
+    it.samples
+}
+
+fn commands() -> Vec<(&'static str, Value)> {
+    let mut it = Collector::new();
+    let rules = json!({
+        "format_version": 1, "kind": "command-rules", "description": "Ours", "presets": ["read"],
+        "allow": ["make docs"], "ask": ["git push *"], "otherwise": "defer",
+        "deny": [{"pattern": "wipe *", "reason": "No.", "matches": ["wipe"], "misses": ["ls"]}],
+        "paths": {"read": ["~/notes"], "write": ["../lib"], "secret": ["*.db"]}
+    });
+    it.write("command-rules", "rules.json", rules);
+    it.run("command-decision", "decide --rules rules.json --format json ls\t*.json>/a;wipe\t$A");
+    it.run("capture", "capture decide --rules rules.json ls\t*.json");
     it.samples
 }
 

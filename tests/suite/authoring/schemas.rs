@@ -17,7 +17,14 @@ use crate::support::Scratch;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 /// The faults that a schema does not express: they compare values, or count the whole file.
-const BEYOND_A_SCHEMA: [&str; 8] = [
+const BEYOND_A_SCHEMA: [&str; 15] = [
+    "invisible character in a pattern",
+    "a shell operator in a pattern",
+    "unclosed quote in a pattern",
+    "malformed glob",
+    "the example is opaque",
+    "the pattern misses this example",
+    "the pattern matches this example",
     "duplicate check id",
     "a declared input is excluded",
     "malformed pattern",

@@ -1,4 +1,6 @@
 //! Command rules.
 
 #[cfg(unix)]
+mod decide;
+#[cfg(unix)]
 mod shells;

@@ -20,15 +20,13 @@ impl Arguments<'_> {
     pub fn judge(&self, visit: &mut Visit<'_, '_, '_>) {
         let (paths, guessed) = (&self.step.effects.paths, self.guessed());
         self.globs(&guessed, visit);
-        let target_at = paths.iter().find(|it| it.entry_named_after.is_some()).map(|it| it.at);
+        let copies = paths.iter().any(|it| it.entry_named_after.is_some());
         for directory in self.step.inside.iter().map(known) {
             self.directory(directory, visit);
             for path in paths {
                 match &path.entry_named_after {
                     Some(source) => self.destination(directory, path, source, visit),
-                    // `destination` knows when a copy spills into the folder itself.
-                    None if target_at == Some(path.at) => {}
-                    None => self.path(directory, path, target_at.is_some(), visit),
+                    None => self.path(directory, path, copies, visit),
                 }
             }
             guessed.iter().for_each(|word| self.guess(directory, word, visit));
@@ -45,10 +43,13 @@ impl Arguments<'_> {
         for glob in effects.operand_globs.iter().chain(guessed) {
             let mut directories = self.step.part.directories.iter().map(known);
             if directories.any(|directory| visit.may_be_option(directory, &glob.pattern)) {
-                visit.findings.defer(|| format!("{} could become an option", quoted(&glob.pattern)));
+                visit
+                    .findings
+                    .defer(|| format!("{} could become an option", quoted(&glob.pattern)));
             }
         }
-        let is_relative = |word: &Word<'_>| matches!(word, Word::Glob(it) if !it.pattern.starts_with('/'));
+        let is_relative =
+            |word: &Word<'_>| matches!(word, Word::Glob(it) if !it.pattern.starts_with('/'));
         if !effects.folders.is_empty() && self.subject.arguments.iter().any(is_relative) {
             visit.findings.defer(|| "a glob is expanded in one folder and used in another");
         }
@@ -75,7 +76,13 @@ impl Arguments<'_> {
         }
     }
 
-    fn path(&self, directory: Option<&str>, path: &PathUse<'_>, is_copied: bool, visit: &mut Visit<'_, '_, '_>) {
+    fn path(
+        &self,
+        directory: Option<&str>,
+        path: &PathUse<'_>,
+        is_copied: bool,
+        visit: &mut Visit<'_, '_, '_>,
+    ) {
         let folder = path.from_top.then(|| visit.find(directory, ".")).flatten();
         let top = folder.as_ref().and_then(|(_, folder)| visit.working_tree_top(&folder.path));
         let directory = top.or(directory);
@@ -91,7 +98,10 @@ impl Arguments<'_> {
             } else if is_written && !self.step.effects.presets.contains(Preset::Build) {
                 visit.remove_below(&target);
             }
-            if path.access == Access::Remove && self.cover.patterns.is_empty() && !visit.is_temp(&target.1) {
+            if path.access == Access::Remove
+                && self.cover.patterns.is_empty()
+                && !visit.is_temp(&target.1)
+            {
                 let reason = || "no preset removes a whole folder outside the temp folder";
                 visit.findings.lacks(|| Fix::Allow(narrowest(self.subject)), reason);
             }
@@ -99,10 +109,17 @@ impl Arguments<'_> {
     }
 
     /// Where `cp` or `mv` puts one source: at the path, or in it if it is a folder by then.
-    fn destination(&self, directory: Option<&str>, path: &PathUse<'_>, source: &Word<'_>, visit: &mut Visit<'_, '_, '_>) {
+    fn destination(
+        &self,
+        directory: Option<&str>,
+        path: &PathUse<'_>,
+        source: &Word<'_>,
+        visit: &mut Visit<'_, '_, '_>,
+    ) {
         let touch = self.touch(directory, path);
         let found = visit.targets(directory, source, Use::Read.into());
-        let mut sources = Vec::from_iter(found.iter().map(|it| (source.text().unwrap_or(&it.0), Some(it))));
+        let mut sources =
+            Vec::from_iter(found.iter().map(|it| (source.text().unwrap_or(&it.0), Some(it))));
         if sources.is_empty() {
             // A stream, or a pipe such as /dev/fd/63.
             sources.push((source.text().unwrap_or("63"), None));
@@ -114,16 +131,22 @@ impl Arguments<'_> {
                 let name = spelled.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
                 // `cp -R a/. b`, and on BSD `cp -R a/ b`, copy what is in `a`.
                 let is_nameless = matches!(name, "" | "." | "..");
-                let has_slash = spelled.ends_with('/') || matches!(source, Word::Glob(it) if it.pattern.ends_with('/'));
+                let has_slash = spelled.ends_with('/')
+                    || matches!(source, Word::Glob(it) if it.pattern.ends_with('/'));
                 let may_enter = (is_folder || may_differ) && !is_nameless;
-                if let Some(entry) = may_enter.then(|| visit.find(Some(&target.0), name)).flatten() {
+                if let Some(entry) = may_enter.then(|| visit.find(Some(&target.0), name)).flatten()
+                {
                     visit.copy(*found, &entry, touch);
                 }
                 if !is_folder || may_differ {
                     visit.copy(*found, &target, touch);
                 } else if is_nameless || has_slash && path.recursive {
                     visit.copy(*found, &target, Touch { replaces: false, ..touch });
-                    visit.changes.push(Change::new(visit.earlier.step, How::Refilled, &target.1.path));
+                    visit.changes.push(Change::new(
+                        visit.earlier.step,
+                        How::Refilled,
+                        &target.1.path,
+                    ));
                 }
             }
         }
@@ -138,13 +161,21 @@ impl Arguments<'_> {
             Access::Run => Use::Run,
         };
         let argument = path.at.and_then(|at| self.subject.arguments.get(at));
-        let spelled_out = argument.is_some_and(|it| self.is_spelled_out(directory, it, path.path.prefix()));
+        let spelled_out =
+            argument.is_some_and(|it| self.is_spelled_out(directory, it, path.path.prefix()));
         Touch { access, recursive: path.recursive, replaces: path.replaces, spelled_out }
     }
 
     /// Whether a pattern writes the argument out, and its path means here what it means there.
-    pub(super) fn is_spelled_out(&self, directory: Option<&str>, argument: &Word<'_>, path: &str) -> bool {
-        let is_spelled = |text: &str| self.cover.patterns.iter().any(|it| it.spells(self.subject, text));
-        (path.starts_with('/') || directory == Some(self.subject.project)) && argument.text().is_some_and(is_spelled)
+    pub(super) fn is_spelled_out(
+        &self,
+        directory: Option<&str>,
+        argument: &Word<'_>,
+        path: &str,
+    ) -> bool {
+        let is_spelled =
+            |text: &str| self.cover.patterns.iter().any(|it| it.spells(self.subject, text));
+        (path.starts_with('/') || directory == Some(self.subject.project))
+            && argument.text().is_some_and(is_spelled)
     }
 }

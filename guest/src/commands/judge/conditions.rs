@@ -22,21 +22,28 @@ pub fn unmet(step: &Step<'_>, program: &str, visit: &mut Visit<'_, '_, '_>) -> O
         let Some((_, folder)) = visit.find(known(directory), ".") else { continue };
         let folder: &str = &folder.path;
         if program == "git" && may_be_bare(folder, visit) {
-            return Some("git could take this folder for a bare repository, and run what it names".into());
+            return Some(
+                "git could take this folder for a bare repository, and run what it names".into(),
+            );
         }
         for condition in &step.effects.conditions {
             let (holds, subject, reason) = match condition {
                 Condition::GitRemote(name) => (
-                    visit.paths.work.spend(16_384) && has_remote(visit.paths.queries, folder, name) == Some(true),
+                    visit.paths.work.spend(16_384)
+                        && has_remote(visit.paths.queries, folder, name) == Some(true),
                     name,
                     "is not a remote of this repository",
                 ),
-                Condition::NodeTool(name) => {
-                    (has_node_tool(folder, name, visit), name, "is not installed, so it would be downloaded")
-                }
-                Condition::Absent(path) => {
-                    (visit.is_absent(Some(folder), path), path, "may be a path, whose changes would be lost")
-                }
+                Condition::NodeTool(name) => (
+                    has_node_tool(folder, name, visit),
+                    name,
+                    "is not installed, so it would be downloaded",
+                ),
+                Condition::Absent(path) => (
+                    visit.is_absent(Some(folder), path),
+                    path,
+                    "may be a path, whose changes would be lost",
+                ),
             };
             if !holds {
                 return Some(format!("{} {reason}", quoted(subject)));
@@ -51,7 +58,9 @@ fn may_be_bare(folder: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
     let top = visit.working_tree_top(folder);
     let below_top = folders_from(folder).take_while(|it| Some(*it) != top);
     let may_hold_head = |it: &&str| {
-        visit.place(&join(it, "HEAD")).is_none_or(|it| it.kind != FileKind::Missing || !it.links.is_empty())
+        visit
+            .place(&join(it, "HEAD"))
+            .is_none_or(|it| it.kind != FileKind::Missing || !it.links.is_empty())
             || visit.earlier.added_to(it).iter().any(|name| name.eq_ignore_ascii_case("HEAD"))
     };
     below_top.filter(may_hold_head).count() > 0
@@ -68,7 +77,8 @@ fn has_node_tool(folder: &str, name: &str, visit: &mut Visit<'_, '_, '_>) -> boo
 }
 
 fn has_remote(queries: &Queries<'_>, folder: &str, name: &str) -> Option<bool> {
-    let text = |path: &str| str::from_utf8(queries.read(path, MAX_GIT_BYTES).ok()?.bytes().ok()?).ok();
+    let text =
+        |path: &str| str::from_utf8(queries.read(path, MAX_GIT_BYTES).ok()?.bytes().ok()?).ok();
     let counted_from = |folder: &str, path: &str| match places::below_root(path) {
         Some(_) => path.to_owned(),
         None => join(folder, path),

@@ -62,7 +62,11 @@ pub fn builtin<'a>(rules: &'a Rules, subject: Option<&Subject<'_>>, findings: &m
     }
 }
 
-fn patterns<'a>(rules: &'a Rules, subject: &Subject<'_>, findings: &mut Findings<'a>) -> Vec<&'a Pattern> {
+fn patterns<'a>(
+    rules: &'a Rules,
+    subject: &Subject<'_>,
+    findings: &mut Findings<'a>,
+) -> Vec<&'a Pattern> {
     let mut patterns = Vec::new();
     for (rule, pattern) in rules.covering(subject) {
         if patterns.is_empty() && findings.decision == Decision::Allow {
@@ -113,7 +117,8 @@ fn obstacle(
         return Some(gap.reason.clone());
     }
     // The commands that a wrapper starts answer for its variables.
-    let variables = if step.hands_over && effects.presets.is_empty() { &[] } else { subject.variables };
+    let variables =
+        if step.hands_over && effects.presets.is_empty() { &[] } else { subject.variables };
     match variables.iter().find(|it| !is_inert(Some(base_name(text)), it.name, &it.value)) {
         Some(variable) => Some(format!("{} may change what it does", quoted(variable.name))),
         None => conditions::unmet(step, base_name(text), visit),
@@ -135,7 +140,8 @@ pub fn narrowest(subject: &Subject<'_>) -> String {
     const LONGEST_WORD: usize = 80;
     let name = subject.program.bare_name();
     let variables = subject.variables.iter().filter(|it| !is_inert(name, it.name, &it.value));
-    let variables = variables.map(|it| [it.name, "=", &it.value.text().map_or("*".into(), spell)].concat());
+    let variables =
+        variables.map(|it| [it.name, "=", &it.value.text().map_or("*".into(), spell)].concat());
     let program = match (name, subject.program.paths.first()) {
         (None, Some(path)) => match places::below(subject.project, path) {
             Some(inside) => spell(&["./", inside].concat()).into_owned(),
@@ -145,8 +151,10 @@ pub fn narrowest(subject: &Subject<'_>) -> String {
     };
     let launches = subject.effects.gaps.iter().any(|gap| gap.kind == GapKind::Launches);
     let is_short = |text: &&str| launches || text.len() <= LONGEST_WORD && !text.contains('\n');
-    let arguments = subject.arguments.iter().map(|it| it.text().filter(is_short).map_or("*".into(), spell));
-    let mut words: Vec<Cow<'_, str>> = variables.chain([program]).map(Cow::Owned).chain(arguments).collect();
+    let arguments =
+        subject.arguments.iter().map(|it| it.text().filter(is_short).map_or("*".into(), spell));
+    let mut words: Vec<Cow<'_, str>> =
+        variables.chain([program]).map(Cow::Owned).chain(arguments).collect();
     words.dedup_by(|a, b| a == "*" && b == "*");
     words.join(" ")
 }

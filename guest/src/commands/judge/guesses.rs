@@ -15,20 +15,41 @@ impl Arguments<'_> {
             return Vec::new();
         };
         let mut words = Vec::from_iter(arguments.iter().map(Some));
-        for at in effects.paths.iter().filter_map(|path| path.at).chain(effects.subcommand.iter().copied()) {
+        for at in effects
+            .paths
+            .iter()
+            .filter_map(|path| path.at)
+            .chain(effects.subcommand.iter().copied())
+        {
             words.get_mut(at).map(Option::take);
         }
-        words.into_iter().take(self.step.inner_at.unwrap_or(usize::MAX)).skip(first).flatten().collect()
+        words
+            .into_iter()
+            .take(self.step.inner_at.unwrap_or(usize::MAX))
+            .skip(first)
+            .flatten()
+            .collect()
     }
 
-    pub(super) fn guess(&self, directory: Option<&str>, word: &Word<'_>, visit: &mut Visit<'_, '_, '_>) {
+    pub(super) fn guess(
+        &self,
+        directory: Option<&str>,
+        word: &Word<'_>,
+        visit: &mut Visit<'_, '_, '_>,
+    ) {
         let paths = match word {
             Word::Known(text) => possible_paths(text).map(Word::from).collect(),
             Word::Glob(_) => vec![word.clone()],
-            Word::Unknown(Unknown { source: Source::Number, prefix, .. }) if !prefix.contains(['/', '.']) => return,
+            Word::Unknown(Unknown { source: Source::Number, prefix, .. })
+                if !prefix.contains(['/', '.']) =>
+            {
+                return;
+            }
             Word::Pipe => return,
             Word::Unknown(_) => {
-                return visit.findings.defer(|| "a word of unknown value could be any option or path");
+                return visit
+                    .findings
+                    .defer(|| "a word of unknown value could be any option or path");
             }
         };
         for path in paths {
@@ -37,8 +58,13 @@ impl Arguments<'_> {
             for target in visit.targets(directory, &path, touch) {
                 visit.touch(&target, touch);
                 // Without a pattern that would allow it, the agent's own permissions decide.
-                if !spelled_out && !self.cover.patterns.is_empty() && target.1.has_a_protected_name() {
-                    visit.findings.ask(|| format!("{} is protected, and may be written", quoted(path.prefix())));
+                if !spelled_out
+                    && !self.cover.patterns.is_empty()
+                    && target.1.has_a_protected_name()
+                {
+                    visit.findings.ask(|| {
+                        format!("{} is protected, and may be written", quoted(path.prefix()))
+                    });
                 }
             }
         }
@@ -51,11 +77,13 @@ fn possible_paths(argument: &str) -> impl Iterator<Item = &str> {
     const LONGEST_NAME: usize = 255;
     const LONGEST_PATH: usize = 4_096;
     let whole = Some(argument).filter(|it| !it.starts_with('-'));
-    let attached = argument.strip_prefix('-').filter(|it| !it.starts_with('-')).and_then(|it| it.get(1..));
+    let attached =
+        argument.strip_prefix('-').filter(|it| !it.starts_with('-')).and_then(|it| it.get(1..));
     let value = argument.split_once('=').map(|(_, value)| value);
     let marked = value.or(attached).unwrap_or(argument).strip_prefix('@');
     let is_possible = |path: &&str| {
-        (1..LONGEST_PATH).contains(&path.len()) && path.split('/').all(|name| name.len() <= LONGEST_NAME)
+        (1..LONGEST_PATH).contains(&path.len())
+            && path.split('/').all(|name| name.len() <= LONGEST_NAME)
     };
     [whole, attached, value, marked].into_iter().flatten().filter(is_possible)
 }

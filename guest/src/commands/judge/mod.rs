@@ -47,13 +47,23 @@ impl<'a> Judge<'a> {
     }
 
     /// A shell string that starts in `cwd`. `texts` keeps what the verdict borrows.
-    pub fn string<'t>(&'t self, text: &'t str, cwd: Option<&str>, texts: &'t Arena<String>) -> Verdict<'t> {
+    pub fn string<'t>(
+        &'t self,
+        text: &'t str,
+        cwd: Option<&str>,
+        texts: &'t Arena<String>,
+    ) -> Verdict<'t> {
         let context = self.context(cwd);
         self.parts(text, shell::read(text, &context), &context, texts)
     }
 
     /// One program and its arguments, which no shell reads. Its parts have empty spans.
-    pub fn argv<'t>(&'t self, argv: &'t [String], cwd: Option<&str>, texts: &'t Arena<String>) -> Verdict<'t> {
+    pub fn argv<'t>(
+        &'t self,
+        argv: &'t [String],
+        cwd: Option<&str>,
+        texts: &'t Arena<String>,
+    ) -> Verdict<'t> {
         let context = self.context(cwd);
         let words = Vec::from_iter(argv.iter().map(|it| Word::Known(Cow::Borrowed(it))));
         let part = steps::program(Span::default(), words, Rc::clone(&context.directories));
@@ -65,7 +75,8 @@ impl<'a> Judge<'a> {
         let work = Work::default();
         let paths = self.paths(&work);
         let earlier = Earlier { changes: &[], step: 0, follows: 0, repeats: false, work: &work };
-        let mut visit = Visit { paths: &paths, earlier, findings: Findings::default(), changes: Vec::new() };
+        let mut visit =
+            Visit { paths: &paths, earlier, findings: Findings::default(), changes: Vec::new() };
         let path = places::with_slashes(self.setting.platform, path);
         for directory in self.directories(cwd).iter() {
             visit.touch_word(known(directory), &Word::from(path.as_str()), access.into());
@@ -98,12 +109,18 @@ impl<'a> Judge<'a> {
 
     fn steps(&self, steps: &[Step<'_>], work: &Work) -> Vec<Findings<'a>> {
         let paths = self.paths(work);
-        let is_file = |it: &Redirection<'_>| matches!(it, Redirection::Read(word) if paths::is_file(word));
+        let is_file =
+            |it: &Redirection<'_>| matches!(it, Redirection::Read(word) if paths::is_file(word));
         let reads_a_file = steps.iter().any(|step| step.part.redirections.iter().any(is_file));
         let judge = |index: usize, step: &Step<'_>, changes: &[Change]| {
             let Part { follows, repeats, .. } = step.part;
             let earlier = Earlier { changes, step: index, follows, repeats, work };
-            let mut visit = Visit { paths: &paths, earlier, findings: Findings::default(), changes: Vec::new() };
+            let mut visit = Visit {
+                paths: &paths,
+                earlier,
+                findings: Findings::default(),
+                changes: Vec::new(),
+            };
             part::judge(self.rules, step, &mut visit, reads_a_file);
             (visit.findings, visit.changes)
         };
@@ -115,7 +132,8 @@ impl<'a> Judge<'a> {
             changes.append(&mut changed);
         }
         // In a loop, a pipeline or the background, what is listed later may happen first.
-        for (index, ((step, findings), own)) in steps.iter().zip(&mut findings).zip(own).enumerate() {
+        for (index, ((step, findings), own)) in steps.iter().zip(&mut findings).zip(own).enumerate()
+        {
             let is_unordered = step.part.repeats || step.part.follows > index + 1;
             if is_unordered && own.start < changes.len() && findings.decision != Decision::Deny {
                 let (found, changed) = judge(index, step, &changes);

@@ -15,7 +15,12 @@ use crate::places;
 use crate::wit::commands::CommandDecision as Decision;
 
 /// `reads_a_file` tells whether any part of the string has a file opened for it to read.
-pub fn judge<'a>(rules: &'a Rules, step: &Step<'_>, visit: &mut Visit<'_, '_, 'a>, reads_a_file: bool) {
+pub fn judge<'a>(
+    rules: &'a Rules,
+    step: &Step<'_>,
+    visit: &mut Visit<'_, '_, 'a>,
+    reads_a_file: bool,
+) {
     let (part, paths) = (&step.part, visit.paths);
     let subject = step.command().map(|(text, arguments)| Subject {
         program: program(visit, step, text),
@@ -55,8 +60,10 @@ pub fn judge<'a>(rules: &'a Rules, step: &Step<'_>, visit: &mut Visit<'_, '_, 'a
     }
     redirections(rules, step, visit);
     if reads_a_file && writes_a_stream(step) {
-        // After `1<file`, opening /dev/stdout opens that file for writing.
-        visit.findings.defer(|| "the stream that it writes could be a file that is open for reading");
+        // After `<file`, writing /dev/stdin opens that file for writing.
+        visit
+            .findings
+            .defer(|| "the stream that it writes could be a file that is open for reading");
     }
     if let Some((rule, certainty)) = caught {
         note_rule(rule, certainty, &mut visit.findings);
@@ -72,10 +79,13 @@ fn program<'s>(visit: &mut Visit<'_, '_, '_>, step: &Step<'_>, text: &'s str) ->
         return program;
     }
     let from_each = step.part.directories.iter().map(|directory| {
-        let whole = visit.find(known(directory), text).filter(|(spelled, _)| !spelled.contains("/.."));
+        let whole =
+            visit.find(known(directory), text).filter(|(spelled, _)| !spelled.contains("/.."));
         let folder = visit.find(known(directory), &[folder, "/"].concat());
         let real = folder.map(|(_, folder)| places::join(&folder.path, name));
-        Vec::from_iter(real.into_iter().chain(whole.map(|(spelled, _)| places::normal("/", &spelled))))
+        Vec::from_iter(
+            real.into_iter().chain(whole.map(|(spelled, _)| places::normal("/", &spelled))),
+        )
     });
     let common = from_each.reduce(|mut all, one| {
         all.retain(|path| one.contains(path));
@@ -94,7 +104,9 @@ fn redirections(rules: &Rules, step: &Step<'_>, visit: &mut Visit<'_, '_, '_>) {
                 (word, Use::Read, (step.part.kind != Kind::Program).then_some(Preset::Read))
             }
             Redirection::Text(word) if word.may_be_secret() => {
-                visit.findings.defer(|| "its input holds an inherited variable, which may be a secret");
+                visit
+                    .findings
+                    .defer(|| "its input holds an inherited variable, which may be a secret");
                 continue;
             }
             Redirection::Text(_) => continue,
@@ -118,7 +130,8 @@ fn touch(visit: &mut Visit<'_, '_, '_>, step: &Step<'_>, word: &Word<'_>, access
 }
 
 fn writes_a_stream(step: &Step<'_>) -> bool {
-    let is_redirected = |it: &Redirection<'_>| matches!(it, Redirection::Write(word) if is_stream(word));
+    let is_redirected =
+        |it: &Redirection<'_>| matches!(it, Redirection::Write(word) if is_stream(word));
     step.part.redirections.iter().any(is_redirected)
         || step.effects.paths.iter().any(|it| it.access == Access::Write && is_stream(&it.path))
 }

@@ -42,7 +42,12 @@ pub fn is_file(word: &Word<'_>) -> bool {
 
 impl<'a> Visit<'a, '_, '_> {
     /// Every path that a word may name. `/dev/null`, a stream and a pipe name none.
-    pub fn targets(&mut self, directory: Option<&str>, word: &Word<'_>, touch: Touch) -> Vec<Target<'a>> {
+    pub fn targets(
+        &mut self,
+        directory: Option<&str>,
+        word: &Word<'_>,
+        touch: Touch,
+    ) -> Vec<Target<'a>> {
         let stays = !touch.replaces && !matches!(touch.access, Use::Remove | Use::Run);
         let (glob, unmatched) = match word {
             _ if stays && !is_file(word) => return Vec::new(),
@@ -65,7 +70,10 @@ impl<'a> Visit<'a, '_, '_> {
             Some((_, place)) if place.kind == FileKind::Missing && !is_write(touch.access) => {
                 self.require_readable(&place, Use::List, false);
             }
-            Some((_, place)) if touch.access == Use::Remove && !found.is_empty() && place.kind == FileKind::Missing => {}
+            Some((_, place))
+                if touch.access == Use::Remove
+                    && !found.is_empty()
+                    && place.kind == FileKind::Missing => {}
             literal => found.extend(literal),
         }
         found
@@ -90,7 +98,11 @@ impl<'a> Visit<'a, '_, '_> {
         }
         let exists = place.kind != FileKind::Missing;
         if access != Use::Named || exists {
-            self.findings.paths.push(JudgedPath { path: place.path.to_string(), access, recursive });
+            self.findings.paths.push(JudgedPath {
+                path: place.path.to_string(),
+                access,
+                recursive,
+            });
         }
         // An argument that only looks like a secret's name, such as `user.key`, gives nothing away.
         if access != Use::List && (access != Use::Named || exists) && self.paths.is_secret(place) {
@@ -100,7 +112,12 @@ impl<'a> Visit<'a, '_, '_> {
         match access {
             Use::Write | Use::Remove => self.write(target, touch, is_covered),
             Use::Run if !self.paths.is_own(&place.path) && !is_covered => {
-                let reason = || format!("it runs code from {}, outside the project", self.paths.shown(&place.path));
+                let reason = || {
+                    format!(
+                        "it runs code from {}, outside the project",
+                        self.paths.shown(&place.path)
+                    )
+                };
                 self.findings.lacks(|| Fix::Write(self.paths.as_entry(&place.path)), reason);
             }
             _ if is_covered && !recursive => self.require_no_alias(place),
@@ -129,7 +146,8 @@ impl<'a> Visit<'a, '_, '_> {
         let (paths, path) = (self.paths, &*place.path);
         self.require_no_alias(place);
         if !paths.is_readable(path) {
-            let reason = || format!("{} is in a home folder, outside the project", paths.shown(path));
+            let reason =
+                || format!("{} is in a home folder, outside the project", paths.shown(path));
             self.findings.lacks(|| Fix::Read(paths.as_entry(path)), reason);
         }
         if !recursive || place.kind != FileKind::Directory {
@@ -157,7 +175,8 @@ impl<'a> Visit<'a, '_, '_> {
         self.require_unprotected(place);
         self.require_no_alias(place);
         if place.kind == FileKind::Special {
-            self.findings.defer(|| format!("{} is a device, FIFO or socket", paths.shown(&place.path)));
+            self.findings
+                .defer(|| format!("{} is a device, FIFO or socket", paths.shown(&place.path)));
         }
         let how = match touch.access {
             Use::Remove => How::Removed,
@@ -168,12 +187,20 @@ impl<'a> Visit<'a, '_, '_> {
         let link = self.note_change(how, spelled, place);
         for path in [Some(&*place.path), link.as_deref()].into_iter().flatten() {
             if !is_covered && !paths.is_writable(path) {
-                let reason = || format!("{} is not writable: it is outside the project", paths.shown(path));
+                let reason =
+                    || format!("{} is not writable: it is outside the project", paths.shown(path));
                 self.findings.lacks(|| Fix::Write(paths.as_entry(path)), reason);
             }
             let takes_all = goes && (touch.recursive || touch.access == Use::Remove);
-            if (takes_all || touch.recursive) && paths.holds_a_home(path) || takes_all && paths.is_a_top(path) {
-                self.findings.defer(|| format!("{} is or holds the project, a home or the temp folder", paths.shown(path)));
+            if (takes_all || touch.recursive) && paths.holds_a_home(path)
+                || takes_all && paths.is_a_top(path)
+            {
+                self.findings.defer(|| {
+                    format!(
+                        "{} is or holds the project, a home or the temp folder",
+                        paths.shown(path)
+                    )
+                });
             }
         }
     }
@@ -182,11 +209,16 @@ impl<'a> Visit<'a, '_, '_> {
     fn note_change(&mut self, how: How, spelled: &str, place: &Place<'_>) -> Option<String> {
         let step = self.earlier.step;
         self.changes.push(Change::new(step, how, &place.path));
-        let (folder, name) = spelled.trim_end_matches('/').rsplit_once('/').filter(|_| !place.links.is_empty())?;
+        let (folder, name) =
+            spelled.trim_end_matches('/').rsplit_once('/').filter(|_| !place.links.is_empty())?;
         let link = join(&self.place(&[folder, "/"].concat())?.path, name);
         place.links.contains(&link).then(|| {
             // Writing through a link may also put a plain file in its place.
-            self.changes.push(Change::new(step, if how == How::Written { How::Removed } else { how }, &link));
+            self.changes.push(Change::new(
+                step,
+                if how == How::Written { How::Removed } else { how },
+                &link,
+            ));
             link
         })
     }
@@ -199,7 +231,9 @@ fn is_write(access: Use) -> bool {
 impl super::Paths<'_> {
     /// A real path, as short as a reason can give it.
     pub(super) fn shown(&self, path: &str) -> String {
-        match places::below(self.setting.project, path).filter(|it| !it.is_empty() && self.is_in_project(path)) {
+        match places::below(self.setting.project, path)
+            .filter(|it| !it.is_empty() && self.is_in_project(path))
+        {
             Some(inside) => quoted(inside),
             None => quoted(&self.as_entry(path)),
         }

@@ -48,7 +48,8 @@ impl<'a> Earlier<'a> {
         if changes.peek().is_none() {
             return false;
         }
-        let (path, links) = (key(&place.path), Vec::from_iter(place.links.iter().map(|it| key(it))));
+        let (path, links) =
+            (key(&place.path), Vec::from_iter(place.links.iter().map(|it| key(it))));
         // With `..`, or a link's own text, it may pass through folders that neither list shows.
         // A link such as macOS's /tmp is the system's, and has no such detour.
         let is_system = |link: &String| places::parent(link).and_then(places::parent).is_none();
@@ -89,7 +90,8 @@ impl<'a> Earlier<'a> {
     /// The names that may have been added to the folder.
     pub fn added_to(self, folder: &str) -> Vec<&'a str> {
         let (depth, folder) = (folder.trim_end_matches('/').split('/').count(), key(folder));
-        let inside = self.all().filter(|it| it.how != How::Removed && below(&folder, &it.key).is_some());
+        let inside =
+            self.all().filter(|it| it.how != How::Removed && below(&folder, &it.key).is_some());
         inside.filter_map(|change| change.path.split('/').nth(depth)).collect()
     }
 
@@ -101,7 +103,9 @@ impl<'a> Earlier<'a> {
 
     fn all(self) -> impl Iterator<Item = &'a Change> {
         let affordable = self.changes.iter().take_while(|it| self.work.spend(4 + it.key.len() / 8));
-        affordable.filter(move |it| if it.step == self.step { self.repeats } else { it.step < self.follows })
+        affordable.filter(
+            move |it| if it.step == self.step { self.repeats } else { it.step < self.follows },
+        )
     }
 }
 
@@ -112,5 +116,6 @@ fn key(path: &str) -> String {
     if path.is_ascii() {
         return path.into_owned();
     }
-    Vec::from_iter(path.split('/').map(|name| if name.is_ascii() { name } else { "\u{fffd}" })).join("/")
+    Vec::from_iter(path.split('/').map(|name| if name.is_ascii() { name } else { "\u{fffd}" }))
+        .join("/")
 }

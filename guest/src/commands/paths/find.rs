@@ -76,7 +76,11 @@ impl<'a> Visit<'a, '_, '_> {
     /// The top of the working tree that holds a real path.
     pub fn working_tree_top<'f>(&mut self, folder: &'f str) -> Option<&'f str> {
         let cost = (64 + folder.len()) * folder.matches('/').count();
-        let top = self.paths.work.spend(cost).then(|| places::working_tree_top(self.paths.queries, folder))?;
+        let top = self
+            .paths
+            .work
+            .spend(cost)
+            .then(|| places::working_tree_top(self.paths.queries, folder))?;
         self.fact(top, folder)?
     }
 
@@ -85,7 +89,8 @@ impl<'a> Visit<'a, '_, '_> {
             Ok(_) => {}
             Err(NoFact::Pending) => self.findings.ask(|| "a path has not been observed"),
             Err(NoFact::Failed(failure)) => {
-                self.findings.defer(|| format!("{} cannot be looked at: {}", quoted(path), failure.cause()));
+                self.findings
+                    .defer(|| format!("{} cannot be looked at: {}", quoted(path), failure.cause()));
             }
         }
         fact.ok()
@@ -143,7 +148,8 @@ impl<'a> Visit<'a, '_, '_> {
                 let links = folder.1.links.len();
                 let entries = self.entries(folder, |name| !name.starts_with('.'), 16).into_iter();
                 next.extend(entries.filter(|(_, it)| {
-                    it.links.len() == links && matches!(it.kind, FileKind::Directory | FileKind::Missing)
+                    it.links.len() == links
+                        && matches!(it.kind, FileKind::Directory | FileKind::Missing)
                 }));
             }
             all.append(&mut level);
@@ -164,25 +170,30 @@ impl<'a> Visit<'a, '_, '_> {
     ) -> Vec<Found<'a>> {
         let mut unlisted = self.earlier.added_to(&folder.path);
         if self.earlier.may_have_refilled(&folder.path) {
-            self.findings.defer(|| format!("an earlier part may have changed what {} holds", quoted(spelled)));
+            self.findings.defer(|| {
+                format!("an earlier part may have changed what {} holds", quoted(spelled))
+            });
         }
         let mut found = Vec::new();
         if folder.kind == FileKind::Directory && self.paths.work.spend(1_024) {
             self.require_readable(folder, Use::List, false);
             let listing = match self.paths.queries.list(&folder.path, MAX_NAMES) {
                 Err(NoFact::Failed(ReadFailure::TooLarge)) => {
-                    self.findings.defer(|| format!("{} holds too many names to look at", quoted(spelled)));
+                    self.findings
+                        .defer(|| format!("{} holds too many names to look at", quoted(spelled)));
                     None
                 }
                 listing => self.fact(listing, spelled),
             };
-            let listing = listing.filter(|it| self.paths.work.spend(cost * it.len())).unwrap_or_default();
+            let listing =
+                listing.filter(|it| self.paths.work.spend(cost * it.len())).unwrap_or_default();
             for entry in listing.iter().filter(|entry| wanted(&entry.name)) {
                 if entry.kind == FileKind::Link {
                     unlisted.push(&entry.name);
                 } else if self.paths.work.spend(128 + spelled.len() + folder.path.len()) {
                     let path = Cow::Owned(join(&folder.path, &entry.name));
-                    let place = Place { path, kind: entry.kind, links: folder.links.clone(), ..*folder };
+                    let place =
+                        Place { path, kind: entry.kind, links: folder.links.clone(), ..*folder };
                     self.require_unmoved(&place, &entry.name);
                     found.push((join(spelled, &entry.name), place));
                 }

@@ -25,7 +25,8 @@ impl NamePattern {
                 // Where a set ends, and what a range holds, is the shell's and the locale's affair.
                 '*' | '[' if character == '*' || last_bracket > Some(at) => {
                     if character == '[' {
-                        let set = characters.by_ref().take_while(|(at, _)| Some(*at) < last_bracket);
+                        let set =
+                            characters.by_ref().take_while(|(at, _)| Some(*at) < last_bracket);
                         matches_hidden |= set.filter(|(_, it)| *it == '.').count() > 0 && at == 0;
                     }
                     length = None;
@@ -55,7 +56,10 @@ impl NamePattern {
         (self.matches_hidden || !name.starts_with('.'))
             && self.length.is_none_or(|length| length == name.len() || !name.is_ascii())
             && inner.is_some_and(|inner| {
-                middle.iter().try_fold(inner, |rest, piece| rest.get(past(rest, piece)?..)).is_some()
+                middle
+                    .iter()
+                    .try_fold(inner, |rest, piece| rest.get(past(rest, piece)?..))
+                    .is_some()
             })
     }
 
@@ -67,7 +71,8 @@ impl NamePattern {
 /// Whether the glob could become this word, whatever files there are.
 pub fn may_name(glob: &str, word: &str, work: &Work) -> bool {
     let mut names = word.split('/');
-    let matches = |pattern: &str| names.next().is_some_and(|it| NamePattern::new(pattern).may_match(it));
+    let matches =
+        |pattern: &str| names.next().is_some_and(|it| NamePattern::new(pattern).may_match(it));
     work.spend(64 + 4 * (glob.len() + word.len()))
         && (glob.contains("**") || glob.split('/').all(matches) && names.next().is_none())
 }
@@ -75,8 +80,10 @@ pub fn may_name(glob: &str, word: &str, work: &Work) -> bool {
 /// The word that a glob becomes when nothing matches it.
 pub fn unmatched(glob: &str) -> String {
     let mut characters = glob.chars();
-    std::iter::from_fn(|| characters.next().and_then(|it| if it == '\\' { characters.next() } else { Some(it) }))
-        .collect()
+    std::iter::from_fn(|| {
+        characters.next().and_then(|it| if it == '\\' { characters.next() } else { Some(it) })
+    })
+    .collect()
 }
 
 /// The glob that matches only this text.

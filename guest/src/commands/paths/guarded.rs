@@ -156,7 +156,8 @@ impl Paths<'_> {
     fn with_protected_targets(&self, test: impl FnOnce(&[String]) -> bool) -> bool {
         self.with_targets(&self.targets.protected, test, || {
             let (queries, platform) = (self.queries, self.setting.platform);
-            let own = [places::config_folder(queries, platform), places::state_folder(queries, platform)];
+            let own =
+                [places::config_folder(queries, platform), places::state_folder(queries, platform)];
             let own = own.into_iter().flatten().flatten();
             let own = own.flat_map(|folder| [join(&folder, "rules.json"), folder]);
             let own = own.chain(self.rules_files.iter().cloned());
@@ -168,11 +169,17 @@ impl Paths<'_> {
     }
 
     /// Where those of these paths lead that pass through a link.
-    fn linked(&self, in_home: &[&str], in_project: &[&str], counts: fn(FileKind) -> bool) -> Vec<String> {
+    fn linked(
+        &self,
+        in_home: &[&str],
+        in_project: &[&str],
+        counts: fn(FileKind) -> bool,
+    ) -> Vec<String> {
         let in_home = in_home.iter().filter_map(|name| Some(join(self.setting.real_home()?, name)));
         let paths = in_home.chain(in_project.iter().map(|name| join(self.setting.project, name)));
         let found = paths.filter_map(|path| self.queries.resolve(&path).ok());
-        let found = found.filter(|it| !it.links.is_empty() && counts(it.kind) && it.path != "/dev/null");
+        let found =
+            found.filter(|it| !it.links.is_empty() && counts(it.kind) && it.path != "/dev/null");
         found.map(|it| fold(&it.path).into_owned()).collect()
     }
 

@@ -113,7 +113,8 @@ pub fn fold(path: &str) -> Cow<'_, str> {
 pub fn is_secret(path: &str, is_folder: bool) -> bool {
     let name = path.rsplit('/').next().unwrap_or_default();
     let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
-    let is_env = (name == ".env" || name.starts_with(".env.")) && !EXAMPLE_ENDINGS.contains(&ending);
+    let is_env =
+        (name == ".env" || name.starts_with(".env.")) && !EXAMPLE_ENDINGS.contains(&ending);
     let is_key = KEY_ENDINGS.contains(&ending)
         || ending != "pub" && KEY_NAMES.iter().any(|start| name.starts_with(start));
     let is_store = |tail: &str| {

@@ -1,7 +1,7 @@
 //! Whole folders: copying or moving one reads and writes everything below it.
 
-use super::find::MAX_LEVELS;
 use super::access::Target;
+use super::find::MAX_LEVELS;
 use super::{Touch, Visit};
 use crate::commands::verdict::{Use, quoted};
 use crate::places;
@@ -30,7 +30,8 @@ impl<'a> Visit<'a, '_, '_> {
             let inside = places::below(&source.0, &spelled).unwrap_or_default();
             if let Some(target) = self.find(Some(&destination.0), inside) {
                 if target.1.links.len() > destination.1.links.len() {
-                    self.findings.defer(|| format!("it would write through the link {}", quoted(&target.0)));
+                    self.findings
+                        .defer(|| format!("it would write through the link {}", quoted(&target.0)));
                 }
                 self.touch(&target, Use::Write.into());
             }
@@ -43,7 +44,8 @@ impl<'a> Visit<'a, '_, '_> {
     /// `node_modules` and `target` are too large to list.
     pub fn remove_below(&mut self, top: &Target<'a>) {
         if self.paths.holds_a_protected_path(&top.1.path) {
-            self.findings.ask(|| format!("{} holds a protected path", self.paths.shown(&top.1.path)));
+            self.findings
+                .ask(|| format!("{} holds a protected path", self.paths.shown(&top.1.path)));
         }
         let hidden = |name: &str| name.starts_with('.') && !matches!(name, "." | "..");
         for (_, place) in self.entries(top, hidden, 8) {
@@ -53,11 +55,15 @@ impl<'a> Visit<'a, '_, '_> {
 
     /// Everything below a folder. A link among it is noted: a copy may follow it.
     fn below(&mut self, top: &Target<'a>) -> Vec<Target<'a>> {
-        if top.1.kind != FileKind::Missing && top.1.kind != FileKind::Directory && !self.earlier.may_have_touched(&top.1.path) {
+        if top.1.kind != FileKind::Missing
+            && top.1.kind != FileKind::Directory
+            && !self.earlier.may_have_touched(&top.1.path)
+        {
             return Vec::new();
         }
         if self.earlier.may_have_linked_below(&top.1.path) {
-            self.findings.defer(|| format!("another part may move something into {} first", quoted(&top.0)));
+            self.findings
+                .defer(|| format!("another part may move something into {} first", quoted(&top.0)));
         }
         let (mut all, mut level) = (Vec::new(), vec![top.clone()]);
         for depth in 0..MAX_LEVELS {
@@ -65,12 +71,15 @@ impl<'a> Visit<'a, '_, '_> {
             for folder in &level {
                 next.extend(self.entries(folder, |name| !matches!(name, "." | ".."), 256));
             }
-            if let Some((link, _)) = next.iter().find(|(_, it)| it.links.len() > top.1.links.len()) {
-                self.findings.defer(|| format!("{} is a link in a folder that is copied", quoted(link)));
+            if let Some((link, _)) = next.iter().find(|(_, it)| it.links.len() > top.1.links.len())
+            {
+                self.findings
+                    .defer(|| format!("{} is a link in a folder that is copied", quoted(link)));
             }
             all.extend(level.into_iter().filter(|_| depth > 0));
             let is_folder = |(_, it): &Target<'_>| {
-                it.links.len() == top.1.links.len() && matches!(it.kind, FileKind::Directory | FileKind::Missing)
+                it.links.len() == top.1.links.len()
+                    && matches!(it.kind, FileKind::Directory | FileKind::Missing)
             };
             let files: Vec<_>;
             (level, files) = next.into_iter().partition(is_folder);

@@ -72,7 +72,8 @@ impl Paths<'_> {
     pub(super) fn is_readable(&self, path: &str) -> bool {
         let is_package_source = || {
             let in_home = self.setting.real_home().and_then(|home| below(home, path));
-            in_home.is_some_and(|it| PACKAGE_SOURCES.iter().any(|source| below(source, it).is_some()))
+            in_home
+                .is_some_and(|it| PACKAGE_SOURCES.iter().any(|source| below(source, it).is_some()))
         };
         self.is_in_project(path)
             || self.homes_of(&fold(path)).next().is_none()
@@ -91,7 +92,8 @@ impl Paths<'_> {
 
     /// The home folders that a folded path lies in.
     fn homes_of<'p>(&self, path: &'p str) -> impl Iterator<Item = &'p str> + use<'p> {
-        let up_to = |rest: &str| path.get(..path.len() - rest.len()).map(|it| it.trim_end_matches('/'));
+        let up_to =
+            |rest: &str| path.get(..path.len() - rest.len()).map(|it| it.trim_end_matches('/'));
         let own = self.folded_home.as_deref().filter(|home| below(home, path).is_some());
         let anyones = HOME_PARENTS.iter().find_map(|parent| below(parent, path));
         let anyones = anyones.and_then(|rest| up_to(rest.split_once('/').map_or("", |it| it.1)));
@@ -111,11 +113,13 @@ impl Paths<'_> {
     /// Whether this is the top of a writable place, which must itself stay where it is.
     pub(super) fn is_a_top(&self, path: &str) -> bool {
         below(&fold(path), &fold(self.setting.project)).is_some()
-            || !self.is_in_project(path) && self.temp_folders().iter().any(|it| below(path, it).is_some())
+            || !self.is_in_project(path)
+                && self.temp_folders().iter().any(|it| below(path, it).is_some())
     }
 
     fn is_below_any(&self, entries: &[String], path: &str) -> bool {
-        let real = |entry: &String| Some(&self.queries.resolve(&self.entry_path(entry)?).ok()?.path);
+        let real =
+            |entry: &String| Some(&self.queries.resolve(&self.entry_path(entry)?).ok()?.path);
         let holds = |entry: &&String| real(entry).is_some_and(|it| below(it, path).is_some());
         // Counted, so that one round asks about them all.
         entries.iter().take_while(|it| self.work.spend(128 + it.len())).filter(holds).count() > 0
@@ -145,7 +149,8 @@ pub fn is_alias(path: &str, links: &[String]) -> bool {
     let is_closed = |process_file: &str| {
         let (process, rest) = process_file.split_once('/').unwrap_or((process_file, ""));
         let file = rest.split('/').next().unwrap_or_default();
-        let is_process = process.ends_with("self") || process.starts_with(|it: char| it.is_ascii_digit());
+        let is_process =
+            process.ends_with("self") || process.starts_with(|it: char| it.is_ascii_digit());
         is_process && !OPEN_PROCESS_FILES.contains(&file)
     };
     let is_passed = |link: &String| match below("/proc", link) {

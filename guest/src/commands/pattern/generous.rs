@@ -21,7 +21,8 @@ impl Pattern {
             return No;
         }
         let variables = self.variables.iter().map(|(name, word)| {
-            let named = subject.variables.iter().filter(|set| subject.work.spend(8) && set.name == name);
+            let named =
+                subject.variables.iter().filter(|set| subject.work.spend(8) && set.name == name);
             named.map(|set| compare(subject, word, &set.value)).max().unwrap_or(No)
         });
         match variables.min().unwrap_or(Yes) {
@@ -96,11 +97,14 @@ fn skip(subject: &Subject<'_>, reached: &mut [Certainty], past_options: bool) {
     // Up to here, the description tells options from subcommands. Later, any option may take a value.
     let described = effects.subcommand.last().map_or(0, |last| *last.min(&first_gap));
     for (at, argument) in subject.arguments.iter().enumerate() {
-        let Some((&mut here, later)) = reached.get_mut(at..).and_then(<[_]>::split_first_mut) else {
+        let Some((&mut here, later)) = reached.get_mut(at..).and_then(<[_]>::split_first_mut)
+        else {
             break;
         };
         let (count, certainty) = match argument {
-            _ if past_options && at < described => (usize::from(!effects.subcommand.contains(&at)), Yes),
+            _ if past_options && at < described => {
+                (usize::from(!effects.subcommand.contains(&at)), Yes)
+            }
             _ if past_options && argument.prefix().starts_with(['-', '+']) => {
                 (if argument.prefix().contains('=') { 1 } else { 2 }, Yes)
             }
@@ -125,7 +129,8 @@ fn take(subject: &Subject<'_>, reached: &mut [Certainty], word: &PatternWord) {
         let argument = subject.arguments.get(at).filter(|_| here != No);
         let matched = argument.map_or(No, |it| here.min(compare(subject, word, it)));
         // An argument that becomes several may match the next word too.
-        let stays = if argument.is_some_and(|it| !it.is_single()) { matched.min(Maybe) } else { No };
+        let stays =
+            if argument.is_some_and(|it| !it.is_single()) { matched.min(Maybe) } else { No };
         (*slot, carried) = (carried.max(stays), matched);
     }
 }
@@ -137,8 +142,13 @@ fn compare(subject: &Subject<'_>, word: &PatternWord, argument: &Word<'_>) -> Ce
         (Word::Glob(glob), _) if matcher.matches(word, &glob.pattern) => return Yes,
         _ if matcher.must_match(word, argument.prefix()) => return Yes,
         (_, PatternWord::Any) => return Yes,
-        (Word::Glob(glob), PatternWord::Plain(text)) => glob::may_name(&glob.pattern, text, subject.work),
-        (Word::Unknown(Unknown { source: Source::Number, prefix, .. }), PatternWord::Plain(text)) => {
+        (Word::Glob(glob), PatternWord::Plain(text)) => {
+            glob::may_name(&glob.pattern, text, subject.work)
+        }
+        (
+            Word::Unknown(Unknown { source: Source::Number, prefix, .. }),
+            PatternWord::Plain(text),
+        ) => {
             text.strip_prefix(&**prefix).is_some_and(|it| it.bytes().all(|it| it.is_ascii_digit()))
         }
         (Word::Unknown(Unknown { splits: true, .. }), _) => true,

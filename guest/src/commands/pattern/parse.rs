@@ -7,6 +7,7 @@ use std::str::Chars;
 
 use super::Pattern;
 use super::word::{PatternWord, Piece};
+use crate::escape::is_hidden;
 
 /// A cause and its fix.
 pub type Mistake = (&'static str, &'static str);
@@ -96,6 +97,13 @@ fn word(text: &str) -> Result<(PatternWord, &str), Mistake> {
                 let fix = "a pattern is one command's words: write one for each, or quote the mark";
                 return Err(("a shell operator in a pattern", fix));
             }
+            // It would switch a `deny` rule off unseen.
+            _ if is_hidden(character) => {
+                return Err((
+                    "invisible character in a pattern",
+                    "delete it, or type a plain space",
+                ));
+            }
             _ => push(&mut pieces, character),
         }
         if open.len() > MAX_BRACE_DEPTH {
@@ -131,15 +139,18 @@ fn quoted(
         if character == mark {
             return Ok(taken);
         }
-        let escaped = characters
-            .next_if(|next| (mark, character) == ('"', '\\') && "\"\\$`".contains(*next));
+        let escaped =
+            characters.next_if(|next| (mark, character) == ('"', '\\') && "\"\\$`".contains(*next));
         taken += usize::from(escaped.is_some());
         push(pieces, escaped.unwrap_or(character));
     }
 }
 
 /// Braces without a comma are text, as in `find -exec wc {} +`.
-fn closed((mut before, mut choices): (Vec<Piece>, Vec<Vec<Piece>>), last: Vec<Piece>) -> Vec<Piece> {
+fn closed(
+    (mut before, mut choices): (Vec<Piece>, Vec<Vec<Piece>>),
+    last: Vec<Piece>,
+) -> Vec<Piece> {
     if choices.is_empty() {
         push(&mut before, '{');
         for piece in last {

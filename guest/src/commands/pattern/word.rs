@@ -74,7 +74,13 @@ impl Matcher<'_> {
 
     /// Every offset, in order, that `pieces` can reach from one of `offsets`. Following them all at
     /// once takes no backtracking.
-    fn advance(self, pieces: &[Piece], text: &str, mode: Mode, mut offsets: Vec<usize>) -> Vec<usize> {
+    fn advance(
+        self,
+        pieces: &[Piece],
+        text: &str,
+        mode: Mode,
+        mut offsets: Vec<usize>,
+    ) -> Vec<usize> {
         for piece in pieces {
             let Some(&first) = offsets.first() else { break };
             if !self.work.spend(16 + offsets.len()) {
@@ -94,7 +100,9 @@ impl Matcher<'_> {
                 }
                 Piece::Either(choices) => {
                     let mut ends = Vec::new();
-                    for choice in choices.iter().take_while(|_| self.work.spend(16 + 8 * offsets.len())) {
+                    for choice in
+                        choices.iter().take_while(|_| self.work.spend(16 + 8 * offsets.len()))
+                    {
                         ends.extend(self.advance(choice, text, mode, offsets.clone()));
                     }
                     ends.sort_unstable();

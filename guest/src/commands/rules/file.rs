@@ -113,8 +113,13 @@ fn paths(node: Node<'_>) -> PathRules {
 fn check_path(path: &str) -> Result<(), (&'static str, &'static str)> {
     if path.is_empty() || path.contains('\0') {
         Err(("not a path", "name a file or folder, or write \".\" for the project"))
-    } else if path.starts_with('$') || path.starts_with('~') && !(path == "~" || path.starts_with("~/")) {
-        Err(("only `~/` is expanded in a path", "start it with `~/` or `/`, or count from the project"))
+    } else if path.starts_with('$')
+        || path.starts_with('~') && !(path == "~" || path.starts_with("~/"))
+    {
+        Err((
+            "only `~/` is expanded in a path",
+            "start it with `~/` or `/`, or count from the project",
+        ))
     } else {
         Ok(())
     }

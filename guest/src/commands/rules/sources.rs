@@ -112,7 +112,8 @@ fn trusted_part(
 ) -> (RulesFile, Option<String>) {
     match file {
         Ok(file) => {
-            let note = format!("{PROJECT_FILE} is not trusted, so only its ask and deny rules count");
+            let note =
+                format!("{PROJECT_FILE} is not trusted, so only its ask and deny rules count");
             let note = file.allows_anything().then_some(note);
             (file.restrictions(), note)
         }

@@ -37,8 +37,15 @@ saved_as!(CommandInput, |it, out| match it {
 });
 
 pub fn facts(node: Node<'_>) -> Option<CommandFacts> {
-    let [style, platform, directory, project, rules, inputs, observed] =
-        node.fields(["style", "platform", "directory", "project", "rules", "inputs", "observations"]);
+    let [style, platform, directory, project, rules, inputs, observed] = node.fields([
+        "style",
+        "platform",
+        "directory",
+        "project",
+        "rules",
+        "inputs",
+        "observations",
+    ]);
     let source = |node: Node<'_>| match node.value()?.as_str() {
         Some(path) => Some(RulesSource::File(path.to_owned())),
         None => document(node).map(RulesSource::Given),

@@ -1,0 +1,182 @@
+//! The path rules.
+
+use serde_json::json;
+
+use super::{Machine, all_presets};
+
+#[test]
+fn a_path_counts_where_it_leads() {
+    let machine = Machine::new();
+    machine.link("me/app/dangling", "../elsewhere/new").link("me/app/loop", "loop");
+    machine.link("me/app/deep", "sub/../../elsewhere").link("me/app/here", "/proc/self/cwd");
+    machine.link("me/elsewhere/back", "../app/notes.txt");
+    machine.expect(
+        &all_presets(),
+        "allow cat inner/a.rs /etc/hosts ~/.cargo/registry/x
+         allow echo x > missing/../inner/new
+         allow echo x > @/temp/new 2> /dev/stderr < /dev/null
+         defer echo x > dangling
+         defer echo x > out/../new
+         defer echo x > missing/../out/new
+         defer cat deep/diary.txt
+         defer cat loop
+         defer rm ../elsewhere/back
+         defer cat /home/someone/notes /dev/null
+         defer cat /HOME/someone/notes
+         defer cat here/notes.txt
+         defer cat /proc/self/cwd/notes.txt
+         defer cat /proc/1/root/etc/hosts
+         defer cat /dev/fd/7
+         defer cat /dev/sda
+         defer echo x < /etc/hosts > /dev/stdin
+         defer rm /dev/null
+         defer grep -r key /
+         defer grep -r key /proc
+         defer grep -r key @/
+         defer cd /etc && make test",
+    );
+}
+
+#[test]
+fn secrets_are_asked_about_under_any_name() {
+    let machine = Machine::new();
+    machine.0.write("me/app/config/real", "").write("me/app/sub/db.sqlite", "");
+    machine.0.write("me/app/tool/.env/lib.py", "").write("vault/token", "");
+    machine.link("me/app/.env.local", "config/real").link("me/app/plain", ".env");
+    machine.link("me/vault", "../vault");
+    let mut rules = all_presets();
+    rules["paths"] = json!({"secret": ["*.sqlite", "sub/{b,c}.txt", "~/vault"]});
+    rules["allow"] = json!(["mytool *"]);
+    machine.expect(
+        &rules,
+        "allow cat .env.example tool/.env/lib.py id_rsa.pub
+         allow ls -l .env
+         allow cat src/*.pem
+         allow mytool user.key --name=.env.production
+         ask cat .ENV
+         ask cat plain
+         ask cat config/real
+         ask cat .en?
+         ask cat .[a-f]nv
+         ask cat < .env
+         ask echo x >> .env
+         ask cat /proc/1/environ
+         ask cat /proc/self/environ
+         ask cat sub/.npmrc
+         ask cat sub/db.sqlite
+         ask cat SUB/B.txt
+         ask cat @/vault/token
+         ask mytool .env
+         ask mytool --file=.env
+         ask mytool -d @.env
+         ask cp -r sub @/temp/copy",
+    );
+}
+
+#[test]
+fn protected_paths_are_asked_about_at_any_depth() {
+    let machine = Machine::new();
+    machine.0.write("me/app/dotfiles/shell", "").write("temp/kit/.claude/settings.json", "");
+    machine.0.write("temp/.envrc", "").write("temp/repo/.git/HEAD", "");
+    machine.link("me/.zshrc", "app/dotfiles/shell").link("me/app/hooks", ".git/hooks");
+    machine.link("me/.config/holdshort/rules.json", "../../app/dotfiles/rules");
+    machine.expect(
+        &all_presets(),
+        "allow cat .git/HEAD
+         allow touch .gitignore .github/ci.yml .claude/plans/a.md .claude/worktrees/one/src/a.rs
+         ask touch sub/.GIT/config
+         ask touch hooks/pre-commit
+         ask touch .claude/worktrees/one/.claude/settings.json
+         ask touch .claude/worktrees/one/.git
+         ask touch .claude/plans/../settings.json
+         ask touch .mcp.j\u{17f}on
+         ask touch dotfiles/shell
+         ask touch dotfiles/rules
+         ask touch @/rules.json
+         ask cp @/temp/.envrc sub
+         ask mkdir new && cp @/temp/.envrc new
+         ask cp -r @/temp/kit/. sub
+         ask cp -r @/temp/kit sub
+         ask mv @/temp/kit sub
+         ask rm -r @/temp/repo",
+    );
+}
+
+#[test]
+fn a_fact_does_not_outlive_a_change() {
+    let machine = Machine::new();
+    machine.link("temp/kit/link", "/etc").link("temp/into/old/file", "/etc/hosts");
+    machine.expect(
+        &all_presets(),
+        "allow cat notes.txt; mv notes.txt renamed.txt
+         allow mv notes.txt src && cat src/a.rs
+         allow rm -rf @/temp/old && mkdir @/temp/old && cp notes.txt @/temp/old/
+         allow cp -r src @/temp/copy
+         defer mv inner moved; echo x > moved/new
+         defer mv inner MOVED; echo x > moved/new
+         defer echo x > moved/new | mv inner moved
+         defer echo x > moved/new & mv inner moved
+         defer while true; do echo x > moved/new; mv inner moved; done
+         defer bash -c 'mv inner moved' && echo x > moved/../new
+         defer rm inner && echo x > inner/new
+         defer touch ./-rf; rm *.txt -- && rm ?rf
+         defer cp -r @/temp/kit sub
+         defer cp -r @/temp/old @/temp/into
+         defer git switch main && echo x > sub/new
+         defer echo x > sub/HEAD; cd sub && git status",
+    );
+}
+
+#[test]
+fn only_the_temp_folder_loses_whole_folders() {
+    Machine::new().expect(
+        &all_presets(),
+        "allow rm -rf @/temp/old
+         allow rm notes.txt
+         defer rm -rf src
+         defer rm -rf @/temp
+         defer rm -rf @/me/elsewhere
+         defer rm -rf @/temp/../me/elsewhere",
+    );
+}
+
+#[test]
+fn a_project_that_holds_a_home_grants_none_of_it() {
+    let machine = Machine::new();
+    let table = "defer touch @/me/new\n defer cat @/me/elsewhere/diary.txt\n allow echo hi";
+    for project in [machine.0.path("me"), machine.0.root().into(), "/".into()] {
+        machine.expect_with(&all_presets(), table, |it| _ = it.arg("--project").arg(&project));
+    }
+    machine
+        .expect_with(&all_presets(), "defer touch /etc/new", |it| _ = it.args(["--project", "/"]));
+}
+
+#[test]
+fn without_a_home_only_the_tilde_is_lost() {
+    let table = "allow touch new\n defer cat ~/notes\n defer cat /root/notes\n defer cat /home/a/b";
+    Machine::new().expect_with(&all_presets(), table, |it| _ = it.env_remove("HOME"));
+}
+
+#[test]
+fn a_shell_may_remember_the_link_that_led_to_it() {
+    let machine = Machine::new();
+    machine.link("me/elsewhere/way", "../app/sub");
+    let adjust = |it: &mut std::process::Command| {
+        it.current_dir(machine.0.path("me/app/sub")).env("PWD", machine.0.path("me/elsewhere/way"));
+    };
+    machine.expect_with(&all_presets(), "allow touch new\n defer cd .. && touch new", adjust);
+}
+
+#[test]
+fn the_rules_add_paths() {
+    let mut rules = all_presets();
+    rules["paths"] = json!({"read": ["~/elsewhere"], "write": ["../lib"]});
+    Machine::new().expect(
+        &rules,
+        "allow cat out/diary.txt
+         allow touch ../lib/new
+         defer touch out/new
+         defer touch ../library/new
+         ask touch ../lib/.envrc",
+    );
+}

@@ -1,0 +1,107 @@
+//! Patterns, and the rule that a report suggests.
+
+use serde_json::json;
+
+use super::Machine;
+
+#[test]
+fn allow_matches_strictly() {
+    let allow = [
+        "make docs",
+        "./scripts/* *",
+        "tool 'a b' {x,y{1,2}}.txt v*.0",
+        "MODE=dry deploy",
+        "rg *",
+        "rg --pre=./scripts/* *",
+        "cat *",
+        "cat ~/elsewhere/diary.txt",
+        "find *",
+        "py* --version",
+    ];
+    Machine::new().expect(
+        &json!({"allow": allow}),
+        "allow /usr/bin/make docs
+         allow timeout 5 nice make \"do\"cs
+         allow NO_COLOR=1 make docs
+         allow scripts/dev a b
+         allow @/me/app/scripts/dev
+         allow tool a\\ b y2.txt v1.2.0
+         allow MODE=dry deploy
+         allow env MODE=dry deploy
+         allow rg --pre=./scripts/dev x src
+         allow cat ~/elsewhere/diary.txt
+         allow cat < notes.txt
+         allow find src -exec cat notes.txt ';'
+         defer make docs docs
+         defer ./make docs
+         defer /opt/make docs
+         defer sudo make docs
+         defer LD_PRELOAD=x make docs
+         defer LD_PRELOAD=x timeout 5 make docs
+         defer LD_PRELOAD=x bash -c ''
+         defer ./scripts/../../elsewhere/tool
+         defer ./scripts/dev \"$ANY\"
+         defer ./scripts/dev ../elsewhere/diary.txt
+         defer py/thon --version
+         defer tool a b x.txt v1.0
+         defer deploy
+         defer MODE=real deploy
+         defer rg --pre=sh x src
+         defer cat out/diary.txt
+         defer cat notes.txt > copy
+         defer find src -exec touch new ';'
+         ask ./scripts/dev .git/config",
+    );
+}
+
+#[test]
+fn deny_matches_generously() {
+    let deny =
+        ["git push * {-f,--force} *", "kubectl delete *", "./scripts/wipe *", "tool ~/x", "tool /"];
+    Machine::new().expect(
+        &json!({"presets": ["read"], "allow": ["kubectl *"], "ask": ["make deploy"], "deny": deny}),
+        "deny git -C sub --no-pager push origin -f
+         deny A=1 env B=2 timeout 5 /opt/GIT push --force
+         deny sudo git push -f
+         deny git push \"$WHERE\" -f
+         deny kubectl -n web --context=a delete pod
+         deny cd scripts && ./wipe
+         deny tool \"$HOME\"/x
+         deny eval x; git push -f
+         ask git push $FLAG
+         ask git \"$(cat notes.txt)\" -f
+         ask make deploy
+         ask make dep*
+         ask ls | xargs git push
+         allow kubectl get delete
+         allow git -C push log -- push
+         defer git push --force-with-lease
+         defer make *.rs
+         defer tool \"a$(ls)\"",
+    );
+}
+
+#[test]
+fn otherwise_replaces_only_defer() {
+    let rules = json!({"presets": ["read"], "otherwise": "deny"});
+    Machine::new().expect(&rules, "allow ls\n deny mytool\n ask cat .env\n deny cat .env; mytool");
+}
+
+#[test]
+fn a_suggested_rule_allows_its_part() {
+    let machine = Machine::new();
+    for string in [
+        "ls src",
+        "cat ~/elsewhere/diary.txt > copy",
+        "touch ../lib/new",
+        r#"MODE='a b' scripts/dev "it's" '*' '{a,b}' '' '~' 'x|y'"#,
+        "rg --pre ./scripts/dev x src",
+        "/opt/tool src/*.rs",
+    ] {
+        let report = machine.reports(&json!({}), &[string], |_| {}).remove(0);
+        assert_eq!(report["decision"], "defer", "{report}");
+        machine.expect(&report["parts"][0]["suggestion"], &format!("allow {string}"));
+    }
+    let report = machine.reports(&json!({}), &["mytool $ANY"], |_| {}).remove(0);
+    assert_eq!(report["parts"][0]["suggestion"], json!(null));
+}
