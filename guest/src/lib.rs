@@ -13,8 +13,8 @@ mod escape;
 #[cfg(target_arch = "wasm32")]
 mod exports;
 pub mod json;
-pub mod platform;
 pub mod places;
+pub mod platform;
 pub mod queries;
 mod refusal;
 pub mod source;

@@ -19,6 +19,8 @@ use crate::wit::types::{Document, Output, Style};
 pub const LINE_LIMITS: Limits = Limits { bytes: 2 << 20, depth: 8, values: 1_024 };
 /// Rules that are this many times the size of the strings take longer to read than those to judge.
 const LARGE_RULES: usize = 64;
+/// From so many strings on, judging them once more costs more than facts that none of them needs.
+const MANY_STRINGS: usize = 16;
 
 pub fn decide(facts: &CommandFacts) -> Result<CommandStep, CommandVerdict> {
     let queries = Queries::new(&facts.observations);
@@ -56,17 +58,18 @@ fn verdicts<'a>(
     Sources::ask_early(queries, facts.platform, &facts.rules);
     let setting = setting?;
     let sources = Sources::find(queries, &setting, &facts.rules)?;
+    let none = Rules::default();
+    let scout = Judge::new(queries, &setting, &sources, &none);
+    if facts.inputs.len() >= MANY_STRINGS {
+        queries.settled(|| scout.ask_ahead()).ok_or(Stop::Pending)?;
+    }
     let strings = Vec::from_iter(facts.inputs.iter().map(string));
     // Most facts are wanted under any rules. Getting them first spares reading large rules each round.
     let bytes: usize = strings.iter().flatten().map(|it| 64 + it.text.len()).sum();
     if sources.bytes() > LARGE_RULES * bytes {
-        let none = Rules::default();
-        let judge = Judge::new(queries, &setting, &sources, &none);
-        let scout =
-            |it: &CommandString| drop(judge.string(&it.text, it.cwd.as_deref(), &Arena::new()));
-        queries
-            .settled(|| strings.iter().flatten().for_each(|it| scout(it)))
-            .ok_or(Stop::Pending)?;
+        let ask =
+            |it: &CommandString| drop(scout.string(&it.text, it.cwd.as_deref(), &Arena::new()));
+        queries.settled(|| strings.iter().flatten().for_each(|it| ask(it))).ok_or(Stop::Pending)?;
     }
     let rules = sources.rules().map_err(Stop::Refused)?;
     let judge = Judge::new(queries, &setting, &sources, &rules);

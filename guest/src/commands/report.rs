@@ -7,8 +7,8 @@ use serde::ser::{SerializeMap, Serializer};
 
 use super::programs::{Preset, Presets};
 use super::rules::Origin;
-use super::shell::Directory;
-use super::verdict::{Fix, Judged, JudgedPath, Verdict, quoted};
+use super::shell::{Directory, Kind};
+use super::verdict::{Fix, Judged, JudgedPath, Verdict, cut, quoted};
 use super::word::Word;
 use crate::escape::visible;
 use crate::json::{self, Word as _};
@@ -81,17 +81,12 @@ pub fn as_text(verdict: &Verdict<'_>, reason: &str) -> String {
     let mut text = format!("{}: {reason}\n", verdict.decision().word());
     for judged in &verdict.parts {
         let findings = &judged.findings;
-        let shown = quoted(verdict.text_of(judged));
-        let _ = write!(
-            text,
-            "\n{:<6} {}\n",
-            findings.decision.word(),
-            visible(shown.trim_matches('`'))
-        );
+        let shown = cut(verdict.text_of(judged));
+        let _ = write!(text, "\n{:<6} {}\n", findings.decision.word(), visible(&shown));
         // A wrapper shares its span with what it starts, and a loop's turns share theirs.
         let words =
             Vec::from_iter(judged.part.words.iter().take(2).map_while(Word::text)).join(" ");
-        if !shown.trim_start_matches('`').starts_with(&words) {
+        if judged.part.kind == Kind::Program && !shown.starts_with(&words) {
             let _ = writeln!(text, "       as {}", visible(&quoted(&words)));
         }
         let origin = match findings.rule.map(|rule| rule.origin) {

@@ -156,8 +156,12 @@ impl<'a> Findings<'a> {
 
 /// Text from a command, in backticks, cut to fit a line.
 pub fn quoted(text: &str) -> String {
+    ["`", &cut(text), "`"].concat()
+}
+
+pub fn cut(text: &str) -> Cow<'_, str> {
     const SHOWN: usize = 100;
-    let line = text.split('\n').next().unwrap_or_default();
-    let shown = line.get(..line.floor_char_boundary(SHOWN)).unwrap_or_default();
-    ["`", shown, if shown.len() < text.len() { "...`" } else { "`" }].concat()
+    let start = text.get(..text.floor_char_boundary(SHOWN)).unwrap_or_default();
+    let shown = start.split('\n').next().unwrap_or_default();
+    if shown.len() < text.len() { [shown, "..."].concat().into() } else { text.into() }
 }

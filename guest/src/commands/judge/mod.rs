@@ -46,6 +46,11 @@ impl<'a> Judge<'a> {
         Self { queries, setting, rules, rules_files, targets: Targets::default() }
     }
 
+    /// Asks for the facts that most strings need, which they would only ask for in their second round.
+    pub fn ask_ahead(&self) {
+        self.paths(&Work::default()).ask_ahead();
+    }
+
     /// A shell string that starts in `cwd`. `texts` keeps what the verdict borrows.
     pub fn string<'t>(
         &'t self,

@@ -50,8 +50,11 @@ pub fn judge<'a>(
         }
         (Kind::Shell, _) => {
             // An agent may keep its shell open, and then an export reaches its later strings.
-            for variable in part.assignments.iter().filter(|it| !is_inert(None, it.name, &it.value)) {
-                visit.findings.defer(|| format!("{} may change later commands", quoted(variable.name)));
+            for variable in part.assignments.iter().filter(|it| !is_inert(None, it.name, &it.value))
+            {
+                visit
+                    .findings
+                    .defer(|| format!("{} may change later commands", quoted(variable.name)));
             }
             for glob in part.words.iter().filter(|word| matches!(word, Word::Glob(_))) {
                 touch(visit, step, glob, Use::List);

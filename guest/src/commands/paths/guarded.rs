@@ -70,6 +70,13 @@ impl Place<'_> {
 }
 
 impl Paths<'_> {
+    /// Asks for the facts that any read or write may need.
+    pub fn ask_ahead(&self) {
+        self.with_secret_targets(|_| true);
+        self.with_protected_targets(|_| true);
+        self.temp_folders();
+    }
+
     pub(super) fn is_secret(&self, place: &Place<'_>) -> bool {
         let is_folder = place.kind == FileKind::Directory;
         let is_secret = |path: &str, is_folder: bool| {

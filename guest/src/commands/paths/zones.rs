@@ -101,7 +101,7 @@ impl Paths<'_> {
         [own.and_then(|home| path.get(..home.len())), anyones, roots].into_iter().flatten()
     }
 
-    fn temp_folders(&self) -> Vec<&str> {
+    pub(super) fn temp_folders(&self) -> Vec<&str> {
         let platform = self.setting.platform;
         let named = places::folder_variable(self.queries, platform, "TMPDIR").ok().flatten();
         let usual = Some("/tmp").filter(|it| places::is_absolute(platform, it));
