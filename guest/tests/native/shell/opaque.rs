@@ -163,6 +163,7 @@ fn forms_on_which_shells_differ_are_opaque() {
         "p *(e:'q':)",
         "p =(q)",
         "p <()",
+        "p \"`q \"{a,b}\"`\"",
         "p ${(e)x}",
         "p 12>f",
         "p {x}>f",

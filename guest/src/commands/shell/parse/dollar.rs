@@ -163,6 +163,10 @@ impl<'a> Parser<'a> {
         if text.contains('\\') {
             self.doubt(start, "a backslash between backquotes is read twice: use `$(…)`");
         }
+        // bash takes such a quote for the end of the outer one when it looks for braces.
+        if quoted && text.contains('"') {
+            self.doubt(start, "shells differ on `\"` between quoted backquotes: use `$(…)`");
+        }
         let after = mem::replace(&mut self.at, start + 1);
         let list = self.up_to(start + 1 + text.len(), |parser| parser.apart(Self::whole_list));
         self.at = after;
