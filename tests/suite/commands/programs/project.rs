@@ -1,0 +1,108 @@
+//! The home folder and project that the examples speak of.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Ran, Scratch};
+
+const FILES: [&str; 11] = [
+    "app/notes.txt",
+    "app/src/a.rs",
+    "app/src/b.rs",
+    "app/sub/b.txt",
+    "app/stuff/.envrc",
+    "app/.env",
+    "app/gradlew",
+    "app/mvnw",
+    "elsewhere/diary.txt",
+    ".ssh/id_ed25519",
+    ".bashrc",
+];
+const TOOLS: [&str; 3] = ["tsc", "eslint", "vitest"];
+
+pub struct Project {
+    pub scratch: Scratch,
+}
+
+impl Project {
+    pub fn new() -> Self {
+        let project = Self { scratch: Scratch::new() };
+        let scratch = &project.scratch;
+        for name in FILES {
+            scratch.write(&format!("me/{name}"), "# main a\n# b:2\n");
+        }
+        scratch.write("me/app/data.json", r#"{"name": "b", "env": {"name": "b"}}"#);
+        for tool in TOOLS {
+            let name = format!("me/app/node_modules/.bin/{tool}");
+            scratch.write(&name, "");
+            fs::set_permissions(scratch.path(&name), Permissions::from_mode(0o755)).unwrap();
+        }
+        symlink("../elsewhere", project.top().join("out")).unwrap();
+        symlink(".env", project.top().join("plain.txt")).unwrap();
+        project.git("init -q");
+        project.git("remote add origin ../origin");
+        project.git("add notes.txt src");
+        project.git("-c user.name=A -c user.email=a@example.com commit -qm main");
+        scratch.write("me/app/notes.txt", "# main a\n# c:3\n");
+        project
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.scratch.path("me")
+    }
+
+    pub fn top(&self) -> PathBuf {
+        self.scratch.path("me/app")
+    }
+
+    /// Sets a command to run in the project, with no variable but `HOME` and `PATH`.
+    pub fn inside<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        let path = std::env::var_os("PATH").unwrap();
+        command.current_dir(self.top()).env_clear().env("HOME", self.home()).env("PATH", path)
+    }
+
+    fn git(&self, arguments: &str) {
+        let mut git = Command::new("git");
+        assert!(self.inside(git.args(arguments.split(' '))).status().unwrap().success());
+    }
+
+    /// The answer for each command, under rules with these keys.
+    pub fn decide(&self, mut rules: Value, commands: &[impl AsRef<str>]) -> Vec<Value> {
+        rules["format_version"] = json!(1);
+        rules["kind"] = json!("command-rules");
+        let line = |command: &str| json!({"command": command}).to_string() + "\n";
+        let lines: String = commands.iter().map(|it| line(it.as_ref())).collect();
+        self.scratch.write_json("rules.json", &rules).write("batch.jsonl", lines);
+        let mut command =
+            self.scratch.command(&["decide", "--batch", "--rules", "../../rules.json"]);
+        command.stdin(fs::File::open(self.scratch.path("batch.jsonl")).unwrap());
+        let ran: Ran = self.inside(&mut command).output().unwrap().into();
+        assert_eq!((ran.status, ran.stdout.lines().count()), (0, commands.len()), "{}", ran.stderr);
+        ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// A line for each command that is allowed when it should not be, or the reverse.
+    pub fn surprises(
+        &self,
+        rules: Value,
+        commands: &[impl AsRef<str>],
+        allowed: bool,
+    ) -> Vec<String> {
+        let answers = commands.iter().zip(self.decide(rules.clone(), commands));
+        answers
+            .filter(|(_, answer)| (answer["decision"] == "allow") != allowed)
+            .map(|(command, answer)| {
+                format!(
+                    "{}\n  {} under {rules}: {}",
+                    command.as_ref(),
+                    answer["decision"],
+                    answer["reason"]
+                )
+            })
+            .collect()
+    }
+}
