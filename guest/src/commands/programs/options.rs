@@ -34,10 +34,11 @@ impl<'a> Reader<'a, '_> {
                 return start.starts_with('-').then_some(at + 1);
             }
         }
+        let has_bundles = !matches!(self.command.syntax, Syntax::Words | Syntax::Find);
         let is_number = start.bytes().skip(1).all(|byte| byte.is_ascii_digit());
         Some(if is_number && let Some(entry) = self.command.option("-#") {
             self.take(entry, None, at)
-        } else if start.starts_with("--") || self.command.syntax == Syntax::Words {
+        } else if start.starts_with("--") || !has_bundles {
             self.long(word, at)
         } else {
             self.bundle(word, at)

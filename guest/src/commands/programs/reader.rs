@@ -98,7 +98,6 @@ impl<'a, 'w> Reader<'a, 'w> {
         let name = subcommand.names.get();
         if name == "--" {
             self.fill_slots();
-            self.apply_cover();
         } else if !name.starts_with('-') {
             self.effects.subcommand.push(at);
         }
