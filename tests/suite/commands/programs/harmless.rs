@@ -81,7 +81,9 @@ fn a_write_and_a_launch_would_be_seen() {
 fn vary(example: &str, description: &Description, random: &mut Rng) -> String {
     let mut words: Vec<String> = example.split(' ').map(str::to_owned).collect();
     for _ in 0..random.usize(1..=3) {
-        if let Some(option) = random.choice(&description.options) {
+        // A login shell runs the machine's profile, which starts what it likes.
+        let option = random.choice(&description.options).filter(|it| !it.ends_with("--login"));
+        if let Some(option) = option {
             words.insert(random.usize(1..=words.len()), spell(option, random));
         }
     }
