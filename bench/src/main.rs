@@ -4,6 +4,7 @@
 
 #[cfg(target_os = "linux")]
 mod confinement;
+mod commands;
 mod decisions;
 mod plans;
 mod race;
@@ -19,6 +20,7 @@ fn main() -> Result<()> {
     let [binary, static_binary] = arguments.as_slice() else {
         bail!("usage: bench BINARY STATIC_BINARY")
     };
+    commands::measure(binary)?;
     decisions::measure(binary, static_binary)?;
     #[cfg(target_os = "linux")]
     confinement::measure(binary)?;

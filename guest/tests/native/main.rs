@@ -18,5 +18,6 @@ mod paths;
 mod positions;
 mod runs;
 mod search_paths;
+mod shell;
 mod snapshots;
 mod walks;

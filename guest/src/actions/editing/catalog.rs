@@ -63,7 +63,7 @@ fn try_remove(platform: Platform, source: &Source, id: &str) -> Result<Edit, Ref
     let Some(index) = ids.iter().position(|it| *it == id) else {
         return Err(Refusal::saying(
             format_args!("{} has no entry {id}", source.path),
-            &format!("its entries are {}", ids.join(", ")),
+            format_args!("its entries are {}", ids.join(", ")),
         ));
     };
     if ids.len() == 1 {

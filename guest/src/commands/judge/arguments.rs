@@ -20,15 +20,13 @@ impl Arguments<'_> {
     pub fn judge(&self, visit: &mut Visit<'_, '_, '_>) {
         let (paths, guessed) = (&self.step.effects.paths, self.guessed());
         self.globs(&guessed, visit);
-        let target_at = paths.iter().find(|it| it.entry_named_after.is_some()).map(|it| it.at);
+        let copies = paths.iter().any(|it| it.entry_named_after.is_some());
         for directory in self.step.inside.iter().map(known) {
             self.directory(directory, visit);
             for path in paths {
                 match &path.entry_named_after {
                     Some(source) => self.destination(directory, path, source, visit),
-                    // `destination` knows when a copy spills into the folder itself.
-                    None if target_at == Some(path.at) => {}
-                    None => self.path(directory, path, target_at.is_some(), visit),
+                    None => self.path(directory, path, copies, visit),
                 }
             }
             guessed.iter().for_each(|word| self.guess(directory, word, visit));

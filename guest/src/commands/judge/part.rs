@@ -4,7 +4,7 @@ use super::arguments::Arguments;
 use super::{cover, known};
 use crate::commands::paths::{Visit, is_file, is_stream};
 use crate::commands::pattern::{Certainty, Program, Subject};
-use crate::commands::programs::{Access, Preset, Presets};
+use crate::commands::programs::{Access, Preset, Presets, is_inert};
 use crate::commands::rules::{Rule, Rules};
 use crate::commands::shell::{Kind, Redirection};
 use crate::commands::steps::Step;
@@ -49,6 +49,13 @@ pub fn judge<'a>(
             }
         }
         (Kind::Shell, _) => {
+            // An agent may keep its shell open, and then an export reaches its later strings.
+            for variable in part.assignments.iter().filter(|it| !is_inert(None, it.name, &it.value))
+            {
+                visit
+                    .findings
+                    .defer(|| format!("{} may change later commands", quoted(variable.name)));
+            }
             for glob in part.words.iter().filter(|word| matches!(word, Word::Glob(_))) {
                 touch(visit, step, glob, Use::List);
             }
@@ -56,7 +63,7 @@ pub fn judge<'a>(
     }
     redirections(rules, step, visit);
     if reads_a_file && writes_a_stream(step) {
-        // After `1<file`, opening /dev/stdout opens that file for writing.
+        // After `<file`, writing /dev/stdin opens that file for writing.
         visit
             .findings
             .defer(|| "the stream that it writes could be a file that is open for reading");

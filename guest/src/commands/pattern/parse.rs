@@ -7,6 +7,7 @@ use std::str::Chars;
 
 use super::Pattern;
 use super::word::{PatternWord, Piece};
+use crate::escape::is_hidden;
 
 /// A cause and its fix.
 pub type Mistake = (&'static str, &'static str);
@@ -95,6 +96,13 @@ fn word(text: &str) -> Result<(PatternWord, &str), Mistake> {
             ('|' | '&' | ';' | '<' | '>' | '(' | ')' | '`' | '\n', _) => {
                 let fix = "a pattern is one command's words: write one for each, or quote the mark";
                 return Err(("a shell operator in a pattern", fix));
+            }
+            // It would switch a `deny` rule off unseen.
+            _ if is_hidden(character) => {
+                return Err((
+                    "invisible character in a pattern",
+                    "delete it, or type a plain space",
+                ));
             }
             _ => push(&mut pieces, character),
         }

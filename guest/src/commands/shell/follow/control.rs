@@ -14,11 +14,15 @@ impl<'a> Follower<'a, '_> {
         for chain in
             list.split_inclusive(|command| matches!(command.link, Link::Then | Link::Background))
         {
+            if self.budget == 0 {
+                break;
+            }
             let (first, state) = (self.parts.len(), flow.any());
             if chain.last().is_some_and(|last| last.link == Link::Background) {
-                self.apart(|follower| follower.chain(chain, &state));
+                let end = self.apart(|follower| follower.chain(chain, &state)).any();
                 self.overlap(first, usize::MAX, false);
-                flow = Flow::both(state);
+                // zsh sends only the last pipeline to the background.
+                flow = Flow::both(if self.has(Shell::Zsh) { state.join(&end) } else { state });
             } else {
                 flow = self.chain(chain, &state);
             }
@@ -48,8 +52,14 @@ impl<'a> Follower<'a, '_> {
         }
         let (mut flow, mut link) = (Flow::both(state.clone()), Link::Then);
         for pipeline in pipelines {
-            let next =
-                self.pipeline(pipeline, if link == Link::Or { &flow.failed } else { &flow.ok });
+            if self.budget == 0 {
+                break;
+            }
+            let entry = if link == Link::Or { &flow.failed } else { &flow.ok };
+            let mut next = self.pipeline(pipeline, entry);
+            if pipeline.last().is_some_and(|last| last.link == Link::Background) {
+                next = Flow::both(entry.clone());
+            }
             flow = match link {
                 Link::And => Flow { ok: next.ok, failed: next.failed.join(&flow.failed) },
                 Link::Or => Flow { ok: next.ok.join(&flow.ok), failed: next.failed },
@@ -126,6 +136,9 @@ impl<'a> Follower<'a, '_> {
         let mut state = state.clone();
         let mut taken: Option<Flow<'a>> = None;
         for (condition, body) in branches {
+            if !self.spend(taken.as_ref().map_or(0, |taken| taken.ok.size())) {
+                break;
+            }
             let condition = self.list(condition, &state);
             let flow = self.list(body, &condition.ok);
             taken = Some(taken.map_or_else(|| flow.join(&flow), |taken| taken.join(&flow)));
@@ -146,6 +159,9 @@ impl<'a> Follower<'a, '_> {
         self.add_words(header, Kind::Shell, vec![subject], state);
         let (mut entry, mut after) = (state.clone(), state.clone());
         for arm in arms {
+            if !self.spend(after.size()) {
+                break;
+            }
             for pattern in &arm.patterns {
                 self.word(header, pattern, Place::Text, &entry);
             }

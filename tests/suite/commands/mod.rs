@@ -1,0 +1,8 @@
+//! Command rules.
+
+#[cfg(unix)]
+mod decide;
+#[cfg(unix)]
+mod programs;
+#[cfg(unix)]
+mod shells;
