@@ -8,6 +8,7 @@ use crate::wit::launching::{OutcomeDetails, StartError, StartFailure, StartStep}
 use crate::wit::{execution, gate, process};
 
 /// Start exactly this, with no shell and no stdin.
+#[derive(Clone)]
 pub struct Launch {
     pub executable: String,
     pub args: Vec<String>,

@@ -106,8 +106,10 @@ fn first_failure(page: &str) -> Option<String> {
         let ran = shell(&scratch, &script);
         status = ran.status;
         let is_silent_failure = status != 0 && matches!(expected.trim(), "" | "…");
-        if is_silent_failure || !fits(&expected, &ran.stdout) {
-            let printed = ran.stdout;
+        // The pages are written for a machine that gives the best confinement.
+        let lines = ran.stdout.split_inclusive('\n');
+        let printed = String::from_iter(lines.filter(|it| !it.starts_with("note: this machine")));
+        if is_silent_failure || !fits(&expected, &printed) {
             return Some(format!(
                 "{line}: $ {command}\nexpected:\n{expected}exit {status}, and:\n{printed}"
             ));
