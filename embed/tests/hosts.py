@@ -45,8 +45,8 @@ def lay_out(root, files):
                 (path / f"f{index:05}").write_bytes(bytes(spec.get("each", 0)))
 
 
-def binary(root, *args):
-    done = subprocess.run([BINARY, *args], cwd=root, capture_output=True, stdin=subprocess.DEVNULL)
+def binary(root, *args, stdin=b""):
+    done = subprocess.run([BINARY, *args], cwd=root, capture_output=True, input=stdin)
     return Report(done.stdout.decode(), done.stderr.decode(), done.returncode)
 
 

@@ -8,7 +8,7 @@ import type { Runtime } from "./generated/interfaces/holdshort-evaluator-types.j
 import { ask, catalogUnavailable, type Evaluator, report, routeUnavailable } from "./engine.js";
 import type { CatalogRoute, Decision, Document, Platform, Report, Route } from "./types.js";
 
-/** Why there is no decision: a role, a position and a cause. It never quotes input. */
+/** Why there is no decision: a role, a position and a cause. From `decide`, it never quotes input. */
 export class Undecided extends Error {
   override name = "Undecided";
 }

@@ -19,6 +19,12 @@ export function requirePath(name: string, value: string): void {
   }
 }
 
+export function requireText(name: string, value: string): void {
+  if (typeof value !== "string" || value.search(LONE_SURROGATE) >= 0) {
+    throw new TypeError(`${name} must be a well-formed string`);
+  }
+}
+
 /** Only `true` counts, so that a string such as "false" does not pass for it. */
 export function requireBoolean(name: string, value: boolean): void {
   requireOneOf(name, value, [true, false]);

@@ -2,6 +2,7 @@
 
 export { decide, evaluateCatalog, type EvaluateOptions, evaluateRoute, Undecided } from "./actions.js";
 export { type Diagnostic, explain, type ExplainOptions, type Position, type Span, validate } from "./authoring.js";
+export { evaluateCommand, evaluateCommands } from "./commands.js";
 export { evaluatePlan } from "./plan.js";
 export { identify, type Identity, replay } from "./replay.js";
 export type * from "./types.js";

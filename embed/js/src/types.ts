@@ -28,3 +28,43 @@ export interface PlanOptions {
 
 /** What is at a path of a project that is held in memory. A bare document is a plain file. */
 export type TreeEntry = Document | { executable: Document } | { link: string } | { directory: true };
+
+/** What command rules say about a shell string, from least to most grave. */
+export type CommandDecision = "allow" | "defer" | "ask" | "deny";
+
+export interface CommandVerdict {
+  /** The gravest decision of any part. */
+  decision: CommandDecision;
+  /** One line that names the deciding part, and is safe to show. */
+  reason: string;
+  /** What `holdshort decide --format json` prints: every part, with its span and reason. */
+  json: string;
+  /** What the user should be told about the rules files, or nothing. */
+  notes: string;
+}
+
+/** A shell string of a batch, alone or with the directory where it would start. */
+export type Command = string | { command: string; cwd?: string };
+
+/** With neither `rules` nor `rulesFile`, the rules are the user's joined with the project's. */
+export interface CommandOptions {
+  /** These rules alone. */
+  rules?: Document;
+  /** The rules in this file alone. */
+  rulesFile?: string;
+  /** The default is the top of the working tree that holds the working directory. */
+  project?: string;
+  /** Where a string would start. The default is the working directory. */
+  cwd?: string;
+}
+
+/** A machine that is held in memory. What it leaves out does not exist. */
+export interface Machine {
+  platform: Platform;
+  /** The working directory, as an absolute path. It need not be among `files`. */
+  directory: string;
+  /** Variables such as `HOME`. */
+  env?: Readonly<Record<string, string>>;
+  /** By absolute path. The folders above an entry are implied. */
+  files?: Readonly<Record<string, TreeEntry>>;
+}

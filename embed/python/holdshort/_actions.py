@@ -21,7 +21,7 @@ from ._types import (
 
 
 class Undecided(Exception):
-    """Why there is no decision: a role, a position and a cause. It never quotes input."""
+    """Why there is no decision: a role, a position and a cause. `decide` never quotes input."""
 
 
 def decide(platform: Platform, policy: Document, request: Document) -> Decision:
