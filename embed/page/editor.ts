@@ -1,6 +1,6 @@
 // A document's text box, with its line numbers and its faults.
 
-import type { Diagnostic, Position } from "../js/dist/index.js";
+import type { Diagnostic, Position, Span } from "../js/dist/index.js";
 import { byId, element } from "./dom.js";
 
 export class Editor {
@@ -37,10 +37,23 @@ export class Editor {
     if (span) button.append(element("code", span.before.trimStart(), element("mark", span.marked), span.after));
     button.append(element("span", help));
     button.addEventListener("click", () => {
-      if (span) this.#box.setSelectionRange(this.#offset(span.start), this.#offset(span.end));
-      this.#box.focus();
+      this.#box.focus({ preventScroll: true });
+      this.#box.scrollIntoView({ block: "nearest" });
+      if (span) this.#select(span);
     });
     return button;
+  }
+
+  /** A text box does not scroll to its selection, so a copy of the text before it is measured. */
+  #select({ start, end }: Span): void {
+    const [box, from] = [this.#box, this.#offset(start)];
+    box.setSelectionRange(from, this.#offset(end));
+    const place = element("span", "|");
+    const ruler = element("pre", this.text.slice(0, from), place);
+    ruler.className = "ruler";
+    document.body.append(ruler);
+    box.scrollTo(place.offsetLeft - box.clientWidth / 2, place.offsetTop - box.clientHeight / 2);
+    ruler.remove();
   }
 
   /** The evaluator counts code points, and a text box counts UTF-16 units. */
