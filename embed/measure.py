@@ -30,6 +30,11 @@ show("decide, small policy", lambda: holdshort.decide("linux", policy, request))
 show("decide, 64 KiB as a string", lambda: holdshort.decide("linux", as_text, request))
 show("decide, 64 KiB as a list of bytes", lambda: holdshort.decide("linux", as_bytes, request))
 
+rules = '{"format_version": 1, "kind": "command-rules", "presets": ["read"]}'
+commands = [f"cat src/{index} | wc -l" for index in range(256)]
+show("decide_command", lambda: holdshort.decide_command(commands[0], rules=rules))
+show("decide_commands, 256 strings", lambda: holdshort.decide_commands(commands, rules=rules), 1)
+
 with tempfile.TemporaryDirectory() as folder:
     checks = json.loads((FIXTURES / "project/.agentic/checks.json").read_text())
     Path(folder, "checks.json").write_text(json.dumps({**checks, "inputs": ["src"]}))
