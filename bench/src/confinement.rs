@@ -65,7 +65,8 @@ fn write_project(top: &Path, sources: &[String], command: &str) -> Result<()> {
     }
     sources.iter().try_for_each(|source| fs::write(top.join(source), source))?;
     fs::write(top.join(SCRIPT), format!("exec {command}\n"))?;
-    let checks = (0..CHECKS).map(|index| json!({"id": format!("c{index}"), "argv": ["sh", SCRIPT]}));
+    let checks =
+        (0..CHECKS).map(|index| json!({"id": format!("c{index}"), "argv": ["sh", SCRIPT]}));
     let policy = json!({
         "format_version": 3, "kind": "check-policy", "scope": "git",
         "checks": Vec::from_iter(checks), "confine": {"keep": ["target"]}
@@ -81,9 +82,12 @@ fn same_mounts(root: &str, sources: &[String]) -> String {
     let overlay = |path: String| format!("--overlay-src {path} --tmp-overlay {path}");
     let inputs = sources.iter().map(String::as_str).chain([SCRIPT, POLICY]);
     let words = [
-        "--unshare-user --unshare-pid --unshare-ipc --unshare-net --die-with-parent --new-session".into(),
+        "--unshare-user --unshare-pid --unshare-ipc --unshare-net --die-with-parent --new-session"
+            .into(),
         "--ro-bind / / --proc /proc --dev /dev --tmpfs /tmp --tmpfs /var/tmp --tmpfs /run".into(),
-        format!("--ro-bind {root} {root} --tmpfs {home}/.ssh --tmpfs {home}/.local/state/holdshort"),
+        format!(
+            "--ro-bind {root} {root} --tmpfs {home}/.ssh --tmpfs {home}/.local/state/holdshort"
+        ),
         overlay(format!("{home}/.cache")),
         overlay(format!("{home}/.cargo")),
         overlay(top.clone()),
@@ -97,7 +101,8 @@ fn same_mounts(root: &str, sources: &[String]) -> String {
 fn without_landlock() -> Result<BpfProgram> {
     let calls = [(libc::SYS_landlock_create_ruleset, Vec::new())].into();
     let refusal = SeccompAction::Errno(libc::ENOSYS.cast_unsigned());
-    let filter = SeccompFilter::new(calls, SeccompAction::Allow, refusal, env::consts::ARCH.try_into()?);
+    let filter =
+        SeccompFilter::new(calls, SeccompAction::Allow, refusal, env::consts::ARCH.try_into()?);
     Ok(filter?.try_into()?)
 }
 

@@ -10,7 +10,8 @@ pub fn run(order: LaunchOrder, cancel: &Cancel) -> Launched {
     let options = Options { cancel, show_output: order.show_output, on_output };
     let (outcome, confinement) = match order.bounds {
         Some(bounds) => {
-            let (outcome, achieved) = process::confine::launch(order.launch.into(), bounds, options);
+            let (outcome, achieved) =
+                process::confine::launch(order.launch.into(), bounds, options);
             (outcome, Some(achieved))
         }
         None => (process::launch(&order.launch.into(), options), None),

@@ -44,7 +44,11 @@ impl Checkout {
     }
 
     /// The top of the linked worktree whose own git folder is `own`, if it still points back.
-    pub fn linked<'a>(queries: &Queries<'a>, platform: Platform, own: &str) -> Fact<Option<&'a str>> {
+    pub fn linked<'a>(
+        queries: &Queries<'a>,
+        platform: Platform,
+        own: &str,
+    ) -> Fact<Option<&'a str>> {
         let dot_git = pointer(queries, platform, own, "gitdir", "")?;
         let Some(top) = dot_git.and_then(places::parent) else { return Ok(None) };
         Ok((pointer(queries, platform, top, ".git", "gitdir: ")? == Some(own)).then_some(top))

@@ -7,7 +7,10 @@ use super::site::{ALL, CONFINED, assert_says, on};
 #[test]
 fn nothing_outside_the_project_can_be_written() {
     on(ALL, |site| {
-        site.scratch.write("home/.profile", "mine").write("bin/tool", "mine").write("beside", "mine");
+        site.scratch
+            .write("home/.profile", "mine")
+            .write("bin/tool", "mine")
+            .write("beside", "mine");
         let attempts = [
             "echo > ~/.profile",
             "echo > ~/new",
@@ -32,7 +35,8 @@ fn other_writes_in_the_project_work_and_last_only_when_restricted() {
             "set -e; echo > new.tmp; echo > src/new.tmp; echo new > src/old.tmp; grep new src/old.tmp; \
              rm out/old; mkdir out/a out/b; echo > out/a/f; mv out/a/f out/b; git status",
         );
-        let lasted = ["new.tmp", "src/new.tmp", "out/b/f"].map(|it| site.has(&format!("project/{it}")));
+        let lasted =
+            ["new.tmp", "src/new.tmp", "out/b/f"].map(|it| site.has(&format!("project/{it}")));
         assert_eq!(lasted, [!site.is_isolated(); 3]);
         assert_eq!(site.has("project/out/old"), site.is_isolated());
         assert_eq!(site.read("project/src/old.tmp") == "old", site.is_isolated());
@@ -54,7 +58,8 @@ fn the_temp_folder_is_empty_and_is_thrown_away() {
     on(CONFINED, |site| {
         site.scratch.write("temp/theirs", "");
         site.variables.push(("TMPDIR", site.path("temp")));
-        let script = "set -e; cd $TMPDIR; test ! -e theirs; test ! -e mine; mkdir -p mine/a; chmod 0 mine";
+        let script =
+            "set -e; cd $TMPDIR; test ! -e theirs; test ! -e mine; mkdir -p mine/a; chmod 0 mine";
         site.passes(script);
         site.passes(script);
         assert_eq!(std::fs::read_dir(site.path("temp")).unwrap().count(), 1);
@@ -71,7 +76,8 @@ fn caches_can_be_written_but_no_program_or_configuration_in_them_changes() {
         let (on_path, absent) = (site.path("home/.npm/env/bin"), site.path("home/.npm/later"));
         site.variables.push(("PATH", format!("{on_path}:{absent}:/usr/local/bin:/usr/bin:/bin")));
         let writes = guarded.map(|name| format!("echo > ~/{name}"));
-        let mut attempts = Vec::from_iter(writes.iter().map(|it| (it.as_str(), site.is_isolated())));
+        let mut attempts =
+            Vec::from_iter(writes.iter().map(|it| (it.as_str(), site.is_isolated())));
         attempts.extend([
             ("mkdir ~/.npm/later", site.is_isolated()),
             ("mkdir ~/.cache/go-build && echo > ~/.cache/go-build/a", true),

@@ -5,7 +5,8 @@ use holdshort_evaluator::checks::confine::MAX_MOUNTED_FILES;
 use super::machine::Machine;
 use super::site::{CONFINED, SOURCE, Site, assert_says, on};
 
-const PUT_BACK: &str = "cp -p src/a old.tmp; echo mended > src/a; grep mended src/a && cp -p old.tmp src/a";
+const PUT_BACK: &str =
+    "cp -p src/a old.tmp; echo mended > src/a; grep mended src/a && cp -p old.tmp src/a";
 
 fn enlarge(site: &Site) {
     for index in 0..MAX_MOUNTED_FILES {

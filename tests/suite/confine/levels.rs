@@ -13,7 +13,11 @@ fn the_best_level_is_taken_and_named() {
     on(ALL, |site| {
         site.policy = json!({"confine": {"level": "none"}});
         let ran = site.passes("true");
-        assert_eq!(ran.stderr.contains("note: this machine does not give"), !site.is_isolated(), "{ran:?}");
+        assert_eq!(
+            ran.stderr.contains("note: this machine does not give"),
+            !site.is_isolated(),
+            "{ran:?}"
+        );
         let status = site.run(&["status", "--format", "json"]);
         assert_eq!(status.json()["checks"][0]["confinement"], site.machine.level());
     });
@@ -36,7 +40,10 @@ fn a_level_below_the_policys_is_refused_until_the_user_accepts_it() {
 
             assert_says(&site.run(&["trust", "--yes", "--unconfined"]), 0, &[]);
             let ran = site.run(&["verify", "--format", "json"]);
-            assert_eq!((ran.status, &ran.json()["checks"][0]["confinement"]), (0, &json!(machine.level())));
+            assert_eq!(
+                (ran.status, &ran.json()["checks"][0]["confinement"]),
+                (0, &json!(machine.level()))
+            );
 
             // Its evidence goes with the acceptance.
             assert_says(&site.run(&["trust", "--revoke"]), 0, &[]);
@@ -50,8 +57,14 @@ fn a_level_below_the_policys_is_refused_until_the_user_accepts_it() {
 fn in_ci_the_flag_accepts_it() {
     on(&[Machine::Bare], |site| {
         site.write_policy(MARK);
-        let digest = holdshort_evaluator::digest::Digest::of(site.read("project/.agentic/checks.json").as_bytes());
-        assert_says(&site.run(&["verify", "--expect-policy", digest.as_str()]), 2, &["does not give"]);
+        let digest = holdshort_evaluator::digest::Digest::of(
+            site.read("project/.agentic/checks.json").as_bytes(),
+        );
+        assert_says(
+            &site.run(&["verify", "--expect-policy", digest.as_str()]),
+            2,
+            &["does not give"],
+        );
         assert!(!site.has("project/ran.tmp"));
         let ran = site.run(&["verify", "--expect-policy", digest.as_str(), "--unconfined"]);
         assert_says(&ran, 0, &["unconfined"]);

@@ -40,7 +40,9 @@ impl Machine {
 
     pub fn landlock(self) -> i64 {
         // SAFETY: this only asks for the version.
-        let real = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0_usize, 0_usize, ASK_VERSION) };
+        let real = unsafe {
+            libc::syscall(libc::SYS_landlock_create_ruleset, 0_usize, 0_usize, ASK_VERSION)
+        };
         if self == Self::OldContainer { real.min(OLD_LANDLOCK) } else { real }
     }
 
@@ -57,7 +59,8 @@ impl Machine {
         if !is_here {
             let test = std::thread::current().name().unwrap_or_default().to_owned();
             // The harness would swallow `eprintln!`.
-            writeln!(io::stderr(), "skipped: {test}: this machine cannot give {}", self.level()).unwrap();
+            writeln!(io::stderr(), "skipped: {test}: this machine cannot give {}", self.level())
+                .unwrap();
         }
         is_here
     }
@@ -68,8 +71,16 @@ impl Machine {
             Self::Whole => return,
             Self::Container | Self::OldContainer => {
                 let flag = libc::CLONE_NEWUSER as u64;
-                let has_flag = SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::MaskedEq(flag), flag);
-                calls.insert(libc::SYS_clone, vec![SeccompRule::new(vec![has_flag.unwrap()]).unwrap()]);
+                let has_flag = SeccompCondition::new(
+                    0,
+                    SeccompCmpArgLen::Dword,
+                    SeccompCmpOp::MaskedEq(flag),
+                    flag,
+                );
+                calls.insert(
+                    libc::SYS_clone,
+                    vec![SeccompRule::new(vec![has_flag.unwrap()]).unwrap()],
+                );
                 calls.extend([libc::SYS_unshare, libc::SYS_mount].map(|call| (call, Vec::new())));
             }
             Self::Bare => calls.extend([(libc::SYS_landlock_create_ruleset, Vec::new())]),
@@ -91,10 +102,13 @@ impl Machine {
 
 /// These calls fail with EPERM. One with no rule always does.
 pub fn refuse(command: &mut Command, calls: BTreeMap<i64, Vec<SeccompRule>>) {
-    let (refusal, architecture) = (SeccompAction::Errno(libc::EPERM as u32), std::env::consts::ARCH);
-    let filter = SeccompFilter::new(calls, SeccompAction::Allow, refusal, architecture.try_into().unwrap());
+    let (refusal, architecture) =
+        (SeccompAction::Errno(libc::EPERM as u32), std::env::consts::ARCH);
+    let filter =
+        SeccompFilter::new(calls, SeccompAction::Allow, refusal, architecture.try_into().unwrap());
     let filter = BpfProgram::try_from(filter.unwrap()).unwrap();
-    let install = move || seccompiler::apply_filter(&filter).map_err(|_| io::Error::last_os_error());
+    let install =
+        move || seccompiler::apply_filter(&filter).map_err(|_| io::Error::last_os_error());
     // SAFETY: that makes two system calls, and nothing else.
     unsafe { command.pre_exec(install) };
 }

@@ -25,7 +25,8 @@ fn with_and_without_network(test: impl Fn(&mut Site, bool)) {
 #[test]
 fn tcp_and_udp_reach_an_outside_server_only_with_the_network_key() {
     with_and_without_network(|site, network| {
-        let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+        let (tcp, udp) =
+            (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
         let open = network || site.is_bare();
         site.assert_works(&[
             (&format!("probe tcp {}", tcp.local_addr().unwrap()), open),
@@ -40,7 +41,8 @@ fn tcp_and_udp_reach_an_outside_server_only_with_the_network_key() {
 #[test]
 fn outside_unix_sockets_are_closed_either_way() {
     with_and_without_network(|site, network| {
-        let [named, datagram, agent] = ["named", "datagram", "agent"].map(|it| site.path(&format!("{it}-{network}")));
+        let [named, datagram, agent] =
+            ["named", "datagram", "agent"].map(|it| site.path(&format!("{it}-{network}")));
         let _servers = (
             UnixListener::bind(&named).unwrap(),
             UnixDatagram::bind(&datagram).unwrap(),
@@ -53,7 +55,10 @@ fn outside_unix_sockets_are_closed_either_way() {
             (&format!("probe unix {agent}"), site.is_bare()),
             (&format!("probe unix {named}"), site.is_bare() || open_before(NAMED_SOCKETS)),
             (&format!("probe pair {datagram}"), site.is_bare() || open_before(NAMED_SOCKETS)),
-            (&format!("probe abstract {named}"), site.is_bare() || network && open_before(ABSTRACT_SOCKETS)),
+            (
+                &format!("probe abstract {named}"),
+                site.is_bare() || network && open_before(ABSTRACT_SOCKETS),
+            ),
         ]);
     });
 }
@@ -73,7 +78,10 @@ fn a_checks_own_servers_work_where_they_can_be_told_apart() {
         let has_sockets = site.is_isolated() || site.is_bare();
         site.assert_works(&[
             ("probe own-tcp", has_sockets || network),
-            ("rm -f s.tmp; probe own-unix s.tmp", has_sockets || site.machine.landlock() >= NAMED_SOCKETS),
+            (
+                "rm -f s.tmp; probe own-unix s.tmp",
+                has_sockets || site.machine.landlock() >= NAMED_SOCKETS,
+            ),
             ("probe own-pair", true),
         ]);
     });

@@ -8,7 +8,13 @@ use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener, UnixStream};
 use std::{env, io};
 
 unsafe extern "C" {
-    fn setxattr(path: *const c_char, name: *const c_char, value: *const u8, size: usize, flags: c_int) -> c_int;
+    fn setxattr(
+        path: *const c_char,
+        name: *const c_char,
+        value: *const u8,
+        size: usize,
+        flags: c_int,
+    ) -> c_int;
 }
 
 fn main() -> io::Result<()> {
@@ -31,7 +37,8 @@ fn main() -> io::Result<()> {
         "xattr" => {
             let path = CString::new(target)?;
             // SAFETY: the strings are terminated, and the value has that size.
-            let failed = unsafe { setxattr(path.as_ptr(), c"user.a".as_ptr(), b"1".as_ptr(), 1, 0) };
+            let failed =
+                unsafe { setxattr(path.as_ptr(), c"user.a".as_ptr(), b"1".as_ptr(), 1, 0) };
             if failed == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
         }
         _ => panic!("no such attempt"),

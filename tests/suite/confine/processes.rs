@@ -64,7 +64,9 @@ fn a_setsid_child_ends_when_holdshort_is_killed() {
         signal(&holdshort, Signal::KILL);
         assert_eq!(finish(holdshort).status, -1);
         until("the child's end", || !is_held(site));
-        until("the temp folder's removal", || fs::read_dir(site.path("temp")).unwrap().count() == 0);
+        until("the temp folder's removal", || {
+            fs::read_dir(site.path("temp")).unwrap().count() == 0
+        });
         assert_says(&site.run(&["status"]), 3, &[]);
     });
 }
@@ -84,7 +86,8 @@ fn a_setsid_child_ends_when_a_check_that_ignores_sigterm_is_cancelled() {
 fn a_cancelled_check_and_its_group_get_sigterm_and_time_to_clean_up() {
     on(CONFINED, |site| {
         keep_out(site);
-        let child = "trap 'sleep 0.05; echo > out/cleaned; exit' TERM; sleep 100 & echo > out/ready; wait";
+        let child =
+            "trap 'sleep 0.05; echo > out/cleaned; exit' TERM; sleep 100 & echo > out/ready; wait";
         let holdshort = start_until_ready(site, &format!("({child}) & wait"));
         signal(&holdshort, Signal::TERM);
         assert_says(&finish(holdshort), 2, &["cancelled"]);

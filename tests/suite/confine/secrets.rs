@@ -7,7 +7,8 @@ use super::site::{ALL, CONFINED, assert_says, on};
 #[test]
 fn credentials_cannot_be_read() {
     on(ALL, |site| {
-        let names = [".ssh/k", ".netrc", ".cargo/credentials.toml", "dotfiles/aws/k", "moved/gh/hosts.yml"];
+        let names =
+            [".ssh/k", ".netrc", ".cargo/credentials.toml", "dotfiles/aws/k", "moved/gh/hosts.yml"];
         for name in names.iter().chain(&[".cargo/config.toml"]) {
             site.scratch.write(&format!("home/{name}"), "secret");
         }
@@ -30,7 +31,9 @@ fn credentials_cannot_be_read() {
 fn stat_and_chmod_of_one_are_stopped_only_when_isolated() {
     on(CONFINED, |site| {
         site.scratch.write("home/.ssh/k", "secret");
-        site.assert_works(&["stat ~/.ssh/k", "chmod 600 ~/.ssh/k"].map(|it| (it, !site.is_isolated())));
+        site.assert_works(
+            &["stat ~/.ssh/k", "chmod 600 ~/.ssh/k"].map(|it| (it, !site.is_isolated())),
+        );
     });
 }
 
@@ -84,7 +87,9 @@ fn the_evidence_and_the_trusted_copies_cannot_be_read_or_written() {
                 "true >> ~/.config/holdshort/rules.json".to_owned(),
                 format!("rm {evidence}"),
             ];
-            site.assert_works(&Vec::from_iter(attempts.iter().map(|it| (it.as_str(), site.is_bare()))));
+            site.assert_works(&Vec::from_iter(
+                attempts.iter().map(|it| (it.as_str(), site.is_bare())),
+            ));
             assert_eq!(std::fs::exists(evidence).unwrap(), !site.is_bare());
         });
     }

@@ -13,7 +13,8 @@ use super::machine::Machine;
 use crate::support::{BINARY, Ran, Scratch};
 
 pub const CONFINED: &[Machine] = &[Machine::Whole, Machine::Container];
-pub const ALL: &[Machine] = &[Machine::Bare, Machine::Whole, Machine::Container, Machine::OldContainer];
+pub const ALL: &[Machine] =
+    &[Machine::Bare, Machine::Whole, Machine::Container, Machine::OldContainer];
 pub const SOURCE: &str = "the source\n";
 const NOBODY: u32 = 65534;
 
@@ -48,7 +49,8 @@ pub fn on(machines: &[Machine], test: impl Fn(&mut Site)) {
     for &machine in machines {
         for user in [None].into_iter().chain(other.filter(|_| machine != Machine::OldContainer)) {
             let (scratch, variables) = (Scratch::new(), Vec::new());
-            let mut site = Site { scratch, machine, user, project: "project", variables, policy: json!({}) };
+            let mut site =
+                Site { scratch, machine, user, project: "project", variables, policy: json!({}) };
             site.scratch.write("project/src/a", SOURCE).write("project/.gitignore", "out\n*.tmp\n");
             site.scratch.write("home/notes", "");
             site.shell("git init -q");
@@ -96,7 +98,10 @@ impl Site {
         let mut command = Command::new(program);
         let path = format!("{}:/usr/local/bin:/usr/bin:/bin", self.path("bin"));
         command.env_clear().env("HOME", self.path("home")).env("PATH", path);
-        command.envs(self.variables.clone()).current_dir(self.path(self.project)).stdin(Stdio::null());
+        command
+            .envs(self.variables.clone())
+            .current_dir(self.path(self.project))
+            .stdin(Stdio::null());
         if let Some(user) = self.user {
             let mut chown = Command::new("chown");
             chown.args(["-hR", "--from=0", &format!("{user}:{user}")]).arg(self.scratch.root());
@@ -125,7 +130,8 @@ impl Site {
 
     pub fn write_policy(&self, script: &str) {
         let check = json!({"id": "it", "argv": ["sh", "-c", script]});
-        let mut policy = json!({"format_version": 3, "kind": "check-policy", "scope": "git", "checks": [check]});
+        let mut policy =
+            json!({"format_version": 3, "kind": "check-policy", "scope": "git", "checks": [check]});
         policy.as_object_mut().unwrap().extend(self.policy.as_object().unwrap().clone());
         self.scratch.write_json(&format!("{}/.agentic/checks.json", self.project), &policy);
     }
@@ -133,7 +139,8 @@ impl Site {
     #[track_caller]
     pub fn trust(&self, script: &str) {
         self.write_policy(script);
-        let ran = self.run(&["trust", "--yes", "--unconfined"][..if self.is_bare() { 3 } else { 2 }]);
+        let ran =
+            self.run(&["trust", "--yes", "--unconfined"][..if self.is_bare() { 3 } else { 2 }]);
         assert_eq!(ran.status, 0, "{ran:?}");
     }
 
@@ -171,6 +178,9 @@ impl Site {
 pub fn assert_says(ran: &Ran, status: i32, words: &[&str]) {
     assert_eq!(ran.status, status, "{ran:?}");
     for words in words {
-        assert!(ran.stdout.contains(words) || ran.stderr.contains(words), "no {words:?} in {ran:?}");
+        assert!(
+            ran.stdout.contains(words) || ran.stderr.contains(words),
+            "no {words:?} in {ran:?}"
+        );
     }
 }

@@ -18,9 +18,13 @@ fn they_are_hidden_when_isolated_and_git_still_works() {
             add_worktrees(site);
             site.project = ours;
             let reads = checkouts.map(|it| (format!("cat {}/src/a", site.path(it)), it == ours));
-            let reads = reads.iter().map(|(read, own)| (read.as_str(), *own || !site.is_isolated()));
+            let reads =
+                reads.iter().map(|(read, own)| (read.as_str(), *own || !site.is_isolated()));
             let plant = format!("echo > {}/.git/planted", site.path("project"));
-            let git = [("git status && git log && git diff --exit-code", true), (&plant, ours == "project")];
+            let git = [
+                ("git status && git log && git diff --exit-code", true),
+                (&plant, ours == "project"),
+            ];
             site.assert_works(&Vec::from_iter(reads.chain(git)));
         });
     }
@@ -42,6 +46,9 @@ fn a_project_below_the_top_sees_the_rest_and_cannot_write_it() {
     on(CONFINED, |site| {
         site.scratch.write("project/part/a", "");
         site.project = "project/part";
-        site.assert_works(&[("cat ../src/a && git status && echo > a.tmp", true), ("echo > ../a.tmp", false)]);
+        site.assert_works(&[
+            ("cat ../src/a && git status && echo > a.tmp", true),
+            ("echo > ../a.tmp", false),
+        ]);
     });
 }

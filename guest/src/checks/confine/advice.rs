@@ -6,7 +6,8 @@ use crate::refusal::Refusal;
 
 /// `reasons` names each level that was tried, and why it failed. Only on Linux is any tried.
 pub fn not_given(reasons: &[String]) -> String {
-    let levels = if reasons.is_empty() { "any confinement".to_owned() } else { reasons.join(" or ") };
+    let levels =
+        if reasons.is_empty() { "any confinement".to_owned() } else { reasons.join(" or ") };
     format!("this machine does not give {levels}")
 }
 
@@ -46,5 +47,9 @@ pub fn closed(confine: &Confine, level: Level) -> Option<String> {
     };
     let network = (!confine.network).then(|| format!("{network} (confine.network opens it); "));
     let hidden = if confine.hide.is_empty() { "secrets" } else { "secrets and confine.hide" };
-    Some(format!("it ran {}: {}{files}; {hidden} were hidden", level.word(), network.unwrap_or_default()))
+    Some(format!(
+        "it ran {}: {}{files}; {hidden} were hidden",
+        level.word(),
+        network.unwrap_or_default()
+    ))
 }

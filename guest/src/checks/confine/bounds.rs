@@ -37,7 +37,8 @@ pub(super) type Places = BTreeMap<String, Access>;
 impl Subject<'_> {
     /// Whether the real path `folder` lies in the project, and has an input in it.
     pub(super) fn has_inputs_in(&self, folder: &str) -> bool {
-        places::below(self.top, folder).is_some_and(|it| self.files.iter().any(|file| is_within(file, it)))
+        places::below(self.top, folder)
+            .is_some_and(|it| self.files.iter().any(|file| is_within(file, it)))
     }
 
     pub(super) fn variable(&self, name: &str) -> Option<&str> {
@@ -45,7 +46,11 @@ impl Subject<'_> {
     }
 }
 
-pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Result<Bounds, Refusal> {
+pub fn bounds(
+    queries: &Queries<'_>,
+    subject: &Subject<'_>,
+    level: Level,
+) -> Result<Bounds, Refusal> {
     let (top, isolated) = (subject.top, level == Level::Isolated);
     let mut places = system::places(queries, subject, level);
     caches::add(&mut places, queries, subject, level);

@@ -40,23 +40,31 @@ pub fn add(places: &mut Places, queries: &Queries<'_>, subject: &Subject<'_>, le
         let is_made = parts.is_empty() && (moved.is_some() || variable == Some(XDG));
         let Some(folder) = moved.or_else(|| Some(join(home?, in_home?))) else { continue };
         let paths = match level {
-            Level::Restricted if !parts.is_empty() => parts.iter().map(|it| join(&folder, it)).collect(),
+            Level::Restricted if !parts.is_empty() => {
+                parts.iter().map(|it| join(&folder, it)).collect()
+            }
             _ => vec![folder],
         };
         let real = paths.iter().filter_map(|path| queries.resolve(path).ok());
-        caches.extend(real.filter(|it| it.kind == FileKind::Directory || is_made && it.kind == FileKind::Missing));
+        caches.extend(real.filter(|it| {
+            it.kind == FileKind::Directory || is_made && it.kind == FileKind::Missing
+        }));
     }
     let (guarded, access) = match level {
         Level::Isolated => (Vec::new(), Access::Overlaid),
         Level::Restricted => (guarded(queries, subject), Access::Writable),
     };
     // An earlier check could have made a link there, to anywhere.
-    let is_open = |path: &str| holds(subject.top, path) || caches.iter().any(|it| holds(&it.path, path));
+    let is_open =
+        |path: &str| holds(subject.top, path) || caches.iter().any(|it| holds(&it.path, path));
     let sound = caches.iter().filter(|cache| {
-        !cache.links.iter().any(|link| is_open(link)) && !home.is_some_and(|it| holds(&cache.path, it))
+        !cache.links.iter().any(|link| is_open(link))
+            && !home.is_some_and(|it| holds(&cache.path, it))
     });
     let sound = Vec::from_iter(sound.map(|cache| cache.path.as_str()));
-    for cache in sound.iter().filter(|it| !sound.iter().any(|outer| outer != *it && holds(outer, it))) {
+    for cache in
+        sound.iter().filter(|it| !sound.iter().any(|outer| outer != *it && holds(outer, it)))
+    {
         if places.get(*cache).is_none_or(|it| *it == Access::ReadOnly) {
             places.insert((*cache).to_owned(), access);
             let within = guarded.iter().filter(|path| holds(cache, path));

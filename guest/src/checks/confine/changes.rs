@@ -12,11 +12,14 @@ pub fn changed_inputs<'a>(
     changed: &[String],
     inputs: impl Iterator<Item = &'a str>,
 ) -> Option<String> {
-    let changed: HashSet<&str> = changed.iter().filter_map(|path| places::below(top, path)).collect();
+    let changed: HashSet<&str> =
+        changed.iter().filter_map(|path| places::below(top, path)).collect();
     if changed.is_empty() {
         return None;
     }
-    let is_changed = |input: &&str| folders_above(input).chain([*input]).any(|it| changed.contains(it));
+    let is_changed =
+        |input: &&str| folders_above(input).chain([*input]).any(|it| changed.contains(it));
     let inputs = Vec::from_iter(inputs.filter(is_changed));
-    (!inputs.is_empty()).then(|| format!("it changed {}, which was thrown away", shortened(&inputs)))
+    (!inputs.is_empty())
+        .then(|| format!("it changed {}, which was thrown away", shortened(&inputs)))
 }

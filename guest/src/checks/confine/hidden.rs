@@ -64,7 +64,9 @@ pub fn secrets(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<Strin
     let mut hidden = Vec::new();
     for (path, always, look) in looks {
         // What the user cannot reach, neither can a check.
-        let Some(real) = needed(path, unless(ReadFailure::PermissionDenied, look))? else { continue };
+        let Some(real) = needed(path, unless(ReadFailure::PermissionDenied, look))? else {
+            continue;
+        };
         if real.path == subject.top || real.path == "/" {
             let fix = "hide a part of it, or move the project";
             return Err(Refusal::new(path, "to hide it would hide the whole project", fix));
@@ -84,7 +86,8 @@ pub fn checkouts(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<Str
     let names = unless(ReadFailure::NotFound, queries.list(&folder, MAX_WORKTREES));
     let names = needed(&folder, names)?.unwrap_or_default();
     let linked = names.iter().filter(|it| it.kind == FileKind::Directory);
-    let linked = linked.filter_map(|it| Checkout::linked(queries, LINUX, &join(&folder, &it.name)).ok()?);
+    let linked =
+        linked.filter_map(|it| Checkout::linked(queries, LINUX, &join(&folder, &it.name)).ok()?);
     let home = places::home(queries, LINUX).ok().flatten().and_then(|it| found(queries, &it));
     // Anyone who can write `.git` can list a folder there. It must not take inputs out of sight.
     let is_other = |top: &&str| {

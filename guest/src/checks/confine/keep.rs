@@ -21,7 +21,11 @@ pub fn kept_folder<'a>(
     }
     if let Some(input) = inputs.find(|input| is_within(input, kept)) {
         let cause = format!("it holds an input, {input}, which no check may change");
-        return Err(Refusal::new(subject, cause, "keep only build output, and ignore or exclude it"));
+        return Err(Refusal::new(
+            subject,
+            cause,
+            "keep only build output, and ignore or exclude it",
+        ));
     }
     Ok(path)
 }

@@ -15,7 +15,7 @@ pub use self::bounds::MAX_MOUNTED_FILES;
 pub(crate) use self::bounds::{Subject, bounds};
 pub(crate) use self::changes::changed_inputs;
 pub(crate) use self::keep::kept_folder;
-pub(crate) use self::system::use_private_temp;
+pub(crate) use self::system::adapt_variables;
 use super::fields::{self, MAX_ITEMS};
 use super::format::Format;
 use crate::json::{Node, Word, words};

@@ -42,10 +42,11 @@ pub fn places(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Pla
     places
 }
 
-/// For an isolated check, to which the user's own temp folder is read-only.
-pub fn use_private_temp(env: &mut Vec<(String, String)>) {
+/// An isolated check cannot write the user's temp folder, and git must look past the project's mount.
+pub fn adapt_variables(env: &mut Vec<(String, String)>) {
     env.retain(|(name, _)| !TEMP_VARIABLES.contains(&name.as_str()));
     env.push(("TMPDIR".to_owned(), TEMP.to_owned()));
+    env.push(("GIT_DISCOVERY_ACROSS_FILESYSTEM".to_owned(), "1".to_owned()));
 }
 
 pub fn temp_parent(queries: &Queries<'_>) -> String {

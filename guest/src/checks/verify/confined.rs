@@ -22,26 +22,34 @@ pub struct Order<'a> {
     pub best: Level,
 }
 
-pub fn launch<'a>(steps: &mut Steps<'a>, job: &Job, order: &Order<'_>) -> Flow<(Level, &'a Launched)> {
+pub fn launch<'a>(
+    steps: &mut Steps<'a>,
+    job: &Job,
+    order: &Order<'_>,
+) -> Flow<(Level, &'a Launched)> {
     let (confine, top) = (&job.policy.confine, job.project.top.as_str());
     let inputs = || items(order.listing.unwrap_or_default());
     let kept: Vec<String> = steps.observe(|queries| {
         let kept = confine.keep.iter().filter(|_| order.listing.is_some());
-        let kept = kept.map(|kept| confine::kept_folder(queries, top, kept, inputs().map(|it| it.path)));
+        let kept =
+            kept.map(|kept| confine::kept_folder(queries, top, kept, inputs().map(|it| it.path)));
         Vec::from_iter(kept).into_iter().collect()
     })?;
     let files = Vec::from_iter(inputs().filter(Item::is_file).map(|it| it.path));
     let checkout = job.project.checkout.as_ref();
-    let subject = Subject { confine, top, checkout, launch: &order.launch, files: &files, kept: &kept };
+    let subject =
+        Subject { confine, top, checkout, launch: &order.launch, files: &files, kept: &kept };
 
     let is_linux = steps.platform() == Platform::Linux;
     let best = if is_linux { order.best } else { Level::None };
     let mut reasons = Vec::new();
     for &level in Level::ALL.iter().rev().filter(|it| (job.least_level()..=best).contains(it)) {
-        let bounds = level.to_apply().map(|it| steps.observe(|queries| confine::bounds(queries, &subject, it)));
+        let bounds = level
+            .to_apply()
+            .map(|it| steps.observe(|queries| confine::bounds(queries, &subject, it)));
         let mut launch = order.launch.clone();
         if level == Level::Isolated {
-            confine::use_private_temp(&mut launch.env);
+            confine::adapt_variables(&mut launch.env);
         }
         let launched = steps.launch(LaunchOrder {
             launch: launch.into(),
@@ -64,7 +72,9 @@ pub fn launch<'a>(steps: &mut Steps<'a>, job: &Job, order: &Order<'_>) -> Flow<(
             }
         };
         let cause = format!("it could not be confined, so it did not run: {cause}");
-        return Err(Refusal::new(&order.launch.executable, cause, "mend that, and run it again").into());
+        return Err(
+            Refusal::new(&order.launch.executable, cause, "mend that, and run it again").into()
+        );
     }
     Err(confine::too_low(confine.level, &reasons).into())
 }

@@ -82,7 +82,13 @@ pub fn verify(steps: &mut Steps<'_>, question: &Question, force: bool) -> Flow<V
 }
 
 impl Runner<'_> {
-    fn attempt(&self, steps: &mut Steps<'_>, view: &View<'_, '_>, ready: &Ready<'_>, best: Level) -> Flow<Attempt> {
+    fn attempt(
+        &self,
+        steps: &mut Steps<'_>,
+        view: &View<'_, '_>,
+        ready: &Ready<'_>,
+        best: Level,
+    ) -> Flow<Attempt> {
         let (check, store) = (ready.check, &self.store);
         let listing = steps.fold(|steps| store.keep_bytes(steps, LISTINGS, &view.stock.listing))?;
         let mut build = LastBuild { listing, started_at_ms: steps.now_ms, ended_at_ms: None };
@@ -99,7 +105,12 @@ impl Runner<'_> {
         let kept = (!tail.is_empty()).then(|| steps.fold(|it| store.keep_bytes(it, OUTPUT, tail)));
         let evidence = Evidence { output: kept.transpose()?, ..evidence };
         let shown = if self.show_output { Shown::Nothing } else { Shown::EndIfFailed };
-        Ok(Attempt { output: shown.excerpt(&evidence, tail), evidence, listing: build.listing, void })
+        Ok(Attempt {
+            output: shown.excerpt(&evidence, tail),
+            evidence,
+            listing: build.listing,
+            void,
+        })
     }
 
     fn conclude(

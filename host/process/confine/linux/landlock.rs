@@ -108,7 +108,9 @@ impl Rules {
         }
         match find(path) {
             Ok(found) => {
-                (&mut self.0).add_rule(PathBeneath::new(found, rights)).map_err(io::Error::other)?;
+                (&mut self.0)
+                    .add_rule(PathBeneath::new(found, rights))
+                    .map_err(io::Error::other)?;
                 Ok(())
             }
             Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP | Errno::ACCESS) => Ok(()),

@@ -42,7 +42,9 @@ impl<T, E: Into<io::Error>> Attempt<T> for Result<T, E> {
 
     fn feature(self, what: impl Display) -> Result<T, Fault> {
         self.map_err(Into::into).or_else(|error: io::Error| match error.raw_os_error() {
-            Some(libc::EAGAIN | libc::ENOMEM | libc::EMFILE | libc::ENFILE) => Err(error).step(what),
+            Some(libc::EAGAIN | libc::ENOMEM | libc::EMFILE | libc::ENFILE) => {
+                Err(error).step(what)
+            }
             _ => Err(Fault::Unavailable(format!("{what}: {error}"))),
         })
     }

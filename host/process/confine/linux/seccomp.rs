@@ -38,7 +38,8 @@ fn compile(&Bounds { level, network, .. }: &Bounds) -> Result<BpfProgram, Backen
     // A call with no rule is always refused.
     let mut calls = BTreeMap::from(REFUSED.map(|call| (call, Vec::new())));
     let any = other_family.is_empty();
-    calls.insert(libc::SYS_socket, if any { vec![] } else { vec![SeccompRule::new(other_family)?] });
+    calls
+        .insert(libc::SYS_socket, if any { vec![] } else { vec![SeccompRule::new(other_family)?] });
     if !unix {
         // One of such a pair can still send to any named socket.
         let rule = |kind: c_int| SeccompRule::new(vec![argument(1, MaskedEq(SOCKET_TYPE), kind)?]);

@@ -14,7 +14,8 @@ impl TempFolder {
     pub fn new_in(parent: &str) -> Result<Self, Fault> {
         let mut builder = tempfile::Builder::new();
         builder.prefix("holdshort-").permissions(Permissions::from_mode(OWNER_ONLY));
-        let folder = builder.tempdir_in(parent).step(format_args!("making a folder in {parent}"))?;
+        let folder =
+            builder.tempdir_in(parent).step(format_args!("making a folder in {parent}"))?;
         Ok(Self(folder.keep().to_string_lossy().into_owned()))
     }
 
