@@ -2,9 +2,9 @@
 //!
 //! Usage: `bench BINARY STATIC_BINARY`. Peers are found on PATH, and left out if they are absent.
 
+mod commands;
 #[cfg(target_os = "linux")]
 mod confinement;
-mod commands;
 mod decisions;
 mod plans;
 mod race;

@@ -17,9 +17,10 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("Embed and look up", &["capture", "replay", "component", "schema", "completions", "man"]),
 ];
 
-const START: &str = "  holdshort request -- git status > request.json
-  holdshort rule add policy.json request.json --decision allow
-  holdshort exec policy.json request.json --show-output
+const START: &str = "  holdshort decide 'git status && rm -rf ~'
+  holdshort checks add test -- npm test
+  holdshort trust
+  holdshort verify
 ";
 
 const END: &str = "\

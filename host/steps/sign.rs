@@ -24,9 +24,10 @@ pub fn sign(SignOrder { key, message }: &SignOrder) -> Result<Signed> {
         Some(private) => private.public_key().clone(),
         None => PublicKey::from_openssh(str::from_utf8(&file).unwrap_or_default().trim())
             .ok()
-            .context("it is not an OpenSSH key")?,
+            .context("it is not an OpenSSH Ed25519 key")?,
     };
-    let public_key = public.key_data().ed25519().context("it is not an Ed25519 key")?.0.to_vec();
+    let public_key =
+        public.key_data().ed25519().context("it is not an OpenSSH Ed25519 key")?.0.to_vec();
     let signature = match private.as_ref().and_then(|it| it.key_data().ed25519()) {
         Some(pair) => SigningKey::from_bytes(pair.private.as_ref()).sign(message).to_bytes().into(),
         None => through_agent(&public.to_bytes()?, message)?,

@@ -48,6 +48,9 @@ fn is_admitted(kind: &str, platform: Platform, bytes: &[u8]) -> bool {
             checks::survey_policy(None, &document).is_some()
                 || git::survey(None, &document, &git::UNASKED).is_some()
         }
+        "command-rules" => {
+            holdshort::CommandRules::from_bytes(bytes).decide("true", Scratch::new().root()).is_ok()
+        }
         "check-settings" => gate::next_tool(platform, &document, &[]).is_some(),
         "check-evidence" => !gate::manifest_files(&document).is_empty(),
         "governance-report" => gate::governance::read("file", &document).is_ok(),

@@ -3,8 +3,9 @@
 //! A page's commands run in order, each in its own shell, in one scratch copy of `fixtures/`. Only
 //! the directory and `$?` carry over. What a command prints, on both streams, must equal the lines
 //! below it, where `…` stands for anything. `<!-- needs: node -->` skips the rest of a page on a
-//! machine without that program.
+//! machine without that program, and `needs: confinement` on one that cannot confine a check.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
@@ -33,6 +34,14 @@ pub fn shell(scratch: &Scratch, script: &str) -> Ran {
     command.current_dir(scratch.root()).stdin(Stdio::null()).output().unwrap().into()
 }
 
+fn is_here(need: &str) -> bool {
+    #[cfg(target_os = "linux")]
+    if need == "confinement" {
+        return crate::confine::is_possible();
+    }
+    shell(&Scratch::new(), &format!("command -v {need}")).status == 0
+}
+
 fn examples(page: &str) -> Vec<Example> {
     let mut found: Vec<Example> = Vec::new();
     let (mut block_indent, mut started) = (None, false);
@@ -40,10 +49,9 @@ fn examples(page: &str) -> Vec<Example> {
         let Some(indent) = block_indent else {
             let needed =
                 line.trim().strip_prefix("<!-- needs: ").and_then(|it| it.strip_suffix(" -->"));
-            if needed
-                .is_some_and(|it| shell(&Scratch::new(), &format!("command -v {it}")).status != 0)
-            {
-                eprintln!("skipped the rest of a page: {line}");
+            if needed.is_some_and(|it| !is_here(it)) {
+                // The harness would swallow `eprintln!`.
+                writeln!(io::stderr(), "skipped the rest of a page: {line}").unwrap();
                 break;
             }
             (block_indent, started) = (line.trim_end().strip_suffix("```console"), false);
@@ -98,10 +106,10 @@ fn first_failure(page: &str) -> Option<String> {
             .success()
     );
     state.write("cwd", ".");
-    let (cwd, mut status) = (state.path("cwd"), 0);
+    let (home, cwd, mut status) = (state.root(), state.path("cwd"), 0);
     for Example { line, command, expected } in examples(page) {
         let script = format!(
-            "cd \"$(cat {cwd:?})\"\n(exit {status})\n{command}\nstatus=$?\npwd > {cwd:?}\nexit $status"
+            "export HOME={home:?}\ncd \"$(cat {cwd:?})\"\n(exit {status})\n{command}\nstatus=$?\npwd > {cwd:?}\nexit $status"
         );
         let ran = shell(&scratch, &script);
         status = ran.status;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::execution::pty::Pty;
-use crate::support::{Scratch, check_policy};
+use crate::support::{Ran, Scratch, check_policy};
 
 /// Each with the name of its schema.
 pub static SAMPLES: LazyLock<Vec<(&str, Value)>> = LazyLock::new(|| {
@@ -38,12 +38,13 @@ pub const SAVED: [&str; 3] = ["check-plan", "check-review", "check-run"];
 
 struct Collector {
     scratch: Scratch,
+    home: Scratch,
     samples: Vec<(&'static str, Value)>,
 }
 
 impl Collector {
     fn new() -> Self {
-        Self { scratch: Scratch::new(), samples: Vec::new() }
+        Self { scratch: Scratch::new(), home: Scratch::new(), samples: Vec::new() }
     }
 
     fn write(&mut self, schema: &'static str, name: &str, value: Value) {
@@ -56,9 +57,15 @@ impl Collector {
         self.samples.push((schema, serde_json::from_slice(&bytes).unwrap()));
     }
 
+    fn output(&self, line: &str) -> Ran {
+        let mut command = self.scratch.command(&Vec::from_iter(line.split(' ')));
+        command.env("HOME", self.home.root()).env_remove("XDG_STATE_HOME");
+        command.env_remove("XDG_CONFIG_HOME").output().unwrap().into()
+    }
+
     /// Saves what a command prints as `SCHEMA.json`.
     fn run(&mut self, schema: &'static str, line: &str) -> Value {
-        let ran = self.scratch.run(&Vec::from_iter(line.split(' ')));
+        let ran = self.output(line);
         let printed = if schema == "diagnostic" { &ran.stderr } else { &ran.stdout };
         let value: Value =
             serde_json::from_str(printed).unwrap_or_else(|_| panic!("{line}: {ran:?}"));
@@ -135,6 +142,17 @@ fn format_3() -> Vec<(&'static str, Value)> {
     it.write("check-policy", ".agentic/checks.json", policy);
     it.run("capture", "capture checks plan");
     it.run("check-plan", "checks plan");
+    it.write(
+        "check-policy",
+        ".agentic/checks.json",
+        json!({
+            "format_version": 3, "kind": "check-policy", "scope": "git",
+            "checks": [{"id": "test", "argv": ["true"]}], "confine": {"level": "none"}
+        }),
+    );
+    assert_eq!(it.output("trust --yes").status, 0);
+    it.run("check-status", "status --format json");
+    it.run("check-status", "verify --format json");
     it.samples
 }
 

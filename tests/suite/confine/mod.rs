@@ -13,3 +13,7 @@ mod processes;
 mod secrets;
 mod site;
 mod worktrees;
+
+pub fn is_possible() -> bool {
+    machine::Machine::Container.is_here(std::process::Command::new("unshare"))
+}

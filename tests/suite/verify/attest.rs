@@ -96,12 +96,17 @@ fn only_a_pass_is_signed_and_only_with_a_fit_key() {
     rig.sh("cp ~/.ssh/id out/id; ssh-keygen -q -t ecdsa -N '' -f ~/.ssh/ecdsa");
     for (key, words) in [
         ("out/id", "it lies in the project"),
-        ("../home/.ssh/ecdsa", "not an Ed25519 key"),
-        ("../signers", "not an OpenSSH key"),
+        ("../home/.ssh/ecdsa", "not an OpenSSH Ed25519 key"),
+        ("../signers", "not an OpenSSH Ed25519 key"),
         ("../missing", "No such file"),
         ("../home/.ssh/id.pub", "SSH_AUTH_SOCK is not set"),
     ] {
         rig.says(2, &["attest", "--key", key], words);
+    }
+    assert_eq!(rig.run(ATTEST).stderr, "");
+    if cfg!(target_os = "linux") {
+        rig.sh("cp ~/.ssh/id ../exposed");
+        rig.says(0, &["attest", "--key", "../exposed"], "every check can read ../exposed");
     }
     rig.write("src/a", "bad\n").expect(1, &["verify"]);
     let refused = rig.run(ATTEST);

@@ -3,15 +3,17 @@
 use super::envelope::{Envelope, PublicKey, message};
 use super::in_project;
 use super::statement::{Pass, Statement};
+use crate::checks::confine;
 use crate::checks::verify::job::Job;
 use crate::checks::verify::view::View;
 use crate::checks::verify::{self, stock};
 use crate::digest::Digest;
+use crate::escape::visible;
 use crate::places;
 use crate::refusal::Refusal;
 use crate::steps::{Flow, Steps};
 use crate::wit::steps::SignOrder;
-use crate::wit::types::{Output, Style};
+use crate::wit::types::{Output, Platform, Style};
 use crate::wit::verification::Question;
 
 const KEY_FIX: &str = "give an OpenSSH Ed25519 key, or its .pub after `ssh-add`";
@@ -28,6 +30,7 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
         let cause = "it lies in the project, where every check can read it";
         return Err(Refusal::new(key, cause, "keep it in ~/.ssh, or in ssh-agent").into());
     }
+    let is_exposed = is_exposed(steps, job, &key_path)?;
     let mut view = View::observe(steps, job, None)?;
     // The shell has just made the file that this is redirected to.
     let listing = stock::without(&view.stock.listing, destination.as_deref());
@@ -52,5 +55,23 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
     let signer = signed.public_key.as_slice().try_into().ok().map(PublicKey);
     let signer = signer.filter(|signer| envelope.is_signed_by(*signer));
     let signer = signer.ok_or_else(|| Refusal::new(key, "its signature does not hold", KEY_FIX))?;
-    Ok(Output::success(envelope.text(signer, as_bundle)))
+    let err = if is_exposed {
+        let fix = "keep it in ~/.ssh or in ssh-agent, or name it in `confine.hide`";
+        format!("warning: every check can read {}: {fix}\n", visible(key))
+    } else {
+        String::new()
+    };
+    Ok(Output { out: envelope.text(signer, as_bundle), err, status: 0 })
+}
+
+/// Whether confinement leaves this private key in sight.
+fn is_exposed(steps: &mut Steps<'_>, job: &Job, key: &str) -> Flow<bool> {
+    if steps.platform() != Platform::Linux || key.ends_with(".pub") {
+        return Ok(false);
+    }
+    steps.observe(|queries| {
+        let key = queries.resolve(key);
+        let hidden = confine::secrets(queries, &job.project.top, &job.policy.confine.hide)?;
+        Ok(key.is_ok_and(|key| !hidden.iter().any(|it| places::holds(it, &key.path))))
+    })
 }

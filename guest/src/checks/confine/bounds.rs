@@ -55,7 +55,7 @@ pub fn bounds(
     let mut places = system::places(queries, subject, level);
     caches::add(&mut places, queries, subject, level);
     let others = if isolated { hidden::checkouts(queries, subject) } else { Ok(Vec::new()) };
-    let secrets = hidden::secrets(queries, subject);
+    let secrets = hidden::secrets(queries, top, &subject.confine.hide);
     let (others, secrets) = (others?, secrets?);
 
     let hidden = Vec::from_iter(secrets.iter().chain(&others));

@@ -30,7 +30,7 @@ const AGENTS: [&str; 3] = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];
 const MAX_WORKTREES: u32 = 10_000;
 
 /// Credentials, agents' sockets, the policy's `hide`, and Holdshort's own folders.
-pub fn secrets(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<String>, Refusal> {
+pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<String>, Refusal> {
     let home = needed("HOME", places::home(queries, LINUX));
     let own = [places::state_folder(queries, LINUX), places::config_folder(queries, LINUX)];
     let movers = MOVERS.map(|(name, _)| places::folder_variable(queries, LINUX, name));
@@ -48,11 +48,11 @@ pub fn secrets(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<Strin
         let socket = needed(name, socket)?.map(|it| it.trim_start_matches("unix://"));
         named.extend(socket.filter(|it| it.starts_with('/')).map(str::to_owned));
     }
-    for path in &subject.confine.hide {
+    for path in hide {
         named.push(match (places::below("~", path), &home) {
             (Some(rest), Some(home)) => join(home, rest),
             (Some(_), None) => return Err(Refusal::new(path, "HOME is not set", "set it")),
-            (None, _) => places::absolute(LINUX, subject.top, path),
+            (None, _) => places::absolute(LINUX, top, path),
         });
     }
     // A check must not make these either, so they count even when they are missing.
@@ -67,7 +67,7 @@ pub fn secrets(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<Strin
         let Some(real) = needed(path, unless(ReadFailure::PermissionDenied, look))? else {
             continue;
         };
-        if real.path == subject.top || real.path == "/" {
+        if real.path == top || real.path == "/" {
             let fix = "hide a part of it, or move the project";
             return Err(Refusal::new(path, "to hide it would hide the whole project", fix));
         }

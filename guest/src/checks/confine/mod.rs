@@ -14,6 +14,7 @@ pub(crate) use self::advice::{closed, not_given, too_low};
 pub use self::bounds::MAX_MOUNTED_FILES;
 pub(crate) use self::bounds::{Subject, bounds};
 pub(crate) use self::changes::changed_inputs;
+pub(crate) use self::hidden::secrets;
 pub(crate) use self::keep::kept_folder;
 pub(crate) use self::system::adapt_variables;
 use super::fields::{self, MAX_ITEMS};
