@@ -12,6 +12,11 @@ test:
 component *flags:
     cargo run -q --locked -p xtask -- "$(.ci/toolchain)" {{flags}}
 
+# Take real Rust, JavaScript, Python and Go projects through `verify`, at both levels of confinement
+real-projects:
+    cargo build --locked
+    tests/projects/verify target/debug/holdshort
+
 lint:
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets -- -D warnings
