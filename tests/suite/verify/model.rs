@@ -12,7 +12,7 @@ use crate::model::cases::{Draw, setting};
 const JUDGED: [&str; 2] = ["src/a", "web/a"];
 const OTHERS: [&str; 5] = ["src/b", "web/b", "web/deep/c", "notes", "web/.env"];
 /// Of different lengths, so that no run waits for a new second.
-const TEXTS: [&str; 3] = ["good\n", "better\n", "bad\n"];
+const TEXTS: [&str; 4] = ["good\n", "better\n", "bad\n", "bad\n"];
 const CHECKS: [(&str, &str); 2] = [("all", ""), ("web", "web/")];
 
 /// Each file's text, and whether it is executable.
@@ -92,6 +92,8 @@ impl Model {
         let action = rng.pick(&[
             "edit",
             "edit",
+            "edit",
+            "edit",
             "revert",
             "revert",
             "revert",
@@ -155,11 +157,12 @@ fn status_agrees_with_the_model() {
     let mut seen = BTreeMap::<_, u32>::new();
     for step in 0..setting("HOLDSHORT_VERIFY_STEPS", 150) {
         let action = model.act(&rig, &mut rng);
-        let command = if action == "verify" { "verify" } else { "status" };
-        for (arguments, tree) in [
-            (&[command][..], model.inputs()),
+        let questions = [
+            (&["verify"][..], model.inputs()),
+            (&["status"], model.inputs()),
             (&["status", "--commit", "HEAD"], model.head.clone()),
-        ] {
+        ];
+        for (arguments, tree) in questions.into_iter().skip(usize::from(action != "verify")) {
             let ran = rig.run(&[arguments, &["--format", "json"]].concat());
             let (answer, expected) = (ran.json(), model.states(&tree));
             let states = [0, 1].map(|index| answer["checks"][index]["state"].as_str().unwrap());
