@@ -1,11 +1,12 @@
 //! How the forked processes tell Holdshort what they achieved.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, BufReader, Seek, Write};
+use std::io::{self, BufReader, Write};
+use std::net::Shutdown;
 use std::os::fd::RawFd;
+use std::os::unix::net::UnixStream;
+use std::thread::{self, JoinHandle};
 
-use rustix::fs::{MemfdFlags, memfd_create};
 use serde::{Deserialize, Serialize};
 
 use super::sys;
@@ -52,17 +53,25 @@ impl<T, E: Into<io::Error>> Attempt<T> for Result<T, E> {
 
 type Message = Result<Vec<String>, Fault>;
 
-/// A file in memory, which the program's exec closes. Its first message counts.
-pub struct Report(File);
+/// A socket, which the program's exec closes. Its first message counts. A thread reads it, since a
+/// long one must not keep the reaper from ending.
+pub struct Report {
+    writer: UnixStream,
+    reader: JoinHandle<Option<Message>>,
+}
 
 impl Report {
     pub fn new() -> Result<Self, Fault> {
-        let file = memfd_create("report", MemfdFlags::CLOEXEC).step("making a file in memory")?;
-        Ok(Self(file.into()))
+        let (writer, reader) = UnixStream::pair().step("making a socket pair")?;
+        let read = || {
+            let mut reader = serde_json::Deserializer::from_reader(BufReader::new(reader));
+            Message::deserialize(&mut reader).ok()
+        };
+        Ok(Self { writer, reader: thread::Builder::new().spawn(read).step("starting a thread")? })
     }
 
     pub fn descriptor(&self) -> RawFd {
-        sys::number(&self.0)
+        sys::number(&self.writer)
     }
 
     pub fn write_fault(&self, fault: Fault) {
@@ -75,16 +84,16 @@ impl Report {
 
     /// A message that is absent or cut short reads as "not known".
     fn write(&self, message: &Message) {
-        let _ = (&self.0).write_all(&serde_json::to_vec(message).unwrap_or_default());
+        let _ = (&self.writer).write_all(&serde_json::to_vec(message).unwrap_or_default());
     }
 
-    pub fn read(mut self) -> Achieved {
-        let _ = self.0.rewind();
-        let mut reader = serde_json::Deserializer::from_reader(BufReader::new(self.0));
-        match Message::deserialize(&mut reader) {
-            Ok(Ok(changed)) => Achieved::Applied(Some(changed)),
-            Ok(Err(fault)) => fault.into(),
-            Err(_) => Achieved::Applied(None),
+    pub fn read(self) -> Achieved {
+        // This ends the reading even if a process that is stuck still holds the socket.
+        let _ = self.writer.shutdown(Shutdown::Write);
+        match self.reader.join().ok().flatten() {
+            Some(Ok(changed)) => Achieved::Applied(Some(changed)),
+            Some(Err(fault)) => fault.into(),
+            None => Achieved::Applied(None),
         }
     }
 }
