@@ -1,6 +1,7 @@
 //! How each check would start on this machine, and the digests of all that it stands on but its inputs.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use serde::{Deserialize, Serialize};
 
@@ -59,17 +60,19 @@ pub fn observe(steps: &mut Steps<'_>, job: &Job) -> Flow<Vec<Setup>> {
         let mut finder = Finder { job, environment, programs: Programs::default() };
         let (mut sites, mut tools, mut setups) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for (_, check) in job.checks() {
-            if !sites.contains_key(&check.cwd) {
-                let site = finder.site(steps, &check.cwd)?;
-                let versions = finder.versions(steps, &site)?;
-                sites.insert(&check.cwd, (site, versions));
-            }
-            let Some((site, versions)) = sites.get(&check.cwd) else { continue };
+            let (site, versions) = match sites.entry(&check.cwd) {
+                Entry::Occupied(found) => found.into_mut(),
+                Entry::Vacant(slot) => {
+                    let site = finder.site(steps, &check.cwd)?;
+                    let versions = finder.versions(steps, &site)?;
+                    slot.insert((site, versions))
+                }
+            };
             let named = (&check.cwd, check.tool());
-            if !tools.contains_key(&named) {
-                tools.insert(named, finder.tool(steps, site, check)?);
-            }
-            let Some((tool, digest)) = tools.get(&named) else { continue };
+            let (tool, digest) = match tools.entry(named) {
+                Entry::Occupied(found) => found.into_mut(),
+                Entry::Vacant(slot) => slot.insert(finder.tool(steps, site, check)?),
+            };
             let session = steps.session;
             let keyed = &finder.environment.keyed;
             let key = Key::new(job, session, check, keyed, *digest, &watched, *versions);
