@@ -5,12 +5,11 @@
 //! below it, where `…` stands for anything. `<!-- needs: node -->` skips the rest of a page on a
 //! machine without that program, and `needs: confinement` on one that cannot confine a check.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use crate::support::{BINARY, Ran, Scratch};
+use crate::support::{BINARY, Ran, Scratch, say_skipped};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -50,8 +49,7 @@ fn examples(page: &str) -> Vec<Example> {
             let needed =
                 line.trim().strip_prefix("<!-- needs: ").and_then(|it| it.strip_suffix(" -->"));
             if needed.is_some_and(|it| !is_here(it)) {
-                // The harness would swallow `eprintln!`.
-                writeln!(io::stderr(), "skipped the rest of a page: {line}").unwrap();
+                say_skipped(&format!("the rest of a page: {line}"));
                 break;
             }
             (block_indent, started) = (line.trim_end().strip_suffix("```console"), false);

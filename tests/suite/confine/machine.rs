@@ -2,7 +2,7 @@
 #![expect(unsafe_code, reason = "a filter must be installed between fork and exec")]
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -12,7 +12,7 @@ use seccompiler::{
 };
 
 use crate::host::intercept::{Reply, intercept};
-use crate::support::Ran;
+use crate::support::{Ran, say_skipped};
 
 const ASK_VERSION: u64 = 1;
 /// Ubuntu 24.04's.
@@ -58,9 +58,7 @@ impl Machine {
         };
         if !is_here {
             let test = std::thread::current().name().unwrap_or_default().to_owned();
-            // The harness would swallow `eprintln!`.
-            writeln!(io::stderr(), "skipped: {test}: this machine cannot give {}", self.level())
-                .unwrap();
+            say_skipped(&format!("{test}: this machine cannot give {}", self.level()));
         }
         is_here
     }

@@ -116,3 +116,9 @@ pub fn check_policy(format: u8, inputs: &[&str]) -> Value {
         "max_age_ms": 3600000
     })
 }
+
+/// The harness would swallow `eprintln!`.
+pub fn say_skipped(what: &str) {
+    use std::io::Write;
+    std::io::stderr().write_all(format!("skipped: {what}\n").as_bytes()).unwrap();
+}
