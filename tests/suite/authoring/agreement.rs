@@ -54,7 +54,8 @@ fn is_admitted(kind: &str, platform: Platform, bytes: &[u8]) -> bool {
         "check-settings" => gate::next_tool(platform, &document, &[]).is_some(),
         "check-evidence" => !gate::manifest_files(&document).is_empty(),
         "governance-report" => gate::governance::read("file", &document).is_ok(),
-        "capture" => !capture::replay(&document).err.contains("`holdshort capture`"),
+        // One that only lacks a fact was read, and its refusal has no "or".
+        "capture" => !capture::replay(&document).err.contains("or make it again"),
         _ => gate::counterpart_of(&document).is_some(),
     }
 }
