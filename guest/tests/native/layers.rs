@@ -9,7 +9,7 @@ fn layer(module: &str) -> u8 {
     match module {
         "exports" | "lib" => 5,
         "documents" => 4,
-        "agents" => 3,
+        "agents" | "trust" => 3,
         "actions" | "checks" | "commands" => SUBJECTS,
         "source" => 1,
         _ => 0,
