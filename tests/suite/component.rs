@@ -23,6 +23,12 @@ fn has_no_imports() {
 }
 
 #[test]
+fn holds_no_path_of_the_machine_that_built_it() {
+    let text = String::from_utf8_lossy(holdshort::COMPONENT);
+    assert!(text.contains("/crates/") && !text.contains("/registry/src/"), "run `just component`");
+}
+
+#[test]
 fn matches_its_sources() {
     let scratch = Scratch::new();
     scratch.write("src/a", "a").write_json(".agentic/checks.json", &check_policy(1, &["src"]));
