@@ -7,6 +7,7 @@
 //! other, then `source`, then the rest.
 
 pub mod actions;
+pub mod agents;
 pub mod checks;
 pub mod commands;
 pub mod digest;

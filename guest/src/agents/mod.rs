@@ -1,0 +1,60 @@
+//! Working inside coding agents: their hooks, their settings, and the project's MCP server.
+
+use crate::json::{self, Word, words};
+use crate::refusal::Refusal;
+
+words!(
+    /// The agents that `init` sets up, as `holdshort hook` names them.
+    pub enum Agent {
+        Claude = "claude",
+        Codex = "codex",
+        Gemini = "gemini",
+    }
+);
+
+/// When a hook is called.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    BeforeTool,
+    TurnBegins,
+    Stop,
+}
+
+impl Moment {
+    pub const ALL: [Self; 3] = [Self::BeforeTool, Self::TurnBegins, Self::Stop];
+}
+
+impl Agent {
+    pub fn named(name: &str) -> Result<Self, Refusal> {
+        Self::ALL.iter().copied().find(|agent| agent.word() == name).ok_or_else(|| {
+            let fix = match json::nearest(name, Self::WORDS.iter().copied()) {
+                Some(word) => format!("did you mean {word}?"),
+                None => format!("name one of {}", Self::WORDS.join(", ")),
+            };
+            Refusal::new(name, "not an agent that Holdshort knows", fix)
+        })
+    }
+
+    /// As its settings and its payloads spell it.
+    pub fn event(self, moment: Moment) -> &'static str {
+        match (self, moment) {
+            (Self::Claude | Self::Codex, Moment::BeforeTool) => "PreToolUse",
+            (Self::Claude | Self::Codex, Moment::TurnBegins) => "UserPromptSubmit",
+            (Self::Claude | Self::Codex, Moment::Stop) => "Stop",
+            (Self::Gemini, Moment::BeforeTool) => "BeforeTool",
+            (Self::Gemini, Moment::TurnBegins) => "BeforeAgent",
+            (Self::Gemini, Moment::Stop) => "AfterAgent",
+        }
+    }
+
+    /// The tools whose calls the hook judges.
+    pub fn matcher(self) -> &'static str {
+        match self {
+            Self::Claude => "Bash|PowerShell|Monitor|Edit|MultiEdit|NotebookEdit|Write|Read|Grep",
+            Self::Codex => "Bash|Edit|Write",
+            Self::Gemini => {
+                "run_shell_command|write_file|replace|read_file|read_many_files|grep_search"
+            }
+        }
+    }
+}
