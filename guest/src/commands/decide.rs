@@ -43,10 +43,7 @@ pub fn decide(facts: &CommandFacts) -> Result<CommandStep, CommandVerdict> {
 
 pub fn describe(name: Option<&str>) -> Output {
     let Some(name) = name else { return Output::success(programs::overview()) };
-    programs::manual(name).map_or_else(
-        || Refusal::new(name, "not a described program", "`holdshort programs` lists them").into(),
-        Output::success,
-    )
+    programs::manual(name).map_or_else(Refusal::in_text, Output::success)
 }
 
 fn verdicts<'a>(

@@ -1,5 +1,6 @@
 //! A verdict as JSON, and as text.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use serde::Serialize;
@@ -39,6 +40,7 @@ struct PartReport<'a> {
     argv: &'a [Word<'a>],
     #[serde(serialize_with = "directories")]
     directories: &'a [Directory],
+    #[serde(serialize_with = "paths")]
     paths: &'a [JudgedPath],
 }
 
@@ -127,6 +129,12 @@ fn parts<S: Serializer>(parts: &[Judged<'_>], out: S) -> Result<S::Ok, S::Error>
         directories: &part.directories,
         paths: &findings.paths,
     }))
+}
+
+/// Each once, however many words name it.
+fn paths<S: Serializer>(paths: &[JudgedPath], out: S) -> Result<S::Ok, S::Error> {
+    let mut seen = BTreeSet::new();
+    out.collect_seq(paths.iter().filter(|it| paths.len() == 1 || seen.insert(*it)))
 }
 
 fn presets<S: Serializer>(presets: &Presets, out: S) -> Result<S::Ok, S::Error> {

@@ -74,7 +74,7 @@ pub struct Findings<'a> {
     pub paths: Vec<JudgedPath>,
 }
 
-#[derive(Serialize)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct JudgedPath {
     /// Where it really leads.
     pub path: String,

@@ -4,10 +4,11 @@ use super::cover::{Cover, narrowest};
 use super::known;
 use crate::commands::paths::{Change, How, Touch, Visit};
 use crate::commands::pattern::Subject;
-use crate::commands::programs::{Access, PathUse, Preset};
+use crate::commands::programs::{Access, PathUse, Preset, Whole};
 use crate::commands::steps::Step;
 use crate::commands::verdict::{Fix, Use, quoted};
 use crate::commands::word::Word;
+use crate::places;
 use crate::wit::queries::FileKind;
 
 pub struct Arguments<'s> {
@@ -23,10 +24,15 @@ impl Arguments<'_> {
         let copies = paths.iter().any(|it| it.entry_named_after.is_some());
         for directory in self.step.inside.iter().map(known) {
             self.directory(directory, visit);
+            let is_outside_git = self.is_outside_git(directory, visit);
             for path in paths {
                 match &path.entry_named_after {
                     Some(source) => self.destination(directory, path, source, visit),
-                    None => self.path(directory, path, copies, visit),
+                    None => {
+                        let is_whole = path.whole == Whole::Always
+                            || path.whole == Whole::OutsideGit && is_outside_git;
+                        self.path(directory, path, copies || is_whole, visit);
+                    }
                 }
             }
             guessed.iter().for_each(|word| self.guess(directory, word, visit));
@@ -58,29 +64,46 @@ impl Arguments<'_> {
     /// Most programs with subcommands look at their working directory without being told to.
     fn directory(&self, directory: Option<&str>, visit: &mut Visit<'_, '_, '_>) {
         let effects = &self.step.effects;
-        let builds = effects.presets.contains(Preset::Build);
-        let commits = effects.presets.contains(Preset::Commit);
         let is_simple = self.cover.is_described
             && effects.gaps.is_empty()
             && effects.subcommand.is_empty()
             && effects.folders.is_empty();
-        if is_simple && !(builds || commits || effects.replaces_tree) {
+        if is_simple && !effects.replaces_tree {
             return;
         }
         let Some(folder) = visit.find(directory, ".") else { return };
-        let runs_code = builds || commits && !visit.is_temp(&folder.1);
-        visit.touch(&folder, if runs_code { Use::Run } else { Use::List }.into());
+        let is_here = |it: &PathUse<'_>| it.at.is_none() && it.path.text() == Some(".");
+        if !effects.paths.iter().any(is_here) {
+            visit.touch(&folder, Use::List.into());
+        }
         if effects.replaces_tree {
             let top = visit.working_tree_top(&folder.1.path).unwrap_or(&folder.1.path);
             visit.changes.push(Change::new(visit.earlier.step, How::Refilled, top));
         }
     }
 
+    /// Whether `git diff` may act as with `--no-index`. Git tells that from the paths as they are spelled.
+    fn is_outside_git(&self, directory: Option<&str>, visit: &mut Visit<'_, '_, '_>) -> bool {
+        let paths = self.step.effects.paths.iter().filter(|it| it.whole == Whole::OutsideGit);
+        let mut words = paths.map(|it| &it.path).peekable();
+        let folder = words.peek().and_then(|_| visit.find(directory, "."));
+        let Some((_, folder)) = folder else { return false };
+        let Some(top) = visit.working_tree_top(&folder.path) else { return true };
+        words.any(|word| match word {
+            Word::Known(path) => !places::holds(top, &places::normal(&folder.path, path)),
+            Word::Glob(glob) => {
+                glob.pattern.starts_with('/')
+                    || glob.pattern.split('/').any(|it| it.starts_with(['.', '[', '\\']))
+            }
+            Word::Pipe | Word::Unknown(_) => true,
+        })
+    }
+
     fn path(
         &self,
         directory: Option<&str>,
         path: &PathUse<'_>,
-        is_copied: bool,
+        is_whole: bool,
         visit: &mut Visit<'_, '_, '_>,
     ) {
         let folder = path.from_top.then(|| visit.find(directory, ".")).flatten();
@@ -93,7 +116,7 @@ impl Arguments<'_> {
                 continue;
             }
             let is_written = matches!(path.access, Access::Write | Access::Remove);
-            if is_copied {
+            if is_whole {
                 visit.touch_below(&target, touch.access);
             } else if is_written && !self.step.effects.presets.contains(Preset::Build) {
                 visit.remove_below(&target);

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::conditions;
+use super::{conditions, itself};
 use crate::commands::paths::Visit;
 use crate::commands::pattern::{Pattern, Subject, base_name, spell};
-use crate::commands::programs::{GapKind, Preset, Presets, is_inert};
+use crate::commands::programs::{Effects, GapKind, Preset, Presets, is_inert};
 use crate::commands::rules::Rules;
 use crate::commands::steps::Step;
 use crate::commands::verdict::{Findings, Fix, quoted};
+use crate::commands::word::Word;
 use crate::places;
 use crate::wit::commands::CommandDecision as Decision;
 
@@ -30,7 +31,7 @@ pub fn program<'a>(
     visit: &mut Visit<'_, '_, 'a>,
 ) -> Cover<'a> {
     let effects = &step.effects;
-    let is_bare = subject.program.bare_name().is_some();
+    let is_bare = subject.program.bare_name().is_some() || itself::is_installed(subject, visit);
     let is_described = effects.described && (is_bare || is_project_tool(subject, visit));
     let patterns = patterns(rules, subject, &mut visit.findings);
     if patterns.is_empty() {
@@ -39,20 +40,44 @@ pub fn program<'a>(
             presets.insert(Preset::Build);
         }
         match obstacle(step, subject, is_described, visit) {
-            Some(reason) => visit.findings.lacks(|| Fix::Allow(narrowest(subject)), || reason),
+            Some(reason) => {
+                let reason = || near_miss(rules, subject).unwrap_or(reason);
+                visit.findings.lacks(|| Fix::Allow(narrowest(subject)), reason);
+            }
             None => by_presets(rules, presets, &mut visit.findings),
         }
     }
+    gaps(effects, subject.arguments, &mut visit.findings);
+    Cover { patterns, is_described }
+}
+
+/// The gaps that no pattern covers.
+pub fn gaps(effects: &Effects<'_>, arguments: &[Word<'_>], findings: &mut Findings<'_>) {
     for gap in &effects.gaps {
-        let argument = gap.at.and_then(|at| subject.arguments.get(at));
+        let argument = gap.at.and_then(|at| arguments.get(at));
         match gap.kind {
-            GapKind::Opaque => visit.findings.ask(|| gap.reason.clone()),
+            GapKind::Opaque | GapKind::Guarded => findings.ask(|| gap.reason.clone()),
             GapKind::Launches if argument.is_none_or(|it| it.text().is_some()) => {}
-            GapKind::Launches | GapKind::Unknown => visit.findings.defer(|| gap.reason.clone()),
-            GapKind::Unlisted => {}
+            GapKind::Launches | GapKind::Unknown => findings.defer(|| gap.reason.clone()),
+            // `itself` denies.
+            GapKind::Unlisted | GapKind::Denied => {}
         }
     }
-    Cover { patterns, is_described }
+}
+
+/// If a pattern covers the command up to and past its first gap, then the later words are at fault.
+fn near_miss(rules: &Rules, subject: &Subject<'_>) -> Option<String> {
+    /// Each costs another search of the rules.
+    const TRIES: usize = 3;
+    let gaps = &subject.effects.gaps;
+    let first = gaps.first().filter(|_| gaps.iter().all(|it| it.kind == GapKind::Unlisted))?;
+    (first.at.map_or(0, |at| at + 1)..subject.arguments.len()).take(TRIES).find_map(|count| {
+        let (arguments, rest) = subject.arguments.split_at_checked(count)?;
+        let shorter = Subject { arguments, program: subject.program.clone(), ..*subject };
+        let (rule, _) = rules.covering(&shorter).next()?;
+        let next = rest.first()?.text().map_or("the next word".into(), quoted);
+        Some(format!("the allow rule {} ends before {next}", quoted(&rule.text)))
+    })
 }
 
 /// `cd` and its like.

@@ -6,6 +6,7 @@ mod arguments;
 mod conditions;
 mod cover;
 mod guesses;
+mod itself;
 mod part;
 
 use std::borrow::Cow;

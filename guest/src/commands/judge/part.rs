@@ -1,7 +1,7 @@
 //! Judging one part: its rules, its program, its paths and its redirections.
 
 use super::arguments::Arguments;
-use super::{cover, known};
+use super::{cover, itself, known};
 use crate::commands::paths::{Visit, is_file, is_stream};
 use crate::commands::pattern::{Certainty, Program, Subject};
 use crate::commands::programs::{Access, Preset, Presets, is_inert};
@@ -38,6 +38,7 @@ pub fn judge<'a>(
         (Kind::Program, Some(subject)) => {
             let cover = cover::program(rules, step, subject, visit);
             Arguments { step, subject, cover }.judge(visit);
+            itself::judge(step, subject, visit);
         }
         (Kind::Move(directories), _) => {
             cover::builtin(rules, subject.as_ref(), &mut visit.findings);

@@ -104,8 +104,7 @@ impl<'a> Visit<'a, '_, '_> {
                 recursive,
             });
         }
-        // An argument that only looks like a secret's name, such as `user.key`, gives nothing away.
-        if access != Use::List && (access != Use::Named || exists) && self.paths.is_secret(place) {
+        if access != Use::List && self.paths.is_secret(place) {
             self.findings.ask(|| format!("{} is a secret", self.paths.shown(&place.path)));
         }
         let is_covered = touch.spelled_out && place.links.is_empty();
@@ -136,6 +135,10 @@ impl<'a> Visit<'a, '_, '_> {
 
     pub fn is_in_project(&self, path: &str) -> bool {
         self.paths.is_in_project(path)
+    }
+
+    pub fn is_writable(&self, path: &str) -> bool {
+        self.paths.is_writable(path)
     }
 
     pub fn is_temp(&self, place: &Place<'_>) -> bool {

@@ -8,7 +8,7 @@ use crate::places;
 use crate::wit::queries::FileKind;
 
 impl<'a> Visit<'a, '_, '_> {
-    /// Judges everything below a folder that is copied or moved.
+    /// Judges everything below a folder that is copied, moved, compared or packed.
     pub fn touch_below(&mut self, top: &Target<'a>, access: Use) {
         for (_, place) in self.below(top) {
             if self.paths.is_secret(&place) {
@@ -74,7 +74,7 @@ impl<'a> Visit<'a, '_, '_> {
             if let Some((link, _)) = next.iter().find(|(_, it)| it.links.len() > top.1.links.len())
             {
                 self.findings
-                    .defer(|| format!("{} is a link in a folder that is copied", quoted(link)));
+                    .defer(|| format!("{} is a link in a folder that is read whole", quoted(link)));
             }
             all.extend(level.into_iter().filter(|_| depth > 0));
             let is_folder = |(_, it): &Target<'_>| {

@@ -21,6 +21,7 @@ pub struct Subject<'a> {
     pub work: &'a Work,
 }
 
+#[derive(Clone)]
 pub struct Program<'a> {
     pub text: &'a str,
     /// The absolute paths that certainly name it, where it is given as a path.

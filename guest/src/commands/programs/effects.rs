@@ -53,6 +53,10 @@ pub enum GapKind {
     Unknown,
     /// What runs cannot be seen, as with a shell that reads its script from a pipe.
     Opaque,
+    /// It prints a secret or writes a protected file, without naming it.
+    Guarded,
+    /// It changes what Holdshort enforces, which is the user's to do.
+    Denied,
 }
 
 /// A fact that the host must observe.
@@ -77,6 +81,8 @@ pub struct PathUse<'a> {
     pub access: Access,
     /// Everything below it is touched in the same way.
     pub recursive: bool,
+    /// Whether the files below it are shown or packed whole, where a search would show lines.
+    pub whole: Whole,
     /// Afterwards it may lead somewhere else: it is moved, removed, or may have become a link.
     pub replaces: bool,
     /// If `path` is a folder, then what is touched is its entry with this word's last name:
@@ -84,6 +90,15 @@ pub struct PathUse<'a> {
     pub entry_named_after: Option<Word<'a>>,
     /// It counts from the working tree's top, as in `git show HEAD:.env`.
     pub from_top: bool,
+}
+
+/// When every file below a folder is judged, as for a copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Whole {
+    Never,
+    /// Unless all such paths lie in the working tree: `git diff` then compares the files on disk.
+    OutsideGit,
+    Always,
 }
 
 /// What is done to a path.

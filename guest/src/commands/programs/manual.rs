@@ -3,6 +3,8 @@
 use super::table::{Command, Cover, Kind, Program, Slot, Value};
 use super::vocabulary::{Role, Standing, Takes};
 use super::{Preset, Presets};
+use crate::json;
+use crate::refusal::Refusal;
 
 const WIDTH: usize = 100;
 
@@ -22,14 +24,23 @@ pub fn overview() -> String {
     text
 }
 
-/// All that is known of one program, if it is described.
-pub fn manual(name: &str) -> Option<String> {
-    let program = Program::named(name)?;
+/// All that is known of one program.
+pub fn manual(name: &str) -> Result<String, Refusal> {
+    let found = Program::named(name).and_then(|it| Some((it, it.command()?)));
+    let (program, command) = found.ok_or_else(|| undescribed(name))?;
     let mut text = format!("{name}: {}\n", program.about.get());
     list(&mut text, "Alone, under read", program.info.get().split_ascii_whitespace());
     list(&mut text, "Inert variables", program.inert.get().split_ascii_whitespace());
-    section(&mut text, name, program.command()?);
-    Some(text)
+    section(&mut text, name, command);
+    Ok(text)
+}
+
+fn undescribed(name: &str) -> Refusal {
+    let fix = match json::nearest(name, Program::all().iter().map(|it| it.name.get())) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => "`holdshort programs` lists them".to_owned(),
+    };
+    Refusal::new(name, "not a described program", fix)
 }
 
 fn presets(command: &Command) -> Presets {
@@ -78,6 +89,9 @@ fn covering(cover: Cover, why: &str) -> String {
         Cover::Wrapper => "Needs no rule of its own".to_owned(),
         Cover::Outside if why.is_empty() => "No preset".to_owned(),
         Cover::Outside => format!("No preset: {why}"),
+        Cover::Launching => format!("Only a pattern that spells it: {why}"),
+        Cover::Asks => format!("Always asks: {why}"),
+        Cover::Denied => format!("Always denied: {why}"),
     }
 }
 

@@ -16,11 +16,12 @@ mod preset;
 mod reader;
 mod scripts;
 mod table;
+mod tasks;
 mod values;
 mod variables;
 mod vocabulary;
 
-pub use effects::{Access, Condition, Effects, Gap, GapKind, Inner, PathUse, Runs};
+pub use effects::{Access, Condition, Effects, Gap, GapKind, Inner, PathUse, Runs, Whole};
 pub use manual::{manual, overview};
 pub use preset::{Preset, Presets};
 pub use variables::is_inert;

@@ -1,64 +1,18 @@
-//! Roles whose words must have a certain shape: tasks, packages, and the names of git and GitHub.
+//! Roles whose words must have a certain shape: packages, and the names of git and GitHub.
 
 use super::files::own_pattern;
 use super::reader::Reader;
 use super::vocabulary::Role;
-use super::{Access, Condition, GapKind};
+use super::{Access, Condition, GapKind, Whole};
 use crate::commands::word::Word;
 
-/// A task's name must start or end with one of these.
-const CHECKING: &str = "build test tests lint check typecheck format fmt";
-/// It may hold none of these, as `build-and-deploy` and `reset:test` do.
-const CHANGING: &str = "add apply bump clean commit delete deploy destroy drop install live migrate \
-    prod production provision prune publish purge push release remove reset rm seed send setup ship \
-    sign staging sync tag uninstall upgrade upload wipe";
-
 impl<'a> Reader<'a, '_> {
-    pub fn task(&mut self, word: &Word<'a>, at: Option<usize>) {
-        match word.text() {
-            None => self.fault(GapKind::Unknown, at, "could be any task of"),
-            Some(text) if text.contains('=') => {
-                self.fault(GapKind::Launches, at, "sets a variable, which can name a program, for");
-            }
-            Some(text) if !is_checking_task(text) => self.fault(
-                GapKind::Unlisted,
-                at,
-                "does not say build, test, lint, check, typecheck or format, as a task of",
-            ),
-            Some(_) => {}
-        }
-    }
-
-    pub fn gradle_task(&mut self, word: &Word<'a>, at: Option<usize>) {
-        match word
-            .text()
-            .filter(|text| is_made_of(text, ":-_") && !text.starts_with('-'))
-            .and_then(|it| it.rsplit(':').next())
-        {
-            Some("clean" | "classes" | "jar" | "tasks" | "dependencies") => {}
-            Some(name) if name.starts_with("assemble") || name.starts_with("compile") => {}
-            Some(name) => self.task(&Word::Known(name.to_owned().into()), at),
-            None => self.task(word, at),
-        }
-    }
-
     pub fn name(&mut self, word: &Word<'a>, at: Option<usize>) {
         let is_name = |text: &str| {
             is_made_of(text, "-_.@/") && !text.contains("..") && !text.starts_with('/')
         };
         if !word.text().is_some_and(is_name) {
             self.fault(GapKind::Unlisted, at, "is not a plain name for");
-        }
-    }
-
-    /// Some runners paste these into a shell's script, and mise starts another task after `:::`.
-    pub fn task_argument(&mut self, word: &Word<'a>, at: Option<usize>) {
-        let is_plain = |text: &str| !text.starts_with(['-', ':']) && is_made_of(text, "-_./:@+,");
-        match word {
-            Word::Known(text) if !is_plain(text) => {
-                self.fault(GapKind::Unlisted, at, "is not a plain argument for a task of");
-            }
-            _ => self.touch_all(word, at, &[Access::Read, Access::Run, Access::Write]),
         }
     }
 
@@ -80,11 +34,10 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// Git may take the word for a path, and what follows a colon for a path in a commit.
-    pub fn revision(&mut self, word: Word<'a>, at: Option<usize>) {
-        let Some(text) = word.text() else {
-            self.touch(word, at, Access::Read).recursive = true;
-            return;
-        };
+    pub fn revision(&mut self, word: Word<'a>, at: Option<usize>, whole: Whole) {
+        let path = self.touch(word.clone(), at, Access::Read);
+        (path.recursive, path.whole) = (true, whole);
+        let Some(text) = word.text() else { return };
         let excludes = [":!", ":^", ":(exclude)"].iter().any(|magic| text.starts_with(magic));
         if text.starts_with(":(") && !excludes {
             return self.fault(
@@ -110,7 +63,6 @@ impl<'a> Reader<'a, '_> {
         if matches!(path, Word::Glob(_)) {
             self.touch(path, at, Access::Read);
         }
-        self.touch(word, at, Access::Read).recursive = true;
     }
 
     pub fn git_name(&mut self, role: Role, word: &Word<'a>, at: Option<usize>) {
@@ -166,25 +118,6 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-fn is_checking_task(name: &str) -> bool {
-    // Gradle's names are in camel case.
-    let mut spaced = String::new();
-    let mut after_lowercase = false;
-    for letter in name.chars() {
-        if after_lowercase && letter.is_ascii_uppercase() {
-            spaced.push(' ');
-        }
-        after_lowercase = letter.is_ascii_lowercase();
-        spaced.push(if letter.is_ascii_alphanumeric() { letter.to_ascii_lowercase() } else { ' ' });
-    }
-    let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
-    let words = || spaced.split_ascii_whitespace();
-    is_made_of(name, ":-_")
-        && !name.starts_with('-')
-        && words().next().into_iter().chain(words().next_back()).any(|word| is_in(CHECKING, word))
-        && !words().any(|word| is_in(CHANGING, word))
-}
-
-fn is_made_of(text: &str, marks: &str) -> bool {
+pub fn is_made_of(text: &str, marks: &str) -> bool {
     !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric() || marks.contains(it))
 }

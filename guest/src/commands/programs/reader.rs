@@ -75,6 +75,9 @@ impl<'a, 'w> Reader<'a, 'w> {
             } else if self.awaits_subcommand() && word.prefix().starts_with('+') {
                 // As in `cargo +nightly build`.
                 self.unlisted(at, "is not a known option of");
+            } else if self.awaits_subcommand() && self.may_be_a_value(word, at) {
+                // The subcommand may still come, as in `git --new-option VALUE config`.
+                self.unlisted(at, "is not a known subcommand of");
             } else if self.awaits_subcommand() && self.lacks_subcommand(word, at) {
                 return;
             } else if self.slots().last().is_some_and(|slot| slot.value.role.takes_the_rest()) {
@@ -119,6 +122,14 @@ impl<'a, 'w> Reader<'a, 'w> {
         self.operands.is_empty() && names.any(|name| !name.starts_with('-'))
     }
 
+    /// Whether the word follows an option that is not covered, and so may be its value.
+    fn may_be_a_value(&self, word: &Word<'a>, at: usize) -> bool {
+        let before = self.effects.gaps.last().and_then(|gap| gap.at).filter(|it| it + 1 == at);
+        self.slots().is_empty()
+            && word.text().is_some()
+            && before.and_then(|it| self.words.get(it)).is_some_and(Word::may_be_option)
+    }
+
     /// Whether a subcommand belongs at `at`, where there is none that is known.
     fn lacks_subcommand(&mut self, word: &Word<'a>, at: usize) -> bool {
         let names_paths = matches!(word, Word::Glob(glob) if glob.pattern.contains(['/', '.']) && !glob.pattern.contains('['));
@@ -160,11 +171,21 @@ impl<'a, 'w> Reader<'a, 'w> {
                 "" => format!("no preset covers `{}` in this form", reader.title()),
                 why => format!("no preset covers `{}`: {why}", reader.title()),
             }),
+            (Cover::Launching, why) => {
+                self.excluded(GapKind::Launches, self.entered.last().copied(), why.get())
+            }
+            (Cover::Asks, why) => self.excluded(GapKind::Guarded, None, why.get()),
+            (Cover::Denied, why) => self.excluded(GapKind::Denied, None, why.get()),
         }
         if let Some(role) = self.command.here {
             self.value(Value::from(role), Word::from("."), None);
         }
         self.effects.replaces_tree |= self.command.replaces_tree;
+    }
+
+    /// Notes a gap that reads "`COMMAND` `does`".
+    pub fn excluded(&mut self, kind: GapKind, at: Option<usize>, does: &str) {
+        self.gap(kind, at, |reader| format!("`{}` {does}", reader.title()));
     }
 
     /// The `whens` that apply. A later one overrides an earlier one.

@@ -48,6 +48,11 @@ pub enum Cover {
     /// It grants nothing.
     Wrapper,
     Outside,
+    /// It starts what cannot be seen, so only a pattern that spells the subcommand covers it.
+    Launching,
+    /// It prints a secret or writes a protected file, without naming it.
+    Asks,
+    Denied,
 }
 
 /// What changes about a command if one of these options is given.

@@ -3,7 +3,7 @@
 use super::reader::Reader;
 use super::table::Value;
 use super::vocabulary::Role;
-use super::{Access, GapKind, PathUse, scripts};
+use super::{Access, GapKind, PathUse, Whole, scripts};
 use crate::commands::word::{Source, Word};
 
 impl<'a> Reader<'a, '_> {
@@ -23,6 +23,10 @@ impl<'a> Reader<'a, '_> {
             Role::ListTree => self.touch(word, at, Access::List).recursive = true,
             Role::Read => drop(self.touch(word, at, Access::Read)),
             Role::ReadTree => self.touch(word, at, Access::Read).recursive = true,
+            Role::ReadAll => {
+                let path = self.touch(word, at, Access::Read);
+                (path.recursive, path.whole) = (true, Whole::Always);
+            }
             Role::Name => self.name(&word, at),
             Role::Object | Role::Archive | Role::AwkInput => self.input(value.role, word, at),
             Role::Request => self.request(&word, at),
@@ -63,7 +67,15 @@ impl<'a> Reader<'a, '_> {
             Role::GradleTask => self.gradle_task(&word, at),
             Role::TaskArgument => self.task_argument(&word, at),
             Role::GoPackage => self.go_package(&word, at),
-            Role::Revision => self.revision(word, at),
+            Role::Revision => self.revision(word, at, Whole::Never),
+            Role::Compared => self.revision(word, at, Whole::OutsideGit),
+            Role::Setting => {
+                self.excluded(
+                    GapKind::Guarded,
+                    at,
+                    "writes git's configuration, which is protected",
+                );
+            }
             Role::GitFormat => self.git_format(&word, at),
             Role::Branch | Role::CheckedOut | Role::BranchNotPath | Role::Remote => {
                 self.git_name(value.role, &word, at)
@@ -96,6 +108,7 @@ impl<'a> Reader<'a, '_> {
             at,
             access,
             recursive,
+            whole: Whole::Never,
             replaces: false,
             entry_named_after: None,
             from_top: false,

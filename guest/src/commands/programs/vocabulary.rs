@@ -35,7 +35,10 @@ named! {
         List = "list",
         ListTree = "list-tree",
         Read = "read",
+        /// A folder that is searched.
         ReadTree = "read-tree",
+        /// A folder whose files are shown or packed whole, so that each is judged.
+        ReadAll = "read-all",
         /// A file that is read, unless it is `@FILE`, which holds more options.
         Object = "object",
         /// A file that is read, unless it is `HOST:FILE`.
@@ -70,7 +73,7 @@ named! {
         Yq = "yq",
         /// A file that is read, unless it is gawk's `/inet/…`.
         AwkInput = "awk-input",
-        /// The name of a task, which must say build, test, lint or the like.
+        /// The name of a task, which must say build, test, lint or the like, and nothing else.
         Task = "task",
         /// The same, after the path of a Gradle project, or one of Gradle's usual tasks.
         GradleTask = "gradle-task",
@@ -80,6 +83,10 @@ named! {
         GoPackage = "go-package",
         /// A git revision, `REVISION:PATH` or pathspec whose content may be shown.
         Revision = "revision",
+        /// The same for `git diff`, which outside a working tree compares files on disk.
+        Compared = "compared",
+        /// A word that makes `git config` write.
+        Setting = "setting",
         /// The plain name of a branch or commit.
         Branch = "branch",
         /// The same, and the working tree is changed to it.

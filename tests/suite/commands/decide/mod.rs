@@ -1,6 +1,7 @@
 //! `holdshort decide`, on real files under a scratch HOME.
 
 mod command_line;
+mod itself;
 mod limits;
 mod paths;
 mod patterns;

@@ -52,7 +52,9 @@ fn secrets_are_asked_about_under_any_name() {
         "allow cat .env.example tool/.env/lib.py id_rsa.pub
          allow ls -l .env
          allow cat src/*.pem
-         allow mytool user.key --name=.env.production
+         ask mytool missing.key
+         ask mytool --name=.env.production
+         ask unknowntool ~/.aws/missing
          ask cat .ENV
          ask cat plain
          ask cat config/real
@@ -179,4 +181,66 @@ fn the_rules_add_paths() {
          defer touch ../library/new
          ask touch ../lib/.envrc",
     );
+}
+
+#[test]
+fn a_folder_that_is_shown_whole_is_judged_file_by_file() {
+    let machine = Machine::new();
+    machine.0.write("me/app/config/deep/.env", "").write("temp/kit/id_rsa", "");
+    machine.link("me/app/linked/hosts", "../../elsewhere/diary.txt");
+    machine.expect(
+        &json!({"presets": ["read"], "allow": ["tar *"]}),
+        "allow git diff --no-index src sub
+         allow git diff -- src config
+         allow git diff main..topic @/me/app/config
+         allow diff src sub
+         allow tar -cf - src
+         ask git diff --no-index src config
+         ask git diff src config --no-index
+         ask git diff @/temp/old config
+         ask git diff ../../temp/ol* config
+         ask cd @/temp && git diff old kit
+         ask diff -rN --no-dereference src config
+         ask diff --from-file=config src
+         ask tar -cf - config
+         defer diff src linked",
+    );
+}
+
+#[test]
+fn a_wildcard_covers_no_secret_or_protected_file_that_a_subcommand_implies() {
+    Machine::new().expect(
+        &json!({"presets": ["read"], "allow": ["{git,gh,npm,kubectl} *"]}),
+        "allow git config alias.x
+         allow git config get alias.x
+         allow git config --list
+         allow kubectl config current-context
+         ask git config core.pager sh
+         ask git config --global alias.x '!sh'
+         ask git config core.hooksPath --get
+         ask git config set alias.x y
+         ask git config --comment get alias.x y
+         ask git config --unse alias.x
+         ask git config edit
+         ask git --attr-source HEAD config alias.x y
+         ask git credential fill
+         ask git credential-store get
+         ask gh auth token
+         ask gh auth status -at
+         ask gh alias set x '!sh'
+         ask npm config set script-shell x
+         ask kubectl config view --raw
+         defer git --attr-source HEAD -c core.pager=sh log
+         defer git hook run pre-commit
+         defer git init --template=sub",
+    );
+}
+
+#[test]
+fn a_report_lists_a_path_once() {
+    for report in
+        Machine::new().reports(&all_presets(), &["cargo test", "cat notes.txt ./notes.txt"], |_| {})
+    {
+        assert_eq!(report["parts"][0]["paths"].as_array().unwrap().len(), 1, "{report}");
+    }
 }

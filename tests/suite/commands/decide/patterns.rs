@@ -105,3 +105,18 @@ fn a_suggested_rule_allows_its_part() {
     let report = machine.reports(&json!({}), &["mytool $ANY"], |_| {}).remove(0);
     assert_eq!(report["parts"][0]["suggestion"], json!(null));
 }
+
+#[test]
+fn a_reason_names_the_word_at_fault() {
+    let rules = json!({"presets": ["build"], "allow": ["make docs"]});
+    let cases = [
+        ("make docs -f x", "the allow rule `make docs` ends before `-f`"),
+        ("make other", "`other` does not say build"),
+        ("npm run build:release", "`build:release` also says `release`"),
+    ];
+    for (report, (_, reason)) in
+        Machine::new().reports(&rules, &cases.map(|it| it.0), |_| {}).iter().zip(cases)
+    {
+        assert!(report["reason"].as_str().unwrap().contains(reason), "{report}");
+    }
+}

@@ -55,3 +55,10 @@ fn the_manual_shows_each_program() {
         assert!(sort.contains(text), "{text} is not in {sort}");
     }
 }
+
+#[test]
+fn the_manual_suggests_a_name_in_plain_text() {
+    let ran = Project::new().scratch.run(&["programs", "gti"]);
+    let expected = "error: gti: not a described program\n  help: did you mean `git`?\n";
+    assert_eq!((ran.status, ran.stderr.as_str()), (2, expected));
+}

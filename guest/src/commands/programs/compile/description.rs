@@ -10,7 +10,14 @@ use super::vocabulary::{Count, Role, Standing, Syntax};
 
 const FILE_KEYS: &str = "names about info inert sets commands covered not-covered";
 const COMMAND_KEYS: &str = "syntax operands implied here replaces-tree hands-on node-tool use when";
-const COVER_KEYS: &str = "preset wrapper outside";
+const COVER_KEYS: &str = "preset wrapper outside launching asks denied";
+/// The keys whose value says why no preset covers a command, each with the source of its `Cover`.
+const EXCLUSIONS: [(&str, &str); 4] = [
+    ("outside", "Cover::Outside"),
+    ("launching", "Cover::Launching"),
+    ("asks", "Cover::Asks"),
+    ("denied", "Cover::Denied"),
+];
 const OPTION_KEYS: &str = "options uncovered launches";
 const WHEN_KEYS: &str = "any bare operands recursive implied skip-first";
 
@@ -97,7 +104,7 @@ fn command(table: &DeValue<'_>) -> Checked<Command> {
     let whens = whens.transpose()?.into_iter().flatten().map(|table| when(table.get_ref()));
     Ok(Command {
         cover: cover(table)?,
-        outside: text(table, "outside")?.unwrap_or_default().to_owned(),
+        outside: why_excluded(table)?,
         syntax: text(table, "syntax")?.map(syntax).transpose()?,
         flags: flags(table)?,
         uses: words(table, "use")?.into_iter().map(str::to_owned).collect(),
@@ -121,7 +128,7 @@ fn when(table: &DeValue<'_>) -> Checked<When> {
     Ok(When {
         any,
         cover: cover(table)?,
-        outside: text(table, "outside")?.unwrap_or_default().to_owned(),
+        outside: why_excluded(table)?,
         operands: text(table, "operands")?.map(notation::operands).transpose()?,
         recursive: switch(table, "recursive")?,
         implied: switch(table, "implied")?,
@@ -130,19 +137,29 @@ fn when(table: &DeValue<'_>) -> Checked<When> {
 }
 
 fn cover(table: &DeValue<'_>) -> Checked<Option<String>> {
-    let cover = match (text(table, "preset")?, switch(table, "wrapper")?, text(table, "outside")?) {
-        (None, false, None) => return Ok(None),
-        (None, true, None) => "Cover::Wrapper",
-        (None, false, Some(_)) => "Cover::Outside",
-        (Some("read"), false, None) => "Cover::By(Preset::Read)",
-        (Some("build"), false, None) => "Cover::By(Preset::Build)",
-        (Some("edit"), false, None) => "Cover::By(Preset::Edit)",
-        (Some("commit"), false, None) => "Cover::By(Preset::Commit)",
-        (Some("github"), false, None) => "Cover::By(Preset::Github)",
-        (Some(name), false, None) => return Err(format!("`{name}` is not a preset")),
-        _ => return Err("only one of `preset`, `wrapper` and `outside` may be given".to_owned()),
+    if COVER_KEYS.split(' ').filter(|key| table.get(*key).is_some()).count() > 1 {
+        return Err(format!("only one of these keys may be given: {COVER_KEYS}"));
+    }
+    let cover = match text(table, "preset")? {
+        Some("read") => Some("Cover::By(Preset::Read)"),
+        Some("build") => Some("Cover::By(Preset::Build)"),
+        Some("edit") => Some("Cover::By(Preset::Edit)"),
+        Some("commit") => Some("Cover::By(Preset::Commit)"),
+        Some("github") => Some("Cover::By(Preset::Github)"),
+        Some(name) => return Err(format!("`{name}` is not a preset")),
+        None if switch(table, "wrapper")? => Some("Cover::Wrapper"),
+        None => exclusion(table).map(|(_, cover)| cover),
     };
-    Ok(Some(cover.to_owned()))
+    Ok(cover.map(str::to_owned))
+}
+
+fn exclusion(table: &DeValue<'_>) -> Option<(&'static str, &'static str)> {
+    EXCLUSIONS.into_iter().find(|(key, _)| table.get(*key).is_some())
+}
+
+fn why_excluded(table: &DeValue<'_>) -> Checked<String> {
+    let why = exclusion(table).map(|(key, _)| text(table, key)).transpose()?;
+    Ok(why.flatten().unwrap_or_default().to_owned())
 }
 
 fn flags(table: &DeValue<'_>) -> Checked<Vec<Flag>> {
