@@ -13,6 +13,8 @@ use crate::race::{Runner, find, median, race};
 const STRING: &str = "git status --short && grep -rn main src | head -20";
 /// Commands are timed in groups of like length, since one alone would measure the pipe.
 const GROUP: usize = 200;
+/// The recorded commands name this as their user's home folder, and `app` in it as their project.
+const RECORDED_HOME: &str = "/home/me";
 /// Each peer, and the arguments before a string. Exit 0 with these words in the output is an allow.
 const PEERS: [(&str, &[&str], &str); 2] =
     [("safe-chains", &[], ""), ("rippy", &["inspect", "--json"], "\"decision\": \"allow\"")];
@@ -30,8 +32,9 @@ fn rules(patterns: usize) -> String {
 
 pub fn measure(binary: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    let project = scratch.path();
-    fs::create_dir(project.join("src"))?;
+    let home = &scratch.path().canonicalize()?.join("me");
+    let project = &home.join("app");
+    fs::create_dir_all(project.join("src"))?;
     ensure!(Command::new("git").args(["init", "-q"]).current_dir(project).status()?.success());
     for patterns in [0, 50, 5_000] {
         fs::write(project.join(format!("{patterns}.json")), rules(patterns))?;
@@ -47,9 +50,10 @@ pub fn measure(binary: &Path) -> Result<()> {
         decide("decide, 50 patterns", "50.json"),
         decide("decide, 5,000 patterns", "5000.json"),
     ];
-    race("One shell string under all presets, whole process", 300, own.into_iter().chain(peers))?;
+    let runners = own.into_iter().chain(peers).map(|it| Some(it?.with(|it| _ = at_home(it, home))));
+    race("One shell string under all presets, whole process", 300, runners)?;
     match std::env::var_os("RECORDED_COMMANDS").map(PathBuf::from).filter(|it| it.is_file()) {
-        Some(path) => recorded(binary, project, &path),
+        Some(path) => recorded(binary, home, &path),
         None => {
             println!("(RECORDED_COMMANDS names no file of commands)");
             Ok(())
@@ -57,23 +61,30 @@ pub fn measure(binary: &Path) -> Result<()> {
     }
 }
 
-/// The commands are only ever judged.
-fn recorded(binary: &Path, project: &Path, path: &Path) -> Result<()> {
+/// Starts a judge in the scratch project, where none of the user's settings reach it.
+fn at_home<'c>(judge: &'c mut Command, home: &Path) -> &'c mut Command {
+    judge.current_dir(home.join("app")).env_clear().env("HOME", home).env("PATH", "/usr/bin:/bin")
+}
+
+/// The commands are only ever judged. Every judge gets them with the scratch home in place of theirs.
+fn recorded(binary: &Path, home: &Path, path: &Path) -> Result<()> {
+    let (lines_file, spelled_home) = (home.join("lines"), home.to_str().context("not UTF-8")?);
     let command = |line: &str| {
         let line: Value = serde_json::from_str(line)?;
-        Ok(line.get("command").and_then(Value::as_str).context("no command")?.to_owned())
+        let command = line.get("command").and_then(Value::as_str).context("no command")?;
+        Ok(command.replace(RECORDED_HOME, spelled_home))
     };
     let mut commands =
         fs::read_to_string(path)?.lines().map(command).collect::<Result<Vec<_>>>()?;
     let batch = |commands: &[String]| {
         let lines = commands.iter().map(|it| format!("{}\n", json!({"command": it})));
-        fs::write(project.join("lines"), String::from_iter(lines))?;
+        fs::write(&lines_file, String::from_iter(lines))?;
         let mut decide = Command::new(binary);
-        decide.args(["decide", "--batch", "--rules", "0.json"]).current_dir(project);
+        at_home(&mut decide, home).args(["decide", "--batch", "--rules", "0.json"]);
         let (mut times, mut allowed) = (Vec::new(), 0);
         for _ in 0..7 {
             let started = Instant::now();
-            let output = decide.stdin(File::open(project.join("lines"))?).output()?;
+            let output = decide.stdin(File::open(&lines_file)?).output()?;
             times.push(started.elapsed());
             let answers = String::from_utf8(output.stdout)?;
             ensure!(answers.lines().count() == commands.len(), "an answer is missing");
@@ -102,12 +113,8 @@ fn recorded(binary: &Path, project: &Path, path: &Path) -> Result<()> {
         let Some(program) = find(peer.as_ref()) else { continue };
         let is_allowed = |string: &&String| {
             let mut judge = Command::new(&program);
-            let output = judge
-                .args(arguments)
-                .arg(string)
-                .current_dir(project)
-                .stdin(Stdio::null())
-                .output();
+            let output =
+                at_home(&mut judge, home).args(arguments).arg(string).stdin(Stdio::null()).output();
             output.is_ok_and(|it| {
                 it.status.success() && String::from_utf8_lossy(&it.stdout).contains(proof)
             })
