@@ -68,14 +68,14 @@ pub fn holds(folder: &str, path: &str) -> bool {
 /// The nearest folder, from the real path `folder` up, that holds a `.git`.
 pub fn working_tree_top<'a>(queries: &Queries<'_>, folder: &'a str) -> Fact<Option<&'a str>> {
     let folders = std::iter::successors(Some(folder), |it| parent(it));
-    // Collected first, so that one round asks about them all.
-    let looks: Vec<_> = folders.map(|it| (it, queries.resolve(&join(it, ".git")))).collect();
-    for (folder, git) in looks {
-        if git?.kind != FileKind::Missing {
-            return Ok(Some(folder));
-        }
+    let mut looks = folders.map(|it| (it, queries.resolve(&join(it, ".git"))));
+    let found = looks.find(|(_, git)| !git.is_ok_and(|it| it.kind == FileKind::Missing));
+    let top = found.map(|(folder, git)| git.map(|_| folder)).transpose();
+    if top.is_err() {
+        // So that one round asks about them all.
+        looks.for_each(drop);
     }
-    Ok(None)
+    top
 }
 
 /// The user's home folder as the environment spells it. Nothing unless it is absolute.

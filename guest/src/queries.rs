@@ -3,7 +3,8 @@
 //! Ask for everything that you can before you give up on the first `Pending`: each round costs a call.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::wit::queries::{Answer, BoundedPath, ListedName, Observation, Query, Resolution};
 use crate::wit::types::{Document, ReadFailure};
@@ -30,7 +31,7 @@ enum Sort {
 }
 
 pub struct Queries<'a> {
-    answers: HashMap<(Sort, &'a str), usize>,
+    answers: FxHashMap<(Sort, &'a str), usize>,
     observations: &'a [Observation],
     wanted: RefCell<Vec<(Sort, String)>>,
     misses: Cell<usize>,
@@ -91,7 +92,7 @@ impl<'a> Queries<'a> {
     /// Each pending query once, in the order asked.
     pub fn wanted(&self) -> Vec<Query> {
         let wanted = self.wanted.borrow();
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         let query = |(sort, path): &(Sort, String)| match (*sort, path.clone()) {
             (Sort::Variable, name) => Query::Variable(name),
             (Sort::Read(limit), path) => Query::Read(BoundedPath { path, limit }),
@@ -124,7 +125,8 @@ impl<'a> Queries<'a> {
 
 /// Whether a path is absolute, with no empty name, `.` or `..`.
 fn is_plain(path: &str) -> bool {
+    let is_name = |name: &[u8]| !matches!(name, [] | [b'.'] | [b'.', b'.']);
     crate::places::below_root(path).is_some_and(|names| {
-        names.is_empty() || names.split('/').all(|name| !matches!(name, "" | "." | ".."))
+        names.is_empty() || names.as_bytes().split(|byte| *byte == b'/').all(is_name)
     })
 }

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use super::judge::{Arena, Judge};
 use super::rules::{Rules, Sources};
 use super::setting::{Setting, Stop};
-use super::{programs, report};
+use super::{ahead, programs, report};
 use crate::json::{self, Limits};
+use crate::places;
 use crate::queries::Queries;
 use crate::refusal::Refusal;
 use crate::wit::commands::{
@@ -53,14 +54,21 @@ fn verdicts<'a>(
     let setting =
         Setting::observe(queries, facts.platform, &facts.directory, facts.project.as_deref());
     Sources::ask_early(queries, facts.platform, &facts.rules);
+    let is_many = facts.inputs.len() >= MANY_STRINGS;
+    if is_many {
+        let _ = places::config_folder(queries, facts.platform);
+        let _ = places::state_folder(queries, facts.platform);
+        let _ = queries.variable("TMPDIR");
+    }
     let setting = setting?;
     let sources = Sources::find(queries, &setting, &facts.rules)?;
     let none = Rules::default();
     let scout = Judge::new(queries, &setting, &sources, &none);
-    if facts.inputs.len() >= MANY_STRINGS {
-        queries.settled(|| scout.ask_ahead()).ok_or(Stop::Pending)?;
-    }
     let strings = Vec::from_iter(facts.inputs.iter().map(string));
+    if is_many && queries.settled(|| scout.ask_ahead()).is_none() {
+        strings.iter().flatten().for_each(|it| ahead::ask_for_paths(queries, &setting, it));
+        return Err(Stop::Pending);
+    }
     // Most facts are wanted under any rules. Getting them first spares reading large rules each round.
     let bytes: usize = strings.iter().flatten().map(|it| 64 + it.text.len()).sum();
     if sources.bytes() > LARGE_RULES * bytes {

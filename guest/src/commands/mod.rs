@@ -3,6 +3,7 @@
 //! `shell` reads a string into parts, and `programs` says what each part's program does. `judge`
 //! holds those against the `rules` and the `paths`, and `report` tells what it found.
 
+mod ahead;
 mod decide;
 pub mod judge;
 mod paths;

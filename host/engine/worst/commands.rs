@@ -76,6 +76,7 @@ fn worst_strings_and_rules_fit() {
         ("the most paths", json!({}), filled("cat", |it| format!(" {it:x}"))),
         ("the most moves", json!({}), filled("", |it| format!("rm {it:x}|")) + ":"),
         ("the deepest wrappers", json!({}), filled(&"nice ".repeat(31), |_| "a ".into())),
+        ("the most Holdshorts", json!({}), filled("a", |_| " holdshort".into())),
         ("an endless copy", json!({}), "cp -r a b".into()),
         ("an endless glob", json!({}), "cat **/**/**/a".into()),
         ("most parts, most patterns", costly("* x"), filled("", |_| "a;".into())),

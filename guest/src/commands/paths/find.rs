@@ -98,10 +98,11 @@ impl<'a> Visit<'a, '_, '_> {
 
     /// Every path that a glob could name, with the folders that it looks into judged as listed.
     pub fn matches(&mut self, directory: Option<&str>, glob: &str) -> Vec<Found<'a>> {
-        let (start, rest) = match places::below_root(glob) {
-            Some(rest) => (glob.strip_suffix(rest).unwrap_or_default(), rest),
-            None => (".", glob),
-        };
+        // The plain folders that it starts with are found at once, which saves a round for each.
+        let plain = glob.split(['*', '?', '[', '\\']).next().unwrap_or_default();
+        let (start, rest) = glob.split_at(plain.rfind('/').map_or(0, |at| at + 1));
+        let is_root = places::below_root(start) == Some("");
+        let start = start.strip_suffix('/').filter(|_| !is_root).unwrap_or(start);
         let mut found = Vec::from_iter(self.find(directory, start));
         let mut names = rest.split('/').filter(|name| !name.is_empty()).peekable();
         while let Some(name) = names.next().filter(|_| !found.is_empty()) {

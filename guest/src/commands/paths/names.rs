@@ -67,8 +67,8 @@ pub fn fold(path: &str) -> Cow<'_, str> {
 
 /// A credential store counts at any depth. A folder can be called `.env` too, as a Python environment often is.
 pub fn is_secret(path: &str, is_folder: bool) -> bool {
-    let name = path.rsplit('/').next().unwrap_or_default();
-    let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending);
+    let name = after_last(b'/', path).unwrap_or(path);
+    let ending = after_last(b'.', name).unwrap_or_default();
     let is_env =
         (name == ".env" || name.starts_with(".env.")) && !EXAMPLE_ENDINGS.contains(&ending);
     let is_key = KEY_ENDINGS.contains(&ending)
@@ -103,6 +103,11 @@ fn is_open_to_its_agent(below: &str) -> bool {
         || AGENT_NOTES.iter().any(|notes| leads(notes, below))
 }
 
+/// As `rsplit_once`, whose search is slow to start for text this short.
+fn after_last(mark: u8, text: &str) -> Option<&str> {
+    text.get(text.bytes().rposition(|byte| byte == mark)? + 1..)
+}
+
 /// The path from each of its names on.
 fn tails(path: &str) -> impl Iterator<Item = &str> {
     let starts = path.bytes().enumerate().filter(|(_, byte)| *byte == b'/');
@@ -114,11 +119,13 @@ fn leads(names: &str, path: &str) -> bool {
 }
 
 /// What follows `names` in `path`, if it starts with them.
+#[inline]
 fn after<'a>(names: &str, path: &'a str) -> Option<&'a str> {
     // The second byte tells most names apart, since the first is a dot or a slash.
-    if names.as_bytes().get(1) != path.as_bytes().get(1) {
-        return None;
-    }
+    (names.as_bytes().get(1) == path.as_bytes().get(1)).then(|| after_each(names, path))?
+}
+
+fn after_each<'a>(names: &str, path: &'a str) -> Option<&'a str> {
     let mut rest = path;
     for expected in names.split('/') {
         let (name, later) = rest.split_once('/').unwrap_or((rest, ""));

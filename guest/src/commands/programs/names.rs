@@ -58,10 +58,9 @@ impl<'a> Reader<'a, '_> {
             let path = own_pattern(if path.is_empty() { "." } else { path });
             self.touch(path, at, Access::Read).from_top = from_top;
         }
-        // In a pathspec `**` is no wider than `*`.
-        let path = own_pattern(&text.replace("**", "*"));
-        if matches!(path, Word::Glob(_)) {
-            self.touch(path, at, Access::Read);
+        if let Word::Glob(glob) = own_pattern(text) {
+            // In a pathspec `**` is no wider than `*`.
+            self.touch(own_pattern(&glob.pattern.replace("**", "*")), at, Access::Read);
         }
     }
 

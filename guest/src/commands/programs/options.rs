@@ -117,7 +117,7 @@ impl<'a> Reader<'a, '_> {
     /// The `whens` that an option switches on.
     pub fn switches(&self, name: &str) -> u8 {
         let whens = self.command.whens.get().iter().enumerate();
-        let named = whens.filter(|(_, when)| when.any.get().split(' ').any(|it| it == name));
+        let named = whens.filter(|(_, when)| when.any.holds(b' ', name));
         named.fold(0, |bits, (index, _)| bits | 1 << index)
     }
 

@@ -3,6 +3,7 @@
 //! They are copied into memory at every start, so rows hold small offsets in place of pointers.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use super::Preset;
 use super::vocabulary::{Count, Role, Standing, Syntax, Takes};
@@ -101,7 +102,11 @@ impl Program {
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
-        PROGRAMS.get(PROGRAMS.binary_search_by(|program| program.name.get().cmp(name)).ok()?)
+        PROGRAMS.get(
+            PROGRAMS
+                .binary_search_by(|program| program.name.bytes().iter().cmp(name.as_bytes()))
+                .ok()?,
+        )
     }
 
     pub fn command(&self) -> Option<&'static Command> {
@@ -111,14 +116,20 @@ impl Program {
 
 impl Command {
     pub fn subcommand(&self, name: &str) -> Option<&'static Self> {
-        let is_named = |command: &&Self| command.names.get().split('|').any(|it| it == name);
+        let is_named = |command: &&Self| command.names.holds(b'|', name);
         self.subcommands.get().iter().find(is_named)
     }
 
     pub fn option(&self, name: &str) -> Option<(&'static str, &'static Kind)> {
         self.sets.get().iter().find_map(|set| {
             let flags = set.get();
-            flags.get(flags.binary_search_by(|flag| flag.name.get().cmp(name)).ok()?)?.entry()
+            flags
+                .get(
+                    flags
+                        .binary_search_by(|flag| flag.name.bytes().iter().cmp(name.as_bytes()))
+                        .ok()?,
+                )?
+                .entry()
         })
     }
 
@@ -155,8 +166,21 @@ impl Text {
     }
 
     pub fn get(self) -> &'static str {
+        TEXT.get(self.range()).unwrap_or_default()
+    }
+
+    /// Whether `item` is one of the items between its separators.
+    pub fn holds(self, separator: u8, item: &str) -> bool {
+        self.bytes().split(|byte| *byte == separator).any(|it| it == item.as_bytes())
+    }
+
+    fn bytes(self) -> &'static [u8] {
+        TEXT.as_bytes().get(self.range()).unwrap_or_default()
+    }
+
+    fn range(self) -> Range<usize> {
         let start = usize::from(self.1 >> 12) << 16 | usize::from(self.0);
-        TEXT.get(start..start + usize::from(self.1 & 0xfff)).unwrap_or_default()
+        start..start + usize::from(self.1 & 0xfff)
     }
 }
 

@@ -121,3 +121,14 @@ fn the_library_decides_singly_and_in_a_batch() {
     let error = CommandRules::from_bytes(b"{}").decide("ls", &project).unwrap_err();
     assert!(error.to_string().contains("missing key"), "{error}");
 }
+
+#[test]
+fn a_large_batch_reports_what_each_string_does_alone() {
+    let (machine, rules) = (Machine::new(), super::all_presets());
+    let strings =
+        ["cd sub && cat b.txt ../.env", "git -C out log x", "cat \"inner/a.rs\" ./src/*", "ls é"];
+    let together = machine.reports(&rules, &strings.repeat(8), |_| {});
+    for (string, report) in strings.into_iter().zip(together) {
+        assert_eq!(machine.reports(&rules, &[string], |_| {}), [report]);
+    }
+}
