@@ -43,10 +43,13 @@ pub fn ask_for_paths(queries: &Queries<'_>, setting: &Setting<'_>, string: &Comm
 fn as_path(word: &[u8]) -> Option<&str> {
     let word = match word {
         [b'"', inside @ .., b'"'] => inside,
-        [] | [b'-' | b'0'..=b'9', ..] => return None,
+        // Go's packages below a folder.
+        [folder @ .., b'.', b'.', b'.'] => folder,
+        [] | [b'-', ..] => return None,
         bare => bare,
     };
-    let is_plain =
-        |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'/' | b'.' | b'-' | b'_');
+    let is_plain = |byte: &u8| {
+        byte.is_ascii_alphanumeric() || matches!(byte, b'/' | b'.' | b'-' | b'_' | b'@')
+    };
     str::from_utf8(word).ok().filter(|_| word.iter().all(is_plain))
 }
