@@ -35,7 +35,7 @@ dist:
     cargo rustc --locked --release --package holdshort --bin holdshort -- -C target-feature=+crt-static -C relocation-model=static
     install -D target/release/holdshort target/dist/holdshort
 
-# Measure against the peers on PATH; `bench/peers target/peers` fetches most of them
-bench: dist
+# Measure against the peers on PATH, in all sections or some; `bench/peers target/peers` fetches most peers
+bench *sections: dist
     cargo build --locked --release --package holdshort --package bench
-    PATH="$PATH:$PWD/target/peers/bin" RECORDED_COMMANDS="${RECORDED_COMMANDS:-../shared/upstream/agent-commands.jsonl}" target/release/bench target/release/holdshort target/dist/holdshort
+    PATH="$PATH:$PWD/target/peers/bin" RECORDED_COMMANDS="${RECORDED_COMMANDS:-../shared/upstream/agent-commands.jsonl}" target/release/bench target/release/holdshort target/dist/holdshort {{sections}}

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use serde_json::json;
 
-use crate::race::{Runner, find, race};
+use crate::race::{Runner, find_all, race};
 
 const CHECKS: usize = 20;
 const PROGRAM: &str = "/bin/true";
@@ -44,12 +44,12 @@ fn measure_with(binary: &Path, files: usize) -> Result<()> {
     };
     let filter = without_landlock()?;
     let unconfined = |runner: Runner| runner.with(|command| install(command, filter.clone()));
-    let bwrap = find("bwrap".as_ref()).map(|bwrap| {
+    let bwrap = find_all("bwrap".as_ref()).find(|it| has_overlays(it)).map(|bwrap| {
         let command = format!("{} {} {PROGRAM}", bwrap.display(), same_mounts(root, &sources));
         project("bwrap", &command, "unconfined")
     });
     if bwrap.is_none() {
-        println!("(bwrap is not installed)");
+        println!("(bwrap 0.10 or later is not installed)");
     }
     let runners = [
         project("unconfined", PROGRAM, "unconfined")?.map(unconfined),
@@ -76,7 +76,12 @@ fn write_project(top: &Path, sources: &[String], command: &str) -> Result<()> {
     Ok(())
 }
 
-/// But for the system's own secrets, which `bwrap` is spared. Its overlays need version 0.10.
+fn has_overlays(bwrap: &Path) -> bool {
+    let help = Command::new(bwrap).arg("--help").output();
+    help.is_ok_and(|it| String::from_utf8_lossy(&it.stdout).contains("--tmp-overlay"))
+}
+
+/// But for the system's own secrets, which `bwrap` is spared.
 fn same_mounts(root: &str, sources: &[String]) -> String {
     let (home, top) = (format!("{root}/home"), format!("{root}/bwrap"));
     let overlay = |path: String| format!("--overlay-src {path} --tmp-overlay {path}");
@@ -84,6 +89,8 @@ fn same_mounts(root: &str, sources: &[String]) -> String {
     let words = [
         "--unshare-user --unshare-pid --unshare-ipc --unshare-net --die-with-parent --new-session"
             .into(),
+        // Its own PID 1 outlives it with the output open, which can fail an unconfined check.
+        "--as-pid-1".into(),
         "--ro-bind / / --proc /proc --dev /dev --tmpfs /tmp --tmpfs /var/tmp --tmpfs /run".into(),
         format!(
             "--ro-bind {root} {root} --tmpfs {home}/.ssh --tmpfs {home}/.local/state/holdshort"

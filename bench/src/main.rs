@@ -1,6 +1,7 @@
 //! Measures Holdshort side by side with its peers. docs/performance.md gives the method.
 //!
-//! Usage: `bench BINARY STATIC_BINARY`. Peers are found on PATH, and left out if they are absent.
+//! Usage: `bench BINARY STATIC_BINARY [SECTION…]`, by default every section. Peers are found on
+//! PATH, and left out if they are absent.
 
 mod commands;
 #[cfg(target_os = "linux")]
@@ -10,20 +11,30 @@ mod plans;
 mod race;
 mod status;
 
-use std::path::{self, PathBuf};
+use std::path;
 
 use anyhow::{Result, bail};
 
+type Section<'a> = (&'a str, &'a dyn Fn() -> Result<()>);
+
 fn main() -> Result<()> {
-    let arguments: Vec<PathBuf> =
-        std::env::args_os().skip(1).map(path::absolute).collect::<Result<_, _>>()?;
-    let [binary, static_binary] = arguments.as_slice() else {
-        bail!("usage: bench BINARY STATIC_BINARY")
+    let arguments = Vec::from_iter(std::env::args_os().skip(1));
+    let [binary, static_binary, chosen @ ..] = arguments.as_slice() else {
+        bail!("usage: bench BINARY STATIC_BINARY [SECTION…]")
     };
-    commands::measure(binary)?;
-    decisions::measure(binary, static_binary)?;
-    #[cfg(target_os = "linux")]
-    confinement::measure(binary)?;
-    plans::measure(binary)?;
-    status::measure(binary)
+    let (binary, static_binary) = (&path::absolute(binary)?, &path::absolute(static_binary)?);
+    let sections: &[Section<'_>] = &[
+        ("commands", &|| commands::measure(binary)),
+        ("decisions", &|| decisions::measure(binary, static_binary)),
+        #[cfg(target_os = "linux")]
+        ("confinement", &|| confinement::measure(binary)),
+        ("plans", &|| plans::measure(binary)),
+        ("status", &|| status::measure(binary)),
+    ];
+    let names = Vec::from_iter(sections.iter().map(|(name, _)| *name));
+    if let Some(unknown) = chosen.iter().find(|it| !names.iter().any(|name| it == name)) {
+        bail!("{}: no such section; name any of {}", unknown.display(), names.join(", "));
+    }
+    let is_chosen = |name: &str| chosen.is_empty() || chosen.iter().any(|it| it == name);
+    sections.iter().filter(|(name, _)| is_chosen(name)).try_for_each(|(_, measure)| measure())
 }

@@ -47,9 +47,13 @@ impl Runner {
 }
 
 pub fn find(program: &Path) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?)
-        .map(|folder| folder.join(program))
-        .find(|path| path.is_file())
+    find_all(program).next()
+}
+
+/// In PATH's order.
+pub fn find_all(program: &Path) -> impl Iterator<Item = PathBuf> {
+    let folders = Vec::from_iter(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+    folders.into_iter().map(move |folder| folder.join(program)).filter(|path| path.is_file())
 }
 
 /// Prints each runner's median time, and its ratio to the first one's.
@@ -66,8 +70,9 @@ pub fn race(
             && String::from_utf8_lossy(&output.stdout).contains(runner.proof);
         ensure!(
             did_the_work,
-            "{} failed: {}",
+            "{} failed: {}{}",
             runner.label,
+            String::from_utf8_lossy(&output.stdout),
             String::from_utf8_lossy(&output.stderr)
         );
         runner.command.stdout(Stdio::null()).stderr(Stdio::null());
