@@ -14,7 +14,8 @@ use crate::report::Report;
 use crate::{checks, signals};
 
 const EDIT_HELP: &str = "\
-It edits .agentic/checks.json, and runs and trusts nothing. Exit 0, or 2 with the file untouched.
+It edits .agentic/checks.json, and runs and trusts nothing. A check runs in the folder where it was added.
+Exit 0, or 2 with the file untouched.
 
 Examples:
   holdshort checks add test -- cargo test

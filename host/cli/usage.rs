@@ -71,7 +71,13 @@ pub fn refuse(arguments: &[OsString], error: &clap::Error) -> u8 {
     let is_help =
         !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
     let is_edit = arguments.get(2).is_some_and(|it| it == "add" || it == "remove");
-    if !is_help && !is_edit && arguments.get(1).is_some_and(|command| command == "checks") {
+    // A program still gets the diagnostic that `checks` promises.
+    let is_typo = error.kind() == ErrorKind::InvalidSubcommand && io::stderr().is_terminal();
+    if !is_help
+        && !is_edit
+        && !is_typo
+        && arguments.get(1).is_some_and(|command| command == "checks")
+    {
         return print::report(&Report::diagnostic("invalid-input", &one_line(error)));
     }
     let (status, on_terminal) = match error.use_stderr() {

@@ -2,8 +2,10 @@
 
 use super::format::Format;
 use super::init::usual_excludes;
+use super::paths::ROOT;
 use super::policy::{self, Policy};
 use super::versions::version_command;
+use crate::places;
 use crate::queries::NoFact;
 use crate::refusal::Refusal;
 use crate::source::draft::{Draft, or_new, string, unchanged};
@@ -11,29 +13,42 @@ use crate::source::kind::Kind;
 use crate::state::project::{CHECKS, Project};
 use crate::steps::{Flow, Steps, needed};
 use crate::summary::command;
+use crate::variables::Letters;
 use crate::wit::authoring::{Edit, Source};
 use crate::wit::steps::{EditedFile, Order};
 use crate::wit::types::{Document, Output, ReadFailure};
 
 const LIST: &str = "checks";
 const NEXT: &str = "next: `holdshort trust`, and then `holdshort verify`\n";
+const SHELL_OPERATORS: [&str; 10] = ["&&", "||", "|", ";", "&", ">", ">>", "<", "2>", "2>&1"];
 
+/// The check runs where the user stands. At the top, one that has a `cwd` keeps it.
 pub fn add(steps: &mut Steps<'_>, id: &str, argv: &[String]) -> Flow<Output> {
-    edit(steps, |project, source, policy| {
+    refuse_assignment(argv)?;
+    let folder = &steps.session.folder;
+    let folder = steps.observe(|it| Ok(needed(folder, it.resolve(folder))?.path.clone()))?;
+    let output = edit(steps, |project, source, policy| {
+        let here = places::below(&project.top, &folder).filter(|it| !it.is_empty());
         let new = new_policy(project.checkout.is_some());
         let source = or_new(source, &new);
         let mut draft = Draft::new(&source, Kind::CheckPolicy, LIST);
         let checks = policy.as_ref().map_or(&[][..], |it| &it.checks);
-        let done = match checks.iter().enumerate().find(|(_, check)| check.id == id) {
-            Some((_, check)) if check.argv == argv => {
+        let old = checks.iter().enumerate().find(|(_, check)| check.id == id);
+        let cwd = here.or(old.map(|(_, check)| check.cwd.as_str())).unwrap_or(ROOT);
+        let done = match old {
+            Some((_, check)) if check.argv == argv && check.cwd == cwd => {
                 return Ok(unchanged(&source, &format!("{id} already runs that")));
             }
             Some((index, _)) => {
                 draft.set_json(index, "argv", &list(argv));
+                if let Some(here) = here {
+                    draft.set_or_add(index, "cwd", here, "argv");
+                }
                 "changed"
             }
             None => {
-                draft.append(&format!("{{\"id\": {}, \"argv\": {}}}", string(id), list(argv)));
+                let cwd = here.map(|it| format!(", \"cwd\": {}", string(it))).unwrap_or_default();
+                draft.append(&format!("{{\"id\": {}, \"argv\": {}{cwd}}}", string(id), list(argv)));
                 "added"
             }
         };
@@ -42,8 +57,29 @@ pub fn add(steps: &mut Steps<'_>, id: &str, argv: &[String]) -> Flow<Output> {
         if let Some(version) = version.filter(|it| !known.iter().any(|known| known == it)) {
             draft.append_to("versions", &list(&version));
         }
-        finish(draft, &format!("{done} {id}: {}", command(argv)))
-    })
+        let place = if cwd == ROOT { String::new() } else { format!(", in {cwd}") };
+        finish(draft, &format!("{done} {id}{place}: {}", command(argv)))
+    })?;
+    // Some programs do take one, as `find -exec` takes `;`.
+    let operator = argv.iter().find(|word| SHELL_OPERATORS.contains(&word.as_str()));
+    let warning = operator.map(|word| {
+        format!(
+            "warning: no shell is involved, so the program gets `{word}` as an argument; add a \
+             check for each command, or write `-- sh -c '…'`\n"
+        )
+    });
+    Ok(Output { err: warning.unwrap_or_default(), ..output })
+}
+
+fn refuse_assignment(argv: &[String]) -> Result<(), Refusal> {
+    match argv.first().and_then(|word| word.split_once('=')) {
+        Some((name, _)) if Letters::AnyCase.admit(name) => Err(Refusal::new(
+            format_args!("{name}=…"),
+            "it is no program, and no shell is involved",
+            format_args!("set {name} under \"env\" in {CHECKS}, and give only the command"),
+        )),
+        _ => Ok(()),
+    }
 }
 
 pub fn remove(steps: &mut Steps<'_>, id: &str) -> Flow<Output> {

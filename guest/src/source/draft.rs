@@ -69,6 +69,18 @@ impl<'a> Draft<'a> {
         self.splice(|_, _, items| Some((items.get(index)?.get(key)?.span, json.to_owned())));
     }
 
+    /// As [`Self::set`], for a member that may be missing. That is added after the member `after`.
+    pub fn set_or_add(&mut self, index: usize, key: &str, value: &str, after: &str) {
+        self.splice(|_, _, items| {
+            let item = items.get(index)?;
+            let (last, value) = (item.get(after)?.span, string(value));
+            Some(match item.get(key) {
+                Some(old) => (old.span, value),
+                None => (Span { start: last.end, ..last }, format!(", {}: {value}", string(key))),
+            })
+        });
+    }
+
     /// As [`Self::append`], to another list. A missing one is made, after the list to change.
     pub fn append_to(&mut self, other: &'static str, item: &str) {
         let root = json::parse(&self.text, self.kind.limits());

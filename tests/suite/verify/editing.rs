@@ -3,14 +3,13 @@
 use std::os::unix::fs::PermissionsExt;
 
 use super::rig::{POLICY, Rig};
-use crate::support::check_policy;
+use crate::execution::pty::Pty;
+use crate::support::{BINARY, check_policy};
 
 #[test]
 fn add_makes_a_short_policy_and_remove_undoes_it() {
-    let mut rig = Rig::bare();
-    rig.folder.push("src");
+    let rig = Rig::bare();
     rig.says(0, &["checks", "add", "test", "--", "cargo", "test"], "holdshort trust");
-    rig.folder.pop();
     let first = rig.read(POLICY);
     assert_eq!(
         first,
@@ -76,4 +75,33 @@ fn the_owners_encoding_and_line_ends_stay() {
     assert!(text.starts_with('\u{feff}') && text.contains("[\"go\", \"version\"]"));
     assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
     rig.expect(0, &["validate", POLICY]);
+}
+
+#[test]
+fn a_check_runs_where_it_was_added() {
+    let mut rig = Rig::new();
+    rig.folder.push("src");
+    rig.says(0, &["checks", "add", "new", "--", "cat", "a"], "added new, in src: cat a");
+    rig.says(0, &["checks", "add", "test", "--", "cat", "a"], "changed test, in src");
+    rig.folder.pop();
+    rig.says(0, &["checks", "add", "new", "--", "ls", "a"], "changed new, in src");
+    rig.expect(0, &["trust", "--yes", "--unconfined"]);
+    rig.expect(0, &["verify"]);
+}
+
+#[test]
+fn shell_syntax_is_refused_or_pointed_out() {
+    let rig = Rig::new();
+    rig.says(2, &["checks", "add", "a", "--", "FOO=1", "true"], "set FOO under \"env\"");
+    rig.says(0, &["checks", "add", "a", "--", "true", "&&", "false"], "gets `&&` as an argument");
+    assert_eq!(rig.run(&["checks", "add", "a", "--", "make", "FOO=1"]).stderr, "");
+}
+
+#[test]
+fn an_unknown_command_is_text_for_a_person_and_json_for_a_program() {
+    let (rig, mut terminal) = (Rig::new(), Pty::new());
+    rig.says(2, &["checks", "list"], "\"code\":\"invalid-input\"");
+    let child = terminal.spawn(rig.program(BINARY, &["checks", "list"]));
+    assert!(!terminal.expect("Usage:").contains("invalid-input"));
+    assert_eq!(terminal.finish(child).status, 2);
 }
