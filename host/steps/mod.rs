@@ -115,7 +115,9 @@ impl Driver<'_> {
             }
             Order::Store(file) => done(state::store(file.path.as_ref(), &file.content)),
             Order::Edit(file) => files::edit(&file).map_or_else(failed, |()| Outcome::Done),
-            Order::Remove(path) => done(state::remove(path.as_ref())),
+            Order::Remove(paths) => {
+                done(paths.iter().try_for_each(|it| state::remove(it.as_ref())))
+            }
             Order::Lock(order) => match state::lock(order.path.as_ref(), order.wait, self.cancel) {
                 Ok(None) => Outcome::Busy,
                 locked => done(locked.map(|lock| self.locks.extend(lock))),

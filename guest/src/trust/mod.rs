@@ -75,7 +75,7 @@ pub fn revoke(steps: &mut Steps<'_>) -> Flow<Output> {
     let project = Project::find(steps)?;
     let trust = project.needed_trust()?;
     steps
-        .carry_out(|| Order::Remove(trust.folder.clone()))?
+        .carry_out(|| Order::Remove(vec![trust.folder.clone()]))?
         .map_err(|cause| Refusal::new(&trust.folder, cause, "remove that folder yourself"))?;
     if project.checkout.as_ref().is_some_and(|checkout| checkout.main.is_some()) {
         keep(steps, trust, REVOKED, &[])?;

@@ -1,6 +1,7 @@
 //! What a check can and cannot do at each level, against files and loopback servers made here.
 #![cfg(target_os = "linux")]
 
+mod bytecode;
 mod files;
 mod inputs;
 mod keep;

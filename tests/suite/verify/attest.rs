@@ -27,6 +27,7 @@ fn signed(policy: &Value) -> Option<Rig> {
     }
     let mut rig = Rig::with(policy);
     rig.set("TOKEN", "CANARY");
+    rig.sh("rmdir out");
     rig.sh("mkdir ~/.ssh; for k in id other; do ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/$k; done");
     allow(&rig, "").says(2, ATTEST, "test is stale").expect(0, &["verify"]);
     rig.write("../run.json", rig.expect(0, ATTEST));
@@ -93,7 +94,7 @@ fn the_attestation_may_be_saved_in_the_project() {
 #[test]
 fn only_a_pass_is_signed_and_only_with_a_fit_key() {
     let Some(rig) = signed(&lenient()) else { return };
-    rig.sh("cp ~/.ssh/id out/id; ssh-keygen -q -t ecdsa -N '' -f ~/.ssh/ecdsa");
+    rig.sh("mkdir out; cp ~/.ssh/id out/id; ssh-keygen -q -t ecdsa -N '' -f ~/.ssh/ecdsa");
     for (key, words) in [
         ("out/id", "it lies in the project"),
         ("../home/.ssh/ecdsa", "not an OpenSSH Ed25519 key"),
@@ -103,7 +104,7 @@ fn only_a_pass_is_signed_and_only_with_a_fit_key() {
     ] {
         rig.says(2, &["attest", "--key", key], words);
     }
-    assert_eq!(rig.run(ATTEST).stderr, "");
+    assert_eq!(rig.sh("rm -r out").run(ATTEST).stderr, "");
     if cfg!(target_os = "linux") {
         rig.sh("cp ~/.ssh/id ../exposed");
         rig.says(0, &["attest", "--key", "../exposed"], "every check can read ../exposed");
@@ -166,7 +167,11 @@ fn a_changed_payload_or_a_signer_who_may_not_sign_is_refused() {
             .expect(status, ACCEPT);
     }
     rig.sh("echo dev $(cat ~/.ssh/other.pub) > ../signers").says(2, ACCEPT, "no Ed25519 key in");
-    rig.sh("echo '# dev' $(cat ~/.ssh/id.pub) > ../signers").says(2, ACCEPT, "no Ed25519 key in");
+    rig.sh("echo '# dev' $(cat ~/.ssh/id.pub) > ../signers").says(
+        2,
+        ACCEPT,
+        "it lists no Ed25519 key",
+    );
 
     let mut changed = envelope(&rig);
     changed["payload"] = BASE64_STANDARD.encode(format!("{} ", payload(&changed))).into();
@@ -232,4 +237,43 @@ fn cosign_accepts_the_envelope_and_the_bundle_offline() {
         check --bundle bundle.json manifest
         echo >> manifest
         if check --signature run.json manifest || check --bundle bundle.json manifest; then exit 1; fi"#);
+}
+
+#[test]
+fn a_check_that_reads_git_is_signed_for_one_commit() {
+    let checks = [check("test", "! git log -1 | grep WIP")];
+    let Some(rig) = signed(&with(lenient(), "checks", json!(checks))) else { return };
+    rig.expect(0, ACCEPT);
+    rig.sh("git tag old; git commit -q --amend -m WIP").says(
+        3,
+        ACCEPT,
+        "another commit was signed",
+    );
+    rig.expect(0, &[ACCEPT, &["--commit", "old"]].concat());
+    rig.sh("git reset -q old; git rm -q --cached src/a").expect(3, ACCEPT);
+    rig.expect(0, &["verify"]);
+    rig.says(2, ATTEST, "with nothing staged");
+}
+
+#[test]
+fn what_a_clone_lacks_is_refused_or_named() {
+    let Some(rig) = signed(&lenient()) else { return };
+    rig.write("out/made", "").says(0, ATTEST, "a check may need: out");
+    rig.sh("ln -s out/made link").expect(0, &["verify"]);
+    rig.says(2, ATTEST, "the link link led to out/made");
+}
+
+#[test]
+fn a_file_that_lists_no_signer_is_blamed() {
+    let Some(rig) = signed(&lenient()) else { return };
+    let key = rig.read("../home/.ssh/id.pub");
+    for (text, words) in [
+        ("", "../signers: it lists no Ed25519 key"),
+        ("# nobody\n", "../signers: it lists no Ed25519 key"),
+        (&format!("# the team\rdev {key}"), "../signers: a line ends in CR alone"),
+        (&key, "../signers:1: the line names no principal"),
+        (&format!("dev {}", &key[..40]), "../signers:1: its key is damaged"),
+    ] {
+        rig.write("../signers", text).says(2, ACCEPT, words);
+    }
 }

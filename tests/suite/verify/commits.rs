@@ -58,3 +58,37 @@ fn a_revision_must_name_a_commit() {
         rig.says(2, &["status", &format!("--commit={revision}")], "name a commit");
     }
 }
+
+#[test]
+fn the_commits_own_script_counts() {
+    let rig = Rig::bare();
+    rig.script("src/test.sh", "#!/bin/sh\n");
+    let check = json!({"id": "test", "argv": ["./test.sh"], "cwd": "src"});
+    rig.trust(&policy(&[check])).commit().expect(0, &["verify"]);
+    rig.sh("rm -r src").expect(0, HEAD);
+    rig.script("src/test.sh", "#!/bin/sh\nfalse\n").expect(0, HEAD);
+    rig.commit().says(3, HEAD, "src/test.sh");
+}
+
+#[test]
+fn a_link_to_an_ignored_file_vouches_for_no_commit() {
+    let rig = Rig::with(&policy(&[check("test", "cat src/link")]));
+    rig.write(".git/info/exclude", "made\n").write("made", "").write("node_modules/a", "");
+    rig.sh("ln -s ../made src/link").commit().expect(0, &["verify"]);
+    rig.sh("rm made").says(3, HEAD, "the link src/link led to made, which is no input");
+    rig.sh("ln -sf ../node_modules/a src/link; ln -s src folder; ln -s . top").commit();
+    rig.expect(0, &["verify"]);
+    rig.expect(0, HEAD);
+}
+
+#[test]
+fn ignored_files_are_named_unless_they_are_dependencies_or_output() {
+    let rig = Rig::new();
+    rig.write(".git/info/exclude", "made.py\ntarget\n__pycache__\n");
+    for path in ["out/a", "web/target/a", "web/node_modules/a", ".venv/a", "src/__pycache__/a"] {
+        rig.write(path, "");
+    }
+    rig.write("web/index.js", "").commit().expect(0, &["verify"]);
+    assert_eq!(rig.run(HEAD).stderr, "");
+    rig.write(".env", "").write("src/made.py", "").says(0, HEAD, "may need: .env, src/made.py\n");
+}

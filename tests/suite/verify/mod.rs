@@ -7,6 +7,7 @@ mod daily;
 mod editing;
 mod false_passes;
 mod faults;
+mod history;
 mod model;
 pub mod rig;
 mod trust;

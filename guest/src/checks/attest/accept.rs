@@ -6,6 +6,7 @@ use crate::checks::gate::saved;
 use crate::checks::policy::{Check, Policy};
 use crate::checks::verify::evidence::Evidence;
 use crate::checks::verify::finding::{Finding, expiry};
+use crate::checks::verify::history;
 use crate::checks::verify::job::{Job, refuse_controls};
 use crate::checks::verify::report::Verdict;
 use crate::checks::verify::stock::{self, Stamp};
@@ -53,8 +54,16 @@ pub fn status(
     let stock = steps.snapshot(|| job.snapshot_order(), None)?;
     // No file can vouch for its own bytes.
     let source = stock::source_digest(&stock::without(&stock.listing, own_place.as_deref()));
+    let head = history::observe(steps, job)?.commit;
     let checks = job.checks().map(|(_, check)| check);
-    Ok(vouched.verdict(&job.policy, checks, question, job.commit.clone(), source)?)
+    Ok(vouched.verdict(
+        &job.policy,
+        checks,
+        question,
+        job.commit.clone(),
+        source,
+        head.as_deref(),
+    )?)
 }
 
 pub fn check(facts: &AttestationFacts, question: &Question) -> Result<Verdict, Refusal> {
@@ -65,7 +74,7 @@ pub fn check(facts: &AttestationFacts, question: &Question) -> Result<Verdict, R
     vouched.require_policy(plan.policy_digest)?;
     let listing = stock::listing(&plan.inputs, std::iter::repeat(Stamp::default()));
     let source = stock::source_digest(&listing);
-    vouched.verdict(&plan.policy, plan.policy.checks.iter(), question, None, source)
+    vouched.verdict(&plan.policy, plan.policy.checks.iter(), question, None, source, None)
 }
 
 impl<'a> Vouched<'a> {
@@ -87,6 +96,7 @@ impl<'a> Vouched<'a> {
             .ok_or_else(|| Refusal::new(self.path, "it is for another policy", AGAIN))
     }
 
+    /// `head` is the commit that a check which reads git would see here.
     fn verdict<'c>(
         &self,
         policy: &Policy,
@@ -94,10 +104,15 @@ impl<'a> Vouched<'a> {
         question: &Question,
         commit: Option<String>,
         source: Digest,
+        head: Option<&str>,
     ) -> Result<Verdict, Refusal> {
+        let is_same_commit = head.is_some() && head == self.statement.commit.as_deref();
         let findings = checks.map(|check| {
             let evidence = self.evidence(policy, check, question)?.and_then(|evidence| {
                 let other = (self.statement.source != source).then_some("other bytes were signed");
+                let has_moved = !is_same_commit && history::is_read_by(policy, check);
+                let other =
+                    other.or(has_moved.then_some("it reads git, and another commit was signed"));
                 let flaw = other.or_else(|| expiry(policy, &evidence, self.now_ms));
                 flaw.map_or(Ok(evidence), Err)
             });
@@ -134,6 +149,7 @@ impl<'a> Vouched<'a> {
                     confinement: pass.confinement,
                     output: None,
                     output_bytes: 0,
+                    local: None,
                 }));
             }
         };

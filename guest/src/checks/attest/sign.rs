@@ -6,7 +6,7 @@ use super::statement::{Pass, Statement};
 use crate::checks::confine;
 use crate::checks::verify::job::Job;
 use crate::checks::verify::view::View;
-use crate::checks::verify::{self, stock};
+use crate::checks::verify::{self, history, ignored, stock};
 use crate::digest::Digest;
 use crate::escape::visible;
 use crate::places;
@@ -31,12 +31,25 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
         return Err(Refusal::new(key, cause, "keep it in ~/.ssh, or in ssh-agent").into());
     }
     let is_exposed = is_exposed(steps, job, &key_path)?;
+    let commit = history::observe(steps, job)?.commit;
     let mut view = View::observe(steps, job, None)?;
     // The shell has just made the file that this is redirected to.
     let listing = stock::without(&view.stock.listing, destination.as_deref());
     view.rekey(job, &listing);
     let verdict = verify::judge(steps, job, question, &view)?;
     verdict.require_pass()?;
+    for (_, check) in job.checks() {
+        let Some((id, evidence)) = verdict.passes().find(|(id, _)| *id == check.id) else {
+            continue;
+        };
+        if let Some(cause) = &evidence.local {
+            return Err(Refusal::new(id, cause, "make that an input, or remove the link").into());
+        }
+        if commit.is_none() && history::is_read_by(&job.policy, check) {
+            let cause = "it reads git, so it is signed only for a commit, with nothing staged";
+            return Err(Refusal::new(id, cause, "commit, and run `holdshort verify`").into());
+        }
+    }
     let passes = verdict.passes().map(|(id, evidence)| Pass {
         id: id.to_owned(),
         confinement: evidence.confinement,
@@ -47,6 +60,7 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
         source: stock::source_digest(&listing),
         policy: Digest::of(job.document.bytes().unwrap_or_default()),
         passes: passes.collect(),
+        commit,
     };
     let payload = statement.text().into_bytes();
     let signed = steps.sign(SignOrder { key: key_path, message: message(&payload) })?;
@@ -55,12 +69,11 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
     let signer = signed.public_key.as_slice().try_into().ok().map(PublicKey);
     let signer = signer.filter(|signer| envelope.is_signed_by(*signer));
     let signer = signer.ok_or_else(|| Refusal::new(key, "its signature does not hold", KEY_FIX))?;
-    let err = if is_exposed {
+    let mut err = ignored::warning(steps, job)?;
+    if is_exposed {
         let fix = "keep it in ~/.ssh or in ssh-agent, or name it in `confine.hide`";
-        format!("warning: every check can read {}: {fix}\n", visible(key))
-    } else {
-        String::new()
-    };
+        err += &format!("warning: every check can read {}: {fix}\n", visible(key));
+    }
     Ok(Output { out: envelope.text(signer, as_bundle), err, status: 0 })
 }
 

@@ -9,6 +9,7 @@ pub const LIMITS: Limits = Limits { bytes: 256 << 10, depth: 0, values: 0 };
 /// What a line's `namespaces` must allow.
 const NAMESPACE: &str = "holdshort";
 const KEY_TYPE: &str = "ssh-ed25519";
+const FORM: &str = "write a line for each signer: a name, a space, and the text of their .pub file";
 
 /// The principals of the first line that vouches for the envelope now.
 pub fn signer(
@@ -18,26 +19,44 @@ pub fn signer(
     now_ms: u64,
 ) -> Result<String, Refusal> {
     let text = json::decode(file, LIMITS).map_err(|it| Refusal::rejected(path, &it))?;
-    let mut objection = None;
+    // OpenSSH would take all that follows for one line, so it cannot be read as several.
+    if text.lines().any(|line| line.trim_end().contains('\r')) {
+        return Err(Refusal::new(path, "a line ends in CR alone", "save it with LF or CRLF"));
+    }
+    let (mut objection, mut unread, mut has_a_key) = (None, None, false);
     for (index, line) in text.lines().enumerate().filter(|(_, it)| !it.trim().starts_with('#')) {
         let words = split_outside_quotes(line, |it| it == ' ' || it == '\t');
+        let subject = || format!("{path}:{}", index + 1);
         let (principals, options, key) = match words[..] {
+            [KEY_TYPE, key, ..] if key != KEY_TYPE => ("", "", key),
             [principals, KEY_TYPE, key, ..] => (principals, "", key),
             [principals, options, KEY_TYPE, key, ..] => (principals, options, key),
             _ => continue,
         };
-        if !PublicKey::from_ssh(key).is_some_and(|key| envelope.is_signed_by(key)) {
+        let Some(key) = PublicKey::from_ssh(key) else {
+            let fix = "copy it whole from the .pub file, on one line";
+            unread.get_or_insert_with(|| Refusal::new(subject(), "its key is damaged", fix));
+            continue;
+        };
+        has_a_key = true;
+        if !envelope.is_signed_by(key) {
             continue;
         }
         let principals = principals.trim_matches('"');
         match check_line(principals, options, now_ms / 1_000) {
             Ok(()) => return Ok(principals.to_owned()),
             Err(cause) => {
-                let subject = format!("{path}:{}", index + 1);
-                let fix = "sign with another key, or mend that line";
-                objection.get_or_insert(Refusal::new(subject, cause, fix));
+                let fix = if principals.is_empty() {
+                    FORM
+                } else {
+                    "sign with another key, or mend that line"
+                };
+                objection.get_or_insert_with(|| Refusal::new(subject(), cause, fix));
             }
         }
+    }
+    if !has_a_key {
+        return Err(unread.unwrap_or_else(|| Refusal::new(path, "it lists no Ed25519 key", FORM)));
     }
     Err(objection.unwrap_or_else(|| {
         let cause = format!("no Ed25519 key in {path} made its signature");

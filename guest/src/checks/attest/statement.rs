@@ -18,6 +18,8 @@ pub struct Statement {
     pub source: Digest,
     pub policy: Digest,
     pub passes: Vec<Pass>,
+    /// What HEAD was, if a check reads git.
+    pub commit: Option<String>,
 }
 
 #[derive(serde::Serialize)]
@@ -28,10 +30,19 @@ pub struct Pass {
     pub duration_ms: u64,
 }
 
+#[derive(serde::Serialize)]
+struct Own<'a> {
+    format_version: u8,
+    checks: &'a [Pass],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    commit: Option<&'a str>,
+}
+
 impl Statement {
     pub fn text(&self) -> String {
         let resource =
             |name: &str, it: Digest| json!([{"name": name, "digest": {"sha256": it.hex()}}]);
+        let own = Own { format_version: 1, checks: &self.passes, commit: self.commit.as_deref() };
         json::compact(&json!({
             "_type": STATEMENT,
             "subject": resource(SOURCE, self.source),
@@ -41,7 +52,7 @@ impl Statement {
                 "configuration": resource(CHECKS, self.policy),
                 "passedTests": Vec::from_iter(self.passes.iter().map(|pass| &pass.id)),
                 // cosign refuses an unknown key anywhere but inside the predicate.
-                "holdshort": {"format_version": 1, "checks": self.passes},
+                "holdshort": own,
             },
         }))
     }
@@ -58,12 +69,13 @@ pub fn statement(root: Node<'_>) -> Option<Statement> {
         predicate.fields(["result", "configuration", "passedTests", "holdshort"]);
     result.one_of_or(&[PASSED], "only a pass is evidence");
     own.get("format_version").version(1)?;
-    let [_, checks] = own.fields(["format_version", "checks"]);
+    let [_, checks] = own.fields_and(["format_version", "checks"], &["commit"]);
+    let commit = fields::text(own.get("commit"));
     let (source, policy) = (resource(subject), resource(configuration));
     let passed = passed.list(0..=MAX_ITEMS, fields::id)?;
     let mut passes = checks.distinct(0..=MAX_ITEMS, pass, |pass| &pass.id, "duplicate check id")?;
     passes.retain(|pass| passed.contains(&pass.id));
-    Some(Statement { source: source?, policy: policy?, passes })
+    Some(Statement { source: source?, policy: policy?, passes, commit })
 }
 
 fn resource(list: Node<'_>) -> Option<Digest> {

@@ -32,8 +32,18 @@ pub fn too_low(wanted: Level, reasons: &[String]) -> Refusal {
     )
 }
 
-/// What was closed to a check that failed, and which key opens it.
-pub fn closed(confine: &Confine, level: Level) -> Option<String> {
+/// Each would give a check all of the user's rights, or more.
+const PRIVILEGED: [&str; 4] = ["sudo", "doas", "docker", "podman"];
+const NO_KEY: &str = "; no key opens sudo or a Docker daemon, not even confine.level: start the \
+    service before `verify` and set confine.network, or move the check to a format 2 policy for \
+    `holdshort checks run --allow-unsandboxed`";
+
+/// What was closed to a check that failed, and which key opens it. `said` is its command and output.
+pub fn closed<'a>(
+    confine: &Confine,
+    level: Level,
+    said: impl Iterator<Item = &'a String>,
+) -> Option<String> {
     let (network, files) = match level {
         Level::None => return None,
         Level::Restricted => {
@@ -47,8 +57,12 @@ pub fn closed(confine: &Confine, level: Level) -> Option<String> {
     };
     let network = (!confine.network).then(|| format!("{network} (confine.network opens it); "));
     let hidden = if confine.hide.is_empty() { "secrets" } else { "secrets and confine.hide" };
+    let mut words = said.flat_map(|text| text.split(|it: char| !it.is_ascii_alphabetic()));
+    let is_privileged = words.any(|word| PRIVILEGED.iter().any(|it| word.eq_ignore_ascii_case(it)));
+    // Whoever asks for `none` most likely wants no confinement.
+    let no_key = if is_privileged || confine.level == Level::None { NO_KEY } else { "" };
     Some(format!(
-        "it ran {}: {}{files}; {hidden} were hidden",
+        "it ran {}: {}{files}; {hidden} were hidden{no_key}",
         level.word(),
         network.unwrap_or_default()
     ))

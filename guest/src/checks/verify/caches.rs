@@ -19,7 +19,7 @@ const SECOND: i64 = 1_000 * MS;
 /// Editors save a file and then rename it, so its two times differ a little.
 const BACKDATED: i64 = 2 * SECOND;
 /// A check cannot make these again.
-const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
+pub const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
 
 #[derive(Default)]
 struct Doubts {
@@ -98,7 +98,7 @@ fn empty_keep(steps: &mut Steps<'_>, job: &Job, listing: &[u8]) -> Flow<()> {
     for kept in job.policy.confine.keep.iter().filter(|kept| !is_installed(kept)) {
         let (subject, inputs) = (format!("keep: {kept}"), || items(listing).map(|it| it.path));
         let path = steps.observe(|it| kept_folder(it, &job.project.top, kept, inputs()))?;
-        steps.carry_out(|| Order::Remove(path))?.map_err(|cause| {
+        steps.carry_out(|| Order::Remove(vec![path]))?.map_err(|cause| {
             let cause = format!("it holds a build of other bytes, and was not removed: {cause}");
             Refusal::new(&subject, cause, "remove it yourself")
         })?;

@@ -1,9 +1,17 @@
-//! `status --commit`: which commit is meant, and its own policy.
+//! `status --commit`: which commit is meant, and its own policy and scripts.
 
+use super::job::Job;
+use crate::checks::policy::Check;
+use crate::checks::shebang::MAX_LINE_BYTES;
+use crate::digest::Digest;
 use crate::refusal::Refusal;
 use crate::state::project::{CHECKS, Project};
 use crate::steps::{Flow, Steps};
+use crate::wit::gate::{ToolFile, ToolState};
 use crate::wit::types::Document;
+
+/// A larger program is no script, and is taken from the working tree.
+const MAX_SCRIPT_BYTES: u64 = 4 << 20;
 
 /// The object id of the commit that `revision` names.
 pub fn resolve(steps: &mut Steps<'_>, project: &Project, revision: &str) -> Flow<String> {
@@ -27,4 +35,29 @@ pub fn policy(steps: &mut Steps<'_>, project: &Project, id: &str) -> Flow<Option
     }
     let bytes = steps.git(&project.top, &["cat-file", "blob", &format!("{id}:./{CHECKS}")])?;
     Ok(Some(Document::Bytes(bytes.map_err(refuse)?.to_vec())))
+}
+
+/// The check's tool as `--commit` holds it, if that is a file of the project.
+pub fn tool(steps: &mut Steps<'_>, job: &Job, check: &Check) -> Flow<Option<ToolState>> {
+    let (Some(id), Some(path)) = (&job.commit, check.project_tool()) else { return Ok(None) };
+    let (top, refuse) = (&job.project.top, |cause| Refusal::new(&path, cause, "run `git fsck`"));
+    let file = steps.fold(|steps| {
+        let list = ["--literal-pathspecs", "ls-tree", "-l", id, "--", &path];
+        let listed = String::from_utf8_lossy(steps.git(top, &list)?.map_err(refuse)?);
+        let (mode, blob, size) = match Vec::from_iter(listed.split_whitespace())[..] {
+            ["100755", _, blob, size, ..] => (0o755, blob, size),
+            ["100644", _, blob, size, ..] => (0o644, blob, size),
+            _ => return Ok(None),
+        };
+        let Some(size) = size.parse::<u64>().ok().filter(|it| *it <= MAX_SCRIPT_BYTES) else {
+            return Ok(None);
+        };
+        let bytes = steps.git(top, &["cat-file", "blob", blob])?.map_err(refuse)?;
+        let head = bytes.get(..MAX_LINE_BYTES).unwrap_or(bytes).to_vec();
+        Ok(Some((mode, size, Digest::of(bytes).hex().to_owned(), head)))
+    })?;
+    Ok(file.map(|(mode, size, digest, head)| {
+        let canonical_path = job.project.path(&path);
+        ToolState::Found(ToolFile { canonical_path, size, mode, runnable: true, digest, head })
+    }))
 }

@@ -32,6 +32,8 @@ pub struct Evidence {
     /// The name of the kept end of its output.
     pub output: Option<String>,
     pub output_bytes: u64,
+    /// Why it holds for this working tree alone, and not for a commit or a signature.
+    pub local: Option<String>,
 }
 
 /// What a check last ran on.
@@ -128,7 +130,7 @@ impl<'j> Store<'j> {
             write(steps, self.latest(Some(id)), |path| records::write(path, run))?;
         } else if evidence.failure.is_some() {
             // The latest outcome counts, and removing an earlier pass needs no room on the disk.
-            write(steps, path, |path| Order::Remove(path.to_owned()))?;
+            write(steps, path, |path| Order::Remove(vec![path.to_owned()]))?;
         }
         Ok(lost)
     }

@@ -73,11 +73,12 @@ impl Reader<'_> {
         self.store.evidence(queries, &ready.key).filter(|evidence| self.flaw(evidence).is_none())
     }
 
-    fn flaw(&self, evidence: &Evidence) -> Option<&'static str> {
+    fn flaw<'e>(&self, evidence: &'e Evidence) -> Option<&'e str> {
         if evidence.confinement < self.job.least_level() {
             return Some("its run was confined below confine.level");
         }
-        expiry(&self.job.policy, evidence, self.now_ms)
+        let local = evidence.local.as_deref().filter(|_| self.job.commit.is_some());
+        local.or_else(|| expiry(&self.job.policy, evidence, self.now_ms))
     }
 
     pub fn finding(
@@ -88,7 +89,7 @@ impl Reader<'_> {
         shown: Shown,
     ) -> Finding {
         let evidence = match queries.settled(|| self.store.evidence(queries, &ready.key)) {
-            Some(Some(found)) => self.flaw(&found).map_or(Ok(found), |flaw| Err(flaw.to_owned())),
+            Some(Some(found)) => self.flaw(&found).map(str::to_owned).map_or(Ok(found), Err),
             Some(None) => Err(self.changes(queries, view, ready)),
             None => Err(String::new()),
         };

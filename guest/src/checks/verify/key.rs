@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::environment::Variables;
+use super::history::{self, History};
 use super::job::Job;
 use crate::checks::policy::Check;
 use crate::digest::Digest;
@@ -19,6 +20,8 @@ pub struct Key {
     tools: String,
     watched: String,
     versions: String,
+    /// Empty unless the check reads git.
+    history: String,
     environment: String,
     confine: String,
 }
@@ -42,9 +45,15 @@ impl Key {
             tools: tools.to_string(),
             watched: watched.to_owned(),
             versions: versions.to_string(),
+            history: String::new(),
             environment: digest(variables),
             confine: digest(&job.policy.confine),
         }
+    }
+
+    pub fn with_history(self, job: &Job, check: &Check, now: &History) -> Self {
+        let is_read = history::is_read_by(&job.policy, check);
+        Self { history: if is_read { now.digest.clone() } else { String::new() }, ..self }
     }
 
     /// The name of its evidence.
@@ -60,6 +69,7 @@ impl Key {
             (self.tools == other.tools, "its tool or that tool's packages changed"),
             (self.watched == other.watched, "a watched file changed"),
             (self.versions == other.versions, "a toolchain's version changed"),
+            (self.history == other.history, "it reads git, whose HEAD, index or refs changed"),
             (self.environment == other.environment, "a variable changed"),
             (self.confine == other.confine, "its confinement changed"),
         ];

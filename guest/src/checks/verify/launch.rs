@@ -5,6 +5,7 @@ use super::evidence::Evidence;
 use super::job::Job;
 use super::setup::Start;
 use super::view::Ready;
+use super::{bytecode, ignored};
 use crate::checks::confine::Level;
 use crate::checks::outcome::{CheckOutcome, Status};
 use crate::process::{Ending, Launch, Outcome};
@@ -40,8 +41,10 @@ pub fn check<'a>(
     ready: &Ready<'_>,
     Terms { timeout_ms, show_output, listing, best }: Terms<'_>,
 ) -> Flow<(Evidence, &'a [u8], Option<String>)> {
-    let (check, started_at_ms) = (ready.check, steps.now_ms);
-    let launch = launch(&ready.start, &check.argv, timeout_ms, check.max_output_bytes);
+    let check = ready.check;
+    let mut launch = launch(&ready.start, &check.argv, timeout_ms, check.max_output_bytes);
+    bytecode::clear(steps, job, listing, &mut launch.env)?;
+    let (local, started_at_ms) = (ignored::linked(steps, job, check, listing)?, steps.now_ms);
     let order = Order { launch, show_output, tail_bytes: KEPT_BYTES, listing: Some(listing), best };
     let Seen { outcome, launched, level } = start(steps, job, &order)?;
     let judged = CheckOutcome::of(check, &outcome, started_at_ms);
@@ -61,6 +64,7 @@ pub fn check<'a>(
         confinement: level,
         output: None,
         output_bytes: outcome.out.bytes.saturating_add(outcome.err.bytes),
+        local,
     };
     Ok((evidence, &launched.tail, void))
 }

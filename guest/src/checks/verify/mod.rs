@@ -1,5 +1,6 @@
 //! `verify` and `status`: whether the checks passed on these bytes, by the evidence in the store.
 
+mod bytecode;
 mod caches;
 mod checkouts;
 mod commit;
@@ -8,6 +9,8 @@ mod environment;
 pub(super) mod evidence;
 pub(super) mod finding;
 mod glob;
+pub(super) mod history;
+pub(super) mod ignored;
 pub(super) mod job;
 mod key;
 mod launch;
@@ -32,7 +35,11 @@ use crate::wit::verification::Question;
 pub fn status(steps: &mut Steps<'_>, question: &Question, commit: Option<&str>) -> Flow<Verdict> {
     let job = &Job::open(steps, question, commit)?;
     let view = View::observe(steps, job, None)?;
-    judge(steps, job, question, &view)
+    let verdict = judge(steps, job, question, &view)?;
+    if commit.is_none() || verdict.state != finding::State::Passed {
+        return Ok(verdict);
+    }
+    Ok(verdict.with_warning(ignored::warning(steps, job)?))
 }
 
 /// What the store holds for the checks as `view` shows them.

@@ -26,7 +26,13 @@ pub struct Wanted<'a> {
 }
 
 impl<'a> Programs<'a> {
-    pub fn find(&mut self, steps: &mut Steps<'a>, wanted: Wanted<'_>) -> Flow<Tool> {
+    /// `given` stands in for the file that a path names, though not for its interpreters.
+    pub fn find(
+        &mut self,
+        steps: &mut Steps<'a>,
+        wanted: Wanted<'_>,
+        mut given: Option<ToolState>,
+    ) -> Flow<Tool> {
         let (platform, mut probed) = (steps.platform(), Vec::new());
         loop {
             let next = match resolve(&Probes { platform, probed: &probed }, wanted) {
@@ -34,7 +40,10 @@ impl<'a> Programs<'a> {
                 Err(Unresolved::Refuse(refusal)) => return Err(refusal.into()),
                 Err(Unresolved::Probe(next)) => next,
             };
-            let state = self.state(steps, &next, wanted.search_path)?.clone();
+            let state = match given.take() {
+                Some(state) => state,
+                None => self.state(steps, &next, wanted.search_path)?.clone(),
+            };
             probed.push(ToolProbe { path: next.path, state });
         }
     }

@@ -31,6 +31,8 @@ pub struct Verdict {
     /// What was closed to the checks that failed.
     #[serde(skip)]
     closed: Option<String>,
+    #[serde(skip)]
+    warning: String,
 }
 
 #[derive(Serialize)]
@@ -59,8 +61,12 @@ impl Verdict {
         let checks = job.checks().map(|(_, check)| check);
         let verdict = Self::new(question, job.commit.clone(), checks.zip(findings).collect());
         let failed = verdict.checks.iter().filter(|it| it.state == State::Failed);
-        let level = failed.filter_map(|it| it.confinement).max();
-        Self { closed: level.and_then(|it| confine::closed(&job.policy.confine, it)), ..verdict }
+        let level = failed.clone().filter_map(|it| it.confinement).max();
+        let commands = job.checks().filter(|(_, check)| failed.clone().any(|it| it.id == check.id));
+        let said =
+            commands.flat_map(|it| &it.1.argv).chain(failed.clone().flat_map(|it| &it.output));
+        let closed = level.and_then(|it| confine::closed(&job.policy.confine, it, said));
+        Self { closed, ..verdict }
     }
 
     pub fn new(
@@ -87,6 +93,7 @@ impl Verdict {
         let state = checks.iter().filter(|it| it.required).map(|it| it.state).max();
         Self {
             closed: None,
+            warning: String::new(),
             format_version: 1,
             kind: "check-status",
             state: state.unwrap_or(State::Stale),
@@ -99,6 +106,10 @@ impl Verdict {
 
     pub fn having_lost(self, lost: Lost) -> Self {
         Self { lost, ..self }
+    }
+
+    pub fn with_warning(self, warning: String) -> Self {
+        Self { warning, ..self }
     }
 
     pub fn signed_by(self, signer: &str) -> Self {
@@ -129,7 +140,7 @@ impl Verdict {
         let out = if style == Style::Json { json::pretty(self) } else { self.text() };
         let lost =
             self.lost.iter().map(|why| format!("warning: nothing was kept: {}\n", visible(why)));
-        Output { out, err: lost.collect(), status }
+        Output { out, err: lost.chain([self.warning.clone()]).collect(), status }
     }
 
     fn text(&self) -> String {

@@ -10,7 +10,7 @@ use super::environment::Environment;
 use super::job::Job;
 use super::key::Key;
 use super::programs::{Programs, Wanted, chain};
-use super::{launch, python, watch};
+use super::{commit, history, launch, python, watch};
 use crate::checks::paths;
 use crate::checks::policy::Check;
 use crate::checks::tools::Tool;
@@ -20,6 +20,7 @@ use crate::places::{self, join};
 use crate::platform::path_separator;
 use crate::refusal::Refusal;
 use crate::steps::{Flow, Steps};
+use crate::wit::gate::ToolState;
 use crate::wit::types::Platform;
 
 const VIRTUAL_ENVIRONMENT: &str = ".venv";
@@ -57,6 +58,7 @@ pub fn observe(steps: &mut Steps<'_>, job: &Job) -> Flow<Vec<Setup>> {
     steps.fold(|steps| {
         let environment = Environment::of(job, steps.session)?;
         let watched = steps.fold(|steps| Ok(watch::digest(steps, job)?.to_string()))?;
+        let history = history::observe(steps, job)?;
         let mut finder = Finder { job, environment, programs: Programs::default() };
         let (mut sites, mut tools, mut setups) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for (_, check) in job.checks() {
@@ -76,6 +78,7 @@ pub fn observe(steps: &mut Steps<'_>, job: &Job) -> Flow<Vec<Setup>> {
             let session = steps.session;
             let keyed = &finder.environment.keyed;
             let key = Key::new(job, session, check, keyed, *digest, &watched, *versions);
+            let key = key.with_history(job, check, &history);
             setups.push(Setup { start: finder.start(site, tool), key });
         }
         Ok(setups)
@@ -139,7 +142,9 @@ impl<'a> Finder<'_, 'a> {
     /// A check's tool, and the digest of its bytes, its interpreters' and its Python's packages.
     fn tool(&mut self, steps: &mut Steps<'a>, site: &Site, check: &Check) -> Flow<(Tool, Digest)> {
         let named = self.job.settings.as_ref().and_then(|it| it.tools.get(check.tool()));
-        let tool = self.program(steps, site, named.map_or(check.tool(), String::as_str))?;
+        let committed = commit::tool(steps, self.job, check)?;
+        let word = named.map_or(check.tool(), String::as_str);
+        let tool = self.program(steps, site, word, committed)?;
         let (project, platform) = (&self.job.project, steps.platform());
         let packages = steps.fold(|steps| {
             let own = &site.virtual_environments;
@@ -164,10 +169,16 @@ impl<'a> Finder<'_, 'a> {
     }
 
     /// The program that the user's own shell would find, unless that lies in another checkout.
-    fn program(&mut self, steps: &mut Steps<'a>, site: &Site, word: &str) -> Flow<Tool> {
+    fn program(
+        &mut self,
+        steps: &mut Steps<'a>,
+        site: &Site,
+        word: &str,
+        given: Option<ToolState>,
+    ) -> Flow<Tool> {
         let (folder, format) = (&site.folder, self.job.policy.format);
         let wanted = Wanted { word, folder, search_path: &site.whole_search_path, format };
-        let tool = self.programs.find(steps, wanted)?;
+        let tool = self.programs.find(steps, wanted, given)?;
         for program in chain(&tool) {
             let folder = places::parent(&program.path).unwrap_or_default();
             let mut withheld = site.withheld.iter();
@@ -182,7 +193,7 @@ impl<'a> Finder<'_, 'a> {
     fn versions(&mut self, steps: &mut Steps<'a>, site: &Site) -> Flow<Digest> {
         let mut printed = Vec::new();
         for argv in &self.job.policy.versions {
-            let tool = self.program(steps, site, argv.first().map_or("", String::as_str))?;
+            let tool = self.program(steps, site, argv.first().map_or("", String::as_str), None)?;
             let output = launch::version(steps, self.job, self.start(site, &tool), argv)?;
             printed.extend([json::compact(argv), output]);
         }

@@ -130,6 +130,10 @@ impl Item<'_> {
         [InputKind::File, InputKind::Executable].map(letter).contains(&self.content[0])
     }
 
+    pub fn is_link(&self) -> bool {
+        self.content[0] == letter(InputKind::Symlink)
+    }
+
     /// Whether both hold the same bytes, whatever their modes.
     pub fn same_bytes(&self, other: &Self) -> bool {
         self.content[1..] == other.content[1..]

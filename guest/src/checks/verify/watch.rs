@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::glob::expand;
+use super::history;
 use super::job::Job;
 use crate::checks::paths::ROOT;
 use crate::checks::tools::MAX_TOOL_BYTES;
@@ -15,7 +16,7 @@ use crate::wit::types::ReadFailure;
 
 /// For a policy with no `watch`, at the top and wherever a check runs. Libraries often ignore their
 /// lock file, and people their version file.
-const USUAL: [&str; 6] = [
+pub const USUAL: [&str; 6] = [
     "{.venv,venv}/lib/*/site-packages/*.dist-info/RECORD",
     "{.venv,venv}/pyvenv.cfg",
     "node_modules/{.package-lock.json,.yarn-integrity,.yarn-state.yml}",
@@ -28,8 +29,11 @@ const USUAL: [&str; 6] = [
 pub fn digest(steps: &mut Steps<'_>, job: &Job) -> Flow<Digest> {
     let top = &job.project.top;
     let globs: BTreeSet<_> = match &job.policy.watch {
-        Some(globs) => globs.iter().map(|glob| (top.clone(), glob.as_str())).collect(),
-        None => {
+        Some(globs) if globs != &[history::WATCHED] => {
+            let globs = globs.iter().filter(|glob| *glob != history::WATCHED);
+            globs.map(|glob| (top.clone(), glob.as_str())).collect()
+        }
+        _ => {
             let folders = job.policy.checks.iter().map(|check| check.cwd.as_str()).chain([ROOT]);
             folders.flat_map(|it| USUAL.map(|glob| (job.project.path(it), glob))).collect()
         }

@@ -1,0 +1,71 @@
+//! Git's HEAD, index and refs, for the checks that read them. Other evidence survives a commit.
+
+use serde::{Deserialize, Serialize};
+
+use super::job::Job;
+use crate::checks::policy::{Check, Policy};
+use crate::digest::Digest;
+use crate::refusal::Refusal;
+use crate::steps::{Flow, Steps};
+
+/// In `watch`, this says that every check reads them.
+pub const WATCHED: &str = ".git";
+const READERS: &str = "git pre-commit prek lefthook lint-staged pretty-quick overcommit \
+    commitlint gitlint cz cog committed gitleaks";
+const SHELL_PUNCTUATION: &str = ";&|()<>`'\"";
+
+const STAGED: &str = "diff-index --cached --raw -z --no-abbrev --ignore-submodules=none";
+const INDEX: &str = "ls-files --stage -z -- :/";
+/// The first field marks the current branch.
+const REFS: &str =
+    "for-each-ref --format=%(HEAD)%(objectname)%(refname) refs/heads refs/tags refs/remotes";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct History {
+    /// HEAD's object id, unless something is staged.
+    pub commit: Option<String>,
+    pub digest: String,
+}
+
+/// A name anywhere in the command counts, as in `npx commitlint` or `sh -c 'git describe'`.
+pub fn is_read_by(policy: &Policy, check: &Check) -> bool {
+    let is_gap = |it: char| it.is_whitespace() || SHELL_PUNCTUATION.contains(it);
+    let words = check.argv.iter().flat_map(|argument| argument.split(is_gap));
+    let is_program = |word: &&str| !word.contains('/') || word.contains("bin/");
+    let mut names = words.filter(is_program).chain([check.tool()]).map(|word| {
+        let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
+        name.strip_suffix(".exe").unwrap_or(name)
+    });
+    policy.watch.iter().flatten().any(|glob| glob == WATCHED)
+        || names.any(|name| name.starts_with("git-") || READERS.split(' ').any(|it| it == name))
+}
+
+/// As it is now, or as in a checkout of `--commit`. Git is asked only if a check reads it.
+pub fn observe(steps: &mut Steps<'_>, job: &Job) -> Flow<History> {
+    if job.project.checkout.is_none() || !job.checks().any(|(_, it)| is_read_by(&job.policy, it)) {
+        return Ok(History::default());
+    }
+    steps.fold(|steps| {
+        let (head, staged) = match &job.commit {
+            Some(id) => (Some(id.clone()), &[][..]),
+            // Before the first commit there is no HEAD, and all of the index is staged.
+            None => match steps.git(&job.project.top, &["rev-parse", "--verify", "HEAD"])? {
+                Ok(printed) => {
+                    let id = String::from_utf8_lossy(printed).trim_end().to_owned();
+                    let staged = git(steps, job, &format!("{STAGED} {id} --"))?;
+                    (Some(id), staged)
+                }
+                Err(_) => (None, git(steps, job, INDEX)?),
+            },
+        };
+        let fields =
+            [head.as_deref().unwrap_or_default().as_bytes(), staged, git(steps, job, REFS)?];
+        let digest = Digest::frame("holdshort-check-history-v3", fields).to_string();
+        Ok(History { commit: head.filter(|_| staged.is_empty()), digest })
+    })
+}
+
+fn git<'a>(steps: &mut Steps<'a>, job: &Job, command: &str) -> Flow<&'a [u8]> {
+    let printed = steps.git(&job.project.top, &Vec::from_iter(command.split(' ')))?;
+    Ok(printed.map_err(|cause| Refusal::new("git", cause, "repair the repository"))?)
+}
