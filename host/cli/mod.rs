@@ -7,10 +7,12 @@ mod commands;
 mod draw;
 mod embedding;
 mod help;
+mod hook;
 mod manual;
 mod print;
 mod reference;
 mod routes;
+mod setup;
 mod usage;
 mod values;
 mod verification;
@@ -37,6 +39,11 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
+    #[command(flatten)]
+    Setup(setup::Setup),
+    /// Manage the hooks in your agents' settings
+    #[command(subcommand)]
+    Hook(hook::Hook),
     #[command(flatten)]
     Commands(commands::Commands),
     #[command(flatten)]
@@ -88,6 +95,8 @@ pub fn main() -> u8 {
 
 fn run(command: Command) -> u8 {
     match command {
+        Command::Setup(command) => print::report(&command.run()),
+        Command::Hook(command) => print::report(&command.run()),
         Command::Commands(command) => command.run(),
         Command::Verification(command) => print::report(&command.run()),
         Command::Authoring(command) => print::report(&command.run()),

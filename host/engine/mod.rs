@@ -135,4 +135,5 @@ interfaces! {
     sources,
     verification,
     attestations,
+    setup,
 }

@@ -1,5 +1,7 @@
 //! Working inside coding agents: their hooks, their settings, and the project's MCP server.
 
+pub mod setup;
+
 use crate::json::{self, Word, words};
 use crate::refusal::Refusal;
 

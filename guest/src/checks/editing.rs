@@ -148,6 +148,6 @@ fn new_policy(in_repository: bool) -> String {
     )
 }
 
-fn list(words: &[impl AsRef<str>]) -> String {
+pub(crate) fn list(words: &[impl AsRef<str>]) -> String {
     format!("[{}]", Vec::from_iter(words.iter().map(|word| string(word.as_ref()))).join(", "))
 }

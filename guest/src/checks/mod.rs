@@ -18,7 +18,7 @@ pub mod shebang;
 pub mod toolchains;
 pub mod tools;
 pub mod verify;
-mod versions;
+pub(crate) mod versions;
 
 pub use plan::walk::select;
 pub use plan::{locate_policy, plan, survey_policy};

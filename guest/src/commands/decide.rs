@@ -47,7 +47,7 @@ pub fn describe(name: Option<&str>) -> Output {
     programs::manual(name).map_or_else(Refusal::in_text, Output::success)
 }
 
-fn verdicts<'a>(
+pub(crate) fn verdicts<'a>(
     facts: &'a CommandFacts,
     queries: &Queries<'a>,
 ) -> Result<Vec<Option<CommandVerdict>>, Stop> {

@@ -4,10 +4,10 @@
 //! holds those against the `rules` and the `paths`, and `report` tells what it found.
 
 mod ahead;
-mod decide;
+pub(crate) mod decide;
 pub mod judge;
 mod paths;
-mod pattern;
+pub(crate) mod pattern;
 pub mod programs;
 mod report;
 pub mod rules;
@@ -16,6 +16,6 @@ pub mod shell;
 mod steps;
 pub mod verdict;
 pub mod word;
-mod work;
+pub(crate) mod work;
 
 pub use decide::{LINE_LIMITS, decide, describe};

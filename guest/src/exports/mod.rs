@@ -6,6 +6,7 @@ mod commands;
 mod execution;
 mod gate;
 mod launching;
+mod setup;
 mod sources;
 mod verification;
 

@@ -151,17 +151,17 @@ fn line_before(text: &str, offset: usize) -> &str {
     text.get(..offset).and_then(|it| it.rsplit(['\n', '\r']).next()).unwrap_or_default()
 }
 
-fn starts_line(text: &str, offset: usize) -> bool {
+pub(crate) fn starts_line(text: &str, offset: usize) -> bool {
     line_before(text, offset).trim().is_empty()
 }
 
-fn indentation(text: &str, offset: usize) -> &str {
+pub(crate) fn indentation(text: &str, offset: usize) -> &str {
     let line = line_before(text, offset);
     line.strip_suffix(line.trim_start()).unwrap_or_default()
 }
 
 /// `text` in the encoding of `original`, with its byte-order mark.
-fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+pub(crate) fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
     let marked = format!("\u{feff}{text}");
     match original {
         [0xff, 0xfe, ..] => marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),

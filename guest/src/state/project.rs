@@ -49,6 +49,20 @@ impl Project {
         Ok(Self { top: top.to_owned(), trust: trust.transpose()?, checkout, state })
     }
 
+    /// The working tree's top, or else the user's folder, whatever policies lie between.
+    pub fn outermost(steps: &mut Steps<'_>) -> Flow<Self> {
+        let (platform, folder) = (steps.platform(), &steps.session.folder);
+        let find = |queries: &Queries<'_>| {
+            let state = State::find(queries, platform);
+            let folder = queries.resolve(folder)?.path.as_str();
+            let checkout = Checkout::around(queries, platform, folder)?;
+            let (top, state) = (checkout.as_ref().map_or(folder, |it| &it.top).to_owned(), state?);
+            let trust = state.as_ref().map(|it| Trust::of(queries, it, &top, checkout.as_ref()));
+            Ok(Self { trust: trust.transpose()?, top, checkout, state })
+        };
+        steps.observe(|queries| needed("the project", find(queries)))
+    }
+
     /// `path` is relative to the top, and may be `.`.
     pub fn path(&self, path: &str) -> String {
         if path == "." { self.top.clone() } else { join(&self.top, path) }

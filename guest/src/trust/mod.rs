@@ -24,13 +24,13 @@ const WARNING: &str = "With --unconfined, checks may run with all your rights wh
     cannot confine them.\n";
 
 /// A file of the project, beside the copy that was last trusted. Either may be absent.
-struct Candidate {
-    path: &'static str,
+pub struct Candidate {
+    pub path: &'static str,
     kind: Kind,
-    now: Option<Document>,
+    pub now: Option<Document>,
     before: Option<Document>,
     /// These very bytes need no new yes.
-    is_trusted: bool,
+    pub is_trusted: bool,
 }
 
 pub fn trust(steps: &mut Steps<'_>, yes: bool, unconfined: bool) -> Flow<Output> {
@@ -44,15 +44,33 @@ pub fn trust(steps: &mut Steps<'_>, yes: bool, unconfined: bool) -> Flow<Output>
         let fix = "start with `holdshort checks add test -- COMMAND`";
         return Err(Refusal::new(&project.top, cause, fix).into());
     }
-    let shown = steps.fold(|_| {
-        let news = files.iter().filter(|file| !file.is_trusted);
-        let news = news.map(|it| difference::show(it.path, it.before.as_ref(), it.now.as_ref()));
-        Ok(String::from_iter(news) + if unconfined && !was_unconfined { WARNING } else { "" })
-    })?;
+    let warning = if unconfined && !was_unconfined { WARNING } else { "" };
+    let shown = steps.fold(|_| Ok(news(&files) + warning))?;
     let top = visible(&project.top);
-    if !(shown.is_empty() || yes || ask(steps, &shown, &top)?) {
+    let question = format!("Trust this, for {top}?");
+    if !(shown.is_empty() || yes || ask(steps, "holdshort trust", &shown, &question)?) {
         return Ok(Output { out: String::new(), err: "Nothing was trusted.\n".into(), status: 1 });
     }
+    accept(steps, trust, &files, unconfined)?;
+    Ok(Output::success(match (shown.is_empty(), yes) {
+        (true, _) => format!("Nothing is new: {top} is trusted as it stands.\n"),
+        (false, true) => format!("{shown}Trusted, for {top}.\n"),
+        (false, false) => format!("Trusted, for {top}.\n"),
+    }))
+}
+
+/// Each file that is not trusted, as a difference from what was.
+pub fn news(files: &[Candidate]) -> String {
+    let news = files.iter().filter(|file| !file.is_trusted);
+    news.map(|it| difference::show(it.path, it.before.as_ref(), it.now.as_ref())).collect()
+}
+
+pub fn accept(
+    steps: &mut Steps<'_>,
+    trust: &Trust,
+    files: &[Candidate],
+    unconfined: bool,
+) -> Flow<()> {
     // What is kept is what was shown, whatever the files hold by now.
     for file in files.iter().filter(|file| file.now != file.before || !file.is_trusted) {
         let bytes = file.now.as_ref().and_then(|it| it.bytes().ok()).unwrap_or_default();
@@ -64,11 +82,7 @@ pub fn trust(steps: &mut Steps<'_>, yes: bool, unconfined: bool) -> Flow<Output>
     if unconfined {
         keep(steps, trust, UNCONFINED, &[])?;
     }
-    Ok(Output::success(match (shown.is_empty(), yes) {
-        (true, _) => format!("Nothing is new: {top} is trusted as it stands.\n"),
-        (false, true) => format!("{shown}Trusted, for {top}.\n"),
-        (false, false) => format!("Trusted, for {top}.\n"),
-    }))
+    Ok(())
 }
 
 pub fn revoke(steps: &mut Steps<'_>) -> Flow<Output> {
@@ -88,7 +102,7 @@ fn stays_trusted(kind: Kind) -> bool {
     kind != Kind::Rules
 }
 
-fn candidates(
+pub fn candidates(
     queries: &Queries<'_>,
     platform: Platform,
     project: &Project,
@@ -136,14 +150,14 @@ impl Candidate {
     }
 }
 
-fn ask(steps: &mut Steps<'_>, shown: &str, top: &str) -> Flow<bool> {
+pub fn ask(steps: &mut Steps<'_>, command: &str, shown: &str, question: &str) -> Flow<bool> {
     if !steps.session.terminal.is_available() {
         let fix = "run it in a terminal, or read the files and pass --yes";
-        return Err(Refusal::new("holdshort trust", "there is no terminal to ask at", fix).into());
+        return Err(Refusal::new(command, "there is no terminal to ask at", fix).into());
     }
     let answer = steps.ask(|| Prompt {
         preview: shown.to_owned(),
-        question: format!("Trust this, for {top}? [y/N] "),
+        question: format!("{question} [y/N] "),
         max_answer_bytes: MAX_ANSWER_BYTES,
         timeout_ms: ANSWER_MS,
     })?;

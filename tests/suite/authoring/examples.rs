@@ -29,6 +29,10 @@ pub fn shell(scratch: &Scratch, script: &str) -> Ran {
     // Trust, evidence and the user's own rules must not be the developer's.
     command.env("XDG_STATE_HOME", scratch.path(".state"));
     command.env("XDG_CONFIG_HOME", scratch.path(".config"));
+    // Nor may `init` reach the developer's agents.
+    command.env("CLAUDE_CONFIG_DIR", scratch.path(".home/.claude"));
+    command.env("CODEX_HOME", scratch.path(".home/.codex"));
+    command.env("GEMINI_CLI_HOME", scratch.path(".home"));
     command.env("GIT_CONFIG_GLOBAL", scratch.path(".gitconfig"));
     command.current_dir(scratch.root()).stdin(Stdio::null()).output().unwrap().into()
 }

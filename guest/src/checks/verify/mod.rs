@@ -21,7 +21,7 @@ mod run;
 mod setup;
 pub mod stock;
 pub(super) mod view;
-mod watch;
+pub(crate) mod watch;
 
 use self::evidence::Store;
 use self::finding::{Reader, Shown};

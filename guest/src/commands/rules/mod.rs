@@ -1,6 +1,6 @@
 //! Command rules: what the files hold, and which of it is in force.
 
-mod examples;
+pub(crate) mod examples;
 mod file;
 mod index;
 mod project;
@@ -89,7 +89,7 @@ impl RulesFile {
 }
 
 impl Rule {
-    fn new(decision: Decision, origin: Origin, text: &str) -> Result<Self, Mistake> {
+    pub(crate) fn new(decision: Decision, origin: Origin, text: &str) -> Result<Self, Mistake> {
         let (key, needed, pattern) = match plain_words(text) {
             Some((program, second)) => {
                 let range = |word: &str| {

@@ -1,0 +1,39 @@
+//! The shell string that a hook runs.
+
+use super::PROGRAM;
+use crate::agents::Agent;
+use crate::commands::pattern::base_name;
+use crate::commands::shell::{self, Context, Kind};
+use crate::json::Word;
+use crate::wit::types::Platform;
+
+pub fn write(platform: Platform, agent: Agent, program: &str) -> String {
+    let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-./:".contains(it);
+    let word = match (platform, agent) {
+        _ if program.chars().all(is_plain) => program.to_owned(),
+        // PowerShell, cmd and Git Bash.
+        (Platform::Windows, Agent::Gemini) => format!("& \"{program}\""),
+        (Platform::Windows, _) => format!("\"{program}\""),
+        _ => quoted(program),
+    };
+    format!("{word} hook {}", agent.word())
+}
+
+/// Inside quotes, fish still reads a backslash, csh a `!`, and Gemini's settings a `$NAME`.
+fn quoted(path: &str) -> String {
+    let escape = |it: char| if "'\\!$".contains(it) { format!("'\\{it}'") } else { it.into() };
+    format!("'{}'", String::from_iter(path.chars().map(escape)))
+}
+
+/// The program that `command` starts, if it does no more than call a hook of Holdshort's.
+pub fn program(command: &str, agent: Agent) -> Option<String> {
+    let parts = shell::read(command.trim_start_matches("& "), &Context::new(Some("/~"), "/"));
+    let [part] = parts.as_slice() else { return None };
+    let [program, hook, name] = part.words.as_slice() else { return None };
+    let program = program.text()?;
+    let is_alone =
+        part.kind == Kind::Program && part.assignments.is_empty() && part.redirections.is_empty();
+    let is_ours = base_name(program).starts_with(PROGRAM);
+    let is_call = hook.text() == Some("hook") && name.text() == Some(agent.word());
+    (is_alone && is_ours && is_call).then(|| program.to_owned())
+}

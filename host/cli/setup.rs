@@ -1,0 +1,78 @@
+//! `init`, `doctor` and `hook remove`.
+
+use clap::Subcommand;
+
+use super::verification::drive;
+use crate::engine::wit::setup::Consent;
+use crate::observe::queries;
+use crate::report::Report;
+
+const INIT_HELP: &str = "\
+It shows what it will write, and asks. It keeps existing files, and runs none of the project's code.
+Exit 0: set up. 1: you said no. 2: an error, or an agent's settings were left alone.
+
+Examples:
+  holdshort init
+  holdshort init --agent claude --dry-run";
+
+const DOCTOR_HELP: &str = "\
+It changes nothing, and runs none of the project's code.
+Exit 0: all is well. 1: something needs a fix. 2: an error.
+
+Examples:
+  holdshort doctor
+  holdshort doctor --agent codex";
+
+#[derive(Subcommand)]
+#[command(defer = true)]
+pub enum Setup {
+    /// Write this project's checks and command rules, and add the hooks to your agents
+    #[command(after_help = INIT_HELP)]
+    Init {
+        /// claude, codex or gemini, in place of those that are found
+        #[arg(long = "agent", value_name = "NAME")]
+        agents: Vec<String>,
+        /// Accept without being asked
+        #[arg(long)]
+        yes: bool,
+        /// Show what would be written, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Check that the hooks, rules and checks are in force here, and give each fix
+    #[command(after_help = DOCTOR_HELP)]
+    Doctor {
+        /// claude, codex or gemini, in place of those that are found
+        #[arg(long = "agent", value_name = "NAME")]
+        agents: Vec<String>,
+    },
+}
+
+impl Setup {
+    pub fn run(self) -> Report {
+        let Some(own) = &std::env::current_exe().ok().and_then(|it| queries::spelled(it).ok())
+        else {
+            let message = "this program's own path is unknown or not UTF-8; install it elsewhere";
+            return Report::diagnostic("invalid-input", message);
+        };
+        match self {
+            Self::Init { agents, yes, dry_run } => {
+                let consent = match (dry_run, yes) {
+                    (true, _) => Consent::DryRun,
+                    (false, true) => Consent::Given,
+                    (false, false) => Consent::Ask,
+                };
+                drive(|engine, session| {
+                    engine.setup(|it, store| it.call_init(store, &agents, consent, own, session))
+                })
+            }
+            Self::Doctor { agents } => drive(|engine, session| {
+                engine.setup(|it, store| it.call_doctor(store, &agents, own, session))
+            }),
+        }
+    }
+}
+
+pub fn remove_hooks(agents: &[String]) -> Report {
+    drive(|engine, session| engine.setup(|it, store| it.call_remove_hooks(store, agents, session)))
+}
