@@ -19,5 +19,6 @@ mod gate;
 mod host;
 mod model;
 mod released;
+mod setup;
 mod support;
 mod verify;

@@ -30,9 +30,7 @@ pub fn shell(scratch: &Scratch, script: &str) -> Ran {
     command.env("XDG_STATE_HOME", scratch.path(".state"));
     command.env("XDG_CONFIG_HOME", scratch.path(".config"));
     // Nor may `init` reach the developer's agents.
-    command.env("CLAUDE_CONFIG_DIR", scratch.path(".home/.claude"));
-    command.env("CODEX_HOME", scratch.path(".home/.codex"));
-    command.env("GEMINI_CLI_HOME", scratch.path(".home"));
+    command.env_remove("CLAUDE_CONFIG_DIR").env_remove("CODEX_HOME").env_remove("GEMINI_CLI_HOME");
     command.env("GIT_CONFIG_GLOBAL", scratch.path(".gitconfig"));
     command.current_dir(scratch.root()).stdin(Stdio::null()).output().unwrap().into()
 }

@@ -6,7 +6,7 @@ mod files;
 mod inputs;
 mod keep;
 mod levels;
-mod machine;
+pub mod machine;
 mod network;
 #[expect(dead_code, reason = "a program of its own, named here to be formatted and linted")]
 mod probe;

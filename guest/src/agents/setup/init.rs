@@ -9,7 +9,7 @@ use crate::json::Word;
 use crate::places;
 use crate::refusal::Refusal;
 use crate::state::project::{CHECKS, Project, RULES};
-use crate::steps::{Flow, Steps, needed};
+use crate::steps::{Flow, Pause, Steps, needed};
 use crate::trust::{self, Candidate};
 use crate::wit::setup::Consent;
 use crate::wit::steps::{EditedFile, Order};
@@ -129,8 +129,11 @@ impl Plan {
         if steps.observe(|queries| Ok(trust.allows_unconfined(queries)))? {
             return Ok(());
         }
-        let (Level::None, reasons) = machine::confinement(steps, project, own)? else {
-            return Ok(());
+        let reasons = match machine::confinement(steps, project, own) {
+            Ok((Level::None, reasons)) => reasons,
+            // A level that is there and fails is no reason to do without. `verify` says what failed.
+            Ok(_) | Err(Pause::Refused(_)) => return Ok(()),
+            Err(order) => return Err(order),
         };
         let warning = format!("{UNCONFINED}: {}.", confine::not_given(&reasons));
         match policy.confine.level {

@@ -58,7 +58,9 @@ pub fn confinement(
             let mut bounds = steps.observe(|it| confine::bounds(it, &subject, to_apply))?;
             // A missing cache would be made, and a dry run makes nothing.
             let is_open = |access: Access| matches!(access, Access::Writable | Access::Overlaid);
-            bounds.places.retain(|place| place.path == *top || !is_open(place.access));
+            bounds.places.retain(|it| {
+                it.path == *top || it.path.starts_with("/dev/") || !is_open(it.access)
+            });
             let (launch, bounds) = (launch.clone().into(), Some(bounds));
             let order = LaunchOrder { launch, bounds, show_output: false, tail_bytes: 0 };
             match &steps.launch(order)?.confinement {

@@ -19,7 +19,7 @@ pub fn checks(folder: &Folder<'_, '_>) -> Vec<Check> {
     let go = folder.has("go.mod").then(|| Check::test(folder, "go test ./..."));
     let maven = is_outermost("pom.xml").then(|| Check {
         caches: &["target"],
-        litter: &["**/target"],
+        litter: &["*/target", "*/*/target"],
         ..Check::test(folder, &format!("{} --batch-mode --offline test", tool("mvnw", "mvn")))
     });
     let gradle = is_outermost(GRADLE).then(|| Check {

@@ -25,7 +25,7 @@ struct Check {
     argv: Vec<String>,
     /// Folders in `folder` that make its next run faster.
     caches: &'static [&'static str],
-    /// Patterns, from the top, for what else it writes or installs.
+    /// Patterns, from `folder` unless they start with `**`, for what else it writes or installs.
     litter: &'static [&'static str],
     env: &'static [(&'static str, &'static str)],
 }

@@ -70,16 +70,20 @@ fn exclude(
     caches: &BTreeSet<String>,
 ) -> Flow<Vec<String>> {
     let litter = checks.iter().flat_map(|check| {
-        check.litter.iter().map(|it| (below(&check.folder, split(it).1) + "/", (*it).to_owned()))
+        check.litter.iter().map(|pattern| {
+            let from = if pattern.starts_with("**") { "" } else { &check.folder };
+            (below(&check.folder, split(pattern).1) + "/", below(from, pattern))
+        })
     });
     let output =
-        BTreeMap::from_iter(caches.iter().map(|it| (format!("{it}/"), it.clone())).chain(litter));
+        BTreeSet::from_iter(caches.iter().map(|it| (format!("{it}/"), it.clone())).chain(litter));
     let mut patterns = Vec::new();
     let mut ignored = String::new();
     if project.checkout.is_none() {
         patterns.extend(usual_excludes().into_iter().map(str::to_owned));
     } else if !output.is_empty() {
-        let arguments = ["check-ignore", "--"].into_iter().chain(output.keys().map(String::as_str));
+        let arguments =
+            ["check-ignore", "--"].into_iter().chain(output.iter().map(|it| it.0.as_str()));
         // It fails if none is ignored.
         let printed = steps.git(&project.top, &Vec::from_iter(arguments))?.unwrap_or_default();
         ignored = String::from_utf8_lossy(printed).into_owned();

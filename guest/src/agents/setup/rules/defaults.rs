@@ -19,6 +19,7 @@ pub const RULES: [(Decision, &str, &str); 12] = [
     (Deny, "git reset * --hard *", "It loses uncommitted work. Use git stash."),
     (Deny, "git clean * {-f*,-df*,-xf*,-dxf*,-xdf*,--force} *", "Remove the files by name."),
     (Deny, "rm * -*{r,R}* * / *", ONLY_INSIDE),
-    (Deny, "rm * -*{r,R}* * ~ *", ONLY_INSIDE),
-    (Deny, "rm * -*{r,R}* * ~/ *", ONLY_INSIDE),
+    // Any wider, and `rm *.log` could complete these, and would ask.
+    (Deny, "rm -rf * ~ *", ONLY_INSIDE),
+    (Deny, "rm -rf * ~/ *", ONLY_INSIDE),
 ];

@@ -18,11 +18,12 @@ pub fn any_code(pattern: &str) -> Option<&'static str> {
     let program =
         base_name(words.next()?).trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
     let fixed = Vec::from_iter(std::iter::from_fn(|| words.next_if(|word| !word.contains('*'))));
-    words.next()?;
+    let open = words.next()?.split('*').next()?;
     RUNNERS.split(',').find(|runner| {
         let mut own = runner.split(' ');
         own.next() == Some(program)
             && fixed.iter().all(|word| own.next().is_some_and(|it| is_among(it, word)))
+            && own.next().unwrap_or_default().starts_with(open)
     })
 }
 

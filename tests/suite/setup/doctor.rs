@@ -1,0 +1,89 @@
+//! `doctor` finds each broken link, and its fix mends it.
+
+use sha2::{Digest, Sha256};
+
+use super::{CLAUDE, GEMINI, INIT, INIT_ALL, RULES, json, project};
+use crate::support::BINARY;
+use crate::verify::rig::{POLICY, Rig};
+
+const DOCTOR: &[&str] = &["doctor", "--agent", "claude"];
+
+#[test]
+fn each_broken_link_is_named_with_its_fix() {
+    let mut rig = project();
+    rig.says(1, DOCTOR, "it lacks the hooks; run `holdshort init --agent claude`").expect(0, INIT);
+    rig.says(0, DOCTOR, "`git status` gets allow");
+    let changed = |name: &str, from: &str, to: &str| rig.read(name).replace(from, to);
+    let faults = [
+        (RULES, changed(RULES, "git push *", "git pull *"), "run `holdshort trust`"),
+        (POLICY, changed(POLICY, "make", "true"), "run `holdshort trust`"),
+        (POLICY, "{".to_owned(), POLICY),
+        (CLAUDE, changed(CLAUDE, "\"Stop\"", "\"Other\""), "incomplete"),
+        (CLAUDE, changed(CLAUDE, BINARY, "/gone/holdshort"), "run /gone/holdshort"),
+        (
+            ".claude/settings.json",
+            r#"{"disableAllHooks": true}"#.to_owned(),
+            "switches the hooks off",
+        ),
+        ("../home/.config/holdshort/rules.json", "{}".to_owned(), "holdshort/rules.json"),
+    ];
+    for (name, content, words) in faults {
+        let before = rig.path(name).exists().then(|| rig.read(name));
+        rig.write(name, content).says(1, DOCTOR, words);
+        match before {
+            Some(before) => rig.write(name, before),
+            None => rig.sh(&format!("rm {name}")),
+        };
+    }
+    rig.says(0, DOCTOR, "All is well");
+    rig.set("PATH", "/usr/bin:/bin");
+    rig.says(1, DOCTOR, "holdshort is not on PATH");
+}
+
+#[test]
+fn no_agent_and_no_check_are_not_well() {
+    let mut rig = Rig::bare();
+    rig.sh("mkdir ../bin && ln -s \"$(command -v git)\" ../bin");
+    rig.set("PATH", &rig.scratch.path("bin").display().to_string());
+    for (status, command) in [(0, &["init", "--yes"][..]), (1, &["doctor"])] {
+        rig.says(status, command, "no agent was found").says(
+            status,
+            command,
+            "holdshort checks add",
+        );
+    }
+}
+
+#[test]
+fn hooks_that_codex_has_not_approved_or_gemini_has_switched_off_are_not_well() {
+    let rig = project();
+    rig.expect(0, INIT_ALL);
+    let approval = |event: &str, timeout: u32, matcher: &str| {
+        let hook = format!(
+            r#"{{"event_name":"{event}","hooks":[{{"async":false,"command":"{BINARY} hook codex","timeout":{timeout},"type":"command"}}]{matcher}}}"#
+        );
+        let hash = String::from_iter(Sha256::digest(hook).iter().map(|it| format!("{it:02x}")));
+        let file = rig.scratch.path("home/.codex/hooks.json");
+        format!(
+            "[hooks.state.\"{}:{event}:0:0\"]\ntrusted_hash = \"sha256:{hash}\"\n",
+            file.display()
+        )
+    };
+    let two = approval("pre_tool_use", 30, r#","matcher":"Bash|Edit|Write""#)
+        + &approval("user_prompt_submit", 60, "");
+    let all = two.clone() + &approval("stop", 86_400, "");
+    let configurations = [
+        (String::new(), 1, "type /hooks"),
+        (two.clone(), 1, "type /hooks"),
+        (two + &approval("stop", 600, ""), 1, "type /hooks"),
+        (all.clone() + "enabled = false\n", 1, "type /hooks"),
+        (all.clone() + "[features]\nhooks = false\n", 1, "switches the hooks off"),
+        (all, 0, "All is well"),
+    ];
+    for (configuration, status, words) in configurations {
+        rig.write("../home/.codex/config.toml", configuration).says(status, &["doctor"], words);
+    }
+    let mut settings = json(&rig, GEMINI);
+    settings["hooksConfig"]["enabled"] = false.into();
+    rig.write(GEMINI, settings.to_string()).says(1, &["doctor"], "hooksConfig.enabled");
+}
