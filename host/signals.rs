@@ -38,8 +38,7 @@ pub fn catch_endings() -> io::Result<Cancel> {
     let cancel = CAUGHT.get_or_init(Cancel::new);
     #[cfg(unix)]
     let signals = {
-        // A write past the file-size limit then only fails.
-        flag::register(libc::SIGXFSZ, Arc::default())?;
+        survive_file_size_limit();
         let hang_up = (!is_ignored(libc::SIGHUP)).then_some(libc::SIGHUP);
         [SIGINT, SIGTERM, libc::SIGQUIT].into_iter().chain(hang_up)
     };
@@ -49,6 +48,12 @@ pub fn catch_endings() -> io::Result<Cancel> {
         flag::register(signal, cancel.flag())?;
     }
     Ok(cancel.clone())
+}
+
+/// A write past the limit then only fails. Children get the default again, as with any handler.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    let _ = flag::register(libc::SIGXFSZ, Arc::default());
 }
 
 /// If whoever started us ignored SIGCHLD, the kernel would reap our children and free their ids

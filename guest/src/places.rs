@@ -89,6 +89,11 @@ pub fn config_folder(queries: &Queries<'_>, platform: Platform) -> Fact<Option<S
     own_folder(queries, platform, "XDG_CONFIG_HOME", ".config")
 }
 
+/// The user's own command rules.
+pub fn user_rules(queries: &Queries<'_>, platform: Platform) -> Fact<Option<String>> {
+    Ok(config_folder(queries, platform)?.map(|folder| join(&folder, "rules.json")))
+}
+
 /// `$XDG_STATE_HOME/holdshort`.
 pub fn state_folder(queries: &Queries<'_>, platform: Platform) -> Fact<Option<String>> {
     own_folder(queries, platform, "XDG_STATE_HOME", ".local/state")

@@ -15,6 +15,8 @@ pub struct Refusal(Vec<Item>);
 struct Item {
     message: String,
     fix: String,
+    /// No change to the project's files would mend it.
+    is_for_the_user: bool,
 }
 
 impl Refusal {
@@ -24,7 +26,19 @@ impl Refusal {
 
     /// For a message that is a sentence of its own.
     pub fn saying(message: impl Display, fix: impl Display) -> Self {
-        Self(vec![Item { message: message.to_string(), fix: fix.to_string() }])
+        let (message, fix) = (message.to_string(), fix.to_string());
+        Self(vec![Item { message, fix, is_for_the_user: false }])
+    }
+
+    /// Marks one that an agent cannot mend, and so is not held for.
+    #[must_use]
+    pub fn for_the_user(mut self) -> Self {
+        self.0.iter_mut().for_each(|item| item.is_for_the_user = true);
+        self
+    }
+
+    pub fn is_for_the_user(&self) -> bool {
+        self.0.iter().all(|item| item.is_for_the_user)
     }
 
     /// One that was displayed, to cross the boundary.
@@ -63,7 +77,7 @@ impl Refusal {
 
     /// Lines of `error:` and `help:`.
     pub fn in_text(self) -> Output {
-        let lines = self.0.iter().map(|Item { message, fix }| {
+        let lines = self.0.iter().map(|Item { message, fix, .. }| {
             format!("error: {}\n  help: {}\n", visible(message), visible(fix))
         });
         Output { out: String::new(), err: lines.collect(), status: 2 }
@@ -82,7 +96,7 @@ impl FromIterator<Self> for Refusal {
 
 impl Display for Refusal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let each = self.0.iter().map(|Item { message, fix }| format!("{message}; {fix}"));
+        let each = self.0.iter().map(|Item { message, fix, .. }| format!("{message}; {fix}"));
         formatter.write_str(&visible(&Vec::from_iter(each).join(". ")))
     }
 }

@@ -41,6 +41,8 @@ pub struct Steps<'a> {
     /// When the latest reply was given.
     pub now_ms: u64,
     taken: usize,
+    /// The stock that was taken last.
+    stock: Option<&'a Stock>,
     /// How many folds are open.
     depth: u32,
 }
@@ -54,12 +56,20 @@ pub fn next_order<'a>(
     let result = if session.cancelled {
         Err(Refusal::new("holdshort", "cancelled", "run it again").into())
     } else {
-        command(&mut Steps { session, now_ms: 0, taken: 0, depth: 0 })
+        command(&mut Steps { session, now_ms: 0, taken: 0, stock: None, depth: 0 })
     };
     match result {
         Ok(output) => Order::Finish(output),
         Err(Pause::Order(order)) => *order,
         Err(Pause::Refused(refusal)) => Order::Finish(refusal.in_style(style)),
+    }
+}
+
+/// For a command that goes on after a refusal.
+pub fn refusal_apart<T>(flow: Flow<T>) -> Flow<Result<T, Refusal>> {
+    match flow {
+        Err(Pause::Refused(refusal)) => Ok(Err(refusal)),
+        other => other.map(Ok),
     }
 }
 
@@ -72,7 +82,7 @@ pub fn needed<T>(subject: &str, fact: Fact<T>) -> Result<T, Refusal> {
     })
 }
 
-fn misfit() -> Refusal {
+pub fn misfit() -> Refusal {
     Refusal::new("replies", "one does not answer its order", "follow the WIT's `steps`")
 }
 
@@ -133,15 +143,11 @@ impl<'a> Steps<'a> {
         }
     }
 
-    /// `previous` is the stock that was taken last. Never call this inside a fold.
-    pub fn snapshot(
-        &mut self,
-        order: impl FnOnce() -> SnapshotOrder,
-        previous: Option<&'a Stock>,
-    ) -> Flow<&'a Stock> {
-        match (self.order(|| Order::Snapshot(order()))?, previous) {
+    /// Never call this inside a fold.
+    pub fn snapshot(&mut self, order: impl FnOnce() -> SnapshotOrder) -> Flow<&'a Stock> {
+        match (self.order(|| Order::Snapshot(order()))?, self.stock) {
             (OutcomeOfOrder::Stock(stock), _) | (OutcomeOfOrder::SameStock, Some(stock)) => {
-                Ok(stock)
+                Ok(*self.stock.insert(stock))
             }
             (OutcomeOfOrder::Failed(message), _) => Err(Refusal::worded(message).into()),
             _ => Err(misfit().into()),

@@ -1,3 +1,4 @@
 //! What agents talk to.
 
+pub mod hook;
 pub mod mcp;

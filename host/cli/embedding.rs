@@ -34,6 +34,9 @@ pub enum Capture {
     /// Capture a decision on a shell string
     #[command(after_help = CAPTURE_HELP)]
     Decide(super::commands::Captured),
+    /// Capture a hook's answer to the tool call on stdin
+    #[command(after_help = CAPTURE_HELP)]
+    Hook(super::hook::Captured),
     /// Capture a route check
     #[command(after_help = CAPTURE_HELP)]
     RouteCheck(RouteCheck),
@@ -56,6 +59,7 @@ impl Capture {
     pub fn run(self) -> Report {
         match self {
             Self::Decide(decide) => decide.run(),
+            Self::Hook(hook) => hook.run(),
             Self::RouteCheck(check) => check.capture(),
             Self::CatalogCheck(check) => check.capture(),
             Self::Checks(CapturedChecks::Plan(planned)) => planned.capture(),

@@ -5,22 +5,22 @@ use std::fmt::Write;
 use clap::Command;
 
 const GROUPS: [(&str, &[&str]); 7] = [
-    ("Judge a shell string", &["decide", "programs"]),
-    ("Write a policy", &["request", "rule", "catalog"]),
+    ("Every day", &["init", "verify", "status", "log", "allow", "ask", "deny", "trust", "doctor"]),
+    ("Commands and checks", &["decide", "programs", "checks", "attest", "hook", "mcp"]),
+    ("Write an action policy", &["request", "rule", "catalog"]),
     ("Find out why", &["explain", "validate", "route-check", "catalog-check"]),
     ("Run an action", &["exec", "confirm"]),
-    ("Check a project", &["verify", "status", "trust", "attest", "checks"]),
     (
-        "Serve an agent over MCP",
+        "Serve actions over MCP",
         &["mcp-stdio", "mcp-catalog-stdio", "mcp-review", "mcp-catalog-review", "mcp-connect"],
     ),
     ("Embed and look up", &["capture", "replay", "component", "schema", "completions", "man"]),
 ];
 
-const START: &str = "  holdshort decide 'git status && rm -rf ~'
-  holdshort checks add test -- npm test
-  holdshort trust
+const START: &str = "  holdshort init
+  holdshort decide 'git status'
   holdshort verify
+  holdshort log
 ";
 
 const END: &str = "\

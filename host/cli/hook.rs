@@ -1,12 +1,34 @@
 //! `hook`.
 
-use clap::Subcommand;
+use std::ffi::OsString;
 
-use super::setup;
+use clap::{Args, Subcommand};
+
+use super::{print, setup};
+use crate::agents::hook;
 use crate::report::Report;
+use crate::{signals, state};
+
+pub const HELP: &str = "\
+`holdshort init` has agents call this. It reads one event on stdin, and answers as that agent expects.
+Exit 0, or 2 after any failure, which every agent takes as a block.
+
+Examples:
+  holdshort hook claude < event.json
+  holdshort hook remove";
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+pub struct Hook {
+    /// claude, codex or gemini
+    #[arg(required = true)]
+    agent: Option<String>,
+    #[command(subcommand)]
+    removal: Option<Removal>,
+}
 
 #[derive(Subcommand)]
-pub enum Hook {
+enum Removal {
     /// Take Holdshort's hooks out of your agents' settings
     Remove {
         /// Only from this agent's: claude, codex or gemini
@@ -15,9 +37,40 @@ pub enum Hook {
     },
 }
 
+#[derive(Args)]
+pub struct Captured {
+    /// claude, codex or gemini
+    agent: String,
+}
+
 impl Hook {
-    pub fn run(self) -> Report {
-        let Self::Remove { agents } = self;
-        setup::remove_hooks(&agents)
+    pub fn run(self) -> u8 {
+        match self.removal {
+            Some(Removal::Remove { agents }) => print::report(&setup::remove_hooks(&agents)),
+            None => answer(&self.agent.unwrap_or_default()),
+        }
     }
+}
+
+impl Captured {
+    pub fn run(self) -> Report {
+        Report::or_unavailable(hook::capture(&self.agent))
+    }
+}
+
+/// Runs the form that agents use without clap, which would take longer than the decision.
+pub fn run_if_plain(arguments: &[OsString]) -> Option<u8> {
+    let [_, command, agent] = arguments else { return None };
+    let agent = agent.to_str().filter(|_| command == "hook")?;
+    (!agent.starts_with('-') && !matches!(agent, "remove" | "help")).then(|| answer(agent))
+}
+
+fn answer(agent: &str) -> u8 {
+    signals::survive_file_size_limit();
+    let (report, line) = hook::answer(agent);
+    let status = print::report(&report);
+    if let Some(line) = line {
+        let _ = state::log(&line);
+    }
+    status
 }

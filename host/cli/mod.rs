@@ -1,6 +1,7 @@
 //! The command line: arguments in, a report out.
 
 mod action_checks;
+mod agents;
 mod authoring;
 mod checks;
 mod commands;
@@ -41,13 +42,15 @@ struct Cli {
 enum Command {
     #[command(flatten)]
     Setup(setup::Setup),
-    /// Manage the hooks in your agents' settings
-    #[command(subcommand)]
-    Hook(hook::Hook),
     #[command(flatten)]
     Commands(commands::Commands),
     #[command(flatten)]
     Verification(verification::Verification),
+    #[command(flatten)]
+    Agents(agents::Agents),
+    /// Answer one event of an agent, or take the hooks out
+    #[command(after_help = hook::HELP)]
+    Hook(hook::Hook),
     #[command(flatten)]
     Authoring(authoring::Authoring),
     /// Show what a route would do with a policy and a request
@@ -77,6 +80,9 @@ enum Command {
 /// Runs the `holdshort` command. It is no part of the library's API.
 pub fn main() -> u8 {
     let arguments: Vec<OsString> = std::env::args_os().collect();
+    if let Some(status) = hook::run_if_plain(&arguments) {
+        return status;
+    }
     let early = commands::run_if_plain(&arguments);
     if let Some(report) = early.or_else(|| action_checks::run_if_named(&arguments)) {
         return print::report(&report);
@@ -96,9 +102,10 @@ pub fn main() -> u8 {
 fn run(command: Command) -> u8 {
     match command {
         Command::Setup(command) => print::report(&command.run()),
-        Command::Hook(command) => print::report(&command.run()),
         Command::Commands(command) => command.run(),
         Command::Verification(command) => print::report(&command.run()),
+        Command::Agents(command) => command.run(),
+        Command::Hook(hook) => hook.run(),
         Command::Authoring(command) => print::report(&command.run()),
         Command::RouteCheck(check) => print::report(&check.run()),
         Command::CatalogCheck(check) => print::report(&check.run()),

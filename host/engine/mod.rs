@@ -123,6 +123,7 @@ macro_rules! interfaces {
 interfaces! {
     actions,
     commands,
+    hooks,
     tree,
     checks,
     captures,
@@ -134,6 +135,7 @@ interfaces! {
     launching,
     sources,
     verification,
+    agents,
     attestations,
     setup,
 }

@@ -19,4 +19,5 @@ shells! {
     Whole: None,
     Decisions: Some(&["types", "actions"]),
     Commands: Some(&["types", "queries", "commands"]),
+    Hooks: Some(&["types", "queries", "hooks"]),
 }

@@ -1,6 +1,6 @@
 //! Writing the state folder. The evaluator names every path and every bound.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::thread;
@@ -9,6 +9,7 @@ use std::time::Duration;
 use tempfile::NamedTempFile;
 
 use crate::cancel::Cancel;
+use crate::engine::wit::hooks::LogLine;
 
 const LOCK_RETRY: Duration = Duration::from_millis(20);
 
@@ -23,10 +24,7 @@ pub fn store(path: &Path, content: &[u8]) -> io::Result<()> {
 /// Nothing if another process holds it. The system releases it however this one ends.
 pub fn lock(path: &Path, wait: bool, cancel: &Cancel) -> io::Result<Option<File>> {
     make_folder_of(path)?;
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file = options.read(true).write(true).create(true).truncate(false).open(path)?;
+    let file = private().read(true).write(true).create(true).truncate(false).open(path)?;
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(Some(file)),
@@ -37,6 +35,31 @@ pub fn lock(path: &Path, wait: bool, cancel: &Cancel) -> io::Result<Option<File>
             Err(TryLockError::Error(error)) => return Err(error),
         }
     }
+}
+
+/// Writers need no lock, since each line is one write to the file's end.
+pub fn log(LogLine { path, line, max_bytes, older_path }: &LogLine) -> io::Result<()> {
+    let open = || private().append(true).create(true).open(path);
+    let mut file = open().or_else(|_| make_folder_of(path.as_ref()).and_then(|_| open()))?;
+    file.write_all(line.as_bytes())?;
+    // Of those who find it full, one moves it. The others then find a new file at its path.
+    let is_full = |found: fs::Metadata| found.len() > *max_bytes;
+    if is_full(file.metadata()?) && file.try_lock().is_ok() && is_full(fs::metadata(path)?) {
+        fs::rename(path, older_path)?;
+    }
+    Ok(())
+}
+
+/// For a file that only its owner can reach. A FIFO in its place holds nothing up.
+fn private() -> OpenOptions {
+    #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix has these"))]
+    let mut options = File::options();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::OpenOptionsExt;
+        options.mode(0o600).custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW);
+    }
+    options
 }
 
 pub fn remove(path: &Path) -> io::Result<()> {

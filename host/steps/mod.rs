@@ -126,6 +126,7 @@ impl Driver<'_> {
             Order::Prune(order) => {
                 done(state::prune(order.folder.as_ref(), order.max_files as usize, order.max_bytes))
             }
+            Order::Log(line) => done(state::log(&line)),
             Order::Fold(order) => {
                 self.session.replies.truncate(order.keep as usize);
                 Outcome::Note(order.note)

@@ -1,5 +1,10 @@
 //! Working inside coding agents: their hooks, their settings, and the project's MCP server.
 
+mod guard;
+pub mod hook;
+pub mod log;
+pub mod mcp;
+pub mod rule_edits;
 pub mod setup;
 
 use crate::json::{self, Word, words};

@@ -13,6 +13,22 @@ pub enum Stop {
     Refused(Refusal),
 }
 
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+/// For `Steps::observe`, which asks again and drops a refusal that only waits.
+impl From<Stop> for Refusal {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Pending => crate::steps::misfit(),
+            Stop::Refused(refusal) => refusal,
+        }
+    }
+}
+
 impl Stop {
     /// A fact about `subject` without which nothing can be decided.
     pub fn unless<T>(fact: Fact<T>, subject: &str) -> Result<T, Self> {

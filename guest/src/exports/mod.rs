@@ -1,5 +1,6 @@
 //! The component's exports. Each only forwards to the library.
 
+mod agents;
 mod attestations;
 mod authoring;
 mod commands;

@@ -81,15 +81,17 @@ impl<'a> Draft<'a> {
         });
     }
 
-    /// As [`Self::append`], to another list. A missing one is made, after the list to change.
+    /// As [`Self::append`], to another list. A missing one is made, after the list to change or last.
     pub fn append_to(&mut self, other: &'static str, item: &str) {
-        let root = json::parse(&self.text, self.kind.limits());
-        if root.is_ok_and(|root| root.get(other).is_none()) {
-            let newline = self.newline();
-            self.splice(|text, list, _| {
-                let member = format!(",{newline}{}\"{other}\": []", indentation(text, list.start));
-                Some((Span { start: list.end, ..list }, member))
-            });
+        let root = json::parse(&self.text, self.kind.limits()).ok();
+        if let Some(root) = root.filter(|root| root.get(other).is_none())
+            && let json::Kind::Object(members) = &root.kind
+            && let Some(before) = members.iter().find(|it| it.key == self.list).or(members.last())
+        {
+            let (end, indent) =
+                (before.value.span.end, indentation(&self.text, before.key_span.start));
+            let member = format!(",{}{indent}\"{other}\": []", self.newline());
+            self.text.insert_str(end, &member);
         }
         let own = std::mem::replace(&mut self.list, other);
         self.append(item);

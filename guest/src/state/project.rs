@@ -30,7 +30,7 @@ impl Project {
 
     /// The nearest folder with a check policy, though none above the working tree's top. Without
     /// one it is that top, or else `folder`.
-    fn around(queries: &Queries<'_>, platform: Platform, folder: &str) -> Fact<Self> {
+    pub fn around(queries: &Queries<'_>, platform: Platform, folder: &str) -> Fact<Self> {
         let state = State::find(queries, platform);
         let folder = queries.resolve(folder)?.path.as_str();
         let above = std::iter::successors(Some(folder), |it| places::parent(it));
@@ -68,10 +68,18 @@ impl Project {
         if path == "." { self.top.clone() } else { join(&self.top, path) }
     }
 
+    /// Whether it has a check policy, or had one that was trusted.
+    pub fn has_checks(&self, queries: &Queries<'_>) -> bool {
+        let copy = self.trust.as_ref().map(|it| it.latest(queries, CHECKS, 0));
+        let is_missing = queries.resolve(&self.path(CHECKS)).map(|it| it.kind == FileKind::Missing);
+        is_missing != Ok(true) || !matches!(copy, None | Some(Ok(None)))
+    }
+
     pub fn needed_trust(&self) -> Result<&Trust, Refusal> {
         self.trust.as_ref().ok_or_else(|| {
             let fix = "set HOME or XDG_STATE_HOME to an absolute path, and run `holdshort trust`";
             Refusal::new("the state folder", "there is none, so nothing is trusted", fix)
+                .for_the_user()
         })
     }
 }

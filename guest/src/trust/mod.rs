@@ -165,7 +165,7 @@ pub fn ask(steps: &mut Steps<'_>, command: &str, shown: &str, question: &str) ->
     Ok(matches!(&line.trim_ascii().to_ascii_lowercase()[..], b"y" | b"yes"))
 }
 
-fn keep(steps: &mut Steps<'_>, trust: &Trust, name: &str, bytes: &[u8]) -> Flow<()> {
+pub fn keep(steps: &mut Steps<'_>, trust: &Trust, name: &str, bytes: &[u8]) -> Flow<()> {
     let path = join(&trust.folder, name);
     let order = || Order::Store(StoredFile { path: path.clone(), content: bytes.to_vec() });
     let fix = "make the state folder writable, or set XDG_STATE_HOME to one that is";

@@ -7,9 +7,10 @@ const SUBJECTS: u8 = 2;
 
 fn layer(module: &str) -> u8 {
     match module {
-        "exports" | "lib" => 5,
-        "documents" => 4,
-        "agents" | "trust" => 3,
+        "exports" | "lib" => 6,
+        "documents" => 5,
+        "agents" => 4,
+        "trust" => 3,
         "actions" | "checks" | "commands" => SUBJECTS,
         "source" => 1,
         _ => 0,

@@ -5,8 +5,9 @@ mod connection;
 mod endpoint;
 mod handler;
 mod outbox;
+pub mod project;
 mod relay;
-mod stdio;
+pub mod stdio;
 mod toolbox;
 
 use std::future;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use tokio::time::sleep;
 
 use self::broker::Listener;
@@ -105,6 +107,11 @@ async fn open(
     let max_frame_bytes = handler.toolbox.service.max_frame_bytes as usize;
     Connection::open(Arc::clone(handler), input, output, max_frame_bytes, handler.stopping.clone())
         .await
+}
+
+fn server_config() -> ServerConfig {
+    ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        .with_server_info(Implementation::new("holdshort", env!("CARGO_PKG_VERSION")))
 }
 
 async fn cancelled(signals: &Cancel) {

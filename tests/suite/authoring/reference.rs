@@ -2,6 +2,9 @@
 
 use crate::support::Scratch;
 
+const POLICY: &str = r#"{"format_version": 3, "kind": "check-policy", "scope": "files",
+    "checks": [{"id": "test", "argv": ["true"]}]}"#;
+
 fn printed(arguments: &[&str]) -> String {
     let ran = Scratch::new().run(arguments);
     assert_eq!((ran.status, ran.stderr.as_str()), (0, ""));
@@ -36,7 +39,11 @@ fn the_first_screen_is_enough_to_start() {
     let help = printed(&["--help"]);
     let start = help.lines().take(24).filter(|line| line.starts_with("  holdshort "));
     let script = Vec::from_iter(start).join(" &&\n").replace("git status", "echo started");
-    let ran = super::examples::shell(&Scratch::new(), &script);
+    let scratch = Scratch::new();
+    scratch.write("app/a", "").write("app/.agentic/checks.json", POLICY);
+    let init = "init --yes --agent claude && holdshort trust --yes --unconfined";
+    let ran =
+        super::examples::shell(&scratch, &format!("cd app && {}", script.replace("init", init)));
     assert!(ran.status == 0 && ran.stdout.contains("started\n"), "{ran:?}");
 }
 

@@ -3,7 +3,7 @@
 
 mod arguments;
 mod catalog;
-mod client;
+pub mod client;
 mod direct;
 mod protocol;
 pub mod pty;

@@ -16,6 +16,13 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Self {
+        // Under `nohup`, children would inherit an ignored SIGHUP. A handler is not inherited.
+        #[cfg(unix)]
+        {
+            static HANG_UP: std::sync::Once = std::sync::Once::new();
+            HANG_UP
+                .call_once(|| drop(signal_hook::flag::register(libc::SIGHUP, Default::default())));
+        }
         let folder = TempDir::new().unwrap();
         // Windows would give a `\\?\` path, which no document may hold.
         let root =

@@ -51,7 +51,7 @@ pub fn status(
     })?;
     let vouched = Vouched::of((attestation, &envelope), (signers, &allowed), steps.now_ms)?;
     vouched.require_policy(Digest::of(job.document.bytes().unwrap_or_default()))?;
-    let stock = steps.snapshot(|| job.snapshot_order(), None)?;
+    let stock = steps.snapshot(|| job.snapshot_order())?;
     // No file can vouch for its own bytes.
     let source = stock::source_digest(&stock::without(&stock.listing, own_place.as_deref()));
     let head = history::observe(steps, job)?.commit;

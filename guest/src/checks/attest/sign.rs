@@ -32,7 +32,7 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
     }
     let is_exposed = is_exposed(steps, job, &key_path)?;
     let commit = history::observe(steps, job)?.commit;
-    let mut view = View::observe(steps, job, None)?;
+    let mut view = View::observe(steps, job)?;
     // The shell has just made the file that this is redirected to.
     let listing = stock::without(&view.stock.listing, destination.as_deref());
     view.rekey(job, &listing);

@@ -76,7 +76,7 @@ pub fn launch<'a>(
             Refusal::new(&order.launch.executable, cause, "mend that, and run it again").into()
         );
     }
-    Err(confine::too_low(confine.level, &reasons).into())
+    Err(confine::too_low(confine.level, &reasons).for_the_user().into())
 }
 
 /// Why a run is no evidence, though the project is as it was: what it read may have been its own edit.

@@ -46,7 +46,9 @@ impl Environment {
                 true => &mut places,
                 false => continue,
             };
-            let not_text = || Refusal::new(&name, "its value is not UTF-8", "change or unset it");
+            let not_text = || {
+                Refusal::new(&name, "its value is not UTF-8", "change or unset it").for_the_user()
+            };
             let value = variable.value.clone().ok_or_else(not_text)?;
             group.insert(name, value);
         }

@@ -30,9 +30,23 @@ pub struct Job {
     chosen: Vec<usize>,
 }
 
+/// Which policy and settings count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Admit {
+    Any,
+    Trusted,
+    /// In place of a file that is not trusted, the copy that last was.
+    TrustedCopy,
+}
+
 impl Job {
     pub fn open(steps: &mut Steps<'_>, question: &Question, revision: Option<&str>) -> Flow<Self> {
-        Self::read(steps, question, revision, true)
+        Self::read(steps, question, revision, Admit::Trusted)
+    }
+
+    /// For an agent's Stop, which no edit of the files may get around.
+    pub fn open_as_trusted(steps: &mut Steps<'_>, question: &Question) -> Flow<Self> {
+        Self::read(steps, question, None, Admit::TrustedCopy)
     }
 
     /// For a command that launches nothing, and so needs neither trust nor settings.
@@ -41,15 +55,16 @@ impl Job {
         question: &Question,
         revision: Option<&str>,
     ) -> Flow<Self> {
-        Self::read(steps, question, revision, false)
+        Self::read(steps, question, revision, Admit::Any)
     }
 
     fn read(
         steps: &mut Steps<'_>,
         question: &Question,
         revision: Option<&str>,
-        may_launch: bool,
+        admit: Admit,
     ) -> Flow<Self> {
+        let may_launch = admit != Admit::Any;
         let project = Project::find(steps)?;
         let commit = revision.map(|it| commit::resolve(steps, &project, it)).transpose()?;
         let committed = commit.as_ref().map(|it| commit::policy(steps, &project, it));
@@ -61,7 +76,7 @@ impl Job {
         }
         let needs_trust = may_launch && !is_pinned;
         let (document, policy, settings, unconfined) = steps.observe(|queries| {
-            let gate = Gate { queries, project: &project, needs_trust };
+            let gate = Gate { queries, project: &project, needs_trust, admit };
             let document = committed.clone().map_or_else(|| gate.read(CHECKS), Ok)?;
             gate.admit(CHECKS, &document, "--expect-policy", &question.expect_policy)?;
             let policy = policy::read(&document).map_err(|it| Refusal::rejected(CHECKS, &it))?;
@@ -120,7 +135,7 @@ impl Question {
 
 pub fn refuse_controls(policy: &Policy) -> Result<(), Refusal> {
     let cause = "it has required_controls, which only a governance report can verify";
-    let refuse = || Refusal::new(CHECKS, cause, "use `holdshort checks complete`");
+    let refuse = || Refusal::new(CHECKS, cause, "use `holdshort checks complete`").for_the_user();
     policy.required_controls.is_empty().then_some(()).ok_or_else(refuse)
 }
 
@@ -138,11 +153,22 @@ struct Gate<'a, 'q> {
     queries: &'a Queries<'q>,
     project: &'a Project,
     needs_trust: bool,
+    admit: Admit,
 }
 
 impl Gate<'_, '_> {
     fn read(&self, path: &str) -> Result<Document, Refusal> {
-        let fix = match self.queries.read(&self.project.path(path), MAX_BYTES) {
+        let read = self.queries.read(&self.project.path(path), MAX_BYTES);
+        if let Some(trust) =
+            self.project.trust.as_ref().filter(|_| self.admit == Admit::TrustedCopy)
+            && !read.is_ok_and(|it| it.bytes().is_ok_and(|bytes| trust.covers(self.queries, bytes)))
+        {
+            let copy = needed(path, trust.latest(self.queries, path, MAX_BYTES));
+            if let Some(copy) = copy.map_err(Refusal::for_the_user)? {
+                return Ok(copy.clone());
+            }
+        }
+        let fix = match read {
             Err(NoFact::Failed(ReadFailure::NotFound)) if self.was_trusted(path) => {
                 "restore it, or make it again and run `holdshort trust`"
             }
@@ -154,7 +180,8 @@ impl Gate<'_, '_> {
             }
             read => return needed(path, read).cloned(),
         };
-        Err(Refusal::new(path, format_args!("not found in {}", self.project.top), fix))
+        Err(Refusal::new(path, format_args!("not found in {}", self.project.top), fix)
+            .for_the_user())
     }
 
     fn admit(
@@ -174,7 +201,8 @@ impl Gate<'_, '_> {
         } else {
             "it is not trusted"
         };
-        Err(Refusal::new(path, cause, "run `holdshort trust` to read it and accept it"))
+        Err(Refusal::new(path, cause, "run `holdshort trust` to read it and accept it")
+            .for_the_user())
     }
 
     fn was_trusted(&self, path: &str) -> bool {

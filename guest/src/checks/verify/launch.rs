@@ -102,10 +102,7 @@ fn launch(start: &Start, argv: &[String], timeout_ms: u64, max_output_bytes: u64
 
 /// A command that did not start, or was cancelled, shows nothing about the project.
 fn start<'a>(steps: &mut Steps<'a>, job: &Job, order: &Order<'_>) -> Flow<Seen<'a>> {
-    if !steps.session.runtime.is_supported() {
-        let cause = "this process is set-uid, set-gid or traced";
-        return Err(Refusal::new("runtime", cause, "run it as an ordinary process").into());
-    }
+    steps.session.runtime.require_supported()?;
     let (executable, cwd) = (order.launch.executable.clone(), order.launch.cwd.clone());
     let (level, launched) = confined::launch(steps, job, order)?;
     let outcome = Outcome { ended_ms: launched.duration_ms, ..(&launched.outcome).into() };

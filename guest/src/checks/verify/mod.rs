@@ -7,16 +7,16 @@ mod commit;
 mod confined;
 mod environment;
 pub(super) mod evidence;
-pub(super) mod finding;
+pub(crate) mod finding;
 mod glob;
 pub(super) mod history;
 pub(super) mod ignored;
-pub(super) mod job;
+pub(crate) mod job;
 mod key;
 mod launch;
 mod programs;
 mod python;
-pub(super) mod report;
+pub(crate) mod report;
 mod run;
 mod setup;
 pub mod stock;
@@ -27,14 +27,14 @@ use self::evidence::Store;
 use self::finding::{Reader, Shown};
 use self::job::Job;
 use self::report::Verdict;
-pub use self::run::verify;
+pub use self::run::{run, verify};
 use self::view::View;
 use crate::steps::{Flow, Steps};
 use crate::wit::verification::Question;
 
 pub fn status(steps: &mut Steps<'_>, question: &Question, commit: Option<&str>) -> Flow<Verdict> {
     let job = &Job::open(steps, question, commit)?;
-    let view = View::observe(steps, job, None)?;
+    let view = View::observe(steps, job)?;
     let verdict = judge(steps, job, question, &view)?;
     if commit.is_none() || verdict.state != finding::State::Passed {
         return Ok(verdict);

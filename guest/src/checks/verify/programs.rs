@@ -95,7 +95,7 @@ fn resolve(probes: &Probes<'_>, wanted: Wanted<'_>) -> Result<Tool, Unresolved> 
     } else {
         probes.search(search_path, word)?.ok_or_else(|| {
             let cause = "not found in the project's .venv or node_modules/.bin, nor on PATH";
-            Refusal::new(word, cause, "install it, or give its path in the policy")
+            Refusal::new(word, cause, "install it, or give its path in the policy").for_the_user()
         })?
     };
     probes.fingerprint(Lookup { format, search_path }, word, &path)

@@ -35,13 +35,17 @@ struct Runner<'j> {
 }
 
 pub fn verify(steps: &mut Steps<'_>, question: &Question, force: bool) -> Flow<Verdict> {
-    let job = &Job::open(steps, question, None)?;
+    let job = Job::open(steps, question, None)?;
+    run(steps, &job, question, force)
+}
+
+pub fn run(steps: &mut Steps<'_>, job: &Job, question: &Question, force: bool) -> Flow<Verdict> {
     let (store, asked_at_ms) = (Store::of(job), steps.now_ms);
     let waited = store.lock(steps)?;
     let runner =
         Runner { job, store, show_output: question.show_output, began_at_ms: steps.now_ms };
     let store = &runner.store;
-    let mut view = View::observe(steps, job, None)?;
+    let mut view = View::observe(steps, job)?;
     let (mut runs, mut lost, mut guarded) = (BTreeMap::new(), None, None);
     let mut best = Level::Isolated;
     for position in 0..view.checks.len() {
@@ -60,13 +64,13 @@ pub fn verify(steps: &mut Steps<'_>, question: &Question, force: bool) -> Flow<V
         if !guarded.is_some_and(|stock| std::ptr::eq(stock, view.stock))
             && steps.fold(|steps| caches::guard(steps, job, store, &view.stock.listing))?
         {
-            view = View::observe(steps, job, Some(&view))?;
+            view = View::observe(steps, job)?;
         }
         guarded = Some(view.stock);
         let Some(ready) = view.checks.get(position) else { break };
         let attempt = steps.fold(|steps| runner.attempt(steps, &view, ready, best))?;
         best = attempt.evidence.confinement;
-        let after = View::observe(steps, job, Some(&view))?;
+        let after = View::observe(steps, job)?;
         let (finding, unkept) = steps.fold(|steps| {
             runner.conclude(steps, ready, attempt, disturbance(&view, &after, position))
         })?;

@@ -24,9 +24,9 @@ pub struct Ready<'j> {
 
 impl<'a, 'j> View<'a, 'j> {
     /// The snapshot comes last, so that it is as fresh as can be when a check starts.
-    pub fn observe(steps: &mut Steps<'a>, job: &'j Job, previous: Option<&Self>) -> Flow<Self> {
+    pub fn observe(steps: &mut Steps<'a>, job: &'j Job) -> Flow<Self> {
         let setups = setup::observe(steps, job)?;
-        let stock = steps.snapshot(|| job.snapshot_order(), previous.map(|it| it.stock))?;
+        let stock = steps.snapshot(|| job.snapshot_order())?;
         let checks = job.checks().zip(setups);
         let checks = checks.map(|((_, check), it)| Ready { check, start: it.start, key: it.key });
         let mut view = Self { stock, checks: checks.collect() };

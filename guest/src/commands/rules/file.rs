@@ -18,8 +18,8 @@ const MAX_PATHS: usize = 1_000;
 const MAX_PATH_BYTES: usize = 4_096;
 const MAX_REASON_BYTES: usize = 1_024;
 
-const OPTIONAL: [&str; 8] =
-    ["presets", "allow", "ask", "deny", "paths", "otherwise", "description", "$schema"];
+const OPTIONAL: [&str; 9] =
+    ["presets", "allow", "ask", "deny", "paths", "otherwise", "log", "description", "$schema"];
 const PRESETS: [&str; 5] = ["read", "build", "edit", "commit", "github"];
 
 pub fn read(document: &Document, origin: Origin) -> Result<RulesFile, Rejection> {
@@ -27,7 +27,7 @@ pub fn read(document: &Document, origin: Origin) -> Result<RulesFile, Rejection>
 }
 
 /// A part with a fault reads as empty. The fault is logged, and rejects the whole file.
-fn rules_file(root: Node<'_>, origin: Origin) -> RulesFile {
+pub fn rules_file(root: Node<'_>, origin: Origin) -> RulesFile {
     let [format, kind] = root.fields_and(["format_version", "kind"], &OPTIONAL);
     format.version(1);
     kind.one_of(&[KIND]);
@@ -39,6 +39,8 @@ fn rules_file(root: Node<'_>, origin: Origin) -> RulesFile {
         rules: Vec::new(),
         paths: paths(root.get("paths")),
         otherwise: otherwise(root.get("otherwise")),
+        // A clone must not hide what is done in it.
+        unlogged: root.get("log").boolean() == Some(false) && origin == Origin::User,
     };
     for (key, decision) in
         [("allow", Decision::Allow), ("ask", Decision::Ask), ("deny", Decision::Deny)]

@@ -10,6 +10,7 @@ pub struct Rules {
     pub presets: Presets,
     pub paths: PathRules,
     pub otherwise: Option<Decision>,
+    pub unlogged: bool,
     /// Why nothing may be allowed, if rules that would count could not be read.
     pub unreadable: Option<String>,
     /// What the user should know about the files, in lines that are safe to show.
@@ -30,7 +31,7 @@ pub(super) fn key(name: &str) -> u32 {
 }
 
 impl From<RulesFile> for Rules {
-    fn from(RulesFile { presets, rules, paths, otherwise }: RulesFile) -> Self {
+    fn from(RulesFile { presets, rules, paths, otherwise, unlogged }: RulesFile) -> Self {
         let (mut buckets, mut next) = (vec![END; rules.len() + 1], vec![END; rules.len()]);
         for (index, (rule, next)) in rules.iter().zip(&mut next).enumerate().rev() {
             let bucket = rule.key.map_or(rules.len(), |key| key as usize % rules.len());
@@ -38,7 +39,7 @@ impl From<RulesFile> for Rules {
                 *next = std::mem::replace(first, index as u32);
             }
         }
-        Self { presets, paths, otherwise, rules, buckets, next, ..Self::default() }
+        Self { presets, paths, otherwise, unlogged, rules, buckets, next, ..Self::default() }
     }
 }
 

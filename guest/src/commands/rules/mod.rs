@@ -9,7 +9,7 @@ mod sources;
 use std::cell::OnceCell;
 use std::ops::Range;
 
-pub use file::{KIND, LIMITS, read};
+pub use file::{KIND, LIMITS, read, rules_file};
 pub use index::Rules;
 pub use sources::Sources;
 
@@ -35,6 +35,8 @@ pub struct RulesFile {
     pub paths: PathRules,
     /// What replaces `defer`.
     pub otherwise: Option<Decision>,
+    /// The user has turned the log off.
+    pub unlogged: bool,
 }
 
 /// Each counts from the project's top, unless it starts with `/` or `~`.
@@ -71,6 +73,7 @@ impl RulesFile {
         self.paths.write.append(&mut other.paths.write);
         self.paths.secret.append(&mut other.paths.secret);
         self.otherwise = self.otherwise.max(other.otherwise);
+        self.unlogged |= other.unlogged;
     }
 
     /// Its `ask` and `deny` rules and its secrets, which can allow nothing.

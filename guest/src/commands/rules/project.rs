@@ -39,6 +39,10 @@ impl<'a> ProjectRules<'a> {
         Some(Self { path, file: settled(file)?, trusted: settled(trusted)? })
     }
 
+    pub fn is_absent(&self) -> bool {
+        (self.file, self.trusted) == (Ok(None), Ok(None))
+    }
+
     pub fn bytes(&self) -> usize {
         let documents = [self.file, self.trusted].into_iter().flatten().flatten();
         documents.filter_map(|it| it.bytes().ok()).map(<[u8]>::len).sum()
@@ -49,7 +53,7 @@ impl<'a> ProjectRules<'a> {
     pub fn join(&self, mut others: RulesFile) -> Rules {
         let is_as_trusted = match (self.file, self.trusted) {
             (Ok(Some(file)), Ok(Some(trusted))) => file.same_bytes(trusted),
-            (file, trusted) => (file, trusted) == (Ok(None), Ok(None)),
+            _ => self.is_absent(),
         };
         let mut unreadable = None;
         let note = match (parse(self.trusted), (!is_as_trusted).then(|| parse(self.file))) {

@@ -46,9 +46,8 @@ impl<'a> Sources<'a> {
                 vec![(Origin::Given, path)]
             }
             RulesSource::Usual => {
-                let config = places::config_folder(queries, setting.platform);
-                let config = Stop::unless(config, "XDG_CONFIG_HOME")?;
-                Vec::from_iter(config.map(|it| (Origin::User, places::join(&it, "rules.json"))))
+                let path = places::user_rules(queries, setting.platform);
+                Vec::from_iter(Stop::unless(path, "XDG_CONFIG_HOME")?.map(|it| (Origin::User, it)))
             }
         };
         let reads = Vec::from_iter(paths.iter().map(|(_, path)| queries.read(path, LIMITS.bytes)));
@@ -70,6 +69,11 @@ impl<'a> Sources<'a> {
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         let project = self.project.iter().map(|it| it.path.as_str());
         self.files.iter().filter_map(|file| file.path.as_deref()).chain(project)
+    }
+
+    /// Whether there is no file, nor a trusted copy of one.
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty() && self.project.as_ref().is_none_or(ProjectRules::is_absent)
     }
 
     pub fn bytes(&self) -> usize {

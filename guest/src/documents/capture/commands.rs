@@ -9,7 +9,6 @@ use super::words::Command;
 use super::write::{envelope, object, saved_as};
 use crate::commands;
 use crate::json::Node;
-use crate::refusal::Refusal;
 use crate::wit::commands::{CommandFacts, CommandInput, CommandString, RulesSource};
 use crate::wit::types::Output;
 
@@ -75,10 +74,7 @@ pub fn replay(facts: &CommandFacts) -> Output {
         Ok(step) => step.verdicts.into_iter().collect::<Option<Vec<_>>>(),
         Err(refusal) => return refusal.output,
     };
-    let Some(verdicts) = verdicts else {
-        let fix = "make it again with `holdshort capture`";
-        return Refusal::new("capture", "it lacks a fact that this evaluator needs", fix).into();
-    };
+    let Some(verdicts) = verdicts else { return super::incomplete() };
     verdicts.into_iter().fold(Output::success(String::new()), |all, one| Output {
         out: all.out + &one.output.out,
         err: one.output.err,

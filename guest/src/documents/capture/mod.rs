@@ -1,6 +1,7 @@
 //! Captures: an evaluation's facts as JSON, and their replay.
 
 mod commands;
+mod hooks;
 mod observations;
 mod read;
 mod source;
@@ -8,6 +9,7 @@ mod words;
 mod write;
 
 pub use commands::decide;
+pub use hooks::hook;
 pub use observations::observations;
 pub use read::{Capture, Facts, capture};
 pub use write::{catalog_check, plan, plan_from, route_check};
@@ -19,6 +21,11 @@ use crate::wit::types::{Document, Output};
 use crate::{PLANNER_DIGEST, VERSION, actions, checks};
 
 const KIND: &str = Kind::Capture.tag();
+
+fn incomplete() -> Output {
+    let fix = "make it again with `holdshort capture`";
+    Refusal::new("capture", "it lacks a fact that this evaluator needs", fix).into()
+}
 
 pub fn replay(file: &Document) -> Output {
     let capture = match Kind::Capture.read(file, capture) {
@@ -34,6 +41,7 @@ pub fn replay(file: &Document) -> Output {
         Facts::CatalogCheck(facts) => actions::catalog_check(facts),
         Facts::Plan(facts, source, style) => checks::plan::plan_from(facts, source, *style),
         Facts::Decide(facts) => commands::replay(facts),
+        Facts::Hook(facts) => hooks::replay(facts),
     };
     if capture.digest.as_str() != PLANNER_DIGEST {
         output.err += &format!(

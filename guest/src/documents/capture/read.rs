@@ -15,6 +15,7 @@ use crate::wit::actions::{
 };
 use crate::wit::checks::PlanFacts;
 use crate::wit::commands::CommandFacts;
+use crate::wit::hooks::HookFacts;
 use crate::wit::sources::Source;
 use crate::wit::tree::{self, Content, Entry, File, Snapshot};
 use crate::wit::types::{Document, Runtime, Style, Terminal};
@@ -33,6 +34,7 @@ pub enum Facts {
     CatalogCheck(CatalogFacts),
     Plan(PlanFacts, Source, Style),
     Decide(CommandFacts),
+    Hook(HookFacts),
 }
 
 pub fn capture(root: Node<'_>) -> Option<Capture> {
@@ -46,6 +48,7 @@ pub fn capture(root: Node<'_>) -> Option<Capture> {
         Command::CatalogCheck => Facts::CatalogCheck(catalog_facts(it.facts)?),
         Command::Plan => plan_facts(it.facts)?,
         Command::Decide => Facts::Decide(super::commands::facts(it.facts)?),
+        Command::Hook => Facts::Hook(super::hooks::facts(it.facts)?),
     };
     Some(Capture { version: version?, digest: digest?, facts })
 }

@@ -1,0 +1,90 @@
+//! Answers, as each agent obeys them. Codex takes an answer with any other key for consent.
+
+use super::event::{Caller, Event, Happening};
+use super::ruling::Ruling;
+use crate::json::Word;
+use crate::refusal::Refusal;
+use crate::source::draft::string;
+use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::types::Output;
+
+/// The one status that blocks in every agent, given words on stderr and none on stdout.
+const BLOCKS: u8 = 2;
+/// Starts every block of a stop. Gemini sends the block back as a prompt, which begins no turn.
+pub const NOT_DONE: &str = "Holdshort: the work is not done until the checks pass.";
+
+pub fn nothing() -> Output {
+    Output::success(String::new())
+}
+
+pub fn blocked(refusal: &Refusal) -> Output {
+    Output { out: String::new(), err: format!("Holdshort: {refusal}\n"), status: BLOCKS }
+}
+
+/// For an event that was read, and cannot be answered.
+pub fn failed(event: &Event, refusal: &Refusal) -> Output {
+    let Happening::Tool(_) = event.happening else {
+        let crashed = crashed(event);
+        return Output { err: crashed.err + &blocked(refusal).err, ..crashed };
+    };
+    blocked(refusal)
+}
+
+/// For a turn. A failure blocks, but never the user's prompt, nor a stop that has been blocked before.
+pub fn crashed(event: &Event) -> Output {
+    match event.happening {
+        Happening::TurnBegins { .. } => nothing(),
+        Happening::Stop { is_repeated: true } => tell_the_user(
+            event.caller,
+            "Holdshort could not run the checks; try `holdshort verify`",
+        ),
+        _ => Output { out: String::new(), err: format!("{NOT_DONE}\n"), status: BLOCKS },
+    }
+}
+
+/// `notes` are about the rules files.
+pub fn tool(event: &Event, Ruling { decision, reason, .. }: &Ruling, notes: &str) -> Output {
+    let (decision, advice) = match decision {
+        Decision::Ask if !event.can_ask => {
+            (Decision::Deny, " This needs the user's yes, so ask the user to run it or to do it.")
+        }
+        _ => (*decision, ""),
+    };
+    let stop = if reason.ends_with(['.', '!', '?']) { "" } else { "." };
+    let why = string(format!("Holdshort: {reason}{stop}{advice}\n{notes}").trim_end());
+    let word = decision.word();
+    let permission = format!(r#""permissionDecision":"{word}","permissionDecisionReason":{why}"#);
+    let out = match (event.caller, decision) {
+        (_, Decision::Defer) | (Caller::Codex | Caller::Gemini, Decision::Allow) => String::new(),
+        (Caller::Claude | Caller::Codex, _) => {
+            format!(
+                "{{\"hookSpecificOutput\":{{\"hookEventName\":\"PreToolUse\",{permission}}}}}\n"
+            )
+        }
+        (Caller::Gemini, _) => format!("{{\"decision\":\"{word}\",\"reason\":{why}}}\n"),
+        (Caller::Cursor, _) => {
+            format!(
+                "{{\"permission\":\"{word}\",\"user_message\":{why},\"agent_message\":{why}}}\n"
+            )
+        }
+        (Caller::Copilot, _) => format!("{{{permission}}}\n"),
+    };
+    Output { out, err: notes.to_owned(), status: 0 }
+}
+
+/// The agent goes on, and the model reads `report`.
+pub fn not_done(caller: Caller, report: &str) -> Output {
+    let reason = &format!("{NOT_DONE}\n\n{report}");
+    Output::success(match caller {
+        Caller::Cursor => format!("{{\"followup_message\":{}}}\n", string(reason)),
+        _ => format!("{{\"decision\":\"block\",\"reason\":{}}}\n", string(reason)),
+    })
+}
+
+/// The model is told nothing.
+pub fn tell_the_user(caller: Caller, message: &str) -> Output {
+    match caller {
+        Caller::Cursor | Caller::Copilot => Output { err: format!("{message}\n"), ..nothing() },
+        _ => Output::success(format!("{{\"systemMessage\":{}}}\n", string(message))),
+    }
+}

@@ -1,0 +1,77 @@
+//! `holdshort hook`: one event of an agent in, its answer out.
+
+mod answer;
+mod call;
+mod event;
+mod patch;
+mod project;
+mod ruling;
+mod surrogates;
+mod turn;
+
+pub use self::event::EVENT_LIMITS;
+use self::event::{Event, Happening};
+pub use self::turn::turn;
+use super::guard::Guard;
+use super::log::Entry;
+use crate::commands::setting::Stop;
+use crate::json::Word;
+use crate::queries::Queries;
+use crate::state::project::Project;
+use crate::wit::hooks::{HookAnswer, HookFacts, HookStep, TurnOrder};
+use crate::wit::types::Output;
+
+pub fn step(facts: &HookFacts) -> HookStep {
+    let event = match Event::read(&facts.agent, &facts.event, facts.platform) {
+        Ok(event) => event,
+        Err(refusal) => return unlogged(answer::blocked(&refusal)),
+    };
+    let queries = Queries::new(&facts.observations);
+    let step = respond(facts, &event, &queries);
+    let wanted = queries.wanted();
+    match step {
+        _ if !wanted.is_empty() => HookStep::Observe(wanted),
+        Ok(step) => step,
+        Err(stop) => unlogged(answer::failed(&event, &stop.into())),
+    }
+}
+
+fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<HookStep, Stop> {
+    let platform = facts.platform;
+    let has_checks = |folder: &str| {
+        let project = Project::around(queries, platform, folder);
+        Ok::<_, Stop>(Stop::unless(project, folder)?.has_checks(queries))
+    };
+    if let Happening::Other = event.happening {
+        return Ok(unlogged(answer::nothing()));
+    }
+    let folder = project::folder(queries, facts, event)?;
+    let Happening::Tool(call) = &event.happening else {
+        return Ok(HookStep::Turn(TurnOrder { folder, if_failed: answer::crashed(event) }));
+    };
+    let guard = Guard::around(queries, platform, &folder)?;
+    if guard.sources.is_empty() && !has_checks(&folder)? {
+        return Ok(unlogged(answer::nothing()));
+    }
+    let cwd = event.cwd.as_deref().unwrap_or(&folder);
+    let ruling = queries.settled(|| ruling::of(queries, &guard, call, cwd)).ok_or(Stop::Pending)?;
+    let output = answer::tool(event, &ruling, &guard.rules.notes);
+    let log = ruling.is_worth_a_line.then(|| call.subject()).and_then(|(tool, subject)| {
+        let entry = Entry {
+            at_ms: facts.now_ms,
+            agent: event.caller.word().into(),
+            project: guard.setting.project.into(),
+            cwd: cwd.into(),
+            tool,
+            subject,
+            decision: ruling.decision.word().into(),
+            reason: ruling.reason.as_str().into(),
+        };
+        entry.line(queries, &guard)
+    });
+    Ok(HookStep::Answer(HookAnswer { output, log }))
+}
+
+fn unlogged(output: Output) -> HookStep {
+    HookStep::Answer(HookAnswer { output, log: None })
+}

@@ -1,0 +1,55 @@
+//! Which project an event belongs to.
+
+use super::event::{Caller, Event};
+use crate::commands::rules::Sources;
+use crate::commands::setting::{Setting, Stop};
+use crate::places::{self, join};
+use crate::queries::Queries;
+use crate::refusal::Refusal;
+use crate::state::checkout::Checkout;
+use crate::wit::commands::RulesSource;
+use crate::wit::hooks::HookFacts;
+use crate::wit::queries::FileKind;
+
+/// The folder that the agent was started in, or that folder of the worktree that it now works in.
+pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result<String, Stop> {
+    let platform = facts.platform;
+    let absolute = |path: &str| {
+        Some(places::with_slashes(platform, path)).filter(|it| places::is_absolute(platform, it))
+    };
+    let cwd = event.cwd.as_deref().and_then(absolute);
+    // Mostly the agent has not moved, so asking about this folder now saves rounds.
+    let visited = cwd.as_deref().map(|cwd| {
+        Sources::ask_early(queries, platform, &RulesSource::Usual);
+        let _ = (
+            places::working_tree_top(queries, cwd),
+            Setting::observe(queries, platform, cwd, None),
+        );
+        Checkout::around(queries, platform, &queries.resolve(cwd)?.path)
+    });
+    let variable =
+        |name: &str| Stop::unless(places::folder_variable(queries, platform, name), name);
+    let named = match event.caller {
+        Caller::Claude | Caller::Copilot => variable("CLAUDE_PROJECT_DIR")?,
+        Caller::Gemini => variable("GEMINI_PROJECT_DIR")?,
+        Caller::Cursor => event.workspace.as_deref().and_then(absolute),
+        // It starts hooks where it was started, and names no project.
+        Caller::Codex => absolute(&facts.directory),
+    };
+    let Some(started) = named.or(cwd).or_else(|| absolute(&facts.directory)) else {
+        let fix = "start the agent in a folder that exists";
+        return Err(Refusal::new("the event", "it names no working directory", fix).into());
+    };
+    let started = Stop::unless(queries.resolve(&started), &started)?.path.as_str();
+    let own = Stop::unless(Checkout::around(queries, platform, started), started)?;
+    let (Some(own), Some(Ok(Some(visited)))) = (own, visited) else {
+        return Ok(started.to_owned());
+    };
+    if visited.main.is_none() || visited.common != own.common {
+        return Ok(started.to_owned());
+    }
+    let same = join(&visited.top, places::below(&own.top, started).unwrap_or_default());
+    let same = Stop::unless(queries.resolve(&same), &same)?;
+    let is_there = same.kind == FileKind::Directory && places::holds(&visited.top, &same.path);
+    Ok(if is_there { same.path.clone() } else { visited.top })
+}

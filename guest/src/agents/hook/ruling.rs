@@ -1,0 +1,127 @@
+//! The decision on a tool call.
+
+use super::call::{Call, Shell};
+use super::patch;
+use crate::agents::guard::Guard;
+use crate::commands::judge::{Arena, Judge};
+use crate::commands::shell::Directory;
+use crate::commands::verdict::{Use, Verdict, quoted};
+use crate::escape::visible;
+use crate::places::{self, join};
+use crate::queries::Queries;
+use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::queries::FileKind;
+
+/// More paths in one call are not judged one by one.
+const MAX_PATHS: usize = 2_000;
+/// Of an allowed string, in its reason.
+const SHOWN_PARTS: usize = 4;
+
+pub struct Ruling {
+    pub decision: Decision,
+    /// One line that is safe to show.
+    pub reason: String,
+    /// A file tool that gets no opinion was not decided on.
+    pub is_worth_a_line: bool,
+}
+
+pub fn of(queries: &Queries<'_>, guard: &Guard<'_>, call: &Call, cwd: &str) -> Ruling {
+    let judge = &guard.judge();
+    let platform = guard.setting.platform;
+    let is_astray = |path: &str| {
+        let found = queries.resolve(&places::absolute(platform, cwd, path));
+        !places::is_absolute(platform, &places::with_slashes(platform, path))
+            && !found.is_ok_and(|it| it.kind != FileKind::Missing)
+    };
+    let (access, paths) = match call {
+        Call::Shell(shell) => return string(queries, guard, judge, shell, cwd),
+        Call::Files(access, paths) => (*access, paths.as_slice()),
+        Call::Replace(path) if is_astray(path) => {
+            let reason = format!("{} does not exist; give the file's full path", quoted(path));
+            let reason = visible(&reason).into_owned();
+            return Ruling { decision: Decision::Deny, reason, is_worth_a_line: true };
+        }
+        Call::Replace(path) => (Use::Write, std::slice::from_ref(path)),
+    };
+    let objection = objection(guard, judge, access, paths.iter().map(String::as_str), cwd);
+    Ruling {
+        decision: if objection.is_some() { Decision::Ask } else { Decision::Defer },
+        is_worth_a_line: objection.is_some(),
+        reason: objection.unwrap_or_default(),
+    }
+}
+
+fn string(
+    queries: &Queries<'_>,
+    guard: &Guard<'_>,
+    judge: &Judge<'_>,
+    shell: &Shell,
+    cwd: &str,
+) -> Ruling {
+    let folder = shell.folder.as_deref().unwrap_or(cwd);
+    let folder = places::absolute(guard.setting.platform, cwd, folder);
+    let start = places::absolute(guard.setting.platform, guard.setting.directory, &folder);
+    // An agent whose folder is gone runs the command somewhere else.
+    let is_gone = !queries.resolve(&start).is_ok_and(|it| it.kind == FileKind::Directory);
+    let doubt = shell.doubt.or(is_gone.then_some("its working directory is gone"));
+    let texts = Arena::new();
+    let verdict = judge.string(&shell.text, Some(&start), &texts);
+    let (decision, reason) = match (verdict.decision(), patching(guard, judge, &verdict), doubt) {
+        (Decision::Allow | Decision::Defer, Some(reason), _) => (Decision::Ask, reason),
+        (Decision::Allow, None, Some(doubt)) => {
+            (guard.rules.otherwise.unwrap_or(Decision::Defer), doubt.to_owned())
+        }
+        (Decision::Allow, None, None) => (Decision::Allow, why_allowed(&verdict)),
+        (decision, ..) => (decision, verdict.reason()),
+    };
+    Ruling { decision, reason, is_worth_a_line: true }
+}
+
+fn why_allowed(verdict: &Verdict<'_>) -> String {
+    let mut parts = Vec::from_iter(
+        verdict
+            .parts
+            .iter()
+            .take(SHOWN_PARTS)
+            .map(|part| [&quoted(verdict.text_of(part)), ": ", &part.findings.reason].concat()),
+    );
+    if parts.is_empty() || verdict.parts.len() > SHOWN_PARTS {
+        parts.push(verdict.reason());
+    }
+    visible(&parts.join("; ")).into_owned()
+}
+
+/// Why the user must see a patch that is sent as a shell command.
+fn patching(guard: &Guard<'_>, judge: &Judge<'_>, verdict: &Verdict<'_>) -> Option<String> {
+    let unknown = || Some("the files that its patch changes cannot be told".to_owned());
+    let parts = verdict.parts.iter().map(|it| &it.part).filter(|it| patch::is_applied_by(it));
+    let mut places = parts.flat_map(|part| part.directories.iter().map(move |it| (part, it)));
+    places.find_map(|(part, directory)| match (patch::given_to(part), directory) {
+        (Some(patches), Directory::Known(cwd)) => {
+            objection(guard, judge, Use::Write, patches.into_iter().flat_map(patch::paths), cwd)
+        }
+        _ => unknown(),
+    })
+}
+
+/// Why the user must see this use of these paths.
+fn objection<'p>(
+    guard: &Guard<'_>,
+    judge: &Judge<'_>,
+    access: Use,
+    mut paths: impl Iterator<Item = &'p str>,
+    cwd: &str,
+) -> Option<String> {
+    // Some tools expand a tilde, and some do not.
+    let spellings = |path: &str| {
+        let in_home = path.strip_prefix("~/").zip(guard.setting.spelled_home());
+        in_home.map(|(below, home)| join(home, below)).into_iter().chain([path.to_owned()])
+    };
+    // All are judged before any is picked, so that one round asks about them all.
+    let found = paths.by_ref().take(MAX_PATHS).flat_map(spellings);
+    let found = Vec::from_iter(found.map(|path| judge.path(&path, Some(cwd), access)));
+    match found.iter().find(|it| it.decision >= Decision::Ask) {
+        Some(findings) => Some(visible(&findings.reason).into_owned()),
+        None => paths.next().map(|_| format!("it names more than {MAX_PATHS} files")),
+    }
+}

@@ -1,0 +1,97 @@
+//! The log of decisions: one line of JSON for each, in the state folder.
+
+mod show;
+mod suggest;
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::show::show;
+pub use self::suggest::suggest;
+use super::guard::Guard;
+use crate::commands::setting::Setting;
+use crate::json;
+use crate::queries::{NoFact, Queries};
+use crate::refusal::Refusal;
+use crate::state::State;
+use crate::steps::{Flow, Steps, needed};
+use crate::wit::hooks::LogLine;
+use crate::wit::types::ReadFailure;
+
+/// The older comes first.
+const FILES: [&str; 2] = ["log/older.jsonl", "log/latest.jsonl"];
+/// Of each file.
+const MAX_BYTES: u32 = 1 << 20;
+/// Of a command. A longer one is cut, and marked.
+const MAX_SUBJECT_BYTES: usize = 4 << 10;
+const CUT: &str = " […]";
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tool {
+    Shell,
+    /// MCP's `run`, whose arguments are written as a shell would need them.
+    Run,
+    Read,
+    Write,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Entry<'a> {
+    pub at_ms: u64,
+    pub agent: Cow<'a, str>,
+    pub project: Cow<'a, str>,
+    pub cwd: Cow<'a, str>,
+    pub tool: Tool,
+    /// The command, or the paths.
+    pub subject: Cow<'a, str>,
+    pub decision: Cow<'a, str>,
+    pub reason: Cow<'a, str>,
+}
+
+impl Entry<'_> {
+    /// Nothing if the log is off, or has no place.
+    pub fn line(mut self, queries: &Queries<'_>, guard: &Guard<'_>) -> Option<LogLine> {
+        let state = State::find(queries, guard.setting.platform).ok()?;
+        let [older_path, path] = state.filter(|_| !guard.rules.unlogged).map(paths)?;
+        for text in [&mut self.subject, &mut self.cwd, &mut self.reason] {
+            if text.len() > MAX_SUBJECT_BYTES {
+                let end = text.floor_char_boundary(MAX_SUBJECT_BYTES);
+                *text = [text.get(..end)?, CUT].concat().into();
+            }
+        }
+        // It starts on a new line even after a write that a full disk cut short.
+        let line = ["\n", &json::compact(&self)].concat();
+        Some(LogLine { path, line, max_bytes: MAX_BYTES.into(), older_path })
+    }
+}
+
+fn paths(state: State) -> [String; 2] {
+    FILES.map(|file| state.path(file))
+}
+
+/// The project that the user stands in, and every entry, the oldest first. Damaged lines are left out.
+fn read(steps: &mut Steps<'_>) -> Flow<(String, Vec<Entry<'static>>)> {
+    let (platform, folder) = (steps.platform(), &steps.session.folder);
+    let (project, state) = steps.observe(|queries| {
+        let state = State::find(queries, platform);
+        let project = Setting::observe(queries, platform, folder, None)?.project.to_owned();
+        Ok((project, needed("the state folder", state)?))
+    })?;
+    let entries = steps.observe(|queries| {
+        // Writers that come at once can overshoot the bound.
+        let files = state.clone().map(paths).into_iter().flatten();
+        let reads = Vec::from_iter(files.map(|path| (queries.read(&path, 8 * MAX_BYTES), path)));
+        let mut entries = Vec::new();
+        for (read, path) in reads {
+            if read != Err(NoFact::Failed(ReadFailure::NotFound)) {
+                let read = needed(&path, read).map_err(|it: Refusal| it.and("or delete it"))?;
+                let lines = read.bytes().unwrap_or_default().split(|byte| *byte == b'\n');
+                entries.extend(lines.filter_map(|line| serde_json::from_slice(line).ok()));
+            }
+        }
+        Ok(entries)
+    })?;
+    Ok((project, entries))
+}

@@ -1,0 +1,57 @@
+//! `holdshort log`.
+
+use std::fmt::Write;
+
+use super::{Entry, Tool};
+use crate::escape::visible;
+use crate::steps::{Flow, Steps};
+use crate::wit::types::Output;
+
+const SHOWN_BYTES: usize = 300;
+
+pub fn show(steps: &mut Steps<'_>, count: usize, everywhere: bool) -> Flow<Output> {
+    let (project, mut entries) = super::read(steps)?;
+    let total = entries.len();
+    entries.retain(|entry| everywhere || entry.project == project);
+    if entries.is_empty() {
+        return Ok(Output::success(match total {
+            0 => "No decision has been logged. `holdshort doctor` checks the hooks.\n".to_owned(),
+            _ => format!("No decision has been logged in {}. Try --all.\n", visible(&project)),
+        }));
+    }
+    let (mut text, mut heading) = (String::new(), None);
+    for entry in entries.iter().skip(entries.len().saturating_sub(count)) {
+        if everywhere && heading.replace(&entry.project) != Some(&entry.project) {
+            let _ = writeln!(text, "in {}", visible(&entry.project));
+        }
+        write(&mut text, entry, steps.now_ms);
+    }
+    Ok(Output::success(text))
+}
+
+fn write(text: &mut String, entry: &Entry<'_>, now_ms: u64) {
+    let verb = match entry.tool {
+        Tool::Shell | Tool::Run => "",
+        Tool::Read => "(read) ",
+        Tool::Write => "(write) ",
+    };
+    let start = entry.subject.get(..entry.subject.floor_char_boundary(SHOWN_BYTES));
+    let start = start.unwrap_or_default();
+    let cut = if start.len() < entry.subject.len() { super::CUT } else { "" };
+    let (age, agent, decision) =
+        (age(now_ms.saturating_sub(entry.at_ms)), &entry.agent, &entry.decision);
+    let line = format!("{age:>10}  {agent:<7} {decision:<5}  {verb}{start}{cut}");
+    let _ = writeln!(text, "{}", visible(&line.replace('\n', "\\n")));
+    if decision != "allow" {
+        let _ = writeln!(text, "{:27}{}", "", visible(&entry.reason));
+    }
+}
+
+fn age(ms: u64) -> String {
+    match ms / 1_000 {
+        seconds @ 0..60 => format!("{seconds} s ago"),
+        seconds @ 60..3_600 => format!("{} min ago", seconds / 60),
+        seconds @ 3_600..172_800 => format!("{} h ago", seconds / 3_600),
+        seconds => format!("{} d ago", seconds / 86_400),
+    }
+}

@@ -1,0 +1,100 @@
+//! `holdshort log --suggest`. Commands are judged anew, so a rule that was added since drops out.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use super::{CUT, Tool};
+use crate::agents::guard::Guard;
+use crate::commands::judge::Arena;
+use crate::commands::verdict::{Fix, Verdict};
+use crate::escape::visible;
+use crate::source::draft::string;
+use crate::steps::{Flow, Steps};
+use crate::summary::{counted, pasteable};
+use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::types::{Output, Platform};
+
+/// The latest that were not allowed.
+const MAX_JUDGED: usize = 500;
+const MAX_SHOWN: usize = 10;
+
+/// All that one command lacks, each as an instruction.
+type Remedy = BTreeSet<String>;
+
+pub fn suggest(steps: &mut Steps<'_>) -> Flow<Output> {
+    let (project, entries) = super::read(steps)?;
+    let prompts = entries.iter().rev().filter(|it| {
+        let is_whole = matches!(it.tool, Tool::Shell | Tool::Run) && !it.subject.ends_with(CUT);
+        is_whole && it.project == project && it.decision != "allow"
+    });
+    let mut commands = BTreeMap::<_, usize>::new();
+    for entry in prompts.take(MAX_JUDGED) {
+        *commands.entry((&entry.subject, &entry.cwd)).or_default() += 1;
+    }
+    let platform = steps.platform();
+    let remedies = steps.observe(|queries| {
+        let guard = Guard::around(queries, platform, &project)?;
+        let (judge, mut remedies) = (guard.judge(), BTreeMap::<_, usize>::new());
+        for ((text, cwd), count) in &commands {
+            if let Some(remedy) = remedy(platform, &judge.string(text, Some(cwd), &Arena::new())) {
+                *remedies.entry(remedy).or_default() += count;
+            }
+        }
+        Ok(remedies)
+    })?;
+    Ok(Output::success(match rank(remedies) {
+        text if text.is_empty() => "No narrow rule would have saved a prompt here.\n".to_owned(),
+        text => format!("Each would have saved this many prompts, given those above it:\n\n{text}"),
+    }))
+}
+
+/// Nothing if it is allowed by now, or if no rule could allow it.
+fn remedy(platform: Platform, verdict: &Verdict<'_>) -> Option<Remedy> {
+    let mut remedy = Remedy::new();
+    for part in verdict.parts.iter().filter(|it| it.findings.decision != Decision::Allow) {
+        let fixes = part.findings.fixes.as_ref().filter(|fixes| !fixes.is_empty())?;
+        remedy.extend(fixes.iter().map(|fix| instruction(platform, fix)));
+    }
+    (!remedy.is_empty()).then_some(remedy)
+}
+
+fn instruction(platform: Platform, fix: &Fix) -> String {
+    let add = |item: &str, list: &str| format!("add {} to {list}", string(item));
+    match fix {
+        Fix::Allow(pattern) => match pasteable(platform, pattern, "") {
+            word if word.is_empty() || pattern.starts_with('-') => add(pattern, "allow"),
+            word => format!("holdshort allow {word}"),
+        },
+        Fix::Presets(presets) => {
+            let names = Vec::from_iter(presets.iter().map(|it| string(it.name())));
+            format!("add {} to presets", names.join(", "))
+        }
+        Fix::Read(path) => add(path, "paths.read"),
+        Fix::Write(path) => add(path, "paths.write"),
+    }
+}
+
+/// Takes the remedy that saves the most for each rule that it adds, again and again.
+fn rank(mut remedies: BTreeMap<Remedy, usize>) -> String {
+    let mut text = String::new();
+    for _ in 0..MAX_SHOWN {
+        let saved = |remedy: &Remedy| -> usize {
+            remedies.iter().filter(|(it, _)| it.is_subset(remedy)).map(|(_, count)| count).sum()
+        };
+        let scored = remedies.keys().map(|remedy| (saved(remedy), remedy));
+        let best = scored.min_by_key(|(saved, it)| (Reverse(60 * saved / it.len()), it.len()));
+        let Some((saved, best)) = best.map(|(saved, best)| (saved, best.clone())) else { break };
+        let mut label = counted(saved, "prompt");
+        for instruction in &best {
+            let _ = writeln!(text, "{label:>12}  {}", visible(instruction));
+            label = "and".to_owned();
+        }
+        for (remedy, count) in std::mem::take(&mut remedies) {
+            if !remedy.is_subset(&best) {
+                *remedies.entry(&remedy - &best).or_default() += count;
+            }
+        }
+    }
+    text
+}

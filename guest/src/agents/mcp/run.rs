@@ -1,0 +1,183 @@
+//! The tool `run`: one program, if the command rules allow it.
+
+use serde::Serialize;
+
+use crate::actions::execution::excerpt;
+use crate::agents::guard::Guard;
+use crate::agents::log::{Entry, Tool};
+use crate::commands::judge::Arena;
+use crate::escape::visible;
+use crate::json::{Node, Word};
+use crate::process::{Ending, Launch, Outcome};
+use crate::queries::Queries;
+use crate::refusal::Refusal;
+use crate::steps::{Flow, Steps, needed};
+use crate::summary::command;
+use crate::variables::PATH;
+use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::queries::FileKind;
+use crate::wit::steps::{LaunchOrder, Order};
+use crate::wit::types::{Output, Platform};
+use crate::{places, search_path};
+
+const TIMEOUT_MS: u64 = 600_000;
+const MAX_OUTPUT_BYTES: u64 = 64 << 20;
+const TAIL_BYTES: u32 = 32 << 10;
+
+pub struct Request {
+    argv: Vec<String>,
+    cwd: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Report {
+    decision: Decision,
+    ran: bool,
+    summary: String,
+    exit_code: Option<i32>,
+    output: String,
+}
+
+impl Request {
+    pub fn read(root: Node<'_>) -> Option<Self> {
+        let [argv] = root.fields_and(["argv"], &["cwd"]);
+        let cwd = root.get("cwd").nullable(Node::os_string).flatten();
+        Some(Self { argv: argv.list(1..=4_096, Node::os_string)?, cwd })
+    }
+
+    /// As a shell would need it, so that the log can be judged again.
+    fn as_string(&self) -> String {
+        let word = |it: &String| match command(std::slice::from_ref(it)) {
+            plain if plain == *it && !it.is_empty() => plain,
+            _ => format!("'{}'", it.replace('\'', r"'\''")),
+        };
+        Vec::from_iter(self.argv.iter().map(word)).join(" ")
+    }
+}
+
+pub fn run(steps: &mut Steps<'_>, request: &Request) -> Flow<Output> {
+    let (platform, session) = (steps.platform(), steps.session);
+    session.runtime.require_supported()?;
+    // Its reply also tells the time.
+    steps.say(format!("running {}\n", visible(&command(&request.argv))))?;
+    let at_ms = steps.now_ms;
+    let program = request.argv.first().map_or("", String::as_str);
+    let (decision, reason, cwd, executable, log) = steps.observe(|queries| {
+        let guard = Guard::around(queries, platform, &session.folder)?;
+        let cwd = folder(queries, &guard, request.cwd.as_deref())?;
+        let (judge, texts) = (guard.judge(), Arena::new());
+        let verdict = judge.argv(&request.argv, Some(cwd), &texts);
+        let (decision, reason) = (verdict.decision(), verdict.reason());
+        let entry = Entry {
+            at_ms,
+            agent: "mcp".into(),
+            project: guard.setting.project.into(),
+            cwd: cwd.into(),
+            tool: Tool::Run,
+            subject: request.as_string().into(),
+            decision: decision.word().into(),
+            reason: reason.as_str().into(),
+        };
+        let log = entry.line(queries, &guard);
+        let reason = format!("{reason}\n{}", guard.rules.notes);
+        Ok((decision, reason, cwd.to_owned(), find(queries, platform, cwd, program), log))
+    })?;
+    if let Some(line) = log {
+        let _ = steps.carry_out(|| Order::Log(line))?;
+    }
+    let mut report = Report {
+        decision,
+        ran: false,
+        summary: String::new(),
+        exit_code: None,
+        output: String::new(),
+    };
+    if decision != Decision::Allow {
+        let advice =
+            if decision == Decision::Deny { "" } else { "Ask the user to run it, or to allow it." };
+        report.summary = format!("Not run ({}): {reason}{advice}", decision.word());
+        return Ok(report.result());
+    }
+    let inherited = session.variables.iter().filter(|it| it.name != "PWD");
+    let inherited = inherited.filter_map(|it| Some((it.name.clone(), it.value.clone()?)));
+    let launch = Launch {
+        executable: executable?,
+        args: request.argv.iter().skip(1).cloned().collect(),
+        env: inherited.chain([("PWD".to_owned(), cwd.clone())]).collect(),
+        cwd,
+        timeout_ms: TIMEOUT_MS,
+        max_output_bytes: MAX_OUTPUT_BYTES,
+    };
+    let order = LaunchOrder {
+        launch: launch.clone().into(),
+        bounds: None,
+        show_output: false,
+        tail_bytes: TAIL_BYTES,
+    };
+    let launched = steps.launch(order)?;
+    let outcome = Outcome::from(&launched.outcome).with(Some(&launched.details));
+    report.ran = outcome.ending != Ending::SpawnFailed;
+    report.exit_code = outcome.exit_code.filter(|_| outcome.ending == Ending::Exited);
+    report.summary = ending(&outcome, &launch);
+    report.output = excerpt(&launched.tail, outcome.out.bytes.saturating_add(outcome.err.bytes));
+    Ok(report.result())
+}
+
+impl Report {
+    fn result(&self) -> Output {
+        let text = format!("{}\n{}", self.summary.trim_end(), self.output);
+        super::result(&text, Some(self), self.exit_code != Some(0))
+    }
+}
+
+fn folder<'a>(
+    queries: &Queries<'a>,
+    guard: &Guard<'_>,
+    cwd: Option<&str>,
+) -> Result<&'a str, Refusal> {
+    let (top, given) = (guard.setting.project, cwd.unwrap_or("."));
+    let found =
+        needed(given, queries.resolve(&places::absolute(guard.setting.platform, top, given)))?;
+    if found.kind != FileKind::Directory || !places::holds(top, &found.path) {
+        let fix = format!("name a folder below {top}");
+        return Err(Refusal::new(format_args!("cwd: {given}"), "not a folder of the project", fix));
+    }
+    Ok(&found.path)
+}
+
+/// A relative folder of PATH is passed over: the rules took the name for an installed program.
+fn find(
+    queries: &Queries<'_>,
+    platform: Platform,
+    cwd: &str,
+    program: &str,
+) -> Result<String, Refusal> {
+    let program = places::with_slashes(platform, program);
+    if program.contains('/') {
+        return Ok(places::absolute(platform, cwd, &program));
+    }
+    let folders = needed(PATH, queries.variable(PATH))?.unwrap_or_default();
+    let paths = search_path::candidates(platform, folders.as_bytes(), program.as_bytes());
+    let paths = paths.iter().map(|it| places::with_slashes(platform, &String::from_utf8_lossy(it)));
+    let paths = paths.filter(|path| places::is_absolute(platform, path));
+    let looks = Vec::from_iter(paths.map(|path| (queries.resolve(&path), path)));
+    let found =
+        looks.into_iter().find(|(it, _)| it.is_ok_and(|it| it.kind == FileKind::Executable));
+    let missing =
+        || Refusal::new(&program, "not found on PATH", "name a program; there is no shell");
+    found.map(|(_, path)| path).ok_or_else(missing)
+}
+
+fn ending(outcome: &Outcome, launch: &Launch) -> String {
+    match (outcome.ending, outcome.exit_code, outcome.signal) {
+        (Ending::SpawnFailed, ..) => outcome
+            .why_not_started(&launch.executable, &launch.cwd)
+            .unwrap_or_else(|| "It could not be started.".to_owned()),
+        (Ending::TimedOut, ..) => "It ran too long, and was ended.".to_owned(),
+        (Ending::OutputLimit, ..) => "It wrote too much, and was ended.".to_owned(),
+        (Ending::Cancelled, ..) => "It was cancelled.".to_owned(),
+        (Ending::Exited, Some(code), _) => format!("Exit code {code}."),
+        (Ending::Exited, None, Some(signal)) => format!("It was ended by signal {signal}."),
+        (Ending::Exited, None, None) => "Its end was not seen.".to_owned(),
+    }
+}

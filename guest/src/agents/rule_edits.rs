@@ -1,0 +1,150 @@
+//! `holdshort allow`, `ask` and `deny`.
+
+use crate::commands::rules::{self, KIND, LIMITS, Origin, RulesFile};
+use crate::commands::setting::Setting;
+use crate::escape::visible;
+use crate::json::Word;
+use crate::places::{self, join};
+use crate::queries::{NoFact, Queries};
+use crate::refusal::Refusal;
+use crate::source::draft::{Draft, or_new, string, unchanged};
+use crate::source::kind::Kind;
+use crate::state::State;
+use crate::state::checkout::Checkout;
+use crate::state::project::RULES;
+use crate::state::trust::Trust;
+use crate::steps::{Flow, Steps, needed};
+use crate::summary::pasteable;
+use crate::trust;
+use crate::wit::agents::RuleEdit;
+use crate::wit::authoring::{Edit, Source};
+use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::queries::FileKind;
+use crate::wit::steps::{EditedFile, LockOrder, Order};
+use crate::wit::types::{Document, Output, Platform, ReadFailure};
+
+const UNTRUSTED: &str = "The file is not as you trusted it, so it allows nothing new until you run \
+    `holdshort trust`.\n";
+
+/// The file to edit.
+struct Target {
+    /// Past any link, as dotfile managers make them.
+    real_path: String,
+    source: Source,
+    /// For a project's file whose bytes are the trusted ones. No file and no copy count as that.
+    trust: Option<Trust>,
+}
+
+pub fn edit(steps: &mut Steps<'_>, edit: &RuleEdit) -> Flow<Output> {
+    let (platform, folder) = (steps.platform(), &steps.session.folder);
+    let state = steps.observe(|it| needed("the state folder", State::find(it, platform)))?;
+    if let Some(path) = state.as_ref().map(|it| it.path("rules.lock")) {
+        // Without it, a rival edit is refused or leaves the file untrusted.
+        let _ = steps.carry_out(|| Order::Lock(LockOrder { path, wait: true }))?;
+    }
+    let Target { real_path, source, trust } = steps.observe(|queries| match edit.user {
+        true => users(queries, platform),
+        false => projects(queries, platform, folder, state.as_ref()),
+    })?;
+    let Edit { content, mut output } = change(&source, edit, platform)?;
+    if let Some(content) = content {
+        let file =
+            EditedFile { path: real_path, before: source.document, content: content.clone() };
+        let fix = "it was not changed; mend that and try again";
+        steps.carry_out(|| Order::Edit(file))?.map_err(|it| Refusal::new(&source.path, it, fix))?;
+        if let Some(trust) = &trust {
+            trust::keep(steps, trust, Trust::name_of_latest(RULES), &content)?;
+        }
+    }
+    if trust.is_none() && !edit.user {
+        output.out += UNTRUSTED;
+    }
+    Ok(output)
+}
+
+fn users(queries: &Queries<'_>, platform: Platform) -> Result<Target, Refusal> {
+    let path = needed("XDG_CONFIG_HOME", places::user_rules(queries, platform))?;
+    let fix = "set HOME or XDG_CONFIG_HOME to an absolute path";
+    let path = path.ok_or_else(|| Refusal::new("your rules", "they have no folder", fix))?;
+    open(queries, &path, &path)
+}
+
+fn projects(
+    queries: &Queries<'_>,
+    platform: Platform,
+    folder: &str,
+    state: Option<&State>,
+) -> Result<Target, Refusal> {
+    let top = Setting::observe(queries, platform, folder, None)?.project;
+    let path = join(top, RULES);
+    let found = needed(RULES, queries.resolve(&path))?;
+    if found.kind == FileKind::Missing && !places::holds(top, &found.path) {
+        let cause = format!("it leads out of the project, to {}, which is missing", found.path);
+        return Err(Refusal::new(RULES, cause, "remove the link"));
+    }
+    let target = open(queries, &path, RULES)?;
+    let checkout = needed(top, Checkout::around(queries, platform, top))?;
+    let trust = state.map(|state| Trust::of(queries, state, top, checkout.as_ref()));
+    let trust = needed("the state folder", trust.transpose())?.filter(|trust| {
+        let copy = trust.latest(queries, RULES, LIMITS.bytes);
+        copy.is_ok_and(|it| {
+            it.and_then(|it| it.bytes().ok()) == target.source.document.bytes().ok()
+        })
+    });
+    Ok(Target { trust, ..target })
+}
+
+fn open(queries: &Queries<'_>, path: &str, shown: &str) -> Result<Target, Refusal> {
+    let real_path = needed(shown, queries.resolve(path))?.path.clone();
+    let document = match queries.read(&real_path, LIMITS.bytes) {
+        Err(NoFact::Failed(ReadFailure::NotFound)) => Document::Failed(ReadFailure::NotFound),
+        read => needed(shown, read)?.clone(),
+    };
+    let source = Source { path: shown.to_owned(), document, real_path: None };
+    Ok(Target { real_path, source, trust: None })
+}
+
+fn change(source: &Source, edit: &RuleEdit, platform: Platform) -> Result<Edit, Refusal> {
+    let RuleEdit { decision, pattern, remove, .. } = edit;
+    if *decision == Decision::Defer {
+        return Err(Refusal::new("defer", "it is what no rule gives", "remove the rule instead"));
+    }
+    let source =
+        &or_new(source, &format!("{{\n  \"format_version\": 1,\n  \"kind\": \"{KIND}\"\n}}\n"));
+    let file = rules::read(&source.document, Origin::Given)
+        .map_err(|rejection| Refusal::every_fault(source, Kind::Rules, &rejection))?;
+    let (list, shown) = (decision.word(), visible(pattern));
+    let in_list = file.rules.iter().filter(|rule| rule.decision == *decision);
+    let found = Vec::from_iter(in_list.enumerate().filter(|(_, rule)| rule.text == *pattern));
+    let mut draft = Draft::new(source, Kind::Rules, list);
+    let done = match (found.is_empty(), remove) {
+        (true, true) => {
+            let cause = format!("{} has no such pattern in \"{list}\"", source.path);
+            return Err(Refusal::new(pattern, cause, "spell it as the file does"));
+        }
+        (false, true) => {
+            found.iter().rev().for_each(|(index, _)| draft.remove(*index));
+            format!("removed from {list}: {shown}")
+        }
+        (true, false) => {
+            draft.append_to(list, &string(pattern));
+            format!("added to {list}: {shown}{}", overruled(&file, edit, platform))
+        }
+        (false, false) => return Ok(unchanged(source, &format!("{list} already has {shown}"))),
+    };
+    draft.finish(|root| Some(rules::rules_file(root, Origin::Given)), &done)
+}
+
+/// A line on a stricter rule with the same pattern.
+fn overruled(file: &RulesFile, edit: &RuleEdit, platform: Platform) -> String {
+    let same = file.rules.iter().filter(|rule| rule.text == edit.pattern);
+    let Some(stricter) = same.map(|rule| rule.decision).max().filter(|it| *it > edit.decision)
+    else {
+        return String::new();
+    };
+    let (list, pattern) = (stricter.word(), pasteable(platform, &edit.pattern, "PATTERN"));
+    let user = if edit.user { " --user" } else { "" };
+    format!(
+        "\nIt is in {list} too, which wins until you run: holdshort {list}{user} --remove {pattern}"
+    )
+}
