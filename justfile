@@ -2,6 +2,7 @@
 
 import? 'embed/embed.just'
 import? 'fuzz/fuzz.just'
+import? 'tests/agents/agents.just'
 import? 'tests/clients/clients.just'
 
 # Run the tests, which need only Rust

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 import unittest
+import unittest.mock
 from pathlib import Path
 
 HOLDSHORT = os.environ["HOLDSHORT"]
@@ -97,6 +98,23 @@ class Clients(unittest.TestCase):
                     "aegis_action_deny": ("policy-deny",),
                 }
                 self.assertEqual(self.outcomes(*case, *server), expected)
+
+    def test_the_projects_tools(self):
+        home = self.enterContext(tempfile.TemporaryDirectory())
+        arguments = json.dumps({"run": {"argv": ["echo", "hello"]}})
+        scratch = dict.fromkeys(["HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"], home)
+        self.enterContext(unittest.mock.patch.dict(os.environ, scratch, ARGUMENTS=arguments))
+        self.holdshort("allow", "echo *")
+        self.holdshort("checks", "add", "test", "--", "sh", "-c", "echo broken; false")
+        self.holdshort("trust", "--yes", "--unconfined")
+        for client, mode in itertools.product(CLIENTS, MODES):
+            with self.subTest((client, mode)):
+                command = [*CLIENTS[client], mode, HOLDSHORT, "mcp"]
+                results = json.loads(subprocess.check_output(command, timeout=PATIENCE))["results"]
+                run, verify, status = (it["structuredContent"] for it in results.values())
+                self.assertEqual((run["exit_code"], run["output"]), (0, "hello\n"))
+                self.assertEqual(verify["checks"][0]["output"], "broken\n")
+                self.assertEqual(status["state"], "failed")
 
     def test_one_action_through_the_relay(self):
         for case in itertools.product(CLIENTS, MODES):
