@@ -18,6 +18,10 @@ real-projects:
     cargo build --locked
     tests/projects/verify target/debug/holdshort
 
+# Show that the worst legal inputs fit the evaluator's fuel and memory, and what they need
+worst:
+    cargo test --locked --lib --test suite -- --ignored --nocapture worst_
+
 lint:
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets -- -D warnings

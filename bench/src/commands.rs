@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::race::{Runner, find, median, race};
 
-const STRING: &str = "git status --short && grep -rn main src | head -20";
+pub const STRING: &str = "git status --short && grep -rn main src | head -20";
 /// Commands are timed in groups of like length, since one alone would measure the pipe.
 const GROUP: usize = 200;
 /// The recorded commands name this as their user's home folder, and `app` in it as their project.
@@ -62,7 +62,7 @@ pub fn measure(binary: &Path) -> Result<()> {
 }
 
 /// Starts a judge in the scratch project, where none of the user's settings reach it.
-fn at_home<'c>(judge: &'c mut Command, home: &Path) -> &'c mut Command {
+pub fn at_home<'c>(judge: &'c mut Command, home: &Path) -> &'c mut Command {
     judge.current_dir(home.join("app")).env_clear().env("HOME", home).env("PATH", "/usr/bin:/bin")
 }
 

@@ -7,6 +7,7 @@ mod commands;
 #[cfg(target_os = "linux")]
 mod confinement;
 mod decisions;
+mod hooks;
 mod plans;
 mod race;
 mod status;
@@ -25,6 +26,7 @@ fn main() -> Result<()> {
     let (binary, static_binary) = (&path::absolute(binary)?, &path::absolute(static_binary)?);
     let sections: &[Section<'_>] = &[
         ("commands", &|| commands::measure(binary)),
+        ("hooks", &|| hooks::measure(binary, static_binary)),
         ("decisions", &|| decisions::measure(binary, static_binary)),
         #[cfg(target_os = "linux")]
         ("confinement", &|| confinement::measure(binary)),

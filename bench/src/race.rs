@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsStr;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -13,6 +14,8 @@ pub struct Runner {
     command: Command,
     /// Words in its output that show it did the work.
     proof: &'static str,
+    /// The file for its stdin.
+    input: Option<PathBuf>,
 }
 
 impl Runner {
@@ -32,12 +35,24 @@ impl Runner {
         command.args(arguments).current_dir(folder).stdin(Stdio::null());
         // Cargo's library path would slow the start of every dynamic program.
         command.env_remove("LD_LIBRARY_PATH");
-        Some(Self { label: label.to_owned(), command, proof })
+        Some(Self { label: label.to_owned(), command, proof, input: None })
     }
 
     pub fn with(mut self, change: impl FnOnce(&mut Command)) -> Self {
         change(&mut self.command);
         self
+    }
+
+    pub fn with_input(self, file: PathBuf) -> Self {
+        Self { input: Some(file), ..self }
+    }
+
+    /// The command, with its input at the start.
+    fn ready(&mut self) -> Result<&mut Command> {
+        if let Some(file) = &self.input {
+            self.command.stdin(File::open(file)?);
+        }
+        Ok(&mut self.command)
     }
 
     pub fn with_variable(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
@@ -65,7 +80,7 @@ pub fn race(
     let mut runners: Vec<_> =
         runners.into_iter().flatten().map(|runner| (runner, Vec::new())).collect();
     for (runner, _) in &mut runners {
-        let output = runner.command.output()?;
+        let output = runner.ready()?.output()?;
         let did_the_work = output.status.success()
             && String::from_utf8_lossy(&output.stdout).contains(runner.proof);
         ensure!(
@@ -82,8 +97,8 @@ pub fn race(
         // A large program leaves cold caches behind, so no runner always follows the same one.
         order.sort_by_cached_key(|(runner, _)| shuffle_key(round, &runner.label));
         for (runner, times) in &mut order {
-            let started = Instant::now();
-            ensure!(runner.command.status()?.success(), "{} failed", runner.label);
+            let (command, started) = (runner.ready()?, Instant::now());
+            ensure!(command.status()?.success(), "{} failed", runner.label);
             times.push(started.elapsed());
         }
     }

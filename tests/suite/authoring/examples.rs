@@ -27,14 +27,10 @@ pub fn shell(scratch: &Scratch, script: &str) -> Ran {
     let mut command = Command::new("sh");
     command.args(["-c", &format!("exec 2>&1\n{script}")]).env("PATH", path);
     // Trust, evidence, the user's own rules and the agents' settings must not be the developer's.
-    command
-        .env("HOME", scratch.path(".home"))
-        .env_remove("CLAUDE_CONFIG_DIR")
-        .env_remove("CODEX_HOME");
-    command.env_remove("CLAUDE_PROJECT_DIR").env_remove("GEMINI_PROJECT_DIR").env_remove("GEMINI_CLI_HOME");
+    command.env("HOME", scratch.path(".home"));
+    command.env_remove("CLAUDE_PROJECT_DIR").env_remove("GEMINI_PROJECT_DIR");
     command.env("XDG_STATE_HOME", scratch.path(".state"));
     command.env("XDG_CONFIG_HOME", scratch.path(".config"));
-    // Nor may `init` reach the developer's agents.
     command.env_remove("CLAUDE_CONFIG_DIR").env_remove("CODEX_HOME").env_remove("GEMINI_CLI_HOME");
     command.env("GIT_CONFIG_GLOBAL", scratch.path(".gitconfig"));
     command.current_dir(scratch.root()).stdin(Stdio::null()).output().unwrap().into()
