@@ -76,6 +76,9 @@ fn a_link_to_an_ignored_file_vouches_for_no_commit() {
     rig.write(".git/info/exclude", "made\n").write("made", "").write("node_modules/a", "");
     rig.sh("ln -s ../made src/link").commit().expect(0, &["verify"]);
     rig.sh("rm made").says(3, HEAD, "the link src/link led to made, which is no input");
+    let watching = with(policy(&[check("test", "cat src/link")]), "watch", json!(["made"]));
+    rig.write("made", "").trust(&watching).commit().expect(0, &["verify"]);
+    rig.expect(0, HEAD);
     rig.sh("ln -sf ../node_modules/a src/link; ln -s src folder; ln -s . top").commit();
     rig.expect(0, &["verify"]);
     rig.expect(0, HEAD);

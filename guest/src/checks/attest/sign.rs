@@ -43,7 +43,12 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
             continue;
         };
         if let Some(cause) = &evidence.local {
-            return Err(Refusal::new(id, cause, "make that an input, or remove the link").into());
+            return Err(Refusal::new(
+                id,
+                cause,
+                "a clone may lack it, so commit it, or name it in `watch`",
+            )
+            .into());
         }
         if commit.is_none() && history::is_read_by(&job.policy, check) {
             let cause = "it reads git, so it is signed only for a commit, with nothing staged";

@@ -32,12 +32,14 @@ pub fn linked(
         return Ok(None);
     }
     let inputs = Vec::from_iter(items(listing).map(|it| it.path));
+    let watched = Matcher::new(job.policy.watch.as_deref().unwrap_or_default());
     let is_lacking = |path: &&str| {
         !path.is_empty()
             && inputs.binary_search(path).is_err()
             && !any_below(&inputs, path, |it| it)
             && !path.split('/').any(|name| INSTALLED.contains(&name))
             && !job.policy.confine.keep.iter().any(|kept| is_within(path, kept))
+            && !matches!(watched.covering(path, &mut 0), Ok(Some(_)))
     };
     steps.observe(|queries| {
         let reasons = links.iter().filter_map(|link| {
@@ -45,7 +47,7 @@ pub fn linked(
             let real = real.filter(|it| it.kind != FileKind::Missing)?;
             let way = real.links.iter().chain([&real.path]);
             let end = way.filter_map(|it| places::below(&job.project.top, it)).find(is_lacking)?;
-            Some(format!("the link {link} led to {end}, which is no input, so a clone may lack it"))
+            Some(format!("the link {link} led to {end}, which is no input and is not watched"))
         });
         Ok(Vec::from_iter(reasons).into_iter().next())
     })
