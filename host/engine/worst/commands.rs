@@ -74,7 +74,7 @@ fn worst_strings_and_rules_fit() {
     let cases = [
         ("the most parts", json!({}), filled("", |_| "a;".into())),
         ("the most paths", json!({}), filled("cat", |it| format!(" {it:x}"))),
-        ("the most moves", json!({}), filled("", |it| format!("rm {it:x}|")) + ":"),
+        ("the most moves", json!({}), filled(":", |it| format!("|rm {it:x}"))),
         ("the deepest wrappers", json!({}), filled(&"nice ".repeat(31), |_| "a ".into())),
         ("the most Holdshorts", json!({}), filled("a", |_| " holdshort".into())),
         ("an endless copy", json!({}), "cp -r a b".into()),
@@ -89,6 +89,7 @@ fn worst_strings_and_rules_fit() {
         ),
     ];
     for (name, rules, text) in cases {
+        assert!(text.len() <= MAX_STRING_BYTES, "{name} would be refused unread");
         assert!(decide(name, rules, text).is_some(), "{name}");
     }
     decide("the most examples", json!({"deny": [example]}), "a".into());

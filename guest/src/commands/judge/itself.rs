@@ -30,9 +30,10 @@ pub fn judge(step: &Step<'_>, subject: &Subject<'_>, visit: &mut Visit<'_, '_, '
     let own = subject.arguments.iter().enumerate().take(step.inner_at.unwrap_or(usize::MAX));
     for (at, _) in own.filter(|(_, word)| word.text().is_some_and(is_named)) {
         let rest = subject.arguments.get(at + 1..).unwrap_or_default();
-        if subject.work.spend(rest.iter().map(|word| 256 + word.prefix().len()).sum()) {
-            deny(rest, &mut visit.findings);
+        if !subject.work.spend(rest.iter().map(|word| 256 + word.prefix().len()).sum()) {
+            return;
         }
+        deny(rest, &mut visit.findings);
     }
 }
 
