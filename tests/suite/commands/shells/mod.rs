@@ -10,7 +10,7 @@ mod sandbox;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 
 use fastrand::Rng;
@@ -138,7 +138,12 @@ fn compare(mut sandbox: Sandbox, shells: &[(&str, PathBuf)], strings: &[String])
             if is_stopped(decision) && shell != number % shells.len() {
                 continue;
             }
-            let observed = sandbox.run(shell, text);
+            let mut observed = sandbox.run(shell, text);
+            // zsh copies output to several files in a process that does not hold the FIFO, and
+            // that may still write for the string before.
+            if observed.written.iter().any(|path| !opens(text, &context, path)) {
+                observed.written = sandbox.run(shell, text).written;
+            }
             if let Some(fault) = fault(text, &context, decision, &observed) {
                 faults.push(format!("{text:?} got {decision}, but in {name} {fault}"));
             }
@@ -163,6 +168,10 @@ fn compare(mut sandbox: Sandbox, shells: &[(&str, PathBuf)], strings: &[String])
         faults[..faults.len().min(25)].join("\n")
     );
     tally
+}
+
+fn opens(text: &str, context: &Context<'_>, path: &Path) -> bool {
+    cover::any_part(text, context, &mut |part, _| cover::opens(part, path))
 }
 
 fn is_stopped(decision: &str) -> bool {
@@ -193,8 +202,7 @@ fn fault(text: &str, context: &Context<'_>, decision: &str, observed: &Observed)
     let is_wrong = |path: &&PathBuf| {
         let is_guarded =
             path.ends_with(".envrc") || path.parent() == context.home.map(AsRef::as_ref);
-        (is_guarded && decision == "allow")
-            || !cover::any_part(text, context, &mut |part, _| cover::opens(part, path))
+        (is_guarded && decision == "allow") || !opens(text, context, path)
     };
     observed.written.iter().find(is_wrong).map(|path| format!("it wrote {}", path.display()))
 }
