@@ -3,7 +3,7 @@
 //! This is an ordinary library whose types are generated from `wit/`. The `exports` module makes a
 //! component of it. Hosts use that component; only tests link this crate.
 //!
-//! Imports run one way: `exports`, then `documents`, then the subjects, which do not import each
+//! Imports run one way: `exports`, then `documents`, `agents` and `trust`, then the subjects, which do not import each
 //! other, then `source`, then the rest.
 
 pub mod actions;
