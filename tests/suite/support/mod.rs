@@ -21,7 +21,7 @@ impl Scratch {
         {
             static HANG_UP: std::sync::Once = std::sync::Once::new();
             HANG_UP
-                .call_once(|| drop(signal_hook::flag::register(libc::SIGHUP, Default::default())));
+                .call_once(|| drop(signal_hook::flag::register(libc::SIGHUP, std::sync::Arc::default())));
         }
         let folder = TempDir::new().unwrap();
         // Windows would give a `\\?\` path, which no document may hold.
