@@ -33,7 +33,11 @@ pub fn answer(agent: &str) -> (Report, Option<LogLine>) {
     });
     IS_DECIDED.store(true, Ordering::SeqCst);
     match decided {
-        Ok((HookStep::Answer(answer), ..)) => (Report::new(answer.output), answer.log),
+        Ok((HookStep::Answer(answer), engine, _)) => {
+            // The exit frees it for less.
+            std::mem::forget(engine);
+            (Report::new(answer.output), answer.log)
+        }
         Ok((HookStep::Turn(order), _, facts)) => (turn(order, &facts), None),
         Ok((HookStep::Observe(_), ..)) => (blocked(&anyhow!("it wants more facts")), None),
         Err(error) => (blocked(&error), None),

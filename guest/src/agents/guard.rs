@@ -27,6 +27,12 @@ impl<'a> Guard<'a> {
         Ok(Self { queries, rules: sources.rules()?, setting, sources })
     }
 
+    /// With no rules. Judging under it asks for most of the facts that any rules will need.
+    pub fn scout(queries: &'a Queries<'a>, platform: Platform, folder: &str) -> Option<Self> {
+        let setting = Setting::observe(queries, platform, folder, None).ok()?;
+        Some(Self { queries, setting, sources: Sources::default(), rules: Rules::default() })
+    }
+
     pub fn judge(&self) -> Judge<'_> {
         Judge::new(self.queries, &self.setting, &self.sources, &self.rules)
     }

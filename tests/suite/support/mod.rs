@@ -20,8 +20,9 @@ impl Scratch {
         #[cfg(unix)]
         {
             static HANG_UP: std::sync::Once = std::sync::Once::new();
-            HANG_UP
-                .call_once(|| drop(signal_hook::flag::register(libc::SIGHUP, std::sync::Arc::default())));
+            HANG_UP.call_once(|| {
+                drop(signal_hook::flag::register(libc::SIGHUP, std::sync::Arc::default()))
+            });
         }
         let folder = TempDir::new().unwrap();
         // Windows would give a `\\?\` path, which no document may hold.

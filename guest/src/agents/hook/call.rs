@@ -64,7 +64,7 @@ impl Call {
         match input.value()?.as_str().filter(|_| caller == Caller::Copilot) {
             Some(text) if kind == Sort::Patch => Some(Some(patched(text))),
             Some(text) => json::read(&Document::Text(text.into()), EVENT_LIMITS, read).map_or_else(
-                |it| input.refuse(it.first().cause.clone(), "send the tool's arguments"),
+                |it| input.refuse(it.first().cause, "send the tool's arguments"),
                 Some,
             ),
             None => read(input),

@@ -49,11 +49,15 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
     let Happening::Tool(call) = &event.happening else {
         return Ok(HookStep::Turn(TurnOrder { folder, if_failed: answer::crashed(event) }));
     };
-    let guard = Guard::around(queries, platform, &folder)?;
+    let cwd = event.cwd.as_deref().unwrap_or(&folder);
+    let guard = Guard::around(queries, platform, &folder).inspect_err(|_| {
+        // While the rules are being read, so that they are parsed in only one round.
+        let _ =
+            Guard::scout(queries, platform, &folder).map(|it| ruling::of(queries, &it, call, cwd));
+    })?;
     if guard.sources.is_empty() && !has_checks(&folder)? {
         return Ok(unlogged(answer::nothing()));
     }
-    let cwd = event.cwd.as_deref().unwrap_or(&folder);
     let ruling = queries.settled(|| ruling::of(queries, &guard, call, cwd)).ok_or(Stop::Pending)?;
     let output = answer::tool(event, &ruling, &guard.rules.notes);
     let log = ruling.is_worth_a_line.then(|| call.subject()).and_then(|(tool, subject)| {

@@ -10,6 +10,7 @@ use crate::wit::commands::RulesSource;
 use crate::wit::types::{Document, Platform, ReadFailure};
 
 /// The files as observed. Nothing is parsed until [`Sources::rules`].
+#[derive(Default)]
 pub struct Sources<'a> {
     files: Vec<File<'a>>,
     project: Option<ProjectRules<'a>>,
