@@ -86,7 +86,8 @@ pub fn starts(part: &Part<'_>, exports: bool, started: &Started) -> bool {
 pub fn gets_secret(part: &Part<'_>) -> bool {
     let is_secret =
         |it: &Redirection<'_>| matches!(it, Redirection::Text(text) if text.may_be_secret());
-    part.kind == Kind::Program && part.words.iter().any(Word::may_be_secret)
+    let prints_all = matches!(&part.words[..], [Word::Known(it)] if it == "export" || it == "set");
+    part.kind == Kind::Program && (prints_all || part.words.iter().any(Word::may_be_secret))
         || part.redirections.iter().any(is_secret)
 }
 
