@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import unittest
+from hashlib import sha256
 from pathlib import Path
 
 HOLDSHORT = Path(os.environ["HOLDSHORT"]).resolve()
@@ -21,7 +23,7 @@ class Scenarios:
 
     name: str
     program: Path
-    # These only stand in for the user: they approve the hooks, and leave commands to run.
+    # These only stand in for the user: they leave commands to run, since a hook cannot.
     arguments = ()
 
     def setUp(self):
@@ -116,7 +118,21 @@ class Claude(Scenarios, unittest.TestCase):
 class Codex(Scenarios, unittest.TestCase):
     name = "codex"
     program = MODULES / ".bin/codex"
-    arguments = ("--dangerously-bypass-hook-trust", "--sandbox=workspace-write")
+    arguments = ("--sandbox=workspace-write",)
+
+    def setUp(self):
+        """Approves the hooks as `/hooks` does. Codex runs them only if `doctor` reads it right."""
+        super().setUp()
+        self.assertIn("type /hooks", self.sh("! holdshort doctor --agent codex"))
+        settings, approvals = self.home / ".codex/hooks.json", ""
+        for event, [group] in json.loads(settings.read_text())["hooks"].items():
+            name = re.sub(r"\B[A-Z]", r"_\g<0>", event).lower()
+            hook = group | {"event_name": name, "hooks": [group["hooks"][0] | {"async": False}]}
+            digest = sha256(json.dumps(hook, sort_keys=True, separators=(",", ":")).encode())
+            approvals += f'[hooks.state."{settings}:{name}:0:0"]\n'
+            approvals += f'trusted_hash = "sha256:{digest.hexdigest()}"\n'
+        (self.home / ".codex/config.toml").write_text(approvals)
+        self.sh("holdshort doctor --agent codex")
 
     def rules_edits(self):
         patch = f"*** Begin Patch\n*** Delete File: {RULES}\n*** End Patch"

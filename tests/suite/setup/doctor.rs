@@ -59,8 +59,9 @@ fn hooks_that_codex_has_not_approved_or_gemini_has_switched_off_are_not_well() {
     let rig = project();
     rig.expect(0, INIT_ALL);
     let approval = |event: &str, timeout: u32, matcher: &str| {
+        let on_failure = if matcher.is_empty() { "" } else { r#""onFailure":"block","# };
         let hook = format!(
-            r#"{{"event_name":"{event}","hooks":[{{"async":false,"command":"{BINARY} hook codex","timeout":{timeout},"type":"command"}}]{matcher}}}"#
+            r#"{{"event_name":"{event}","hooks":[{{"async":false,"command":"{BINARY} hook codex",{on_failure}"timeout":{timeout},"type":"command"}}]{matcher}}}"#
         );
         let hash = String::from_iter(Sha256::digest(hook).iter().map(|it| format!("{it:02x}")));
         let file = rig.scratch.path("home/.codex/hooks.json");

@@ -82,7 +82,7 @@ fn unapproved(
             let state = |name: &str| at(&["hooks", "state", &key, name]);
             let approved = state("trusted_hash").and_then(DeValue::as_str);
             state("enabled").and_then(DeValue::as_bool) != Some(false)
-                && digests(entry, &event).iter().any(|it| Some(it.as_str()) == approved)
+                && approved == Some(digest(entry, &event).as_str())
         })
     };
     (!entries.iter().all(is_approved)).then(|| {
@@ -91,27 +91,23 @@ fn unapproved(
     })
 }
 
-/// The format is Codex's own, and whether it takes `onFailure` in is not known. So both count.
-fn digests(entry: &Entry<'_, '_>, event: &str) -> [Digest; 2] {
+/// The format is Codex's own. The tests with the real one show whether it still holds.
+fn digest(entry: &Entry<'_, '_>, event: &str) -> Digest {
     let said = |value: &Value<'_>, key: &str| match &value.get(key)?.kind {
         Kind::String(text) => Some(json!(text)),
         Kind::Number(digits) => Some(json!(digits.parse::<u64>().ok()?)),
         _ => None,
     };
-    [&["command", "timeout", "type"][..], &["command", "onFailure", "timeout", "type"]].map(
-        |keys| {
-            let mut handler = Map::from_iter([("async".to_owned(), json!(false))]);
-            handler.extend(
-                keys.iter().filter_map(|key| Some(((*key).to_owned(), said(entry.handler, key)?))),
-            );
-            let mut hook = Map::from_iter([
-                ("event_name".to_owned(), json!(event)),
-                ("hooks".to_owned(), json!([handler])),
-            ]);
-            hook.extend(said(entry.group, "matcher").map(|it| ("matcher".to_owned(), it)));
-            Digest::of(json::compact(&hook).as_bytes())
-        },
-    )
+    let keys = ["command", "onFailure", "timeout", "type"];
+    let mut handler = Map::from_iter([("async".to_owned(), json!(false))]);
+    handler
+        .extend(keys.iter().filter_map(|key| Some(((*key).to_owned(), said(entry.handler, key)?))));
+    let mut hook = Map::from_iter([
+        ("event_name".to_owned(), json!(event)),
+        ("hooks".to_owned(), json!([handler])),
+    ]);
+    hook.extend(said(entry.group, "matcher").map(|it| ("matcher".to_owned(), it)));
+    Digest::of(json::compact(&hook).as_bytes())
 }
 
 fn snake_case(event: &str) -> String {
