@@ -114,6 +114,7 @@ fn the_default_rules_allow_daily_work_and_stop_the_rest() {
         ("defer", "npm install; rm -rf out; git clean -n"),
         ("ask", "git -C src push"),
         ("ask", "git push --force-with-lease"),
+        ("deny", "git push origin +main"),
         ("ask", "cargo publish"),
         ("ask", "./mvnw clean deploy"),
         ("deny", "git push origin main -f"),

@@ -15,7 +15,7 @@ pub const RULES: [(Decision, &str, &str); 12] = [
     (Ask, "twine upload *", PUBLISHING),
     (Ask, "{mvn,mvnw,gradle,gradlew} * {deploy,publish} *", PUBLISHING),
     (Ask, "gh release create *", PUBLISHING),
-    (Deny, "git push * {-f,--force} *", "Use --force-with-lease."),
+    (Deny, "git push * {-f,--force,+*} *", "Use --force-with-lease."),
     (Deny, "git reset * --hard *", "It loses uncommitted work. Use git stash."),
     (Deny, "git clean * {-f*,-df*,-xf*,-dxf*,-xdf*,--force} *", "Remove the files by name."),
     (Deny, "rm * -*{r,R}* * / *", ONLY_INSIDE),
