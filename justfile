@@ -43,4 +43,5 @@ dist:
 # Measure against the peers on PATH, in all sections or some; `bench/peers target/peers` fetches most peers
 bench *sections: dist
     cargo build --locked --release --package holdshort --package bench
-    PATH="$PATH:$PWD/target/peers/bin" RECORDED_COMMANDS="${RECORDED_COMMANDS:-../shared/upstream/agent-commands.jsonl}" target/release/bench target/release/holdshort target/dist/holdshort {{sections}}
+    install -D target/release/holdshort target/installed/holdshort
+    PATH="$PATH:$PWD/target/peers/bin" RECORDED_COMMANDS="${RECORDED_COMMANDS:-../shared/upstream/agent-commands.jsonl}" target/release/bench target/installed/holdshort target/dist/holdshort {{sections}}

@@ -2,6 +2,7 @@
 
 #[path = "../engine/config.rs"]
 mod config;
+mod constants;
 #[path = "../engine/shells.rs"]
 mod shells;
 mod split;
@@ -32,7 +33,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         image.extend(compiled);
         start..image.len()
     };
-    let module = add(engine.precompile_module(parts.module)?);
+    let (module, constants) = match env::var("CARGO_CFG_TARGET_OS")?.as_str() {
+        "linux" => constants::take_out(parts.module)?,
+        _ => (parts.module.to_vec(), constants::Constants::default()),
+    };
+    let module = add(engine.precompile_module(&module)?);
+    let (address, constants) = (constants.address, add(constants.bytes));
     let mut shells = Vec::new();
     for (name, interfaces) in shells::SHELLS {
         let compiled =
@@ -42,7 +48,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(out.join("evaluator.image"), image)?;
     fs::write(
         out.join("layout.rs"),
-        format!("Layout {{ module: {module:?}, shells: {shells:?} }}"),
+        format!(
+            "Layout {{ module: {module:?}, constants: ({address}, {constants:?}), shells: {shells:?} }}"
+        ),
     )?;
     fs::write(out.join("evaluator.wit"), joined_wit()?)?;
     Ok(())

@@ -4,7 +4,7 @@ use wasmtime::{Config, Result};
 
 /// Address space for the evaluator's memory, which moves if it outgrows this. wasmtime's default
 /// of 4 GiB fails under `ulimit -v`.
-const RESERVATION: u64 = 64 << 20;
+pub const RESERVATION: u64 = 64 << 20;
 
 pub fn config(target: &str) -> Result<Config> {
     let mut config = Config::new();

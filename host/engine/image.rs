@@ -13,6 +13,9 @@ use super::shells::{SHELLS, Shell};
 /// Where each part is in the image. Each starts on a page.
 struct Layout {
     module: Range<usize>,
+    /// With their address in the evaluator's memory.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "they stay in the module"))]
+    constants: (usize, Range<usize>),
     shells: [Range<usize>; SHELLS.len()],
 }
 
@@ -27,7 +30,8 @@ static EXECUTABLE_IMAGE: OnceLock<&[u8]> = OnceLock::new();
 ///
 /// # Safety
 ///
-/// `image` is this build's `evaluator.image`, on a page boundary in executable memory.
+/// `image` is this build's `evaluator.image`, on a page boundary in executable memory that is
+/// mapped privately. Nothing else may use it, since the pages of the constants are moved away.
 #[cfg(feature = "cli")]
 pub unsafe fn run_in_place(image: &'static [u8]) {
     let _ = EXECUTABLE_IMAGE.set(image);
@@ -45,6 +49,15 @@ impl Core {
         let mut config = config(env!("EVALUATOR_TARGET"))?;
         if in_place.is_some() {
             config.with_custom_code_memory(Some(std::sync::Arc::new(AlreadyExecutable)));
+        }
+        #[cfg(target_os = "linux")]
+        {
+            let (address, range) = LAYOUT.constants;
+            let spare = in_place.and_then(|it| it.get(range.clone())).map(<[u8]>::as_ptr);
+            let spare = spare.unwrap_or_default().cast_mut().into();
+            let memories =
+                super::memory::Memories { constants: part(None, Some(range))?, address, spare };
+            config.with_host_memory(std::sync::Arc::new(memories));
         }
         let (engine, bytes) = (&Engine::new(&config)?, part(in_place, Some(LAYOUT.module))?);
         // SAFETY: the build script made these bytes with this wasmtime and these settings. They are

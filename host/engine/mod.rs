@@ -2,6 +2,8 @@
 
 mod config;
 mod image;
+#[cfg(target_os = "linux")]
+mod memory;
 mod shells;
 #[cfg(test)]
 mod worst;
