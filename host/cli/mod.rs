@@ -22,7 +22,7 @@ use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-/// Says exactly what may run and on which bytes, then runs only that and leaves evidence.
+/// Judges the commands of coding agents, and asks for evidence that the checks passed.
 #[derive(Parser)]
 #[command(
     name = "holdshort",

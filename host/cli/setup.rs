@@ -26,7 +26,7 @@ Examples:
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Setup {
-    /// Write this project's checks and command rules, and add the hooks to your agents
+    /// Write this project's checks and rules, and add the hooks to your agents
     #[command(after_help = INIT_HELP)]
     Init {
         /// claude, codex or gemini, in place of those that are found
