@@ -1,9 +1,9 @@
 # Drive the real Claude Code, Codex and Gemini CLI against a mock model, with no network
 [working-directory('tests/agents')]
-real-agents *flags:
+real-agents:
     cmp -s package-lock.json node_modules/.installed || { npm ci --silent --ignore-scripts && cp package-lock.json node_modules/.installed; }
     cargo build --locked
-    HOLDSHORT="$PWD/../../target/debug/holdshort" python3 -m unittest -v {{flags}}
+    HOLDSHORT="$PWD/../../target/debug/holdshort" python3 -m unittest -v
 
 # Lint those tests
 [working-directory('tests/agents')]
