@@ -66,6 +66,16 @@ impl<'a> Queries<'a> {
         fits.then_some(document).ok_or(NoFact::Failed(ReadFailure::TooLarge))
     }
 
+    /// As [`Self::read`], for a file that an edit may create. Only a missing one is `Failed`.
+    pub fn read_or_missing(&self, path: &str, max_bytes: u32) -> Fact<Document> {
+        match self.read(path, max_bytes) {
+            Err(NoFact::Failed(ReadFailure::NotFound)) => {
+                Ok(Document::Failed(ReadFailure::NotFound))
+            }
+            read => read.cloned(),
+        }
+    }
+
     pub fn resolve(&self, path: &str) -> Fact<&'a Resolution> {
         match self.answer(Sort::Resolve, path)? {
             Answer::Resolved(found) if is_plain(&found.path) => Ok(found),

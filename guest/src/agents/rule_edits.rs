@@ -5,7 +5,7 @@ use crate::commands::setting::Setting;
 use crate::escape::visible;
 use crate::json::Word;
 use crate::places::{self, join};
-use crate::queries::{NoFact, Queries};
+use crate::queries::Queries;
 use crate::refusal::Refusal;
 use crate::source::draft::{Draft, or_new, string, unchanged};
 use crate::source::kind::Kind;
@@ -21,7 +21,7 @@ use crate::wit::authoring::{Edit, Source};
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;
 use crate::wit::steps::{EditedFile, LockOrder, Order};
-use crate::wit::types::{Document, Output, Platform, ReadFailure};
+use crate::wit::types::{Output, Platform};
 
 const UNTRUSTED: &str = "The file is not as you trusted it, so it allows nothing new until you run \
     `holdshort trust`.\n";
@@ -96,10 +96,7 @@ fn projects(
 
 fn open(queries: &Queries<'_>, path: &str, shown: &str) -> Result<Target, Refusal> {
     let real_path = needed(shown, queries.resolve(path))?.path.clone();
-    let document = match queries.read(&real_path, LIMITS.bytes) {
-        Err(NoFact::Failed(ReadFailure::NotFound)) => Document::Failed(ReadFailure::NotFound),
-        read => needed(shown, read)?.clone(),
-    };
+    let document = needed(shown, queries.read_or_missing(&real_path, LIMITS.bytes))?;
     let source = Source { path: shown.to_owned(), document, real_path: None };
     Ok(Target { real_path, source, trust: None })
 }

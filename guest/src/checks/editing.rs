@@ -6,7 +6,6 @@ use super::paths::ROOT;
 use super::policy::{self, Policy};
 use super::versions::version_command;
 use crate::places;
-use crate::queries::NoFact;
 use crate::refusal::Refusal;
 use crate::source::draft::{Draft, or_new, string, unchanged};
 use crate::source::kind::Kind;
@@ -16,7 +15,7 @@ use crate::summary::command;
 use crate::variables::Letters;
 use crate::wit::authoring::{Edit, Source};
 use crate::wit::steps::{EditedFile, Order};
-use crate::wit::types::{Document, Output, ReadFailure};
+use crate::wit::types::Output;
 
 const LIST: &str = "checks";
 const NEXT: &str = "next: `holdshort trust`, and then `holdshort verify`\n";
@@ -105,10 +104,8 @@ fn edit(
 ) -> Flow<Output> {
     let project = Project::find(steps)?;
     let path = project.path(CHECKS);
-    let document = steps.observe(|it| match it.read(&path, Kind::CheckPolicy.limits().bytes) {
-        Err(NoFact::Failed(ReadFailure::NotFound)) => Ok(Document::Failed(ReadFailure::NotFound)),
-        read => needed(CHECKS, read).cloned(),
-    })?;
+    let max_bytes = Kind::CheckPolicy.limits().bytes;
+    let document = steps.observe(|it| needed(CHECKS, it.read_or_missing(&path, max_bytes)))?;
     let source = Source { path: CHECKS.to_owned(), document, real_path: None };
     let policy = source.document.bytes().is_ok().then(|| policy::read(&source.document));
     let policy = policy.transpose();

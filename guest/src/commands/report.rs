@@ -108,7 +108,7 @@ fn suggestion<'a>(judged: &'a Judged<'_>) -> Option<Suggestion<'a>> {
     let mut suggestion = Suggestion::default();
     for fix in judged.findings.fixes.as_ref().filter(|fixes| !fixes.is_empty())? {
         match fix {
-            Fix::Presets(presets) => suggestion.presets.extend(presets.iter().map(Preset::name)),
+            Fix::Presets(presets) => suggestion.presets.extend(presets.iter().map(Preset::word)),
             Fix::Allow(pattern) => suggestion.allow.push(pattern),
             Fix::Read(path) => suggestion.paths.get_or_insert_default().read.push(path),
             Fix::Write(path) => suggestion.paths.get_or_insert_default().write.push(path),
@@ -138,7 +138,7 @@ fn paths<S: Serializer>(paths: &[JudgedPath], out: S) -> Result<S::Ok, S::Error>
 }
 
 fn presets<S: Serializer>(presets: &Presets, out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(presets.iter().map(Preset::name))
+    out.collect_seq(presets.iter().map(Preset::word))
 }
 
 fn directories<S: Serializer>(directories: &[Directory], out: S) -> Result<S::Ok, S::Error> {

@@ -28,7 +28,7 @@ pub struct Candidate {
     pub path: &'static str,
     kind: Kind,
     pub now: Option<Document>,
-    before: Option<Document>,
+    pub before: Option<Document>,
     /// These very bytes need no new yes.
     pub is_trusted: bool,
 }

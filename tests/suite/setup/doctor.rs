@@ -41,6 +41,18 @@ fn each_broken_link_is_named_with_its_fix() {
 }
 
 #[test]
+fn files_that_were_never_trusted_need_init() {
+    let rig = project();
+    rig.expect(0, INIT);
+    rig.expect(0, &["trust", "--revoke"]);
+    for file in [POLICY, RULES] {
+        rig.says(1, DOCTOR, &format!("{file}: not trusted yet; run `holdshort init`"));
+    }
+    rig.expect(0, INIT);
+    rig.says(0, DOCTOR, "All is well");
+}
+
+#[test]
 fn no_agent_and_no_check_are_not_well() {
     let mut rig = Rig::bare();
     rig.sh("mkdir ../bin && ln -s \"$(command -v git)\" ../bin");

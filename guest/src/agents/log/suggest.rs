@@ -9,6 +9,7 @@ use crate::agents::guard::Guard;
 use crate::commands::judge::Arena;
 use crate::commands::verdict::{Fix, Verdict};
 use crate::escape::visible;
+use crate::json::Word;
 use crate::source::draft::string;
 use crate::steps::{Flow, Steps};
 use crate::summary::{counted, pasteable};
@@ -67,7 +68,7 @@ fn instruction(platform: Platform, fix: &Fix) -> String {
             word => format!("holdshort allow {word}"),
         },
         Fix::Presets(presets) => {
-            let names = Vec::from_iter(presets.iter().map(|it| string(it.name())));
+            let names = Vec::from_iter(presets.iter().map(|it| string(it.word())));
             format!("add {} to presets", names.join(", "))
         }
         Fix::Read(path) => add(path, "paths.read"),

@@ -12,7 +12,7 @@ use crate::json::Word;
 use crate::places;
 use crate::refusal::Refusal;
 use crate::state::project::{CHECKS, Project, RULES};
-use crate::steps::{Flow, Pause, Steps};
+use crate::steps::{Flow, Steps, refusal_apart};
 use crate::summary::counted;
 use crate::trust::{self, Candidate};
 use crate::wit::commands::{CommandFacts, CommandInput, CommandString, RulesSource};
@@ -41,10 +41,7 @@ pub fn doctor(steps: &mut Steps<'_>, names: &[String], executable: &str) -> Flow
         Ok(files) => rows.extend(files.iter().map(trusted)),
         Err(refusal) => rows.push(("files", Err(refusal))),
     }
-    let level = match confinement(steps, project, policy.as_ref(), executable) {
-        Err(Pause::Refused(refusal)) => Err(refusal),
-        other => Ok(other?),
-    };
+    let level = refusal_apart(confinement(steps, project, policy.as_ref(), executable))?;
     rows.extend([("confinement", level), ("decision", decision(steps)?)]);
     Ok(report(rows))
 }
@@ -116,6 +113,9 @@ fn trusted(file: &Candidate) -> (&'static str, Finding) {
     };
     let finding = match (&file.now, file.is_trusted) {
         (None, _) => Err(Refusal::new(file.path, "not found", if_missing)),
+        (Some(_), false) if file.before.is_none() => {
+            Err(Refusal::new(file.path, "not trusted yet", "run `holdshort init`"))
+        }
         (Some(_), false) => {
             Err(Refusal::new(file.path, "not trusted as it stands", "run `holdshort trust`"))
         }

@@ -9,7 +9,7 @@ use crate::json::Word;
 use crate::places;
 use crate::refusal::Refusal;
 use crate::state::project::{CHECKS, Project, RULES};
-use crate::steps::{Flow, Pause, Steps, needed};
+use crate::steps::{Flow, Steps, needed, refusal_apart};
 use crate::trust::{self, Candidate};
 use crate::wit::setup::Consent;
 use crate::wit::steps::{EditedFile, Order};
@@ -129,12 +129,9 @@ impl Plan {
         if steps.observe(|queries| Ok(trust.allows_unconfined(queries)))? {
             return Ok(());
         }
-        let reasons = match machine::confinement(steps, project, own) {
-            Ok((Level::None, reasons)) => reasons,
-            // A level that is there and fails is no reason to do without. `verify` says what failed.
-            Ok(_) | Err(Pause::Refused(_)) => return Ok(()),
-            Err(order) => return Err(order),
-        };
+        // A level that is there and fails is no reason to do without. `verify` says what failed.
+        let given = refusal_apart(machine::confinement(steps, project, own))?;
+        let Ok((Level::None, reasons)) = given else { return Ok(()) };
         let warning = format!("{UNCONFINED}: {}.", confine::not_given(&reasons));
         match policy.confine.level {
             // To trust such a policy is to accept.

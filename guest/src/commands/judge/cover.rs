@@ -10,6 +10,7 @@ use crate::commands::rules::Rules;
 use crate::commands::steps::Step;
 use crate::commands::verdict::{Findings, Fix, quoted};
 use crate::commands::word::Word;
+use crate::json::Word as _;
 use crate::places;
 use crate::wit::commands::CommandDecision as Decision;
 
@@ -120,7 +121,7 @@ fn by_presets(rules: &Rules, needed: Presets, findings: &mut Findings<'_>) {
 fn named(start: &str, presets: Presets) -> String {
     let mut text = String::with_capacity(64) + start;
     for (index, preset) in presets.iter().enumerate() {
-        text.extend([if index == 0 { "" } else { " and " }, preset.name()]);
+        text.extend([if index == 0 { "" } else { " and " }, preset.word()]);
     }
     text + if presets.iter().count() == 1 { " preset" } else { " presets" }
 }

@@ -117,7 +117,7 @@ fn redirections(rules: &Rules, step: &Step<'_>, visit: &mut Visit<'_, '_, '_>) {
         };
         if let Some(preset) = preset.filter(|_| is_file(word)) {
             if !rules.presets.contains(preset) {
-                let reason = || format!("its redirection needs the {} preset", preset.name());
+                let reason = || format!("its redirection needs the {} preset", preset.word());
                 visit.findings.lacks(|| Fix::Presets(Presets::from_iter([preset])), reason);
             } else if visit.findings.decision == Decision::Allow {
                 visit.findings.presets.insert(preset);

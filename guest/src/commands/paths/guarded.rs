@@ -164,11 +164,12 @@ impl Paths<'_> {
     fn with_protected_targets(&self, test: impl FnOnce(&[String]) -> bool) -> bool {
         self.with_targets(&self.targets.protected, test, || {
             let (queries, platform) = (self.queries, self.setting.platform);
-            let own =
-                [places::config_folder(queries, platform), places::state_folder(queries, platform)];
-            let own = own.into_iter().flatten().flatten();
-            let own = own.flat_map(|folder| [join(&folder, "rules.json"), folder]);
-            let own = own.chain(self.rules_files.iter().cloned());
+            let own = [
+                places::user_rules(queries, platform),
+                places::config_folder(queries, platform),
+                places::state_folder(queries, platform),
+            ];
+            let own = own.into_iter().flatten().flatten().chain(self.rules_files.iter().cloned());
             let real = |path: String| queries.resolve(&path).map_or(path, |it| it.path.clone());
             let mut targets = self.linked(&PROTECTED_IN_HOME, &PROTECTED_IN_PROJECT, |_| true);
             targets.extend(own.map(|path| fold(&real(path)).into_owned()));

@@ -3,7 +3,7 @@
 use super::table::{Command, Cover, Kind, Program, Slot, Value};
 use super::vocabulary::{Role, Standing, Takes};
 use super::{Preset, Presets};
-use crate::json;
+use crate::json::{self, Word as _};
 use crate::refusal::Refusal;
 
 const WIDTH: usize = 100;
@@ -13,7 +13,7 @@ pub fn overview() -> String {
     let mut text = String::new();
     for program in Program::all() {
         let presets: Vec<&str> =
-            program.command().map(presets).unwrap_or_default().iter().map(Preset::name).collect();
+            program.command().map(presets).unwrap_or_default().iter().map(Preset::word).collect();
         let cover = match program.command().map(|command| command.cover) {
             _ if !presets.is_empty() => presets.join(", "),
             Some(Cover::Wrapper) => "(wrapper)".to_owned(),
@@ -85,7 +85,7 @@ fn section(text: &mut String, title: &str, command: &Command) {
 
 fn covering(cover: Cover, why: &str) -> String {
     match cover {
-        Cover::By(preset) => format!("Preset: {}", preset.name()),
+        Cover::By(preset) => format!("Preset: {}", preset.word()),
         Cover::Wrapper => "Needs no rule of its own".to_owned(),
         Cover::Outside if why.is_empty() => "No preset".to_owned(),
         Cover::Outside => format!("No preset: {why}"),

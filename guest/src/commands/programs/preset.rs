@@ -1,5 +1,7 @@
 //! The presets, and sets of them.
 
+use crate::json::{Word, words};
+
 /// A named family of commands that a rules file can switch on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Preset {
@@ -10,24 +12,7 @@ pub enum Preset {
     Github,
 }
 
-impl Preset {
-    pub const ALL: [Self; 5] = [Self::Read, Self::Build, Self::Edit, Self::Commit, Self::Github];
-
-    /// Its name in a rules file.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Read => "read",
-            Self::Build => "build",
-            Self::Edit => "edit",
-            Self::Commit => "commit",
-            Self::Github => "github",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|preset| preset.name() == name)
-    }
-}
+words!(Preset { Read = "read", Build = "build", Edit = "edit", Commit = "commit", Github = "github" });
 
 /// A set of presets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,7 +37,7 @@ impl Presets {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Preset> {
-        Preset::ALL.into_iter().filter(move |preset| self.contains(*preset))
+        Preset::ALL.iter().copied().filter(move |preset| self.contains(*preset))
     }
 }
 

@@ -20,7 +20,6 @@ const MAX_REASON_BYTES: usize = 1_024;
 
 const OPTIONAL: [&str; 9] =
     ["presets", "allow", "ask", "deny", "paths", "otherwise", "log", "description", "$schema"];
-const PRESETS: [&str; 5] = ["read", "build", "edit", "commit", "github"];
 
 pub fn read(document: &Document, origin: Origin) -> Result<RulesFile, Rejection> {
     Kind::Rules.read(document, |root| Some(rules_file(root, origin)))
@@ -62,8 +61,7 @@ pub fn rules_file(root: Node<'_>, origin: Origin) -> RulesFile {
 }
 
 fn presets(node: Node<'_>) -> Presets {
-    let preset = |node: Node<'_>| Preset::named(PRESETS.get(node.one_of(&PRESETS)?)?);
-    node.list(0..=usize::MAX, preset).into_iter().flatten().collect()
+    node.list(0..=usize::MAX, Node::word::<Preset>).into_iter().flatten().collect()
 }
 
 fn otherwise(node: Node<'_>) -> Option<Decision> {

@@ -5,12 +5,12 @@ use crate::agents::setup::LIMITS;
 use crate::agents::{Agent, Moment};
 use crate::json::{self, Kind, Value, Word};
 use crate::places::{self, join};
-use crate::queries::{Fact, NoFact, Queries};
+use crate::queries::{Fact, Queries};
 use crate::refusal::Refusal;
 use crate::source::draft::encode_like;
 use crate::steps::{Flow, Steps, needed};
 use crate::wit::steps::{EditedFile, Order};
-use crate::wit::types::{Document, Platform, ReadFailure};
+use crate::wit::types::{Document, Platform};
 
 const LEFT_ALONE: &str = "it was left alone, so run this again afterwards";
 
@@ -58,10 +58,7 @@ impl Settings {
         let real_path = needed(&path, queries.resolve(&path))?.path.clone();
         let repository =
             places::working_tree_top(queries, places::parent(&real_path).unwrap_or("/"));
-        let document = match queries.read(&real_path, LIMITS.bytes) {
-            Err(NoFact::Failed(ReadFailure::NotFound)) => Document::Failed(ReadFailure::NotFound),
-            read => needed(&path, read)?.clone(),
-        };
+        let document = needed(&path, queries.read_or_missing(&real_path, LIMITS.bytes))?;
         let text = match document.bytes().unwrap_or_default() {
             bytes if bytes.trim_ascii().is_empty() => "{}\n".to_owned(),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {

@@ -2,8 +2,6 @@
 
 use crate::wit::commands::CommandDecision::{self as Decision, Ask, Deny};
 
-pub const PRESETS: [&str; 5] = ["read", "build", "edit", "commit", "github"];
-
 const PUBLISHING: &str = "Publishing is the user's call.";
 const ONLY_INSIDE: &str = "Name the project's own files.";
 

@@ -77,7 +77,7 @@ fn write(imports: &[Import]) -> String {
     let mut members = vec![
         ("format_version", "1".to_owned()),
         ("kind", string(rules::KIND)),
-        ("presets", list(&defaults::PRESETS)),
+        ("presets", list(Preset::WORDS)),
     ];
     for decision in [Decision::Allow, Decision::Ask, Decision::Deny] {
         let own = defaults::RULES.iter().filter(|it| it.0 == decision).map(|it| (it.1, Some(it.2)));
