@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode, JsonObject,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, JsonObject,
     ListToolsResult, PaginatedRequestParams, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
@@ -15,7 +15,6 @@ use super::toolbox::{Called, Toolbox};
 use crate::actions::execution::unavailable;
 use crate::cancel::Cancel;
 use crate::engine::wit::execution::CallFacts;
-use crate::engine::{Budget, Engine};
 
 pub struct Handler {
     pub toolbox: Arc<Toolbox>,
@@ -23,7 +22,7 @@ pub struct Handler {
     pub stopping: Cancel,
     calls: Mutex<Calls>,
     /// Held from before an attempt until its child is gone.
-    turn: Arc<tokio::sync::Mutex<()>>,
+    pub turn: Arc<tokio::sync::Mutex<()>>,
 }
 
 #[derive(Default)]
@@ -38,12 +37,6 @@ impl Handler {
         Self { toolbox: Arc::new(toolbox), stopping, calls: Mutex::default(), turn: Arc::default() }
     }
 
-    /// Returns when no child is left, and none can follow.
-    pub async fn stop(&self) {
-        self.stopping.cancel();
-        drop(self.turn.lock().await);
-    }
-
     /// The tool's index, and what cancels this call.
     fn admit(&self, request: &CallToolRequestParams) -> Result<(usize, Cancel), ErrorData> {
         let index = self.toolbox.service.tools.iter().position(|tool| tool.name == request.name);
@@ -55,16 +48,10 @@ impl Handler {
             calls: calls.admitted,
             max_calls: self.toolbox.max_calls,
         };
-        let verdict = Engine::new(Budget::ACTIONS)
-            .and_then(|mut engine| engine.execution(|it, store| it.call_admit_call(store, facts)));
-        match (verdict, index) {
-            (Ok(Ok(())), Some(index)) => {
-                calls.admitted += 1;
-                Ok((index, calls.latest.insert(self.stopping.child()).clone()))
-            }
-            (Ok(Err(error)), _) => Err(ErrorData::new(ErrorCode(error.code), error.message, None)),
-            _ => Err(ErrorData::internal_error("the evaluator gave no answer", None)),
-        }
+        super::admit(facts)?;
+        let index = index.ok_or_else(super::no_answer)?;
+        calls.admitted += 1;
+        Ok((index, calls.latest.insert(self.stopping.child()).clone()))
     }
 
     /// The turn is over when the child is gone.

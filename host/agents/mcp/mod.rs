@@ -17,7 +17,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
+use rmcp::ErrorData;
+use rmcp::model::{ErrorCode, Implementation, ServerCapabilities, ServerConfig};
+use tokio::sync::Mutex;
 use tokio::time::sleep;
 
 use self::broker::Listener;
@@ -28,7 +30,7 @@ pub use self::toolbox::{Options, Source};
 use crate::cancel::Cancel;
 use crate::console;
 use crate::engine::wit::actions::CatalogRoute;
-use crate::engine::wit::execution::Closure;
+use crate::engine::wit::execution::{CallFacts, Closure};
 use crate::engine::{Budget, Engine};
 use crate::report::Report;
 
@@ -56,18 +58,35 @@ fn try_serve(options: Options, endpoint: Option<&Path>, signals: &Cancel) -> Res
         Err(refusal) => return Ok(Report::new(refusal)),
     };
     console::note(&toolbox.service.warnings);
+    let handler = Arc::new(Handler::new(toolbox, signals.child()));
+    let served = async {
+        tokio::select! {
+            biased;
+            () = expiry(lifetime) => Ok(Closure::LifetimeOver),
+            closure = connect(&handler, endpoint) => closure,
+        }
+    };
+    run(served, signals, &handler.stopping, &handler.turn)
+}
+
+/// Runs a server until it ends or a signal comes. Returns when no child is left, and none can follow.
+fn run(
+    served: impl Future<Output = Result<Closure>>,
+    signals: &Cancel,
+    stopping: &Cancel,
+    turn: &Mutex<()>,
+) -> Result<Report> {
     let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else {
         return close(Closure::TransportFailed);
     };
-    let handler = Arc::new(Handler::new(toolbox, signals.child()));
     let closure = runtime.block_on(async {
         let closure = tokio::select! {
             biased;
             () = cancelled(signals) => Ok(Closure::Cancelled),
-            () = expiry(lifetime) => Ok(Closure::LifetimeOver),
-            closure = connect(&handler, endpoint) => closure,
+            closure = served => closure,
         };
-        handler.stop().await;
+        stopping.cancel();
+        drop(turn.lock().await);
         closure
     });
     // The connection may have seen a signal first, and ended as if the client had left.
@@ -107,6 +126,18 @@ async fn open(
     let max_frame_bytes = handler.toolbox.service.max_frame_bytes as usize;
     Connection::open(Arc::clone(handler), input, output, max_frame_bytes, handler.stopping.clone())
         .await
+}
+
+/// Asks the evaluator whether a tool call may go ahead.
+fn admit(facts: CallFacts) -> Result<(), ErrorData> {
+    Engine::new(Budget::ACTIONS)
+        .and_then(|mut engine| engine.execution(|it, store| it.call_admit_call(store, facts)))
+        .map_err(|_| no_answer())?
+        .map_err(|error| ErrorData::new(ErrorCode(error.code), error.message, None))
+}
+
+fn no_answer() -> ErrorData {
+    ErrorData::internal_error("the evaluator gave no answer", None)
 }
 
 fn server_config() -> ServerConfig {

@@ -14,11 +14,11 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use tokio::sync::{Mutex, Semaphore, watch};
 use tokio::time::sleep;
 
-use super::connection::{Connection, SERVER_ERROR};
-use super::{cancelled, close, server_config, stdio};
+use super::connection::Connection;
+use super::{admit, run, server_config, stdio};
 use crate::cancel::Cancel;
 use crate::engine::wit::agents::ProjectService;
-use crate::engine::wit::execution::Closure;
+use crate::engine::wit::execution::CallFacts;
 use crate::engine::{Budget, Engine};
 use crate::report::Report;
 use crate::steps::{self, User};
@@ -52,29 +52,15 @@ pub fn serve(signals: &Cancel) -> Result<Report> {
         turn: Arc::default(),
         service,
     });
-    let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else {
-        return close(Closure::TransportFailed);
+    let served = async {
+        let (tools, stopping) = (Arc::clone(&handler), handler.stopping.clone());
+        let max_bytes = handler.service.max_frame_bytes as usize;
+        Ok(match Connection::open(tools, stdio::Input, stdio::Output, max_bytes, stopping).await {
+            Ok(connection) => connection.finish().await,
+            Err(closure) => closure,
+        })
     };
-    let closure = runtime.block_on(async {
-        let (max_bytes, stopping) =
-            (handler.service.max_frame_bytes as usize, handler.stopping.clone());
-        let served = async {
-            let tools = Arc::clone(&handler);
-            match Connection::open(tools, stdio::Input, stdio::Output, max_bytes, stopping).await {
-                Ok(connection) => connection.finish().await,
-                Err(closure) => closure,
-            }
-        };
-        let closure = tokio::select! {
-            biased;
-            () = cancelled(signals) => Closure::Cancelled,
-            closure = served => closure,
-        };
-        handler.stopping.cancel();
-        drop(handler.turn.lock().await);
-        closure
-    });
-    close(if signals.is_cancelled() { Closure::Cancelled } else { closure })
+    run(served, signals, &handler.stopping, &handler.turn)
 }
 
 impl Handler {
@@ -135,11 +121,15 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if self.tools.iter().all(|tool| tool.name != request.name) {
-            return Err(ErrorData::invalid_params("unknown tool", None));
-        }
-        let busy = "busy: too many calls are waiting; call again when one has ended";
-        let _place = self.places.try_acquire().or(Err(ErrorData::new(SERVER_ERROR, busy, None)))?;
+        let place = self.places.try_acquire();
+        admit(CallFacts {
+            known_tool: self.tools.iter().any(|tool| tool.name == request.name),
+            // These tools take arguments, and `call-tool` judges them.
+            has_arguments: false,
+            busy: place.is_err(),
+            calls: 0,
+            max_calls: None,
+        })?;
         let (cancel, (sender, said)) =
             (self.stopping.child(), watch::channel("waiting".to_owned()));
         let result = tokio::select! {

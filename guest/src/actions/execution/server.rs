@@ -85,7 +85,7 @@ pub fn admit_call(facts: CallFacts) -> Result<(), CallError> {
     } else if facts.has_arguments {
         (INVALID_PARAMS, "this tool takes no arguments")
     } else if facts.busy {
-        (SERVER_ERROR, "busy: another action is running; call again when it has ended")
+        (SERVER_ERROR, "busy: an earlier call is still running; call again when it has ended")
     } else if facts.max_calls.is_some_and(|most| facts.calls >= most) {
         (SERVER_ERROR, "the operator's limit on calls is reached")
     } else {

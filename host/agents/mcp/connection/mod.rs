@@ -15,7 +15,6 @@ use std::sync::Arc;
 use rmcp::service::{RunningService, ServerInitializeError};
 use rmcp::{RoleServer, ServerHandler};
 
-pub use self::transport::SERVER_ERROR;
 use self::transport::{Link, Transport};
 use super::outbox::Outbox;
 use crate::cancel::Cancel;

@@ -28,7 +28,7 @@ const RESUME_UNREAD: usize = MAX_UNREAD - (256 << 10);
 const CATCH_UP_TIME: Duration = Duration::from_secs(1);
 const DROPPING: &str =
     "the client is not reading its answers: requests are dropped until it does\n";
-pub const SERVER_ERROR: ErrorCode = ErrorCode(-32_000);
+const SERVER_ERROR: ErrorCode = ErrorCode(-32_000);
 
 /// What outlives the transport, which the SDK consumes.
 pub struct Link {
