@@ -8,9 +8,8 @@ use anyhow::Result;
 
 use super::project;
 use crate::cancel::Cancel;
-use crate::engine::wit::onboarding::{
-    GitInitFacts, InitFacts, InitStep, NewFile, Proposal, Scaffold,
-};
+use crate::engine::wit::git::{GitInitFacts, InitStep};
+use crate::engine::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
 use crate::engine::{Budget, Engine};
 use crate::observe::{self, Folder, Progress, git, probe, tool};
 use crate::report::Report;
@@ -35,12 +34,10 @@ fn propose(target: &Path, command: Vec<String>) -> Result<Report> {
     let search_path = env::var_os("PATH").unwrap_or_default().into_encoded_bytes();
     let mut facts = GitInitFacts { base, search_path, git: None };
     loop {
-        let step = engine.onboarding(|it, store| it.call_propose_with_git(store, &facts))?;
+        let step = engine.git(|it, store| it.call_propose_with_git(store, &facts))?;
         let GitInitFacts { base, git, .. } = &mut facts;
         match step {
-            InitStep::AskGit => {
-                *git = Some(git::ask(target, git::Wanted::FilesAndIgnored, &Cancel::new()))
-            }
+            InitStep::AskGit => *git = Some(git::ask(target, &Cancel::new())),
             InitStep::ReadAll(wanted) => {
                 base.files.extend(wanted.into_iter().map(|it| project::read(target, it)))
             }

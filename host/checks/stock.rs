@@ -33,7 +33,7 @@ pub fn take(
             facts.source = survey.ask(engine, Source::Commit(commit))?.0.source;
         }
     }
-    engine.sources(|it, store| it.call_take_stock(store, &facts.plan, &facts.source, &facts.times))
+    engine.steps(|it, store| it.call_take_stock(store, &facts.plan, &facts.source, &facts.times))
 }
 
 #[cfg(test)]

@@ -140,13 +140,13 @@ impl Verification {
             Self::Status { asked, commit, attestation: Some(file), signers: Some(signers) } => {
                 let (question, commit) = (&asked.into(), commit.as_deref());
                 drive(|engine, session| {
-                    engine.attestations(|it, store| {
-                        it.call_status(store, question, commit, &file, &signers, session)
+                    engine.verification(|it, store| {
+                        it.call_attested_status(store, question, commit, &file, &signers, session)
                     })
                 })
             }
             Self::Attest { key, bundle } => drive(|engine, session| {
-                engine.attestations(|it, store| it.call_attest(store, &key, bundle, session))
+                engine.verification(|it, store| it.call_attest(store, &key, bundle, session))
             }),
             Self::Status { asked, commit, .. } => {
                 let (question, commit) = (&asked.into(), commit.as_deref());

@@ -18,16 +18,7 @@ const IGNORED: &[&str] =
 const MAX_REPOSITORIES: usize = 1_024;
 const MAX_IGNORE_FILE_BYTES: u32 = 1 << 20;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wanted {
-    /// What is tracked, and what is neither tracked nor ignored. It takes one process a repository.
-    #[allow(dead_code, reason = "`init` needs the other")]
-    Files,
-    /// Also what is ignored, and the ignore files outside the target.
-    FilesAndIgnored,
-}
-
-pub fn ask(target: &Path, wanted: Wanted, cancel: &Cancel) -> GitAnswer {
+pub fn ask(target: &Path, cancel: &Cancel) -> GitAnswer {
     let target = match real(target) {
         Ok(target) => target,
         Err(cause) => return GitAnswer::Failed(GitFailure { folder: String::new(), cause }),
@@ -38,7 +29,7 @@ pub fn ask(target: &Path, wanted: Wanted, cancel: &Cancel) -> GitAnswer {
     let Some(git) = Git::find(top, cancel) else { return GitAnswer::NoProgram };
     let listing =
         Listing { is_top: top == target, repositories: Vec::new(), worktrees: Vec::new() };
-    let mut lister = Lister { git, wanted, listing };
+    let mut lister = Lister { git, listing };
     let mut pending =
         vec![Place { top: top.to_owned(), path: target.clone(), name: String::new() }];
     while let Some(place) = pending.pop() {
@@ -68,7 +59,6 @@ struct Place {
 
 struct Lister<'a> {
     git: Git<'a>,
-    wanted: Wanted,
     listing: Listing,
 }
 
@@ -95,11 +85,10 @@ impl Lister<'_> {
         }
         // Git fails when it is asked this deep inside a folder that it ignores.
         let may_be_ignored = files.is_empty() && place.path != place.top;
-        let (ignored, outer_ignore_files) = match self.wanted {
-            Wanted::FilesAndIgnored if !may_be_ignored => {
-                (self.git.run(place, IGNORED)?, self.outer_ignore_files(place)?)
-            }
-            _ => Default::default(),
+        let (ignored, outer_ignore_files) = if may_be_ignored {
+            Default::default()
+        } else {
+            (self.git.run(place, IGNORED)?, self.outer_ignore_files(place)?)
         };
         let folder = place.name.clone();
         self.listing.repositories.push(Repository { folder, files, ignored, outer_ignore_files });

@@ -20,8 +20,8 @@ pub struct GitPaths<'a> {
     pub unlisted: Vec<GitPath<'a>>,
     /// Further working trees of the same repository.
     pub worktrees: Vec<GitPath<'a>>,
-    /// Empty unless it was asked for. Git lists a folder that it ignores, and nothing in it. It
-    /// also lists one that holds only ignored paths, and then those too.
+    /// Git lists a folder that it ignores, and nothing in it. It also lists one that holds only
+    /// ignored paths, and then those too.
     pub ignored: Vec<GitPath<'a>>,
 }
 

@@ -1,4 +1,4 @@
-//! The exports of `gate`, `changes` and `onboarding`.
+//! The exports of `gate`, `changes`, `onboarding` and `git`.
 
 use super::Evaluator;
 use crate::checks::{gate, init};
@@ -10,7 +10,8 @@ use crate::wit::gate::{
     CompletionFacts, EvidencePaths, ProjectFile, ReviewFacts, RunFacts, RunStep, ToolProbe,
     WantedTool,
 };
-use crate::wit::onboarding::{GitInitFacts, InitFacts, InitStep, Proposal};
+use crate::wit::git::{GitInitFacts, InitStep};
+use crate::wit::onboarding::{InitFacts, Proposal};
 use crate::wit::types::{Document, Output, Platform, ReadFailure, Style};
 
 impl wit::gate::Guest for Evaluator {
@@ -81,7 +82,9 @@ impl wit::onboarding::Guest for Evaluator {
     fn propose(facts: InitFacts) -> Proposal {
         init::propose(&facts)
     }
+}
 
+impl wit::git::Guest for Evaluator {
     fn propose_with_git(facts: GitInitFacts) -> InitStep {
         init::propose_with_git(&facts)
     }

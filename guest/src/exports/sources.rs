@@ -1,4 +1,4 @@
-//! The exports of `sources`.
+//! The exports of `sources` and `steps`.
 
 use super::Evaluator;
 use crate::checks::{gate, plan};
@@ -7,8 +7,8 @@ use crate::wit;
 use crate::wit::changes::Side;
 use crate::wit::checks::PlanFacts;
 use crate::wit::gate::ProjectFile;
-use crate::wit::sources::{Source, Times, Wanted};
-use crate::wit::steps::Stock;
+use crate::wit::sources::{Source, Wanted};
+use crate::wit::steps::{Stock, Times};
 use crate::wit::types::{Document, Output, Style};
 
 impl wit::sources::Guest for Evaluator {
@@ -27,7 +27,9 @@ impl wit::sources::Guest for Evaluator {
     fn diff(before: ProjectFile, after: Option<Side>, source: Source, style: Style) -> Output {
         gate::diff_from(&before, after.as_ref(), &source, style)
     }
+}
 
+impl wit::steps::Guest for Evaluator {
     fn take_stock(facts: PlanFacts, source: Source, times: Vec<Times>) -> Result<Stock, String> {
         plan::take_stock(&facts, &source, &times)
     }

@@ -1,7 +1,7 @@
 //! The exports of `verification`.
 
 use super::Evaluator;
-use crate::checks::{editing, verify};
+use crate::checks::{attest, editing, verify};
 use crate::steps::next_order;
 use crate::trust;
 use crate::wit::steps::{Order, Session};
@@ -18,6 +18,24 @@ impl Guest for Evaluator {
     fn status(question: Question, commit: Option<String>, session: Session) -> Order {
         next_order(&session, question.style, |steps| {
             Ok(verify::status(steps, &question, commit.as_deref())?.output(question.style))
+        })
+    }
+
+    fn attest(key: String, bundle: bool, session: Session) -> Order {
+        next_order(&session, Style::Text, |steps| attest::attest(steps, &key, bundle))
+    }
+
+    fn attested_status(
+        question: Question,
+        commit: Option<String>,
+        attestation: String,
+        signers: String,
+        session: Session,
+    ) -> Order {
+        next_order(&session, question.style, |steps| {
+            let verdict =
+                attest::status(steps, &question, commit.as_deref(), &attestation, &signers);
+            Ok(verdict?.output(question.style))
         })
     }
 

@@ -9,7 +9,7 @@ use std::io::{Error, ErrorKind};
 
 pub use system::Folder;
 
-use crate::engine::wit::sources::Times;
+use crate::engine::wit::steps::Times;
 use crate::engine::wit::types::ReadFailure;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

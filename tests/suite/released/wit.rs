@@ -3,11 +3,15 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use wit_parser::{Resolve, Type, TypeDefKind, WorldItem};
+use wit_parser::{Interface, Resolve, Type, TypeDefKind, WorldItem};
 
 use super::RELEASE;
 
-/// Each exported type and function by its full name, with every type in it written out.
+fn is_internal(interface: &Interface) -> bool {
+    interface.docs.contents.as_ref().is_some_and(|docs| docs.contains("Internal:"))
+}
+
+/// Each promised type and function by its full name, with every type in it written out.
 fn exports(wit: &str) -> BTreeMap<String, String> {
     let mut resolve = Resolve::new();
     let package = resolve.push_source("evaluator.wit", wit).unwrap();
@@ -16,6 +20,11 @@ fn exports(wit: &str) -> BTreeMap<String, String> {
     for (key, item) in &world.exports {
         let WorldItem::Interface { id, .. } = item else { continue };
         let (prefix, interface) = (resolve.name_world_key(key), &resolve.interfaces[*id]);
+        if is_internal(interface) {
+            continue;
+        }
+        let mut used = resolve.interface_direct_deps(*id).map(|it| &resolve.interfaces[it]);
+        assert!(!used.any(is_internal), "{prefix} uses an internal type, and would freeze it");
         for (name, id) in &interface.types {
             exports.insert(format!("{prefix} {name}"), shape(&resolve, Some(Type::Id(*id))));
         }
@@ -79,6 +88,13 @@ fn every_released_type_and_function_is_unchanged() {
 }
 
 #[test]
+fn a_step_machine_is_not_promised() {
+    let promised = exports(holdshort::WIT);
+    assert!(promised.contains_key("holdshort:evaluator/commands@1.0.0 decide"));
+    assert!(!promised.contains_key("holdshort:evaluator/verification@1.0.0 verify"));
+}
+
+#[test]
 fn a_change_is_found() {
     for (from, to, name) in [
         ("deny, ask, allow", "ask, deny, allow", "actions@1.0.0 decision"),
@@ -88,6 +104,7 @@ fn a_change_is_found() {
         ("text(string)", "text(list<u8>)", "types@1.0.0 document"),
         ("func(capture: document)", "func(saved: document)", "captures@1.0.0 replay"),
         ("max-capture-bytes: func() -> u32;", "", "captures@1.0.0 max-capture-bytes"),
+        ("interface about {", "/// Internal:\ninterface about {", "about@1.0.0 identify"),
         ("export about;", "", "about@1.0.0 identify"),
         ("evaluator@1.0.0", "evaluator@2.0.0", "about@1.0.0 identity"),
     ] {

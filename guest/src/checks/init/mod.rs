@@ -22,8 +22,8 @@ use crate::json;
 use crate::refusal::Refusal;
 use crate::summary::{self, Summary};
 use crate::wit::checks::WantedFile;
-use crate::wit::git::{GitAnswer, Listing};
-use crate::wit::onboarding::{GitInitFacts, InitFacts, InitStep, NewFile, Proposal, Scaffold};
+use crate::wit::git::{GitAnswer, GitInitFacts, InitStep, Listing};
+use crate::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
 use crate::wit::tree::{Entry, Node};
 use crate::wit::types::{Document, Output, ReadFailure};
 

@@ -3,8 +3,8 @@
 use super::Admitted;
 use crate::checks::verify::stock::{self, Stamp};
 use crate::wit::checks::PlanFacts;
-use crate::wit::sources::{Source, Times};
-use crate::wit::steps::Stock;
+use crate::wit::sources::Source;
+use crate::wit::steps::{Stock, Times};
 use crate::wit::tree::Node;
 
 pub fn take_stock(facts: &PlanFacts, source: &Source, times: &[Times]) -> Result<Stock, String> {
