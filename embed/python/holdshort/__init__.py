@@ -1,4 +1,4 @@
-"""Holdshort says exactly what may run and on which bytes. Nothing here launches a command.
+"""Holdshort says exactly what may run and on which bytes. Nothing here launches anything but git.
 
 `decide_command`, `decide_commands`, `check_route`, `check_catalog` and `plan_checks` read files, as
 the commands do. The other functions are pure: they read no file and probe nothing.
