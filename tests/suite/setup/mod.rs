@@ -6,6 +6,7 @@ mod consent;
 mod doctor;
 mod hooks;
 mod imports;
+mod installed;
 
 use serde_json::Value;
 

@@ -1,7 +1,7 @@
 //! `holdshort doctor`: each link between an agent's command and a verdict, and the fix for a broken one.
 
 use super::hooks::{self, Settings, Wanted};
-use super::{checks, machine, policy_among};
+use super::{checks, installed, machine, policy_among};
 use crate::agents::Agent;
 use crate::checks::confine::{self, Level};
 use crate::checks::policy::Policy;
@@ -30,7 +30,7 @@ pub fn doctor(steps: &mut Steps<'_>, names: &[String], executable: &str) -> Flow
     let files = steps.observe(|it| Ok(trust::candidates(it, platform, project, trust)))?;
     let policy = files.as_deref().ok().and_then(policy_among);
 
-    let mut rows = vec![("program", program(steps, executable)?)];
+    let mut rows = vec![("program", program(steps, project, executable)?)];
     if agents.is_empty() {
         rows.push(("agents", Err(Refusal::worded(hooks::NONE_FOUND))));
     }
@@ -61,14 +61,15 @@ fn report(rows: Vec<(&str, Finding)>) -> Output {
 }
 
 /// The hooks need no PATH, but they tell the agent to run `holdshort verify`.
-fn program(steps: &mut Steps<'_>, executable: &str) -> Flow<Finding> {
+fn program(steps: &mut Steps<'_>, project: &Project, executable: &str) -> Flow<Finding> {
     let platform = steps.platform();
     let fix = format!("put {} first on PATH", places::parent(executable).unwrap_or(executable));
     steps.observe(|queries| {
+        if let Some(risk) = installed::risk(queries, platform, project, executable) {
+            return Ok(Err(Refusal::saying(risk, installed::ELSEWHERE)));
+        }
         Ok(match machine::on_path(queries, platform, hooks::PROGRAM) {
-            Some(path)
-                if machine::program(queries, &path) == machine::program(queries, executable) =>
-            {
+            Some(path) if installed::starts(queries, platform, &path, executable) => {
                 Ok(format!("{path} is on PATH"))
             }
             Some(path) => Err(Refusal::saying(format!("PATH leads to another copy, {path}"), &fix)),

@@ -1,7 +1,7 @@
 //! `holdshort init`: show all that would change, ask once, and then change exactly that.
 
 use super::hooks::{self, Settings, Wanted};
-use super::{Proposal, checks, machine, policy_among, rules};
+use super::{Proposal, checks, installed, machine, policy_among, rules};
 use crate::agents::Agent;
 use crate::checks::confine::{self, Level};
 use crate::escape::visible;
@@ -163,9 +163,11 @@ impl Plan {
                 Err(refusal) => self.faults.push(refusal),
             }
         }
-        if !self.hooks.is_empty() && places::holds(&project.top, executable) {
-            let note = "lies in the project, where an agent can replace it. Install it elsewhere.";
-            self.notes.push(format!("{executable} {note}"));
+        if !self.hooks.is_empty() {
+            let platform = steps.platform();
+            let risk =
+                steps.observe(|it| Ok(installed::risk(it, platform, project, executable)))?;
+            self.notes.extend(risk.map(|it| format!("{it}; {}.", installed::ELSEWHERE)));
         }
         Ok(())
     }

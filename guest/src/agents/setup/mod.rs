@@ -6,6 +6,7 @@ mod checks;
 mod doctor;
 mod hooks;
 mod init;
+mod installed;
 mod machine;
 mod remove;
 mod rules;

@@ -6,6 +6,7 @@ use crate::queries::Queries;
 use crate::variables::PATH;
 use crate::wit::confinement::{Access, Level};
 use crate::wit::queries::FileKind;
+use crate::wit::types::Platform;
 
 const XDG: &str = "XDG_CACHE_HOME";
 const WHOLE: &[&str] = &[];
@@ -71,6 +72,23 @@ pub fn add(places: &mut Places, queries: &Queries<'_>, subject: &Subject<'_>, le
             places.extend(within.map(|path| ((*path).to_owned(), Access::ReadOnly)));
         }
     }
+}
+
+/// Whether a real path lies where a check's writes may last, and a tool may clean up.
+pub fn is_in_a_cache(queries: &Queries<'_>, platform: Platform, path: &str) -> bool {
+    let home = places::home(queries, platform).ok().flatten();
+    let mut folders = Vec::new();
+    for (variable, in_home, parts) in CACHES {
+        let moved = variable.and_then(|it| places::folder_variable(queries, platform, it).ok()?);
+        let usual = home.as_deref().zip(in_home).map(|(home, it)| join(home, it));
+        for folder in moved.into_iter().chain(usual) {
+            folders.extend(parts.iter().map(|it| join(&folder, it)));
+            folders.extend(parts.is_empty().then_some(folder));
+        }
+    }
+    let real = folders.iter().filter_map(|it| queries.resolve(it).ok());
+    // Counted, so that one round asks about them all.
+    real.filter(|it| holds(&it.path, path)).count() > 0
 }
 
 /// Only the user's own variable moves a cache. A policy's `env` opens nothing.

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::advice::{closed, not_given, too_low};
 pub use self::bounds::MAX_MOUNTED_FILES;
 pub(crate) use self::bounds::{Subject, bounds};
+pub(crate) use self::caches::is_in_a_cache;
 pub(crate) use self::changes::changed_inputs;
 pub(crate) use self::hidden::secrets;
 pub(crate) use self::keep::kept_folder;

@@ -95,6 +95,13 @@ pub fn is_protected(path: &str) -> bool {
     };
     SYSTEM_PROTECTED.iter().any(|it| leads(it, path.strip_prefix("/private").unwrap_or(path)))
         || tails(path).filter(|tail| tail.starts_with('.')).any(is_protected)
+        || is_installed_holdshort(path)
+}
+
+/// The hooks may run it, even from a project's `node_modules` or Python environment.
+fn is_installed_holdshort(path: &str) -> bool {
+    let folder = path.strip_suffix(".exe").unwrap_or(path).strip_suffix("/holdshort");
+    matches!(folder.and_then(|it| after_last(b'/', it)), Some("bin" | ".bin" | "scripts"))
 }
 
 /// Whether a path below an agent's folder is in a worktree, or among the agent's plans and memory.
