@@ -13,6 +13,8 @@ _CHUNK_BYTES = 256 << 10
 _OPEN = os.O_RDONLY | sum(
     getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY", "O_BINARY")
 )
+# On Windows, a reparse point that leads elsewhere, as a junction does and OneDrive's files do not.
+_NAME_SURROGATE = 0x2000_0000
 _FAILURES: dict[int | None, Failure] = {
     errno.ENOENT: "not-found",
     errno.ENOTDIR: "not-found",
@@ -44,8 +46,7 @@ def failure_of(error: Exception) -> Failure:
 
 
 def kind_of(stamp: os.stat_result) -> Literal["file", "directory", "link", "special"]:
-    attributes = getattr(stamp, "st_file_attributes", 0)
-    if stat.S_ISLNK(stamp.st_mode) or attributes & stat.FILE_ATTRIBUTE_REPARSE_POINT:
+    if stat.S_ISLNK(stamp.st_mode) or getattr(stamp, "st_reparse_tag", 0) & _NAME_SURROGATE:
         return "link"
     if stat.S_ISDIR(stamp.st_mode):
         return "directory"
@@ -85,6 +86,6 @@ def stream(path: bytes, before: os.stat_result, take: Callable[[bytes], None]) -
 
 
 def _state(stamp: os.stat_result) -> tuple[int, ...]:
-    # On Windows, `st_ctime` means one thing for a path and another for a descriptor.
-    changed = 0 if os.name == "nt" else stamp.st_ctime_ns
-    return stamp.st_dev, stamp.st_ino, stamp.st_size, stamp.st_mtime_ns, changed
+    # On Windows, these two can be one thing for a path and another for a descriptor.
+    on_unix = () if os.name == "nt" else (stamp.st_dev, stamp.st_ctime_ns)
+    return stamp.st_ino, stamp.st_size, stamp.st_mtime_ns, *on_unix

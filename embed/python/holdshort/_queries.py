@@ -4,14 +4,13 @@ Paths reach the system as bytes, so that the locale cannot change what they name
 """
 
 import os
-import stat
 from pathlib import PurePath
 from typing import Any
 
 from wasmtime.component import Record, Variant
 
 from ._engine import document, record
-from ._file import UNREADABLE, Unreadable, failure_of, read_file
+from ._file import UNREADABLE, Unreadable, failure_of, kind_of, read_file
 
 # Linux gives up after as many.
 _MAX_LINKS = 40
@@ -83,20 +82,8 @@ def _kind_at(path: bytes) -> str:
         stamp = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
         return "missing"
-    kind = _kind_of(stamp)
+    kind = kind_of(stamp)
     return "executable" if kind == "file" and (os.name == "nt" or stamp.st_mode & 0o111) else kind
-
-
-def _kind_of(stamp: os.stat_result) -> str:
-    # A junction of Windows is a link too. Its other reparse points lead nowhere else.
-    junction = getattr(stamp, "st_reparse_tag", 0) == getattr(
-        stat, "IO_REPARSE_TAG_MOUNT_POINT", -1
-    )
-    if stat.S_ISLNK(stamp.st_mode) or junction:
-        return "link"
-    if stat.S_ISDIR(stamp.st_mode):
-        return "directory"
-    return "file" if stat.S_ISREG(stamp.st_mode) else "special"
 
 
 def _list(path: bytes, limit: int) -> list[Record]:
@@ -105,7 +92,7 @@ def _list(path: bytes, limit: int) -> list[Record]:
         for entry in entries:
             if len(names) == limit:
                 raise Unreadable("too-large")
-            is_file = entry.is_file(follow_symlinks=False)
-            kind = "file" if is_file else _kind_of(entry.stat(follow_symlinks=False))
+            is_file = os.name != "nt" and entry.is_file(follow_symlinks=False)
+            kind = "file" if is_file else kind_of(entry.stat(follow_symlinks=False))
             names.append(record(name=entry.name.decode(), kind=kind))
     return names

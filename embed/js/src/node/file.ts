@@ -4,6 +4,7 @@ import { type BigIntStats, constants } from "node:fs";
 import { lstat, open } from "node:fs/promises";
 
 import type { Document, ReadFailure } from "../generated/interfaces/holdshort-evaluator-types.js";
+import { platform } from "./probe.js";
 
 const CHUNK_BYTES = 256 << 10;
 // It does not block, even if a FIFO has just taken the file's place. Windows lacks the last three.
@@ -39,7 +40,8 @@ export function look(path: string): Promise<BigIntStats> {
 }
 
 export function isSameFile(one: BigIntStats, other: BigIntStats): boolean {
-  return one.dev === other.dev && one.ino === other.ino;
+  // On Windows, some versions of Node give one `dev` for a path and another for a descriptor.
+  return (platform === "windows" || one.dev === other.dev) && one.ino === other.ino;
 }
 
 /** Links among the file's parents are followed, and it is none itself. */

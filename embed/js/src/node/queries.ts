@@ -2,6 +2,7 @@
 
 import { type Dirent, realpathSync, type Stats } from "node:fs";
 import { lstat, opendir, readlink, realpath } from "node:fs/promises";
+import { join } from "node:path";
 
 import type {
   Answer, BoundedPath, FileKind, ListedName, Query,
@@ -76,7 +77,9 @@ async function list({ path, limit }: BoundedPath): Promise<ListedName[]> {
   // Latin-1 keeps every byte of a name.
   for await (const entry of await opendir(path, { encoding: "latin1" })) {
     if (names.length === limit) throw new Unreadable("too-large");
-    names.push({ name: UTF8.decode(Buffer.from(entry.name, "latin1")), kind: kindOf(entry) });
+    const name = UTF8.decode(Buffer.from(entry.name, "latin1"));
+    // On Windows, a listing does not tell a link from another reparse point, such as a file of OneDrive's.
+    names.push({ name, kind: kindOf(platform === "windows" ? await lstat(join(path, name)) : entry) });
   }
   return names;
 }
