@@ -1,6 +1,9 @@
 """Times the Python package, for the figures in docs/embedding.md."""
 
 import json
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,11 +24,27 @@ def show(label: str, work: Callable[[], object], runs: int = 9) -> None:
     print(f"{label}: {sorted(times)[runs // 2] * 1000:.1f} ms")
 
 
+def show_start(label: str, bytecode: str, runs: int) -> None:
+    """By the clock: starting Python, the import and one decision."""
+    code = f"import holdshort; holdshort.decide('linux', {policy!r}, {request!r})"
+    command = [sys.executable, "-X", f"pycache_prefix={bytecode}", "-c", code]
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    times = []
+    for _ in range(runs):
+        started = time.perf_counter()
+        subprocess.run(command, env=environment, check=True)
+        times.append((time.perf_counter() - started) * 1000)
+    print(f"{label}: {sorted(times)[runs // 2]:.0f} ms ({min(times):.0f} to {max(times):.0f})")
+
+
 policy = (FIXTURES / "actions/policy.json").read_text()
 request = (FIXTURES / "actions/request.json").read_text()
 as_text, as_bytes = policy.ljust(65536).encode(), policy.ljust(32767).encode("utf-16")
 
-show("first call, which compiles the component", holdshort.identify, runs=1)
+with tempfile.TemporaryDirectory() as empty:
+    show_start("first process, which compiles the component", empty, runs=1)
+    show_start("a later process", empty, runs=21)
+holdshort.identify()
 show("decide, small policy", lambda: holdshort.decide("linux", policy, request))
 show("decide, 64 KiB as a string", lambda: holdshort.decide("linux", as_text, request))
 show("decide, 64 KiB as a list of bytes", lambda: holdshort.decide("linux", as_bytes, request))

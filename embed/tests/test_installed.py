@@ -76,6 +76,7 @@ def test_the_wheel(tmp_path, run):
     run(sys.executable, "-m", "mypy", "--strict", "--python-executable", python, *names)
     [component] = tmp_path.glob("venv/lib/*/site-packages/holdshort/evaluator.wasm")
     assert component.read_bytes() == (ROOT / "host/evaluator.wasm").read_bytes()
+    assert len(list(component.parent.glob("__pycache__/evaluator.*.cwasm"))) == 1
 
 
 def test_a_rust_program(tmp_path, run):

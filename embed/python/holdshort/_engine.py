@@ -3,13 +3,14 @@
 import json
 import threading
 from functools import cache
-from importlib.resources import files
+from pkgutil import get_data
 from typing import Any, Literal
 
 import wasmtime
 from wasmtime import Config, Store, Trap, WasmtimeError
 from wasmtime.component import Component, Linker, Record, Variant
 
+from ._compiled import load
 from ._facts import Read
 from ._types import Report
 
@@ -33,11 +34,11 @@ def _compiled() -> tuple[wasmtime.Engine, Component]:
     # A pool of compiling threads would be missing in a child after `fork`.
     config.parallel_compilation = False
     engine = wasmtime.Engine(config)
-    return engine, Component(engine, files(__package__).joinpath("evaluator.wasm").read_bytes())
+    return engine, load(engine, get_data(__name__, "evaluator.wasm") or b"")
 
 
 class Engine:
-    """One instance of the evaluator. The first one in a process compiles it."""
+    """One instance of the evaluator. The first one in a process loads or compiles it."""
 
     def __init__(self) -> None:
         with _LOCK:
@@ -83,7 +84,7 @@ def report(output: Any) -> Report:
 
 
 def check_unavailable(check: Literal["route", "catalog"], route: str) -> Report:
-    reports = json.loads(files(__package__).joinpath("unavailable.json").read_bytes())
+    reports = json.loads(get_data(__name__, "unavailable.json") or b"")
     return Report(reports[check][route], "", 2)
 
 
