@@ -26,6 +26,10 @@ lint:
     cargo fmt --all --check
     cargo clippy --locked --workspace --all-targets -- -D warnings
 
+# Needs actionlint
+lint-workflows:
+    actionlint
+
 # The library alone: none of the command's crates, no warning, and its examples
 check-library:
     tree=$(cargo tree --locked --package holdshort --no-default-features -e normal) && ! echo "$tree" | grep -Ew 'clap|tokio|rmcp'

@@ -18,6 +18,20 @@ embed: embed-tools
     npm pack --silent ./js --pack-destination dist
     .venv/bin/python -m build -q --wheel --no-isolation python --outdir dist
 
+# Build this machine's wheel, npm packages and archive, around the static build, into target/packages
+packages: dist (packages-of "target/dist/holdshort")
+
+# The same around any build of the program, which must run here
+packages-of binary target=`rustc --print host-tuple`: embed
+    rm -rf target/packages
+    embed/.venv/bin/python embed/packages/build.py {{quote(binary)}} {{quote(target)}} target/packages
+
+# Install the packages of the debug build in empty folders, and use them there
+packages-test: embed (embed-host "native")
+    strip -o embed/.hosts/stripped embed/.hosts/native
+    embed/.venv/bin/python embed/packages/build.py embed/.hosts/stripped "$(rustc --print host-tuple)" embed/dist/packages
+    tests/install/packages embed/dist/packages
+
 # Replay every vector on the native host, Pulley, Node, Chromium and Python
 conformance *flags: embed (embed-host "pulley" "--features" "pulley") (embed-host "native")
     node embed/conformance/run.js {{flags}}
@@ -26,10 +40,10 @@ conformance *flags: embed (embed-host "pulley" "--features" "pulley") (embed-hos
 [working-directory('embed')]
 embed-test: embed (embed-host "native")
     node --test tests/*.test.js
-    PYTHONPATH=python .venv/bin/pytest -q tests
+    PYTHONPATH=python .venv/bin/pytest -q --numprocesses auto --dist worksteal tests
 
 [working-directory('embed')]
 lint-embed: embed
     npx eslint .
     .venv/bin/ruff check . && .venv/bin/ruff format --check .
-    .venv/bin/mypy --strict python/holdshort conformance measure.py
+    .venv/bin/mypy --strict python/holdshort conformance packages measure.py
