@@ -28,7 +28,7 @@ fn the_npm_launcher_on_path_counts_as_its_own_program_and_no_hook_names_it() {
         rig.set("PATH", &format!("{}:/usr/bin:/bin", rig.scratch.path("npm/bin").display()));
         let own = install(&rig, &format!("../npm/lib/node_modules/{within}@holdshort/any/bin"));
         says(&rig, &own, INIT, 0, "is set up");
-        assert!(rig.read(CLAUDE).contains(&format!("{own} hook claude")));
+        assert!(rig.read(CLAUDE).contains(&format!("'{own}' hook claude")));
         says(&rig, &own, DOCTOR, 0, "npm/bin/holdshort is on PATH");
         rig.says(1, DOCTOR, "PATH leads to another copy");
     }
