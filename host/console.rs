@@ -104,14 +104,15 @@ fn empty_queue() {
 /// Writes with no buffer or lock, and waits for room even if the stream is non-blocking.
 #[cfg(unix)]
 pub fn write_all(stream: impl std::os::fd::AsFd, mut bytes: &[u8]) -> io::Result<()> {
-    use rustix::event::{PollFd, PollFlags, poll};
     use rustix::io::{Errno, retry_on_intr, write};
+
+    use crate::ready::{self, Ready};
     while !bytes.is_empty() {
         match retry_on_intr(|| write(&stream, bytes)) {
             Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
             Ok(written) => bytes = bytes.get(written..).unwrap_or_default(),
             Err(Errno::AGAIN) => {
-                retry_on_intr(|| poll(&mut [PollFd::new(&stream, PollFlags::OUT)], None))?;
+                retry_on_intr(|| ready::wait(&stream, Ready::ToWrite, None))?;
             }
             Err(error) => return Err(error.into()),
         }

@@ -43,6 +43,8 @@ mod observe;
 mod process;
 #[cfg(feature = "cli")]
 mod prompt;
+#[cfg(unix)]
+mod ready;
 mod replace;
 mod report;
 #[cfg(feature = "cli")]

@@ -41,7 +41,12 @@ fn answer(query: &Query, folders: &mut Folders) -> Answer {
 /// A path as queries spell it.
 pub fn spelled(path: PathBuf) -> Result<String, ReadFailure> {
     let text = path.into_os_string().into_string().map_err(|_| ReadFailure::Other)?;
-    Ok(if cfg!(windows) { text.trim_start_matches(r"\\?\").replace('\\', "/") } else { text })
+    if !cfg!(windows) {
+        return Ok(text);
+    }
+    let mut text = text.trim_start_matches(r"\\?\").replace('\\', "/");
+    text.get_mut(..1).map(str::make_ascii_uppercase);
+    Ok(text)
 }
 
 fn variable(name: &str) -> Result<Document, ReadFailure> {
@@ -75,6 +80,9 @@ fn resolve(path: &Path, folders: &mut Folders) -> Result<Resolution, ReadFailure
                 Component::Normal(name) => {
                     real.push(name);
                     kind = kind_at(&real, folders)?;
+                    if cfg!(windows) && !matches!(kind, FileKind::Missing | FileKind::Link) {
+                        respell(&mut real);
+                    }
                 }
             }
             if kind == FileKind::Link {
@@ -89,6 +97,13 @@ fn resolve(path: &Path, folders: &mut Folders) -> Result<Resolution, ReadFailure
             }
         }
         return Ok(Resolution { path: spelled(real)?, kind, links });
+    }
+}
+
+/// Gives the last name as the disk spells it: in its own case, and never in its short form.
+fn respell(path: &mut PathBuf) {
+    if let Some(name) = fs::canonicalize(&path).ok().as_deref().and_then(Path::file_name) {
+        path.set_file_name(name);
     }
 }
 

@@ -3,6 +3,9 @@
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
+#[cfg(windows)]
+use windows_sys::Win32::Foundation::ERROR_BAD_EXE_FORMAT;
+
 use super::model::{Ending, Launch, Outcome, StartError, Step, StreamSummary};
 use crate::engine::wit::launching::{self, OutcomeDetails, StartFailure, StartStep};
 use crate::engine::wit::process as wit;
@@ -11,7 +14,16 @@ impl From<wit::Launch> for Launch {
     fn from(launch: wit::Launch) -> Self {
         let wit::Launch { executable, args, cwd, env, timeout_ms, max_output_bytes } = launch;
         let timeout = Duration::from_millis(timeout_ms);
-        Self { executable, args, cwd, env, timeout, max_output_bytes, confinement: None }
+        Self {
+            executable,
+            args,
+            cwd,
+            env,
+            timeout,
+            max_output_bytes,
+            confinement: None,
+            may_be_batch_file: false,
+        }
     }
 }
 
@@ -65,6 +77,8 @@ fn start_error(error: &io::Error) -> launching::StartError {
         (_, Some(libc::EMFILE | libc::ENFILE)) => Exhausted,
         #[cfg(unix)]
         (_, Some(libc::ENOEXEC)) => UnknownFormat,
+        #[cfg(windows)]
+        (_, Some(code)) if code.cast_unsigned() == ERROR_BAD_EXE_FORMAT => UnknownFormat,
         _ => Other,
     }
 }

@@ -17,6 +17,9 @@ pub struct Launch {
     pub max_output_bytes: u64,
     /// With none, the child has the user's rights.
     pub confinement: Option<Confinement>,
+    /// Windows runs one through `cmd.exe`, which an exact action may not have.
+    #[cfg_attr(unix, expect(dead_code, reason = "only Windows has batch files"))]
+    pub may_be_batch_file: bool,
 }
 
 pub struct Outcome {

@@ -24,11 +24,11 @@ mod system {
     use std::io;
     use std::time::Duration;
 
-    use rustix::event::{PollFd, PollFlags, poll};
     use rustix::io::Errno;
     use rustix::termios::{QueueSelector, tcflush};
 
     use super::Keys;
+    use crate::ready::{self, Ready};
 
     /// Drops what was typed so far, a line in the making included.
     pub fn discard() -> io::Result<()> {
@@ -37,10 +37,9 @@ mod system {
 
     pub fn read(wait: Duration) -> Keys {
         let stdin = io::stdin();
-        let wait = wait.try_into().unwrap_or_default();
-        match poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&wait)) {
-            Ok(0) | Err(Errno::INTR) => Keys::Typed(Vec::new()),
-            Ok(_) => Keys::from_read(|buffer| Ok(rustix::io::read(&stdin, buffer)?)),
+        match ready::wait(&stdin, Ready::ToRead, Some(wait)) {
+            Ok(false) | Err(Errno::INTR) => Keys::Typed(Vec::new()),
+            Ok(true) => Keys::from_read(|buffer| Ok(rustix::io::read(&stdin, buffer)?)),
             Err(_) => Keys::Ended,
         }
     }

@@ -39,7 +39,8 @@ pub fn lock(path: &Path, wait: bool, cancel: &Cancel) -> io::Result<Option<File>
 
 /// Writers need no lock, since each line is one write to the file's end.
 pub fn log(LogLine { path, line, max_bytes, older_path }: &LogLine) -> io::Result<()> {
-    let open = || private().append(true).create(true).open(path);
+    // Windows locks no file that is open only for appending.
+    let open = || private().read(cfg!(windows)).append(true).create(true).open(path);
     let mut file = open().or_else(|_| make_folder_of(path.as_ref()).and_then(|_| open()))?;
     file.write_all(line.as_bytes())?;
     // Of those who find it full, one moves it. The others then find a new file at its path.

@@ -1,5 +1,6 @@
 //! The two orders that change a project's own files.
 
+use std::fs::File;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 use std::{fs, io, thread};
@@ -8,7 +9,7 @@ use anyhow::{Result, ensure};
 
 use crate::engine::wit::steps::{EditedFile, TouchOrder};
 use crate::engine::wit::types::{Document, ReadFailure};
-use crate::observe::{Folder, read_selected};
+use crate::observe::read_selected;
 use crate::replace::{LockedFolder, Readers};
 
 pub fn edit(EditedFile { path, before, content }: &EditedFile) -> Result<()> {
@@ -27,9 +28,26 @@ pub fn touch(order: &TouchOrder) -> io::Result<()> {
     let due = SystemTime::UNIX_EPOCH + Duration::from_millis(order.not_before_ms);
     thread::sleep(due.duration_since(SystemTime::now()).unwrap_or_default());
     let now = SystemTime::now();
-    let touch = |path: &String| {
-        let file = Folder::CURRENT.open_file(path.as_ref());
-        file.map_err(|_| io::Error::other("it could not be opened"))?.set_modified(now)
-    };
+    let touch = |path: &String| open_to_touch(path.as_ref())?.set_modified(now);
     order.paths.iter().map(touch).fold(Ok(()), Result::and)
+}
+
+#[cfg(unix)]
+fn open_to_touch(path: &Path) -> io::Result<File> {
+    let file = crate::observe::Folder::CURRENT.open_file(path);
+    file.map_err(|_| io::Error::other("it could not be opened"))
+}
+
+/// Setting a time is a right of its own, which a handle for reading lacks.
+#[cfg(windows)]
+fn open_to_touch(path: &Path) -> io::Result<File> {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    use windows_sys::Win32::Storage::FileSystem::{
+        FILE_FLAG_OPEN_REPARSE_POINT, FILE_WRITE_ATTRIBUTES,
+    };
+    File::options()
+        .access_mode(FILE_WRITE_ATTRIBUTES)
+        .custom_flags(FILE_FLAG_OPEN_REPARSE_POINT)
+        .open(path)
 }

@@ -2,19 +2,19 @@
 
 use crate::cancel::Cancel;
 use crate::engine::wit::steps::{LaunchOrder, Launched};
-use crate::process::{self, Options, Tail};
+use crate::process::{self, Launch, Options, Tail};
 
 pub fn run(order: LaunchOrder, cancel: &Cancel) -> Launched {
     let mut tail = Tail::new(order.tail_bytes);
     let on_output = &mut |_, bytes: &[u8]| tail.push(bytes);
     let options = Options { cancel, show_output: order.show_output, on_output };
+    let launch = Launch { may_be_batch_file: true, ..order.launch.into() };
     let (outcome, confinement) = match order.bounds {
         Some(bounds) => {
-            let (outcome, achieved) =
-                process::confine::launch(order.launch.into(), bounds, options);
+            let (outcome, achieved) = process::confine::launch(launch, bounds, options);
             (outcome, Some(achieved))
         }
-        None => (process::launch(&order.launch.into(), options), None),
+        None => (process::launch(&launch, options), None),
     };
     Launched {
         confinement,

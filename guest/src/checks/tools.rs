@@ -9,7 +9,7 @@ use super::format::{Format, LIFTED};
 use super::shebang;
 use crate::digest::Digest;
 use crate::refusal::Refusal;
-use crate::search_path::candidates;
+use crate::search_path::{candidates, endings, is_batch_file};
 use crate::wit::gate::{ToolFile, ToolProbe, ToolState, WantedTool};
 use crate::wit::types::{Platform, ReadFailure};
 
@@ -18,6 +18,7 @@ pub const MAX_TOOL_BYTES: u64 = 256 << 20;
 pub const MAX_TOTAL_BYTES: u64 = 512 << 20;
 pub const MAX_INTERPRETERS: usize = 8;
 const MAX_PROBES: usize = 1_024;
+const NAME_INTERPRETER: &str = "name its interpreter as the tool, and the script as an argument";
 const ANY_EXECUTE: u32 = 0o111;
 /// ELF, PE, and Mach-O in both widths and byte orders, thin and universal.
 const MAGIC: [&[u8]; 10] = [
@@ -122,6 +123,16 @@ impl Probes<'_> {
         self.first_runnable(paths.iter().map(|path| String::from_utf8_lossy(path).into_owned()))
     }
 
+    /// The file that the system would start for this path. On Windows its ending may be left out.
+    pub fn complete(&self, path: String) -> Result<String, Unresolved> {
+        let Some(endings) = Some(endings(self.platform, path.as_bytes())).filter(|it| it.len() > 1)
+        else {
+            return Ok(path);
+        };
+        let found = self.first_runnable(endings.iter().map(|ending| [&path, *ending].concat()))?;
+        Ok(found.unwrap_or(path))
+    }
+
     /// The bytes of all distinct files that were read.
     pub fn total_bytes(&self) -> u64 {
         let files = self.probed.iter().filter_map(|probe| match &probe.state {
@@ -168,7 +179,16 @@ impl Probes<'_> {
         if !is_text(&file.canonical_path) {
             return Err(refuse("its real path holds a control character", "rename it"));
         }
-        let runners = if file.head.starts_with(b"#!") {
+        let is_batch_file = self.platform == Platform::Windows && is_batch_file(path);
+        let is_script = is_batch_file || file.head.starts_with(b"#!");
+        if is_script && !lookup.format.features().scripts {
+            let refusal =
+                Refusal::new(&subject, "a script, not a native program", NAME_INTERPRETER);
+            return Err(refusal.and(LIFTED).into());
+        }
+        let runners = if is_batch_file {
+            Vec::from_iter(self.node_for(lookup, path)?)
+        } else if is_script {
             self.runners(lookup, &subject, &file.head)?
         } else if MAGIC.iter().any(|magic| file.head.starts_with(magic)) {
             Vec::new()
@@ -190,19 +210,21 @@ impl Probes<'_> {
         Ok((tool, runners))
     }
 
+    /// A batch file does not declare what it starts, and most are npm's wrappers. These take the
+    /// Node beside them, or else that on PATH. For any other, evidence only goes stale sooner.
+    fn node_for(&self, lookup: Lookup<'_>, batch_file: &str) -> Result<Option<String>, Unresolved> {
+        let folder = batch_file.rsplit_once(['/', '\\']).map_or("", |(folder, _)| folder);
+        self.search(&format!("{folder};{}", lookup.search_path), "node.exe")
+    }
+
     fn runners(
         &self,
         lookup: Lookup<'_>,
         subject: &str,
         head: &[u8],
     ) -> Result<Vec<String>, Unresolved> {
-        let fix = "name its interpreter as the tool, and the script as an argument";
-        if !lookup.format.features().scripts {
-            return Err(Refusal::new(subject, "a script, not a native program", fix)
-                .and(LIFTED)
-                .into());
-        }
-        let line = shebang::parse(head).map_err(|cause| Refusal::new(subject, cause, fix))?;
+        let line =
+            shebang::parse(head).map_err(|cause| Refusal::new(subject, cause, NAME_INTERPRETER))?;
         let started = match line.through_env {
             Some(name) if !name.starts_with('/') => {
                 Some(self.search(lookup.search_path, name)?.ok_or_else(|| {

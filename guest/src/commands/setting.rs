@@ -1,5 +1,6 @@
 //! What holds for every string of one decision: the project, and the user's folders.
 
+use super::paths::windows;
 use crate::places;
 use crate::queries::{Fact, NoFact, Queries};
 use crate::refusal::Refusal;
@@ -49,6 +50,8 @@ pub struct Setting<'a> {
     pub project: &'a str,
     /// `$HOME` as it is spelled, and its real path.
     pub home: Option<(String, &'a str)>,
+    /// On Windows the home is `USERPROFILE`, but Git Bash's `~` is `HOME` if that is set.
+    has_another_home: bool,
     /// Whether `CDPATH` is set.
     pub cd_path: bool,
 }
@@ -75,6 +78,7 @@ impl<'a> Setting<'a> {
         let home = places::home(queries, platform).and_then(|home| {
             home.map(|home| Ok((queries.resolve(&home)?.path.as_str(), home))).transpose()
         });
+        let shell_home = (platform == Platform::Windows).then(|| queries.variable("HOME"));
         let cd_path = queries.variable("CDPATH");
         let logical = queries.variable("PWD").and_then(|logical| {
             let other = logical.filter(|it| *it != directory && places::is_absolute(platform, it));
@@ -85,19 +89,24 @@ impl<'a> Setting<'a> {
             return Err(Stop::Pending);
         }
         let inherited = logical.ok().flatten().filter(|(_, leads_to)| *leads_to == real);
+        let home = Stop::unless(home, "HOME")?.map(|(real, spelled)| (spelled, real));
+        let shell_home = Stop::unless(shell_home.unwrap_or(Ok(None)), "HOME")?;
         Ok(Self {
             platform,
             directory: real,
             logical_directory: inherited.map(|(logical, _)| logical).filter(|it| *it != real),
             project: project?,
-            home: Stop::unless(home, "HOME")?.map(|(real, spelled)| (spelled, real)),
+            has_another_home: shell_home.is_some_and(|it| {
+                windows::with_drive(it).as_ref() != home.as_ref().map(|(spelled, _)| spelled)
+            }),
+            home,
             cd_path: !matches!(cd_path, Ok(None | Some(""))),
         })
     }
 
     /// What `~` expands to.
     pub fn spelled_home(&self) -> Option<&str> {
-        self.home.as_ref().map(|(spelled, _)| spelled.as_str())
+        self.home.as_ref().filter(|_| !self.has_another_home).map(|(spelled, _)| spelled.as_str())
     }
 
     pub fn real_home(&self) -> Option<&'a str> {

@@ -11,12 +11,11 @@ fn every_entry_but_an_empty_one_is_searched_in_order() {
 }
 
 #[test]
-fn windows_drops_quotes_and_looks_for_an_exe() {
-    for (name, file) in [("py3.1", "py3.1.exe"), ("GIT.EXE", "GIT.EXE")] {
+fn windows_drops_quotes_and_tries_each_ending_in_each_folder() {
+    let every = ["py3.1.com", "py3.1.exe", "py3.1.bat", "py3.1.cmd"];
+    for (name, files) in [("py3.1", &every[..]), ("GIT.EXE", &["GIT.EXE"]), ("a.Cmd", &["a.Cmd"])] {
         let found = candidates(Platform::Windows, br#"C:\a;"D:\b c""#, name.as_bytes());
-        assert_eq!(
-            found,
-            [format!(r"C:\a/{file}"), format!(r"D:\b c/{file}")].map(String::into_bytes)
-        );
+        let inside = |folder| files.iter().map(move |it| format!("{folder}/{it}").into_bytes());
+        assert_eq!(found, Vec::from_iter([r"C:\a", r"D:\b c"].into_iter().flat_map(inside)));
     }
 }

@@ -14,8 +14,8 @@ impl Read for Input {
         let read = io::stdin().read(buffer);
         #[cfg(unix)]
         if read.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock) {
-            use rustix::event::{PollFd, PollFlags, poll};
-            poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], None)?;
+            use crate::ready::{self, Ready};
+            ready::wait(io::stdin(), Ready::ToRead, None)?;
             // A reader tries again after this error.
             return Err(io::ErrorKind::Interrupted.into());
         }

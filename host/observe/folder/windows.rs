@@ -1,16 +1,17 @@
-//! Folders as paths. Each part is checked for a reparse point just before it is used.
+//! Folders as paths. Each part is checked for a link just before it is used.
 
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
+use windows_sys::Win32::Foundation::ERROR_TOO_MANY_OPEN_FILES;
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_ATTRIBUTE_REPARSE_POINT, FILE_FLAG_OPEN_REPARSE_POINT,
+};
+
 use super::{Kind, Stamp};
 use crate::engine::wit::types::ReadFailure;
-
-const FILE_ATTRIBUTE_REPARSE_POINT: u32 = 0x400;
-const FILE_FLAG_OPEN_REPARSE_POINT: u32 = 0x0020_0000;
-const ERROR_TOO_MANY_OPEN_FILES: i32 = 4;
 
 pub struct Folder(Option<PathBuf>);
 
@@ -52,9 +53,16 @@ impl Folder {
     }
 
     pub fn open_file(&self, name: &Path) -> Result<File, ReadFailure> {
-        let mut options = File::options();
-        options.read(true).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT);
-        options.open(self.join(name)?).map_err(super::failure)
+        let path = self.join(name)?;
+        let open = |flags| File::options().read(true).custom_flags(flags).open(&path);
+        let file = open(FILE_FLAG_OPEN_REPARSE_POINT).map_err(super::failure)?;
+        let found = file.metadata().map_err(super::failure)?;
+        match found.file_attributes() & FILE_ATTRIBUTE_REPARSE_POINT {
+            0 => Ok(file),
+            _ if found.is_symlink() => Err(ReadFailure::Link),
+            // A file of OneDrive's, or a compressed one, has its bytes only when opened as usual.
+            _ => open(0).map_err(super::failure),
+        }
     }
 
     /// Below an opened folder, a colon would name another drive or a stream, not a child.
@@ -77,7 +85,8 @@ impl Stamp {
 
 /// The standard library gives no file index, so the creation time stands in for identity.
 fn stamp(metadata: Metadata) -> Stamp {
-    let kind = if metadata.file_attributes() & FILE_ATTRIBUTE_REPARSE_POINT != 0 {
+    // Of the reparse points, this is true of those that stand for another name, as junctions do.
+    let kind = if metadata.is_symlink() {
         Kind::Link
     } else if metadata.is_dir() {
         Kind::Directory
@@ -95,7 +104,7 @@ pub fn times([_, _, written, _]: [u64; 4]) -> [i64; 2] {
 }
 
 pub fn failure(error: &std::io::Error) -> ReadFailure {
-    match error.raw_os_error() {
+    match error.raw_os_error().map(i32::cast_unsigned) {
         Some(ERROR_TOO_MANY_OPEN_FILES) => ReadFailure::Exhausted,
         _ => ReadFailure::Other,
     }

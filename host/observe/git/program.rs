@@ -98,6 +98,7 @@ impl<'a> Git<'a> {
         let ceiling = place.top.parent().map(|it| it.display().to_string()).unwrap_or_default();
         let launch = Launch {
             confinement: None,
+            may_be_batch_file: false,
             executable: self.executable.clone(),
             args: OPTIONS
                 .iter()

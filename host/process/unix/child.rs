@@ -47,6 +47,8 @@ impl Child {
     /// Whether it has exited, leaving it unreaped. An error means that the id is no longer ours.
     fn peek(&self) -> rustix::io::Result<bool> {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        Ok(waitid(WaitId::Pid(self.0), options)?.is_some())
+        // macOS also reports a child that has only stopped.
+        let status = waitid(WaitId::Pid(self.0), options)?;
+        Ok(status.is_some_and(|it| it.exited() || it.killed() || it.dumped()))
     }
 }

@@ -1,6 +1,7 @@
-//! Children and pipes on Windows, where only the direct child is ended.
+//! Children and pipes on Windows.
 
 mod child;
+mod job;
 mod pipes;
 
 pub use child::Child;

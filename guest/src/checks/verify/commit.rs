@@ -5,6 +5,7 @@ use crate::checks::policy::Check;
 use crate::checks::shebang::MAX_LINE_BYTES;
 use crate::digest::Digest;
 use crate::refusal::Refusal;
+use crate::search_path;
 use crate::state::project::{CHECKS, Project};
 use crate::steps::{Flow, Steps};
 use crate::wit::gate::{ToolFile, ToolState};
@@ -40,6 +41,12 @@ pub fn policy(steps: &mut Steps<'_>, project: &Project, id: &str) -> Flow<Option
 /// The check's tool as `--commit` holds it, if that is a file of the project.
 pub fn tool(steps: &mut Steps<'_>, job: &Job, check: &Check) -> Flow<Option<ToolState>> {
     let (Some(id), Some(path)) = (&job.commit, check.project_tool()) else { return Ok(None) };
+    if search_path::endings(steps.platform(), path.as_bytes()) != [""] {
+        let fix = "write its ending in the policy, as in `./check.cmd`";
+        return Err(
+            Refusal::new(&path, "which file of the commit this is cannot be told", fix).into()
+        );
+    }
     let (top, refuse) = (&job.project.top, |cause| Refusal::new(&path, cause, "run `git fsck`"));
     let file = steps.fold(|steps| {
         let list = ["--literal-pathspecs", "ls-tree", "-l", id, "--", &path];

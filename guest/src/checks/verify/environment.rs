@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::job::Job;
 use crate::checks::toolchains::is_toolchain_variable;
+use crate::places::with_slashes;
 use crate::platform::{is_absolute, path_separator};
 use crate::refusal::Refusal;
 use crate::variables::PATH;
@@ -12,7 +13,8 @@ use crate::wit::types::Platform;
 
 /// Inherited besides the toolchains' own variables.
 const BASICS: &str = "PATH USER LOGNAME LC_ALL LC_CTYPE GOCACHE GOMODCACHE \
-    USERPROFILE APPDATA LOCALAPPDATA TEMP TMP PATHEXT COMSPEC";
+    USERPROFILE USERNAME HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA TEMP TMP PATHEXT COMSPEC WINDIR \
+    SYSTEMDRIVE PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) PROGRAMW6432 PROCESSOR_ARCHITECTURE";
 /// These choose a toolchain, and so does any name that ends in `_VERSION` or `TOOLCHAIN`.
 const CHOOSERS: &str =
     "JAVA_HOME GOROOT DOTNET_ROOT CONDA_PREFIX UV_PYTHON MISE_ENV GEM_HOME GEM_PATH";
@@ -22,6 +24,7 @@ const WITHHELD: &str = "VIRTUAL_ENV";
 pub type Variables = BTreeMap<String, String>;
 
 pub struct Environment {
+    platform: Platform,
     /// Inherited variables that only say where things are. A hook and a terminal differ in these.
     places: Variables,
     /// All that the policy sets or passes, and inherited variables that choose a toolchain.
@@ -35,13 +38,16 @@ impl Environment {
             None => (&job.policy.env, &job.policy.pass_env),
         };
         let (mut places, mut keyed) = (Variables::new(), Variables::new());
+        let platform = session.runtime.platform;
+        let spelled = |name: &String| match platform {
+            Platform::Windows => name.to_ascii_uppercase(),
+            _ => name.clone(),
+        };
+        let passed = Vec::from_iter(passed.iter().map(spelled));
         for variable in &session.variables {
-            let name = match session.runtime.platform {
-                Platform::Windows => variable.name.to_ascii_uppercase(),
-                _ => variable.name.clone(),
-            };
+            let name = spelled(&variable.name);
             let group = match job.settings.is_none() && is_inherited(&name) {
-                _ if passed.contains(&variable.name) => &mut keyed,
+                _ if passed.contains(&name) => &mut keyed,
                 true if chooses_a_toolchain(&name) => &mut keyed,
                 true => &mut places,
                 false => continue,
@@ -52,22 +58,31 @@ impl Environment {
             let value = variable.value.clone().ok_or_else(not_text)?;
             group.insert(name, value);
         }
-        keyed.extend(set.clone());
-        Ok(Self { places, keyed })
+        keyed.extend(set.iter().map(|(name, value)| (spelled(name), value.clone())));
+        Ok(Self { platform, places, keyed })
     }
 
     /// The folders of PATH. A relative one would find programs that depend on where a check stands.
-    pub fn folders(&self, session: &Session) -> Vec<String> {
-        let platform = session.runtime.platform;
+    pub fn folders(&self) -> Vec<String> {
+        let platform = self.platform;
         let path = self.keyed.get(PATH).or(self.places.get(PATH)).map_or("", String::as_str);
         let folders = path.split(path_separator(platform));
-        folders.filter(|folder| is_absolute(platform, folder)).map(str::to_owned).collect()
+        let folders =
+            folders.map(|it| it.trim_matches(|it| it == '"' && platform == Platform::Windows));
+        folders
+            .filter(|it| is_absolute(platform, it))
+            .map(|it| with_slashes(platform, it))
+            .collect()
     }
 
     pub fn for_child(&self, search_path: &str) -> Vec<(String, String)> {
         let mut all = self.places.clone();
         all.extend(self.keyed.clone());
-        all.insert(PATH.to_owned(), search_path.to_owned());
+        let search_path = match self.platform {
+            Platform::Windows => search_path.replace('/', "\\"),
+            _ => search_path.to_owned(),
+        };
+        all.insert(PATH.to_owned(), search_path);
         all.into_iter().collect()
     }
 }

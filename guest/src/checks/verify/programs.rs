@@ -91,7 +91,8 @@ fn resolve(probes: &Probes<'_>, wanted: Wanted<'_>) -> Result<Tool, Unresolved> 
     let Wanted { word, folder, search_path, format } = wanted;
     let is_path = word.contains('/') || probes.platform == Platform::Windows && word.contains('\\');
     let path = if is_path {
-        places::absolute(probes.platform, folder, word.trim_start_matches("./"))
+        let word = places::with_slashes(probes.platform, word);
+        probes.complete(places::absolute(probes.platform, folder, word.trim_start_matches("./")))?
     } else {
         probes.search(search_path, word)?.ok_or_else(|| {
             let cause = "not found in the project's .venv or node_modules/.bin, nor on PATH";

@@ -12,6 +12,8 @@ use crate::source::kind::Kind;
 use crate::wit::types::Platform;
 
 const PACKAGES: &str = "lib/{python,pypy}*/site-packages/*.{dist-info,egg-info,egg-link,pth}";
+const ON_WINDOWS: &str = "Lib/site-packages/*.{dist-info,egg-info,egg-link,pth}";
+const IN_APP_DATA: &str = "Python/*/site-packages/*.{dist-info,egg-info,egg-link,pth}";
 const MAX_BYTES: u32 = 64 << 10;
 
 #[derive(Default)]
@@ -29,18 +31,22 @@ pub fn installed(
     tool: &Tool,
     own: &[String],
 ) -> Result<Installed, Refusal> {
-    let mut globs = BTreeSet::from_iter(own.iter().map(|it| (it.clone(), PACKAGES.to_owned())));
+    let is_windows = platform == Platform::Windows;
+    let packages = if is_windows { ON_WINDOWS } else { PACKAGES };
+    let mut globs = BTreeSet::from_iter(own.iter().map(|it| (it.clone(), packages.to_owned())));
     for program in chain(tool) {
         let Some(bin) = places::parent(&program.path) else { continue };
+        // On Windows only a virtual environment keeps its Python in a folder of its own.
+        let is_prefix = is_windows && !bin.to_ascii_lowercase().ends_with("/scripts");
         let Some(prefix) = places::parent(bin) else { continue };
-        if bin.ends_with("pyenv/shims") {
+        if bin.ends_with("pyenv/shims") || bin.ends_with("pyenv-win/shims") {
             // Which version a shim picks is not known here, so all of them count.
-            globs.insert((prefix.to_owned(), format!("versions/*/{PACKAGES}")));
+            globs.insert((prefix.to_owned(), format!("versions/*/{packages}")));
         } else if places::below(bin, &program.path).is_some_and(|it| it.starts_with("py")) {
-            globs.insert((prefix.to_owned(), PACKAGES.to_owned()));
+            let prefix = if is_prefix { bin } else { prefix };
+            globs.insert((prefix.to_owned(), packages.to_owned()));
             let is_virtual = queries.read(&join(prefix, "pyvenv.cfg"), MAX_BYTES).is_ok();
-            let home = places::home(queries, platform).ok().flatten().filter(|_| !is_virtual);
-            globs.extend(home.map(|home| (join(&home, ".local"), PACKAGES.to_owned())));
+            globs.extend(users_own(queries, platform).filter(|_| !is_virtual));
         }
     }
     let mut installed = Installed::default();
@@ -54,9 +60,20 @@ pub fn installed(
     Ok(installed)
 }
 
+/// Where `pip install --user` puts packages.
+fn users_own(queries: &Queries<'_>, platform: Platform) -> Option<(String, String)> {
+    Some(if platform == Platform::Windows {
+        (places::folder_variable(queries, platform, "APPDATA").ok()??, IN_APP_DATA.to_owned())
+    } else {
+        (join(&places::home(queries, platform).ok()??, ".local"), PACKAGES.to_owned())
+    })
+}
+
 fn sources(queries: &Queries<'_>, platform: Platform, package: &str) -> Vec<String> {
     if package.ends_with(".dist-info") {
-        return Vec::from_iter(direct_url(queries, package));
+        // On Windows a `/` stands before the drive.
+        let root = if platform == Platform::Windows { "file:///" } else { "file://" };
+        return Vec::from_iter(direct_url(queries, package, root));
     }
     let bytes = queries.read(package, MAX_BYTES).ok().and_then(|it| it.bytes().ok());
     let text = String::from_utf8_lossy(bytes.unwrap_or_default());
@@ -65,12 +82,12 @@ fn sources(queries: &Queries<'_>, platform: Platform, package: &str) -> Vec<Stri
 }
 
 /// Installers record an editable install's folder as a URL (PEP 610).
-fn direct_url(queries: &Queries<'_>, package: &str) -> Option<String> {
+fn direct_url(queries: &Queries<'_>, package: &str, root: &str) -> Option<String> {
     let document = queries.read(&join(package, "direct_url.json"), MAX_BYTES).ok()?;
     let url = crate::json::read(document, Kind::Settings.limits(), |root| {
         root.get("dir_info").get("editable").boolean().filter(|it| *it)?;
         root.get("url").text().map(str::to_owned)
     });
-    let path = percent_encoding::percent_decode_str(url.as_ref().ok()?.strip_prefix("file://")?);
+    let path = percent_encoding::percent_decode_str(url.as_ref().ok()?.strip_prefix(root)?);
     Some(path.decode_utf8_lossy().into_owned())
 }

@@ -118,7 +118,7 @@ impl<'a> Finder<'_, 'a> {
             let borrowed = borrowed.filter(|it| exists(queries, it) && has("package.json"));
             Ok((own, virtual_environments, borrowed.filter(|_| !has(NODE_MODULES))))
         })?;
-        let inherited = self.environment.folders(steps.session);
+        let inherited = self.environment.folders();
         let all = Vec::from_iter(own.iter().chain(&inherited).map(String::as_str));
         let suspects = Vec::from_iter(all.iter().copied().chain(borrowed.as_deref()));
         let withheld = foreign(steps, project, &suspects)?;

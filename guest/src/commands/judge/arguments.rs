@@ -90,9 +90,12 @@ impl Arguments<'_> {
         let Some((_, folder)) = folder else { return false };
         let Some(top) = visit.working_tree_top(&folder.path) else { return true };
         words.any(|word| match word {
-            Word::Known(path) => !places::holds(top, &places::normal(&folder.path, path)),
+            Word::Known(path) => {
+                let path = places::with_slashes(visit.paths.setting.platform, path);
+                !places::holds(top, &places::normal(&folder.path, &path))
+            }
             Word::Glob(glob) => {
-                glob.pattern.starts_with('/')
+                places::below_root(&glob.pattern).is_some()
                     || glob.pattern.split('/').any(|it| it.starts_with(['.', '[', '\\']))
             }
             Word::Pipe | Word::Unknown(_) => true,

@@ -12,6 +12,7 @@ use crate::commands::verdict::{Findings, Fix, quoted};
 use crate::commands::word::Word;
 use crate::json::Word as _;
 use crate::places;
+use crate::search_path::is_batch_file;
 use crate::wit::commands::CommandDecision as Decision;
 
 /// Where a project keeps the tools that it builds with. `build` runs the project's code anyway.
@@ -136,6 +137,9 @@ fn obstacle(
     let (effects, text) = (&step.effects, subject.program.text);
     if effects.described && !is_described {
         return Some(format!("{} is not the system's {}", quoted(text), quoted(base_name(text))));
+    }
+    if effects.described && is_batch_file(text) {
+        return Some(format!("{} is a batch file, so cmd reads its arguments again", quoted(text)));
     }
     // A pattern that lacks the launching option is the likeliest surprise.
     let launching = effects.gaps.iter().find(|gap| gap.kind == GapKind::Launches);

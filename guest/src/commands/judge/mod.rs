@@ -25,6 +25,7 @@ use super::work::Work;
 use crate::places;
 use crate::queries::Queries;
 use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::types::Platform;
 
 const TOO_COSTLY: &str = "it has too many parts or paths to judge under these rules";
 
@@ -171,6 +172,7 @@ impl<'a> Judge<'a> {
         Context {
             directories: self.directories(cwd),
             cd_path: self.setting.cd_path,
+            has_drives: self.setting.platform == Platform::Windows,
             ..Context::new(self.setting.spelled_home(), "/")
         }
     }

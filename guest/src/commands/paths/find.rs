@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::glob::{self, NamePattern};
-use super::{Place, Visit};
+use super::{Place, Visit, windows};
 use crate::commands::verdict::{Use, quoted};
 use crate::places::{self, join};
 use crate::queries::{Fact, NoFact};
@@ -23,8 +23,11 @@ impl<'a> Visit<'a, '_, '_> {
     /// The absolute spelling of `path`, if it can be told.
     pub fn spelled(&mut self, directory: Option<&str>, path: &str) -> Option<String> {
         let platform = self.paths.setting.platform;
-        let whole = match directory {
-            _ if path.starts_with('/') || places::is_absolute(platform, path) => path.to_owned(),
+        let is_windows = platform == Platform::Windows;
+        let mut whole = match directory {
+            _ if path.starts_with('/') || is_windows && windows::with_drive(path).is_some() => {
+                path.to_owned()
+            }
             Some(directory) if matches!(path, "" | ".") => directory.to_owned(),
             Some(directory) => join(directory, path),
             None => {
@@ -32,14 +35,28 @@ impl<'a> Visit<'a, '_, '_> {
                 return None;
             }
         };
+        if is_windows
+            && let Some(native) = windows::with_drive(&whole)
+            && !self.has_a_second_meaning(&whole)
+        {
+            whole = native;
+        }
         let is_plain = places::is_absolute(platform, &whole)
             && whole.len() < MAX_PATH_BYTES
             && !whole.contains('\0')
-            && (platform != Platform::Windows || is_plain_on_windows(&whole));
+            && (!is_windows || windows::is_plain(&whole));
         if !is_plain {
             self.findings.defer(|| format!("{} is not a plain path", quoted(path)));
         }
         is_plain.then_some(whole)
+    }
+
+    /// A program that gets Git Bash's `/d/app` unconverted looks in a folder `d` of the current drive.
+    fn has_a_second_meaning(&mut self, path: &str) -> bool {
+        let drive = self.paths.setting.directory.get(..2).unwrap_or_default();
+        let folder = path.get(..2).filter(|it| it.starts_with('/'));
+        let found = folder.and_then(|it| self.place(&[drive, it].concat()));
+        found.is_some_and(|it| it.kind != FileKind::Missing)
     }
 
     /// Where an absolute path leads. If it may lead elsewhere by then, that is noted.
@@ -54,6 +71,12 @@ impl<'a> Visit<'a, '_, '_> {
             links: Cow::Borrowed(&found.links),
             climbs: path.contains("/.."),
         };
+        if place.climbs
+            && !place.links.is_empty()
+            && self.paths.setting.platform == Platform::Windows
+        {
+            self.findings.defer(|| "Windows programs differ on where `..` leads after a link");
+        }
         self.require_unmoved(&place, path);
         Some(place)
     }
@@ -215,17 +238,4 @@ impl<'a> Visit<'a, '_, '_> {
             self.findings.defer(|| format!("another part may replace {} first", quoted(path)));
         }
     }
-}
-
-/// Windows has other spellings for a name: short ones, streams, devices, and dots or spaces after it.
-fn is_plain_on_windows(path: &str) -> bool {
-    let is_plain = |name: &str| {
-        let stem = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
-        let stem = stem.trim_end_matches(|it: char| it.is_ascii_digit() || it == ' ');
-        matches!(name, "." | "..")
-            || !(name.contains(['\\', ':', '~'])
-                || name.ends_with(['.', ' '])
-                || matches!(stem, "con" | "prn" | "aux" | "nul" | "com" | "lpt"))
-    };
-    places::below_root(path).is_some_and(|names| names.split('/').all(is_plain))
 }

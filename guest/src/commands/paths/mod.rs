@@ -7,6 +7,7 @@ pub mod glob;
 mod guarded;
 mod names;
 mod trees;
+pub mod windows;
 mod zones;
 
 use std::borrow::Cow;

@@ -5,7 +5,7 @@ use crate::commands::programs::Effects;
 use crate::commands::shell::Assignment;
 use crate::commands::word::Word;
 use crate::commands::work::Work;
-use crate::places;
+use crate::{places, search_path};
 
 /// A program in one of these is the program that its bare name stands for.
 const SYSTEM_FOLDERS: [&str; 6] =
@@ -42,7 +42,8 @@ impl<'a> Program<'a> {
 pub fn base_name(program: &str) -> &str {
     let start = program.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
     let name = program.get(start.map_or(0, |it| it + 1)..).unwrap_or_default();
-    name.strip_suffix(".exe").unwrap_or(name)
+    let ending = search_path::ending(name.as_bytes()).unwrap_or_default();
+    name.get(..name.len() - ending.len()).unwrap_or(name)
 }
 
 impl Subject<'_> {

@@ -46,6 +46,8 @@ pub struct Context<'a> {
     pub directories: Directories,
     /// Whether `CDPATH` is set, so that `cd name` could lead anywhere.
     pub cd_path: bool,
+    /// Whether this is Git Bash, where a path may start with a drive.
+    pub has_drives: bool,
     /// How many levels lie around the string.
     pub depth: usize,
 }
@@ -54,7 +56,14 @@ impl<'a> Context<'a> {
     /// The context of an agent's string. `directory` is absolute.
     pub fn new(home: Option<&'a str>, directory: &str) -> Self {
         let directories: Directories = Rc::new([Directory::Known(directory.into())]);
-        Self { dialect: Dialect::Any, home, directories, cd_path: false, depth: 0 }
+        Self {
+            dialect: Dialect::Any,
+            home,
+            directories,
+            cd_path: false,
+            has_drives: false,
+            depth: 0,
+        }
     }
 
     /// The context of a script that `part` hands to a shell. The spans of its parts count from the
@@ -67,6 +76,7 @@ impl<'a> Context<'a> {
             home: self.home.filter(|_| !sets("HOME")),
             directories: Rc::clone(&part.directories),
             cd_path: self.cd_path || sets("CDPATH"),
+            has_drives: self.has_drives,
             depth: self.depth + 1,
         }
     }

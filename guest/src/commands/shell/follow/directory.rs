@@ -58,6 +58,17 @@ impl<'a> Follower<'a, '_> {
     ) -> Option<Directories> {
         // In zsh `+1` and `-1` are places on the directory stack.
         let target = target.text().filter(|text| !text.starts_with(['-', '+']))?;
+        let slashed;
+        let (drive, target) = match target.split_at_checked(2) {
+            _ if !self.context.has_drives => ("", target),
+            Some((drive, rest)) if drive.ends_with(':') && rest.starts_with(['/', '\\']) => {
+                slashed = rest.replace('\\', "/");
+                (drive, slashed.as_str())
+            }
+            // Either would hide a name from a later `cd ..`.
+            _ if target.contains([':', '\\']) || target.starts_with("//") => return None,
+            _ => ("", target),
+        };
         let is_absolute = target.starts_with('/');
         if self.context.cd_path
             && !is_absolute
@@ -68,7 +79,7 @@ impl<'a> Follower<'a, '_> {
         let mut paths = Vec::new();
         for directory in state.facts().directories.iter() {
             let base = match directory {
-                _ if is_absolute => "",
+                _ if is_absolute => drive,
                 Directory::Known(base) => base.trim_end_matches('/'),
                 Directory::Unknown => return None,
             };
@@ -102,7 +113,8 @@ fn walk(base: &str, target: &str, logical: bool) -> String {
             path.extend(["/", name]);
         }
     }
-    if path.is_empty() { "/".to_owned() } else { path }
+    // A root, or a drive's.
+    if path.contains('/') { path } else { path + "/" }
 }
 
 fn unknown() -> Directories {
