@@ -4,6 +4,7 @@ import? 'embed/embed.just'
 import? 'fuzz/fuzz.just'
 import? 'tests/agents/agents.just'
 import? 'tests/clients/clients.just'
+import? 'tests/cross/cross.just'
 
 # Run the tests, which need only Rust
 test:
@@ -34,10 +35,6 @@ lint-workflows:
 check-library:
     tree=$(cargo tree --locked --package holdshort --no-default-features -e normal) && ! echo "$tree" | grep -Ew 'clap|tokio|rmcp'
     said=$(cargo test --locked --no-default-features --doc 2>&1); status=$?; echo "$said"; [ $status = 0 ] && ! echo "$said" | grep -q '^warning'
-
-# Type-check the host for Windows. This compiler's own version reuses the build dependencies.
-check-windows:
-    RUSTFLAGS="--sysroot=$(.ci/windows-sysroot)" cargo check --locked --package holdshort --target x86_64-pc-windows-msvc
 
 # The static Linux build, at target/dist/holdshort
 dist:

@@ -2,11 +2,11 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use holdshort::{Decision, Evaluator, Platform};
-use serde_json::{Value, json};
 
 use crate::race::{Runner, median, race};
 
@@ -14,16 +14,23 @@ const RULES: usize = 32;
 const REGO: &str = "package bench\ndefault decision := \"deny\"\n\
                     decision := rule.decision if {\n  some rule in data.rules\n  rule.action == input.action\n}\n";
 
-fn action(index: usize) -> Value {
-    json!({"executable": "/usr/bin/git", "cwd": "/srv/app", "args": ["show", format!("v{index}")], "env": {"LANG": "C"}})
+/// The policy and the last rule's request, as `rule add` and `request` lay them out.
+fn write_as_a_user(binary: &Path, folder: &Path) -> Result<(String, String)> {
+    let run = |arguments: &str| {
+        let ran = Command::new(binary).args(arguments.split(' ')).current_dir(folder).output()?;
+        ensure!(ran.status.success(), "{arguments}: {}", String::from_utf8_lossy(&ran.stderr));
+        Ok(String::from_utf8(ran.stdout)?)
+    };
+    let mut request = String::new();
+    for index in 1..=RULES {
+        request = run(&format!("request --cwd /usr/src --env LANG=C -- /usr/bin/git show v{index}"))?;
+        fs::write(folder.join("request.json"), &request)?;
+        run("rule add policy.json request.json --decision allow")?;
+    }
+    Ok((fs::read_to_string(folder.join("policy.json"))?, request))
 }
 
 pub fn measure(binary: &Path, static_binary: &Path) -> Result<()> {
-    let rules = Vec::from_iter(
-        (1..=RULES).map(|index| json!({"action": action(index), "decision": "allow"})),
-    );
-    let policy = json!({"schemaVersion": 2, "defaultDecision": "deny", "rules": rules}).to_string();
-    let request = json!({"schemaVersion": 1, "action": action(RULES)}).to_string();
     let lines = |line: fn(usize) -> String| String::from_iter((1..=RULES).map(line));
     let doas =
         lines(|index| format!("permit nopass {} cmd /usr/bin/git args show v{index}\n", user()));
@@ -35,13 +42,8 @@ pub fn measure(binary: &Path, static_binary: &Path) -> Result<()> {
 
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
-    let files = [
-        ("policy.json", &*policy),
-        ("request.json", &request),
-        ("doas.conf", &doas),
-        ("codex.rules", &codex),
-        ("policy.rego", REGO),
-    ];
+    let (policy, request) = write_as_a_user(binary, folder)?;
+    let files = [("doas.conf", &*doas), ("codex.rules", &codex), ("policy.rego", REGO)];
     for (name, text) in files {
         fs::write(folder.join(name), text)?;
     }

@@ -23,3 +23,4 @@ mod released;
 mod setup;
 mod support;
 mod verify;
+mod windows;
