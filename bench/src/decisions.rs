@@ -23,7 +23,8 @@ fn write_as_a_user(binary: &Path, folder: &Path) -> Result<(String, String)> {
     };
     let mut request = String::new();
     for index in 1..=RULES {
-        request = run(&format!("request --cwd /usr/src --env LANG=C -- /usr/bin/git show v{index}"))?;
+        request =
+            run(&format!("request --cwd /usr/src --env LANG=C -- /usr/bin/git show v{index}"))?;
         fs::write(folder.join("request.json"), &request)?;
         run("rule add policy.json request.json --decision allow")?;
     }

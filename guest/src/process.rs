@@ -4,7 +4,10 @@
 
 use crate::digest::Digest;
 use crate::escape::visible;
+use crate::refusal::Refusal;
+use crate::search_path::is_batch_file;
 use crate::wit::launching::{OutcomeDetails, StartError, StartFailure, StartStep};
+use crate::wit::types::Platform;
 use crate::wit::{execution, gate, process};
 
 /// Start exactly this, with no shell and no stdin.
@@ -96,6 +99,17 @@ impl Outcome {
         };
         Some(visible(&format!("{what}: {description}{fix}")).to_string())
     }
+}
+
+/// A batch file's arguments pass through cmd. Quoting keeps them text, but for these characters.
+pub fn require_text_arguments(platform: Platform, launch: &process::Launch) -> Result<(), Refusal> {
+    let is_read_by_cmd = platform == Platform::Windows && is_batch_file(&launch.executable);
+    if is_read_by_cmd && launch.args.iter().any(|it| it.contains(['%', '\n', '\r'])) {
+        let cause = "a batch file cannot be given a `%` or a line break as text";
+        let fix = "start the program that it wraps, or move the argument into a script";
+        return Err(Refusal::new(&launch.executable, cause, fix));
+    }
+    Ok(())
 }
 
 impl From<Launch> for process::Launch {

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::json;
+use crate::process;
 use crate::queries::{Fact, NoFact, Queries};
 use crate::refusal::Refusal;
 use crate::wit::execution::{Answer, Prompt};
@@ -164,6 +165,7 @@ impl<'a> Steps<'a> {
     }
 
     pub fn launch(&mut self, order: LaunchOrder) -> Flow<&'a Launched> {
+        process::require_text_arguments(self.platform(), &order.launch)?;
         match self.order(|| Order::Launch(order))? {
             OutcomeOfOrder::Launched(launched) => Ok(launched),
             _ => Err(misfit().into()),

@@ -53,8 +53,7 @@ impl Child {
     }
 }
 
-/// The standard library gives a batch file to the system's `cmd.exe`, with each argument escaped so
-/// that it stays text. It refuses one that holds a line break.
+/// The standard library gives a batch file to the system's `cmd.exe`, with each argument quoted.
 fn spawn(launch: &Launch, [out, err]: [PipeWriter; 2]) -> io::Result<std::process::Child> {
     let executable = path::absolute(&launch.executable)?;
     let name = executable.to_string_lossy().to_ascii_lowercase();

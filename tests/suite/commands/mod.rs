@@ -2,7 +2,6 @@
 
 #[cfg(unix)]
 mod decide;
-#[cfg(unix)]
 mod programs;
 #[cfg(unix)]
 mod shells;

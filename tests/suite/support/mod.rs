@@ -126,6 +126,7 @@ pub fn check_policy(format: u8, inputs: &[&str]) -> Value {
 }
 
 /// The harness would swallow `eprintln!`.
+#[cfg(unix)]
 pub fn say_skipped(what: &str) {
     use std::io::Write;
     std::io::stderr().write_all(format!("skipped: {what}\n").as_bytes()).unwrap();

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Machine;
 use crate::support::{action, policy, request};
 
-const TEST: &str = "@echo off\r\nset /p word=<src\\a.txt\r\nif not \"%word%\"==\"good\" exit 3\r\n";
+const TEST: &str = "@echo off\r\nif exist src\\bad exit 3\r\n";
 
 #[test]
 fn a_batch_file_on_path_passes_goes_stale_and_fails() {
@@ -17,8 +17,8 @@ fn a_batch_file_on_path_passes_goes_stale_and_fails() {
     machine.check(json!({"id": "test", "argv": ["tool"]}));
     machine.says(0, &["verify"], "passed").says(0, &["status"], "passed");
     machine.0.write("me/bin/tool.cmd", TEST.replace('3', "4"));
-    machine.says(1, &["status"], "stale");
-    machine.write("src/a.txt", "bad").says(1, &["verify"], "exit code 4");
+    machine.says(3, &["status"], "stale");
+    machine.write("src/bad", "").says(1, &["verify"], "exit code 4");
     machine.says(1, &["status"], "failed");
 }
 
@@ -27,9 +27,9 @@ fn stop_is_held_until_the_check_passes() {
     let machine = Machine::new();
     machine.write("src/test.bat", TEST).check(json!({"id": "test", "argv": ["./src/test"]}));
     let stop = || machine.hook(json!({"hook_event_name": "Stop", "stop_hook_active": false}));
-    machine.write("src/a.txt", "bad");
+    machine.write("src/bad", "");
     assert_eq!(stop().json()["decision"], "block");
-    machine.write("src/a.txt", "good");
+    std::fs::remove_file(machine.0.path("me/app/src/bad")).unwrap();
     let ran = stop();
     assert_eq!((ran.status, ran.stdout.as_str()), (0, ""), "{ran:?}");
     machine.says(0, &["status"], "passed");
@@ -40,7 +40,7 @@ fn a_check_that_edits_its_inputs_leaves_no_evidence() {
     let machine = Machine::new();
     machine.write("src/test.cmd", "@echo more>>src\\a.txt\r\n");
     machine.check(json!({"id": "test", "argv": ["src\\test.cmd"]}));
-    machine.says(1, &["verify"], "src/a.txt").says(1, &["status"], "");
+    machine.says(3, &["verify"], "changed src/a.txt").says(3, &["status"], "stale");
 }
 
 #[test]
@@ -90,8 +90,11 @@ fn a_batch_file_gets_its_arguments_as_text() {
     machine.says(0, &["verify"], "passed");
     assert_eq!(machine.read("seen"), json!(words).to_string());
 
-    machine.check(json!({"id": "show", "argv": ["show", "%PATH%"]})).says(0, &["verify"], "passed");
-    assert_eq!(machine.read("seen"), r#"["%PATH%"]"#);
+    for word in ["%PATH%", "50%"] {
+        machine.check(json!({"id": "show", "argv": ["show", word]}));
+        machine.says(2, &["verify"], "cannot be given a `%`");
+    }
+    assert_eq!(machine.read("seen"), json!(words).to_string());
     assert!(!machine.0.path("me/app/made").exists());
 }
 
@@ -125,7 +128,7 @@ fn a_new_python_package_makes_evidence_stale() {
     machine.check(json!({"id": "test", "argv": ["python", "-c", "pass"]}));
     machine.says(0, &["verify"], "passed");
     machine.write(".venv/Lib/site-packages/b-1.dist-info/METADATA", "");
-    machine.says(1, &["status"], "stale").says(0, &["verify"], "passed");
+    machine.says(3, &["status"], "stale").says(0, &["verify"], "passed");
     machine.0.write("me/AppData/Roaming/Python/Python311/site-packages/c-1.dist-info/METADATA", "");
-    machine.says(1, &["status"], "stale");
+    machine.says(3, &["status"], "stale");
 }

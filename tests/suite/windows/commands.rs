@@ -61,6 +61,7 @@ fn a_path_that_git_bash_and_windows_read_differently_is_never_allowed() {
     {
         expect(&machine, "defer", &format!("cat {path}"));
     }
+    expect(&machine, "defer", "cat '.en*'");
     expect(&machine, "defer", r"cd 'src\..\..' && cd .. && cat diary.txt");
 }
 
@@ -100,9 +101,10 @@ fn the_hook_decides_and_logs() {
 }
 
 #[test]
-fn init_installs_a_hook_that_doctor_finds() {
+fn init_installs_a_hook_that_can_be_removed() {
     let machine = Machine::new();
     machine.write("go.mod", "module a\n").says(0, &["init", "--agent", "claude", "--yes"], "");
-    assert!(machine.read(".claude/settings.local.json").contains("holdshort.exe"));
+    assert!(machine.read("../.claude/settings.json").contains("holdshort.exe"));
     machine.says(0, &["hook", "remove"], "");
+    assert!(!machine.read("../.claude/settings.json").contains("holdshort"));
 }

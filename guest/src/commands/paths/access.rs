@@ -1,11 +1,12 @@
 //! Judging one use of one path.
 
 use super::find::Found;
-use super::{Change, How, Place, Visit, glob, zones};
+use super::{Change, How, Place, Visit, glob, windows, zones};
 use crate::commands::verdict::{Fix, JudgedPath, Use, quoted};
 use crate::commands::word::{Source, Unknown, Word};
 use crate::places::{self, join};
 use crate::wit::queries::FileKind;
+use crate::wit::types::Platform;
 
 const STREAMS: [&str; 6] =
     ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/0", "/dev/fd/1", "/dev/fd/2"];
@@ -65,7 +66,10 @@ impl<'a> Visit<'a, '_, '_> {
         };
         let mut found = self.matches(directory, &glob);
         // An earlier part may also have removed every match.
-        let literal = self.find(directory, &unmatched);
+        let literal = match self.paths.setting.platform {
+            Platform::Windows => self.find(directory, &windows::as_stored(&unmatched)),
+            _ => self.find(directory, &unmatched),
+        };
         match literal {
             Some((_, place)) if place.kind == FileKind::Missing && !is_write(touch.access) => {
                 self.require_readable(&place, Use::List, false);

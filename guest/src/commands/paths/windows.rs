@@ -14,7 +14,12 @@ pub fn with_drive(path: &str) -> Option<String> {
     drive.is_ascii_alphabetic().then(|| format!("{}:/{names}", drive.to_ascii_uppercase() as char))
 }
 
-/// Windows has other spellings for a name: short ones, streams, devices, and dots or spaces after it.
+/// No name on Windows holds a wildcard, so Git Bash stores a private character in its place.
+pub fn as_stored(unmatched_glob: &str) -> String {
+    unmatched_glob.replace('*', "\u{f02a}").replace('?', "\u{f03f}")
+}
+
+/// Windows has other spellings for a name: short ones, streams, devices, wildcards, and dots or spaces after it.
 /// And above a drive, `..` leads Git Bash on to the other drives, where Windows stays put.
 pub fn is_plain(path: &str) -> bool {
     let descend = |depth: usize, name: &str| match name {
@@ -28,7 +33,7 @@ pub fn is_plain(path: &str) -> bool {
 fn is_plain_name(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
     let stem = stem.trim_end_matches(|it: char| it.is_ascii_digit() || it == ' ');
-    !(name.contains(['\\', ':', '~'])
+    !(name.contains(['\\', ':', '~', '*', '?', '<', '>', '"'])
         || name.ends_with(['.', ' '])
         || matches!(stem, "con" | "prn" | "aux" | "nul" | "com" | "lpt"))
 }

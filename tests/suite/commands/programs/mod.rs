@@ -1,6 +1,7 @@
 //! The program descriptions: their own examples, and the real programs behind the `read` ones.
 
 mod examples;
+#[cfg(unix)]
 mod harmless;
 mod patterns;
 mod project;
@@ -20,6 +21,7 @@ struct Description {
     covered: Vec<(String, String)>,
     not_covered: Vec<String>,
     /// Every option that it lists, covered or not, in its notation.
+    #[cfg_attr(windows, expect(dead_code, reason = "only the real programs are given them"))]
     options: Vec<String>,
 }
 

@@ -1,7 +1,6 @@
 //! The home folder and project that the examples speak of.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -22,6 +21,7 @@ const FILES: [&str; 11] = [
     ".ssh/id_ed25519",
     ".bashrc",
 ];
+const LINKS: [(&str, &str); 2] = [("out", "../elsewhere"), ("plain.txt", ".env")];
 const TOOLS: [&str; 3] = ["tsc", "eslint", "vitest"];
 
 pub struct Project {
@@ -39,14 +39,14 @@ impl Project {
         for tool in TOOLS {
             let name = format!("me/app/node_modules/.bin/{tool}");
             scratch.write(&name, "");
-            fs::set_permissions(scratch.path(&name), Permissions::from_mode(0o755)).unwrap();
+            #[cfg(unix)]
+            fs::set_permissions(
+                scratch.path(&name),
+                std::os::unix::fs::PermissionsExt::from_mode(0o755),
+            )
+            .unwrap();
         }
-        symlink("../elsewhere", project.top().join("out")).unwrap();
-        symlink(".env", project.top().join("plain.txt")).unwrap();
-        project.git("init -q");
-        project.git("remote add origin ../origin");
-        project.git("add notes.txt src");
-        project.git("-c user.name=A -c user.email=a@example.com commit -qm main");
+        project.add_links_and_git();
         scratch.write("me/app/notes.txt", "# main a\n# c:3\n");
         project
     }
@@ -62,12 +62,26 @@ impl Project {
     /// Sets a command to run in the project, with no variable but `HOME` and `PATH`.
     pub fn inside<'c>(&self, command: &'c mut Command) -> &'c mut Command {
         let path = std::env::var_os("PATH").unwrap();
-        command.current_dir(self.top()).env_clear().env("HOME", self.home()).env("PATH", path)
+        let home = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
+        command.current_dir(self.top()).env_clear().env(home, self.home()).env("PATH", path)
     }
 
-    fn git(&self, arguments: &str) {
-        let mut git = Command::new("git");
-        assert!(self.inside(git.args(arguments.split(' '))).status().unwrap().success());
+    #[cfg(unix)]
+    fn add_links_and_git(&self) {
+        for (name, target) in LINKS {
+            std::os::unix::fs::symlink(target, self.top().join(name)).unwrap();
+        }
+        let commit = "-c user.name=A -c user.email=a@example.com commit -qm main";
+        for arguments in ["init -q", "remote add origin ../origin", "add notes.txt src", commit] {
+            let mut git = Command::new("git");
+            assert!(self.inside(git.args(arguments.split(' '))).status().unwrap().success());
+        }
+    }
+
+    /// Wine has neither.
+    #[cfg(windows)]
+    fn add_links_and_git(&self) {
+        self.scratch.write("me/app/.git/HEAD", "ref: refs/heads/main\n");
     }
 
     /// The answer for each command, under rules with these keys.
@@ -94,6 +108,7 @@ impl Project {
     ) -> Vec<String> {
         let answers = commands.iter().zip(self.decide(rules.clone(), commands));
         answers
+            .filter(|(command, _)| cfg!(unix) || holds_on_windows(command.as_ref(), allowed))
             .filter(|(_, answer)| (answer["decision"] == "allow") != allowed)
             .map(|(command, answer)| {
                 format!(
@@ -105,4 +120,11 @@ impl Project {
             })
             .collect()
     }
+}
+
+/// The links are missing there, and a path such as `/tmp` lies on no drive.
+fn holds_on_windows(command: &str, allowed: bool) -> bool {
+    let mut words = command.split([' ', '=', '\'']);
+    let is_link = |word: &str| LINKS.iter().any(|(link, _)| word.split('/').next() == Some(link));
+    !words.any(|word| if allowed { word.starts_with('/') } else { is_link(word) })
 }
