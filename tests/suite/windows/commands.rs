@@ -39,7 +39,7 @@ fn every_spelling_of_a_path_gets_the_same_decision() {
             ("defer", "cat '@/diary.txt'"),
             ("defer", "cd '@' && cat diary.txt"),
             ("defer", "cd '@/app' && cd .. && rm diary.txt"),
-            ("defer", "rm -r '@/App'"),
+            ("ask", "rm -r '@/App'"),
             ("ask", "cat '@/.ssh/id_ed25519'"),
             ("ask", "echo x > '@/app/.Agentic/rules.json'"),
         ] {

@@ -81,7 +81,7 @@ impl Project {
     /// Wine has neither.
     #[cfg(windows)]
     fn add_links_and_git(&self) {
-        self.scratch.write("me/app/.git/HEAD", "ref: refs/heads/main\n");
+        self.scratch.write("me/app/.git/config", "[remote \"origin\"]\n\turl = ../origin\n");
     }
 
     /// The answer for each command, under rules with these keys.
@@ -122,9 +122,11 @@ impl Project {
     }
 }
 
-/// The links are missing there, and a path such as `/tmp` lies on no drive.
+/// The links are missing there, and no path is allowed that lies on no drive or holds a `:` or `*`.
 fn holds_on_windows(command: &str, allowed: bool) -> bool {
     let mut words = command.split([' ', '=', '\'']);
     let is_link = |word: &str| LINKS.iter().any(|(link, _)| word.split('/').next() == Some(link));
-    !words.any(|word| if allowed { word.starts_with('/') } else { is_link(word) })
+    !words.any(|word| {
+        if allowed { word.starts_with('/') || word.contains([':', '*']) } else { is_link(word) }
+    })
 }
