@@ -18,6 +18,7 @@ mod execution;
 #[cfg(unix)]
 mod gate;
 mod host;
+mod layers;
 mod model;
 mod released;
 mod setup;

@@ -13,7 +13,6 @@ mod digests;
 mod excludes;
 mod gitignores;
 mod init;
-mod layers;
 mod paths;
 mod positions;
 mod runs;

@@ -1,4 +1,4 @@
-//! Imports run one way.
+//! The evaluator's imports run one way.
 
 use std::fs;
 use std::path::Path;
@@ -39,7 +39,7 @@ fn imported(text: &str) -> Vec<&str> {
 #[test]
 fn no_module_imports_one_above_it_and_no_subject_another() {
     let mut subject_imports = 0;
-    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src")).unwrap() {
+    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/guest/src")).unwrap() {
         let path = entry.unwrap().path();
         let module = path.file_stem().unwrap().to_str().unwrap();
         for other in imported(&text_below(&path)).into_iter().filter(|other| *other != module) {
