@@ -9,7 +9,7 @@ const require = createRequire(import.meta.url);
 const { version, optionalDependencies } = require("../package.json");
 const name = `@holdshort/${process.platform}-${process.arch}`;
 const windows = process.platform === "win32";
-const REINSTALL = "install holdshort again, with its optional dependencies";
+const REINSTALL = `install holdshort again, together with its optional dependency ${name}`;
 
 // An agent takes any other status of a hook as leave to go on.
 function fail(message, help) {
