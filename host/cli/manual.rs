@@ -34,9 +34,13 @@ fn in_ascii(page: &str) -> String {
 }
 
 fn section(command: &Command, page: &mut Vec<u8>) -> io::Result<()> {
-    if command.has_subcommands() {
-        return command.get_subcommands().try_for_each(|it| section(it, page));
+    if !command.has_subcommands() || command.get_positionals().next().is_some() {
+        describe(command, page)?;
     }
+    command.get_subcommands().try_for_each(|it| section(it, page))
+}
+
+fn describe(command: &Command, page: &mut Vec<u8>) -> io::Result<()> {
     let mut heading = Roff::new();
     heading.control("SS", [command.get_bin_name().unwrap_or(command.get_name())]);
     heading.text([roman(command.get_about().map(ToString::to_string).unwrap_or_default())]);

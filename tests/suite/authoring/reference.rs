@@ -63,4 +63,5 @@ fn the_man_page_covers_every_command() {
     for name in commands() {
         assert!(page.contains(&format!("\n.SS \"holdshort {name}")), "{name}");
     }
+    assert!(page.contains("\n.SS \"holdshort hook\"\n"), "it runs without a subcommand too");
 }
