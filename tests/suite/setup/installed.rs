@@ -55,6 +55,8 @@ fn an_installed_copy_is_protected() {
     let rig = project();
     rig.expect(0, INIT);
     rig.write(".venv/bin/holdshort", "").write("src/holdshort", "");
+    rig.write("python/holdshort/a.py", "").script("unpacked/holdshort", "#!/bin/sh\n");
+    rig.expect(0, &["allow", "strip *"]);
     for (command, expected) in [
         ("cp src/a .venv/bin/holdshort", "ask"),
         ("cp src/holdshort .venv/bin", "ask"),
@@ -64,7 +66,13 @@ fn an_installed_copy_is_protected() {
         ("ln -s ../../src/a node_modules/.bin/holdshort", "ask"),
         ("touch .venv/Scripts/Holdshort.exe", "ask"),
         ("ls -l .venv/bin/holdshort", "allow"),
-        ("touch src/holdshort .venv/bin/other", "allow"),
+        ("cp src/a unpacked/holdshort", "ask"),
+        ("strip unpacked/holdshort", "ask"),
+        ("mv unpacked old", "ask"),
+        ("cp src/a /tmp/removed/holdshort", "ask"),
+        ("strip holdshort", "allow"),
+        ("cargo test -p holdshort", "allow"),
+        ("touch python/holdshort python/holdshort/a.py .venv/bin/other", "allow"),
     ] {
         assert_eq!(decision(&rig, command), expected, "{command}");
     }

@@ -67,6 +67,12 @@ impl Place<'_> {
     pub fn has_a_protected_name(&self) -> bool {
         names::is_protected(&fold(&self.path))
             || self.links.iter().any(|link| names::is_protected(&fold(link)))
+            || self.kind == FileKind::Executable && self.may_be_holdshort()
+    }
+
+    /// A missing one counts, or its folder could be removed and made anew.
+    fn may_be_holdshort(&self) -> bool {
+        self.kind != FileKind::Directory && names::folder_of_holdshort(&fold(&self.path)).is_some()
     }
 }
 
@@ -92,6 +98,7 @@ impl Paths<'_> {
 
     pub(super) fn is_protected(&self, place: &Place<'_>) -> bool {
         place.has_a_protected_name()
+            || place.may_be_holdshort()
             || self.with_protected_targets(|targets| is_below_any(targets, &place.path))
     }
 

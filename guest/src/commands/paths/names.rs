@@ -95,13 +95,13 @@ pub fn is_protected(path: &str) -> bool {
     };
     SYSTEM_PROTECTED.iter().any(|it| leads(it, path.strip_prefix("/private").unwrap_or(path)))
         || tails(path).filter(|tail| tail.starts_with('.')).any(is_protected)
-        || is_installed_holdshort(path)
+        || folder_of_holdshort(path)
+            .is_some_and(|it| matches!(after_last(b'/', it), Some("bin" | ".bin" | "scripts")))
 }
 
-/// The hooks may run it, even from a project's `node_modules` or Python environment.
-fn is_installed_holdshort(path: &str) -> bool {
-    let folder = path.strip_suffix(".exe").unwrap_or(path).strip_suffix("/holdshort");
-    matches!(folder.and_then(|it| after_last(b'/', it)), Some("bin" | ".bin" | "scripts"))
+/// Its folder, if the path ends in the name of the program that the hooks run.
+pub fn folder_of_holdshort(path: &str) -> Option<&str> {
+    path.strip_suffix(".exe").unwrap_or(path).strip_suffix("/holdshort")
 }
 
 /// Whether a path below an agent's folder is in a worktree, or among the agent's plans and memory.
