@@ -5,7 +5,7 @@ import { ask, evaluatorUnavailable, report } from "./engine.js";
 import type { Document, Report } from "./types.js";
 
 export interface Identity {
-  /** The release, such as `0.1.0`. */
+  /** The release, such as `0.2.0`. */
   version: string;
   /** A plan's `planner_digest`. */
   digest: string;
