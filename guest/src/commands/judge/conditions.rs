@@ -1,16 +1,12 @@
 //! What must be true on disk for presets to cover a command.
 
-use super::known;
+use super::{git_config, known};
 use crate::commands::paths::Visit;
-use crate::commands::programs::Condition;
+use crate::commands::programs::{Access, Condition};
 use crate::commands::steps::Step;
 use crate::commands::verdict::quoted;
-use crate::places::{self, join, parent};
-use crate::queries::Queries;
+use crate::places::{join, parent};
 use crate::wit::queries::FileKind;
-
-/// Of git's configuration, and of the files that lead to it.
-const MAX_GIT_BYTES: u32 = 1 << 20;
 
 /// The first condition that does not hold in one of the step's directories, in plain words.
 pub fn unmet(step: &Step<'_>, program: &str, visit: &mut Visit<'_, '_, '_>) -> Option<String> {
@@ -30,7 +26,7 @@ pub fn unmet(step: &Step<'_>, program: &str, visit: &mut Visit<'_, '_, '_>) -> O
             let (holds, subject, reason) = match condition {
                 Condition::GitRemote(name) => (
                     visit.paths.work.spend(16_384)
-                        && has_remote(visit.paths.queries, folder, name) == Some(true),
+                        && git_config::has_remote(visit.paths.queries, folder, name) == Some(true),
                     name,
                     "is not a remote of this repository",
                 ),
@@ -44,6 +40,18 @@ pub fn unmet(step: &Step<'_>, program: &str, visit: &mut Visit<'_, '_, '_>) -> O
                     path,
                     "may be a path, whose changes would be lost",
                 ),
+                Condition::NoOptionFile(path) => (
+                    visit.is_absent(Some(folder), path),
+                    path,
+                    "may be read as a file of options, after `@`",
+                ),
+                Condition::PythonModule(name) => (
+                    has_python_module(folder, name, visit),
+                    name,
+                    "is not in this folder, so it could be any module",
+                ),
+                // `credentials` judges it, whatever covers the command.
+                Condition::NoGitCredential(_) => continue,
             };
             if !holds {
                 return Some(format!("{} {reason}", quoted(subject)));
@@ -76,24 +84,38 @@ fn has_node_tool(folder: &str, name: &str, visit: &mut Visit<'_, '_, '_>) -> boo
     folders.into_iter().filter(has_it).count() > 0
 }
 
-fn has_remote(queries: &Queries<'_>, folder: &str, name: &str) -> Option<bool> {
-    let text =
-        |path: &str| str::from_utf8(queries.read(path, MAX_GIT_BYTES).ok()?.bytes().ok()?).ok();
-    let counted_from = |folder: &str, path: &str| match places::below_root(path) {
-        Some(_) => path.to_owned(),
-        None => join(folder, path),
-    };
-    let top = places::working_tree_top(queries, folder).ok()??;
-    let mut git = join(top, ".git");
-    // In a worktree or a submodule, `.git` is a file that says where the rest is.
-    if queries.resolve(&git).ok()?.kind != FileKind::Directory {
-        git = counted_from(top, text(&git)?.strip_prefix("gitdir: ")?.trim_end());
-        if let Some(common) = text(&join(&git, "commondir")) {
-            git = counted_from(&git, common.trim_end());
+/// A file or folder, or a dotted name that starts with a module or package here.
+fn has_python_module(folder: &str, name: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
+    let mut names = name.split('.');
+    let first = names.next().unwrap_or_default();
+    let inside = names.next().map(|second| format!("{first}/{second}"));
+    let files = [format!("{first}.py"), format!("{first}/__init__.py"), name.to_owned()];
+    // A package needs no `__init__.py`.
+    let paths = files.into_iter().chain(inside.into_iter().flat_map(|it| [format!("{it}.py"), it]));
+    // What has a slash is no module of Python's own.
+    name.contains('/')
+        || !first.is_empty() && paths.filter(|it| !visit.is_absent(Some(folder), it)).count() > 0
+}
+
+/// Asks before git's configuration is printed, if that would show a credential.
+pub fn credentials(step: &Step<'_>, visit: &mut Visit<'_, '_, '_>) {
+    let by_git = step.effects.conditions.iter().filter_map(|condition| match condition {
+        Condition::NoGitCredential(shown) => Some(shown.as_str()),
+        _ => None,
+    });
+    let read = step.effects.paths.iter().filter(|it| it.access == Access::Read);
+    let as_file = read.filter(|it| it.path.prefix().ends_with(".git/config"));
+    let as_file = as_file.map(|it| ("", it.path.prefix().trim_end_matches(".git/config")));
+    for (shown, top) in by_git.map(|shown| (shown, "")).chain(as_file) {
+        for directory in step.inside.iter() {
+            let Some((_, folder)) = visit.find(known(directory), &[top, "."].concat()) else {
+                continue;
+            };
+            if git_config::may_show_credential(visit.paths, &folder.path, shown) {
+                visit.findings.ask(|| "it may print a credential from git's configuration");
+            }
         }
     }
-    let heading = format!("[remote \"{name}\"]");
-    Some(text(&join(&git, "config"))?.lines().any(|line| line.trim() == heading))
 }
 
 fn folders_from(folder: &str) -> impl Iterator<Item = &str> {

@@ -50,6 +50,7 @@ pub fn program<'a>(
         }
     }
     gaps(effects, subject.arguments, &mut visit.findings);
+    conditions::credentials(step, visit);
     Cover { patterns, is_described }
 }
 

@@ -5,6 +5,7 @@
 mod arguments;
 mod conditions;
 mod cover;
+mod git_config;
 mod guesses;
 mod itself;
 mod part;

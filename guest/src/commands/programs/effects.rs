@@ -69,6 +69,13 @@ pub enum Condition {
     NodeTool(String),
     /// Nothing is at this path. Otherwise `git checkout NAME` could discard changes to it.
     Absent(String),
+    /// Nothing is at this path. Otherwise `@PATH` could stand for the options in it.
+    NoOptionFile(String),
+    /// The directory holds this module. Otherwise Python would import one from elsewhere.
+    PythonModule(String),
+    /// No line of git's configuration that has this text holds a credential, which would be
+    /// printed. This one must hold under a pattern too.
+    NoGitCredential(String),
 }
 
 /// A path that a command names or implies.

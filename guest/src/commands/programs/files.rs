@@ -31,7 +31,7 @@ impl<'a> Reader<'a, '_> {
             && (path.contains("..")
                 || path.contains(['~', '"'])
                 || ["{/", ",/", "{.", ",."].iter().any(|it| path.contains(it)));
-        if path.starts_with(['@', '+', '~', '-'])
+        if path.starts_with(['@', '+', '-'])
             || path.starts_with("/dev/")
             || path.contains('=')
             || has_scheme

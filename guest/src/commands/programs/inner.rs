@@ -47,6 +47,18 @@ impl<'a> Reader<'a, '_> {
                 self.shell_script(texts.map(|texts| texts.join(" ")), Some(at));
             }
             Role::Rest => {}
+            // As in `flock FILE -c SCRIPT`.
+            Role::Command if matches!(program.text(), Some("-c" | "--command")) => {
+                self.fault(GapKind::Launches, Some(at), "can start a program or load code in");
+                let script = words.get(1).and_then(Word::text).map(str::to_owned);
+                self.shell_script(script, Some(at + 1));
+            }
+            // As in `direnv exec . -- COMMAND`. To others it is the program, which is not found.
+            Role::Command if program.text() == Some("--") => {
+                self.unlisted(at, "may be taken for the command by");
+                let command = words.iter().take_while(|it| it.text() == Some("--")).count();
+                self.inner(value, at + command);
+            }
             _ => drop(self.start(words.to_vec(), at)),
         }
     }

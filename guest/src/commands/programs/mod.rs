@@ -5,6 +5,7 @@
 
 mod builtins;
 mod effects;
+mod expansions;
 mod files;
 mod find;
 mod inner;

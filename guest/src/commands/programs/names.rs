@@ -33,6 +33,47 @@ impl<'a> Reader<'a, '_> {
         self.touch_all(&Word::Known(folder.to_owned().into()), at, &[Access::Read, Access::Run]);
     }
 
+    /// `unittest` imports a dotted name from anywhere, and calls what it finds.
+    pub fn python_test(&mut self, word: Word<'a>, at: Option<usize>) {
+        match word.text() {
+            // To `unittest discover`, these are a folder.
+            Some("." | "discover") => {}
+            Some(name) => self.effects.conditions.push(Condition::PythonModule(name.to_owned())),
+            None if word.prefix().contains('/') => {}
+            None => self.fault(GapKind::Unlisted, at, "could be any module for"),
+        }
+        self.code(word, at, &[Access::Read, Access::Run]);
+    }
+
+    /// A wildcard in a pathspec matches at any depth, so it could name a protected file.
+    pub fn stashed(&mut self, word: Word<'a>, at: Option<usize>) {
+        if at.is_none() {
+            let does = "takes away every untracked file, and one may be protected";
+            return self.excluded(GapKind::Unlisted, None, does);
+        }
+        if word.text().is_some_and(|it| it.starts_with(':') || it.contains(['*', '?', '[', '\\'])) {
+            self.fault(GapKind::Unlisted, at, "could name a protected file to");
+        }
+        self.touch(word.clone(), at, Access::Write);
+        self.revision(word, at, Whole::Never);
+    }
+
+    /// Notes which of git's settings are printed.
+    pub fn git_settings(&mut self, role: Role, word: Word<'a>, at: Option<usize>) {
+        let shown = match role {
+            Role::GitKey => word.text().and_then(|key| key.rsplit('.').next()).unwrap_or_default(),
+            Role::GitUrls => "url",
+            _ => "",
+        };
+        let conditions = &mut self.effects.conditions;
+        if !conditions.iter().any(|it| matches!(it, Condition::NoGitCredential(_))) {
+            conditions.push(Condition::NoGitCredential(shown.to_ascii_lowercase()));
+        }
+        if role != Role::GitKey {
+            self.touch(word, at, Access::Read);
+        }
+    }
+
     /// Git may take the word for a path, and what follows a colon for a path in a commit.
     pub fn revision(&mut self, word: Word<'a>, at: Option<usize>, whole: Whole) {
         let path = self.touch(word.clone(), at, Access::Read);
@@ -111,8 +152,34 @@ impl<'a> Reader<'a, '_> {
         // A host needs no dot, but then it comes before an owner and a repository.
         let is_repository = self.words.first().and_then(Word::text) != Some("api");
         let has_host = is_repository && (word.text().is_none() || text.matches('/').count() > 1);
-        if !is_github && (!names_no_host || has_host) {
+        // An operand of `gh pr` is a number, a URL or a branch, such as `feature/a/b`.
+        let is_branch = self.words.first().and_then(Word::text) == Some("pr")
+            && at.is_some_and(|at| !self.is_option_value(at))
+            && word.text().is_some_and(|it| is_made_of(it, "-_./"));
+        if !is_github && !is_branch && (!names_no_host || has_host) {
             self.fault(GapKind::Unlisted, at, "could name another host than github.com to");
+        }
+    }
+
+    /// Whether the word at `at` is an option or follows one.
+    fn is_option_value(&self, at: usize) -> bool {
+        self.words.iter().take(at + 1).skip(at.saturating_sub(1)).any(Word::may_be_option)
+    }
+
+    /// A GraphQL document changes something only if it has the keyword `mutation`.
+    pub fn graphql(&mut self, role: Role, word: &Word<'a>, at: Option<usize>) {
+        // Fields before the endpoint were not looked at.
+        let follows_endpoint = self.words.get(1).and_then(Word::text) == Some("graphql");
+        let is_query =
+            word.prefix().split_once('=').is_none_or(|(key, _)| key.starts_with("query"));
+        let only_reads = if role == Role::GraphqlVariable {
+            self.request(word, at);
+            !is_query && !word.prefix().contains("=@")
+        } else {
+            !is_query || word.text().is_some_and(|text| !text.contains("mutation"))
+        };
+        if !follows_endpoint || !only_reads {
+            self.fault(GapKind::Unlisted, at, "could change something, or send a file, in");
         }
     }
 }

@@ -11,6 +11,9 @@ impl Reader<'_, '_> {
         if self.command.syntax == Syntax::Sed {
             self.sed_in_place();
         }
+        if self.has_role(Role::Yq) {
+            self.skip_yq_subcommand();
+        }
         if self.operands.is_empty() {
             self.switched |= self.switches("");
         }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::GapKind;
 use super::reader::{Reader, is_single};
 use super::table::{Kind, Value};
-use super::values::is_chosen;
+use super::values::{is_chosen, is_number};
 use super::vocabulary::{Role, Standing, Syntax, Takes};
 use crate::commands::word::{Source, Unknown, Word};
 
@@ -29,14 +29,25 @@ impl<'a> Reader<'a, '_> {
             // Whatever `--include=*.rs` matches is the same option.
             Word::Glob(_) if start.starts_with("--") && start.contains('=') => {}
             _ if is_single(word) && start.starts_with("--") && start.contains('=') => {}
+            // As in `-j$(nproc)`.
+            _ if is_number(word)
+                && self.command.option(start).is_some_and(|it| it.1.takes == Takes::Value)
+                && start.len() == 2 =>
+            {
+                return Some(self.take(self.command.option(start)?, Some(tail(word, 2)), at));
+            }
             _ => {
                 self.fault(GapKind::Unknown, Some(at), "could be an option of");
                 return start.starts_with('-').then_some(at + 1);
             }
         }
-        let has_bundles = !matches!(self.command.syntax, Syntax::Words | Syntax::Find);
-        let is_number = start.bytes().skip(1).all(|byte| byte.is_ascii_digit());
-        Some(if is_number && let Some(entry) = self.command.option("-#") {
+        let has_bundles = match self.command.syntax {
+            Syntax::Words | Syntax::Go | Syntax::Find => false,
+            Syntax::Unbundled => self.command.option(start).is_none(),
+            _ => true,
+        };
+        let is_count = start.bytes().skip(1).all(|byte| byte.is_ascii_digit());
+        Some(if is_count && let Some(entry) = self.command.option("-#") {
             self.take(entry, None, at)
         } else if start.starts_with("--") || !has_bundles {
             self.long(word, at)
@@ -51,6 +62,8 @@ impl<'a> Reader<'a, '_> {
             Some((name, _)) => (name, Some(tail(word, name.len() + 1))),
             None => (text, None),
         };
+        let is_doubled = self.command.syntax == Syntax::Go && name.starts_with("--");
+        let name = name.strip_prefix('-').filter(|_| is_doubled).unwrap_or(name);
         if let Some(entry) = self.command.option(name).filter(|it| it.1.takes != Takes::Suffix) {
             return self.take(entry, value, at);
         }
@@ -84,11 +97,23 @@ impl<'a> Reader<'a, '_> {
             name.truncate(1);
             name.push(letter);
             let end = index + letter.len_utf8();
+            if index > 1 && self.command.syntax == Syntax::Unbundled {
+                self.unknown_option(at);
+                break;
+            }
             match self.command.option(&name) {
                 None => self.unknown_option(at),
                 Some(entry) if entry.1.takes == Takes::Nothing => drop(self.take(entry, None, at)),
                 Some(entry) => {
                     let value = (end < text.len()).then(|| tail(word, end));
+                    if value.is_some() && self.command.syntax == Syntax::Detached {
+                        self.unknown_option(at);
+                    }
+                    // Not every program takes every bundle, and one that does not reads on.
+                    let takes_next = value.is_none() && entry.1.takes == Takes::Value;
+                    if index > 1 && takes_next && self.words.get(at + 1).is_some_and(names_option) {
+                        self.unlisted(at + 1, "could be read as an option after a bundle, by");
+                    }
                     // Some parsers drop the `=` of `-o=file`, and others keep it.
                     let is_text = matches!(entry.1.value.role, Role::Text | Role::AnyText);
                     if !is_text && value.as_ref().is_some_and(|it| it.prefix().starts_with('=')) {
@@ -185,6 +210,12 @@ fn looks_like_option(word: &Word<'_>) -> bool {
         Some(None) => false,
         None => word.may_be_option(),
     }
+}
+
+/// Unlike the text `- a list`.
+fn names_option(word: &Word<'_>) -> bool {
+    let name = word.prefix().strip_prefix('-').map(|it| it.strip_prefix('-').unwrap_or(it));
+    name.is_some_and(|it| it.starts_with(char::is_alphabetic))
 }
 
 /// A word without the first `start` bytes of its prefix.

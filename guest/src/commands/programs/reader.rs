@@ -1,9 +1,10 @@
 //! Walks a command's words with its description.
 
 use super::table::{Command, Cover, Slot, Value, When};
+use super::values::is_number;
 use super::vocabulary::{Role, Syntax};
 use super::{Access, Effects, Gap, GapKind, Preset};
-use crate::commands::word::{Source, Word};
+use crate::commands::word::Word;
 
 /// How much of a word a reason quotes, in characters.
 const QUOTED: usize = 60;
@@ -112,7 +113,9 @@ impl<'a, 'w> Reader<'a, 'w> {
     }
 
     fn note_late(&mut self, words: std::ops::Range<usize>) {
-        if matches!(self.command.syntax, Syntax::Posix | Syntax::Sed) && !self.operands.is_empty() {
+        if matches!(self.command.syntax, Syntax::Posix | Syntax::Sed | Syntax::Unbundled)
+            && !self.operands.is_empty()
+        {
             self.late_options.extend(words);
         }
     }
@@ -133,7 +136,8 @@ impl<'a, 'w> Reader<'a, 'w> {
     /// Whether a subcommand belongs at `at`, where there is none that is known.
     fn lacks_subcommand(&mut self, word: &Word<'a>, at: usize) -> bool {
         let names_paths = matches!(word, Word::Glob(glob) if glob.pattern.contains(['/', '.']) && !glob.pattern.contains('['));
-        if names_paths && !self.slots().is_empty() {
+        let has_slash = word.text().is_none() && is_single(word) && word.prefix().contains('/');
+        if (names_paths || has_slash) && !self.slots().is_empty() {
             return false;
         }
         // Even as an operand it may be a subcommand, such as `publish` after `yarn`.
@@ -148,6 +152,7 @@ impl<'a, 'w> Reader<'a, 'w> {
 
     fn finish(mut self) -> Effects<'a> {
         self.apply_cover();
+        self.own_expansions();
         let (presets, effects) = (self.effects.presets, &mut self.effects);
         let writes =
             effects.paths.iter().any(|it| matches!(it.access, Access::Write | Access::Remove));
@@ -235,7 +240,7 @@ impl<'a, 'w> Reader<'a, 'w> {
 
 /// Whether a word is exactly one argument. Digits do not split.
 pub fn is_single(word: &Word<'_>) -> bool {
-    word.is_single() || matches!(word, Word::Unknown(it) if it.source == Source::Number)
+    word.is_single() || is_number(word)
 }
 
 fn quoted(word: &Word<'_>) -> String {

@@ -17,7 +17,7 @@ impl<'a> Reader<'a, '_> {
         }
         match value.role {
             Role::Text | Role::AnyText => self.text(word, at),
-            Role::Number if is_digits(&word) => {}
+            Role::Number if is_digits(&word) || is_number(&word) && word.prefix().is_empty() => {}
             Role::Number => self.fault(GapKind::Unlisted, at, "is not a number, for"),
             Role::List => drop(self.touch(word, at, Access::List)),
             Role::ListTree => self.touch(word, at, Access::List).recursive = true,
@@ -58,17 +58,19 @@ impl<'a> Reader<'a, '_> {
             Role::Sed => self.script(scripts::sed, &word, at),
             Role::Awk => self.script(scripts::awk, &word, at),
             Role::Jq => self.script(scripts::jq, &word, at),
-            Role::Yq => {
-                self.script(scripts::yq, &word, at);
-                // It takes its first operand for a file, if there is one of that name.
-                self.touch(word, at, Access::Read);
-            }
+            Role::Yq => self.yq_filter(word, at),
             Role::Task => self.task(&word, at),
             Role::GradleTask => self.gradle_task(&word, at),
             Role::TaskArgument => self.task_argument(&word, at),
             Role::GoPackage => self.go_package(&word, at),
             Role::Revision => self.revision(word, at, Whole::Never),
             Role::Compared => self.revision(word, at, Whole::OutsideGit),
+            Role::PythonTest => self.python_test(word, at),
+            Role::Stashed => self.stashed(word, at),
+            Role::GitKey | Role::GitSettings | Role::GitUrls => {
+                self.git_settings(value.role, word, at);
+            }
+            Role::GraphqlField | Role::GraphqlVariable => self.graphql(value.role, &word, at),
             Role::Setting => {
                 self.excluded(
                     GapKind::Guarded,
@@ -159,14 +161,22 @@ pub fn is_digits(word: &Word<'_>) -> bool {
     word.text().is_some_and(|text| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit()))
 }
 
-/// Whether a value is one of `choices`, or a list of them with commas. A last `*` is any text.
+/// Whether it is a known prefix, then digits that are not known.
+pub fn is_number(word: &Word<'_>) -> bool {
+    matches!(word, Word::Unknown(it) if it.source == Source::Number)
+}
+
+/// Whether a value is one of the `choices` `a|b`, or a list of the `choices` `a,b`. A last `*` is any text.
 pub fn is_chosen(choices: &str, word: &Word<'_>) -> bool {
     let is_one = |text: &str| {
-        choices.split('|').any(|choice| match choice.strip_suffix('*') {
+        choices.split(['|', ',']).any(|choice| match choice.strip_suffix('*') {
             Some(start) => text.starts_with(start),
             None => text == choice,
         })
     };
+    let is_list = choices.contains(',');
     choices.is_empty()
-        || word.text().is_some_and(|text| is_one(text) || text.split(',').all(is_one))
+        || word
+            .text()
+            .is_some_and(|text| if is_list { text.split(',').all(is_one) } else { is_one(text) })
 }

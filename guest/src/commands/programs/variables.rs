@@ -5,7 +5,7 @@ use super::values::{is_chosen, is_digits};
 use crate::commands::word::Word;
 
 /// These change only how output looks. Some are inert only with the values in parentheses: in a
-/// locale such as Shift JIS, a script is split into other characters than we see.
+/// locale such as Shift JIS, a script is split into other characters than we see. A `␣` is a space.
 const INERT: &str = "CI CLICOLOR CLICOLOR_FORCE COLORTERM FORCE_COLOR NO_COLOR TZ PAGER=(cat|) \
     TERM=(dumb|xterm|xterm-256color) LANG=(C|C.*|POSIX|en_*) LC_ALL=(C|C.*|POSIX|en_*) \
     LC_CTYPE=(C|C.*|POSIX|en_*) LC_COLLATE LC_MESSAGES LC_NUMERIC LC_TIME";
@@ -20,7 +20,7 @@ pub fn is_inert(name: Option<&str>, variable: &str, value: &Word<'_>) -> bool {
     let own = name.and_then(Program::named).map_or("", |program| program.inert.get());
     let allows = |entry: &str| match entry.split_once("=(") {
         Some((name, choices)) => {
-            name == variable && is_chosen(choices.trim_end_matches(')'), value)
+            name == variable && is_chosen(&choices.trim_end_matches(')').replace('␣', " "), value)
         }
         None => entry == variable,
     };

@@ -81,10 +81,20 @@ named! {
         TaskArgument = "task-argument",
         /// A Go package: a folder of the project, or an import path with no version.
         GoPackage = "go-package",
+        /// A test for `unittest`, by its file or its module, which must be the project's.
+        PythonTest = "python-test",
         /// A git revision, `REVISION:PATH` or pathspec whose content may be shown.
         Revision = "revision",
         /// The same for `git diff`, which outside a working tree compares files on disk.
         Compared = "compared",
+        /// A pathspec whose changes are taken out of the working tree.
+        Stashed = "stashed",
+        /// The key of a setting of git's that is printed.
+        GitKey = "git-key",
+        /// A repository whose settings are printed: all of them, unless a key is given.
+        GitSettings = "git-settings",
+        /// A repository whose remotes' URLs are printed.
+        GitUrls = "git-urls",
         /// A word that makes `git config` write.
         Setting = "setting",
         /// The plain name of a branch or commit.
@@ -98,6 +108,10 @@ named! {
         GitFormat = "git-format",
         /// A repository, item or endpoint on github.com.
         Github = "github",
+        /// A field of a GraphQL request that changes nothing.
+        GraphqlField = "graphql-field",
+        /// The same, where `@FILE` and placeholders are filled in, so it may not be the query.
+        GraphqlVariable = "graphql-variable",
         /// A command, to the end of the words.
         Command = "command",
         /// The same, after any `NAME=VALUE` words.
@@ -142,6 +156,12 @@ named! {
         Gnu = "gnu",
         /// Each option is a word of its own, as in `-race` and `-o=file`.
         Words = "words",
+        /// The same, and `--name` is `-name`.
+        Go = "go",
+        /// As `Posix`, but `-ab` is no bundle: it is `-a`, or an option of its own.
+        Unbundled = "unbundled",
+        /// As `Gnu`, but the values of a bundle's options are the words after it.
+        Detached = "detached",
         /// No option matters, so every word is an operand.
         Operands = "operands",
         /// These have a grammar of their own.

@@ -96,7 +96,9 @@ fn spell(option: &str, random: &mut Rng) -> String {
     let names = Vec::from_iter(names.trim_end_matches(['[', '*']).split(','));
     let name = random.choice(names).unwrap().replace('#', "2");
     let value = match role.and_then(|it| it.split_once('(')) {
-        Some((_, choices)) => random.choice(Vec::from_iter(choices.split(['|', ')']))).unwrap(),
+        Some((_, choices)) => {
+            random.choice(Vec::from_iter(choices.split(['|', ',', ')']))).unwrap()
+        }
         None => random.choice(VALUES).unwrap(),
     };
     match (role, random.bool()) {

@@ -66,6 +66,30 @@ fn a_deny_rule_sees_through_each_kind_of_wrapper() {
         "npx -y wipe",
         "watch -n1 'ls; wipe'",
         "mise exec -- wipe",
+        "rtk wipe",
+        "rtk -u proxy wipe",
+        "rtk err 'ls; wipe'",
+        "npx -c 'ls; wipe'",
+        "npm exec -c wipe",
+        "pnpm exec -c 'ls; wipe'",
+        "yarn exec wipe",
+        "flock lock -c 'ls; wipe'",
+        "env -S 'wipe a'",
+        "git rebase -x wipe main",
+        "strace -fe trace=open wipe",
+        "hyperfine -w 1 ls wipe",
+        "direnv exec . wipe",
+        "doppler run -c dev -- wipe",
+        "aws-vault exec dev -- wipe",
+        "conda run -n a wipe",
+        "rustup run stable wipe",
+        "nix develop . -c wipe",
+        "nix-shell -p a --run wipe",
+        "su root -c wipe",
+        "script -qc wipe /dev/null",
+        "cross-env A=1 wipe",
+        "chronic wipe",
+        "wsl -d a -- wipe",
         "python3 -m pip install a",
         "kubectl -n a delete pod b",
     ];
@@ -73,4 +97,26 @@ fn a_deny_rule_sees_through_each_kind_of_wrapper() {
     for (command, answer) in commands.iter().zip(Project::new().decide(rules, &commands)) {
         assert_eq!(answer["decision"], "deny", "{command}");
     }
+}
+
+#[test]
+fn holdshort_shows_other_projects_only_under_a_rule_that_says_so() {
+    let commands = [
+        "holdshort log -n 5",
+        "holdshort verify --clean",
+        "holdshort log -n 5 --all",
+        "npx -c 'holdshort trust'",
+    ];
+    let decisions = |allow: &str| {
+        let answers = Project::new().decide(json!({"allow": [allow, "npx *"]}), &commands);
+        Vec::from_iter(answers.into_iter().map(|it| it["decision"].clone()))
+    };
+    assert_eq!(decisions("holdshort *"), ["allow", "allow", "defer", "deny"]);
+    assert_eq!(decisions("holdshort log * --all"), ["allow", "allow", "allow", "deny"]);
+}
+
+#[test]
+fn a_yq_field_named_as_a_secret_file_is_neither_allowed_nor_asked_about() {
+    let answers = Project::new().decide(json!({"allow": ["yq *"]}), &["yq .env data.json"]);
+    assert_eq!(answers[0]["decision"], "defer");
 }

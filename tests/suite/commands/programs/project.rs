@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use crate::support::{Ran, Scratch};
 
-const FILES: [&str; 11] = [
+const FILES: [&str; 12] = [
+    "app/src/test_a.py",
     "app/notes.txt",
     "app/src/a.rs",
     "app/src/b.rs",

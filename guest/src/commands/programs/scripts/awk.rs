@@ -68,6 +68,10 @@ pub fn awk(program: &str) -> Scan<'_> {
             '$' => Slash::Unclear,
             '\n' if !open.is_empty() => Slash::Unclear,
             _ if "\n{[,+-*/%^=!<>~?:&|".contains(letter) => Slash::Regex,
+            '0'..='9' if is_exponent(letters.clone()) => {
+                letters.next();
+                Slash::Division
+            }
             // A name can follow a number directly, as in `1print`.
             '0'..='9' | '.' if letters.peek().is_some_and(|it| it.is_ascii_alphabetic()) => {
                 return Err(UNCLEAR);
@@ -93,6 +97,11 @@ pub fn awk(program: &str) -> Scan<'_> {
         };
     }
     Ok(Vec::new())
+}
+
+/// As after the `1` of `1e3`.
+fn is_exponent(mut letters: Peekable<Chars<'_>>) -> bool {
+    matches!((letters.next(), letters.next()), (Some('e' | 'E'), Some('0'..='9')))
 }
 
 fn string(letters: &mut Peekable<Chars<'_>>) -> Result<Slash, &'static str> {

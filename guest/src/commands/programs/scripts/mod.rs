@@ -5,9 +5,11 @@ mod jq;
 mod sed;
 
 pub use awk::awk;
-pub use jq::{jq, yq};
+pub use jq::jq;
+use jq::yq;
 pub use sed::sed;
 
+use super::names::is_made_of;
 use super::reader::Reader;
 use super::vocabulary::Role;
 use super::{Access, GapKind};
@@ -38,6 +40,25 @@ impl<'a> Reader<'a, '_> {
         for (access, path) in files {
             self.touch(Word::Known(path.to_owned().into()), at, access);
         }
+    }
+
+    /// The filter of `yq eval FILTER` is its second operand.
+    pub fn skip_yq_subcommand(&mut self) {
+        let first = self.operands.first().and_then(|at| self.words.get(*at)?.text());
+        if matches!(first, Some("e" | "eval" | "ea" | "eval-all")) {
+            self.operands.remove(0);
+        }
+    }
+
+    /// yq takes its first operand for a file, if there is one of that name.
+    pub fn yq_filter(&mut self, word: Word<'a>, at: Option<usize>) {
+        self.script(yq, &word, at);
+        // `.env` is far likelier to be a field, so it is no cause to ask.
+        let is_field = word.text().is_some_and(|it| it.starts_with(".env") && is_made_of(it, "._"));
+        if is_field {
+            self.fault(GapKind::Unknown, at, "could be taken for a file by");
+        }
+        self.touch(word, at, if is_field { Access::List } else { Access::Read });
     }
 
     /// BSD's `sed -i` takes the next word as a suffix, and GNU's does not. This adds what the

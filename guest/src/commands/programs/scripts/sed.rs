@@ -103,7 +103,7 @@ impl<'s> Rest<'s> {
     }
 
     fn delimiter(&mut self) -> Result<char, &'static str> {
-        Some(self.next()?).filter(|it| "/|#,:@!%_~=+;".contains(*it)).ok_or(UNCLEAR)
+        Some(self.next()?).filter(|it| "/|#,:@!%_~=+;-".contains(*it)).ok_or(UNCLEAR)
     }
 
     fn until(&mut self, delimiter: char, is_regex: bool) -> Result<(), &'static str> {

@@ -201,7 +201,10 @@ impl<'a> Follower<'a, '_> {
                 Cow::Owned(text) => Cow::Owned(text.trim_end_matches('\n').to_owned()),
             });
         }
-        Word::unknown(Source::Output, false)
+        let is_count = matches!(list, [Command { body: Body::Simple { assignments, words }, redirects, .. }]
+            if assignments.is_empty() && redirects.is_empty()
+                && matches!(&words[..], [name] if name.bare() == Some("nproc")));
+        Word::unknown(if is_count { Source::Number } else { Source::Output }, false)
     }
 
     fn operation(&mut self, span: Span, operation: &Operation<'a>, state: &State<'a>) -> Word<'a> {

@@ -1,0 +1,122 @@
+//! What git's configuration files hold, as far as a look at their lines can tell.
+
+use crate::commands::paths::Paths;
+use crate::places::{self, join, parent};
+use crate::queries::Queries;
+use crate::wit::queries::FileKind;
+use crate::wit::types::Platform;
+
+/// Of git's configuration, and of the files that lead to it.
+const MAX_BYTES: u32 = 1 << 20;
+/// With those that they include, which may be in a circle.
+const MAX_FILES: usize = 32;
+/// The name of a setting that holds a credential ends in one of these.
+const SECRET_NAMES: [&str; 6] = ["extraheader", "token", "pass", "password", "secret", "apikey"];
+/// A user's name in a URL that is this long is taken for a token.
+const SHORTEST_TOKEN: usize = 20;
+
+pub fn has_remote(queries: &Queries<'_>, folder: &str, name: &str) -> Option<bool> {
+    let (_, common) = git_folders(queries, folder)?;
+    let heading = format!("[remote \"{name}\"]");
+    Some(text(queries, &join(&common, "config"))?.lines().any(|line| line.trim() == heading))
+}
+
+/// Whether a line with the text `shown` holds a credential, in any file that git would read in
+/// `folder`. One that cannot be read may.
+pub fn may_show_credential(paths: &Paths<'_>, folder: &str, shown: &str) -> bool {
+    let (queries, home) = (paths.queries, paths.setting.real_home());
+    let mut files = own_files(paths);
+    if let Some((own, common)) = git_folders(queries, folder) {
+        files.extend([join(&common, "config"), join(&own, "config.worktree")]);
+    }
+    let (mut found, mut next) = (false, 0);
+    // No early end at a fact that is pending, so that one round asks about them all.
+    while let Some(file) = files.get(next).cloned() {
+        next += 1;
+        let content = match queries.resolve(&file) {
+            Ok(place) if place.kind == FileKind::Missing || place.path == "/dev/null" => continue,
+            Ok(place) => queries.read(&place.path, MAX_BYTES).ok().and_then(|it| it.bytes().ok()),
+            Err(_) => None,
+        };
+        if next > MAX_FILES || !paths.work.spend(1_024 + content.map_or(0, <[u8]>::len)) {
+            return true;
+        }
+        found |= content.is_none();
+        for line in String::from_utf8_lossy(content.unwrap_or_default()).lines().map(str::trim) {
+            let lowercase = line.to_ascii_lowercase();
+            found |= lowercase.contains(shown) && holds_credential(&lowercase);
+            let included = setting(line).filter(|(name, _)| name.eq_ignore_ascii_case("path"));
+            files.extend(included.and_then(|(_, path)| match path.strip_prefix("~/") {
+                Some(path) => Some(join(home?, path)),
+                None => Some(counted_from(parent(&file)?, path)),
+            }));
+        }
+    }
+    found
+}
+
+/// The user's and the system's. A rewrite of URLs there applies to every remote.
+fn own_files(paths: &Paths<'_>) -> Vec<String> {
+    let named = |name: &str| {
+        places::folder_variable(paths.queries, paths.setting.platform, name).ok().flatten()
+    };
+    let in_home = |path: &str| paths.setting.real_home().map(|home| join(home, path));
+    let settings = named("XDG_CONFIG_HOME").or_else(|| in_home(".config"));
+    let system = (paths.setting.platform != Platform::Windows).then(|| "/etc/gitconfig".to_owned());
+    let files = [
+        named("GIT_CONFIG_SYSTEM").or(system),
+        named("GIT_CONFIG_GLOBAL").or_else(|| in_home(".gitconfig")),
+        settings.map(|folder| join(&folder, "git/config")),
+    ];
+    files.into_iter().flatten().collect()
+}
+
+fn holds_credential(line: &str) -> bool {
+    let has_login = |url: &str| {
+        let login = url.split('/').next().and_then(|authority| authority.rsplit_once('@'));
+        login.is_some_and(|(user, _)| user.contains(':') || user.len() >= SHORTEST_TOKEN)
+    };
+    let is_secret = |(name, value): (&str, &str)| {
+        SECRET_NAMES.iter().any(|it| name.ends_with(it)) && !name.ends_with("askpass")
+            || ["password=", "token="].iter().any(|it| value.contains(it))
+    };
+    !line.starts_with(['#', ';'])
+        && (line.split("://").skip(1).any(has_login) || setting(line).is_some_and(is_secret))
+}
+
+/// A line's name and value. A section's heading may come first.
+fn setting(line: &str) -> Option<(&str, &str)> {
+    let line = if line.starts_with('[') { line.split_once(']')?.1 } else { line };
+    let (name, value) = line.split_once('=')?;
+    let value = value.trim();
+    let value = match value.strip_prefix('"') {
+        Some(quoted) => quoted.rsplit_once('"').map_or(quoted, |(inside, _)| inside),
+        None => value.split(['#', ';']).next()?.trim_end(),
+    };
+    Some((name.trim(), value))
+}
+
+/// The working tree's own git folder, and the one that it shares with others.
+fn git_folders(queries: &Queries<'_>, folder: &str) -> Option<(String, String)> {
+    let top = places::working_tree_top(queries, folder).ok()??;
+    let git = join(top, ".git");
+    if queries.resolve(&git).ok()?.kind == FileKind::Directory {
+        return Some((git.clone(), git));
+    }
+    // In a worktree or a submodule, `.git` is a file that says where the rest is.
+    let own = counted_from(top, text(queries, &git)?.strip_prefix("gitdir: ")?.trim_end());
+    let common =
+        text(queries, &join(&own, "commondir")).map(|it| counted_from(&own, it.trim_end()));
+    Some((own.clone(), common.unwrap_or(own)))
+}
+
+fn text<'a>(queries: &Queries<'a>, path: &str) -> Option<&'a str> {
+    str::from_utf8(queries.read(path, MAX_BYTES).ok()?.bytes().ok()?).ok()
+}
+
+fn counted_from(folder: &str, path: &str) -> String {
+    match places::below_root(path) {
+        Some(_) => path.to_owned(),
+        None => join(folder, path),
+    }
+}
