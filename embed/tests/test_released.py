@@ -8,7 +8,7 @@ import sys
 import pytest
 from hosts import EMBED
 
-RELEASES = sorted(path.parent for path in (EMBED.parent / "tests/released").glob("*/files"))
+RELEASES = sorted(path.parent for path in (EMBED.parent / "tests/released").glob("*/api.py"))
 assert RELEASES
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(EMBED / "python"), "MYPYPATH": str(EMBED / "python")}
 

@@ -1,6 +1,6 @@
-"""Pins a release: `python3 tests/released/record.py BINARY`.
+"""Pins a release: `python3 tests/released/record.py BINARY [FOLDER]`.
 
-It keeps what BINARY writes and prints in a new folder named after its version.
+It keeps what BINARY writes and prints in a new folder, by default named after its version.
 """
 
 import hashlib
@@ -8,6 +8,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -145,9 +146,67 @@ def init() -> None:
     pin("validate", "--format", "json", "init/.agentic/check-execution.json")
 
 
+def daily(release: Path) -> None:
+    """Keeps a project and its user's home folder, as `init` and a day's commands leave them."""
+    app, home, program = ROOT / "app", ROOT / "home", ROOT / "bin/holdshort"
+    environment = {"PATH": f"{program.parent}:/usr/bin:/bin", "HOME": str(home)}
+
+    def call(*command: str | Path, event: dict[str, Any] | None = None) -> str:
+        stdin = json.dumps({"session_id": "released", "cwd": str(app), **event}) if event else ""
+        done = subprocess.run(
+            command, cwd=app, env=environment, input=stdin, capture_output=True, text=True
+        )
+        assert done.returncode in (0, 1) and (done.stdout or done.returncode == 0), done
+        return done.stdout
+
+    write("home/.gitconfig", "[user]\nname = Dev\nemail = dev@example.com\n")
+    write("app/Makefile", "test:\n\tgrep -qx 42 answer.txt\n")
+    write("app/answer.txt", "42\n")
+    program.parent.mkdir()
+    shutil.copy(BINARY, program)
+    call("git", "init", "-q")
+    call(program, "init", "--yes", "--agent=claude", "--agent=codex", "--agent=gemini")
+    call(program, "allow", "deploy staging")
+    call("git", "add", "-A")
+    call("git", "commit", "-qm", "Set up")
+    call(program, "verify")
+    with tempfile.TemporaryDirectory() as keys:
+        call("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", f"{keys}/key")
+        write("saved/signers", "dev@example.com " + Path(f"{keys}/key.pub").read_text())
+        write("saved/attestation.json", call(program, "attest", "--key", f"{keys}/key"))
+
+    replays: dict[str, str] = {}
+
+    def replayed(name: str, *command: str, event: dict[str, Any] | None = None) -> None:
+        write(f"saved/{name}.json", call(program, "capture", *command, event=event))
+        replays[name] = call(program, *command, event=event)
+
+    call(program, "hook", "claude", event={"hook_event_name": "UserPromptSubmit", "prompt": "go"})
+    strings = {
+        "read": "cat answer.txt && git status",
+        "build": "make test",
+        "rule": "deploy staging",
+        "unknown": "deploy production",
+        "push": "git push",
+        "secret": "cat .env",
+        "reset": "git reset --hard",
+    }
+    for name, string in strings.items():
+        replayed(f"decide-{name}", "decide", "--format", "json", string)
+        for agent, moment, tool in (
+            ("claude", "PreToolUse", "Bash"),
+            ("gemini", "BeforeTool", "run_shell_command"),
+        ):
+            event = {"hook_event_name": moment, "tool_name": tool, "tool_input": {"command": string}}
+            replayed(f"hook-{agent}-{name}", "hook", agent, event=event)
+    write("saved/replays.json", replays)
+    for folder in (app, home, ROOT / "saved"):
+        shutil.copytree(folder, release / "daily" / folder.name, ignore=lambda *_: [".git"])
+
+
 ROOT.mkdir()
 try:
-    release = Path(__file__).parent / run("--version").split()[1]
+    release = Path(__file__).parent / (sys.argv[2:] or run("--version").split()[1:])[0]
     actions()
     project(1)
     project(2)
@@ -155,5 +214,6 @@ try:
     shutil.copytree(ROOT, release / "files", symlinks=True)
     (release / "printed.json").write_text(json.dumps(printed, indent=2) + "\n")
     (release / "evaluator.wit").write_text(run("component", "--wit"))
+    daily(release)
 finally:
     shutil.rmtree(ROOT)
