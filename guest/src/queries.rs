@@ -59,6 +59,12 @@ impl<'a> Queries<'a> {
         }
     }
 
+    /// When a file or folder was last changed, since 1970. Nothing if it is missing.
+    pub fn modified_ns(&self, path: &str) -> Fact<Option<u128>> {
+        let digits = self.variable(&format!("modified={path}"))?;
+        digits.map(|digits| digits.parse().map_err(|_| UNFIT)).transpose()
+    }
+
     /// A file that was read. The document is never `Failed`.
     pub fn read(&self, path: &str, max_bytes: u32) -> Fact<&'a Document> {
         let document = self.document(Sort::Read(max_bytes), path)?;

@@ -39,6 +39,8 @@ pub const BUSY: Failure<'_> = "another process holds it";
 
 pub struct Steps<'a> {
     pub session: &'a Session,
+    /// Where the project is looked for. It starts as the session's folder.
+    pub folder: String,
     /// When the latest reply was given.
     pub now_ms: u64,
     taken: usize,
@@ -57,7 +59,14 @@ pub fn next_order<'a>(
     let result = if session.cancelled {
         Err(Refusal::new("holdshort", "cancelled", "run it again").into())
     } else {
-        command(&mut Steps { session, now_ms: 0, taken: 0, stock: None, depth: 0 })
+        command(&mut Steps {
+            session,
+            folder: session.folder.clone(),
+            now_ms: 0,
+            taken: 0,
+            stock: None,
+            depth: 0,
+        })
     };
     match result {
         Ok(output) => Order::Finish(output),

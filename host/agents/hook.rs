@@ -1,12 +1,15 @@
-//! `holdshort hook`. Agents take silence, a crash or a time-out for consent, so each of those blocks.
+//! `holdshort hook`. Agents take silence, a crash or a time-out for consent, so each of those blocks
+//! a tool. None holds a prompt, or a stop for a second time, since nothing would end that.
 
 use std::io::{self, Read};
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use std::{env, process, thread};
 
 use anyhow::{Context, Result, anyhow};
+use serde::Deserialize;
 
 use super::mcp::stdio::Input;
 use crate::engine::wit::hooks::{HookFacts, HookStep, LogLine, TurnOrder};
@@ -23,24 +26,34 @@ const LATE: &str =
     "Holdshort: no decision within 10 s; the event did not end, or a read is stuck\n";
 const BLOCKS: u8 = 2;
 
+/// How much of an event is read for [`unless_it_must_pass`] alone.
+const MAX_UNJUDGED_BYTES: u32 = 16 << 20;
+const UNCHECKED: &str =
+    "{\"systemMessage\":\"Holdshort could not run the checks; try `holdshort verify`\"}\n";
+
 static IS_DECIDED: AtomicBool = AtomicBool::new(false);
+/// The event, or the start of one that is too long.
+static EVENT: OnceLock<Vec<u8>> = OnceLock::new();
 
 /// The answer, and what to log once it is given.
-pub fn answer(agent: &str) -> (Report, Option<LogLine>) {
+pub fn answer(agent: &str) -> (Report, Vec<LogLine>) {
     let decided = unless_it_panics(|| {
         thread::Builder::new().spawn(enforce_deadline).context("no thread could be started")?;
         decide(agent)
     });
+    if EVENT.get().is_none() {
+        let _ = read_event(MAX_UNJUDGED_BYTES);
+    }
     IS_DECIDED.store(true, Ordering::SeqCst);
     match decided {
         Ok((HookStep::Answer(answer), engine, _)) => {
             // The exit frees it for less.
             std::mem::forget(engine);
-            (Report::new(answer.output), answer.log)
+            (unless_it_must_pass(Report::new(answer.output)), answer.lines)
         }
-        Ok((HookStep::Turn(order), _, facts)) => (turn(order, &facts), None),
-        Ok((HookStep::Observe(_), ..)) => (blocked(&anyhow!("it wants more facts")), None),
-        Err(error) => (blocked(&error), None),
+        Ok((HookStep::Turn(order), _, facts)) => (turn(order, &facts), Vec::new()),
+        Ok((HookStep::Observe(_), ..)) => (blocked(&anyhow!("it wants more facts")), Vec::new()),
+        Err(error) => (blocked(&error), Vec::new()),
     }
 }
 
@@ -72,8 +85,10 @@ fn decide(agent: &str) -> Result<(HookStep, Engine, HookFacts)> {
 
 fn read_event(max_bytes: u32) -> io::Result<Document> {
     let mut bytes = Vec::with_capacity(4 << 10);
-    if Input.take(u64::from(max_bytes) + 1).read_to_end(&mut bytes)? <= max_bytes as usize {
-        return Ok(Document::Bytes(bytes));
+    let length = Input.take(u64::from(max_bytes) + 1).read_to_end(&mut bytes);
+    let bytes = EVENT.get_or_init(|| bytes);
+    if length? <= max_bytes as usize {
+        return Ok(Document::Bytes(bytes.clone()));
     }
     // An agent whose write fails may not look at the answer.
     io::copy(&mut Input, &mut io::sink())?;
@@ -102,13 +117,42 @@ fn unless_it_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 }
 
 fn blocked(error: &anyhow::Error) -> Report {
-    Report { stdout: String::new(), stderr: String::new(), status: BLOCKS }.because(error)
+    let report = Report { stdout: String::new(), stderr: String::new(), status: BLOCKS };
+    unless_it_must_pass(report.because(error))
+}
+
+/// Lets a prompt and a repeated stop through after a failure. The host must tell those itself, since
+/// the failure may be that the evaluator cannot start.
+fn unless_it_must_pass(report: Report) -> Report {
+    #[derive(Deserialize)]
+    struct Event {
+        hook_event_name: String,
+        stop_hook_active: Option<bool>,
+        /// Cursor's count of blocks.
+        loop_count: Option<u64>,
+    }
+    let event = EVENT.get().filter(|_| report.status == BLOCKS);
+    let Some(event) = event.and_then(|bytes| serde_json::from_slice::<Event>(bytes).ok()) else {
+        return report;
+    };
+    let is_repeated = event.stop_hook_active == Some(true) || event.loop_count > Some(0);
+    let stdout = match event.hook_event_name.as_str() {
+        "UserPromptSubmit" | "BeforeAgent" | "beforeSubmitPrompt" => "",
+        "Stop" | "stop" if is_repeated => UNCHECKED,
+        // Gemini forgets a block as soon as a tool is called, so any of its stops may be repeated.
+        "AfterAgent" => UNCHECKED,
+        _ => return report,
+    };
+    Report { stdout: stdout.to_owned(), status: 0, ..report }
 }
 
 fn enforce_deadline() {
     thread::sleep(DEADLINE);
     if !IS_DECIDED.load(Ordering::SeqCst) {
-        let _ = console::write_all(io::stderr(), LATE.as_bytes());
-        process::exit(BLOCKS.into());
+        let late = Report { stdout: String::new(), stderr: LATE.to_owned(), status: BLOCKS };
+        let report = unless_it_must_pass(late);
+        let _ = console::write_all(io::stdout(), report.stdout.as_bytes());
+        let _ = console::write_all(io::stderr(), report.stderr.as_bytes());
+        process::exit(report.status.into());
     }
 }

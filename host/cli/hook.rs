@@ -11,7 +11,7 @@ use crate::{signals, state};
 
 pub const HELP: &str = "\
 `holdshort init` has agents call this. It reads one event on stdin, and answers as that agent expects.
-Exit 0, or 2 after any failure, which every agent takes as a block.
+Exit 0, or 2 after a failure, which every agent takes as a block. No failure holds a prompt.
 
 Examples:
   holdshort hook claude < event.json
@@ -67,9 +67,9 @@ pub fn run_if_plain(arguments: &[OsString]) -> Option<u8> {
 
 fn answer(agent: &str) -> u8 {
     signals::survive_file_size_limit();
-    let (report, line) = hook::answer(agent);
+    let (report, lines) = hook::answer(agent);
     let status = print::report(&report);
-    if let Some(line) = line {
+    for line in lines {
         let _ = state::log(&line);
     }
     status

@@ -93,7 +93,8 @@ pub fn main() -> u8 {
         Ok(cli) => run(cli.command),
         Err(error) => {
             // Only a run that may print the overview pays for laying it out.
-            let grouped = help::grouped(Cli::command()).try_get_matches_from(&arguments).err();
+            let shown = arguments.iter().map(|argument| usage::escaped(argument));
+            let grouped = help::grouped(Cli::command()).try_get_matches_from(shown).err();
             usage::refuse(&arguments, &grouped.unwrap_or(error))
         }
     }

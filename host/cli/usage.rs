@@ -64,6 +64,17 @@ pub fn path(given: &OsStr) -> Option<PathBuf> {
     (!given.is_empty() && !given.as_encoded_bytes().starts_with(b"--")).then(|| given.into())
 }
 
+/// An argument as an error may echo it, with an escape for each character that does not print.
+pub fn escaped(argument: &OsStr) -> OsString {
+    let escape = |character: char| match character {
+        '\\' | '\'' | '"' => character.to_string(),
+        _ => character.escape_debug().to_string(),
+    };
+    let text = argument.to_string_lossy();
+    let shown = String::from_iter(text.chars().map(escape));
+    if shown == text { argument.to_owned() } else { shown.into() }
+}
+
 pub fn refuse(arguments: &[OsString], error: &clap::Error) -> u8 {
     if let Some(route) = ROUTES.iter().find(|route| route.words(arguments).is_some()) {
         return print::report(&route.refuse(&fixed_cause(error)));

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::fs::{self, FileType};
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
+use std::time::UNIX_EPOCH;
 use std::{env, mem};
 
 use super::folder::failure;
@@ -50,6 +51,11 @@ pub fn spelled(path: PathBuf) -> Result<String, ReadFailure> {
 }
 
 fn variable(name: &str) -> Result<Document, ReadFailure> {
+    if let Some(path) = name.strip_prefix("modified=") {
+        let modified = fs::metadata(path).and_then(|found| found.modified()).map_err(failure)?;
+        let since_1970 = modified.duration_since(UNIX_EPOCH).unwrap_or_default();
+        return Ok(Document::Bytes(since_1970.as_nanos().to_string().into_bytes()));
+    }
     let value = env::var_os(name).ok_or(ReadFailure::NotFound)?;
     Ok(Document::Bytes(value.into_encoded_bytes()))
 }

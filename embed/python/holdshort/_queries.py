@@ -46,6 +46,8 @@ def _spelled(path: str) -> str:
 
 
 def _variable(name: str) -> Variant:
+    if name.startswith("modified="):
+        return document(b"%d" % os.stat(name.removeprefix("modified=").encode()).st_mtime_ns)
     if name not in os.environ:
         raise Unreadable("not-found")
     return document(os.fsencode(os.environ[name]))

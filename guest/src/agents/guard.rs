@@ -12,6 +12,8 @@ pub struct Guard<'a> {
     pub setting: Setting<'a>,
     pub sources: Sources<'a>,
     pub rules: Rules,
+    /// The agent was started elsewhere, so these rules judge only what reaches into their project.
+    pub is_visited: bool,
 }
 
 impl<'a> Guard<'a> {
@@ -24,13 +26,19 @@ impl<'a> Guard<'a> {
         Sources::ask_early(queries, platform, &RulesSource::Usual);
         let setting = Setting::observe(queries, platform, folder, None)?;
         let sources = Sources::find(queries, &setting, &RulesSource::Usual)?;
-        Ok(Self { queries, rules: sources.rules()?, setting, sources })
+        Ok(Self { queries, rules: sources.rules()?, setting, sources, is_visited: false })
     }
 
     /// With no rules. Judging under it asks for most of the facts that any rules will need.
     pub fn scout(queries: &'a Queries<'a>, platform: Platform, folder: &str) -> Option<Self> {
         let setting = Setting::observe(queries, platform, folder, None).ok()?;
-        Some(Self { queries, setting, sources: Sources::default(), rules: Rules::default() })
+        Some(Self {
+            queries,
+            setting,
+            sources: Sources::default(),
+            rules: Rules::default(),
+            is_visited: false,
+        })
     }
 
     pub fn judge(&self) -> Judge<'_> {

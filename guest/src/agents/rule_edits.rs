@@ -53,6 +53,7 @@ pub fn edit(steps: &mut Steps<'_>, edit: &RuleEdit) -> Flow<Output> {
         let fix = "it was not changed; mend that and try again";
         steps.carry_out(|| Order::Edit(file))?.map_err(|it| Refusal::new(&source.path, it, fix))?;
         if let Some(trust) = &trust {
+            trust::bind(steps, trust)?;
             trust::keep(steps, trust, Trust::name_of_latest(RULES), &content)?;
         }
     }

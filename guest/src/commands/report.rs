@@ -118,7 +118,7 @@ fn suggestion<'a>(judged: &'a Judged<'_>) -> Option<Suggestion<'a>> {
 }
 
 fn parts<S: Serializer>(parts: &[Judged<'_>], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(parts.iter().map(|judged @ Judged { part, findings }| PartReport {
+    out.collect_seq(parts.iter().map(|judged @ Judged { part, findings, .. }| PartReport {
         span: Span { start: part.span.start, end: part.span.end },
         decision: findings.decision,
         reason: &findings.reason,

@@ -4,6 +4,7 @@ use super::paths::windows;
 use crate::places;
 use crate::queries::{Fact, NoFact, Queries};
 use crate::refusal::Refusal;
+use crate::state::project::Project;
 use crate::wit::queries::FileKind;
 use crate::wit::types::{Platform, ReadFailure};
 
@@ -72,8 +73,7 @@ impl<'a> Setting<'a> {
         let project = project.map(|it| folder(queries, &places::absolute(platform, directory, it)));
         let project = project.unwrap_or_else(|| {
             let real = queries.resolve(directory).map(|it| it.path.as_str());
-            let top = real.and_then(|it| Ok(places::working_tree_top(queries, it)?.unwrap_or(it)));
-            Stop::unless(top, directory)
+            Stop::unless(real.and_then(|real| Project::root_around(queries, real)), directory)
         });
         let home = places::home(queries, platform).and_then(|home| {
             home.map(|home| Ok((queries.resolve(&home)?.path.as_str(), home))).transpose()

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::programs::Presets;
 use super::rules::Rule;
-use super::shell::Part;
+use super::shell::{Directories, Part};
 use crate::escape::visible;
 use crate::json::words;
 use crate::wit::commands::CommandDecision as Decision;
@@ -58,6 +58,8 @@ impl Verdict<'_> {
 /// One part's decision, and what led to it.
 pub struct Judged<'a> {
     pub part: Part<'a>,
+    /// Where it works: the part's directories, after options such as `git -C`.
+    pub inside: Directories,
     pub findings: Findings<'a>,
 }
 

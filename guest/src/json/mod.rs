@@ -3,6 +3,7 @@
 //! serde_json only writes. As a reader it keeps no positions and lets a duplicate key win.
 
 mod decode;
+pub mod edit;
 mod fault;
 mod parse;
 mod position;
@@ -15,7 +16,7 @@ use serde::Serialize;
 
 pub use decode::decode;
 pub use fault::{Cause, Fault, Rejection, Stage};
-pub use parse::parse;
+pub use parse::{parse, parse_with_comments};
 pub use position::{Position, Positions};
 pub(crate) use record::record;
 pub use schema::{Node, apply};

@@ -8,7 +8,28 @@ use crate::escape::is_hidden;
 type Parsed<T> = Result<T, Box<Fault>>;
 
 pub fn parse(text: &str, limits: Limits) -> Result<Value<'_>, Rejection> {
-    Parser { text, at: 0, values: 0, limits }.root().map_err(|fault| Rejection::unavailable(*fault))
+    Parser { text, at: 0, values: 0, limits, takes_comments: false }.parse()
+}
+
+/// For other programs' settings, which may hold `//` and `/* */` comments.
+pub fn parse_with_comments(text: &str, limits: Limits) -> Result<Value<'_>, Rejection> {
+    Parser { text, at: 0, values: 0, limits, takes_comments: true }.parse()
+}
+
+/// How many bytes of white space and whole comments `text` starts with.
+pub(super) fn blank_length(text: &str) -> usize {
+    let mut rest = text;
+    loop {
+        rest = rest.trim_start_matches([' ', '\t', '\n', '\r']);
+        if rest.starts_with("//") {
+            rest = rest.trim_start_matches(|character| character != '\n');
+        } else if let Some((_, after)) = rest.strip_prefix("/*").and_then(|it| it.split_once("*/"))
+        {
+            rest = after;
+        } else {
+            return text.len() - rest.len();
+        }
+    }
 }
 
 struct Parser<'a> {
@@ -16,9 +37,14 @@ struct Parser<'a> {
     at: usize,
     values: u32,
     limits: Limits,
+    takes_comments: bool,
 }
 
 impl<'a> Parser<'a> {
+    fn parse(mut self) -> Result<Value<'a>, Rejection> {
+        self.root().map_err(|fault| Rejection::unavailable(*fault))
+    }
+
     fn root(&mut self) -> Parsed<Value<'a>> {
         if self.skip_space().is_none() {
             return Err(Fault::whole("empty file", "write the document's JSON into it").into());
@@ -231,6 +257,9 @@ impl<'a> Parser<'a> {
         while let Some(b' ' | b'\t' | b'\n' | b'\r') = self.peek() {
             self.at += 1;
         }
+        if self.takes_comments {
+            self.at += blank_length(self.rest());
+        }
         self.peek()
     }
 
@@ -247,6 +276,9 @@ impl<'a> Parser<'a> {
             );
         };
         let (cause, help) = match found {
+            '/' | '#' if self.takes_comments => {
+                ("malformed comment", "start it with `//`, or close it with `*/`")
+            }
             _ if ["//", "/*", "#"].iter().any(|mark| rest.starts_with(mark)) => {
                 let length = rest.find(['\n', '\r']).unwrap_or(rest.len());
                 return self.fault(self.at, length, "comment", "JSON has no comments; remove it");

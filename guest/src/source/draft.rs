@@ -3,7 +3,7 @@
 use super::diagnostic::text_of;
 use super::kind::Kind;
 use crate::escape::visible;
-use crate::json::{self, Node, Span, Value};
+use crate::json::{self, Node, Value, edit};
 use crate::refusal::Refusal;
 use crate::wit::authoring::{Edit, Source};
 use crate::wit::types::{Document, Output, ReadFailure};
@@ -37,27 +37,7 @@ impl<'a> Draft<'a> {
 
     /// `item` is indented by two spaces a level, and is made to fit its neighbours.
     pub fn append(&mut self, item: &str) {
-        let newline = self.newline();
-        self.splice(|text, list, items| {
-            let outer = indentation(text, list.start);
-            let level = if outer.is_empty() { "  " } else { outer };
-            let inner = match items.last() {
-                Some(last) if starts_line(text, last.span.start) => {
-                    indentation(text, last.span.start).to_owned()
-                }
-                _ => format!("{outer}{level}"),
-            };
-            let lines = item.lines().map(|line| {
-                let content = line.trim_start_matches(' ');
-                let depth = (line.len() - content.len()) / 2;
-                format!("{newline}{inner}{}{content}", level.repeat(depth))
-            });
-            let item: String = lines.collect();
-            Some(match items.last() {
-                Some(last) => (Span { start: last.span.end, ..last.span }, format!(",{item}")),
-                None => (list, format!("[{item}{newline}{outer}]")),
-            })
-        });
+        self.change(|text, list, _| Some(edit::append_line(text, list, item)));
     }
 
     /// Sets a member of the item at `index` to a string.
@@ -66,17 +46,17 @@ impl<'a> Draft<'a> {
     }
 
     pub fn set_json(&mut self, index: usize, key: &str, json: &str) {
-        self.splice(|_, _, items| Some((items.get(index)?.get(key)?.span, json.to_owned())));
+        self.change(|text, _, items| Some(edit::replace(text, items.get(index)?.get(key)?, json)));
     }
 
     /// As [`Self::set`], for a member that may be missing. That is added after the member `after`.
     pub fn set_or_add(&mut self, index: usize, key: &str, value: &str, after: &str) {
-        self.splice(|_, _, items| {
+        self.change(|text, _, items| {
             let item = items.get(index)?;
             let (last, value) = (item.get(after)?.span, string(value));
             Some(match item.get(key) {
-                Some(old) => (old.span, value),
-                None => (Span { start: last.end, ..last }, format!(", {}: {value}", string(key))),
+                Some(old) => edit::replace(text, old, &value),
+                None => edit::insert(text, last.end, &format!(", {}: {value}", string(key))),
             })
         });
     }
@@ -89,8 +69,8 @@ impl<'a> Draft<'a> {
             && let Some(before) = members.iter().find(|it| it.key == self.list).or(members.last())
         {
             let (end, indent) =
-                (before.value.span.end, indentation(&self.text, before.key_span.start));
-            let member = format!(",{}{indent}\"{other}\": []", self.newline());
+                (before.value.span.end, edit::indentation(&self.text, before.key_span.start));
+            let member = format!(",{}{indent}\"{other}\": []", edit::newline(&self.text));
             self.text.insert_str(end, &member);
         }
         let own = std::mem::replace(&mut self.list, other);
@@ -98,31 +78,19 @@ impl<'a> Draft<'a> {
         self.list = own;
     }
 
-    fn newline(&self) -> &'static str {
-        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
-    }
-
     pub fn remove(&mut self, index: usize) {
-        self.splice(|_, list, items| {
-            let item = items.get(index)?.span;
-            let previous = index.checked_sub(1).and_then(|it| items.get(it));
-            Some(match (previous, items.get(index + 1)) {
-                (Some(previous), _) => (Span { start: previous.span.end, ..item }, String::new()),
-                (None, Some(next)) => (Span { end: next.span.start, ..item }, String::new()),
-                (None, None) => (list, "[]".into()),
-            })
-        });
+        self.change(|text, list, items| Some(edit::remove(text, list, items.get(index)?)));
     }
 
+    /// `change` gets the text, the list and its items, and gives the new text.
     #[expect(clippy::expect_used, reason = "callers have read the list, and a trap writes nothing")]
-    fn splice(&mut self, change: impl FnOnce(&str, Span, &[Value<'_>]) -> Option<(Span, String)>) {
+    fn change(&mut self, change: impl FnOnce(&str, &Value<'_>, &[Value<'_>]) -> Option<String>) {
         let changed = json::parse(&self.text, self.kind.limits()).ok().and_then(|root| {
             let list = root.get(self.list)?;
             let json::Kind::Array(items) = &list.kind else { return None };
-            change(&self.text, list.span, items)
+            change(&self.text, list, items)
         });
-        let (span, replacement) = changed.expect("the item is there");
-        self.text.replace_range(span.start..span.end, &replacement);
+        self.text = changed.expect("the item is there");
     }
 
     /// The edit, if `schema` accepts the result.
@@ -147,19 +115,6 @@ impl From<Refusal> for Edit {
     fn from(refusal: Refusal) -> Self {
         Self { content: None, output: refusal.in_text() }
     }
-}
-
-fn line_before(text: &str, offset: usize) -> &str {
-    text.get(..offset).and_then(|it| it.rsplit(['\n', '\r']).next()).unwrap_or_default()
-}
-
-pub(crate) fn starts_line(text: &str, offset: usize) -> bool {
-    line_before(text, offset).trim().is_empty()
-}
-
-pub(crate) fn indentation(text: &str, offset: usize) -> &str {
-    let line = line_before(text, offset);
-    line.strip_suffix(line.trim_start()).unwrap_or_default()
 }
 
 /// `text` in the encoding of `original`, with its byte-order mark.

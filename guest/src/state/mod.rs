@@ -3,6 +3,7 @@
 pub mod checkout;
 pub mod project;
 pub mod records;
+pub mod repository;
 pub mod trust;
 
 use crate::digest::Digest;

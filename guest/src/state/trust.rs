@@ -1,7 +1,7 @@
 //! The copies that `holdshort trust` keeps of a project's files.
 
 use super::checkout::Checkout;
-use super::{State, name_for};
+use super::{State, name_for, repository};
 use crate::digest::Digest;
 use crate::places::join;
 use crate::queries::{Fact, NoFact, Queries};
@@ -21,6 +21,8 @@ pub struct Trust {
     pub folder: String,
     /// The main worktree's, which counts where this one has nothing of its own.
     inherited: Option<String>,
+    /// Of the repository that is at the project's path now.
+    pub git_folder: Option<String>,
 }
 
 impl Trust {
@@ -38,7 +40,7 @@ impl Trust {
             }
             _ => None,
         };
-        Ok(Self { folder, inherited })
+        Ok(Self { folder, inherited, git_folder: checkout.map(|checkout| checkout.common.clone()) })
     }
 
     /// The name of the latest copy of the project's file at `path`.
@@ -62,17 +64,26 @@ impl Trust {
         format!("approved/{}", Digest::of(bytes).hex())
     }
 
-    /// The kept file `name`. Nothing means that there is none, and never that it could not be read.
+    /// The kept file `name`. Nothing means that this repository has none, and never
+    /// that it could not be read.
     fn copy<'a>(
         &self,
         queries: &Queries<'a>,
         name: &str,
         max_bytes: u32,
     ) -> Fact<Option<&'a Document>> {
+        let git_folder = self.git_folder.as_deref();
         for folder in [Some(&self.folder), self.inherited.as_ref()].into_iter().flatten() {
+            // Asking for the ids together with the copy saves a round.
+            let _ = (
+                repository::id(queries, folder),
+                git_folder.map(|git| repository::id(queries, git)),
+            );
             match queries.read(&join(folder, name), max_bytes) {
                 Err(NoFact::Failed(ReadFailure::NotFound)) => {}
-                read => return read.map(Some),
+                Err(NoFact::Pending) => return Err(NoFact::Pending),
+                read if repository::owns(queries, git_folder, folder)? => return read.map(Some),
+                _ => {}
             }
         }
         Ok(None)

@@ -12,10 +12,12 @@ use crate::refusal::Refusal;
 use crate::source::kind::Kind;
 use crate::state::project::{CHECKS, Project, RULES};
 use crate::state::trust::{REVOKED, Trust, UNCONFINED};
+use crate::state::{name_for, repository};
 use crate::steps::{Flow, Steps, needed};
 use crate::wit::authoring::Source;
 use crate::wit::execution::{Answer, Prompt};
-use crate::wit::steps::{Order, StoredFile};
+use crate::wit::queries::FileKind;
+use crate::wit::steps::{EditedFile, Order, StoredFile};
 use crate::wit::types::{Document, Output, Platform, ReadFailure};
 
 const ANSWER_MS: u32 = 3_600_000;
@@ -37,7 +39,7 @@ pub fn trust(steps: &mut Steps<'_>, yes: bool, unconfined: bool) -> Flow<Output>
     let (project, platform) = (Project::find(steps)?, steps.platform());
     let trust = project.needed_trust()?;
     let (files, was_unconfined) = steps.observe(|queries| {
-        Ok((candidates(queries, platform, &project, trust)?, trust.allows_unconfined(queries)))
+        Ok((candidates(queries, platform, &project)?, trust.allows_unconfined(queries)))
     })?;
     if files.iter().all(|file| file.now.is_none() && file.before.is_none()) {
         let cause = format!("it has neither {CHECKS} nor {RULES}");
@@ -51,7 +53,7 @@ pub fn trust(steps: &mut Steps<'_>, yes: bool, unconfined: bool) -> Flow<Output>
     if !(shown.is_empty() || yes || ask(steps, "holdshort trust", &shown, &question)?) {
         return Ok(Output { out: String::new(), err: "Nothing was trusted.\n".into(), status: 1 });
     }
-    accept(steps, trust, &files, unconfined)?;
+    accept(steps, &project, &files, unconfined)?;
     Ok(Output::success(match (shown.is_empty(), yes) {
         (true, _) => format!("Nothing is new: {top} is trusted as it stands.\n"),
         (false, true) => format!("{shown}Trusted, for {top}.\n"),
@@ -67,12 +69,16 @@ pub fn news(files: &[Candidate]) -> String {
 
 pub fn accept(
     steps: &mut Steps<'_>,
-    trust: &Trust,
+    project: &Project,
     files: &[Candidate],
     unconfined: bool,
 ) -> Flow<()> {
+    for trust in trusts(project)? {
+        bind(steps, trust)?;
+    }
     // What is kept is what was shown, whatever the files hold by now.
     for file in files.iter().filter(|file| file.now != file.before || !file.is_trusted) {
+        let trust = project.trust_for(file.path)?;
         let bytes = file.now.as_ref().and_then(|it| it.bytes().ok()).unwrap_or_default();
         if stays_trusted(file.kind) && file.now.is_some() {
             keep(steps, trust, &Trust::name_of(bytes), bytes)?;
@@ -80,19 +86,80 @@ pub fn accept(
         keep(steps, trust, Trust::name_of_latest(file.path), bytes)?;
     }
     if unconfined {
-        keep(steps, trust, UNCONFINED, &[])?;
+        keep(steps, project.needed_trust()?, UNCONFINED, &[])?;
     }
     Ok(())
 }
 
+/// That of its checks, and that of its rules where they lie elsewhere.
+fn trusts(project: &Project) -> Result<Vec<&Trust>, Refusal> {
+    let mut trusts = vec![project.trust_for(CHECKS)?, project.trust_for(RULES)?];
+    trusts.dedup_by_key(|trust| trust.folder.clone());
+    Ok(trusts)
+}
+
+/// Ties `trust` to the repository that is here now, and drops what another one left in it.
+/// Call it before anything is kept there.
+pub fn bind(steps: &mut Steps<'_>, trust: &Trust) -> Flow<()> {
+    let git_folder = trust.git_folder.as_deref();
+    let (is_owned, is_bound, id) = steps.observe(|queries| {
+        let is_bound = matches!(repository::id(queries, &trust.folder), Ok(Some(_)));
+        let id = git_folder.and_then(|folder| repository::id(queries, folder).ok()?);
+        let is_owned = repository::owns(queries, git_folder, &trust.folder) == Ok(true);
+        Ok((is_owned, is_bound, id.map(<[u8]>::to_vec)))
+    })?;
+    if !is_owned {
+        forget(steps, trust)?;
+    }
+    let Some(git_folder) = git_folder.filter(|_| !(is_owned && is_bound)) else { return Ok(()) };
+    let id = match id {
+        Some(id) => id,
+        None => {
+            let id = name_for(&[git_folder, &steps.now_ms.to_string()]).into_bytes();
+            let file = EditedFile {
+                path: join(git_folder, repository::ID),
+                before: Document::Failed(ReadFailure::NotFound),
+                content: id.clone(),
+            };
+            if steps.carry_out(|| Order::Edit(file))?.is_err() {
+                // In a repository that cannot be written, the dates decide.
+                return Ok(());
+            }
+            id
+        }
+    };
+    keep(steps, trust, repository::ID, &id)
+}
+
+/// As [`bind`], for trust that already holds for this repository and does not say so yet.
+pub fn bind_if_own(steps: &mut Steps<'_>, project: &Project) -> Flow<()> {
+    for trust in trusts(project)? {
+        let is_due = steps.observe(|queries| {
+            let git_folder = trust.git_folder.as_deref();
+            Ok(repository::id(queries, &trust.folder) == Ok(None)
+                && queries.resolve(&trust.folder).is_ok_and(|it| it.kind == FileKind::Directory)
+                && repository::owns(queries, git_folder, &trust.folder) == Ok(true))
+        })?;
+        if is_due {
+            bind(steps, trust)?;
+        }
+    }
+    Ok(())
+}
+
+fn forget(steps: &mut Steps<'_>, trust: &Trust) -> Flow<()> {
+    let removed = steps.carry_out(|| Order::Remove(vec![trust.folder.clone()]))?;
+    Ok(removed
+        .map_err(|cause| Refusal::new(&trust.folder, cause, "remove that folder yourself"))?)
+}
+
 pub fn revoke(steps: &mut Steps<'_>) -> Flow<Output> {
     let project = Project::find(steps)?;
-    let trust = project.needed_trust()?;
-    steps
-        .carry_out(|| Order::Remove(vec![trust.folder.clone()]))?
-        .map_err(|cause| Refusal::new(&trust.folder, cause, "remove that folder yourself"))?;
-    if project.checkout.as_ref().is_some_and(|checkout| checkout.main.is_some()) {
-        keep(steps, trust, REVOKED, &[])?;
+    for trust in trusts(&project)? {
+        forget(steps, trust)?;
+        if project.checkout.as_ref().is_some_and(|checkout| checkout.main.is_some()) {
+            keep(steps, trust, REVOKED, &[])?;
+        }
     }
     Ok(Output::success(format!("Nothing in {} is trusted now.\n", visible(&project.top))))
 }
@@ -106,9 +173,9 @@ pub fn candidates(
     queries: &Queries<'_>,
     platform: Platform,
     project: &Project,
-    trust: &Trust,
 ) -> Result<Vec<Candidate>, Refusal> {
     let candidate = |path: &'static str, kind: Kind| {
+        let trust = project.trust_for(path)?;
         let max_bytes = kind.limits().bytes;
         // A copy that cannot be read is shown as none, and replaced.
         let before = trust.latest(queries, path, max_bytes).ok().flatten().cloned();

@@ -219,3 +219,28 @@ fn sixty_four_at_once_are_each_answered_and_logged() {
     let log = rig.expect(0, &["log", "-n", "100"]);
     assert!((0..64).all(|index| log.contains(&format!("file{index}.\n"))), "{log}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_hook_that_cannot_start_holds_no_prompt_and_no_stop_twice() {
+    let rig = guarded();
+    let starved = |kb: u32, name: &str| {
+        let agent = name.split('-').next().unwrap();
+        let script = format!("ulimit -v {kb}; exec holdshort hook {agent}");
+        feed(rig.program("sh", &["-c", &script]), recorded(&rig, name).to_string())
+    };
+    // Enough to load the program, and too little for its evaluator.
+    let mut limits = (2..50).rev().map(|tens| tens * 10_000);
+    let kb = limits.find(|kb| starved(*kb, "claude-pre-shell").status == 2).unwrap();
+    assert_eq!(heard(&starved(kb, "claude-stop")), "block");
+    for name in [
+        "claude-turn",
+        "codex-turn",
+        "gemini-turn",
+        "claude-stop-again",
+        "codex-stop-again",
+        "gemini-stop",
+    ] {
+        assert_eq!(heard(&starved(kb, name)), "", "{name}");
+    }
+}

@@ -3,11 +3,13 @@
 
 mod faults;
 mod log;
+mod masks;
 mod mcp;
 mod projects;
 mod rule_edits;
 mod stop;
 mod tools;
+mod visits;
 
 use std::io::Write;
 use std::process::{Child, Command, Stdio};

@@ -231,3 +231,22 @@ fn a_call_replays_from_its_capture() {
     let stop = recorded(&rig, "codex-stop").to_string();
     feed(rig.program(BINARY, &["capture", "hook", "codex"]), stop).assert_refused("a tool call");
 }
+
+#[test]
+fn gemini_s_paths_are_judged_as_gemini_reads_them() {
+    let rig = guarded();
+    let answer = |tool: &str, path: &str| {
+        let input = json!({"file_path": path, "old_string": "a"});
+        let event =
+            json!({"hook_event_name": "BeforeTool", "tool_name": tool, "tool_input": input});
+        heard(&send(&rig, "gemini", &event))
+    };
+    let encoded = format!("{}/%2Eagentic/rules.json", rig.folder.display());
+    for path in
+        ["@.envrc", "@/.agentic/rules.json", "%2Emcp.json", "@%2eenv", &format!("file://{encoded}")]
+    {
+        assert_eq!(answer("write_file", path), "deny", "{path}");
+    }
+    assert_eq!([answer("replace", &encoded), answer("read_file", "site%2Epem")], ["deny"; 2]);
+    assert_eq!([answer("write_file", "@types/a.ts"), answer("read_file", "100%.txt")], [""; 2]);
+}

@@ -7,15 +7,19 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::RELEASE;
 use super::output::differences;
+use super::{LATEST, RELEASE};
 use crate::support::{Ran, Scratch};
 
 const PROJECTS: [&str; 2] = ["format-1", "format-2"];
 
 fn copy() -> Scratch {
+    copy_of(RELEASE)
+}
+
+fn copy_of(release: &str) -> Scratch {
     let scratch = Scratch::new();
-    let files = format!("{RELEASE}/files/.");
+    let files = format!("{release}/files/.");
     assert!(
         Command::new("cp").args(["-RP", &files]).arg(scratch.root()).status().unwrap().success()
     );
@@ -48,8 +52,13 @@ fn assert_repeats(released: &Value, ran: &Ran, what: &str) {
 
 #[test]
 fn commands_print_what_they_printed() {
-    let scratch = copy();
-    let printed = fs::read(format!("{RELEASE}/printed.json")).unwrap();
+    assert_prints_as(RELEASE);
+    assert_prints_as(LATEST);
+}
+
+fn assert_prints_as(release: &str) {
+    let scratch = copy_of(release);
+    let printed = fs::read(format!("{release}/printed.json")).unwrap();
     let printed: Vec<Value> = serde_json::from_slice(&printed).unwrap();
     assert!(!printed.is_empty());
     for command in printed {

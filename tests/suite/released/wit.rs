@@ -5,7 +5,7 @@ use std::fs;
 
 use wit_parser::{Interface, Resolve, Type, TypeDefKind, WorldItem};
 
-use super::RELEASE;
+use super::{LATEST, RELEASE};
 
 fn is_internal(interface: &Interface) -> bool {
     interface.docs.contents.as_ref().is_some_and(|docs| docs.contains("Internal:"))
@@ -85,6 +85,10 @@ fn broken_by(from: &str, to: &str) -> Vec<String> {
 #[test]
 fn every_released_type_and_function_is_unchanged() {
     assert_eq!(broken(holdshort::WIT), [""; 0]);
+    let current = exports(holdshort::WIT);
+    for (name, shape) in exports(&fs::read_to_string(format!("{LATEST}/evaluator.wit")).unwrap()) {
+        assert_eq!(current.get(&name), Some(&shape), "{name}");
+    }
 }
 
 #[test]

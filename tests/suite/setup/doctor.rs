@@ -91,10 +91,25 @@ fn hooks_that_codex_has_not_approved_or_gemini_has_switched_off_are_not_well() {
         (two + &approval("stop", 600, ""), 1, "type /hooks"),
         (all.clone() + "enabled = false\n", 1, "type /hooks"),
         (all.clone() + "[features]\nhooks = false\n", 1, "switches the hooks off"),
+        (all.clone() + "[features]\ncodex_hooks = false\n", 1, "features.codex_hooks"),
         (all, 0, "All is well"),
     ];
     for (configuration, status, words) in configurations {
         rig.write("../home/.codex/config.toml", configuration).says(status, &["doctor"], words);
+    }
+    let disabled = format!(r#"{{"hooksConfig": {{"disabled": ["{BINARY} hook gemini"]}}}} // off"#);
+    let (app, above) = (rig.folder.display(), rig.scratch.root().display());
+    let folders = "../home/.gemini/trustedFolders.json";
+    for (file, content, status) in [
+        (".codex/config.toml", "features.hooks = false".to_owned(), 1),
+        (".codex/config.toml", "features.codex_hooks = false".to_owned(), 1),
+        (".gemini/settings.json", disabled, 1),
+        (folders, format!(r#"{{"{above}": "DO_NOT_TRUST"}}"#), 1),
+        (folders, format!(r#"{{"{above}": "TRUST_FOLDER", "{app}": "DO_NOT_TRUST"}}"#), 1),
+        (folders, format!(r#"{{"{above}": "DO_NOT_TRUST", "{app}": "TRUST_FOLDER"}}"#), 0),
+    ] {
+        let words = if status == 0 { "All is well" } else { file.trim_start_matches("..") };
+        rig.write(file, content).says(status, &["doctor"], words).sh(&format!("rm {file}"));
     }
     let mut settings = json(&rig, GEMINI);
     settings["hooksConfig"]["enabled"] = false.into();

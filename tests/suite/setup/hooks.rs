@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{CLAUDE, CODEX, GEMINI, INIT, INIT_ALL, everything, json, project};
+use super::{CLAUDE, CODEX, GEMINI, INIT, INIT_ALL, json, project};
 use crate::support::{BINARY, Ran};
 use crate::verify::rig::{POLICY, Rig, check, policy, with};
 
@@ -178,17 +178,60 @@ fn faulty_settings_are_left_alone_and_the_rest_is_done() {
 }
 
 #[test]
-fn a_link_stays_a_link_and_a_file_that_git_tracks_is_left_alone() {
+fn settings_in_a_repository_get_hooks_that_work_on_another_machine() {
     let rig = project();
     rig.write("../dotfiles/claude.json", BUSY).sh("git init -q ../dotfiles; mkdir ../home/.claude");
-    rig.sh(&format!("ln -s ../../dotfiles/claude.json {CLAUDE}")).expect(0, INIT);
+    rig.sh(&format!(
+        "git -C ../dotfiles add claude.json; ln -s ../../dotfiles/claude.json {CLAUDE}"
+    ));
+    rig.expect(0, INIT);
     assert!(rig.path(CLAUDE).is_symlink() && rig.read("../dotfiles/claude.json").contains(BINARY));
+    rig.write(CLAUDE, rig.read(CLAUDE).replace(BINARY, "/elsewhere/holdshort"));
+    rig.says(0, INIT, "Nothing to change");
+    assert_allows(&rig);
     rig.expect(0, REMOVE);
-    rig.sh("git -C ../dotfiles add claude.json");
-    let before = everything(&rig);
-    let said = rig.expect(2, INIT);
-    assert!(said.contains("git tracks it") && everything(&rig) == before, "{said}");
+    assert_eq!(rig.read(CLAUDE), BUSY);
+}
 
-    let by_hand = said.lines().last().unwrap().split_once("yourself: ").unwrap().1;
-    rig.write(CLAUDE, format!("{{\"hooks\": {by_hand}}}")).says(0, INIT, "Nothing to change");
+#[track_caller]
+fn assert_allows(rig: &Rig) {
+    let command = handler(rig, CLAUDE, "UserPromptSubmit")["command"].as_str().unwrap().to_owned();
+    let event = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}});
+    rig.sh(&format!("echo '{event}' | {command} | grep -q '\"allow\"'"));
+}
+
+#[test]
+fn an_empty_git_folder_above_the_settings_is_no_obstacle() {
+    let rig = project();
+    rig.sh("mkdir ../home/.git").expect(0, INIT);
+    assert_allows(&rig);
+}
+
+#[test]
+fn the_hooks_outlast_an_upgrade_by_a_version_manager() {
+    let mut rig = project();
+    rig.sh(&format!("mkdir -p ../tools/0.1.0 && cp '{BINARY}' ../tools/0.1.0/holdshort"));
+    rig.set("PATH", &format!("{}:/usr/bin:/bin", rig.scratch.path("tools/0.1.0").display()));
+    rig.sh("holdshort init --yes --agent claude && mv ../tools/0.1.0 ../tools/9.0.0");
+    rig.set("PATH", &format!("{}:/usr/bin:/bin", rig.scratch.path("tools/9.0.0").display()));
+    assert_allows(&rig);
+    rig.sh("holdshort doctor --agent claude | grep -q '^ok  *claude'");
+}
+
+#[test]
+fn comments_stay_where_they_were_written() {
+    let rig = project();
+    for before in [
+        "// mine\n{\n  /* a, b */ \"ui\": {\"url\": \"http://a\"} // beside ui, }\n}\n",
+        "{\r\n\t// nothing yet\r\n}",
+        "{\"a\": 1 /* , */} // end",
+        "{\n  \"hooks\": {\n    \"BeforeTool\": [\n      // none, so far\n    ]\n  }\n}\n",
+    ] {
+        rig.write(GEMINI, before).expect(0, &["init", "--yes", "--agent=gemini"]);
+        rig.says(0, &["doctor", "--agent=gemini"], "has the hooks");
+        assert!(!before.contains("beside") || rig.read(GEMINI).contains("}, // beside ui, }\n"));
+        rig.expect(0, REMOVE);
+        assert_eq!(rig.read(GEMINI), before);
+    }
+    rig.write(GEMINI, "{ /* open }").says(2, &["init", "--yes", "--agent=gemini"], "comment");
 }

@@ -77,3 +77,25 @@ fn an_installed_copy_is_protected() {
         assert_eq!(decision(&rig, command), expected, "{command}");
     }
 }
+
+#[test]
+fn a_shim_on_path_is_well_if_it_starts_this_release() {
+    let mut rig = project();
+    rig.expect(0, INIT);
+    rig.set("PATH", &format!("{}:/usr/bin:/bin", rig.scratch.path("shims").display()));
+    rig.script("../shims/holdshort", "#!/bin/sh\necho holdshort 0.0.1\n");
+    rig.says(1, DOCTOR, "PATH leads to another copy");
+    rig.script("../shims/holdshort", &format!("#!/bin/sh\nexec '{BINARY}' \"$@\"\n"));
+    rig.says(0, DOCTOR, "shims/holdshort is on PATH");
+    rig.sh("cd ../shims && mv holdshort volta-shim && ln -s volta-shim holdshort");
+    rig.says(0, DOCTOR, "shims/holdshort is on PATH");
+}
+
+#[test]
+fn usage_errors_escape_what_would_act_on_a_terminal() {
+    let rig = project();
+    let hostile = "a\u{202e}b\u{9b}c\nd\u{1b}[2J";
+    for arguments in [&[hostile][..], &["doctor", hostile], &["log", "-n", hostile]] {
+        rig.says(2, arguments, r"a\u{202e}b\u{9b}c\nd\u{1b}[2J");
+    }
+}

@@ -141,3 +141,35 @@ fn a_damaged_copy_allows_nothing() {
     rig.expect(0, &["verify"]);
     rig.expect(0, &["decide", "one"]);
 }
+
+#[test]
+fn trust_stays_with_its_repository_and_passes_to_no_clone_at_the_same_path() {
+    let rig = Rig::new();
+    rig.sh("git switch -qc other && git gc -q --prune=now && git remote add origin ../nowhere");
+    rig.commit().expect(0, &["verify"]);
+    // A clone that is older than the trust, so that no date gives it away.
+    rig.sh("git clone -q . ../clone && holdshort trust --yes");
+    rig.sh("mv .git ../own.git && mv ../clone/.git .git").says(2, &["verify"], "it is not trusted");
+    rig.sh("mv .git ../clone/.git && mv ../own.git .git").expect(0, &["verify"]);
+
+    // Trusting the newcomer revives nothing that was trusted for the other.
+    let first = rig.read(POLICY);
+    rig.sh("rm -rf .git && mv ../clone/.git .git").trust(&policy(&[check("other", "true")]));
+    rig.write(POLICY, first).says(2, &["verify"], "changed since it was trusted");
+}
+
+#[test]
+fn in_a_subproject_trust_offers_the_rules_that_hold_there() {
+    let mut rig = Rig::bare();
+    let rules = |pattern: &str| {
+        format!(r#"{{"format_version": 1, "kind": "command-rules", "allow": ["{pattern}"]}}"#)
+    };
+    rig.write(".agentic/rules.json", rules("outer"))
+        .write("api/.agentic/rules.json", rules("inner"));
+    rig.folder = rig.path("api");
+    rig.write(POLICY, policy(&[check("test", "true")]).to_string());
+    let shown = rig.expect(0, &["trust", "--yes", "--unconfined"]);
+    assert!(shown.contains("outer") && !shown.contains("inner"), "{shown}");
+    rig.expect(0, &["decide", "outer"]);
+    rig.expect(0, &["verify"]);
+}

@@ -1,6 +1,6 @@
 // Answering the evaluator's queries about this machine.
 
-import { type Dirent, realpathSync, type Stats } from "node:fs";
+import { type Dirent, realpathSync, type Stats, statSync } from "node:fs";
 import { lstat, opendir, readlink, realpath } from "node:fs/promises";
 import { join } from "node:path";
 
@@ -46,7 +46,10 @@ export async function answer(query: Query): Promise<Answer> {
 }
 
 function variable(name: string): Document {
-  const val = process.env[name];
+  const path = /^modified=(.*)$/s.exec(name)?.[1];
+  const val = path === undefined
+    ? process.env[name]
+    : statSync(path, { bigint: true, throwIfNoEntry: false })?.mtimeNs.toString();
   if (typeof val !== "string") throw new Unreadable("not-found");
   // Node does not give a value's bytes, so this may stand for any.
   if (val.includes("\ufffd")) throw new Unreadable("other");

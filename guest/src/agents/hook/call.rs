@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use percent_encoding::percent_decode_str;
+
 use super::event::{Caller, EVENT_LIMITS, first, has, object, required};
 use super::patch;
 use crate::agents::log::Tool;
@@ -17,7 +19,8 @@ pub enum Call {
     /// Each may count from the working directory.
     Files(Use, Vec<String>),
     /// Gemini's edit. If a relative path is missing, it edits any file whose path ends so.
-    Replace(String),
+    /// The path as it was given comes first, and then its other readings.
+    Replace(Vec<String>),
 }
 
 pub struct Shell {
@@ -53,7 +56,7 @@ impl Call {
                 Sort::File(_)
                     if tool == "replace" && input.get("old_string").text() != Some("") =>
                 {
-                    Some(Self::Replace(required(input, &PATH).os_string()?))
+                    Some(Self::Replace(vec![required(input, &PATH).os_string()?]))
                 }
                 Sort::File(access) => {
                     Some(Self::Files(access, vec![required(input, &PATH).os_string()?]))
@@ -67,8 +70,17 @@ impl Call {
                 |it| input.refuse(it.first().cause, "send the tool's arguments"),
                 Some,
             ),
+            None if caller == Caller::Gemini => Some(read(input)?.map(Self::as_gemini_reads_it)),
             None => read(input),
         }
+    }
+
+    /// With every file that Gemini may take each path for.
+    fn as_gemini_reads_it(mut self) -> Self {
+        if let Self::Files(_, paths) | Self::Replace(paths) = &mut self {
+            *paths = paths.iter().flat_map(|path| gemini_readings(path)).collect();
+        }
+        self
     }
 
     /// For the log.
@@ -77,7 +89,7 @@ impl Call {
             Self::Shell(shell) => (Tool::Shell, shell.text.as_str().into()),
             Self::Files(Use::Read, paths) => (Tool::Read, paths.join(", ").into()),
             Self::Files(_, paths) => (Tool::Write, paths.join(", ").into()),
-            Self::Replace(path) => (Tool::Write, path.as_str().into()),
+            Self::Replace(paths) => (Tool::Write, paths.join(", ").into()),
         }
     }
 }
@@ -130,6 +142,28 @@ fn shell(
         doubt: doubts.into_iter().find(|(holds, _)| *holds).map(|(_, doubt)| doubt),
         text: required(input, &["command"]).text()?.to_owned(),
     }))
+}
+
+/// Gemini drops a leading `@` and the slashes after it, takes a `file://` URL, and decodes `%XX`.
+/// Which it does depends on the tool and on what exists, so each reading counts.
+fn gemini_readings(path: &str) -> Vec<String> {
+    let mut plain = vec![path];
+    if let Some(rest) = path.strip_prefix('@') {
+        plain.extend([rest, rest.trim_start_matches(['/', '\\'])]);
+    }
+    let from_url = plain.iter().find_map(|path| path.strip_prefix("file://"));
+    plain.extend(from_url.map(|path| path.trim_start_matches("localhost")));
+    let decode = |path: &str| percent_decode_str(path).decode_utf8_lossy().into_owned();
+    let mut readings = Vec::new();
+    for path in plain {
+        // A path can pass through its decoder twice.
+        for reading in [path.to_owned(), decode(path), decode(&decode(path))] {
+            if !readings.contains(&reading) && !reading.contains('\0') {
+                readings.push(reading);
+            }
+        }
+    }
+    readings
 }
 
 fn patched(text: &str) -> Call {

@@ -3,12 +3,16 @@
 use super::call::Call;
 use super::surrogates;
 use crate::agents::{Agent, Moment};
-use crate::json::{self, Cause, Kind, Limits, Node, words};
+use crate::json::{self, Cause, Kind, Limits, Node, Word, words};
 use crate::refusal::Refusal;
+use crate::state::{State, name_for};
 use crate::wit::types::{Document, Platform};
 
 /// An event holds the whole of a file that is to be written.
 pub const EVENT_LIMITS: Limits = Limits { bytes: 16 << 20, depth: 64, values: 1 << 18 };
+
+/// In the state folder.
+pub const TURNS: &str = "turns";
 
 words!(
     /// Cursor and Copilot run the hooks in Claude Code's settings too.
@@ -53,6 +57,12 @@ impl Event {
             json::apply(&text, &json::parse(&text, EVENT_LIMITS)?, |it| event(it, agent, platform))
         });
         event.map_err(|rejection| Refusal::rejected("the event on stdin", &rejection))
+    }
+
+    /// Where its session's turn is recorded. Nothing if it names no session.
+    pub fn record_path(&self, state: &State) -> Option<String> {
+        let name = name_for(&[self.caller.word(), self.session.as_ref()?]);
+        Some(state.path(&format!("{TURNS}/{name}")))
     }
 }
 

@@ -5,9 +5,11 @@ mod call;
 mod event;
 mod patch;
 mod project;
+mod reach;
 mod ruling;
 mod surrogates;
 mod turn;
+mod visits;
 
 pub use self::event::EVENT_LIMITS;
 use self::event::{Event, Happening};
@@ -18,6 +20,7 @@ use crate::commands::setting::Stop;
 use crate::json::Word;
 use crate::queries::Queries;
 use crate::state::project::Project;
+use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::hooks::{HookAnswer, HookFacts, HookStep, TurnOrder};
 use crate::wit::types::Output;
 
@@ -55,10 +58,18 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
         let _ =
             Guard::scout(queries, platform, &folder).map(|it| ruling::of(queries, &it, call, cwd));
     })?;
-    if guard.sources.is_empty() && !has_checks(&folder)? {
-        return Ok(unlogged(answer::nothing()));
+    let is_unguarded = guard.sources.is_empty() && !has_checks(&folder)?;
+    let judged = queries.settled(|| {
+        let ruling = ruling::of(queries, &guard, call, cwd);
+        (visits::find(queries, &guard, &ruling.reach), ruling)
+    });
+    let (mut visits, mut ruling) = judged.ok_or(Stop::Pending)?;
+    if is_unguarded {
+        (ruling.decision, ruling.is_worth_a_line) = (Decision::Defer, false);
     }
-    let ruling = queries.settled(|| ruling::of(queries, &guard, call, cwd)).ok_or(Stop::Pending)?;
+    let (guard, ruling) = visits::strictest(queries, (guard, ruling), &mut visits, call, cwd)?;
+    let may_run = ruling.decision != Decision::Deny;
+    let note = may_run.then(|| visits::note(queries, platform, event, &visits)).flatten();
     let output = answer::tool(event, &ruling, &guard.rules.notes);
     let log = ruling.is_worth_a_line.then(|| call.subject()).and_then(|(tool, subject)| {
         let entry = Entry {
@@ -73,9 +84,9 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
         };
         entry.line(queries, &guard)
     });
-    Ok(HookStep::Answer(HookAnswer { output, log }))
+    Ok(HookStep::Answer(HookAnswer { output, lines: note.into_iter().chain(log).collect() }))
 }
 
 fn unlogged(output: Output) -> HookStep {
-    HookStep::Answer(HookAnswer { output, log: None })
+    HookStep::Answer(HookAnswer { output, lines: Vec::new() })
 }

@@ -2,6 +2,7 @@
 
 use super::call::{Call, Shell};
 use super::patch;
+use super::reach::Reach;
 use crate::agents::guard::Guard;
 use crate::commands::judge::{Arena, Judge};
 use crate::commands::shell::Directory;
@@ -23,6 +24,7 @@ pub struct Ruling {
     pub reason: String,
     /// A file tool that gets no opinion was not decided on.
     pub is_worth_a_line: bool,
+    pub reach: Reach,
 }
 
 pub fn of(queries: &Queries<'_>, guard: &Guard<'_>, call: &Call, cwd: &str) -> Ruling {
@@ -36,18 +38,23 @@ pub fn of(queries: &Queries<'_>, guard: &Guard<'_>, call: &Call, cwd: &str) -> R
     let (access, paths) = match call {
         Call::Shell(shell) => return string(queries, guard, judge, shell, cwd),
         Call::Files(access, paths) => (*access, paths.as_slice()),
-        Call::Replace(path) if is_astray(path) => {
-            let reason = format!("{} does not exist; give the file's full path", quoted(path));
-            let reason = visible(&reason).into_owned();
-            return Ruling { decision: Decision::Deny, reason, is_worth_a_line: true };
-        }
-        Call::Replace(path) => (Use::Write, std::slice::from_ref(path)),
+        Call::Replace(paths) => (Use::Write, paths.as_slice()),
     };
-    let objection = objection(guard, judge, access, paths.iter().map(String::as_str), cwd);
+    let mut reach = Reach::default();
+    if let Call::Replace(paths) = call
+        && let Some(path) = paths.first().filter(|path| is_astray(path))
+    {
+        let reason = format!("{} does not exist; give the file's full path", quoted(path));
+        let reason = visible(&reason).into_owned();
+        return Ruling { decision: Decision::Deny, reason, is_worth_a_line: true, reach };
+    }
+    let objection =
+        objection(guard, judge, access, paths.iter().map(String::as_str), cwd, &mut reach);
     Ruling {
         decision: if objection.is_some() { Decision::Ask } else { Decision::Defer },
         is_worth_a_line: objection.is_some(),
         reason: objection.unwrap_or_default(),
+        reach,
     }
 }
 
@@ -65,8 +72,14 @@ fn string(
     let is_gone = !queries.resolve(&start).is_ok_and(|it| it.kind == FileKind::Directory);
     let doubt = shell.doubt.or(is_gone.then_some("its working directory is gone"));
     let texts = Arena::new();
-    let verdict = judge.string(&shell.text, Some(&start), &texts);
-    let (decision, reason) = match (verdict.decision(), patching(guard, judge, &verdict), doubt) {
+    let mut verdict = judge.string(&shell.text, Some(&start), &texts);
+    let mut reach = Reach::default();
+    verdict.parts.iter().for_each(|part| reach.add_part(queries, part));
+    let patching = patching(guard, judge, &verdict, &mut reach);
+    if guard.is_visited {
+        verdict.parts.retain(|part| Reach::part_enters(queries, part, guard.setting.project));
+    }
+    let (decision, reason) = match (verdict.decision(), patching, doubt) {
         (Decision::Allow | Decision::Defer, Some(reason), _) => (Decision::Ask, reason),
         (Decision::Allow, None, Some(doubt)) => {
             (guard.rules.otherwise.unwrap_or(Decision::Defer), doubt.to_owned())
@@ -74,7 +87,7 @@ fn string(
         (Decision::Allow, None, None) => (Decision::Allow, why_allowed(&verdict)),
         (decision, ..) => (decision, verdict.reason()),
     };
-    Ruling { decision, reason, is_worth_a_line: true }
+    Ruling { decision, reason, is_worth_a_line: true, reach }
 }
 
 fn why_allowed(verdict: &Verdict<'_>) -> String {
@@ -92,14 +105,24 @@ fn why_allowed(verdict: &Verdict<'_>) -> String {
 }
 
 /// Why the user must see a patch that is sent as a shell command.
-fn patching(guard: &Guard<'_>, judge: &Judge<'_>, verdict: &Verdict<'_>) -> Option<String> {
+fn patching(
+    guard: &Guard<'_>,
+    judge: &Judge<'_>,
+    verdict: &Verdict<'_>,
+    reach: &mut Reach,
+) -> Option<String> {
     let unknown = || Some("the files that its patch changes cannot be told".to_owned());
     let parts = verdict.parts.iter().map(|it| &it.part).filter(|it| patch::is_applied_by(it));
     let mut places = parts.flat_map(|part| part.directories.iter().map(move |it| (part, it)));
     places.find_map(|(part, directory)| match (patch::given_to(part), directory) {
-        (Some(patches), Directory::Known(cwd)) => {
-            objection(guard, judge, Use::Write, patches.into_iter().flat_map(patch::paths), cwd)
-        }
+        (Some(patches), Directory::Known(cwd)) => objection(
+            guard,
+            judge,
+            Use::Write,
+            patches.into_iter().flat_map(patch::paths),
+            cwd,
+            reach,
+        ),
         _ => unknown(),
     })
 }
@@ -111,6 +134,7 @@ fn objection<'p>(
     access: Use,
     mut paths: impl Iterator<Item = &'p str>,
     cwd: &str,
+    reach: &mut Reach,
 ) -> Option<String> {
     // Some tools expand a tilde, and some do not.
     let spellings = |path: &str| {
@@ -120,6 +144,7 @@ fn objection<'p>(
     // All are judged before any is picked, so that one round asks about them all.
     let found = paths.by_ref().take(MAX_PATHS).flat_map(spellings);
     let found = Vec::from_iter(found.map(|path| judge.path(&path, Some(cwd), access)));
+    found.iter().for_each(|findings| reach.add_paths(&findings.paths));
     match found.iter().find(|it| it.decision >= Decision::Ask) {
         Some(findings) => Some(visible(&findings.reason).into_owned()),
         None => paths.next().map(|_| format!("it names more than {MAX_PATHS} files")),

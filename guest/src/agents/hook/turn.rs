@@ -1,22 +1,27 @@
 //! A turn's two ends: noting the inputs as it begins, and asking for evidence when the agent would stop.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
-use super::answer;
-use super::event::{Event, Happening};
+use super::event::{Event, Happening, TURNS};
+use super::{answer, visits};
 use crate::agents::guard::Guard;
 use crate::checks::verify;
 use crate::checks::verify::finding::State;
 use crate::checks::verify::job::Job;
+use crate::escape::visible;
 use crate::json::Word;
+use crate::places;
+use crate::queries::Queries;
 use crate::state::project::Project;
 use crate::state::{name_for, records};
 use crate::steps::{Flow, Steps, refusal_apart};
+use crate::trust;
 use crate::wit::steps::{Order, PruneOrder};
-use crate::wit::types::{Document, Output, Style};
+use crate::wit::types::{Document, Output, Platform, Style};
 use crate::wit::verification::Question;
 
-const FOLDER: &str = "turns";
 const MAX_SESSIONS: u32 = 500;
 const MAX_BLOCKS: u8 = 3;
 const HOW: &str = "Mend the cause, and leave the checks as they are. `holdshort verify` runs them.";
@@ -26,6 +31,9 @@ const HOW: &str = "Mend the cause, and leave the checks as they are. `holdshort 
 struct Turn {
     /// Stands for the project and all its checks' inputs, as the turn began.
     inputs: Option<String>,
+    /// The same for another project that the agent then stood in.
+    #[serde(default)]
+    visited_inputs: Option<String>,
     /// In a row. One more than the most means that the agent was let go.
     blocks: u8,
 }
@@ -35,21 +43,38 @@ struct Session<'e> {
     /// Of the record. Nothing if none can be kept.
     path: Option<String>,
     turn: Turn,
+    /// The folder of the agent's own checks, if it has any.
+    own: Option<String>,
+    /// The same for each other project that the turn may have changed.
+    visited: BTreeSet<String>,
 }
 
 pub fn turn(steps: &mut Steps<'_>, agent: &str, event: &Document) -> Flow<Output> {
     let event = &Event::read(agent, event, steps.platform())?;
     let project = Project::find(steps)?;
-    let name = event.session.as_ref().map(|it| name_for(&[event.caller.word(), it]));
-    let path = project.state.as_ref().zip(name);
-    let path = path.map(|(state, name)| state.path(&format!("{FOLDER}/{name}")));
-    let (has_checks, turn) = steps.observe(|queries| {
-        Ok((project.has_checks(queries), path.as_ref().and_then(|it| records::read(queries, it))))
+    let platform = steps.platform();
+    let path = project.state.as_ref().and_then(|state| event.record_path(state));
+    let notes = project.state.as_ref().and_then(|state| visits::notes_path(state, event));
+    let is_stop = matches!(event.happening, Happening::Stop { .. });
+    let (mut session, noted) = steps.observe(|queries| {
+        let turn = path.as_ref().and_then(|path| records::read(queries, path));
+        let own = project.has_checks(queries).then(|| project.top.clone());
+        let noted = notes.as_ref().map(|path| visits::noted(queries, path)).unwrap_or_default();
+        // An agent with no checks of its own is held to those of the project that it stands in.
+        let cwd = event.cwd.as_ref().filter(|_| own.is_none());
+        let folders = noted.iter().filter(|_| is_stop).chain(cwd);
+        let visited = folders.filter_map(|folder| checks_around(queries, platform, folder));
+        let visited = visited.filter(|folder| own.as_ref() != Some(folder)).collect();
+        let turn = turn.unwrap_or_default();
+        Ok((Session { event, path: path.clone(), turn, own, visited }, noted))
     })?;
-    let mut session = Session { event, path, turn: turn.unwrap_or_default() };
+    let has_checks = session.own.is_some() || !session.visited.is_empty();
     match &event.happening {
         Happening::TurnBegins { prompt } if !prompt.contains(answer::NOT_DONE) => {
-            if has_checks {
+            if !noted.is_empty() {
+                let _ = steps.carry_out(|| Order::Remove(Vec::from_iter(notes)))?;
+            }
+            if has_checks || !noted.is_empty() {
                 session.begin(steps, &project)?;
             }
             notes_on_the_rules(steps, event)
@@ -59,31 +84,59 @@ pub fn turn(steps: &mut Steps<'_>, agent: &str, event: &Document) -> Flow<Output
     }
 }
 
+/// The folder of the checks that hold in `folder`, if there are any.
+fn checks_around(queries: &Queries<'_>, platform: Platform, folder: &str) -> Option<String> {
+    let folder = places::with_slashes(platform, folder);
+    let folder = Some(&folder).filter(|folder| places::is_absolute(platform, folder))?;
+    let project = Project::around(queries, platform, folder).ok()?;
+    project.has_checks(queries).then_some(project.top)
+}
+
 impl Session<'_> {
     fn begin(&mut self, steps: &mut Steps<'_>, project: &Project) -> Flow<()> {
         // The last turn's record must not outlast a crash in the snapshot.
         self.turn = Turn::default();
         self.save(steps)?;
-        let inputs = Job::open_as_trusted(steps, &question()).and_then(|job| inputs(steps, &job));
-        self.turn.inputs = refusal_apart(inputs)?.ok();
+        self.turn.inputs = inputs_in(steps, self.own.as_ref())?;
+        self.turn.visited_inputs = inputs_in(steps, self.visited.first())?;
         self.save(steps)?;
-        let Some(folder) = project.state.as_ref().map(|it| it.path(FOLDER)) else { return Ok(()) };
+        if self.turn.inputs.is_some() {
+            // Trust that names no repository gets tied to this one while the dates still tell.
+            refusal_apart(trust::bind_if_own(steps, project)).map(drop)?;
+        }
+        let Some(folder) = project.state.as_ref().map(|it| it.path(TURNS)) else { return Ok(()) };
         let order = PruneOrder { folder, max_files: MAX_SESSIONS, max_bytes: u64::MAX };
         steps.carry_out(|| Order::Prune(order)).map(drop)
     }
 
     fn stop(&mut self, steps: &mut Steps<'_>, is_repeated: bool) -> Flow<Output> {
         let caller = self.event.caller;
-        let unmet = match refusal_apart(self.unmet(steps))? {
-            Ok(unmet) => unmet,
-            Err(refusal) if refusal.is_for_the_user() => {
-                let message = format!("Holdshort did not run the checks: {refusal}");
-                return Ok(answer::tell_the_user(caller, &message));
-            }
-            Err(refusal) => {
-                Some(Unmet { summary: refusal.to_string(), report: refusal.in_text().err })
-            }
-        };
+        let mut unmet: Option<Unmet> = None;
+        let mut for_the_user = Vec::new();
+        for folder in self.own.iter().chain(&self.visited) {
+            steps.folder.clone_from(folder);
+            let is_own = self.own.as_ref() == Some(folder);
+            let place = if is_own { String::new() } else { format!("in {}: ", visible(folder)) };
+            let Unmet { summary, report } = match refusal_apart(self.unmet(steps))? {
+                Ok(None) => continue,
+                Ok(Some(unmet)) => unmet,
+                Err(refusal) if refusal.is_for_the_user() => {
+                    for_the_user.push(format!("{place}{refusal}"));
+                    continue;
+                }
+                Err(refusal) => {
+                    Unmet { summary: refusal.to_string(), report: refusal.in_text().err }
+                }
+            };
+            let all = unmet.get_or_insert_default();
+            let separator = if all.summary.is_empty() { "" } else { "; " };
+            all.summary.extend([separator, &place, &summary]);
+            all.report.extend([place.as_str(), if is_own { "" } else { "\n" }, &report]);
+        }
+        if unmet.is_none() && !for_the_user.is_empty() {
+            let message = format!("Holdshort did not run the checks: {}", for_the_user.join("; "));
+            return Ok(answer::tell_the_user(caller, &message));
+        }
         let before = self.turn.blocks;
         self.turn.blocks = match unmet {
             None => 0,
@@ -104,7 +157,8 @@ impl Session<'_> {
     fn unmet(&self, steps: &mut Steps<'_>) -> Flow<Option<Unmet>> {
         let question = &question();
         let job = &Job::open_as_trusted(steps, question)?;
-        if self.turn.inputs.is_some() && self.turn.inputs == Some(inputs(steps, job)?) {
+        let at_first = [&self.turn.inputs, &self.turn.visited_inputs];
+        if at_first != [&None; 2] && at_first.contains(&&Some(inputs(steps, job)?)) {
             return Ok(None);
         }
         let verdict = verify::run(steps, job, question, false)?;
@@ -122,6 +176,7 @@ impl Session<'_> {
 }
 
 /// Why the agent is not done.
+#[derive(Default)]
 struct Unmet {
     /// For the user.
     summary: String,
@@ -131,6 +186,14 @@ struct Unmet {
 
 fn question() -> Question {
     Question::about_all(Style::Text)
+}
+
+/// Nothing if they cannot be told.
+fn inputs_in(steps: &mut Steps<'_>, folder: Option<&String>) -> Flow<Option<String>> {
+    let Some(folder) = folder else { return Ok(None) };
+    steps.folder.clone_from(folder);
+    let inputs = Job::open_as_trusted(steps, &question()).and_then(|job| inputs(steps, &job));
+    Ok(refusal_apart(inputs)?.ok())
 }
 
 fn inputs(steps: &mut Steps<'_>, job: &Job) -> Flow<String> {

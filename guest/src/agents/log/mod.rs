@@ -1,5 +1,6 @@
 //! The log of decisions: one line of JSON for each, in the state folder.
 
+mod mask;
 mod show;
 mod suggest;
 
@@ -55,15 +56,29 @@ impl Entry<'_> {
     pub fn line(mut self, queries: &Queries<'_>, guard: &Guard<'_>) -> Option<LogLine> {
         let state = State::find(queries, guard.setting.platform).ok()?;
         let [older_path, path] = state.filter(|_| !guard.rules.unlogged).map(paths)?;
+        // Twice the room, so that a credential which the last cut would split is still told.
+        cut(&mut self.subject, 2 * MAX_SUBJECT_BYTES);
+        cut(&mut self.reason, 2 * MAX_SUBJECT_BYTES);
+        self.mask();
         for text in [&mut self.subject, &mut self.cwd, &mut self.reason] {
-            if text.len() > MAX_SUBJECT_BYTES {
-                let end = text.floor_char_boundary(MAX_SUBJECT_BYTES);
-                *text = [text.get(..end)?, CUT].concat().into();
-            }
+            cut(text, MAX_SUBJECT_BYTES);
         }
         // It starts on a new line even after a write that a full disk cut short.
         let line = ["\n", &json::compact(&self)].concat();
         Some(LogLine { path, line, max_bytes: MAX_BYTES.into(), older_path })
+    }
+
+    /// Also call this on an entry that was read, which an older release may have written.
+    fn mask(&mut self) {
+        let (subject, reason) = mask::mask(&self.subject, &self.reason);
+        (self.subject, self.reason) = (subject.into(), reason.into());
+    }
+}
+
+fn cut(text: &mut Cow<'_, str>, max_bytes: usize) {
+    if text.len() > max_bytes {
+        let start = text.get(..text.floor_char_boundary(max_bytes)).unwrap_or_default();
+        *text = [start, CUT].concat().into();
     }
 }
 

@@ -20,7 +20,9 @@ pub fn show(steps: &mut Steps<'_>, count: usize, everywhere: bool) -> Flow<Outpu
         }));
     }
     let (mut text, mut heading) = (String::new(), None);
-    for entry in entries.iter().skip(entries.len().saturating_sub(count)) {
+    entries.drain(..entries.len().saturating_sub(count));
+    entries.iter_mut().for_each(Entry::mask);
+    for entry in &entries {
         if everywhere && heading.replace(&entry.project) != Some(&entry.project) {
             let _ = writeln!(text, "in {}", visible(&entry.project));
         }

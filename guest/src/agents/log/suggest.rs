@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use super::mask::{MASK, mask};
 use super::{CUT, Tool};
 use crate::agents::guard::Guard;
 use crate::commands::judge::Arena;
@@ -30,7 +31,9 @@ pub fn suggest(steps: &mut Steps<'_>) -> Flow<Output> {
         is_whole && it.project == project && it.decision != "allow"
     });
     let mut commands = BTreeMap::<_, usize>::new();
-    for entry in prompts.take(MAX_JUDGED) {
+    // A rule must hold neither a credential nor its mask.
+    let is_plain = |subject: &str| !mask(subject, "").0.contains(MASK);
+    for entry in prompts.take(MAX_JUDGED).filter(|entry| is_plain(&entry.subject)) {
         *commands.entry((&entry.subject, &entry.cwd)).or_default() += 1;
     }
     let platform = steps.platform();

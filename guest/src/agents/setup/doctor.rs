@@ -25,9 +25,9 @@ type Finding = Result<String, Refusal>;
 
 pub fn doctor(steps: &mut Steps<'_>, names: &[String], executable: &str) -> Flow<Output> {
     let agents = hooks::chosen(steps, names)?;
-    let (project, platform) = (&Project::outermost(steps)?, steps.platform());
-    let trust = project.needed_trust()?;
-    let files = steps.observe(|it| Ok(trust::candidates(it, platform, project, trust)))?;
+    let (project, platform) = (&Project::find(steps)?, steps.platform());
+    project.needed_trust()?;
+    let files = steps.observe(|it| Ok(trust::candidates(it, platform, project)))?;
     let policy = files.as_deref().ok().and_then(policy_among);
 
     let mut rows = vec![("program", program(steps, project, executable)?)];
@@ -38,7 +38,7 @@ pub fn doctor(steps: &mut Steps<'_>, names: &[String], executable: &str) -> Flow
         rows.push((agent.word(), hooked(steps, agent, project, policy.as_ref(), executable)?));
     }
     match files {
-        Ok(files) => rows.extend(files.iter().map(trusted)),
+        Ok(files) => rows.extend(files.iter().map(|file| trusted(project, file))),
         Err(refusal) => rows.push(("files", Err(refusal))),
     }
     let level = refusal_apart(confinement(steps, project, policy.as_ref(), executable))?;
@@ -64,17 +64,19 @@ fn report(rows: Vec<(&str, Finding)>) -> Output {
 fn program(steps: &mut Steps<'_>, project: &Project, executable: &str) -> Flow<Finding> {
     let platform = steps.platform();
     let fix = format!("put {} first on PATH", places::parent(executable).unwrap_or(executable));
-    steps.observe(|queries| {
-        if let Some(risk) = installed::risk(queries, platform, project, executable) {
-            return Ok(Err(Refusal::saying(risk, installed::ELSEWHERE)));
-        }
-        Ok(match machine::on_path(queries, platform, hooks::PROGRAM) {
-            Some(path) if installed::starts(queries, platform, &path, executable) => {
-                Ok(format!("{path} is on PATH"))
-            }
-            Some(path) => Err(Refusal::saying(format!("PATH leads to another copy, {path}"), &fix)),
-            None => Err(Refusal::saying("holdshort is not on PATH", &fix)),
-        })
+    let risk = steps.observe(|it| Ok(installed::risk(it, platform, project, executable)))?;
+    if let Some(risk) = risk {
+        return Ok(Err(Refusal::saying(risk, installed::ELSEWHERE)));
+    }
+    let on_path = steps.observe(|it| Ok(machine::on_path(it, platform, hooks::PROGRAM)))?;
+    let Some(path) = on_path else {
+        return Ok(Err(Refusal::saying("holdshort is not on PATH", &fix)));
+    };
+    let starts_it = steps.observe(|it| Ok(installed::starts(it, platform, &path, executable)))?;
+    Ok(if starts_it || installed::is_working_shim(steps, project, &path)? {
+        Ok(format!("{path} is on PATH"))
+    } else {
+        Err(Refusal::saying(format!("PATH leads to another copy, {path}"), &fix))
     })
 }
 
@@ -90,7 +92,7 @@ fn hooked(
         Err(refusal) => return Ok(Err(refusal)),
     };
     let wanted = Wanted::of(steps, &settings, project, policy, executable)?;
-    let cause = match (settings.change(steps, &wanted)?, settings.program()) {
+    let cause = match (settings.with_hooks(&wanted), settings.program()) {
         (Err(refusal), _) => return Ok(Err(refusal)),
         (Ok(None), _) => {
             let obstacle = steps.observe(|it| Ok(hooks::obstacle(it, &settings, project)))?;
@@ -106,15 +108,17 @@ fn hooked(
     Ok(Err(Refusal::new(&settings.path, cause, fix)))
 }
 
-fn trusted(file: &Candidate) -> (&'static str, Finding) {
+fn trusted(project: &Project, file: &Candidate) -> (&'static str, Finding) {
     let (name, if_missing) = match file.path {
         CHECKS => ("checks", format!("run `holdshort init`, or {}", checks::HOW_TO_ADD)),
         RULES => ("rules", "run `holdshort init`".to_owned()),
         _ => ("settings", "write it, or move the policy to format 3".to_owned()),
     };
+    // `init` sets up the root, and no subproject.
+    let is_for_init = file.path == RULES || project.top == project.root;
     let finding = match (&file.now, file.is_trusted) {
         (None, _) => Err(Refusal::new(file.path, "not found", if_missing)),
-        (Some(_), false) if file.before.is_none() => {
+        (Some(_), false) if file.before.is_none() && is_for_init => {
             Err(Refusal::new(file.path, "not trusted yet", "run `holdshort init`"))
         }
         (Some(_), false) => {

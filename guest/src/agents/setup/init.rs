@@ -40,7 +40,7 @@ pub fn init(
     executable: &str,
 ) -> Flow<Output> {
     let agents = hooks::chosen(steps, names)?;
-    let project = Project::outermost(steps)?;
+    let project = Project::find(steps)?.whole();
     refuse_home(steps, &project)?;
     let mut plan = Plan::default();
     plan.add_files(steps, &project)?;
@@ -95,8 +95,8 @@ fn refuse_home(steps: &mut Steps<'_>, project: &Project) -> Flow<()> {
 
 impl Plan {
     fn add_files(&mut self, steps: &mut Steps<'_>, project: &Project) -> Flow<()> {
-        let (trust, platform) = (project.needed_trust()?, steps.platform());
-        self.files = steps.observe(|it| trust::candidates(it, platform, project, trust))?;
+        let platform = steps.platform();
+        self.files = steps.observe(|it| trust::candidates(it, platform, project))?;
         for file in self.files.iter_mut().filter(|file| file.now.is_none()) {
             let Proposal { content, mut notes } = match file.path {
                 CHECKS => steps.fold(|steps| checks::propose(steps, project))?,
@@ -154,7 +154,7 @@ impl Plan {
                 Ok(settings) => {
                     let wanted =
                         Wanted::of(steps, &settings, project, policy.as_ref(), executable)?;
-                    settings.change(steps, &wanted)?.map(|text| text.map(|it| (settings, it)))
+                    settings.with_hooks(&wanted).map(|text| text.map(|it| (settings, it)))
                 }
                 Err(refusal) => Err(refusal),
             };
@@ -198,7 +198,7 @@ impl Plan {
                 |cause| Refusal::new(name, cause, "it was not written; mend that and try again");
             steps.carry_out(order)?.map_err(refuse)?;
         }
-        trust::accept(steps, project.needed_trust()?, &self.files, unconfined)?;
+        trust::accept(steps, project, &self.files, unconfined)?;
         for (settings, text) in &self.hooks {
             self.faults.extend(settings.save(steps, text)?.err());
         }

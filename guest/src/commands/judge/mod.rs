@@ -105,7 +105,11 @@ impl<'a> Judge<'a> {
         let work = Work::default();
         let steps = steps::of(text, parts, context, texts, &work);
         let findings = self.steps(&steps, &work);
-        let judged = |(step, findings): (Step<'t>, _)| Judged { part: step.part, findings };
+        let judged = |(step, findings): (Step<'t>, _)| Judged {
+            part: step.part,
+            inside: step.inside,
+            findings,
+        };
         let mut parts = Vec::from_iter(steps.into_iter().zip(findings).map(judged));
         if work.is_spent() {
             parts.retain(|it| it.findings.rule.is_some() && it.findings.decision == Decision::Deny);
@@ -202,7 +206,11 @@ fn whole<'t>(text: &str, context: &Context<'_>, reason: &'t str) -> Judged<'t> {
     let part = steps::program(span, Vec::new(), Rc::clone(&context.directories));
     let mut findings = Findings::default();
     findings.ask(|| reason);
-    Judged { part: Part { kind: Kind::Shell, ..part }, findings }
+    Judged {
+        inside: Rc::clone(&part.directories),
+        part: Part { kind: Kind::Shell, ..part },
+        findings,
+    }
 }
 
 fn known(directory: &Directory) -> Option<&str> {

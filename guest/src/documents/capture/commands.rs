@@ -9,7 +9,9 @@ use super::words::Command;
 use super::write::{envelope, object, saved_as};
 use crate::commands;
 use crate::json::Node;
-use crate::wit::commands::{CommandFacts, CommandInput, CommandString, RulesSource};
+use crate::wit::commands::{
+    CommandFacts, CommandInput, CommandString, CommandVerdict, RulesSource,
+};
 use crate::wit::types::Output;
 
 pub fn decide(facts: &CommandFacts) -> String {
@@ -70,11 +72,21 @@ fn input(node: Node<'_>) -> Option<CommandInput> {
 
 /// The status is the gravest of the strings'.
 pub fn replay(facts: &CommandFacts) -> Output {
-    let verdicts = match commands::decide(facts) {
-        Ok(step) => step.verdicts.into_iter().collect::<Option<Vec<_>>>(),
-        Err(refusal) => return refusal.output,
-    };
-    let Some(verdicts) = verdicts else { return super::incomplete() };
+    let mut facts = facts.clone();
+    for _ in 0..observations::MAX_ROUNDS {
+        let step = match commands::decide(&facts) {
+            Ok(step) => step,
+            Err(refusal) => return refusal.output,
+        };
+        if let Some(verdicts) = step.verdicts.into_iter().collect() {
+            return joined(verdicts);
+        }
+        facts.observations.extend(step.queries.into_iter().map(observations::lacking));
+    }
+    super::incomplete()
+}
+
+fn joined(verdicts: Vec<CommandVerdict>) -> Output {
     verdicts.into_iter().fold(Output::success(String::new()), |all, one| Output {
         out: all.out + &one.output.out,
         err: one.output.err,

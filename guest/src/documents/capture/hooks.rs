@@ -43,8 +43,15 @@ pub fn facts(node: Node<'_>) -> Option<HookFacts> {
 }
 
 pub fn replay(facts: &HookFacts) -> Output {
-    match agents::hook::step(facts) {
-        HookStep::Answer(answer) => answer.output,
-        HookStep::Observe(_) | HookStep::Turn(_) => super::incomplete(),
+    let mut facts = facts.clone();
+    for _ in 0..observations::MAX_ROUNDS {
+        match agents::hook::step(&facts) {
+            HookStep::Answer(answer) => return answer.output,
+            HookStep::Observe(wanted) => {
+                facts.observations.extend(wanted.into_iter().map(observations::lacking));
+            }
+            HookStep::Turn(_) => break,
+        }
     }
+    super::incomplete()
 }

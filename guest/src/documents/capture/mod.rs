@@ -24,7 +24,7 @@ const KIND: &str = Kind::Capture.tag();
 
 fn incomplete() -> Output {
     let fix = "make it again with `holdshort capture`";
-    Refusal::new("capture", "it lacks a fact that this evaluator needs", fix).into()
+    Refusal::new("capture", "it lacks too many of the facts that this evaluator needs", fix).into()
 }
 
 pub fn replay(file: &Document) -> Output {

@@ -6,9 +6,11 @@ use serde::{Serialize, Serializer};
 use super::read::{ANY, document, string};
 use super::write::{object, saved_as};
 use crate::json::{Node, words};
+use crate::state::repository;
 use crate::wit::queries::{
     Answer, BoundedPath, FileKind, ListedName, Observation, Query, Resolution,
 };
+use crate::wit::types::{Document, ReadFailure};
 
 words!(FileKind {
     Missing = "missing",
@@ -47,6 +49,23 @@ pub fn observations(node: Node<'_>) -> Option<Vec<Observation>> {
         let (query, answer) = (query(node), answer(node.get("answer")));
         Some(Observation { query: query?, answer: answer? })
     })
+}
+
+/// How often a replay fills in what is lacking. Failed facts soon lead to no further questions.
+pub const MAX_ROUNDS: usize = 64;
+
+/// Stands in for a fact that a capture lacks, because its release did not ask for it.
+///
+/// It has failed, so it allows nothing. The exception is a repository's id: a release that asked
+/// for none counted the trusted copy that it captured, and so does the replay.
+pub fn lacking(query: Query) -> Observation {
+    let answer = match &query {
+        Query::Read(file) if file.path.rsplit('/').next() == Some(repository::ID) => {
+            Answer::Document(Document::Text("as captured".into()))
+        }
+        _ => Answer::Failed(ReadFailure::Other),
+    };
+    Observation { query, answer }
 }
 
 fn query(node: Node<'_>) -> Option<Query> {

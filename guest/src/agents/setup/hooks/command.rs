@@ -7,6 +7,16 @@ use crate::commands::shell::{self, Context, Kind};
 use crate::json::Word;
 use crate::wit::types::Platform;
 
+/// Runs its first argument, or else the `holdshort` on PATH. It is given to `sh`, since an agent
+/// may start hooks with the user's own shell.
+const FALLBACK: &str = r#"test -x "$0" && exec "$0" "$@"; exec holdshort "$@""#;
+const SHELL: &str = "/bin/sh";
+
+/// For Unix.
+pub fn write_with_fallback(agent: Agent, program: &str) -> String {
+    format!("{SHELL} -c '{FALLBACK}' {}", write(Platform::Linux, agent, program))
+}
+
 pub fn write(platform: Platform, agent: Agent, program: &str) -> String {
     let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-./:".contains(it);
     let word = match (platform, agent) {
@@ -27,6 +37,7 @@ fn quoted(path: &str) -> String {
 
 /// The program that `command` starts, if it does no more than call a hook of Holdshort's.
 pub fn program(command: &str, agent: Agent) -> Option<String> {
+    let command = command.strip_prefix(&format!("{SHELL} -c '{FALLBACK}' ")).unwrap_or(command);
     let parts = shell::read(command.trim_start_matches("& "), &Context::new(Some("/~"), "/"));
     let [part] = parts.as_slice() else { return None };
     let [program, hook, name] = part.words.as_slice() else { return None };

@@ -1,15 +1,16 @@
 //! The three entries that an agent's settings should hold, and finding those that they do.
 
-use super::{PROGRAM, Settings, command, layout};
-use crate::agents::setup::{items, machine};
+use super::{PROGRAM, Settings, command};
+use crate::agents::setup::{installed, items, machine};
 use crate::agents::{Agent, Moment};
 use crate::checks::policy::Policy;
-use crate::json::{Kind, Value};
+use crate::json::{Kind, Value, edit};
 use crate::places;
 use crate::refusal::Refusal;
 use crate::source::draft::string;
 use crate::state::project::Project;
 use crate::steps::{Flow, Steps};
+use crate::wit::types::Platform;
 
 pub const HOOKS: &str = "hooks";
 const HOUR_S: u64 = 3_600;
@@ -59,9 +60,9 @@ impl Entry<'_, '_> {
         let held = [Some(self.handler), Some(self.group), Some(self.groups), root.get(HOOKS)];
         let pairs = holders.into_iter().flatten().zip(held.into_iter().flatten());
         let mut pairs = pairs.skip_while(|(holder, _)| {
-            holder.span != root.span && layout::children(holder).len() == 1
+            holder.span != root.span && edit::holds_only_one_child(text, holder)
         });
-        pairs.next().map_or(text.to_owned(), |(holder, held)| layout::remove(text, holder, held))
+        pairs.next().map_or(text.to_owned(), |(holder, held)| edit::remove(text, holder, held))
     }
 
     fn timeout(&self) -> u64 {
@@ -70,6 +71,14 @@ impl Entry<'_, '_> {
             _ => 0,
         }
     }
+}
+
+/// Whether the hook should look on PATH once `program` is gone. An upgrade removes a folder that is
+/// named after a version or a shell session, and settings in a repository go to other machines.
+fn searches_path(platform: Platform, settings: &Settings, program: &str) -> bool {
+    let is_version = |bytes: &[u8]| matches!(bytes, [b'0'..=b'9', b'.' | b'_', b'0'..=b'9']);
+    let holds_a_version = program.as_bytes().windows(3).any(is_version);
+    platform != Platform::Windows && (holds_a_version || settings.is_in_a_repository)
 }
 
 impl Wanted {
@@ -81,20 +90,35 @@ impl Wanted {
         executable: &str,
     ) -> Flow<Self> {
         let (platform, agent, present) = (steps.platform(), settings.agent, settings.program());
-        // A link on PATH outlasts an upgrade that moves its target.
         let program = steps.observe(|queries| {
-            let names =
-                present.clone().into_iter().chain(machine::on_path(queries, platform, PROGRAM));
-            let mut names = names
-                .filter(|it| places::is_absolute(platform, it) && !places::holds(&project.top, it));
+            let on_path = machine::on_path(queries, platform, PROGRAM);
+            // After an upgrade, or on another machine, such a hook finds this program as it stands.
+            if let Some(present) =
+                present.as_ref().filter(|it| searches_path(platform, settings, it))
+                && machine::program(queries, present).is_none()
+                && on_path
+                    .as_ref()
+                    .is_some_and(|it| installed::starts(queries, platform, it, executable))
+            {
+                return Ok(present.clone());
+            }
+            // A link on PATH outlasts an upgrade that moves its target.
+            let names = present.clone().into_iter().chain(on_path);
+            let mut names = names.filter(|it| {
+                places::is_absolute(platform, it) && !places::holds(&project.root, it)
+            });
             let own = machine::program(queries, executable);
             let link = names.find(|it| own.is_some() && machine::program(queries, it) == own);
             Ok(link.unwrap_or(executable.to_owned()))
         })?;
+        let command = match searches_path(platform, settings, &program) {
+            true => command::write_with_fallback(agent, &program),
+            false => command::write(platform, agent, &program),
+        };
         let budget_ms: u64 = policy.iter().flat_map(|it| &it.checks).map(|it| it.timeout_ms).sum();
         // Whole days, since Codex asks for a new approval of a changed hook.
         let stop_s = (budget_ms / 1_000 + HOUR_S).next_multiple_of(DAY_S);
-        Ok(Self { agent, command: command::write(platform, agent, &program), program, stop_s })
+        Ok(Self { agent, command, program, stop_s })
     }
 
     /// Hooks that could not be told from another program's could be neither updated nor removed.
@@ -122,25 +146,17 @@ impl Wanted {
             && entry.timeout() >= self.timeout(moment)
             && WEAKENING.iter().all(|key| entry.handler.get(key).is_none());
         (!is_sound)
-            .then(|| layout::replace(text, entry.handler, &self.handler(moment, entry.timeout())))
+            .then(|| edit::replace(text, entry.handler, &self.handler(moment, entry.timeout())))
     }
 
     /// What is missing on the way down comes first, empty.
     fn add(&self, text: &str, root: &Value<'_>, moment: Moment) -> String {
         let event = self.agent.event(moment);
         match root.get(HOOKS).map(|hooks| (hooks, hooks.get(event))) {
-            None => layout::append(text, root, &format!("\"{HOOKS}\": {{}}")),
-            Some((hooks, None)) => layout::append(text, hooks, &format!("\"{event}\": []")),
-            Some((_, Some(groups))) => layout::append(text, groups, &self.group(moment)),
+            None => edit::append(text, root, &format!("\"{HOOKS}\": {{}}")),
+            Some((hooks, None)) => edit::append(text, hooks, &format!("\"{event}\": []")),
+            Some((_, Some(groups))) => edit::append(text, groups, &self.group(moment)),
         }
-    }
-
-    /// The value of `hooks`, for a user to paste.
-    pub fn by_hand(&self) -> String {
-        let event = |it| {
-            format!("\"{}\": [{}]", self.agent.event(it), layout::on_one_line(&self.group(it)))
-        };
-        format!("{{{}}}", Moment::ALL.map(event).join(", "))
     }
 
     fn group(&self, moment: Moment) -> String {

@@ -2,7 +2,6 @@
 
 mod command;
 mod entries;
-mod layout;
 mod obstacles;
 mod settings;
 

@@ -17,47 +17,112 @@ use crate::state::project::Project;
 pub fn obstacle(queries: &Queries<'_>, settings: &Settings, project: &Project) -> Option<Refusal> {
     let root = settings.root().ok()?;
     let entries = entries::find(&root, settings.agent);
-    // The first file that sets the key counts.
-    let switch = |in_project: &[&str], keys: &[&str], off: bool| {
-        let paths = in_project.iter().map(|it| project.path(it)).chain([settings.path.clone()]);
-        let set =
-            Vec::from_iter(paths.filter_map(|path| Some((flag(queries, &path, keys)?, path))));
-        let (_, path) = set.into_iter().next().filter(|(value, _)| *value == off)?;
-        Some(switched_off(&path, &keys.join(".")))
+    let files = |in_project: &[&str]| {
+        let in_project = in_project.iter().map(|name| join(&project.root, name));
+        Vec::from_iter(in_project.chain([settings.path.clone()]))
     };
     match settings.agent {
         _ if entries.is_empty() => None,
-        Agent::Claude => switch(
-            &[".claude/settings.local.json", ".claude/settings.json"],
-            &["disableAllHooks"],
-            true,
-        ),
-        Agent::Gemini => switch(&[".gemini/settings.json"], &["hooksConfig", "enabled"], false)
-            .or_else(|| {
-                let disabled = items(root.get("hooksConfig")?.get("disabled"));
-                let commands = entries.iter().filter_map(|it| it.handler.get("command")?.as_str());
-                let is_listed =
-                    |command: &str| disabled.iter().any(|it| it.as_str() == Some(command));
-                commands
-                    .into_iter()
-                    .any(is_listed)
-                    .then(|| switched_off(&settings.path, "hooksConfig.disabled"))
-            }),
-        Agent::Codex => unapproved(queries, settings, &entries),
+        Agent::Claude | Agent::Codex if settings.has_comments() => {
+            let cause = "it has comments, which only Gemini CLI takes in its settings";
+            Some(Refusal::new(&settings.path, cause, "remove them"))
+        }
+        Agent::Claude => {
+            let files = files(&[".claude/settings.local.json", ".claude/settings.json"]);
+            let (path, is_off) = flag(queries, &files, &["disableAllHooks"])?;
+            is_off.then(|| switched_off(path, "disableAllHooks"))
+        }
+        Agent::Gemini => {
+            let files = files(&[".gemini/settings.json"]);
+            let switch = flag(queries, &files, &["hooksConfig", "enabled"]);
+            let switch = switch.filter(|(_, is_on)| !is_on);
+            distrusted_by_gemini(queries, settings, project)
+                .or(switch.map(|(path, _)| switched_off(path, "hooksConfig.enabled")))
+                .or_else(|| files.iter().find_map(|path| disabled_by_name(queries, path, &entries)))
+        }
+        Agent::Codex => {
+            let own = join(places::parent(&settings.path)?, "config.toml");
+            let files = [join(&project.root, ".codex/config.toml"), own];
+            let switch = files.iter().find_map(|path| codex_switch(queries, path));
+            switch.or_else(|| unapproved(queries, settings, &entries))
+        }
     }
+}
+
+/// Gemini joins the lists of all its settings files.
+fn disabled_by_name(
+    queries: &Queries<'_>,
+    path: &str,
+    entries: &[Entry<'_, '_>],
+) -> Option<Refusal> {
+    let text = text(queries, path)?;
+    let root = json::parse_with_comments(&text, LIMITS).ok()?;
+    let disabled = items(root.get("hooksConfig")?.get("disabled"));
+    let mut names = entries.iter().flat_map(|entry| {
+        ["name", "command"].into_iter().filter_map(|key| entry.handler.get(key)?.as_str())
+    });
+    let is_listed = names.any(|name| disabled.iter().any(|item| item.as_str() == Some(name)));
+    let fix = "take Holdshort's command out of that list";
+    is_listed.then(|| Refusal::new(path, "hooksConfig.disabled switches the hooks off", fix))
+}
+
+/// Gemini loads no hook in a folder that its user distrusts. The longest rule that fits counts.
+/// About a folder with no rule it asks, or refuses to start.
+fn distrusted_by_gemini(
+    queries: &Queries<'_>,
+    settings: &Settings,
+    project: &Project,
+) -> Option<Refusal> {
+    let own = std::slice::from_ref(&settings.path);
+    let is_asked =
+        flag(queries, own, &["security", "folderTrust", "enabled"]).is_none_or(|(_, is_on)| is_on);
+    if !is_asked || queries.variable("GEMINI_CLI_TRUST_WORKSPACE") == Ok(Some("true")) {
+        return None;
+    }
+    let path = match queries.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH").ok()? {
+        Some(moved) if !moved.is_empty() => moved.to_owned(),
+        _ => join(places::parent(&settings.path)?, "trustedFolders.json"),
+    };
+    let text = text(queries, &path)?;
+    let Kind::Object(rules) = json::parse_with_comments(&text, LIMITS).ok()?.kind else {
+        return None;
+    };
+    let fitting = rules.iter().filter_map(|rule| {
+        let level = rule.value.as_str()?;
+        let named = &queries.resolve(&rule.key.replace('\\', "/")).ok()?.path;
+        let folder = if level == "TRUST_PARENT" { places::parent(named)? } else { named };
+        places::holds(folder, &project.root).then_some((named.len(), level == "DO_NOT_TRUST"))
+    });
+    let (_, is_distrusted) = fitting.max()?;
+    let cause = "Gemini CLI does not trust this folder, and runs no hook in it";
+    is_distrusted
+        .then(|| Refusal::new(&path, cause, "start Gemini CLI here, and type /permissions"))
+}
+
+/// `codex_hooks` is the older name.
+fn codex_switch(queries: &Queries<'_>, path: &str) -> Option<Refusal> {
+    let text = text(queries, path)?;
+    let config = toml(&text)?;
+    let (key, is_on) = ["hooks", "codex_hooks"]
+        .into_iter()
+        .find_map(|key| Some((key, in_toml(&config, &["features", key])?.as_bool()?)))?;
+    (!is_on).then(|| switched_off(path, &format!("features.{key}")))
 }
 
 fn switched_off(path: &str, key: &str) -> Refusal {
     Refusal::new(path, format_args!("{key} switches the hooks off"), "remove that key")
 }
 
-fn flag(queries: &Queries<'_>, path: &str, keys: &[&str]) -> Option<bool> {
-    let text = text(queries, path)?;
-    let root = json::parse(&text, LIMITS).ok()?;
-    let Kind::Bool(value) = keys.iter().try_fold(&root, |it, key| it.get(key))?.kind else {
-        return None;
-    };
-    Some(value)
+/// The first of `files` that sets this key, and its value there.
+fn flag<'f>(queries: &Queries<'_>, files: &'f [String], keys: &[&str]) -> Option<(&'f str, bool)> {
+    files.iter().find_map(|path| {
+        let text = text(queries, path)?;
+        let root = json::parse_with_comments(&text, LIMITS).ok()?;
+        match keys.iter().try_fold(&root, |value, key| value.get(key))?.kind {
+            Kind::Bool(value) => Some((path.as_str(), value)),
+            _ => None,
+        }
+    })
 }
 
 /// Codex skips a hook, with no warning, unless its `config.toml` holds that hook's digest.
@@ -72,9 +137,6 @@ fn unapproved(
     let text = text(queries, &path).unwrap_or_default();
     let config = toml(&text);
     let at = |keys: &[&str]| in_toml(config.as_ref()?, keys);
-    if at(&["features", "hooks"]).and_then(DeValue::as_bool) == Some(false) {
-        return Some(switched_off(&path, "features.hooks"));
-    }
     let is_approved = |entry: &Entry<'_, '_>| {
         let (event, (group, handler)) = (snake_case(entry.event), entry.position);
         [folder, real_folder].iter().any(|folder| {

@@ -20,8 +20,8 @@ pub struct Settings {
     pub path: String,
     /// Where that leads. An edit goes there, so a link stays a link.
     real_path: String,
-    /// The top of the working tree around it.
-    repository: Option<String>,
+    /// As dotfiles often are.
+    pub is_in_a_repository: bool,
     document: Document,
     text: String,
 }
@@ -67,8 +67,12 @@ impl Settings {
             }
             _ => json::decode(&document, LIMITS).map_err(|it| rejected(&path, &it))?.into_owned(),
         };
-        let repository = needed(&path, repository)?.map(str::to_owned);
-        Ok(Self { agent, path, real_path, repository, document, text })
+        let is_in_a_repository = matches!(repository, Ok(Some(_)));
+        Ok(Self { agent, path, real_path, is_in_a_repository, document, text })
+    }
+
+    pub fn has_comments(&self) -> bool {
+        self.root().is_ok() && json::parse(&self.text, LIMITS).is_err()
     }
 
     pub fn root(&self) -> Result<Value<'_>, Refusal> {
@@ -76,7 +80,7 @@ impl Settings {
     }
 
     fn parse<'a>(&self, text: &'a str) -> Result<Value<'a>, Refusal> {
-        json::parse(text, LIMITS).map_err(|it| rejected(&self.path, &it))
+        json::parse_with_comments(text, LIMITS).map_err(|it| rejected(&self.path, &it))
     }
 
     /// What its first hook of Holdshort's runs.
@@ -99,28 +103,7 @@ impl Settings {
     }
 
     /// Its text with the wanted hooks, unless it has them.
-    pub fn change(
-        &self,
-        steps: &mut Steps<'_>,
-        wanted: &Wanted,
-    ) -> Flow<Result<Option<String>, Refusal>> {
-        let text = self.with_hooks(wanted);
-        let (Ok(Some(_)), Some(top)) = (&text, &self.repository) else { return Ok(text) };
-        let name = places::below(top, &self.real_path).unwrap_or_default();
-        let cause = match steps.git(top, &["ls-files", "-z", "--", &format!(":(literal){name}")])? {
-            Ok([]) => return Ok(text),
-            Ok(_) => format!("git tracks it, in {top}, and a hook holds a path of this machine"),
-            Err(cause) => format!("git could not say whether it tracks it, in {top}: {cause}"),
-        };
-        let fix = format!(
-            "it was left alone; take it out of git and run `holdshort init`, or add this to its \
-             \"{HOOKS}\" yourself: {}",
-            wanted.by_hand()
-        );
-        Ok(Err(Refusal::new(&self.path, cause, fix)))
-    }
-
-    fn with_hooks(&self, wanted: &Wanted) -> Result<Option<String>, Refusal> {
+    pub fn with_hooks(&self, wanted: &Wanted) -> Result<Option<String>, Refusal> {
         self.check_shape()?;
         wanted.check_name()?;
         self.edited(|text, root| Moment::ALL.iter().find_map(|it| wanted.mend(text, root, *it)))

@@ -1,0 +1,131 @@
+//! Projects that an agent works in, though it was started elsewhere, as in a folder of repositories.
+//!
+//! Each such project judges the parts of a call that reach into it. Its `ask` and `deny` always
+//! hold. Its `allow` holds only where the agent has no project of its own, and every command of the
+//! call starts in a visited project. A call that may change one is noted, for the Stop gate.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::call::Call;
+use super::event::Event;
+use super::reach::Reach;
+use super::ruling::{self, Ruling};
+use crate::agents::guard::Guard;
+use crate::commands::setting::Stop;
+use crate::json;
+use crate::places;
+use crate::queries::Queries;
+use crate::state::State;
+use crate::state::project::Project;
+use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::hooks::LogLine;
+use crate::wit::types::Platform;
+
+/// Of one call.
+const MAX_PROJECTS: usize = 32;
+const MAX_NOTES_BYTES: u32 = 16 << 20;
+
+/// A project that is set up, as one call reaches it.
+#[derive(Default)]
+pub struct Visit {
+    /// Each folder that it reaches, with the folder of the checks that hold there.
+    folders: Vec<(String, String)>,
+    /// The folders of the checks whose inputs it may change, by the project's own rules.
+    changes: BTreeSet<String>,
+}
+
+/// The project around the real path `folder`, if it is set up.
+pub fn project_at(queries: &Queries<'_>, platform: Platform, folder: &str) -> Option<Project> {
+    let project = Project::around(queries, platform, folder).ok()?;
+    // Outside git, only its checks show where a project begins.
+    let project = match project.checkout {
+        None => Project::around(queries, platform, &project.top).ok()?,
+        Some(_) => project,
+    };
+    project.is_set_up(queries).then_some(project)
+}
+
+/// Every project that `reach` enters besides the agent's own, by its root.
+pub fn find(queries: &Queries<'_>, own: &Guard<'_>, reach: &Reach) -> BTreeMap<String, Visit> {
+    let mut visits = BTreeMap::<String, Visit>::new();
+    for folder in reach.folders.keys() {
+        let is_elsewhere =
+            Project::root_around(queries, folder).is_ok_and(|root| root != own.setting.project);
+        let project = is_elsewhere.then(|| project_at(queries, own.setting.platform, folder));
+        if let Some(project) = project.flatten().filter(|it| it.root != own.setting.project) {
+            let visit = visits.entry(project.root).or_default();
+            visit.folders.push((folder.clone(), project.top));
+        }
+    }
+    visits
+}
+
+/// The ruling that counts, and the rules that gave it. Each visit learns what the call may change.
+pub fn strictest<'a>(
+    queries: &'a Queries<'a>,
+    (own, mut ruling): (Guard<'a>, Ruling),
+    visits: &mut BTreeMap<String, Visit>,
+    call: &Call,
+    cwd: &str,
+) -> Result<(Guard<'a>, Ruling), Stop> {
+    if visits.len() > MAX_PROJECTS && ruling.decision < Decision::Ask {
+        ruling.decision = Decision::Ask;
+        ruling.reason = format!("it works in more than {MAX_PROJECTS} projects");
+    }
+    let platform = own.setting.platform;
+    let mut strictest: Option<(Guard<'a>, Ruling)> = None;
+    for (root, visit) in visits.iter_mut().take(MAX_PROJECTS) {
+        let mut guard = Guard::around(queries, platform, root)?;
+        guard.is_visited = true;
+        let theirs = ruling::of(queries, &guard, call, cwd);
+        let changed = visit
+            .folders
+            .iter()
+            .filter(|(folder, _)| theirs.reach.folders.get(folder) != Some(&false));
+        visit.changes = changed.map(|(_, checks)| checks.clone()).collect();
+        if strictest.as_ref().is_none_or(|(_, other)| theirs.decision > other.decision) {
+            strictest = Some((guard, theirs));
+        }
+    }
+    let Some((guard, theirs)) = strictest else { return Ok((own, ruling)) };
+    let is_visited = |folder: &String| visits.keys().any(|root| places::holds(root, folder));
+    let is_all_theirs = visits.len() <= MAX_PROJECTS
+        && ruling.reach.starts.iter().all(|start| start.as_ref().is_some_and(is_visited))
+        && project_at(queries, platform, own.setting.project).is_none();
+    let objects = theirs.decision >= Decision::Ask && theirs.decision > ruling.decision;
+    let counts = objects || is_all_theirs && ruling.decision != Decision::Deny;
+    Ok(if counts { (guard, theirs) } else { (own, ruling) })
+}
+
+/// The file that lists the checks' folders which this session's turn may have changed.
+pub fn notes_path(state: &State, event: &Event) -> Option<String> {
+    Some(format!("{}.visits", event.record_path(state)?))
+}
+
+/// Each folder in the file at `path`, once.
+pub fn noted(queries: &Queries<'_>, path: &str) -> BTreeSet<String> {
+    let bytes = queries.read(path, MAX_NOTES_BYTES).ok().and_then(|file| file.bytes().ok());
+    let lines = bytes.unwrap_or_default().split(|byte| *byte == b'\n');
+    lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()
+}
+
+/// What to add to that file, if anything. Calls that come at once each append their own lines.
+pub fn note(
+    queries: &Queries<'_>,
+    platform: Platform,
+    event: &Event,
+    visits: &BTreeMap<String, Visit>,
+) -> Option<LogLine> {
+    let mut changed = visits.values().flat_map(|visit| &visit.changes).peekable();
+    changed.peek()?;
+    let path = notes_path(&State::find(queries, platform).ok()??, event)?;
+    let known = noted(queries, &path);
+    let new = changed.filter(|folder| !known.contains(*folder));
+    let line = String::from_iter(new.map(|folder| format!("\n{}", json::compact(folder))));
+    (!line.is_empty()).then(|| LogLine {
+        older_path: path.clone(),
+        path,
+        line,
+        max_bytes: u64::MAX,
+    })
+}
