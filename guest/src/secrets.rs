@@ -1,7 +1,7 @@
 //! Where secrets are kept, for the rules that ask before a command reads one and hide them from a check.
 
 /// Below a home folder, in lower case.
-pub const CREDENTIAL_STORES: [&str; 32] = [
+pub const CREDENTIAL_STORES: [&str; 37] = [
     ".ssh",
     ".aws",
     ".azure",
@@ -15,6 +15,11 @@ pub const CREDENTIAL_STORES: [&str; 32] = [
     ".my.cnf",
     ".git-credentials",
     ".vault-token",
+    ".s3cfg",
+    ".boto",
+    ".dockercfg",
+    ".sentryclirc",
+    ".config/containers/auth.json",
     ".password-store",
     ".cargo/credentials",
     ".cargo/credentials.toml",

@@ -6,11 +6,12 @@
 mod ahead;
 pub(crate) mod decide;
 pub mod judge;
-mod paths;
+pub(crate) mod paths;
 pub(crate) mod pattern;
 pub mod programs;
 mod report;
 pub mod rules;
+pub mod selection;
 pub mod setting;
 pub mod shell;
 mod steps;

@@ -88,7 +88,7 @@ impl<'a> List<'a, '_> {
         {
             match program.text() {
                 _ if context.depth > shell::MAX_DEPTH => {
-                    part.kind = Kind::Opaque("commands are nested more than 32 levels deep");
+                    part.kind = Kind::Opaque(shell::TOO_NESTED);
                 }
                 Some(program) => effects = programs::effects(base_name(program), arguments),
                 None => part.kind = Kind::Opaque("the program's name is not known"),
@@ -109,6 +109,7 @@ impl<'a> List<'a, '_> {
         };
         // A wrapper such as `env -i` or `sudo` may hand a shell another HOME.
         around.home = around.home.filter(|_| !wrapped && !sets(&variables, "HOME"));
+        around.fresh_temp = around.fresh_temp.filter(|_| !wrapped && !sets(&variables, "TMPDIR"));
         around.cd_path |= sets(&variables, "CDPATH");
         let inner_at = inner.iter().map(|it| it.at).min();
         self.steps.push(Step { part, effects, inside, hands_over, inner_at });
@@ -187,6 +188,7 @@ pub fn program<'a>(span: Span, words: Vec<Word<'a>>, directories: Directories) -
         directories,
         follows: 0,
         repeats: false,
+        is_piped: false,
     }
 }
 

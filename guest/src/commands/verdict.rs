@@ -8,7 +8,7 @@ use super::programs::Presets;
 use super::rules::Rule;
 use super::shell::{Directories, Part};
 use crate::escape::visible;
-use crate::json::words;
+use crate::json::{Word as _, words};
 use crate::wit::commands::CommandDecision as Decision;
 
 words!(Decision { Allow = "allow", Defer = "defer", Ask = "ask", Deny = "deny" });
@@ -120,8 +120,26 @@ impl<'a> Findings<'a> {
         self.fixes = None;
     }
 
-    /// Notes an `ask` or `deny` rule, which explains more than anything else as grave.
-    pub fn caught(&mut self, decision: Decision, rule: &'a Rule, reason: String) {
+    /// Notes an `ask` or `deny` rule that matches, or that a word of unknown value could complete.
+    pub fn matched(&mut self, rule: &'a Rule, is_certain: bool) {
+        let named = format!("the {} rule {}", rule.decision.word(), quoted(&rule.text));
+        let (decision, mut reason) = match is_certain {
+            true => (rule.decision, named + " matches"),
+            false => (Decision::Ask, format!("a word of unknown value could complete {named}")),
+        };
+        if let Some(own) = &rule.reason {
+            reason.extend([": ", own]);
+        }
+        self.caught(decision, rule, reason);
+    }
+
+    /// Notes an `ask` or `deny` rule that an opaque string may hide a match for.
+    pub fn suspect(&mut self, rule: &'a Rule, reason: String) {
+        self.caught(Decision::Ask, rule, reason);
+    }
+
+    /// A rule explains more than anything else as grave.
+    fn caught(&mut self, decision: Decision, rule: &'a Rule, reason: String) {
         if decision >= self.decision {
             (self.decision, self.reason, self.rule) = (decision, reason.into(), Some(rule));
         }

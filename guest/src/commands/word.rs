@@ -41,6 +41,8 @@ pub struct Unknown<'a> {
 pub enum Source {
     /// The prefix is followed by digits and nothing else, as with `$?` and `$$`.
     Number,
+    /// The same, perhaps with a minus sign before the digits: the result of arithmetic.
+    Integer,
     /// Any text, but nothing that the string may not print: the output of a part that is judged
     /// too, the name of a file, or one of several literals.
     Output,

@@ -18,6 +18,10 @@ impl Work {
         !self.is_spent()
     }
 
+    pub fn spent(&self) -> usize {
+        self.0.get()
+    }
+
     pub fn is_spent(&self) -> bool {
         self.0.get() > MAX_STEPS
     }

@@ -3,12 +3,13 @@
 use super::cover::{Cover, narrowest};
 use super::known;
 use crate::commands::paths::{Change, How, Touch, Visit};
-use crate::commands::pattern::Subject;
-use crate::commands::programs::{Access, PathUse, Preset, Whole};
+use crate::commands::pattern::{Subject, base_name};
+use crate::commands::programs::{self, Access, PathUse, Preset, Start, Surroundings, Whole};
 use crate::commands::steps::Step;
 use crate::commands::verdict::{Fix, Use, quoted};
 use crate::commands::word::Word;
 use crate::places;
+use crate::queries::Queries;
 use crate::wit::queries::FileKind;
 
 pub struct Arguments<'s> {
@@ -36,6 +37,24 @@ impl Arguments<'_> {
                 }
             }
             guessed.iter().for_each(|word| self.guess(directory, word, visit));
+            self.searches(directory, visit);
+        }
+    }
+
+    /// Looks for a secret among the files that the command searches or stages.
+    fn searches(&self, directory: Option<&str>, visit: &mut Visit<'_, '_, '_>) {
+        let queries = visit.paths.queries;
+        let surroundings = Surroundings { is_piped: self.step.part.is_piped, ripgrep_options: &|| ripgrep_options(queries) };
+        let program = base_name(self.subject.program.text);
+        for search in programs::searches(program, self.subject.arguments, &self.step.effects, &surroundings) {
+            let Some((_, here)) = visit.find(directory, ".") else { return };
+            let start = match search.start {
+                Start::Path(word) => word,
+                Start::WorkingTreeTop => visit.working_tree_top(&here.path).unwrap_or(".").into(),
+            };
+            for target in visit.targets(directory, &start, Use::Read.into()) {
+                visit.search(&here.path, &target, &search.selection);
+            }
         }
     }
 
@@ -113,14 +132,29 @@ impl Arguments<'_> {
         let top = folder.as_ref().and_then(|(_, folder)| visit.working_tree_top(&folder.path));
         let directory = top.or(directory);
         let touch = self.touch(directory, path);
+        let program = base_name(self.subject.program.text);
         for target in visit.targets(directory, &path.path, touch) {
-            visit.touch(&target, touch);
+            // Git matches a quoted pathspec against names, and shows a link without following it.
+            let is_pathspec = program == "git" && matches!(path.path, Word::Glob(_)) && self.is_literal(path.at);
+            let is_a_link = target.1.links.last().is_some_and(|link| link.rsplit('/').next() == target.0.rsplit('/').next());
+            if is_pathspec && is_a_link && path.access == Access::Read {
+                continue;
+            }
+            // An empty folder runs nothing, and nor does the lack of a lock that git left behind.
+            let is_a_lock = path.access == Access::Remove && target.1.path.ends_with("/.git/index.lock");
+            if program == "mkdir" || is_a_lock {
+                visit.without_a_prompt(|visit| visit.touch(&target, touch));
+            } else {
+                visit.touch(&target, touch);
+            }
             if !path.recursive {
                 continue;
             }
             let is_written = matches!(path.access, Access::Write | Access::Remove);
             if is_whole {
                 visit.touch_below(&target, touch.access);
+            } else if is_written && program == "find" && !self.step.effects.removes_all_it_finds {
+                visit.without_a_prompt(|visit| visit.remove_below(&target));
             } else if is_written && !self.step.effects.presets.contains(Preset::Build) {
                 visit.remove_below(&target);
             }
@@ -132,6 +166,10 @@ impl Arguments<'_> {
                 visit.findings.lacks(|| Fix::Allow(narrowest(self.subject)), reason);
             }
         }
+    }
+
+    fn is_literal(&self, at: Option<usize>) -> bool {
+        at.and_then(|at| self.subject.arguments.get(at)?.text()).is_some()
     }
 
     /// Where `cp` or `mv` puts one source: at the path, or in it if it is a folder by then.
@@ -204,4 +242,12 @@ impl Arguments<'_> {
         (path.starts_with('/') || directory == Some(self.subject.project))
             && argument.text().is_some_and(is_spelled)
     }
+}
+
+/// The lines of the file that `RIPGREP_CONFIG_PATH` names.
+fn ripgrep_options(queries: &Queries<'_>) -> Vec<String> {
+    const MAX_BYTES: u32 = 1 << 20;
+    let path = queries.variable("RIPGREP_CONFIG_PATH").ok().flatten();
+    let bytes = path.and_then(|path| queries.read(path, MAX_BYTES).ok()?.bytes().ok());
+    String::from_utf8_lossy(bytes.unwrap_or_default()).lines().map(|line| line.trim().to_owned()).collect()
 }

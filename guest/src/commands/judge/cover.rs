@@ -59,9 +59,9 @@ pub fn gaps(effects: &Effects<'_>, arguments: &[Word<'_>], findings: &mut Findin
     for gap in &effects.gaps {
         let argument = gap.at.and_then(|at| arguments.get(at));
         match gap.kind {
-            GapKind::Opaque | GapKind::Guarded => findings.ask(|| gap.reason.clone()),
+            GapKind::Guarded => findings.ask(|| gap.reason.clone()),
             GapKind::Launches if argument.is_none_or(|it| it.text().is_some()) => {}
-            GapKind::Launches | GapKind::Unknown => findings.defer(|| gap.reason.clone()),
+            GapKind::Launches | GapKind::Unknown | GapKind::Opaque => findings.defer(|| gap.reason.clone()),
             // `itself` denies.
             GapKind::Unlisted | GapKind::Denied => {}
         }

@@ -60,7 +60,7 @@ impl Arguments<'_> {
                 // Without a pattern that would allow it, the agent's own permissions decide.
                 if !spelled_out
                     && !self.cover.patterns.is_empty()
-                    && target.1.has_a_protected_name()
+                    && visit.paths.has_a_protected_name(&target.1)
                 {
                     visit.findings.ask(|| {
                         format!("{} is protected, and may be written", quoted(path.prefix()))

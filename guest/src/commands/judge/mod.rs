@@ -7,16 +7,21 @@ mod conditions;
 mod cover;
 mod git_config;
 mod guesses;
+mod heeded;
 mod itself;
+mod opaque;
 mod part;
+mod protections;
 
 use std::borrow::Cow;
 use std::rc::Rc;
 
+pub use heeded::{RuleEffect, try_rules};
 pub use typed_arena::Arena;
 
 use super::paths::{self, Change, Earlier, Paths, Targets, Visit};
 use super::rules::{Rules, Sources};
+use super::selection::Selection;
 use super::setting::Setting;
 use super::shell::{self, Context, Directories, Directory, Kind, Part, Redirection, Span};
 use super::steps::{self, Step};
@@ -61,7 +66,9 @@ impl<'a> Judge<'a> {
         cwd: Option<&str>,
         texts: &'t Arena<String>,
     ) -> Verdict<'t> {
-        let context = self.context(cwd);
+        let fresh_temp = text.contains("mktemp").then(|| self.paths(&Work::default()).fresh_temp());
+        let fresh_temp = fresh_temp.flatten().map(|path| texts.alloc(path).as_str());
+        let context = Context { fresh_temp, ..self.context(cwd) };
         self.parts(text, shell::read(text, &context), &context, texts)
     }
 
@@ -80,15 +87,32 @@ impl<'a> Judge<'a> {
 
     /// One use of one path, by the path rules alone. `ask` means that it is secret or protected.
     pub fn path(&self, path: &str, cwd: Option<&str>, access: Use) -> Findings<'a> {
-        let work = Work::default();
-        let paths = self.paths(&work);
-        let earlier = Earlier { changes: &[], step: 0, follows: 0, repeats: false, work: &work };
+        let path = places::with_slashes(self.setting.platform, path);
+        self.alone(&Work::default(), |visit| {
+            for directory in self.directories(cwd).iter() {
+                visit.touch_word(known(directory), &Word::from(path.as_str()), access.into());
+            }
+        })
+    }
+
+    /// A search of the files below `path`. `ask` means that it would read a secret.
+    pub fn search(&self, path: &str, cwd: &str, selection: &Selection) -> Findings<'a> {
+        let path = places::with_slashes(self.setting.platform, path);
+        self.alone(&Work::default(), |visit| {
+            let Some((_, directory)) = visit.find(Some(cwd), ".") else { return };
+            let Some(start) = visit.find(Some(cwd), &path) else { return };
+            visit.touch(&start, Use::Read.into());
+            visit.search(&directory.path, &start, selection);
+        })
+    }
+
+    /// What `look` finds where no other part has changed any path.
+    fn alone(&self, work: &Work, look: impl FnOnce(&mut Visit<'_, '_, 'a>)) -> Findings<'a> {
+        let paths = self.paths(work);
+        let earlier = Earlier { changes: &[], step: 0, follows: 0, repeats: false, work };
         let mut visit =
             Visit { paths: &paths, earlier, findings: Findings::default(), changes: Vec::new() };
-        let path = places::with_slashes(self.setting.platform, path);
-        for directory in self.directories(cwd).iter() {
-            visit.touch_word(known(directory), &Word::from(path.as_str()), access.into());
-        }
+        look(&mut visit);
         if work.is_spent() {
             visit.findings.ask(|| TOO_COSTLY);
         }
@@ -104,18 +128,28 @@ impl<'a> Judge<'a> {
     ) -> Verdict<'t> {
         let work = Work::default();
         let steps = steps::of(text, parts, context, texts, &work);
-        let findings = self.steps(&steps, &work);
-        let judged = |(step, findings): (Step<'t>, _)| Judged {
-            part: step.part,
-            inside: step.inside,
-            findings,
-        };
+        let mut findings = self.steps(&steps, &work);
+        let first_opaque = steps.iter().position(opaque::is_opaque);
+        let is_stopped = findings.iter().any(|part| part.decision >= Decision::Ask);
+        if let Some(part) = first_opaque.filter(|_| !is_stopped).and_then(|index| findings.get_mut(index)) {
+            let stake = self.alone(&work, |visit| opaque::judge(self.rules, text, &steps, context, visit));
+            if stake.decision == Decision::Ask {
+                (part.decision, part.rule) = (Decision::Ask, stake.rule);
+                part.reason = format!("{}, and {}", part.reason, stake.reason).into();
+            }
+        }
+        let judged = |(step, findings): (Step<'t>, _)| Judged { part: step.part, inside: step.inside, findings };
         let mut parts = Vec::from_iter(steps.into_iter().zip(findings).map(judged));
         if work.is_spent() {
             parts.retain(|it| it.findings.rule.is_some() && it.findings.decision == Decision::Deny);
-            parts.push(whole(text, context, TOO_COSTLY));
+            parts.push(whole(text, context, Decision::Ask, TOO_COSTLY));
         }
-        parts.extend(self.rules.unreadable.as_deref().map(|reason| whole(text, context, reason)));
+        if let Some((decision, reason)) = &self.rules.unreadable {
+            parts.insert(0, whole(text, context, *decision, reason));
+        }
+        for part in parts.iter_mut().filter(|part| part.findings.decision == Decision::Defer) {
+            part.findings.decision = self.rules.otherwise.unwrap_or(Decision::Defer);
+        }
         Verdict { text, parts }
     }
 
@@ -154,9 +188,6 @@ impl<'a> Judge<'a> {
                     findings.defer(|| "what it writes depends on what another part does first");
                 }
             }
-        }
-        for findings in findings.iter_mut().filter(|it| it.decision == Decision::Defer) {
-            findings.decision = self.rules.otherwise.unwrap_or(Decision::Defer);
         }
         findings
     }
@@ -200,17 +231,13 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// An `ask` for the string as a whole.
-fn whole<'t>(text: &str, context: &Context<'_>, reason: &'t str) -> Judged<'t> {
+/// An objection to the string as a whole.
+fn whole<'t>(text: &str, context: &Context<'_>, decision: Decision, reason: &'t str) -> Judged<'t> {
     let span = Span { start: 0, end: text.len() };
     let part = steps::program(span, Vec::new(), Rc::clone(&context.directories));
     let mut findings = Findings::default();
-    findings.ask(|| reason);
-    Judged {
-        inside: Rc::clone(&part.directories),
-        part: Part { kind: Kind::Shell, ..part },
-        findings,
-    }
+    findings.object(decision, || reason);
+    Judged { inside: Rc::clone(&part.directories), part: Part { kind: Kind::Shell, ..part }, findings }
 }
 
 fn known(directory: &Directory) -> Option<&str> {

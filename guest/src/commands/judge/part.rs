@@ -1,14 +1,14 @@
 //! Judging one part: its rules, its program, its paths and its redirections.
 
 use super::arguments::Arguments;
-use super::{cover, itself, known};
+use super::{cover, itself, known, protections};
 use crate::commands::paths::{Visit, is_file, is_stream};
 use crate::commands::pattern::{Certainty, Program, Subject};
 use crate::commands::programs::{Access, Preset, Presets, is_inert};
-use crate::commands::rules::{Rule, Rules};
-use crate::commands::shell::{Kind, Redirection};
+use crate::commands::rules::Rules;
+use crate::commands::shell::{self, Kind, Redirection};
 use crate::commands::steps::Step;
-use crate::commands::verdict::{Findings, Fix, Use, quoted};
+use crate::commands::verdict::{Fix, Use, quoted};
 use crate::commands::word::Word;
 use crate::json::Word as _;
 use crate::places;
@@ -33,12 +33,16 @@ pub fn judge<'a>(
     });
     let caught = subject.as_ref().and_then(|subject| rules.catching(subject));
     match (&part.kind, &subject) {
-        (Kind::Opaque(reason), _) => visit.findings.ask(|| *reason),
-        (Kind::Program, None) => visit.findings.ask(|| "the program's name is not known"),
+        (Kind::Opaque(reason), _) if shell::is_limit(reason) => visit.findings.ask(|| *reason),
+        (Kind::Opaque(reason), _) => visit.findings.defer(|| *reason),
+        (Kind::Program, None) => visit.findings.defer(|| "the program's name is not known"),
         (Kind::Program, Some(subject)) => {
             let cover = cover::program(rules, step, subject, visit);
             Arguments { step, subject, cover }.judge(visit);
             itself::judge(step, subject, visit);
+            if let Some(breach) = protections::breach(step, visit) {
+                breach.note(rules, subject, &mut visit.findings);
+            }
         }
         (Kind::Move(directories), _) => {
             cover::builtin(rules, subject.as_ref(), &mut visit.findings);
@@ -70,7 +74,7 @@ pub fn judge<'a>(
             .defer(|| "the stream that it writes could be a file that is open for reading");
     }
     if let Some((rule, certainty)) = caught {
-        note_rule(rule, certainty, &mut visit.findings);
+        visit.findings.matched(rule, certainty == Certainty::Yes);
     }
 }
 
@@ -138,16 +142,4 @@ fn writes_a_stream(step: &Step<'_>) -> bool {
         |it: &Redirection<'_>| matches!(it, Redirection::Write(word) if is_stream(word));
     step.part.redirections.iter().any(is_redirected)
         || step.effects.paths.iter().any(|it| it.access == Access::Write && is_stream(&it.path))
-}
-
-fn note_rule<'a>(rule: &'a Rule, certainty: Certainty, findings: &mut Findings<'a>) {
-    let named = format!("the {} rule {}", rule.decision.word(), quoted(&rule.text));
-    let (decision, mut reason) = match certainty {
-        Certainty::Yes => (rule.decision, named + " matches"),
-        _ => (Decision::Ask, format!("a word of unknown value could complete {named}")),
-    };
-    if let Some(own) = &rule.reason {
-        reason.extend([": ", own]);
-    }
-    findings.caught(decision, rule, reason);
 }

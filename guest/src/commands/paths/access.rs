@@ -1,10 +1,12 @@
 //! Judging one use of one path.
 
 use super::find::Found;
-use super::{Change, How, Place, Visit, glob, windows, zones};
+use super::{Change, How, Place, Visit, glob, names, windows, zones};
+use crate::commands::shell::FRESH_TEMP_NAME;
 use crate::commands::verdict::{Fix, JudgedPath, Use, quoted};
 use crate::commands::word::{Source, Unknown, Word};
 use crate::places::{self, join};
+use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
 
@@ -49,6 +51,9 @@ impl<'a> Visit<'a, '_, '_> {
         word: &Word<'_>,
         touch: Touch,
     ) -> Vec<Target<'a>> {
+        if is_write(touch.access) {
+            self.require_safe_without_mktemp(directory, word);
+        }
         let stays = !touch.replaces && !matches!(touch.access, Use::Remove | Use::Run);
         let (glob, unmatched) = match word {
             _ if stays && !is_file(word) => return Vec::new(),
@@ -83,6 +88,56 @@ impl<'a> Visit<'a, '_, '_> {
         found
     }
 
+    /// If `mktemp` fails, its output is empty, and `"$dir"/*` becomes `/*`. That must name nothing.
+    fn require_safe_without_mktemp(&mut self, directory: Option<&str>, word: &Word<'_>) {
+        let text = if let Word::Glob(glob) = word { &glob.pattern } else { word.prefix() };
+        let Some((_, rest)) = text.split_once(FRESH_TEMP_NAME).filter(|(_, rest)| !rest.is_empty()) else { return };
+        let names_nothing = match word {
+            Word::Glob(_) => self.matches(directory, rest).is_empty(),
+            _ => self.peek(directory, rest).is_some_and(|place| place.kind == FileKind::Missing),
+        };
+        if !names_nothing {
+            self.findings.defer(|| format!("if `mktemp` fails, it would change {}", quoted(rest)));
+        }
+    }
+
+    /// Judges a word of an opaque string, which could be used as a path in any way.
+    pub fn mention(&mut self, directory: &str, word: &str) {
+        let Some(place) = self.peek(Some(directory), word) else { return };
+        // Agents work in the worktrees there, and a worktree's top is protected only from removal.
+        let is_a_worktree = places::parent(&place.path).is_some_and(|folder| folder.ends_with("/worktrees"));
+        if self.paths.is_secret(&place, Use::Read) && !self.is_only_a_name(&place, Use::Named) {
+            self.findings.ask(|| format!("its text names the secret {}", self.paths.shown(&place.path)));
+        } else if !is_a_worktree && word.contains(['.', '/']) && self.paths.is_protected(&place) {
+            self.findings.ask(|| format!("its text names the protected path {}", self.paths.shown(&place.path)));
+        }
+    }
+
+    /// Whether nothing is there to give away, and the word may be no path or names a new scratch file.
+    fn is_only_a_name(&self, place: &Place<'_>, access: Use) -> bool {
+        place.kind == FileKind::Missing
+            && names::looks_like_a_property(&place.path)
+            && (access == Use::Named || access == Use::Write && self.is_temp(place))
+            && !self.earlier.may_have_touched(&place.path)
+    }
+
+    /// For a use of guarded paths that can do them no harm by itself: it is not allowed, but costs no prompt.
+    pub fn without_a_prompt(&mut self, judge: impl FnOnce(&mut Self)) {
+        let was_stopped = self.findings.decision >= Decision::Ask;
+        judge(self);
+        if !was_stopped {
+            self.findings.decision = self.findings.decision.min(Decision::Defer);
+        }
+    }
+
+    /// Whether removing `folder` with all below it takes the project, or a home folder.
+    pub fn is_irreplaceable(&mut self, directory: Option<&str>, folder: &str) -> bool {
+        let Some(place) = self.peek(directory, folder) else { return false };
+        let name = folder.rsplit('/').next().unwrap_or_default();
+        let is_a_link = !name.is_empty() && place.links.iter().any(|link| link.rsplit('/').next() == Some(name));
+        !is_a_link && (places::holds(&place.path, self.paths.setting.project) || self.paths.holds_a_home(&place.path))
+    }
+
     fn unknown_path(&mut self) -> Vec<Target<'a>> {
         self.findings.defer(|| "a word of unknown value is used as a path");
         Vec::new()
@@ -108,7 +163,7 @@ impl<'a> Visit<'a, '_, '_> {
                 recursive,
             });
         }
-        if access != Use::List && self.paths.is_secret(place) {
+        if access != Use::List && self.paths.is_secret(place, access) && !self.is_only_a_name(place, access) {
             self.findings.ask(|| format!("{} is a secret", self.paths.shown(&place.path)));
         }
         let is_covered = touch.spelled_out && place.links.is_empty();

@@ -87,6 +87,14 @@ impl<'a> Visit<'a, '_, '_> {
         Some((spelled, place))
     }
 
+    /// Where a path leads now, for a question whose answer can only object. Nothing is noted.
+    pub fn peek(&mut self, directory: Option<&str>, path: &str) -> Option<Place<'a>> {
+        let findings = std::mem::take(&mut self.findings);
+        let found = self.find(directory, path);
+        self.findings = findings;
+        found.map(|(_, place)| place)
+    }
+
     /// Whether nothing is at a path, and nothing can be by then.
     pub fn is_absent(&mut self, directory: Option<&str>, path: &str) -> bool {
         self.find(directory, path).is_some_and(|(_, place)| {
@@ -107,7 +115,7 @@ impl<'a> Visit<'a, '_, '_> {
         self.fact(top, folder)?
     }
 
-    fn fact<T>(&mut self, fact: Fact<T>, path: &str) -> Option<T> {
+    pub(super) fn fact<T>(&mut self, fact: Fact<T>, path: &str) -> Option<T> {
         match fact {
             Ok(_) => {}
             Err(NoFact::Pending) => self.findings.ask(|| "a path has not been observed"),

@@ -3,7 +3,9 @@
 use std::cell::OnceCell;
 
 use super::names::{self, fold};
+use super::search::Listings;
 use super::{Paths, Place};
+use crate::commands::verdict::Use;
 use crate::commands::pattern::Mistake;
 use crate::places::{self, below, join};
 use crate::secrets::SYSTEM_SECRETS;
@@ -45,6 +47,7 @@ const MAX_CHOICES: usize = 1_024;
 pub struct Targets {
     secret: OnceCell<Vec<String>>,
     protected: OnceCell<Vec<String>>,
+    pub(super) listings: Listings,
 }
 
 pub fn check_secret_glob(glob: &str) -> Result<(), Mistake> {
@@ -58,18 +61,12 @@ pub fn check_secret_glob(glob: &str) -> Result<(), Mistake> {
 }
 
 /// At least as many as its braces give.
-fn choices(glob: &str) -> usize {
+pub fn choices(glob: &str) -> usize {
     let commas = glob.split('{').skip(1).map(|rest| 1 + rest.matches(',').count());
     commas.fold(1, usize::saturating_mul)
 }
 
 impl Place<'_> {
-    pub fn has_a_protected_name(&self) -> bool {
-        names::is_protected(&fold(&self.path))
-            || self.links.iter().any(|link| names::is_protected(&fold(link)))
-            || self.kind == FileKind::Executable && self.may_be_holdshort()
-    }
-
     /// A missing one counts, or its folder could be removed and made anew.
     fn may_be_holdshort(&self) -> bool {
         self.kind != FileKind::Directory && names::folder_of_holdshort(&fold(&self.path)).is_some()
@@ -84,22 +81,52 @@ impl Paths<'_> {
         self.temp_folders();
     }
 
-    pub(super) fn is_secret(&self, place: &Place<'_>) -> bool {
+    pub(super) fn is_secret(&self, place: &Place<'_>, access: Use) -> bool {
         let is_folder = place.kind == FileKind::Directory;
-        let is_secret = |path: &str, is_folder: bool| {
+        let lifting: &[&[String]] = match access {
+            Use::Write | Use::Remove => &[&self.rules.write],
+            _ => &[&self.rules.read, &self.rules.write],
+        };
+        let is_secret = |path: &str| {
             let path = fold(path);
-            names::is_secret(&path, is_folder)
+            names::is_secret(&path, is_folder) && !self.is_lifted(lifting, &path, |path| names::is_secret(path, is_folder))
                 || self.rules.secret.iter().filter(|glob| self.glob_names(glob, &path)).count() > 0
         };
-        is_secret(&place.path, is_folder)
-            || place.links.iter().any(|link| is_secret(link, is_folder))
+        is_secret(&place.path)
+            || place.links.iter().any(|link| is_secret(link))
             || self.with_secret_targets(|targets| is_below_any(targets, &place.path))
     }
 
     pub(super) fn is_protected(&self, place: &Place<'_>) -> bool {
-        place.has_a_protected_name()
+        self.has_a_protected_name(place)
             || place.may_be_holdshort()
             || self.with_protected_targets(|targets| is_below_any(targets, &place.path))
+    }
+
+    pub fn has_a_protected_name(&self, place: &Place<'_>) -> bool {
+        let is_protected = |path: &str| {
+            // No shell reads a start-up file from the temp folder.
+            let is_scratch = || names::is_a_start_up_file(path) && self.is_temp(path);
+            let path = fold(path);
+            names::is_protected(&path)
+                && !is_scratch()
+                && (names::enforces_the_rules(&path) || !self.is_lifted(&[&self.rules.write], &path, names::is_protected))
+        };
+        is_protected(&place.path)
+            || place.links.iter().any(|link| is_protected(link))
+            || place.kind == FileKind::Executable && place.may_be_holdshort()
+    }
+
+    /// Whether an entry of `paths` names the very file or folder that makes a folded path guarded.
+    ///
+    /// So `.claude/skills` lifts what lies in it, but not a `.env` there, and `.` lifts nothing. Entries
+    /// are taken as they are spelled: one that is a link must not lift the secret that it leads to.
+    fn is_lifted(&self, lists: &[&[String]], path: &str, is_guarded: impl Fn(&str) -> bool) -> bool {
+        let entries = lists.iter().copied().flatten().take_while(|entry| self.work.spend(128 + entry.len()));
+        entries.filter_map(|entry| self.entry_path(entry)).any(|entry| {
+            let entry = fold(&places::normal("/", &entry)).into_owned();
+            below(&entry, path).is_some_and(|rest| is_guarded(&entry) && (rest.is_empty() || !is_guarded(&join("/", rest))))
+        })
     }
 
     /// Whether a secret is known to lie below this folder. The project's own do not count.
@@ -164,7 +191,12 @@ impl Paths<'_> {
 
     fn with_secret_targets(&self, test: impl FnOnce(&[String]) -> bool) -> bool {
         self.with_targets(&self.targets.secret, test, || {
-            self.linked(&SECRET_IN_HOME, &SECRET_IN_PROJECT, |kind| kind != FileKind::Missing)
+            let mut targets = self.linked(&SECRET_IN_HOME, &SECRET_IN_PROJECT, |kind| kind != FileKind::Missing);
+            // It holds the commands and the checks' output of every project.
+            let state = places::state_folder(self.queries, self.setting.platform).ok().flatten();
+            let state = state.and_then(|folder| self.queries.resolve(&folder).ok());
+            targets.extend(state.filter(|folder| folder.kind != FileKind::Missing).map(|folder| fold(&folder.path).into_owned()));
+            targets
         })
     }
 

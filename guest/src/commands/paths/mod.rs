@@ -5,7 +5,9 @@ mod changes;
 mod find;
 pub mod glob;
 mod guarded;
+mod ignore;
 mod names;
+mod search;
 mod trees;
 pub mod windows;
 mod zones;
@@ -15,6 +17,7 @@ use std::borrow::Cow;
 pub use access::{Touch, is_file, is_stream};
 pub use changes::{Change, Earlier, How};
 pub use guarded::{Targets, check_secret_glob};
+pub use names::{AGENT_FOLDERS, is_secret_name};
 
 use super::rules::PathRules;
 use super::setting::Setting;

@@ -6,20 +6,23 @@ use crate::escape::is_hidden;
 use crate::secrets::{CREDENTIAL_STORES, SYSTEM_SECRETS};
 
 const KEY_NAMES: [&str; 5] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_"];
-const KEY_ENDINGS: [&str; 8] = ["pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore"];
-const EXAMPLE_ENDINGS: [&str; 4] = ["example", "sample", "template", "dist"];
+const KEY_ENDINGS: [&str; 9] = ["pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "kdbx"];
+/// How the names of files that set environment variables start.
+const ENV_NAMES: [&str; 5] = [".env.", ".env-", ".env_", ".envrc", ".dev.vars"];
+const SECRET_FILES: [&str; 12] = [
+    ".htpasswd", ".secrets", ".vault-pass", ".vault_pass", "credentials.json", "credentials.yaml", "credentials.yml",
+    "kubeconfig", "local.settings.json", "serviceaccountkey.json", "service-account.json", "terraform.tfvars",
+];
+/// How the names of secret data files start. Source files such as `secrets.py` are none.
+const SECRET_DATA_NAMES: [&str; 4] = ["secrets.", ".secrets.", "client_secret", "service_account"];
+const DATA_ENDINGS: [&str; 7] = ["json", "yaml", "yml", "toml", "ini", "properties", "tfvars"];
+const EXAMPLE_WORDS: [&str; 5] = ["example", "sample", "template", "dist", "schema"];
 
-const AGENT_FOLDERS: [&str; 8] =
+pub const AGENT_FOLDERS: [&str; 8] =
     [".claude", ".codex", ".gemini", ".cursor", ".copilot", ".windsurf", ".opencode", ".agents"];
 /// Below an agent's folder. `*` is any one name.
 const AGENT_NOTES: [&str; 5] = ["plans", "memory", "memories", "agent-memory", "projects/*/memory"];
-const PROTECTED: [&str; 26] = [
-    ".git",
-    ".gitconfig",
-    ".agentic",
-    ".mcp.json",
-    ".claude.json",
-    ".envrc",
+const START_UP_FILES: [&str; 14] = [
     ".bashrc",
     ".bash_aliases",
     ".bash_login",
@@ -34,6 +37,14 @@ const PROTECTED: [&str; 26] = [
     ".kshrc",
     ".cshrc",
     ".tcshrc",
+];
+const PROTECTED: [&str; 12] = [
+    ".git",
+    ".gitconfig",
+    ".agentic",
+    ".mcp.json",
+    ".claude.json",
+    ".envrc",
     ".config/fish",
     ".config/git",
     ".config/holdshort",
@@ -41,6 +52,11 @@ const PROTECTED: [&str; 26] = [
     ".github/hooks",
     ".local/state/holdshort",
 ];
+const ENFORCING: [&str; 5] =
+    [".agentic", ".claude.json", ".config/holdshort", ".github/hooks", ".local/state/holdshort"];
+/// How the names start, in an agent's folder, of what can switch its hooks off or add others.
+const AGENT_SETTINGS: [&str; 8] =
+    ["settings", "config", "hooks", "plugin", "extensions", "opencode.", "managed", "trusted"];
 const SYSTEM_PROTECTED: [&str; 9] = [
     "/etc/bash.bashrc",
     "/etc/bashrc",
@@ -65,21 +81,41 @@ pub fn fold(path: &str) -> Cow<'_, str> {
     shown.flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
 }
 
+/// Whether a file of this name, in any case, is taken for a secret.
+pub fn is_secret_name(path: &str) -> bool {
+    is_secret(&fold(&["/", path].concat()), false)
+}
+
 /// A credential store counts at any depth. A folder can be called `.env` too, as a Python environment often is.
 pub fn is_secret(path: &str, is_folder: bool) -> bool {
     let name = after_last(b'/', path).unwrap_or(path);
-    let ending = after_last(b'.', name).unwrap_or_default();
-    let is_env =
-        (name == ".env" || name.starts_with(".env.")) && !EXAMPLE_ENDINGS.contains(&ending);
-    let is_key = KEY_ENDINGS.contains(&ending)
-        || ending != "pub" && KEY_NAMES.iter().any(|start| name.starts_with(start));
     let is_store = |tail: &str| {
         tail.starts_with(['.', '_', 'l']) && CREDENTIAL_STORES.iter().any(|it| leads(it, tail))
     };
-    !is_folder && (is_env || is_key)
+    !is_folder && is_secret_file(name)
         || path.starts_with("/proc/") && matches!(name, "environ" | "mem" | "kcore")
         || SYSTEM_SECRETS.iter().any(|secret| leads(secret, path))
         || tails(path).any(is_store)
+}
+
+/// Whether only its ending makes the name a secret's, and code has that shape too: `row.key`, `process.env`.
+pub fn looks_like_a_property(path: &str) -> bool {
+    let stem = path.strip_suffix(".key").or(path.strip_suffix(".env"));
+    stem.is_some_and(|stem| !stem.ends_with('/') && !is_secret(stem, false))
+}
+
+fn is_secret_file(name: &str) -> bool {
+    let ending = after_last(b'.', name).unwrap_or_default();
+    let starts_with_any = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    let is_key = KEY_ENDINGS.contains(&ending) || ending != "pub" && starts_with_any(&KEY_NAMES);
+    let is_settings = name == ".env"
+ || name.strip_suffix(".env").is_some_and(|stem| stem.ends_with(char::is_alphanumeric))
+        || starts_with_any(&ENV_NAMES)
+        || name.contains(".tfstate")
+        || SECRET_FILES.contains(&name)
+        || DATA_ENDINGS.contains(&ending) && starts_with_any(&SECRET_DATA_NAMES);
+    let is_example = || name.split(['.', '-', '_']).any(|word| EXAMPLE_WORDS.contains(&word));
+    is_key || is_settings && !is_example()
 }
 
 /// Whether a credential store lies below this folder of HOME.
@@ -90,13 +126,30 @@ pub fn holds_a_store(folder: &str) -> bool {
 pub fn is_protected(path: &str) -> bool {
     let is_protected = |tail: &str| {
         let below_agent = AGENT_FOLDERS.iter().find_map(|folder| after(folder, tail));
-        PROTECTED.iter().any(|it| leads(it, tail))
+        PROTECTED.iter().chain(&START_UP_FILES).any(|it| leads(it, tail))
             || below_agent.is_some_and(|below| !is_open_to_its_agent(below))
     };
     SYSTEM_PROTECTED.iter().any(|it| leads(it, path.strip_prefix("/private").unwrap_or(path)))
         || tails(path).filter(|tail| tail.starts_with('.')).any(is_protected)
         || folder_of_holdshort(path)
             .is_some_and(|it| matches!(after_last(b'/', it), Some("bin" | ".bin" | "scripts")))
+}
+
+/// Whether the path is protected only as a shell's start-up file.
+pub fn is_a_start_up_file(path: &str) -> bool {
+    let others: Vec<&str> = path.split('/').filter(|name| !START_UP_FILES.contains(name)).collect();
+    !is_protected(&fold(&others.join("/")))
+}
+
+/// Whether a protected path is Holdshort's own, or where an agent keeps its hooks. No rule opens those.
+pub fn enforces_the_rules(path: &str) -> bool {
+    let enforces = |tail: &str| {
+        let below_agent = AGENT_FOLDERS.iter().chain(&[".config/opencode"]).find_map(|folder| after(folder, tail));
+        let first = below_agent.map(|below| below.split('/').next().unwrap_or_default());
+        ENFORCING.iter().any(|names| leads(names, tail))
+            || first.is_some_and(|name| name.is_empty() || AGENT_SETTINGS.iter().any(|start| name.starts_with(start)))
+    };
+    tails(path).any(enforces) || folder_of_holdshort(path).is_some() || leads("/etc", path.strip_prefix("/private").unwrap_or(path))
 }
 
 /// Its folder, if the path ends in the name of the program that the hooks run.

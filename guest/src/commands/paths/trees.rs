@@ -11,7 +11,7 @@ impl<'a> Visit<'a, '_, '_> {
     /// Judges everything below a folder that is copied, moved, compared or packed.
     pub fn touch_below(&mut self, top: &Target<'a>, access: Use) {
         for (_, place) in self.below(top) {
-            if self.paths.is_secret(&place) {
+            if self.paths.is_secret(&place, access) {
                 self.findings.ask(|| format!("{} is a secret", self.paths.shown(&place.path)));
             }
             if access != Use::Read {

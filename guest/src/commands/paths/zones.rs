@@ -2,7 +2,9 @@
 
 use super::Paths;
 use super::names::fold;
+use crate::commands::shell::FRESH_TEMP_NAME;
 use crate::places::{self, below};
+use crate::wit::queries::FileKind;
 
 /// Where systems keep their users' home folders, folded.
 const HOME_PARENTS: [&str; 8] = [
@@ -70,16 +72,26 @@ impl Paths<'_> {
     }
 
     pub(super) fn is_readable(&self, path: &str) -> bool {
-        let is_package_source = || {
-            let in_home = self.setting.real_home().and_then(|home| below(home, path));
-            in_home
-                .is_some_and(|it| PACKAGE_SOURCES.iter().any(|source| below(source, it).is_some()))
-        };
         self.is_in_project(path)
             || self.homes_of(&fold(path)).next().is_none()
-            || is_package_source()
+            || self.is_package_source(path)
             || self.is_below_any(&self.rules.read, path)
             || self.is_below_any(&self.rules.write, path)
+    }
+
+    pub(super) fn is_package_source(&self, path: &str) -> bool {
+        let in_home = self.setting.real_home().and_then(|home| below(home, path));
+        in_home.is_some_and(|path| PACKAGE_SOURCES.iter().any(|source| below(source, path).is_some()))
+    }
+
+    /// The path that stands for what `mktemp` makes, if the temp folder exists and that path does not.
+    pub fn fresh_temp(&self) -> Option<String> {
+        let named = self.queries.variable("TMPDIR").ok()?.filter(|folder| !folder.is_empty());
+        let folder = Some(named.unwrap_or("/tmp")).filter(|folder| places::is_absolute(self.setting.platform, folder))?;
+        let path = places::join(folder, FRESH_TEMP_NAME);
+        let (folder, fresh) = (self.queries.resolve(folder), self.queries.resolve(&path));
+        let (folder, fresh) = (folder.ok()?, fresh.ok()?);
+        (folder.kind == FileKind::Directory && fresh.kind == FileKind::Missing && fresh.links == folder.links).then_some(path)
     }
 
     /// Whether a home folder lies at or below this path.

@@ -1,9 +1,12 @@
 //! Matching for `ask` and `deny`: whatever may be meant counts.
 
-use super::word::{PatternWord, Piece};
+use std::collections::BTreeSet;
+
+use super::word::{Matcher, PatternWord, Piece};
 use super::{Pattern, Subject, base_name};
 use crate::commands::paths::glob;
 use crate::commands::word::{Source, Unknown, Word};
+use crate::commands::work::Work;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
@@ -29,6 +32,21 @@ impl Pattern {
             No => No,
             certainty => certainty.min(self.catches_arguments(subject)),
         }
+    }
+
+    /// Whether each of its words is among these, in any order. A letter may be in a bundle.
+    pub fn is_spoken_in(&self, words: &BTreeSet<&str>, home: Option<&str>, work: &Work) -> bool {
+        let matcher = Matcher { home, work };
+        let in_bundle = |word: &PatternWord, text: &str| {
+            let letters = text.strip_prefix('-').filter(|rest| rest.bytes().all(|byte| byte.is_ascii_alphabetic()));
+            letters.unwrap_or_default().chars().any(|letter| matcher.matches(word, &format!("-{letter}")))
+        };
+        let is_program = |text: &&str| match &self.program {
+            PatternWord::Plain(named) => work.spend(4) && base_name(named).eq_ignore_ascii_case(base_name(text)),
+            word => matcher.matches(word, text) || matcher.matches(word, base_name(text)),
+        };
+        let is_among = |word: &PatternWord| words.iter().any(|text| matcher.matches(word, text) || in_bundle(word, text));
+        words.iter().any(is_program) && self.arguments.iter().all(is_among)
     }
 
     fn names_program(&self, subject: &Subject<'_>) -> bool {
@@ -65,7 +83,7 @@ impl Pattern {
             }
             in_subcommand &= may_be_subcommand(word);
             skip(subject, &mut reached, in_subcommand);
-            take(subject, &mut reached, word);
+            take(subject, &mut reached, word, in_subcommand);
         }
         skip(subject, &mut reached, false);
         reached.last().copied().unwrap_or(No)
@@ -90,12 +108,24 @@ fn may_be_subcommand(word: &PatternWord) -> bool {
     }
 }
 
+/// Up to this argument, the description tells options from subcommands. Later, any option may take a value.
+fn described(subject: &Subject<'_>) -> usize {
+    let effects = subject.effects;
+    let first_gap = effects.gaps.first().map_or(usize::MAX, |gap| gap.at.unwrap_or(0));
+    effects.subcommand.last().map_or(0, |last| *last.min(&first_gap))
+}
+
+/// The options that the program finds in one argument.
+fn options_at<'s>(subject: &'s Subject<'_>, at: usize) -> impl Iterator<Item = &'static str> + Clone + 's {
+    let options = &subject.effects.options;
+    let from = options.iter().skip(options.partition_point(|option| option.at < at));
+    from.take_while(move |option| option.at == at && subject.work.spend(4)).map(|option| option.name)
+}
+
 /// Goes past words that may come to nothing, and past the options before a subcommand.
 fn skip(subject: &Subject<'_>, reached: &mut [Certainty], past_options: bool) {
     let effects = subject.effects;
-    let first_gap = effects.gaps.first().map_or(usize::MAX, |gap| gap.at.unwrap_or(0));
-    // Up to here, the description tells options from subcommands. Later, any option may take a value.
-    let described = effects.subcommand.last().map_or(0, |last| *last.min(&first_gap));
+    let described = described(subject);
     for (at, argument) in subject.arguments.iter().enumerate() {
         let Some((&mut here, later)) = reached.get_mut(at..).and_then(<[_]>::split_first_mut)
         else {
@@ -117,7 +147,8 @@ fn skip(subject: &Subject<'_>, reached: &mut [Certainty], past_options: bool) {
 }
 
 /// Matches one more of the pattern's words.
-fn take(subject: &Subject<'_>, reached: &mut [Certainty], word: &PatternWord) {
+fn take(subject: &Subject<'_>, reached: &mut [Certainty], word: &PatternWord, in_subcommand: bool) {
+    let (effects, described) = (subject.effects, described(subject));
     let mut carried = No;
     for (at, slot) in reached.iter_mut().enumerate() {
         let here = *slot;
@@ -127,10 +158,24 @@ fn take(subject: &Subject<'_>, reached: &mut [Certainty], word: &PatternWord) {
             continue;
         }
         let argument = subject.arguments.get(at).filter(|_| here != No);
-        let matched = argument.map_or(No, |it| here.min(compare(subject, word, it)));
-        // An argument that becomes several may match the next word too.
-        let stays =
-            if argument.is_some_and(|it| !it.is_single()) { matched.min(Maybe) } else { No };
+        // In `git -C push status`, `push` is an option's value and no subcommand.
+        let is_a_value = |argument: &&Word<'_>| {
+            in_subcommand && at < described && !effects.subcommand.contains(&at) && !argument.prefix().starts_with('-')
+        };
+        let argument = argument.filter(|argument| !is_a_value(argument));
+        let options = options_at(subject, at).filter(|_| argument.is_some());
+        let is_among_its_options = options.clone().any(|name| subject.matcher().matches(word, name));
+        let matched = match argument {
+            Some(_) if is_among_its_options => here,
+            Some(argument) => here.min(compare(subject, word, argument)),
+            None => No,
+        };
+        // A bundle of options, or an argument that becomes several, may match the next word too.
+        let stays = match argument {
+            Some(argument) if !argument.is_single() => matched.min(Maybe),
+            _ if is_among_its_options && options.count() > 1 => matched,
+            _ => No,
+        };
         (*slot, carried) = (carried.max(stays), matched);
     }
 }

@@ -1,5 +1,6 @@
 //! Matching one word.
 
+use super::parse::spell;
 use crate::commands::work::Work;
 
 pub enum PatternWord {
@@ -130,6 +131,24 @@ impl Matcher<'_> {
 }
 
 impl PatternWord {
+    /// A word that it matches, quoted for a shell. Nothing for a lone `*` that is filled with nothing.
+    pub fn example(&self, filler: &str) -> Option<String> {
+        fn write(pieces: &[Piece], filler: &str) -> String {
+            let piece = |piece: &Piece| match piece {
+                Piece::Text(text) => spell(text).into_owned(),
+                Piece::Star => filler.to_owned(),
+                Piece::Home => "~".to_owned(),
+                Piece::Either(choices) => choices.first().map(|first| write(first, filler)).unwrap_or_default(),
+            };
+            pieces.iter().map(piece).collect()
+        }
+        match self {
+            Self::Any => Some(filler.to_owned()).filter(|word| !word.is_empty()),
+            Self::Plain(text) => Some(spell(text).into_owned()),
+            Self::Pieces(pieces) => Some(write(pieces, filler)),
+        }
+    }
+
     /// Whether it is written with a `/`.
     pub fn is_path(&self) -> bool {
         fn has_slash(piece: &Piece) -> bool {

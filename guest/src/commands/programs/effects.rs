@@ -30,6 +30,33 @@ pub struct Effects<'a> {
     pub subcommand: Vec<usize>,
     /// It may replace any path of the working tree, perhaps by a link, as `git switch` may.
     pub replaces_tree: bool,
+    /// The options that the description knows, as the program parses them: `-fu` gives two.
+    pub options: Vec<OptionUse<'a>>,
+    /// Where the operands are.
+    pub operands: Vec<usize>,
+    /// It is a `find` that removes its starting points, with no test to narrow that.
+    pub removes_all_it_finds: bool,
+}
+
+impl Effects<'_> {
+    /// Whether one of these options is given. Spaces separate their names.
+    pub fn has_option(&self, names: &str) -> bool {
+        self.options.iter().any(|option| option.is_among(names))
+    }
+}
+
+#[derive(Debug)]
+pub struct OptionUse<'a> {
+    /// In full, even where the command abbreviates it.
+    pub name: &'static str,
+    pub at: usize,
+    pub value: Option<Word<'a>>,
+}
+
+impl OptionUse<'_> {
+    pub fn is_among(&self, names: &str) -> bool {
+        names.split(' ').any(|name| name == self.name)
+    }
 }
 
 /// One reason why no preset covers a command.

@@ -61,13 +61,12 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    /// `--include=.env` picks a secret as surely as naming it does.
-    pub fn filter(&mut self, word: Word<'a>, at: Option<usize>) {
-        let Some(text) = word.text() else { return self.text(word, at) };
-        let name = text.rsplit('/').next().unwrap_or(text);
-        if !text.starts_with('!') && name.contains(|it| it != '*' && it != '.') {
-            self.touch(own_pattern(name), at, Access::Read).recursive = false;
+    pub fn sourced(&mut self, word: &Word<'a>, at: Option<usize>) {
+        let activates = |path: &str| path.ends_with("/bin/activate") || path.ends_with("/Scripts/activate");
+        if !word.text().is_some_and(activates) {
+            self.fault(GapKind::Launches, at, "can change what later commands mean, through");
         }
+        self.touch_all(word, at, &[Access::Read, Access::Run]);
     }
 }
 

@@ -1,8 +1,9 @@
 //! `find`: options, then starting points, then an expression.
 
+use super::files::own_pattern;
 use super::inner::fill_in;
 use super::reader::{Reader, is_single};
-use super::{Access, GapKind};
+use super::{Access, GapKind, Inner, Runs};
 use crate::commands::word::{Source, Word};
 
 impl<'a> Reader<'a, '_> {
@@ -35,6 +36,20 @@ impl<'a> Reader<'a, '_> {
                 }),
             };
         }
+        let is_test = |name: &str| !matches!(name, "-delete" | "-depth" | "-xdev" | "-mount" | "-print" | "-mindepth" | "-maxdepth" | "-type");
+        let removes = deletes || self.effects.inner.iter().any(is_removal);
+        self.effects.removes_all_it_finds = removes
+            && self.effects.gaps.iter().all(|gap| gap.at.and_then(|at| self.words.get(at)?.text()) == Some("-delete"))
+            && !self.effects.options.iter().any(|option| is_test(option.name) || option.name == "-type" && option.value.as_ref().and_then(Word::text) != Some("f"));
+        // A name such as `.git` picks a guarded path as surely as naming it does.
+        let names = self.effects.options.iter().filter(|option| removes && option.is_among("-name -iname"));
+        let is_negated = |at: usize| at.checked_sub(1).and_then(|at| self.words.get(at)?.text()).is_some_and(|word| matches!(word, "!" | "-not"));
+        let prunes = self.effects.has_option("-prune") && self.effects.has_option("-o -or");
+        let names = names.filter(|option| !prunes && !is_negated(option.at));
+        let names: Vec<_> = names.filter_map(|option| Some((own_pattern(option.value.as_ref()?.text()?), option.at + 1))).collect();
+        for (name, at) in names {
+            self.touch(name, Some(at), Access::Write);
+        }
         // After an option that is not known, a stray word may be a starting point.
         for (start, at) in starts.into_iter().chain(strays) {
             if deletes {
@@ -58,8 +73,11 @@ impl<'a> Reader<'a, '_> {
             match word.text() {
                 Some(";") => break,
                 Some("+") if after_placeholder => {
-                    command.pop();
-                    command.push(Word::unknown(Source::Output, true));
+                    // `rm` treats all its operands alike, so one can stand for them, with their start.
+                    if command.first().and_then(Word::text) != Some("rm") || start.is_empty() {
+                        command.pop();
+                        command.push(Word::unknown(Source::Output, true));
+                    }
                     break;
                 }
                 None if !is_single(word)
@@ -84,4 +102,8 @@ impl<'a> Reader<'a, '_> {
         }
         end + 1
     }
+}
+
+fn is_removal(inner: &Inner<'_>) -> bool {
+    matches!(&inner.runs, Runs::Command(words) if words.first().and_then(Word::text) == Some("rm"))
 }

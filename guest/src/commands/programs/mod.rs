@@ -16,15 +16,17 @@ mod options;
 mod preset;
 mod reader;
 mod scripts;
+mod searches;
 mod table;
 mod tasks;
 mod values;
 mod variables;
 mod vocabulary;
 
-pub use effects::{Access, Condition, Effects, Gap, GapKind, Inner, PathUse, Runs, Whole};
+pub use effects::{Access, Condition, Effects, Gap, GapKind, Inner, OptionUse, PathUse, Runs, Whole};
 pub use manual::{manual, overview};
 pub use preset::{Preset, Presets};
+pub use searches::{Start, Surroundings, searches};
 pub use variables::is_inert;
 
 use crate::commands::word::Word;

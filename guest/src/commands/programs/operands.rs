@@ -18,6 +18,7 @@ impl Reader<'_, '_> {
             self.switched |= self.switches("");
         }
         let (slots, operands) = (self.slots(), std::mem::take(&mut self.operands));
+        self.effects.operands.extend(&operands);
         for (index, at) in operands.iter().copied().enumerate() {
             let Some(slot) = slot_for(slots, index, operands.len()) else {
                 self.unlisted(at, "is one operand more than is covered for");

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::GapKind;
+use super::{GapKind, OptionUse};
 use super::reader::{Reader, is_single};
 use super::table::{Kind, Value};
 use super::values::{is_chosen, is_number};
@@ -158,6 +158,7 @@ impl<'a> Reader<'a, '_> {
             }
             (_, attached) => attached,
         };
+        self.effects.options.push(OptionUse { name, at, value: value.clone() });
         let has_choices = !kind.value.choices.get().is_empty();
         let is_chosen = value.as_ref().is_none_or(|it| is_chosen(kind.value.choices.get(), it));
         match kind.standing {

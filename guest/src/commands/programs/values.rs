@@ -30,7 +30,7 @@ impl<'a> Reader<'a, '_> {
             Role::Name => self.name(&word, at),
             Role::Object | Role::Archive | Role::AwkInput => self.input(value.role, word, at),
             Role::Request => self.request(&word, at),
-            Role::Filter => self.filter(word, at),
+            Role::Sourced => self.sourced(&word, at),
             Role::Write => drop(self.touch(word, at, Access::Write)),
             Role::WriteTree => self.touch(word, at, Access::Write).recursive = true,
             Role::Edit => self.touch_all(&word, at, &[Access::Read, Access::Write]),

@@ -45,8 +45,8 @@ named! {
         Archive = "archive",
         /// Text that is sent, in which `@FILE` and `file:` URLs read a file.
         Request = "request",
-        /// A pattern that picks the files to read by name.
-        Filter = "filter",
+        /// A script that the shell itself runs. Only a Python environment's `activate` is covered.
+        Sourced = "sourced",
         Write = "write",
         WriteTree = "write-tree",
         /// A file that is read, then written.

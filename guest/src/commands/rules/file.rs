@@ -21,6 +21,17 @@ const MAX_REASON_BYTES: usize = 1_024;
 const OPTIONAL: [&str; 9] =
     ["presets", "allow", "ask", "deny", "paths", "otherwise", "log", "description", "$schema"];
 
+/// The `deny` rules that 0.1.0's `init` wrote, each with its reason. As patterns they also catch dry runs
+/// and clean-ups, so they count only where a built-in protection objects too.
+const FIRST_DEFAULTS: [(&str, &str); 6] = [
+    ("git push * {-f,--force,+*} *", "Use --force-with-lease."),
+    ("git reset * --hard *", "It loses uncommitted work. Use git stash."),
+    ("git clean * {-f*,-df*,-xf*,-dxf*,-xdf*,--force} *", "Remove the files by name."),
+    ("rm * -*{r,R}* * / *", "Name the project's own files."),
+    ("rm -rf * ~ *", "Name the project's own files."),
+    ("rm -rf * ~/ *", "Name the project's own files."),
+];
+
 pub fn read(document: &Document, origin: Origin) -> Result<RulesFile, Rejection> {
     Kind::Rules.read(document, |root| Some(rules_file(root, origin)))
 }
@@ -88,7 +99,9 @@ fn rule(node: Node<'_>, decision: Decision, origin: Origin, work: &Work) -> Opti
             }
         });
     }
-    Some(Rule { reason: reason.map(str::to_owned), ..rule? })
+    let rule = rule?;
+    let is_a_first_default = rule.is_deny() && FIRST_DEFAULTS.contains(&(&rule.text, reason.unwrap_or_default()));
+    Some(Rule { reason: reason.map(str::to_owned), is_a_first_default, ..rule })
 }
 
 fn paths(node: Node<'_>) -> PathRules {

@@ -1,8 +1,11 @@
 //! The rules in force, found by program name.
 
+use std::collections::BTreeSet;
+
 use super::{PathRules, Rule, RulesFile};
 use crate::commands::pattern::{Certainty, Pattern, Subject, base_name};
 use crate::commands::programs::Presets;
+use crate::commands::work::Work;
 use crate::wit::commands::CommandDecision as Decision;
 
 #[derive(Default)]
@@ -11,8 +14,8 @@ pub struct Rules {
     pub paths: PathRules,
     pub otherwise: Option<Decision>,
     pub unlogged: bool,
-    /// Why nothing may be allowed, if rules that would count could not be read.
-    pub unreadable: Option<String>,
+    /// If rules that would count could not be read: the least that any string gets, and why.
+    pub unreadable: Option<(Decision, String)>,
     /// What the user should know about the files, in lines that are safe to show.
     pub notes: String,
     rules: Vec<Rule>,
@@ -48,9 +51,35 @@ impl Rules {
     pub fn catching(&self, subject: &Subject<'_>) -> Option<(&Rule, Certainty)> {
         let caught = self
             .candidates(subject, |decision| decision != Decision::Allow)
+            .filter(|(rule, _)| !rule.is_a_first_default)
             .map(|(rule, pattern)| (rule, pattern.catches(subject)))
             .filter(|(_, certainty)| *certainty != Certainty::No);
         caught.min_by_key(|(rule, certainty)| std::cmp::Reverse((*certainty, rule.decision)))
+    }
+
+    /// The rule from 0.1.0's `init` that matches. No other rule can take its protection's place.
+    pub fn first_default_catching(&self, subject: &Subject<'_>) -> Option<&Rule> {
+        self.candidates(subject, |decision| decision == Decision::Deny)
+            .find(|(rule, pattern)| rule.is_a_first_default && pattern.catches(subject) == Certainty::Yes)
+            .map(|(rule, _)| rule)
+    }
+
+    /// Whether a rule matches, and writes this argument out.
+    pub fn spell_out(&self, subject: &Subject<'_>, argument: &str) -> bool {
+        self.candidates(subject, |_| true).any(|(rule, pattern)| {
+            pattern.spells(subject, argument)
+                && match rule.decision {
+                    Decision::Allow => pattern.covers(subject),
+                    _ => pattern.catches(subject) == Certainty::Yes,
+                }
+        })
+    }
+
+    /// The first `ask` or `deny` rule whose words are all among these.
+    pub fn first_spoken_in(&self, words: &BTreeSet<&str>, home: Option<&str>, work: &Work) -> Option<&Rule> {
+        let restrictions = self.rules.iter().filter(|rule| rule.decision != Decision::Allow && !rule.is_a_first_default);
+        let mut affordable = restrictions.take_while(|rule| work.spend(4 * rule.text.len()));
+        affordable.find(|rule| rule.pattern().is_some_and(|pattern| pattern.is_spoken_in(words, home, work)))
     }
 
     /// Every `allow` rule that matches.

@@ -53,6 +53,8 @@ pub struct Rule {
     pub origin: Origin,
     pub text: String,
     pub reason: Option<String>,
+    /// It is one that 0.1.0's `init` wrote, whose work the built-in protections now do.
+    is_a_first_default: bool,
     /// Of the program's name. Nothing if the pattern can match several.
     key: Option<u32>,
     /// Where the text has a word that every match has among its arguments, or empty.
@@ -95,18 +97,24 @@ impl Rule {
     pub(crate) fn new(decision: Decision, origin: Origin, text: &str) -> Result<Self, Mistake> {
         let (key, needed, pattern) = match plain_words(text) {
             Some((program, second)) => {
+                // An option may be part of a bundle.
+                let needed = second.filter(|word| !word.starts_with('-'));
                 let range = |word: &str| {
                     let start = word.as_ptr().addr() - text.as_ptr().addr();
                     start..start + word.len()
                 };
-                (Some(index::key(base_name(program))), second.map_or(0..0, range), OnceCell::new())
+                (Some(index::key(base_name(program))), needed.map_or(0..0, range), OnceCell::new())
             }
             None => {
                 let pattern = Box::new(Pattern::parse(text)?);
                 (pattern.program_name().map(index::key), 0..0, Some(pattern).into())
             }
         };
-        Ok(Self { decision, origin, text: text.to_owned(), reason: None, key, needed, pattern })
+        Ok(Self { decision, origin, text: text.to_owned(), reason: None, is_a_first_default: false, key, needed, pattern })
+    }
+
+    pub fn is_deny(&self) -> bool {
+        self.decision == Decision::Deny
     }
 
     /// Parsed when first needed.

@@ -9,6 +9,7 @@ use crate::state::State;
 use crate::state::checkout::Checkout;
 use crate::state::project::RULES;
 use crate::state::trust::Trust;
+use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::{Document, ReadFailure};
 
 const FIX: &str = "run `holdshort trust`";
@@ -61,9 +62,15 @@ impl<'a> ProjectRules<'a> {
                 others.join(trusted.unwrap_or_default());
                 None
             }
-            (Ok(Some(trusted)), Some(file)) => {
+            // The file may hold a new `deny` rule. The trusted ones are known, so no prompt is needed.
+            (Ok(Some(trusted)), Some(Err(refusal))) => {
                 others.join(trusted);
-                others.join(file.ok().flatten().unwrap_or_default().restrictions());
+                unreadable = Some((Decision::Defer, format!("nothing is allowed while this is invalid: {refusal}")));
+                Some(format!("only the trusted copy's ask and deny rules count while this is invalid: {refusal}; then {FIX}"))
+            }
+            (Ok(Some(trusted)), Some(Ok(file))) => {
+                others.join(trusted);
+                others.join(file.unwrap_or_default().restrictions());
                 Some(format!(
                     "{RULES} is not as it was trusted, so the trusted copy counts, with the file's \
                      ask and deny rules; {FIX}"
@@ -78,14 +85,16 @@ impl<'a> ProjectRules<'a> {
                 note
             }
             (Ok(None), Some(Err(refusal))) => {
-                unreadable = Some(format!("{RULES} is invalid, so nothing is allowed"));
+                unreadable = Some((Decision::Ask, format!("nothing is allowed while this is invalid: {refusal}")));
                 Some(refusal.to_string())
             }
             (Err(_), file) => {
                 others.join(file.and_then(Result::ok).flatten().unwrap_or_default().restrictions());
                 let why =
                     format!("the trusted copy of {RULES} is unreadable, so nothing is allowed");
-                Some(format!("{}; {FIX}", unreadable.insert(why)))
+                let note = format!("{why}; {FIX}");
+                unreadable = Some((Decision::Ask, why));
+                Some(note)
             }
         };
         let mut rules = Rules::from(others);

@@ -2,6 +2,7 @@
 //!
 //! `parse` makes a tree, `follow` walks it as a shell would run it, and `expand` makes the words.
 
+mod arithmetic;
 mod escapes;
 mod expand;
 mod follow;
@@ -21,6 +22,16 @@ pub const MAX_DEPTH: usize = 32;
 const TOO_LONG: &str = "the string is longer than 256 KiB";
 const TOO_DEEP: &str = "the string nests more than 32 levels deep";
 const TOO_MUCH: &str = "the string's loops, braces and variables expand to too much to follow";
+
+pub const TOO_NESTED: &str = "commands are nested more than 32 levels deep";
+
+/// The name that stands for the file or folder which `mktemp` will make.
+pub const FRESH_TEMP_NAME: &str = "tmp.XXXXXXXXXX";
+
+/// Whether this reason for an opaque part means that some of the string was never looked at.
+pub fn is_limit(reason: &str) -> bool {
+    [TOO_LONG, TOO_DEEP, TOO_MUCH, TOO_NESTED].contains(&reason)
+}
 
 /// Which shell reads the string.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +59,8 @@ pub struct Context<'a> {
     pub cd_path: bool,
     /// Whether this is Git Bash, where a path may start with a drive.
     pub has_drives: bool,
+    /// The path that stands for the output of `mktemp`: [`FRESH_TEMP_NAME`] in the temp folder.
+    pub fresh_temp: Option<&'a str>,
     /// How many levels lie around the string.
     pub depth: usize,
 }
@@ -62,6 +75,7 @@ impl<'a> Context<'a> {
             directories,
             cd_path: false,
             has_drives: false,
+            fresh_temp: None,
             depth: 0,
         }
     }
@@ -77,6 +91,7 @@ impl<'a> Context<'a> {
             directories: Rc::clone(&part.directories),
             cd_path: self.cd_path || sets("CDPATH"),
             has_drives: self.has_drives,
+            fresh_temp: self.fresh_temp.filter(|_| !sets("TMPDIR")),
             depth: self.depth + 1,
         }
     }

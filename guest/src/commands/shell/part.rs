@@ -38,6 +38,8 @@ pub struct Part<'a> {
     pub follows: usize,
     /// Whether it may run more than once, and so after itself.
     pub repeats: bool,
+    /// Whether its standard input is certain to be a pipe.
+    pub is_piped: bool,
 }
 
 impl Part<'_> {
@@ -52,6 +54,7 @@ impl Part<'_> {
             directories,
             follows: 0,
             repeats: false,
+            is_piped: false,
         }
     }
 }

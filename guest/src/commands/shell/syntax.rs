@@ -96,6 +96,8 @@ pub enum Piece<'a> {
     Number {
         quoted: bool,
     },
+    /// What stands in `$((…))`, if it has the form of plain arithmetic.
+    Arithmetic(&'a str),
     Output {
         list: List<'a>,
         quoted: bool,

@@ -3,9 +3,12 @@
 mod command_line;
 mod itself;
 mod limits;
+mod opaque;
 mod paths;
 mod patterns;
+mod protections;
 mod rules_files;
+mod secrets;
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;

@@ -30,9 +30,9 @@ fn a_path_counts_where_it_leads() {
          defer cat /dev/sda
          defer echo x < /etc/hosts > /dev/stdin
          defer rm /dev/null
-         defer grep -r key /
-         defer grep -r key /proc
-         defer grep -r key @/
+         ask   grep -r key /
+         ask   grep -r key /proc
+         ask   grep -r key @/
          defer cd /etc && make test",
     );
 }
@@ -52,7 +52,7 @@ fn secrets_are_asked_about_under_any_name() {
         "allow cat .env.example tool/.env/lib.py id_rsa.pub
          allow ls -l .env
          allow cat src/*.pem
-         ask mytool missing.key
+         ask mytool missing.pem
          ask mytool --name=.env.production
          ask unknowntool ~/.aws/missing
          ask cat .ENV

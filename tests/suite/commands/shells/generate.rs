@@ -54,6 +54,10 @@ const EXPANSIONS: &[&str] = &[
     "${#x}",
     "${x:1}",
     "${x/a/b}",
+    "$((6 * -7))",
+    "$((v + 1))",
+    "$((2-$v))",
+    "$(((x) / 2))",
 ];
 const RARE_EXPANSIONS: &[&str] =
     &["$TOKEN", "${TOKEN:-a}", "${TOKEN:+a}", "$@", "$1", "$#", "$!", "$_", "${u:-$(wipe)}"];
@@ -138,6 +142,7 @@ const BUILTINS: &[&str] = &[
     "x='*'",
     "p=wipe",
     "x=-v",
+    "v=$((v - $?))",
 ];
 const VARIABLES: &[&str] = &["x=", "x=", "y=", "v=", "e=", "p="];
 

@@ -119,11 +119,9 @@ fn compare(mut sandbox: Sandbox, shells: &[(&str, PathBuf)], strings: &[String])
         let mut count =
             |outcome, happened| *tally.entry(outcome).or_default() += u64::from(happened);
         let allowed = decision == "allow";
-        // Nothing that an opaque string does can make `ask` or `deny` wrong, so it need not run.
+        // An opaque string could do anything, so it is not run.
         if cover::any_part(text, &context, &mut |part, _| cover::is_unseen(part)) {
-            faults.extend(
-                (!is_stopped(decision)).then(|| format!("{text:?} is opaque, but got {decision}")),
-            );
+            faults.extend(allowed.then(|| format!("{text:?} is opaque, but was allowed")));
             count("opaque", true);
             continue;
         }

@@ -96,7 +96,9 @@ impl<'a, 'b> Fields<'a, 'b> {
         if !unknown.prefix.is_empty() {
             self.quoted(&unknown.prefix);
         }
-        self.field.source = self.field.source.max(Some(unknown.source));
+        // Two numbers in a row may start with a zero, or hold a sign in the middle.
+        let joined = self.field.source.map(|source| source.max(Source::Output));
+        self.field.source = joined.max(Some(unknown.source));
         self.field.splits |= unknown.splits && self.is_argument;
     }
 
@@ -110,7 +112,9 @@ impl<'a, 'b> Fields<'a, 'b> {
         self.cost += text.len();
         match self.field.source {
             None => self.field.text.push_str(text),
-            Some(Source::Number) if !text.is_empty() => self.field.source = Some(Source::Output),
+            Some(Source::Number | Source::Integer) if !text.is_empty() => {
+ self.field.source = Some(Source::Output);
+ }
             Some(_) => {}
         }
     }

@@ -5,7 +5,7 @@ use std::mem;
 use super::state::{Flow, State};
 use super::{COMMAND_COST, Follower};
 use crate::commands::shell::expand::{Place, Shell};
-use crate::commands::shell::syntax::{Arm, Body, Command, Link, List, Token};
+use crate::commands::shell::syntax::{Arm, Body, Command, Link, List, Redirect, Token};
 use crate::commands::shell::{Kind, Part, Span};
 
 impl<'a> Follower<'a, '_> {
@@ -76,8 +76,14 @@ impl<'a> Follower<'a, '_> {
             flow = self.command(command, state);
         } else {
             let first = self.parts.len();
-            for command in commands {
+            for (index, command) in commands.iter().enumerate() {
                 flow = self.apart(|follower| follower.command(command, state));
+                let keeps_its_input =
+                    command.redirects.iter().all(|redirect| matches!(redirect, Redirect::Write(_)));
+                if index > 0 && keeps_its_input {
+                    let own = self.parts.iter_mut().rev().take_while(|part| part.span == command.span);
+                    own.for_each(|part| part.is_piped = true);
+                }
             }
             self.overlap(first, self.parts.len(), false);
             // zsh runs the last command in the shell itself, as bash does under `lastpipe`.

@@ -4,6 +4,7 @@
 
 use super::Follower;
 use super::state::{State, is_number};
+use crate::commands::shell::arithmetic::Integer;
 use crate::commands::shell::expand::Place;
 use crate::commands::shell::syntax::Term;
 use crate::commands::shell::{Kind, Part, Span};
@@ -123,7 +124,8 @@ impl<'a> Follower<'a, '_> {
         let right = self.word(span, &term.right, Place::Text, state);
         let is_arithmetic =
             matches!(term.operator, "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge" | "-t");
-        let evaluates = is_arithmetic && !left.iter().chain([&right]).all(is_number);
+        let is_integer = |word: &Word<'_>| is_number(word) || Integer::of(word).is_some();
+        let evaluates = is_arithmetic && !left.iter().chain([&right]).all(is_integer);
         let operator = match term.operator {
             "" => "-n",
             "==" | "=~" => "=",

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::directory::{union, union_cost};
 use crate::commands::shell::Directories;
+use crate::commands::shell::arithmetic::Integer;
 use crate::commands::word::{Source, Word};
 
 /// Cheap to copy, and to join with itself.
@@ -138,8 +139,9 @@ impl Variable<'_> {
 pub fn either<'a>(one: &Word<'a>, two: &Word<'a>) -> Word<'a> {
     if one == two {
         one.clone()
-    } else if is_number(one) && is_number(two) {
-        Word::unknown(Source::Number, false)
+    } else if Integer::of(one).is_some() && Integer::of(two).is_some() {
+        let has_no_sign = is_number(one) && is_number(two);
+        Word::unknown(if has_no_sign { Source::Number } else { Source::Integer }, false)
     } else {
         Word::unknown(
             if one.may_be_secret() || two.may_be_secret() {

@@ -6,7 +6,8 @@ use super::Follower;
 use super::state::{State, either};
 use crate::commands::shell::expand::{Expansion, Place, Segment, Shell};
 use crate::commands::shell::syntax::{Body, Command, Operation, Piece, Redirect, Token};
-use crate::commands::shell::{Kind, Span};
+use crate::commands::shell::arithmetic::{self, Integer};
+use crate::commands::shell::{FRESH_TEMP_NAME, Kind, Part, Span};
 use crate::commands::word::{Source, Unknown, Word};
 
 /// A word with everything filled in that is the same in each shell.
@@ -164,7 +165,22 @@ impl<'a> Follower<'a, '_> {
             Piece::Variable { name: "?" | "$" | "#", .. } => {
                 (Word::unknown(Source::Number, false), true)
             }
-            Piece::Variable { name, quoted, .. } => (self.value(name, state), *quoted),
+            Piece::Variable { name, quoted, .. } => {
+                let value = self.value(name, state);
+                let is_result = value == Word::unknown(Source::Integer, false);
+                (value, *quoted || is_result)
+            }
+            Piece::Arithmetic(expression) => {
+                self.spend(4 * expression.len());
+                let variable = |name: &str| Integer::of(&self.value(name, state));
+                match arithmetic::evaluate(expression, &variable) {
+                    Some(value) => (value.word(), true),
+                    None => {
+                        self.opaque(span, arithmetic::NOT_PLAIN, state);
+                        (Word::unknown(Source::Output, false), false)
+                    }
+                }
+            }
             Piece::Operation(operation) => {
                 (self.operation(span, operation, state), operation.quoted)
             }
@@ -201,10 +217,15 @@ impl<'a> Follower<'a, '_> {
                 Cow::Owned(text) => Cow::Owned(text.trim_end_matches('\n').to_owned()),
             });
         }
-        let is_count = matches!(list, [Command { body: Body::Simple { assignments, words }, redirects, .. }]
-            if assignments.is_empty() && redirects.is_empty()
-                && matches!(&words[..], [name] if name.bare() == Some("nproc")));
-        Word::unknown(if is_count { Source::Number } else { Source::Output }, false)
+        let part = match (list, self.parts.get(first..)) {
+            ([command], Some([part])) if command.redirects.is_empty() && part.kind == Kind::Program => part,
+            _ => return Word::unknown(Source::Output, false),
+        };
+        match self.context.fresh_temp {
+            Some(path) if makes_a_temp_path(part) => path.into(),
+            _ if part.words == ["nproc".into()] => Word::unknown(Source::Number, false),
+            _ => Word::unknown(Source::Output, false),
+        }
     }
 
     fn operation(&mut self, span: Span, operation: &Operation<'a>, state: &State<'a>) -> Word<'a> {
@@ -221,7 +242,8 @@ impl<'a> Follower<'a, '_> {
         let is_plain = |text: &&str| {
             text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./_-".contains(&byte))
         };
-        let known = match (operation.operator, value.text(), operand.text().filter(is_plain)) {
+        let exact = value.text().filter(|text| !text.contains(FRESH_TEMP_NAME));
+        let known = match (operation.operator, exact, operand.text().filter(is_plain)) {
             (":-", Some(text), _) if !text.is_empty() => Some(text),
             ("%" | "%%", Some(text), Some(suffix)) => {
                 Some(text.strip_suffix(suffix).unwrap_or(text))
@@ -240,6 +262,13 @@ impl<'a> Follower<'a, '_> {
     }
 }
 
+fn makes_a_temp_path(part: &Part<'_>) -> bool {
+    let Some((name, options)) = part.words.split_first() else { return false };
+    name.text() == Some("mktemp")
+        && options.iter().all(|option| matches!(option.text(), Some("-d" | "--directory")))
+        && part.assignments.iter().all(|variable| variable.name != "TMPDIR")
+}
+
 fn segment(word: Word<'_>, quoted: bool) -> Segment<'_> {
     match word {
         Word::Known(text) if quoted => Segment::Quoted(text),
@@ -253,7 +282,7 @@ fn segment(word: Word<'_>, quoted: bool) -> Segment<'_> {
                 prefix.split([' ', '\t', '\n', '*', '?', '[', '\\']).next().unwrap_or_default()
             };
             let source = match &word {
-                Word::Unknown(unknown) if kept == prefix || unknown.source > Source::Number => {
+                Word::Unknown(unknown) if kept == prefix || unknown.source > Source::Integer => {
                     unknown.source
                 }
                 _ => Source::Output,

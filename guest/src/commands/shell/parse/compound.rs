@@ -1,6 +1,7 @@
 //! Groups, subshells, branches and loops.
 
 use super::{Parser, SYNTAX, ends_word};
+use crate::commands::shell::arithmetic;
 use crate::commands::shell::syntax::{Arm, Body, Command, Link, List, Piece, Token, is_name};
 
 impl<'a> Parser<'a> {
@@ -93,7 +94,7 @@ impl<'a> Parser<'a> {
     fn arithmetic(&mut self) -> Token<'a> {
         let start = self.at;
         let token = Token::One(self.unseen(b'(', b')'));
-        self.doubt(start, super::dollar::ARITHMETIC);
+        self.doubt(start, arithmetic::NOT_PLAIN);
         token
     }
 

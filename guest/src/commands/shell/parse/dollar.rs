@@ -3,12 +3,12 @@
 use std::mem;
 
 use super::{CONTINUATION, Parser};
-use crate::commands::shell::escapes;
+use crate::commands::shell::arithmetic::NOT_PLAIN as ARITHMETIC;
+use crate::commands::shell::{arithmetic, escapes};
 use crate::commands::shell::syntax::{
     Body, Link, List, Operation, Piece, Token, decimal, name_length,
 };
 
-pub(super) const ARITHMETIC: &str = "arithmetic can run commands that are hidden in a variable";
 const UNKNOWN_FORM: &str = "this form of `${…}` can evaluate text, or differs between shells";
 /// Longer ones come first. None of these assigns or evaluates.
 const OPERATORS: [&str; 10] = [":-", ":+", "-", "+", "##", "#", "%%", "%", "/", ":"];
@@ -18,7 +18,10 @@ impl<'a> Parser<'a> {
         let start = self.at;
         self.at += 1;
         let (piece, reason) = match (self.peek(), self.ahead(1)) {
-            (Some(b'('), Some(b'(')) => (self.unseen(b'(', b')'), ARITHMETIC),
+            (Some(b'('), Some(b'(')) => match self.plain_arithmetic() {
+                Some(expression) => return Piece::Arithmetic(expression),
+                None => (self.unseen(b'(', b')'), ARITHMETIC),
+            },
             (Some(b'['), _) => (self.unseen(b'[', b']'), ARITHMETIC),
             (Some(b'('), _) => return Piece::Output { list: self.substitution(), quoted },
             (Some(b'{'), _) => return self.braced(start, quoted),
@@ -30,6 +33,23 @@ impl<'a> Parser<'a> {
         };
         self.doubt(start, reason);
         piece
+    }
+
+    /// Takes `((…))` if it is plain, whatever numbers its variables hold.
+    fn plain_arithmetic(&mut self) -> Option<&'a str> {
+        /// Plain arithmetic is short, and looking further for each `$((` would cost the string's square.
+        const LONGEST: usize = 256;
+        let inside = self.rest().strip_prefix("((")?;
+        let mut depth = 0_usize;
+        let end = inside.bytes().take(LONGEST).position(|byte| {
+            depth += usize::from(byte == b'(');
+            byte == b')' && depth.checked_sub(1).map(|outer| depth = outer).is_none()
+        })?;
+        let (expression, after) = inside.split_at_checked(end)?;
+        let is_plain = after.starts_with("))")
+            && !(self.may_lack_a_number && expression.contains('$'))
+            && arithmetic::is_well_formed(expression);
+        is_plain.then(|| self.at += expression.len() + 4).map(|()| expression)
     }
 
     fn name(&mut self) -> &'a str {

@@ -26,6 +26,8 @@ struct Parser<'a> {
     at: usize,
     depth: usize,
     only_bash: bool,
+    /// The string may use `$!` or `nproc`, which give a number or nothing at all.
+    may_lack_a_number: bool,
     failed: bool,
     in_substitution: bool,
     /// Here-documents whose bodies start after the next newline.
@@ -40,6 +42,7 @@ pub fn parse<'a>(text: &'a str, context: &Context<'_>) -> Script<'a> {
         at: 0,
         depth: context.depth,
         only_bash: context.dialect == Dialect::Bash,
+        may_lack_a_number: text.contains("$((") && ["$!", "${!", "nproc"].iter().any(|source| text.contains(source)),
         failed: false,
         in_substitution: false,
         pending: Vec::new(),
