@@ -1,7 +1,10 @@
 //! `holdshort allow`, `ask` and `deny`.
 
-use crate::commands::rules::{self, KIND, LIMITS, Origin, RulesFile};
+use super::log::instruction;
+use crate::commands::judge::{RuleEffect, try_rules};
+use crate::commands::rules::{self, KIND, LIMITS, Origin, Rule};
 use crate::commands::setting::Setting;
+use crate::commands::verdict::Fix;
 use crate::escape::visible;
 use crate::json::Word;
 use crate::places::{self, join};
@@ -14,14 +17,13 @@ use crate::state::checkout::Checkout;
 use crate::state::project::RULES;
 use crate::state::trust::Trust;
 use crate::steps::{Flow, Steps, needed};
-use crate::summary::pasteable;
 use crate::trust;
 use crate::wit::agents::RuleEdit;
 use crate::wit::authoring::{Edit, Source};
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;
 use crate::wit::steps::{EditedFile, LockOrder, Order};
-use crate::wit::types::{Output, Platform};
+use crate::wit::types::{Document, Output, Platform};
 
 const UNTRUSTED: &str = "The file is not as you trusted it, so it allows nothing new until you run \
     `holdshort trust`.\n";
@@ -46,8 +48,11 @@ pub fn edit(steps: &mut Steps<'_>, edit: &RuleEdit) -> Flow<Output> {
         true => users(queries, platform),
         false => projects(queries, platform, folder, state.as_ref()),
     })?;
-    let Edit { content, mut output } = change(&source, edit, platform)?;
+    let Edit { content, mut output } = change(&source, edit)?;
     if let Some(content) = content {
+        if !edit.remove {
+            output.out += &require_effect(steps, edit, &content)?;
+        }
         let file =
             EditedFile { path: real_path, before: source.document, content: content.clone() };
         let fix = "it was not changed; mend that and try again";
@@ -102,7 +107,7 @@ fn open(queries: &Queries<'_>, path: &str, shown: &str) -> Result<Target, Refusa
     Ok(Target { real_path, source, trust: None })
 }
 
-fn change(source: &Source, edit: &RuleEdit, platform: Platform) -> Result<Edit, Refusal> {
+fn change(source: &Source, edit: &RuleEdit) -> Result<Edit, Refusal> {
     let RuleEdit { decision, pattern, remove, .. } = edit;
     if *decision == Decision::Defer {
         return Err(Refusal::new("defer", "it is what no rule gives", "remove the rule instead"));
@@ -126,23 +131,35 @@ fn change(source: &Source, edit: &RuleEdit, platform: Platform) -> Result<Edit, 
         }
         (true, false) => {
             draft.append_to(list, &string(pattern));
-            format!("added to {list}: {shown}{}", overruled(&file, edit, platform))
+            format!("added to {list}: {shown}")
         }
         (false, false) => return Ok(unchanged(source, &format!("{list} already has {shown}"))),
     };
     draft.finish(|root| Some(rules::rules_file(root, Origin::Given)), &done)
 }
 
-/// A line on a stricter rule with the same pattern.
-fn overruled(file: &RulesFile, edit: &RuleEdit, platform: Platform) -> String {
-    let same = file.rules.iter().filter(|rule| rule.text == edit.pattern);
-    let Some(stricter) = same.map(|rule| rule.decision).max().filter(|it| *it > edit.decision)
-    else {
-        return String::new();
-    };
-    let (list, pattern) = (stricter.word(), pasteable(platform, &edit.pattern, "PATTERN"));
-    let user = if edit.user { " --user" } else { "" };
-    format!(
-        "\nIt is in {list} too, which wins until you run: holdshort {list}{user} --remove {pattern}"
-    )
+/// Refuses a new rule that would be ignored. Of one that allows its command only with more, says what.
+fn require_effect(steps: &mut Steps<'_>, edit: &RuleEdit, content: &[u8]) -> Flow<String> {
+    let (platform, folder) = (steps.platform(), steps.folder.clone());
+    let file = Document::Bytes(content.to_vec());
+    let is_new = |rule: &Rule| rule.decision == edit.decision && rule.text == edit.pattern;
+    let mut effects =
+        steps.observe(|queries| Ok(try_rules(queries, platform, &folder, &file, is_new)?))?;
+    match effects.pop().map(|(_, effect)| effect) {
+        Some(RuleEffect::Ignored(reason)) => {
+            let cause = format!("this rule would have no effect: {reason}");
+            let fix = "remove the rule that wins, name a public file in `paths`, or write the rule for the program that is started";
+            Err(Refusal::new(&edit.pattern, cause, fix).into())
+        }
+        // Another file may give the presets.
+        Some(RuleEffect::Needs(fixes)) => {
+            let fixes = fixes.iter().filter(|fix| !matches!(fix, Fix::Presets(_)));
+            Ok(fixes
+                .map(|fix| {
+                    format!("Its command also needs: {}\n", visible(&instruction(platform, fix)))
+                })
+                .collect())
+        }
+        Some(RuleEffect::Obeyed) | None => Ok(String::new()),
+    }
 }

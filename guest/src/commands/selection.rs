@@ -96,7 +96,10 @@ impl Selection {
     pub fn keep_to_types<'t>(&mut self, types: impl Iterator<Item = Option<&'t str>>) {
         let known = |name: Option<&str>| {
             self.skips_hidden = false;
-            FILE_TYPES.iter().find(|(known, _)| Some(*known) == name).map(|(_, list)| list.split(' '))
+            FILE_TYPES
+                .iter()
+                .find(|(known, _)| Some(*known) == name)
+                .map(|(_, list)| list.split(' '))
         };
         let lists: Option<Vec<_>> = types.map(known).collect();
         self.extensions = lists.into_iter().flatten().flatten().collect();

@@ -4,6 +4,7 @@ mod difference;
 
 use crate::checks::gate::settings;
 use crate::checks::policy;
+use crate::commands::judge::{RuleEffect, try_rules};
 use crate::commands::rules::{self, Origin};
 use crate::escape::visible;
 use crate::places::join;
@@ -47,7 +48,8 @@ pub fn trust(steps: &mut Steps<'_>, yes: bool, unconfined: bool) -> Flow<Output>
         return Err(Refusal::new(&project.top, cause, fix).into());
     }
     let warning = if unconfined && !was_unconfined { WARNING } else { "" };
-    let shown = steps.fold(|_| Ok(news(&files) + warning))?;
+    let ignored = ignored_rules(steps, &project, &files)?;
+    let shown = steps.fold(|_| Ok(news(&files) + &ignored + warning))?;
     let top = visible(&project.top);
     let question = format!("Trust this, for {top}?");
     if !(shown.is_empty() || yes || ask(steps, "holdshort trust", &shown, &question)?) {
@@ -59,6 +61,22 @@ pub fn trust(steps: &mut Steps<'_>, yes: bool, unconfined: bool) -> Flow<Output>
         (false, true) => format!("{shown}Trusted, for {top}.\n"),
         (false, false) => format!("Trusted, for {top}.\n"),
     }))
+}
+
+/// A line for each rule of a changed file that can have no effect.
+fn ignored_rules(steps: &mut Steps<'_>, project: &Project, files: &[Candidate]) -> Flow<String> {
+    let changed = files.iter().find(|file| file.path == RULES && !file.is_trusted);
+    let Some(file) = changed.and_then(|file| file.now.as_ref()) else { return Ok(String::new()) };
+    let platform = steps.platform();
+    let effects = steps
+        .observe(|queries| Ok(try_rules(queries, platform, &project.root, file, |_| true)?))?;
+    let line = |(pattern, effect): (String, RuleEffect)| match effect {
+        RuleEffect::Ignored(reason) => {
+            Some(format!("The rule `{}` has no effect: {reason}\n", visible(&pattern)))
+        }
+        _ => None,
+    };
+    Ok(effects.into_iter().filter_map(line).collect())
 }
 
 /// Each file that is not trusted, as a difference from what was.

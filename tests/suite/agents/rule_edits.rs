@@ -19,14 +19,52 @@ fn an_edit_counts_at_once_and_its_removal_restores_the_bytes() {
         rig.says(0, &[list, "frob *"], "added").says(0, &[list, "frob *"], "already");
         assert_eq!(decision(&rig, "frob x"), list);
     }
-    rig.says(0, &["allow", "git push *"], "holdshort ask --remove 'git push *'");
-    rig.expect(0, &["allow", "--remove", "git push *"]);
     for list in ["allow", "ask", "deny"] {
         rig.says(0, &[list, "--remove", "frob *"], "removed");
     }
     assert_eq!((decision(&rig, "frob x"), rig.read(RULES)), ("defer".into(), saved));
     rig.says(2, &["allow", "--remove", "frob *"], "no such pattern");
     rig.says(0, &["deny", "--remove", "shred *"], "removed").says(0, &["trust"], "Nothing is new");
+}
+
+#[test]
+fn a_rule_that_would_be_ignored_is_refused() {
+    let rig = guarded();
+    let before = rig.read(RULES);
+    rig.says(2, &["allow", "git push origin main"], "the ask rule `git push *`");
+    rig.says(2, &["allow", "cat .env"], "is a secret");
+    for pattern in ["eval *", "holdshort trust *", "export PATH=/opt"] {
+        rig.says(2, &["allow", pattern], "no effect");
+    }
+    rig.says(2, &["deny", "exec *"], "no effect");
+    assert_eq!(rig.read(RULES), before);
+    rig.says(0, &["allow", "bash *"], "added").says(0, &["allow", "git reset --hard *"], "added");
+    rig.says(0, &["allow", "sudo frob"], "also needs: holdshort allow frob");
+    rig.write(RULES, with(rules(), "allow", json!(["eval *"])).to_string());
+    rig.says(0, &["trust", "--yes"], "`eval *` has no effect");
+}
+
+#[test]
+fn a_file_that_has_become_invalid_is_named_with_its_fault_and_allows_nothing() {
+    let rig = guarded();
+    rig.write(RULES, "{\n  \"deny\": [\"ls\",]\n}");
+    rig.says(1, &["decide", "ls"], "line 2");
+    assert_eq!([decision(&rig, "ls"), decision(&rig, "shred x")], ["defer", "deny"]);
+}
+
+#[test]
+fn init_lifts_the_tracked_files_that_are_public() {
+    let rig = Rig::bare();
+    rig.sh("mkdir -p tests .claude/skills/a && echo text > .claude/skills/a/SKILL.md && echo MODE=test > .env.test \
+        && echo '-----BEGIN CERTIFICATE-----' > ca.pem && echo '-----BEGIN PRIVATE KEY-----' | tee tests/a.key > site.pem \
+        && echo '_authToken=made-up-7731' > .npmrc && echo DEBUG=1 > .env && git add -Af");
+    rig.says(0, &["init", "--yes", "--agent", "claude"], ".npmrc is tracked, but may hold");
+    let allowed = ["cat ca.pem .env.test tests/a.key", "echo x > .claude/skills/a/SKILL.md"];
+    assert_eq!(allowed.map(|command| decision(&rig, command)), ["allow"; 2]);
+    assert_eq!(
+        ["cat site.pem", "cat .npmrc", "cat .env"].map(|command| decision(&rig, command)),
+        ["ask"; 3]
+    );
 }
 
 #[test]

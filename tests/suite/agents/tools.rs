@@ -129,6 +129,21 @@ fn file_tools_ask_before_protected_paths_and_secrets() {
 }
 
 #[test]
+fn a_search_tool_is_asked_about_only_if_it_would_read_a_secret() {
+    let rig = guarded();
+    let grep = |glob: &str| tool(&rig, "claude", "Grep", json!({"pattern": "x", "glob": glob}));
+    let many = |glob: &str| tool(&rig, "gemini", "read_many_files", json!({"include": [glob]}));
+    rig.write("src/prod.env", "KEY=made-up-7731");
+    for glob in ["", "*.rs *.env", "*.rs,prod.*", "*.{rs,env}", "*.{rs,pem}"] {
+        assert_eq!(grep(glob), "ask", "{glob}");
+    }
+    assert_eq!([grep("*.rs,*.{js"), grep("!*.env"), grep("*.{rs,md}")], ["ask", "", ""]);
+    assert_eq!([many("src"), many("**/*"), many("src/*.rs")], ["deny", "deny", ""]);
+    rig.write(".gitignore", "*.env");
+    assert_eq!([grep(""), many("**/*"), grep("*")], ["", "", "ask"]);
+}
+
+#[test]
 fn a_patch_is_judged_by_every_file_that_it_changes() {
     let rig = guarded();
     let patch =

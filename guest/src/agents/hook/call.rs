@@ -6,10 +6,10 @@ use percent_encoding::percent_decode_str;
 
 use super::event::{Caller, EVENT_LIMITS, first, has, object, required};
 use super::patch;
+use super::search::Search;
 use crate::agents::log::Tool;
 use crate::commands::verdict::Use;
 use crate::json::{self, Node};
-use crate::places::join;
 use crate::wit::types::{Document, Platform};
 
 const PATH: [&str; 4] = ["file_path", "path", "notebook_path", "absolute_path"];
@@ -21,6 +21,7 @@ pub enum Call {
     /// Gemini's edit. If a relative path is missing, it edits any file whose path ends so.
     /// The path as it was given comes first, and then its other readings.
     Replace(Vec<String>),
+    Search(Search),
 }
 
 pub struct Shell {
@@ -61,7 +62,10 @@ impl Call {
                 Sort::File(access) => {
                     Some(Self::Files(access, vec![required(input, &PATH).os_string()?]))
                 }
-                Sort::Search => Some(Self::Files(Use::Read, searched(input))),
+                Sort::Search if tool == "read_many_files" => {
+                    Some(Self::Search(Search::of_files(input)))
+                }
+                Sort::Search => Some(Self::Search(Search::of_lines(input))),
             })
         };
         match input.value()?.as_str().filter(|_| caller == Caller::Copilot) {
@@ -77,7 +81,16 @@ impl Call {
 
     /// With every file that Gemini may take each path for.
     fn as_gemini_reads_it(mut self) -> Self {
-        if let Self::Files(_, paths) | Self::Replace(paths) = &mut self {
+        if let Self::Search(Search { folders, .. }) = &mut self {
+            let readings = folders.iter().flat_map(|(path, selection)| {
+                gemini_readings(path).into_iter().map(|reading| (reading, selection.clone()))
+            });
+            *folders = readings.collect();
+        }
+        if let Self::Files(_, paths)
+        | Self::Replace(paths)
+        | Self::Search(Search { named: paths, .. }) = &mut self
+        {
             *paths = paths.iter().flat_map(|path| gemini_readings(path)).collect();
         }
         self
@@ -87,7 +100,9 @@ impl Call {
     pub fn subject(&self) -> (Tool, Cow<'_, str>) {
         match self {
             Self::Shell(shell) => (Tool::Shell, shell.text.as_str().into()),
-            Self::Files(Use::Read, paths) => (Tool::Read, paths.join(", ").into()),
+            Self::Files(Use::Read, paths) | Self::Search(Search { named: paths, .. }) => {
+                (Tool::Read, paths.join(", ").into())
+            }
             Self::Files(_, paths) => (Tool::Write, paths.join(", ").into()),
             Self::Replace(paths) => (Tool::Write, paths.join(", ").into()),
         }
@@ -168,15 +183,4 @@ fn gemini_readings(path: &str) -> Vec<String> {
 
 fn patched(text: &str) -> Call {
     Call::Files(Use::Write, patch::paths(text).map(str::to_owned).collect())
-}
-
-/// Where a search starts, and each pattern of names as if it were one, so that `*.pem` is a secret.
-fn searched(input: Node<'_>) -> Vec<String> {
-    let start = first(input, &["path", "dir_path"]).os_string();
-    let one = first(input, &["glob", "include_pattern"]).os_string();
-    let many = first(input, &["include", "paths"]).list(0..=usize::MAX, Node::os_string);
-    let below = one.map(|it| join(start.as_deref().unwrap_or("."), &it));
-    let patterns = below.into_iter().chain(many.into_iter().flatten());
-    let names = patterns.map(|it| it.trim_end_matches('*').to_owned());
-    start.clone().into_iter().chain(names).filter(|it| !it.is_empty()).collect()
 }

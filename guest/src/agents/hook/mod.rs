@@ -7,6 +7,7 @@ mod patch;
 mod project;
 mod reach;
 mod ruling;
+mod search;
 mod surrogates;
 mod turn;
 mod visits;

@@ -3,6 +3,7 @@
 use super::call::{Call, Shell};
 use super::patch;
 use super::reach::Reach;
+use super::search::Search;
 use crate::agents::guard::Guard;
 use crate::commands::judge::{Arena, Judge};
 use crate::commands::shell::Directory;
@@ -39,6 +40,7 @@ pub fn of(queries: &Queries<'_>, guard: &Guard<'_>, call: &Call, cwd: &str) -> R
         Call::Shell(shell) => return string(queries, guard, judge, shell, cwd),
         Call::Files(access, paths) => (*access, paths.as_slice()),
         Call::Replace(paths) => (Use::Write, paths.as_slice()),
+        Call::Search(search) => (Use::Read, search.named.as_slice()),
     };
     let mut reach = Reach::default();
     if let Call::Replace(paths) = call
@@ -50,6 +52,10 @@ pub fn of(queries: &Queries<'_>, guard: &Guard<'_>, call: &Call, cwd: &str) -> R
     }
     let objection =
         objection(guard, judge, access, paths.iter().map(String::as_str), cwd, &mut reach);
+    let objection = objection.or_else(|| match call {
+        Call::Search(search) => secret_among(guard, judge, search, cwd),
+        _ => None,
+    });
     Ruling {
         decision: if objection.is_some() { Decision::Ask } else { Decision::Defer },
         is_worth_a_line: objection.is_some(),
@@ -136,17 +142,33 @@ fn objection<'p>(
     cwd: &str,
     reach: &mut Reach,
 ) -> Option<String> {
-    // Some tools expand a tilde, and some do not.
-    let spellings = |path: &str| {
-        let in_home = path.strip_prefix("~/").zip(guard.setting.spelled_home());
-        in_home.map(|(below, home)| join(home, below)).into_iter().chain([path.to_owned()])
-    };
     // All are judged before any is picked, so that one round asks about them all.
-    let found = paths.by_ref().take(MAX_PATHS).flat_map(spellings);
+    let found = paths.by_ref().take(MAX_PATHS).flat_map(|path| spellings(guard, path));
     let found = Vec::from_iter(found.map(|path| judge.path(&path, Some(cwd), access)));
     found.iter().for_each(|findings| reach.add_paths(&findings.paths));
     match found.iter().find(|it| it.decision >= Decision::Ask) {
         Some(findings) => Some(visible(&findings.reason).into_owned()),
         None => paths.next().map(|_| format!("it names more than {MAX_PATHS} files")),
     }
+}
+
+/// The secret that a search would come upon in its folders.
+fn secret_among(
+    guard: &Guard<'_>,
+    judge: &Judge<'_>,
+    search: &Search,
+    cwd: &str,
+) -> Option<String> {
+    let starts = search.folders.iter().take(MAX_PATHS);
+    let found = starts.flat_map(|(folder, selection)| {
+        spellings(guard, folder).map(move |start| judge.search(&start, cwd, selection))
+    });
+    let found: Vec<_> = found.filter(|findings| findings.decision >= Decision::Ask).collect();
+    found.first().map(|findings| visible(&findings.reason).into_owned())
+}
+
+/// Some tools expand a tilde, and some do not.
+fn spellings(guard: &Guard<'_>, path: &str) -> impl Iterator<Item = String> + use<> {
+    let in_home = path.strip_prefix("~/").zip(guard.setting.spelled_home());
+    in_home.map(|(below, home)| join(home, below)).into_iter().chain([path.to_owned()])
 }

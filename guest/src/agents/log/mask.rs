@@ -86,6 +86,10 @@ pub fn mask(subject: &str, reason: &str) -> (String, String) {
     (masked(subject, in_subject), masked(reason, in_reason))
 }
 
+pub fn holds_a_credential(text: &str) -> bool {
+    !credentials(text).is_empty()
+}
+
 fn masked(text: &str, mut ranges: Vec<Range<usize>>) -> String {
     ranges.sort_by_key(|range| range.start);
     let mut result = String::new();

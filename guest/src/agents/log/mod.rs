@@ -1,6 +1,6 @@
 //! The log of decisions: one line of JSON for each, in the state folder.
 
-mod mask;
+pub mod mask;
 mod show;
 mod suggest;
 
@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 pub use self::show::show;
-pub use self::suggest::suggest;
+pub use self::suggest::{instruction, suggest};
 use super::guard::Guard;
 use crate::commands::setting::Setting;
 use crate::json;

@@ -63,7 +63,8 @@ fn remedy(platform: Platform, verdict: &Verdict<'_>) -> Option<Remedy> {
     (!remedy.is_empty()).then_some(remedy)
 }
 
-fn instruction(platform: Platform, fix: &Fix) -> String {
+/// How the user makes one addition to the rules.
+pub fn instruction(platform: Platform, fix: &Fix) -> String {
     let add = |item: &str, list: &str| format!("add {} to {list}", string(item));
     match fix {
         Fix::Allow(pattern) => match pasteable(platform, pattern, "") {

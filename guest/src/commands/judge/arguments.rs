@@ -44,9 +44,14 @@ impl Arguments<'_> {
     /// Looks for a secret among the files that the command searches or stages.
     fn searches(&self, directory: Option<&str>, visit: &mut Visit<'_, '_, '_>) {
         let queries = visit.paths.queries;
-        let surroundings = Surroundings { is_piped: self.step.part.is_piped, ripgrep_options: &|| ripgrep_options(queries) };
+        let surroundings = Surroundings {
+            is_piped: self.step.part.is_piped,
+            ripgrep_options: &|| ripgrep_options(queries),
+        };
         let program = base_name(self.subject.program.text);
-        for search in programs::searches(program, self.subject.arguments, &self.step.effects, &surroundings) {
+        for search in
+            programs::searches(program, self.subject.arguments, &self.step.effects, &surroundings)
+        {
             let Some((_, here)) = visit.find(directory, ".") else { return };
             let start = match search.start {
                 Start::Path(word) => word,
@@ -135,13 +140,19 @@ impl Arguments<'_> {
         let program = base_name(self.subject.program.text);
         for target in visit.targets(directory, &path.path, touch) {
             // Git matches a quoted pathspec against names, and shows a link without following it.
-            let is_pathspec = program == "git" && matches!(path.path, Word::Glob(_)) && self.is_literal(path.at);
-            let is_a_link = target.1.links.last().is_some_and(|link| link.rsplit('/').next() == target.0.rsplit('/').next());
+            let is_pathspec =
+                program == "git" && matches!(path.path, Word::Glob(_)) && self.is_literal(path.at);
+            let is_a_link = target
+                .1
+                .links
+                .last()
+                .is_some_and(|link| link.rsplit('/').next() == target.0.rsplit('/').next());
             if is_pathspec && is_a_link && path.access == Access::Read {
                 continue;
             }
             // An empty folder runs nothing, and nor does the lack of a lock that git left behind.
-            let is_a_lock = path.access == Access::Remove && target.1.path.ends_with("/.git/index.lock");
+            let is_a_lock =
+                path.access == Access::Remove && target.1.path.ends_with("/.git/index.lock");
             if program == "mkdir" || is_a_lock {
                 visit.without_a_prompt(|visit| visit.touch(&target, touch));
             } else {
@@ -249,5 +260,8 @@ fn ripgrep_options(queries: &Queries<'_>) -> Vec<String> {
     const MAX_BYTES: u32 = 1 << 20;
     let path = queries.variable("RIPGREP_CONFIG_PATH").ok().flatten();
     let bytes = path.and_then(|path| queries.read(path, MAX_BYTES).ok()?.bytes().ok());
-    String::from_utf8_lossy(bytes.unwrap_or_default()).lines().map(|line| line.trim().to_owned()).collect()
+    String::from_utf8_lossy(bytes.unwrap_or_default())
+        .lines()
+        .map(|line| line.trim().to_owned())
+        .collect()
 }

@@ -61,7 +61,9 @@ pub fn gaps(effects: &Effects<'_>, arguments: &[Word<'_>], findings: &mut Findin
         match gap.kind {
             GapKind::Guarded => findings.ask(|| gap.reason.clone()),
             GapKind::Launches if argument.is_none_or(|it| it.text().is_some()) => {}
-            GapKind::Launches | GapKind::Unknown | GapKind::Opaque => findings.defer(|| gap.reason.clone()),
+            GapKind::Launches | GapKind::Unknown | GapKind::Opaque => {
+                findings.defer(|| gap.reason.clone())
+            }
             // `itself` denies.
             GapKind::Unlisted | GapKind::Denied => {}
         }

@@ -1,11 +1,17 @@
 //! Whether a rule would have any effect, so that none is accepted and then ignored.
 
 use super::{Arena, Judge};
-use crate::commands::rules::Rule;
+use crate::commands::rules::{self, Origin, Rule, Rules, Sources};
+use crate::commands::setting::{Setting, Stop};
 use crate::commands::verdict::Fix;
+use crate::queries::Queries;
 use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::types::{Document, Platform};
 
-pub enum Effect {
+/// Each is judged as a string or two, so a huge file is tried only in part.
+const MAX_TRIED: usize = 500;
+
+pub enum RuleEffect {
     Obeyed,
     /// It allows its command only with these additions.
     Needs(Vec<Fix>),
@@ -13,35 +19,52 @@ pub enum Effect {
     Ignored(String),
 }
 
-impl Judge<'_> {
-    /// Tries the plainest commands that `rule` matches. It must be among the judge's rules.
-    pub fn effect_of(&self, rule: &Rule) -> Effect {
-        let mut effect = None;
-        for filler in ["", "x"] {
-            let command = rule.pattern().map(|pattern| pattern.example(filler)).unwrap_or_default();
-            let texts = Arena::new();
-            let verdict = self.string(&command, Some(self.setting.project), &texts);
-            let (decision, reason) = (verdict.decision(), verdict.reason());
-            let is_allow = rule.decision == Decision::Allow;
-            if decision == rule.decision || !is_allow && decision > rule.decision {
-                return Effect::Obeyed;
-            }
-            let fixes: Option<Vec<_>> = verdict.parts.into_iter().map(|part| part.findings.fixes).collect();
-            match fixes {
-                Some(fixes) if is_allow && filler.is_empty() => {
-                    effect = Some(Effect::Needs(fixes.into_iter().flatten().collect()));
-                }
-                Some(_) if is_allow => effect = effect.filter(Effect::is_heeded).or(Some(Effect::Obeyed)),
-                _ if is_allow => effect = effect.or(Some(Effect::Ignored(reason))),
-                _ => effect = Some(Effect::Ignored("the shell starts no program with these words".into())),
-            }
-        }
-        effect.unwrap_or(Effect::Obeyed)
-    }
+/// The pattern and the effect of each wanted rule of a valid rules file, in the project around `folder`.
+pub fn try_rules(
+    queries: &Queries<'_>,
+    platform: Platform,
+    folder: &str,
+    file: &Document,
+    is_wanted: impl Fn(&Rule) -> bool,
+) -> Result<Vec<(String, RuleEffect)>, Stop> {
+    let setting = Setting::observe(queries, platform, folder, None)?;
+    let rules = Rules::from(rules::read(file, Origin::Given).unwrap_or_default());
+    let judge = Judge::new(queries, &setting, &Sources::default(), &rules);
+    let wanted = rules.all().iter().filter(|rule| is_wanted(rule)).take(MAX_TRIED);
+    Ok(wanted.map(|rule| (rule.text.clone(), judge.effect_of(rule))).collect())
 }
 
-impl Effect {
-    fn is_heeded(&self) -> bool {
-        !matches!(self, Self::Ignored(_))
+impl Judge<'_> {
+    /// Tries the rule's pattern with nothing for its wildcards, and then with a word.
+    fn effect_of(&self, rule: &Rule) -> RuleEffect {
+        let bare = self.effect_on_example(rule, "");
+        if !matches!(bare, RuleEffect::Ignored(_)) {
+            return bare;
+        }
+        match self.effect_on_example(rule, "x") {
+            RuleEffect::Ignored(_) => bare,
+            // What the made-up word needs is of no interest.
+            _ => RuleEffect::Obeyed,
+        }
+    }
+
+    fn effect_on_example(&self, rule: &Rule, filler: &str) -> RuleEffect {
+        let command = rule.pattern().map(|pattern| pattern.example(filler)).unwrap_or_default();
+        let texts = Arena::new();
+        let verdict = self.string(&command, Some(self.setting.project), &texts);
+        let reason = verdict.reason();
+        if rule.decision != Decision::Allow {
+            return match verdict.decision() >= rule.decision {
+                true => RuleEffect::Obeyed,
+                false => RuleEffect::Ignored("the shell starts no program with these words".into()),
+            };
+        }
+        let fixes: Option<Vec<Vec<Fix>>> =
+            verdict.parts.into_iter().map(|part| part.findings.fixes).collect();
+        match fixes.map(|fixes| fixes.into_iter().flatten().collect::<Vec<_>>()) {
+            Some(fixes) if fixes.is_empty() => RuleEffect::Obeyed,
+            Some(fixes) => RuleEffect::Needs(fixes),
+            None => RuleEffect::Ignored(reason),
+        }
     }
 }

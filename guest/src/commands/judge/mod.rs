@@ -131,14 +131,21 @@ impl<'a> Judge<'a> {
         let mut findings = self.steps(&steps, &work);
         let first_opaque = steps.iter().position(opaque::is_opaque);
         let is_stopped = findings.iter().any(|part| part.decision >= Decision::Ask);
-        if let Some(part) = first_opaque.filter(|_| !is_stopped).and_then(|index| findings.get_mut(index)) {
-            let stake = self.alone(&work, |visit| opaque::judge(self.rules, text, &steps, context, visit));
+        if let Some(part) =
+            first_opaque.filter(|_| !is_stopped).and_then(|index| findings.get_mut(index))
+        {
+            let stake =
+                self.alone(&work, |visit| opaque::judge(self.rules, text, &steps, context, visit));
             if stake.decision == Decision::Ask {
                 (part.decision, part.rule) = (Decision::Ask, stake.rule);
                 part.reason = format!("{}, and {}", part.reason, stake.reason).into();
             }
         }
-        let judged = |(step, findings): (Step<'t>, _)| Judged { part: step.part, inside: step.inside, findings };
+        let judged = |(step, findings): (Step<'t>, _)| Judged {
+            part: step.part,
+            inside: step.inside,
+            findings,
+        };
         let mut parts = Vec::from_iter(steps.into_iter().zip(findings).map(judged));
         if work.is_spent() {
             parts.retain(|it| it.findings.rule.is_some() && it.findings.decision == Decision::Deny);
@@ -237,7 +244,11 @@ fn whole<'t>(text: &str, context: &Context<'_>, decision: Decision, reason: &'t 
     let part = steps::program(span, Vec::new(), Rc::clone(&context.directories));
     let mut findings = Findings::default();
     findings.object(decision, || reason);
-    Judged { inside: Rc::clone(&part.directories), part: Part { kind: Kind::Shell, ..part }, findings }
+    Judged {
+        inside: Rc::clone(&part.directories),
+        part: Part { kind: Kind::Shell, ..part },
+        findings,
+    }
 }
 
 fn known(directory: &Directory) -> Option<&str> {

@@ -33,7 +33,8 @@ fn hides_a_command(step: &Step<'_>) -> bool {
 fn runs_text(step: &Step<'_>) -> bool {
     let is_builtin = |(name, _)| matches!(name, "eval" | "source" | ".");
     let is_unknown = step.part.words.first().is_some_and(|name| name.text().is_none());
-    hides_a_command(step) || is_opaque(step) && (is_unknown || step.command().is_some_and(is_builtin))
+    hides_a_command(step)
+        || is_opaque(step) && (is_unknown || step.command().is_some_and(is_builtin))
 }
 
 /// Notes in `visit` what is at stake in `text`, whose `steps` include an opaque one.
@@ -47,10 +48,13 @@ pub fn judge<'a>(
     let unquoted = without_quotes(text, context.home);
     let commands: Vec<Vec<&str>> = unquoted
         .split([';', '&', '|', '(', ')', '`', '\n'])
-        .map(|command| command.split([' ', '\t', '\r', '<', '>']).filter(|word| !word.is_empty()).collect())
+        .map(|command| {
+            command.split([' ', '\t', '\r', '<', '>']).filter(|word| !word.is_empty()).collect()
+        })
         .collect();
     let whole_words = commands.iter().flatten().copied();
-    let pieces = whole_words.clone().flat_map(|word| word.split(['=', ',', ':', '{', '}', '[', ']', '$']));
+    let pieces =
+        whole_words.clone().flat_map(|word| word.split(['=', ',', ':', '{', '}', '[', ']', '$']));
     let words: BTreeSet<&str> = whole_words.chain(pieces).filter(|word| !word.is_empty()).collect();
 
     if let Some(rule) = rules.first_spoken_in(&words, context.home, visit.paths.work) {
@@ -58,11 +62,15 @@ pub fn judge<'a>(
         let reason = format!("its text holds the words of the {list} rule {}", quoted(&rule.text));
         return visit.findings.suspect(rule, reason);
     }
-    let downloads = words.iter().any(|word| DOWNLOADERS.contains(&base_name(word)) && commands.iter().flatten().any(|whole| whole == word));
+    let downloads = words.iter().any(|word| {
+        DOWNLOADERS.contains(&base_name(word))
+            && commands.iter().flatten().any(|whole| whole == word)
+    });
     if downloads && steps.iter().any(runs_text) {
         return visit.findings.ask(|| "it may run a download as a script");
     }
-    let directories: BTreeSet<_> = steps.iter().flat_map(|step| step.part.directories.iter()).filter_map(known).collect();
+    let directories: BTreeSet<_> =
+        steps.iter().flat_map(|step| step.part.directories.iter()).filter_map(known).collect();
     for directory in &directories {
         words.iter().for_each(|word| visit.mention(directory, word));
     }
@@ -70,7 +78,8 @@ pub fn judge<'a>(
     for command in &commands {
         for (at, name) in command.iter().enumerate() {
             if matches!(base_name(name), "git" | "rm" | "find" | "holdshort") {
-                let directories = directories.iter().map(|path| Directory::Known(Rc::from(*path))).collect();
+                let directories =
+                    directories.iter().map(|path| Directory::Known(Rc::from(*path))).collect();
                 let words = command.iter().skip(at).map(|word| as_word(word)).collect();
                 let part = steps::program(Span::default(), words, directories);
                 for step in steps::of("", vec![part], context, &arena, visit.paths.work) {

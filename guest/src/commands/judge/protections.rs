@@ -16,9 +16,11 @@ use crate::commands::word::Word;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;
 
-const FORCED_PUSH: &str = "a forced push can overwrite other people's commits. Use --force-with-lease.";
+const FORCED_PUSH: &str =
+    "a forced push can overwrite other people's commits. Use --force-with-lease.";
 const DISCARDS: &str = "it discards uncommitted work. Use git stash, or name the files.";
-const MAY_DISCARD: &str = "unless a branch has this name, it discards the changes in that folder. Use git switch.";
+const MAY_DISCARD: &str =
+    "unless a branch has this name, it discards the changes in that folder. Use git switch.";
 const CLEANS: &str = "it removes untracked files for good. Remove them by name.";
 const DROPS_STASHES: &str = "it drops every stash. Drop them one at a time.";
 const REMOVES: &str = "it removes the project or a home folder. Name the project's own files.";
@@ -75,16 +77,26 @@ impl Command<'_> {
             _ if is_dry_run || is_interactive || self.option("-h --help").is_some() => None,
             "push" => {
                 let forced_ref = self.operands().find(|(_, word)| word.prefix().starts_with('+'));
-                Breach::at(force.or(self.option("--mirror")).or(forced_ref.map(|(at, _)| at)), FORCED_PUSH)
+                Breach::at(
+                    force.or(self.option("--mirror")).or(forced_ref.map(|(at, _)| at)),
+                    FORCED_PUSH,
+                )
             }
             "reset" => Breach::at(self.option("--hard"), DISCARDS),
             "read-tree" => Breach::at(self.option("-u").and(self.option("--reset")), DISCARDS),
             "switch" => Breach::at(force, DISCARDS),
             "checkout-index" => Breach::at(self.option("-a --all").and(force), DISCARDS),
             "checkout" => self.checkout(force, visit),
-            "restore" if self.option("-S --staged").is_some() && self.option("-W --worktree").is_none() => None,
+            "restore"
+                if self.option("-S --staged").is_some()
+                    && self.option("-W --worktree").is_none() =>
+            {
+                None
+            }
             "restore" => Breach::at(self.whole_folder(visit), DISCARDS),
-            "rm" if self.option("--cached").is_none() => Breach::at(force.and_then(|_| self.whole_folder(visit)), DISCARDS),
+            "rm" if self.option("--cached").is_none() => {
+                Breach::at(force.and_then(|_| self.whole_folder(visit)), DISCARDS)
+            }
             "clean" => Breach::at(force.or(Some(subcommand_at)), CLEANS),
             "stash" => {
                 let clears = self.arguments.get(subcommand_at + 1)?.text() == Some("clear");
@@ -115,12 +127,19 @@ impl Command<'_> {
     /// A pathspec that stands for all the files of a folder.
     fn whole_folder(&self, visit: &mut Visit<'_, '_, '_>) -> Option<usize> {
         let dashes = self.arguments.iter().position(|word| word.text() == Some("--"));
-        let mut pathspecs = self.operands().filter(|(at, _)| dashes.is_none_or(|dashes| *at > dashes));
+        let mut pathspecs =
+            self.operands().filter(|(at, _)| dashes.is_none_or(|dashes| *at > dashes));
         let found = pathspecs.find(|(_, word)| match word {
-            Word::Known(path) if matches!(&**path, "." | "./" | ".." | ":/" | ":/." | ":(top)") => true,
-            Word::Known(path) if all_entries_of(path).is_none() => self.step.inside.iter().any(|directory| {
-                visit.peek(known(directory), path).is_some_and(|place| place.kind == FileKind::Directory)
-            }),
+            Word::Known(path) if matches!(&**path, "." | "./" | ".." | ":/" | ":/." | ":(top)") => {
+                true
+            }
+            Word::Known(path) if all_entries_of(path).is_none() => {
+                self.step.inside.iter().any(|directory| {
+                    visit
+                        .peek(known(directory), path)
+                        .is_some_and(|place| place.kind == FileKind::Directory)
+                })
+            }
             Word::Known(_) => true,
             Word::Glob(glob) => all_entries_of(&glob.pattern).is_some(),
             _ => false,
@@ -137,7 +156,9 @@ impl Command<'_> {
                 _ => None,
             };
             let mut directories = self.step.inside.iter().map(known);
-            folder.is_some_and(|folder| directories.any(|directory| visit.is_irreplaceable(directory, folder)))
+            folder.is_some_and(|folder| {
+                directories.any(|directory| visit.is_irreplaceable(directory, folder))
+            })
         });
         Breach::at(found.map(|path| path.at.unwrap_or_default()), REMOVES)
     }

@@ -91,7 +91,10 @@ impl<'a> Visit<'a, '_, '_> {
     /// If `mktemp` fails, its output is empty, and `"$dir"/*` becomes `/*`. That must name nothing.
     fn require_safe_without_mktemp(&mut self, directory: Option<&str>, word: &Word<'_>) {
         let text = if let Word::Glob(glob) = word { &glob.pattern } else { word.prefix() };
-        let Some((_, rest)) = text.split_once(FRESH_TEMP_NAME).filter(|(_, rest)| !rest.is_empty()) else { return };
+        let Some((_, rest)) = text.split_once(FRESH_TEMP_NAME).filter(|(_, rest)| !rest.is_empty())
+        else {
+            return;
+        };
         let names_nothing = match word {
             Word::Glob(_) => self.matches(directory, rest).is_empty(),
             _ => self.peek(directory, rest).is_some_and(|place| place.kind == FileKind::Missing),
@@ -105,11 +108,15 @@ impl<'a> Visit<'a, '_, '_> {
     pub fn mention(&mut self, directory: &str, word: &str) {
         let Some(place) = self.peek(Some(directory), word) else { return };
         // Agents work in the worktrees there, and a worktree's top is protected only from removal.
-        let is_a_worktree = places::parent(&place.path).is_some_and(|folder| folder.ends_with("/worktrees"));
+        let is_a_worktree =
+            places::parent(&place.path).is_some_and(|folder| folder.ends_with("/worktrees"));
         if self.paths.is_secret(&place, Use::Read) && !self.is_only_a_name(&place, Use::Named) {
-            self.findings.ask(|| format!("its text names the secret {}", self.paths.shown(&place.path)));
+            self.findings
+                .ask(|| format!("its text names the secret {}", self.paths.shown(&place.path)));
         } else if !is_a_worktree && word.contains(['.', '/']) && self.paths.is_protected(&place) {
-            self.findings.ask(|| format!("its text names the protected path {}", self.paths.shown(&place.path)));
+            self.findings.ask(|| {
+                format!("its text names the protected path {}", self.paths.shown(&place.path))
+            });
         }
     }
 
@@ -134,8 +141,11 @@ impl<'a> Visit<'a, '_, '_> {
     pub fn is_irreplaceable(&mut self, directory: Option<&str>, folder: &str) -> bool {
         let Some(place) = self.peek(directory, folder) else { return false };
         let name = folder.rsplit('/').next().unwrap_or_default();
-        let is_a_link = !name.is_empty() && place.links.iter().any(|link| link.rsplit('/').next() == Some(name));
-        !is_a_link && (places::holds(&place.path, self.paths.setting.project) || self.paths.holds_a_home(&place.path))
+        let is_a_link = !name.is_empty()
+            && place.links.iter().any(|link| link.rsplit('/').next() == Some(name));
+        !is_a_link
+            && (places::holds(&place.path, self.paths.setting.project)
+                || self.paths.holds_a_home(&place.path))
     }
 
     fn unknown_path(&mut self) -> Vec<Target<'a>> {
@@ -163,7 +173,10 @@ impl<'a> Visit<'a, '_, '_> {
                 recursive,
             });
         }
-        if access != Use::List && self.paths.is_secret(place, access) && !self.is_only_a_name(place, access) {
+        if access != Use::List
+            && self.paths.is_secret(place, access)
+            && !self.is_only_a_name(place, access)
+        {
             self.findings.ask(|| format!("{} is a secret", self.paths.shown(&place.path)));
         }
         let is_covered = touch.spelled_out && place.links.is_empty();

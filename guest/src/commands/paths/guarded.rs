@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use super::names::{self, fold};
 use super::search::Listings;
 use super::{Paths, Place};
-use crate::commands::verdict::Use;
 use crate::commands::pattern::Mistake;
+use crate::commands::verdict::Use;
 use crate::places::{self, below, join};
 use crate::secrets::SYSTEM_SECRETS;
 use crate::wit::queries::FileKind;
@@ -89,7 +89,8 @@ impl Paths<'_> {
         };
         let is_secret = |path: &str| {
             let path = fold(path);
-            names::is_secret(&path, is_folder) && !self.is_lifted(lifting, &path, |path| names::is_secret(path, is_folder))
+            names::is_secret(&path, is_folder)
+                && !self.is_lifted(lifting, &path, |path| names::is_secret(path, is_folder))
                 || self.rules.secret.iter().filter(|glob| self.glob_names(glob, &path)).count() > 0
         };
         is_secret(&place.path)
@@ -110,7 +111,8 @@ impl Paths<'_> {
             let path = fold(path);
             names::is_protected(&path)
                 && !is_scratch()
-                && (names::enforces_the_rules(&path) || !self.is_lifted(&[&self.rules.write], &path, names::is_protected))
+                && (names::enforces_the_rules(&path)
+                    || !self.is_lifted(&[&self.rules.write], &path, names::is_protected))
         };
         is_protected(&place.path)
             || place.links.iter().any(|link| is_protected(link))
@@ -121,11 +123,19 @@ impl Paths<'_> {
     ///
     /// So `.claude/skills` lifts what lies in it, but not a `.env` there, and `.` lifts nothing. Entries
     /// are taken as they are spelled: one that is a link must not lift the secret that it leads to.
-    fn is_lifted(&self, lists: &[&[String]], path: &str, is_guarded: impl Fn(&str) -> bool) -> bool {
-        let entries = lists.iter().copied().flatten().take_while(|entry| self.work.spend(128 + entry.len()));
+    fn is_lifted(
+        &self,
+        lists: &[&[String]],
+        path: &str,
+        is_guarded: impl Fn(&str) -> bool,
+    ) -> bool {
+        let entries =
+            lists.iter().copied().flatten().take_while(|entry| self.work.spend(128 + entry.len()));
         entries.filter_map(|entry| self.entry_path(entry)).any(|entry| {
             let entry = fold(&places::normal("/", &entry)).into_owned();
-            below(&entry, path).is_some_and(|rest| is_guarded(&entry) && (rest.is_empty() || !is_guarded(&join("/", rest))))
+            below(&entry, path).is_some_and(|rest| {
+                is_guarded(&entry) && (rest.is_empty() || !is_guarded(&join("/", rest)))
+            })
         })
     }
 
@@ -191,11 +201,16 @@ impl Paths<'_> {
 
     fn with_secret_targets(&self, test: impl FnOnce(&[String]) -> bool) -> bool {
         self.with_targets(&self.targets.secret, test, || {
-            let mut targets = self.linked(&SECRET_IN_HOME, &SECRET_IN_PROJECT, |kind| kind != FileKind::Missing);
+            let mut targets =
+                self.linked(&SECRET_IN_HOME, &SECRET_IN_PROJECT, |kind| kind != FileKind::Missing);
             // It holds the commands and the checks' output of every project.
             let state = places::state_folder(self.queries, self.setting.platform).ok().flatten();
             let state = state.and_then(|folder| self.queries.resolve(&folder).ok());
-            targets.extend(state.filter(|folder| folder.kind != FileKind::Missing).map(|folder| fold(&folder.path).into_owned()));
+            targets.extend(
+                state
+                    .filter(|folder| folder.kind != FileKind::Missing)
+                    .map(|folder| fold(&folder.path).into_owned()),
+            );
             targets
         })
     }

@@ -58,7 +58,10 @@ impl Ignores {
             let mut lines = file.lines.iter().rev().filter(|line| is_folder || !line.folders_only);
             let matching = lines.find(|line| {
                 work.spend(16 + line.glob.len())
-                    && fast_glob::glob_match(&line.glob, if line.is_anchored { below } else { name })
+                    && fast_glob::glob_match(
+                        &line.glob,
+                        if line.is_anchored { below } else { name },
+                    )
             });
             matching.map(|line| line.ignores)
         })
@@ -131,8 +134,11 @@ impl Visit<'_, '_, '_> {
             files.extend(checkout.map(|git| (Rank::Exclude, join(&git.common, "info/exclude"))));
         }
         for (name, rank) in NAMES {
-            let counts =
-                if rank == Rank::Git { ignores.top.is_some() } else { kinds == IgnoreFiles::Ripgrep };
+            let counts = if rank == Rank::Git {
+                ignores.top.is_some()
+            } else {
+                kinds == IgnoreFiles::Ripgrep
+            };
             let path = join(folder, name);
             if counts && (may_hold(name) || self.earlier.may_have_touched(&path)) {
                 files.push((rank, path));
@@ -154,8 +160,13 @@ impl Visit<'_, '_, '_> {
         let home = setting.real_home()?;
         let named = places::folder_variable(queries, setting.platform, "XDG_CONFIG_HOME").ok()?;
         let folder = join(&named.unwrap_or_else(|| join(home, ".config")), "git");
-        let configs = [join(&folder, "config"), join(home, ".gitconfig")].map(|path| text_of(queries, &path));
-        let entries = configs.iter().flatten().flat_map(|text| text.lines()).filter_map(|line| line.split_once('='));
+        let configs =
+            [join(&folder, "config"), join(home, ".gitconfig")].map(|path| text_of(queries, &path));
+        let entries = configs
+            .iter()
+            .flatten()
+            .flat_map(|text| text.lines())
+            .filter_map(|line| line.split_once('='));
         match entries.rev().find(|(key, _)| key.trim().eq_ignore_ascii_case("excludesfile")) {
             Some((_, path)) => self.paths.entry_path(path.trim().trim_matches('"')),
             None => Some(join(&folder, "ignore")),

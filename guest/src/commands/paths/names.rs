@@ -10,8 +10,18 @@ const KEY_ENDINGS: [&str; 9] = ["pem", "key", "p8", "p12", "pfx", "ppk", "jks", 
 /// How the names of files that set environment variables start.
 const ENV_NAMES: [&str; 5] = [".env.", ".env-", ".env_", ".envrc", ".dev.vars"];
 const SECRET_FILES: [&str; 12] = [
-    ".htpasswd", ".secrets", ".vault-pass", ".vault_pass", "credentials.json", "credentials.yaml", "credentials.yml",
-    "kubeconfig", "local.settings.json", "serviceaccountkey.json", "service-account.json", "terraform.tfvars",
+    ".htpasswd",
+    ".secrets",
+    ".vault-pass",
+    ".vault_pass",
+    "credentials.json",
+    "credentials.yaml",
+    "credentials.yml",
+    "kubeconfig",
+    "local.settings.json",
+    "serviceaccountkey.json",
+    "service-account.json",
+    "terraform.tfvars",
 ];
 /// How the names of secret data files start. Source files such as `secrets.py` are none.
 const SECRET_DATA_NAMES: [&str; 4] = ["secrets.", ".secrets.", "client_secret", "service_account"];
@@ -109,7 +119,7 @@ fn is_secret_file(name: &str) -> bool {
     let starts_with_any = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
     let is_key = KEY_ENDINGS.contains(&ending) || ending != "pub" && starts_with_any(&KEY_NAMES);
     let is_settings = name == ".env"
- || name.strip_suffix(".env").is_some_and(|stem| stem.ends_with(char::is_alphanumeric))
+        || name.strip_suffix(".env").is_some_and(|stem| stem.ends_with(char::is_alphanumeric))
         || starts_with_any(&ENV_NAMES)
         || name.contains(".tfstate")
         || SECRET_FILES.contains(&name)
@@ -144,12 +154,19 @@ pub fn is_a_start_up_file(path: &str) -> bool {
 /// Whether a protected path is Holdshort's own, or where an agent keeps its hooks. No rule opens those.
 pub fn enforces_the_rules(path: &str) -> bool {
     let enforces = |tail: &str| {
-        let below_agent = AGENT_FOLDERS.iter().chain(&[".config/opencode"]).find_map(|folder| after(folder, tail));
+        let below_agent = AGENT_FOLDERS
+            .iter()
+            .chain(&[".config/opencode"])
+            .find_map(|folder| after(folder, tail));
         let first = below_agent.map(|below| below.split('/').next().unwrap_or_default());
         ENFORCING.iter().any(|names| leads(names, tail))
-            || first.is_some_and(|name| name.is_empty() || AGENT_SETTINGS.iter().any(|start| name.starts_with(start)))
+            || first.is_some_and(|name| {
+                name.is_empty() || AGENT_SETTINGS.iter().any(|start| name.starts_with(start))
+            })
     };
-    tails(path).any(enforces) || folder_of_holdshort(path).is_some() || leads("/etc", path.strip_prefix("/private").unwrap_or(path))
+    tails(path).any(enforces)
+        || folder_of_holdshort(path).is_some()
+        || leads("/etc", path.strip_prefix("/private").unwrap_or(path))
 }
 
 /// Its folder, if the path ends in the name of the program that the hooks run.

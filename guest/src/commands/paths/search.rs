@@ -56,7 +56,10 @@ impl<'a> Visit<'a, '_, '_> {
     /// Judges the files below `start` that `selection` takes. `directory` is where the program runs.
     pub fn search(&mut self, directory: &str, start: &Target<'a>, selection: &Selection) {
         let (start, is_folder) = (&*start.1.path, start.1.kind == FileKind::Directory);
-        if !is_folder || self.paths.is_package_source(start) || start.split('/').any(is_package_folder) {
+        if !is_folder
+            || self.paths.is_package_source(start)
+            || start.split('/').any(is_package_folder)
+        {
             return;
         }
         let mut walk = Walk { selection, bases: [directory, start], tracked_secret: None };
@@ -66,14 +69,18 @@ impl<'a> Visit<'a, '_, '_> {
             folders += level.len();
             let mut next = Vec::new();
             for (folder, ignores) in level {
-                if folders > MAX_FOLDERS || names > MAX_NAMES || self.paths.work.spent() > MAX_STEPS {
+                if folders > MAX_FOLDERS || names > MAX_NAMES || self.paths.work.spent() > MAX_STEPS
+                {
                     let shown = self.paths.shown(start);
-                    return self.findings.defer(|| format!("{shown} is too large to look for secrets in"));
+                    return self
+                        .findings
+                        .defer(|| format!("{shown} is too large to look for secrets in"));
                 }
                 let Some(listing) = self.listing(&folder) else { continue };
                 names += listing.size;
                 let queries = self.paths.queries;
-                let looked = queries.settled(|| self.look_in(&folder, &listing, ignores, &mut walk));
+                let looked =
+                    queries.settled(|| self.look_in(&folder, &listing, ignores, &mut walk));
                 match looked {
                     Some(Ok(inner)) => next.extend(inner),
                     Some(Err(secret)) => return self.ask_about(&secret, selection),
@@ -94,7 +101,9 @@ impl<'a> Visit<'a, '_, '_> {
             Some(git) if git.stages => {
                 format!("it would stage the secret {shown}; name the files, or have git ignore it")
             }
-            _ => format!("it would read the secret {shown}; search a narrower folder, or exclude it"),
+            _ => {
+                format!("it would read the secret {shown}; search a narrower folder, or exclude it")
+            }
         });
     }
 
@@ -113,7 +122,8 @@ impl<'a> Visit<'a, '_, '_> {
         }
         self.enter(&mut ignores, folder, selection.ignore_files, holds);
         let mut inner = Vec::new();
-        let mut secrets: Vec<String> = listing.secrets.iter().map(|name| join(folder, name)).collect();
+        let mut secrets: Vec<String> =
+            listing.secrets.iter().map(|name| join(folder, name)).collect();
         for link in listing.links.iter().filter(|_| selection.follows_links) {
             let Some(place) = self.place(&join(folder, link)) else { continue };
             if self.paths.is_secret(&place, Use::Read) {
@@ -149,7 +159,10 @@ impl<'a> Visit<'a, '_, '_> {
             let may_hold_tracked = |visit: &mut Self| {
                 selection.git.is_some()
                     && visit.selects(walk, &Ignores::default(), &path, true)
-                    && ignores.top.as_ref().is_some_and(|top| visit.may_be_tracked(top, &join(&path, "")))
+                    && ignores
+                        .top
+                        .as_ref()
+                        .is_some_and(|top| visit.may_be_tracked(top, &join(&path, "")))
             };
             if self.selects(walk, &ignores, &path, true) {
                 inner.push((path, ignores.clone()));
@@ -171,7 +184,8 @@ impl<'a> Visit<'a, '_, '_> {
         let selection = walk.selection;
         let name = path.rsplit('/').next().unwrap_or(path);
         let other = if is_folder { Entries::Files } else { Entries::Folders };
-        let mut filters = selection.filters.iter().rev().filter(|filter| filter.applies_to != other);
+        let mut filters =
+            selection.filters.iter().rev().filter(|filter| filter.applies_to != other);
         match filters.find(|filter| self.matches_filter(walk, filter, path, name)) {
             Some(filter) if !filter.includes => return false,
             Some(_) if selection.filters_override => return true,
@@ -181,23 +195,32 @@ impl<'a> Visit<'a, '_, '_> {
         let extension = name.rsplit('.').next().unwrap_or_default();
         let has_type = selection.extensions.is_empty() || selection.extensions.contains(&extension);
         let is_skipped = ignores.ignores(path, is_folder, self.paths.work);
-        (is_folder || has_type) && !is_skipped.unwrap_or(selection.skips_hidden && name.starts_with('.'))
+        (is_folder || has_type)
+            && !is_skipped.unwrap_or(selection.skips_hidden && name.starts_with('.'))
     }
 
     /// In doubt, a filter that includes matches, and one that excludes does not.
     fn matches_filter(&self, walk: &Walk<'_>, filter: &Filter, path: &str, name: &str) -> bool {
         let glob = filter.glob.as_str();
         let cost = (16 + glob.len()).saturating_mul(choices(glob));
-        if glob.contains("[:") || glob.starts_with('!') || fast_glob::validate(glob).is_err() || !self.paths.work.spend(cost) {
+        if glob.contains("[:")
+            || glob.starts_with('!')
+            || fast_glob::validate(glob).is_err()
+            || !self.paths.work.spend(cost)
+        {
             return filter.includes;
         }
         let matches = |glob: &str, text: &str| {
-            fast_glob::glob_match(glob, text) || filter.includes && fast_glob::glob_match(&*fold(glob), &*fold(text))
+            fast_glob::glob_match(glob, text)
+                || filter.includes && fast_glob::glob_match(&*fold(glob), &*fold(text))
         };
         let Some((_, last)) = glob.rsplit_once('/') else { return matches(glob, name) };
         let [certain, possible] = walk.bases.map(|base| places::below(base, path));
-        let from = |below: Option<&str>| below.is_some_and(|below| matches(glob.trim_start_matches('/'), below));
-        from(certain) || filter.includes && (from(possible) || certain.is_none() && matches(last, name))
+        let from = |below: Option<&str>| {
+            below.is_some_and(|below| matches(glob.trim_start_matches('/'), below))
+        };
+        from(certain)
+            || filter.includes && (from(possible) || certain.is_none() && matches(last, name))
     }
 
     fn listing(&mut self, folder: &str) -> Option<Rc<Listing>> {
@@ -209,7 +232,9 @@ impl<'a> Visit<'a, '_, '_> {
         match self.paths.queries.settled(|| self.list(folder))? {
             // Listing it took a share of this string's work, which may have cut it short.
             Ok(listing) if self.paths.work.is_spent() => Some(Rc::new(listing)),
-            Ok(listing) => Some(Rc::clone(kept.borrow_mut().entry(folder.into()).or_insert(listing.into()))),
+            Ok(listing) => {
+                Some(Rc::clone(kept.borrow_mut().entry(folder.into()).or_insert(listing.into())))
+            }
             // The program can read nothing there either.
             Err(NoFact::Failed(ReadFailure::PermissionDenied | ReadFailure::NotFound)) => None,
             Err(missing) => self.fact(Err(missing), folder),
@@ -219,7 +244,9 @@ impl<'a> Visit<'a, '_, '_> {
     fn list(&self, folder: &str) -> Fact<Listing> {
         let entries = self.paths.queries.list(folder, MAX_NAMES as u32)?;
         let mut listing = Listing { size: entries.len(), ..Listing::default() };
-        if entries.iter().any(|entry| CACHE_MARKERS.contains(&&*entry.name)) && !self.paths.is_a_top(folder) {
+        if entries.iter().any(|entry| CACHE_MARKERS.contains(&&*entry.name))
+            && !self.paths.is_a_top(folder)
+        {
             return Ok(listing);
         }
         for entry in entries {

@@ -81,17 +81,22 @@ impl Paths<'_> {
 
     pub(super) fn is_package_source(&self, path: &str) -> bool {
         let in_home = self.setting.real_home().and_then(|home| below(home, path));
-        in_home.is_some_and(|path| PACKAGE_SOURCES.iter().any(|source| below(source, path).is_some()))
+        in_home
+            .is_some_and(|path| PACKAGE_SOURCES.iter().any(|source| below(source, path).is_some()))
     }
 
     /// The path that stands for what `mktemp` makes, if the temp folder exists and that path does not.
     pub fn fresh_temp(&self) -> Option<String> {
         let named = self.queries.variable("TMPDIR").ok()?.filter(|folder| !folder.is_empty());
-        let folder = Some(named.unwrap_or("/tmp")).filter(|folder| places::is_absolute(self.setting.platform, folder))?;
+        let folder = Some(named.unwrap_or("/tmp"))
+            .filter(|folder| places::is_absolute(self.setting.platform, folder))?;
         let path = places::join(folder, FRESH_TEMP_NAME);
         let (folder, fresh) = (self.queries.resolve(folder), self.queries.resolve(&path));
         let (folder, fresh) = (folder.ok()?, fresh.ok()?);
-        (folder.kind == FileKind::Directory && fresh.kind == FileKind::Missing && fresh.links == folder.links).then_some(path)
+        (folder.kind == FileKind::Directory
+            && fresh.kind == FileKind::Missing
+            && fresh.links == folder.links)
+            .then_some(path)
     }
 
     /// Whether a home folder lies at or below this path.

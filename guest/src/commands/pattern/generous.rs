@@ -38,14 +38,23 @@ impl Pattern {
     pub fn is_spoken_in(&self, words: &BTreeSet<&str>, home: Option<&str>, work: &Work) -> bool {
         let matcher = Matcher { home, work };
         let in_bundle = |word: &PatternWord, text: &str| {
-            let letters = text.strip_prefix('-').filter(|rest| rest.bytes().all(|byte| byte.is_ascii_alphabetic()));
-            letters.unwrap_or_default().chars().any(|letter| matcher.matches(word, &format!("-{letter}")))
+            let letters = text
+                .strip_prefix('-')
+                .filter(|rest| rest.bytes().all(|byte| byte.is_ascii_alphabetic()));
+            letters
+                .unwrap_or_default()
+                .chars()
+                .any(|letter| matcher.matches(word, &format!("-{letter}")))
         };
         let is_program = |text: &&str| match &self.program {
-            PatternWord::Plain(named) => work.spend(4) && base_name(named).eq_ignore_ascii_case(base_name(text)),
+            PatternWord::Plain(named) => {
+                work.spend(4) && base_name(named).eq_ignore_ascii_case(base_name(text))
+            }
             word => matcher.matches(word, text) || matcher.matches(word, base_name(text)),
         };
-        let is_among = |word: &PatternWord| words.iter().any(|text| matcher.matches(word, text) || in_bundle(word, text));
+        let is_among = |word: &PatternWord| {
+            words.iter().any(|text| matcher.matches(word, text) || in_bundle(word, text))
+        };
         words.iter().any(is_program) && self.arguments.iter().all(is_among)
     }
 
@@ -116,10 +125,14 @@ fn described(subject: &Subject<'_>) -> usize {
 }
 
 /// The options that the program finds in one argument.
-fn options_at<'s>(subject: &'s Subject<'_>, at: usize) -> impl Iterator<Item = &'static str> + Clone + 's {
+fn options_at<'s>(
+    subject: &'s Subject<'_>,
+    at: usize,
+) -> impl Iterator<Item = &'static str> + Clone + 's {
     let options = &subject.effects.options;
     let from = options.iter().skip(options.partition_point(|option| option.at < at));
-    from.take_while(move |option| option.at == at && subject.work.spend(4)).map(|option| option.name)
+    from.take_while(move |option| option.at == at && subject.work.spend(4))
+        .map(|option| option.name)
 }
 
 /// Goes past words that may come to nothing, and past the options before a subcommand.
@@ -160,11 +173,15 @@ fn take(subject: &Subject<'_>, reached: &mut [Certainty], word: &PatternWord, in
         let argument = subject.arguments.get(at).filter(|_| here != No);
         // In `git -C push status`, `push` is an option's value and no subcommand.
         let is_a_value = |argument: &&Word<'_>| {
-            in_subcommand && at < described && !effects.subcommand.contains(&at) && !argument.prefix().starts_with('-')
+            in_subcommand
+                && at < described
+                && !effects.subcommand.contains(&at)
+                && !argument.prefix().starts_with('-')
         };
         let argument = argument.filter(|argument| !is_a_value(argument));
         let options = options_at(subject, at).filter(|_| argument.is_some());
-        let is_among_its_options = options.clone().any(|name| subject.matcher().matches(word, name));
+        let is_among_its_options =
+            options.clone().any(|name| subject.matcher().matches(word, name));
         let matched = match argument {
             Some(_) if is_among_its_options => here,
             Some(argument) => here.min(compare(subject, word, argument)),

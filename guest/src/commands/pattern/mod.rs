@@ -29,9 +29,10 @@ impl Pattern {
 
     /// A command that it matches, with `filler` for each wildcard and the first choice of each brace.
     pub fn example(&self, filler: &str) -> String {
-        let variables = self.variables.iter().map(|(name, value)| {
-            format!("{name}={}", value.example(filler).unwrap_or_default())
-        });
+        let variables = self
+            .variables
+            .iter()
+            .map(|(name, value)| format!("{name}={}", value.example(filler).unwrap_or_default()));
         let program = self.program.example(if filler.is_empty() { "x" } else { filler });
         let arguments = self.arguments.iter().filter_map(|word| word.example(filler));
         variables.chain(program).chain(arguments).collect::<Vec<_>>().join(" ")

@@ -138,7 +138,9 @@ impl PatternWord {
                 Piece::Text(text) => spell(text).into_owned(),
                 Piece::Star => filler.to_owned(),
                 Piece::Home => "~".to_owned(),
-                Piece::Either(choices) => choices.first().map(|first| write(first, filler)).unwrap_or_default(),
+                Piece::Either(choices) => {
+                    choices.first().map(|first| write(first, filler)).unwrap_or_default()
+                }
             };
             pieces.iter().map(piece).collect()
         }

@@ -62,7 +62,8 @@ impl<'a> Reader<'a, '_> {
     }
 
     pub fn sourced(&mut self, word: &Word<'a>, at: Option<usize>) {
-        let activates = |path: &str| path.ends_with("/bin/activate") || path.ends_with("/Scripts/activate");
+        let activates =
+            |path: &str| path.ends_with("/bin/activate") || path.ends_with("/Scripts/activate");
         if !word.text().is_some_and(activates) {
             self.fault(GapKind::Launches, at, "can change what later commands mean, through");
         }

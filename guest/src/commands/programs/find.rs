@@ -36,17 +36,44 @@ impl<'a> Reader<'a, '_> {
                 }),
             };
         }
-        let is_test = |name: &str| !matches!(name, "-delete" | "-depth" | "-xdev" | "-mount" | "-print" | "-mindepth" | "-maxdepth" | "-type");
+        let is_test = |name: &str| {
+            !matches!(
+                name,
+                "-delete"
+                    | "-depth"
+                    | "-xdev"
+                    | "-mount"
+                    | "-print"
+                    | "-mindepth"
+                    | "-maxdepth"
+                    | "-type"
+            )
+        };
         let removes = deletes || self.effects.inner.iter().any(is_removal);
         self.effects.removes_all_it_finds = removes
-            && self.effects.gaps.iter().all(|gap| gap.at.and_then(|at| self.words.get(at)?.text()) == Some("-delete"))
-            && !self.effects.options.iter().any(|option| is_test(option.name) || option.name == "-type" && option.value.as_ref().and_then(Word::text) != Some("f"));
+            && self
+                .effects
+                .gaps
+                .iter()
+                .all(|gap| gap.at.and_then(|at| self.words.get(at)?.text()) == Some("-delete"))
+            && !self.effects.options.iter().any(|option| {
+                is_test(option.name)
+                    || option.name == "-type"
+                        && option.value.as_ref().and_then(Word::text) != Some("f")
+            });
         // A name such as `.git` picks a guarded path as surely as naming it does.
-        let names = self.effects.options.iter().filter(|option| removes && option.is_among("-name -iname"));
-        let is_negated = |at: usize| at.checked_sub(1).and_then(|at| self.words.get(at)?.text()).is_some_and(|word| matches!(word, "!" | "-not"));
+        let names =
+            self.effects.options.iter().filter(|option| removes && option.is_among("-name -iname"));
+        let is_negated = |at: usize| {
+            at.checked_sub(1)
+                .and_then(|at| self.words.get(at)?.text())
+                .is_some_and(|word| matches!(word, "!" | "-not"))
+        };
         let prunes = self.effects.has_option("-prune") && self.effects.has_option("-o -or");
         let names = names.filter(|option| !prunes && !is_negated(option.at));
-        let names: Vec<_> = names.filter_map(|option| Some((own_pattern(option.value.as_ref()?.text()?), option.at + 1))).collect();
+        let names: Vec<_> = names
+            .filter_map(|option| Some((own_pattern(option.value.as_ref()?.text()?), option.at + 1)))
+            .collect();
         for (name, at) in names {
             self.touch(name, Some(at), Access::Write);
         }

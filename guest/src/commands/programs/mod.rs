@@ -23,7 +23,9 @@ mod values;
 mod variables;
 mod vocabulary;
 
-pub use effects::{Access, Condition, Effects, Gap, GapKind, Inner, OptionUse, PathUse, Runs, Whole};
+pub use effects::{
+    Access, Condition, Effects, Gap, GapKind, Inner, OptionUse, PathUse, Runs, Whole,
+};
 pub use manual::{manual, overview};
 pub use preset::{Preset, Presets};
 pub use searches::{Start, Surroundings, searches};

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::{GapKind, OptionUse};
 use super::reader::{Reader, is_single};
 use super::table::{Kind, Value};
 use super::values::{is_chosen, is_number};
 use super::vocabulary::{Role, Standing, Syntax, Takes};
+use super::{GapKind, OptionUse};
 use crate::commands::word::{Source, Unknown, Word};
 
 /// The longest name, in bytes, of an option that takes a suffix.

@@ -80,14 +80,19 @@ fn grep(arguments: &[Word<'_>], effects: &Effects<'_>) -> Selection {
         if applies_to == Entries::Files {
             first_includes.get_or_insert(includes);
         }
-        selection.filters.extend(glob.map(|glob| Filter { glob: glob.into(), includes, applies_to }));
+        selection.filters.extend(glob.map(|glob| Filter {
+            glob: glob.into(),
+            includes,
+            applies_to,
+        }));
     }
     selection.needs_a_filter = first_includes == Some(true);
     selection
 }
 
 fn ripgrep(arguments: &[Word<'_>], effects: &Effects<'_>, configured: &[String]) -> Selection {
-    let mut selection = Selection { follows_links: effects.has_option("-L --follow"), ..Selection::ripgrep() };
+    let mut selection =
+        Selection { follows_links: effects.has_option("-L --follow"), ..Selection::ripgrep() };
     for line in configured.iter().filter(|_| !effects.has_option("--no-config")) {
         let widens = ["--no-ignore", "--unrestricted", "-u", "--glob", "--iglob", "-g"];
         if widens.iter().any(|option| line.starts_with(option)) && !line.contains("=!") {
@@ -114,7 +119,8 @@ fn ripgrep(arguments: &[Word<'_>], effects: &Effects<'_>, configured: &[String])
     }
     let is_redefined = effects.has_option("--type-add");
     let types = effects.options.iter().filter(|option| matches!(option.name, "-t" | "--type"));
-    selection.keep_to_types(types.map(|option| glob_of(option, arguments).filter(|_| !is_redefined)));
+    selection
+        .keep_to_types(types.map(|option| glob_of(option, arguments).filter(|_| !is_redefined)));
     selection
 }
 
@@ -127,14 +133,18 @@ fn git<'a>(arguments: &[Word<'a>], effects: &Effects<'a>) -> Vec<Search<'a>> {
             Some("add" | "stage") if !has("-n --dry-run") => {
                 selection.git = Some(GitUse { untracked: !has("-u --update"), stages: true });
                 let whole = has("-A --all -u --update --pathspec-from-file");
-                (effects.operands.iter().filter_map(word).collect(), whole.then_some(Start::WorkingTreeTop))
+                (
+                    effects.operands.iter().filter_map(word).collect(),
+                    whole.then_some(Start::WorkingTreeTop),
+                )
             }
             Some("grep") => {
                 let untracked = has("--untracked --no-index");
                 selection.git = Some(GitUse { untracked, stages: false });
                 // Before `--`, a word may be a revision, and then all of its files are searched.
                 let after_dashes = arguments.iter().skip_while(|word| word.text() != Some("--"));
-                let has_pattern = effects.operands.len() >= after_dashes.clone().count() || has("-e -f");
+                let has_pattern =
+                    effects.operands.len() >= after_dashes.clone().count() || has("-e -f");
                 let pathspecs = after_dashes.skip(if has_pattern { 1 } else { 2 }).collect();
                 let here = Start::Path(".".into());
                 let outside = effects.operands.iter().filter_map(word).any(leaves_the_folder);
@@ -148,24 +158,28 @@ fn git<'a>(arguments: &[Word<'a>], effects: &Effects<'a>) -> Vec<Search<'a>> {
     }
     let (excluded, included): (Vec<_>, Vec<_>) =
         pathspecs.into_iter().partition(|word| exclusion(word).is_some());
-    let mut searches: Vec<_> = included.iter().map(|word| pathspec(word, selection.clone())).collect();
+    let mut searches: Vec<_> =
+        included.iter().map(|word| pathspec(word, selection.clone())).collect();
     if searches.is_empty() {
         let start = whole.or((!excluded.is_empty()).then_some(Start::WorkingTreeTop));
         searches.extend(start.map(|start| Search { start, selection }));
     }
     for search in &mut searches {
-        search.selection.filters.extend(excluded.iter().filter_map(|word| exclusion(word)).map(|path| {
-            // In a pathspec, `*` crosses folders too.
-            let anchor = if path.starts_with('*') { "" } else { "/" };
-            let glob = [anchor, path.trim_start_matches("./").trim_end_matches('/')].concat();
-            Filter { glob, includes: false, applies_to: Entries::All }
-        }));
+        search.selection.filters.extend(excluded.iter().filter_map(|word| exclusion(word)).map(
+            |path| {
+                // In a pathspec, `*` crosses folders too.
+                let anchor = if path.starts_with('*') { "" } else { "/" };
+                let glob = [anchor, path.trim_start_matches("./").trim_end_matches('/')].concat();
+                Filter { glob, includes: false, applies_to: Entries::All }
+            },
+        ));
     }
     searches
 }
 
 fn leaves_the_folder(word: &Word<'_>) -> bool {
-    word.prefix().starts_with(['/', ':']) && exclusion(word).is_none() || word.prefix().starts_with("..")
+    word.prefix().starts_with(['/', ':']) && exclusion(word).is_none()
+        || word.prefix().starts_with("..")
 }
 
 fn exclusion<'w>(pathspec: &'w Word<'_>) -> Option<&'w str> {

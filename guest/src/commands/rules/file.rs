@@ -100,7 +100,8 @@ fn rule(node: Node<'_>, decision: Decision, origin: Origin, work: &Work) -> Opti
         });
     }
     let rule = rule?;
-    let is_a_first_default = rule.is_deny() && FIRST_DEFAULTS.contains(&(&rule.text, reason.unwrap_or_default()));
+    let is_a_first_default =
+        rule.is_deny() && FIRST_DEFAULTS.contains(&(&rule.text, reason.unwrap_or_default()));
     Some(Rule { reason: reason.map(str::to_owned), is_a_first_default, ..rule })
 }
 

@@ -47,6 +47,10 @@ impl From<RulesFile> for Rules {
 }
 
 impl Rules {
+    pub fn all(&self) -> &[Rule] {
+        &self.rules
+    }
+
     /// The `ask` or `deny` rule that weighs most, and how surely it matches.
     pub fn catching(&self, subject: &Subject<'_>) -> Option<(&Rule, Certainty)> {
         let caught = self
@@ -60,7 +64,9 @@ impl Rules {
     /// The rule from 0.1.0's `init` that matches. No other rule can take its protection's place.
     pub fn first_default_catching(&self, subject: &Subject<'_>) -> Option<&Rule> {
         self.candidates(subject, |decision| decision == Decision::Deny)
-            .find(|(rule, pattern)| rule.is_a_first_default && pattern.catches(subject) == Certainty::Yes)
+            .find(|(rule, pattern)| {
+                rule.is_a_first_default && pattern.catches(subject) == Certainty::Yes
+            })
             .map(|(rule, _)| rule)
     }
 
@@ -76,10 +82,20 @@ impl Rules {
     }
 
     /// The first `ask` or `deny` rule whose words are all among these.
-    pub fn first_spoken_in(&self, words: &BTreeSet<&str>, home: Option<&str>, work: &Work) -> Option<&Rule> {
-        let restrictions = self.rules.iter().filter(|rule| rule.decision != Decision::Allow && !rule.is_a_first_default);
+    pub fn first_spoken_in(
+        &self,
+        words: &BTreeSet<&str>,
+        home: Option<&str>,
+        work: &Work,
+    ) -> Option<&Rule> {
+        let restrictions = self
+            .rules
+            .iter()
+            .filter(|rule| rule.decision != Decision::Allow && !rule.is_a_first_default);
         let mut affordable = restrictions.take_while(|rule| work.spend(4 * rule.text.len()));
-        affordable.find(|rule| rule.pattern().is_some_and(|pattern| pattern.is_spoken_in(words, home, work)))
+        affordable.find(|rule| {
+            rule.pattern().is_some_and(|pattern| pattern.is_spoken_in(words, home, work))
+        })
     }
 
     /// Every `allow` rule that matches.

@@ -1,6 +1,6 @@
 //! Command rules: what the files hold, and which of it is in force.
 
-pub(crate) mod examples;
+mod examples;
 mod file;
 mod index;
 mod project;
@@ -110,7 +110,16 @@ impl Rule {
                 (pattern.program_name().map(index::key), 0..0, Some(pattern).into())
             }
         };
-        Ok(Self { decision, origin, text: text.to_owned(), reason: None, is_a_first_default: false, key, needed, pattern })
+        Ok(Self {
+            decision,
+            origin,
+            text: text.to_owned(),
+            reason: None,
+            is_a_first_default: false,
+            key,
+            needed,
+            pattern,
+        })
     }
 
     pub fn is_deny(&self) -> bool {

@@ -65,8 +65,13 @@ impl<'a> ProjectRules<'a> {
             // The file may hold a new `deny` rule. The trusted ones are known, so no prompt is needed.
             (Ok(Some(trusted)), Some(Err(refusal))) => {
                 others.join(trusted);
-                unreadable = Some((Decision::Defer, format!("nothing is allowed while this is invalid: {refusal}")));
-                Some(format!("only the trusted copy's ask and deny rules count while this is invalid: {refusal}; then {FIX}"))
+                unreadable = Some((
+                    Decision::Defer,
+                    format!("nothing is allowed while this is invalid: {refusal}"),
+                ));
+                Some(format!(
+                    "only the trusted copy's ask and deny rules count while this is invalid: {refusal}; then {FIX}"
+                ))
             }
             (Ok(Some(trusted)), Some(Ok(file))) => {
                 others.join(trusted);
@@ -85,7 +90,10 @@ impl<'a> ProjectRules<'a> {
                 note
             }
             (Ok(None), Some(Err(refusal))) => {
-                unreadable = Some((Decision::Ask, format!("nothing is allowed while this is invalid: {refusal}")));
+                unreadable = Some((
+                    Decision::Ask,
+                    format!("nothing is allowed while this is invalid: {refusal}"),
+                ));
                 Some(refusal.to_string())
             }
             (Err(_), file) => {

@@ -4,11 +4,12 @@
 //! command. So every variable must be known to hold a number. An expression that could fail is left
 //! out too, because bash then abandons the rest of the line and goes on with the next.
 
-use super::syntax::name_length;
 use super::MAX_DEPTH;
+use super::syntax::name_length;
 use crate::commands::word::{Source, Unknown, Word};
 
-pub const NOT_PLAIN: &str = "this arithmetic could fail, or run a command that is hidden in a variable";
+pub const NOT_PLAIN: &str =
+    "this arithmetic could fail, or run a command that is hidden in a variable";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Integer {
@@ -170,9 +171,13 @@ mod tests {
 
     #[test]
     fn known_operands_give_the_exact_value() {
-        for (expression, expected) in
-            [("6*7", 42), (" (five + 1) * -2 ", -12), ("${five}-$five-1", -1), ("2+7/2%2", 3), ("1 - $debt", 4)]
-        {
+        for (expression, expected) in [
+            ("6*7", 42),
+            (" (five + 1) * -2 ", -12),
+            ("${five}-$five-1", -1),
+            ("2+7/2%2", 3),
+            ("1 - $debt", 4),
+        ] {
             assert_eq!(value(expression), Some(Integer::Known(expected)), "{expression}");
         }
         assert_eq!(value("count / 2 + 1"), Some(ANY));
@@ -181,8 +186,20 @@ mod tests {
     #[test]
     fn what_could_assign_fail_or_run_something_has_no_value() {
         let expressions = [
-            "", "other", "five=1", "five++", "five-$debt", "1/0", "1/count", "010", "0x1", "five[0]",
-            "$five$five", "(1", "2**8", "9223372036854775807+1",
+            "",
+            "other",
+            "five=1",
+            "five++",
+            "five-$debt",
+            "1/0",
+            "1/count",
+            "010",
+            "0x1",
+            "five[0]",
+            "$five$five",
+            "(1",
+            "2**8",
+            "9223372036854775807+1",
         ];
         for expression in expressions {
             assert_eq!(value(expression), None, "{expression}");

@@ -72,14 +72,19 @@ fn common_idioms_are_understood() {
 #[test]
 fn what_is_allowed_in_a_folder_from_mktemp_stays_there_in_real_shells() {
     let machine = Machine::new();
-    let string = r#"d=$(mktemp -d); mkdir "$d/a"; cp notes.txt "$d/a/b"; cat "$d/a/b"; rm -rf "$d""#;
+    let string =
+        r#"d=$(mktemp -d); mkdir "$d/a"; cp notes.txt "$d/a/b"; cat "$d/a/b"; rm -rf "$d""#;
     machine.expect(&all_presets(), &format!("allow {string}"));
     let names = |folder: &str| fs::read_dir(machine.0.path(folder)).unwrap().count();
     let before = (names("temp"), names("me/app"));
     let run = |shell: &str| {
         let mut command = Command::new(shell);
         command.args(["-c", string]).current_dir(machine.0.path("me/app"));
-        command.env("TMPDIR", machine.0.path("temp")).env("HOME", machine.0.path("me")).output().ok()
+        command
+            .env("TMPDIR", machine.0.path("temp"))
+            .env("HOME", machine.0.path("me"))
+            .output()
+            .ok()
     };
     let outputs: Vec<_> = ["bash", "dash", "zsh"].into_iter().filter_map(run).collect();
     assert!(!outputs.is_empty() && outputs.iter().all(|output| output.stdout == b"text\n"));

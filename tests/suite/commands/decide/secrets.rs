@@ -29,7 +29,8 @@ fn agrees_with_the_programs(setup: &str, strings: &[&str]) {
     let has_ripgrep = !shell(&machine, "command -v rg").is_empty();
     let strings = strings.iter().filter(|string| has_ripgrep || !string.contains("rg "));
     let rows = strings.map(|string| {
-        let run = format!("cp .git/index .git/copy; export GIT_INDEX_FILE=$PWD/.git/copy; ({string})");
+        let run =
+            format!("cp .git/index .git/copy; export GIT_INDEX_FILE=$PWD/.git/copy; ({string})");
         let printed = shell(&machine, &format!("{run}; git grep --cached made"));
         let was_tracked = shell(&machine, "git grep --cached made").contains(TOKEN);
         let leaks = if was_tracked { shell(&machine, string) } else { printed }.contains(TOKEN);
@@ -89,12 +90,16 @@ fn a_search_or_git_add_is_asked_about_only_if_it_would_take_a_secret() {
     }
     let mut of_tracked_files = SEARCHES.to_vec();
     of_tracked_files.retain(|search| !search.contains("--untracked"));
-    agrees_with_the_programs("echo $T > .env; git add .env; echo .env > .gitignore", &of_tracked_files);
+    agrees_with_the_programs(
+        "echo $T > .env; git add .env; echo .env > .gitignore",
+        &of_tracked_files,
+    );
 }
 
 #[test]
 fn what_cannot_be_told_of_a_search_is_not_allowed() {
-    let machine = repository("echo $T > .env; echo .env > .gitignore; echo $T > .npmrc; git add .npmrc");
+    let machine =
+        repository("echo $T > .env; echo .env > .gitignore; echo $T > .npmrc; git add .npmrc");
     machine.expect(
         &all_presets(),
         "defer git add -A
@@ -102,7 +107,8 @@ fn what_cannot_be_told_of_a_search_is_not_allowed() {
          ask   rm .gitignore; git add -A
          ask   echo '!.env' > .ignore; rg made",
     );
-    repository("touch .env").expect(&all_presets(), "allow git add -A\nask echo A=1 > .env; git add .");
+    repository("touch .env")
+        .expect(&all_presets(), "allow git add -A\nask echo A=1 > .env; git add .");
     let machine = repository("mkdir -p node_modules/a; echo $T > node_modules/a/ca.pem");
     machine.expect(&all_presets(), "allow grep -r made .");
 }
@@ -114,7 +120,8 @@ fn the_usual_secret_files_are_known_and_their_examples_are_not_secret() {
     let rows = |decision: &str, names: &str| -> String {
         names.split(' ').map(|name| format!("{decision} cat {name}\n")).collect()
     };
-    let table = rows("ask", secret) + &rows("allow", plain) + "defer tool process.env\nask tool .env.local";
+    let table =
+        rows("ask", secret) + &rows("allow", plain) + "defer tool process.env\nask tool .env.local";
     Machine::new().expect(&all_presets(), &table);
 }
 
@@ -122,9 +129,13 @@ fn the_usual_secret_files_are_known_and_their_examples_are_not_secret() {
 fn holdshorts_state_is_a_secret_wherever_it_lies() {
     let machine = Machine::new();
     machine.0.write("temp/holdshort/v1/log/latest.jsonl", "");
-    machine.expect_with(&all_presets(), "ask cat @/temp/holdshort/v1/log/latest.jsonl", |command| {
-        command.env("XDG_STATE_HOME", machine.0.path("temp"));
-    });
+    machine.expect_with(
+        &all_presets(),
+        "ask cat @/temp/holdshort/v1/log/latest.jsonl",
+        |command| {
+            command.env("XDG_STATE_HOME", machine.0.path("temp"));
+        },
+    );
 }
 
 #[test]

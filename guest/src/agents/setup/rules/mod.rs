@@ -5,15 +5,16 @@ mod codex;
 mod defaults;
 mod reach;
 mod starlark;
+mod tracked;
 
 use std::collections::BTreeSet;
 
 use super::{Proposal, column, document};
 use crate::checks::editing::list;
+use crate::commands::judge::{RuleEffect, try_rules};
 use crate::commands::programs::Preset;
-use crate::commands::rules::{self, Origin, Rule, examples};
+use crate::commands::rules::{self, Origin, Rule};
 use crate::commands::verdict::cut;
-use crate::commands::work::Work;
 use crate::json::Word;
 use crate::refusal::Refusal;
 use crate::source::draft::string;
@@ -61,9 +62,30 @@ pub fn propose(steps: &mut Steps<'_>, project: &Project) -> Flow<Proposal> {
             Err(refusal) => notes.push(format!("Nothing was carried from {refusal}")),
         }
     }
-    let content = write(&imports);
-    rules::read(&Document::Text(content.clone()), Origin::Project)
+    let entries = tracked::entries(steps, project)?;
+    let content = write(&imports, &entries);
+    let file = Document::Text(content.clone());
+    rules::read(&file, Origin::Project)
         .map_err(|it| Refusal::would_be_invalid(RULES, &it).and("or write that file yourself"))?;
+    let platform = steps.platform();
+    let is_allow = |rule: &Rule| rule.decision == Decision::Allow;
+    let effects = steps
+        .observe(|queries| Ok(try_rules(queries, platform, &project.root, &file, is_allow)?))?;
+    for (pattern, effect) in effects {
+        let import = imports.iter().find(|import| import.patterns.contains(&pattern));
+        if let (RuleEffect::Ignored(reason), Some(import)) = (effect, import) {
+            notes.push(import.remark("overruled", &reason));
+        }
+    }
+    if !entries.read.is_empty() {
+        notes.push(
+            "paths.read names tracked files that look public. Take out any that holds a secret."
+                .into(),
+        );
+    }
+    notes.extend(entries.withheld.iter().map(|path| {
+        format!("{path} is tracked, but may hold a credential, so it stays a secret.")
+    }));
     Ok(Proposal { content: Some(content), notes })
 }
 
@@ -73,7 +95,7 @@ pub fn has_build(file: &Candidate) -> bool {
     rules.is_some_and(|it| it.presets.contains(Preset::Build))
 }
 
-fn write(imports: &[Import]) -> String {
+fn write(imports: &[Import], entries: &tracked::Entries) -> String {
     let mut members = vec![
         ("format_version", "1".to_owned()),
         ("kind", string(rules::KIND)),
@@ -94,6 +116,18 @@ fn write(imports: &[Import]) -> String {
         }));
         members.extend((!items.is_empty()).then(|| (decision.word(), column(&items))));
     }
+    let lists = [("read", &entries.read), ("write", &entries.write)];
+    let lists: Vec<String> = lists
+        .iter()
+        .filter(|(_, paths)| !paths.is_empty())
+        .map(|(key, paths)| {
+            let paths: Vec<String> = paths.iter().map(|path| string(path)).collect();
+            format!("\"{key}\": [\n      {}\n    ]", paths.join(",\n      "))
+        })
+        .collect();
+    members.extend(
+        (!lists.is_empty()).then(|| ("paths", format!("{{\n    {}\n  }}", lists.join(",\n    ")))),
+    );
     document(&members)
 }
 
@@ -114,13 +148,15 @@ impl Import {
         }
     }
 
+    fn remark(&self, label: &str, text: &str) -> String {
+        let list = Some(self.decision).filter(|it| *it != Decision::Defer);
+        let list = list.map(|it| format!("{} ", it.word())).unwrap_or_default();
+        format!("  {label:<9} {list}{}: {text}", cut(&self.original))
+    }
+
     /// What the user should know of it.
     fn remarks(&self) -> Vec<String> {
-        let line = |label: &str, text: &str| {
-            let list = Some(self.decision).filter(|it| *it != Decision::Defer);
-            let list = list.map(|it| format!("{} ", it.word())).unwrap_or_default();
-            format!("  {label:<9} {list}{}: {text}", cut(&self.original))
-        };
+        let line = |label: &str, text: &str| self.remark(label, text);
         let label = match self.decision {
             _ if self.patterns.is_empty() => "left out",
             Decision::Allow => "narrowed",
@@ -134,27 +170,7 @@ impl Import {
                     &format!("it allows any code at all, as through `{example}`"),
                 ));
             }
-            if let Some((decision, rule)) = overruling(pattern) {
-                lines.push(line(
-                    "overruled",
-                    &format!("the {} rule `{rule}` wins", decision.word()),
-                ));
-            }
         }
         lines
     }
-}
-
-/// The default rule that catches the plainest command that `pattern` allows.
-fn overruling(pattern: &str) -> Option<(Decision, &'static str)> {
-    let command = pattern.trim_end_matches(" *");
-    let catches = |decision: Decision, text: &str| {
-        Rule::new(decision, Origin::Project, text)
-            .is_ok_and(|rule| examples::check(&rule, command, true, &Work::default()).is_ok())
-    };
-    defaults::RULES
-        .iter()
-        .rev()
-        .map(|it| (it.0, it.1))
-        .find(|(decision, text)| catches(*decision, text))
 }

@@ -113,8 +113,8 @@ impl<'a, 'b> Fields<'a, 'b> {
         match self.field.source {
             None => self.field.text.push_str(text),
             Some(Source::Number | Source::Integer) if !text.is_empty() => {
- self.field.source = Some(Source::Output);
- }
+                self.field.source = Some(Source::Output);
+            }
             Some(_) => {}
         }
     }

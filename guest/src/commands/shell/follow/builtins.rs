@@ -53,8 +53,11 @@ impl<'a> Follower<'a, '_> {
         let name: &str = name;
         if !names::changes_shell(name) || (arguments.is_empty() && matches!(name, "set" | "export"))
         {
-            let sources_a_file = matches!(name, "source" | ".") && arguments.first().is_some_and(is_script_path);
-            if let Some(reason) = names::opaque_command(name, self.has(Shell::Zsh)).filter(|_| !sources_a_file) {
+            let sources_a_file =
+                matches!(name, "source" | ".") && arguments.first().is_some_and(is_script_path);
+            if let Some(reason) =
+                names::opaque_command(name, self.has(Shell::Zsh)).filter(|_| !sources_a_file)
+            {
                 return Err(reason);
             }
             evaluating::check(name, arguments, self.has(Shell::Zsh))?;
@@ -118,7 +121,9 @@ impl<'a> Follower<'a, '_> {
 /// A shell looks for a bare name on `PATH`, and a path below `/dev` or `/proc` may be its input.
 fn is_script_path(word: &Word<'_>) -> bool {
     word.text().is_some_and(|path| {
-        path.contains('/') && !path.starts_with('-') && !path.split('/').any(|name| matches!(name, "dev" | "proc") && !path.ends_with(name))
+        path.contains('/')
+            && !path.starts_with('-')
+            && !path.split('/').any(|name| matches!(name, "dev" | "proc") && !path.ends_with(name))
     })
 }
 

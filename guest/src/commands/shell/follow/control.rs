@@ -81,7 +81,8 @@ impl<'a> Follower<'a, '_> {
                 let keeps_its_input =
                     command.redirects.iter().all(|redirect| matches!(redirect, Redirect::Write(_)));
                 if index > 0 && keeps_its_input {
-                    let own = self.parts.iter_mut().rev().take_while(|part| part.span == command.span);
+                    let own =
+                        self.parts.iter_mut().rev().take_while(|part| part.span == command.span);
                     own.for_each(|part| part.is_piped = true);
                 }
             }

@@ -38,8 +38,11 @@ impl<'a> Follower<'a, '_> {
         };
         let mut moved = state.clone();
         // If `mktemp` fails, `cd ""` succeeds and goes nowhere.
-        let may_stay = operands.iter().any(|word| word.text().is_some() && word.text() == self.context.fresh_temp);
-        let targets = targets.map(|targets| if may_stay { union(&targets, &facts.directories) } else { targets });
+        let may_stay = operands
+            .iter()
+            .any(|word| word.text().is_some() && word.text() == self.context.fresh_temp);
+        let targets = targets
+            .map(|targets| if may_stay { union(&targets, &facts.directories) } else { targets });
         let edited = moved.edit();
         edited.directories = targets.unwrap_or_else(unknown);
         edited.previous = Some(state.directories());

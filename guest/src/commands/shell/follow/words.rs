@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::Follower;
 use super::state::{State, either};
+use crate::commands::shell::arithmetic::{self, Integer};
 use crate::commands::shell::expand::{Expansion, Place, Segment, Shell};
 use crate::commands::shell::syntax::{Body, Command, Operation, Piece, Redirect, Token};
-use crate::commands::shell::arithmetic::{self, Integer};
 use crate::commands::shell::{FRESH_TEMP_NAME, Kind, Part, Span};
 use crate::commands::word::{Source, Unknown, Word};
 
@@ -218,7 +218,11 @@ impl<'a> Follower<'a, '_> {
             });
         }
         let part = match (list, self.parts.get(first..)) {
-            ([command], Some([part])) if command.redirects.is_empty() && part.kind == Kind::Program => part,
+            ([command], Some([part]))
+                if command.redirects.is_empty() && part.kind == Kind::Program =>
+            {
+                part
+            }
             _ => return Word::unknown(Source::Output, false),
         };
         match self.context.fresh_temp {

@@ -4,10 +4,10 @@ use std::mem;
 
 use super::{CONTINUATION, Parser};
 use crate::commands::shell::arithmetic::NOT_PLAIN as ARITHMETIC;
-use crate::commands::shell::{arithmetic, escapes};
 use crate::commands::shell::syntax::{
     Body, Link, List, Operation, Piece, Token, decimal, name_length,
 };
+use crate::commands::shell::{arithmetic, escapes};
 
 const UNKNOWN_FORM: &str = "this form of `${…}` can evaluate text, or differs between shells";
 /// Longer ones come first. None of these assigns or evaluates.

@@ -42,7 +42,8 @@ pub fn parse<'a>(text: &'a str, context: &Context<'_>) -> Script<'a> {
         at: 0,
         depth: context.depth,
         only_bash: context.dialect == Dialect::Bash,
-        may_lack_a_number: text.contains("$((") && ["$!", "${!", "nproc"].iter().any(|source| text.contains(source)),
+        may_lack_a_number: text.contains("$((")
+            && ["$!", "${!", "nproc"].iter().any(|source| text.contains(source)),
         failed: false,
         in_substitution: false,
         pending: Vec::new(),
