@@ -49,7 +49,7 @@ pub fn answer(agent: &str) -> (Report, Vec<LogLine>) {
         Ok((HookStep::Answer(answer), engine, _)) => {
             // The exit frees it for less.
             std::mem::forget(engine);
-            (unless_it_must_pass(Report::new(answer.output)), answer.lines)
+            (unless_it_must_pass(Report::new(answer.output), true), answer.lines)
         }
         Ok((HookStep::Turn(order), _, facts)) => (turn(order, &facts), Vec::new()),
         Ok((HookStep::Observe(_), ..)) => (blocked(&anyhow!("it wants more facts")), Vec::new()),
@@ -118,12 +118,12 @@ fn unless_it_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 fn blocked(error: &anyhow::Error) -> Report {
     let report = Report { stdout: String::new(), stderr: String::new(), status: BLOCKS };
-    unless_it_must_pass(report.because(error))
+    unless_it_must_pass(report.because(error), false)
 }
 
 /// Lets a prompt and a repeated stop through after a failure. The host must tell those itself, since
-/// the failure may be that the evaluator cannot start.
-fn unless_it_must_pass(report: Report) -> Report {
+/// the failure may be that the evaluator cannot start. `has_answered` if the report is the evaluator's.
+fn unless_it_must_pass(report: Report, has_answered: bool) -> Report {
     #[derive(Deserialize)]
     struct Event {
         hook_event_name: String,
@@ -140,7 +140,7 @@ fn unless_it_must_pass(report: Report) -> Report {
         "UserPromptSubmit" | "BeforeAgent" | "beforeSubmitPrompt" => "",
         "Stop" | "stop" if is_repeated => UNCHECKED,
         // Gemini forgets a block as soon as a tool is called, so any of its stops may be repeated.
-        "AfterAgent" => UNCHECKED,
+        "AfterAgent" if is_repeated || !has_answered => UNCHECKED,
         _ => return report,
     };
     Report { stdout: stdout.to_owned(), status: 0, ..report }
@@ -150,7 +150,7 @@ fn enforce_deadline() {
     thread::sleep(DEADLINE);
     if !IS_DECIDED.load(Ordering::SeqCst) {
         let late = Report { stdout: String::new(), stderr: LATE.to_owned(), status: BLOCKS };
-        let report = unless_it_must_pass(late);
+        let report = unless_it_must_pass(late, false);
         let _ = console::write_all(io::stdout(), report.stdout.as_bytes());
         let _ = console::write_all(io::stderr(), report.stderr.as_bytes());
         process::exit(report.status.into());

@@ -3,6 +3,7 @@
 //!
 //! New text is given with two spaces a level, and is made to fit the file.
 
+use super::parse::blank_length;
 use super::{Kind, Span, Value};
 
 /// `text` with a last item or member in `container`, which stays on one line if it is on one.
@@ -69,7 +70,7 @@ pub fn remove(text: &str, container: &Value<'_>, value: &Value<'_>) -> String {
 
 /// `gap` holds only white space, comments, and at most one comma outside those.
 fn without_comma(gap: &str) -> String {
-    let comma = super::parse::blank_length(gap);
+    let comma = blank_length(gap);
     let is_there = gap.as_bytes().get(comma) == Some(&b',');
     splice(gap, Span { start: comma, end: comma + usize::from(is_there) }, "")
 }
@@ -107,7 +108,8 @@ pub fn newline(text: &str) -> &'static str {
 }
 
 fn starts_line(text: &str, offset: usize) -> bool {
-    line_before(text, offset).trim().is_empty()
+    let before = line_before(text, offset);
+    blank_length(before) == before.len()
 }
 
 fn line_before(text: &str, offset: usize) -> &str {

@@ -118,6 +118,7 @@ fn a_count_that_cannot_be_saved_blocks_once() {
     begin(&rig, "codex", "go");
     assert_eq!(heard(&stop(&rig, "codex", false)), "block");
     assert_says(&stop(&rig, "codex", true), "systemMessage", &["do not pass"]);
+    assert_says(&stop(&rig, "gemini", false), "systemMessage", &["do not pass"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::event::{Event, Happening, TURNS};
+use super::event::{Caller, Event, Happening, TURNS};
 use super::{answer, visits};
 use crate::agents::guard::Guard;
 use crate::checks::verify;
@@ -145,7 +145,9 @@ impl Session<'_> {
         };
         let is_counted = self.turn.blocks == before || self.save(steps)?;
         let Some(Unmet { summary, report }) = unmet else { return Ok(answer::nothing()) };
-        if self.turn.blocks > MAX_BLOCKS || is_repeated && !is_counted {
+        // Gemini forgets a block as soon as a tool is called, so only the count would end a loop.
+        let may_be_repeated = is_repeated || caller == Caller::Gemini;
+        if self.turn.blocks > MAX_BLOCKS || may_be_repeated && !is_counted {
             let message =
                 format!("Holdshort let the agent stop, but the checks do not pass: {summary}");
             return Ok(answer::tell_the_user(caller, &message));
