@@ -8,7 +8,7 @@ use crate::wit::commands::RulesSource;
 use crate::wit::types::Platform;
 
 pub struct Guard<'a> {
-    queries: &'a Queries<'a>,
+    pub queries: &'a Queries<'a>,
     pub setting: Setting<'a>,
     pub sources: Sources<'a>,
     pub rules: Rules,

@@ -33,6 +33,7 @@ fn each_project_s_rules_and_secrets_hold_where_the_call_works() {
         (".", bash("cd app && cat src/a"), "allow"),
         (".", bash("git -C app push"), "ask"),
         (".", bash("cat app/.env"), "ask"),
+        (".", bash("rm -r app/.agentic"), "ask"),
         (".", tool("Read", json!({"file_path": rig.path(".env")})), "ask"),
         (".", tool("Write", json!({"file_path": "app/.agentic/rules.json"})), "ask"),
         (".", bash("cat app/src/a; shred x"), ""),

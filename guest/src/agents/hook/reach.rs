@@ -6,8 +6,9 @@ use crate::commands::programs::Preset;
 use crate::commands::shell::{Directory, Kind};
 use crate::commands::verdict::{Judged, JudgedPath, Use};
 use crate::places;
-use crate::queries::Queries;
+use crate::queries::{NoFact, Queries};
 use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::queries::FileKind;
 
 #[derive(Default)]
 pub struct Reach {
@@ -36,12 +37,16 @@ impl Reach {
                 *self.folders.entry(folder).or_default() |= !only_reads;
             }
         }
-        self.add_paths(&findings.paths);
+        self.add_paths(queries, &findings.paths);
     }
 
-    pub fn add_paths(&mut self, paths: &[JudgedPath]) {
-        for JudgedPath { path, access, recursive } in paths {
-            let folder = places::parent(path).filter(|_| !recursive).unwrap_or(path);
+    pub fn add_paths(&mut self, queries: &Queries<'_>, paths: &[JudgedPath]) {
+        for JudgedPath { path, access, .. } in paths {
+            let folder = match queries.resolve(path) {
+                Err(NoFact::Pending) => continue,
+                Ok(found) if found.kind == FileKind::Directory => path,
+                _ => places::parent(path).unwrap_or(path),
+            };
             let may_change = !matches!(access, Use::List | Use::Read);
             *self.folders.entry(folder.to_owned()).or_default() |= may_change;
         }

@@ -145,7 +145,7 @@ fn objection<'p>(
     // All are judged before any is picked, so that one round asks about them all.
     let found = paths.by_ref().take(MAX_PATHS).flat_map(|path| spellings(guard, path));
     let found = Vec::from_iter(found.map(|path| judge.path(&path, Some(cwd), access)));
-    found.iter().for_each(|findings| reach.add_paths(&findings.paths));
+    found.iter().for_each(|findings| reach.add_paths(guard.queries, &findings.paths));
     match found.iter().find(|it| it.decision >= Decision::Ask) {
         Some(findings) => Some(visible(&findings.reason).into_owned()),
         None => paths.next().map(|_| format!("it names more than {MAX_PATHS} files")),
