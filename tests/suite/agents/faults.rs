@@ -71,6 +71,8 @@ fn a_field_of_the_wrong_type_changes_nothing_or_blocks() {
             heard(&send(&rig, &agent, &event))
         };
         let right = answer("", None);
+        // No failure holds a stop for a second time.
+        let may_pass = event["stop_hook_active"] == true;
         let keys = |object: &Value| {
             Vec::from_iter(object.as_object().into_iter().flatten().map(|it| it.0.clone()))
         };
@@ -91,7 +93,7 @@ fn a_field_of_the_wrong_type_changes_nothing_or_blocks() {
             {
                 let heard = answer(&format!("/{key}"), Some(value));
                 assert!(
-                    heard == right || heard == "block",
+                    heard == right || heard == "block" || may_pass && heard.is_empty(),
                     "{heard:?} for {key}: {value} in {event}"
                 );
             }
