@@ -74,13 +74,13 @@ impl Call {
                 |it| input.refuse(it.first().cause, "send the tool's arguments"),
                 Some,
             ),
-            None if caller == Caller::Gemini => Some(read(input)?.map(Self::as_gemini_reads_it)),
+            None if caller == Caller::Gemini => Some(read(input)?.map(Self::with_gemini_readings)),
             None => read(input),
         }
     }
 
     /// With every file that Gemini may take each path for.
-    fn as_gemini_reads_it(mut self) -> Self {
+    fn with_gemini_readings(mut self) -> Self {
         if let Self::Search(Search { folders, .. }) = &mut self {
             let readings = folders.iter().flat_map(|(path, selection)| {
                 gemini_readings(path).into_iter().map(|reading| (reading, selection.clone()))
