@@ -175,8 +175,13 @@ impl<'a> Steps<'a> {
 
     pub fn launch(&mut self, order: LaunchOrder) -> Flow<&'a Launched> {
         process::require_text_arguments(self.platform(), &order.launch)?;
+        let executable = order.launch.executable.clone();
         match self.order(|| Order::Launch(order))? {
             OutcomeOfOrder::Launched(launched) => Ok(launched),
+            OutcomeOfOrder::Failed(cause) => {
+                let cause = format!("it did not run: {cause}");
+                Err(Refusal::new(executable, cause, "mend that, and run it again").into())
+            }
             _ => Err(misfit().into()),
         }
     }

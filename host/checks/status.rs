@@ -13,6 +13,7 @@ use crate::steps::{Nobody, drive};
 /// No `ids` means every check, and `commit` is as for `--commit`. It runs no check.
 pub fn status(folder: &Path, ids: &[&str], commit: Option<&str>) -> Report {
     let question = &Question {
+        clean: false,
         ids: ids.iter().map(|id| (*id).to_owned()).collect(),
         style: Style::Json,
         show_output: false,

@@ -8,8 +8,8 @@ use super::project::Facts;
 use crate::cancel::Cancel;
 use crate::engine::Engine;
 use crate::engine::wit::sources::{Commit, Source};
-use crate::engine::wit::steps::{SnapshotOrder, Stock};
-use crate::observe::{Folder, Progress, Reader, Runner, Survey, probe};
+use crate::engine::wit::steps::{FirstStock, SnapshotOrder, Stock};
+use crate::observe::{Folder, Progress, Reader, Runner, Survey, ignored, probe};
 
 /// The inner error is the evaluator's refusal.
 pub fn take(
@@ -33,7 +33,38 @@ pub fn take(
             facts.source = survey.ask(engine, Source::Commit(commit))?.0.source;
         }
     }
-    engine.steps(|it, store| it.call_take_stock(store, &facts.plan, &facts.source, &facts.times))
+    let first = engine
+        .steps(|it, store| it.call_take_stock(store, &facts.plan, &facts.source, &facts.times))?;
+    match first {
+        Ok(first) if order.commit.is_none() => add_ignored(engine, order, &first, cancel),
+        first => Ok(first.map(|first| first.stock)),
+    }
+}
+
+fn add_ignored(
+    engine: &mut Engine,
+    order: &SnapshotOrder,
+    FirstStock { stock, runs, excluded }: &FirstStock,
+    cancel: &Cancel,
+) -> Result<Result<Stock, String>> {
+    let path = Path::new(&order.target);
+    let Ok(target) = Folder::open(path) else {
+        return Ok(Err(format!("{} is gone", order.target)));
+    };
+    let answers = Runner::new(path, &target, cancel).answers(runs);
+    let roots = engine.steps(|it, store| {
+        it.call_ignored_roots(store, order, &stock.listing, excluded, &answers)
+    })?;
+    let seen = match roots {
+        Ok(roots) => ignored::walk(engine, order, roots, cancel)?,
+        Err(refusal) => Err(refusal),
+    };
+    match seen {
+        Ok(seen) => engine
+            .steps(|it, store| it.call_add_ignored(store, stock, &seen, probe::now_ms()))
+            .map(Ok),
+        Err(refusal) => Ok(Err(refusal)),
+    }
 }
 
 #[cfg(test)]

@@ -21,6 +21,7 @@ Exit 0: passed. 1: failed. 3: stale, because an input changed while it ran. 2: a
 
 Examples:
   holdshort verify
+  holdshort verify --clean
   holdshort verify test --force --show-output";
 
 const STATUS_HELP: &str = "\
@@ -33,7 +34,7 @@ Examples:
 
 const ATTEST_HELP: &str = "\
 It prints an in-toto statement in a DSSE envelope, which holds no output, path or variable.
-Exit 0, or 2 unless `status` says passed.
+Exit 0, or 2 unless the checks passed with no ignored file in sight, as under `verify --clean`.
 
 Examples:
   holdshort attest --key ~/.ssh/id_ed25519.pub > ../run.json
@@ -58,6 +59,9 @@ pub enum Verification {
         /// Run them even if they have passed
         #[arg(long)]
         force: bool,
+        /// Hide the ignored files that a clone lacks, as `status --commit` and `attest` require
+        #[arg(long)]
+        clean: bool,
     },
     /// Say whether the checks have passed on these bytes
     #[command(after_help = STATUS_HELP)]
@@ -124,15 +128,23 @@ pub struct Asked {
 impl From<Asked> for Question {
     fn from(asked: Asked) -> Self {
         let Asked { ids, format, show_output, expect_policy, expect_settings, unconfined } = asked;
-        Self { ids, style: format.into(), show_output, expect_policy, expect_settings, unconfined }
+        Self {
+            ids,
+            style: format.into(),
+            show_output,
+            expect_policy,
+            expect_settings,
+            unconfined,
+            clean: false,
+        }
     }
 }
 
 impl Verification {
     pub fn run(self) -> Report {
         match self {
-            Self::Verify { asked, force } => {
-                let question = &asked.into();
+            Self::Verify { asked, force, clean } => {
+                let question = &Question { clean, ..asked.into() };
                 drive(|engine, session| {
                     engine.verification(|it, store| it.call_verify(store, question, force, session))
                 })

@@ -4,6 +4,7 @@ mod file;
 mod folder;
 pub mod git;
 mod hash;
+pub mod ignored;
 mod parallel;
 pub mod paths;
 pub mod probe;

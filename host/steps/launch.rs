@@ -1,10 +1,14 @@
 //! The order to launch.
 
+use std::io;
+
+use super::guard::Saved;
 use crate::cancel::Cancel;
 use crate::engine::wit::steps::{LaunchOrder, Launched};
 use crate::process::{self, Launch, Options, Tail};
 
-pub fn run(order: LaunchOrder, cancel: &Cancel) -> Launched {
+pub fn run(order: LaunchOrder, cancel: &Cancel) -> io::Result<Launched> {
+    let saved = order.guard.as_ref().map(Saved::of).transpose()?;
     let mut tail = Tail::new(order.tail_bytes);
     let on_output = &mut |_, bytes: &[u8]| tail.push(bytes);
     let options = Options { cancel, show_output: order.show_output, on_output };
@@ -16,11 +20,12 @@ pub fn run(order: LaunchOrder, cancel: &Cancel) -> Launched {
         }
         None => (process::launch(&launch, options), None),
     };
-    Launched {
+    Ok(Launched {
         confinement,
+        undone: saved.and_then(|saved| saved.restore()),
         outcome: outcome.fact(),
         details: outcome.details(),
         duration_ms: outcome.ended.duration_since(outcome.started).as_millis() as u64,
         tail: tail.into_bytes(),
-    }
+    })
 }

@@ -1,6 +1,7 @@
 //! The one driver of the evaluator's step machines: it carries out each order, and asks again.
 
 mod files;
+mod guard;
 mod launch;
 #[cfg(feature = "cli")]
 pub mod sign;
@@ -106,7 +107,8 @@ impl Driver<'_> {
             Order::Snapshot(order) => self.snapshot(&order)?,
             Order::Git(order) => git::run(order.folder.as_ref(), &order.args, self.cancel)
                 .map_or_else(Outcome::Failed, Outcome::Printed),
-            Order::Launch(order) => Outcome::Launched(launch::run(order, self.cancel)),
+            Order::Launch(order) => launch::run(order, self.cancel)
+                .map_or_else(|error| done(Err(error)), Outcome::Launched),
             Order::Sign(order) => self.user.sign(&order).map_or_else(failed, Outcome::Signed),
             Order::Ask(prompt) => Outcome::Answered(self.user.ask(&prompt)),
             Order::Say(text) => {

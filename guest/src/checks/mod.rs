@@ -8,6 +8,7 @@ pub mod fields;
 pub mod format;
 pub mod gate;
 pub mod git;
+pub mod ignored;
 pub mod init;
 pub mod outcome;
 pub mod paths;

@@ -2,8 +2,11 @@
 
 use similar::{Algorithm, ChangeTag};
 
+use crate::checks::policy;
 use crate::escape::visible;
 use crate::source::diagnostic::text_of;
+use crate::state::project::CHECKS;
+use crate::summary::command;
 use crate::wit::types::Document;
 
 /// Enough to see which check or list a line belongs to.
@@ -32,5 +35,16 @@ pub fn show(path: &str, before: Option<&Document>, now: Option<&Document>) -> St
             text += &format!("{mark} {}\n", visible(&change.value().replace('\t', "  ")));
         }
     }
+    text.extend(now.filter(|_| path == CHECKS).map(unconfined_checks));
     text + "\n"
+}
+
+/// Each is named whether or not its lines changed, since the policy's `env` can change what it runs.
+fn unconfined_checks(document: &Document) -> String {
+    let checks = policy::read(document).map(|policy| policy.checks).unwrap_or_default();
+    let lines = checks.iter().filter(|check| check.unconfined).map(|check| {
+        let command = command(&check.argv);
+        format!("! {} runs unconfined, with all your rights: {}\n", check.id, visible(&command))
+    });
+    lines.collect()
 }

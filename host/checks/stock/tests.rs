@@ -42,6 +42,7 @@ impl Rig {
         let order = SnapshotOrder {
             target: self.0.path().join(target).display().to_string(),
             config: "checks.json".to_owned(),
+            own_folder: None,
             policy: Document::Text(policy.to_string()),
             commit: commit.map(|revision| self.sh(&format!("git rev-parse {revision}"))),
         };

@@ -116,8 +116,8 @@ fn one_line_after_a_failure_says_what_was_closed() {
 fn a_check_that_wants_docker_is_told_the_way() {
     on(CONFINED, |site| {
         site.trust("echo Cannot connect to the Docker daemon; false");
-        assert_says(&site.run(&["verify"]), 1, &["no key opens", "--allow-unsandboxed"]);
+        assert_says(&site.run(&["verify"]), 1, &["\"unconfined\": true"]);
         site.trust("false");
-        assert!(!site.run(&["verify"]).stdout.contains("no key opens"));
+        assert!(!site.run(&["verify"]).stdout.contains("\"unconfined\""));
     });
 }

@@ -3,6 +3,8 @@
 
 mod bytecode;
 mod files;
+mod guarded;
+mod ignored;
 mod inputs;
 mod keep;
 mod levels;
@@ -12,6 +14,7 @@ mod network;
 mod probe;
 mod processes;
 mod secrets;
+mod set_up;
 mod site;
 mod worktrees;
 

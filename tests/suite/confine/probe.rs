@@ -1,5 +1,5 @@
 //! Tries what a shell cannot, and exits with 0 if that worked.
-#![expect(unsafe_code, reason = "setxattr has no safe interface")]
+#![expect(unsafe_code, reason = "setxattr and getifaddrs have no safe interface")]
 
 use std::ffi::{CString, c_char, c_int};
 use std::net::{TcpListener, TcpStream, UdpSocket};
@@ -8,6 +8,7 @@ use std::os::unix::net::{SocketAddr, UnixDatagram, UnixListener, UnixStream};
 use std::{env, io};
 
 unsafe extern "C" {
+    fn getifaddrs(list: *mut *mut u8) -> c_int;
     fn setxattr(
         path: *const c_char,
         name: *const c_char,
@@ -34,6 +35,11 @@ fn main() -> io::Result<()> {
             UnixStream::connect(target).map(drop)
         }
         "own-pair" => UnixStream::pair().map(drop),
+        "interfaces" => {
+            // SAFETY: it writes one pointer, to a list that lasts until the exit.
+            let failed = unsafe { getifaddrs(&mut std::ptr::null_mut()) };
+            if failed == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+        }
         "xattr" => {
             let path = CString::new(target)?;
             // SAFETY: the strings are terminated, and the value has that size.

@@ -258,9 +258,10 @@ fn a_check_that_reads_git_is_signed_for_one_commit() {
 #[test]
 fn what_a_clone_lacks_is_refused_or_named() {
     let Some(rig) = signed(&lenient()) else { return };
-    rig.write("out/made", "").says(0, ATTEST, "a check may need: out");
-    rig.sh("ln -s out/made link").expect(0, &["verify"]);
-    rig.says(2, ATTEST, "the link link led to out/made");
+    rig.write("NOTES", "").expect(0, &["verify"]);
+    rig.says(0, ATTEST, "only once they are committed: NOTES\n");
+    rig.write("out/made", "").write("src/b", "").expect(0, &["verify"]);
+    rig.says(2, ATTEST, "a clone lacks: out/made").says(2, ATTEST, "holdshort verify --clean");
 }
 
 #[test]

@@ -28,7 +28,12 @@ fn modes_and_links_match_a_checkout() {
     let rig = Rig::new();
     rig.script("run", "#!/bin/sh\n").sh("ln -s src/a link").commit().expect(0, &["verify"]);
     rig.expect(0, HEAD);
-    rig.sh("git update-index --chmod=-x run; git commit -qm mode").says(3, HEAD, "changed run");
+    rig.sh("git update-index --chmod=-x run; git commit -qm mode").says(
+        3,
+        HEAD,
+        "changed the mode of run",
+    );
+    rig.says(3, HEAD, "make the modes agree");
 }
 
 #[test]
@@ -46,7 +51,11 @@ fn bytes_that_a_checkout_would_convert_never_pass() {
         let rig = Rig::new();
         rig.sh("git config filter.upper.smudge 'touch ../ran; tr a-z A-Z'");
         rig.write(".gitattributes", format!("src/a {attribute}\n")).commit().expect(0, &["verify"]);
-        rig.expect(3, HEAD);
+        let said = rig.expect(3, HEAD);
+        assert!(
+            said.contains("a checkout may convert src/a") && !said.contains("holdshort verify"),
+            "{said}"
+        );
         assert!(!rig.scratch.path("ran").exists());
     }
 }
@@ -75,7 +84,7 @@ fn a_link_to_an_ignored_file_vouches_for_no_commit() {
     let rig = Rig::with(&policy(&[check("test", "cat src/link")]));
     rig.write(".git/info/exclude", "made\n").write("made", "").write("node_modules/a", "");
     rig.sh("ln -s ../made src/link").commit().expect(0, &["verify"]);
-    rig.sh("rm made").says(3, HEAD, "the link src/link led to made, which is no input");
+    rig.sh("rm made").says(3, HEAD, "a clone lacks: made");
     let watching = with(policy(&[check("test", "cat src/link")]), "watch", json!(["made"]));
     rig.write("made", "").trust(&watching).commit().expect(0, &["verify"]);
     rig.expect(0, HEAD);
@@ -85,13 +94,17 @@ fn a_link_to_an_ignored_file_vouches_for_no_commit() {
 }
 
 #[test]
-fn ignored_files_are_named_unless_they_are_dependencies_or_output() {
+fn line_endings_that_git_hides_are_named() {
     let rig = Rig::new();
-    rig.write(".git/info/exclude", "made.py\ntarget\n__pycache__\n");
-    for path in ["out/a", "web/target/a", "web/node_modules/a", ".venv/a", "src/__pycache__/a"] {
-        rig.write(path, "");
-    }
-    rig.write("web/index.js", "").commit().expect(0, &["verify"]);
-    assert_eq!(rig.run(HEAD).stderr, "");
-    rig.write(".env", "").write("src/made.py", "").says(0, HEAD, "may need: .env, src/made.py\n");
+    rig.write(".gitattributes", "* text=auto\n")
+        .write("src/a", "good\r\n")
+        .commit()
+        .expect(0, &["verify"]);
+    let said = rig.expect(3, HEAD);
+    assert!(
+        said.contains("src/a has CRLF line endings") && !said.contains("holdshort verify"),
+        "{said}"
+    );
+    rig.sh("rm src/a; git checkout src/a").expect(0, &["verify"]);
+    rig.expect(0, HEAD);
 }

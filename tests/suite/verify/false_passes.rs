@@ -1,5 +1,9 @@
 //! Everyday ways in which old evidence, or the wrong code, could pass for the present.
 
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
+use holdshort_evaluator::digest::Digest;
 use serde_json::json;
 
 use super::rig::{PAUSE, Rig, TEST, check, path, policy, with};
@@ -19,10 +23,10 @@ fn install(rig: &Rig, environment: &str) {
 }
 
 #[test]
-fn a_tracked_env_fixture_counts_and_an_untracked_one_is_not_read() {
+fn an_env_file_counts_whether_or_not_it_is_tracked() {
     let rig = Rig::new();
     rig.write("tests/.env", "A=1").commit().write(".env", "SECRET=1").expect(0, &["verify"]);
-    rig.write(".env", "SECRET=2").expect(0, &["status"]);
+    rig.write(".env", "SECRET=2").says(3, &["status"], "changed .env (ignored)");
     rig.write("tests/.env", "A=2").says(3, &["status"], "changed tests/.env");
 }
 
@@ -152,7 +156,28 @@ fn an_older_file_moved_into_place_is_built_afresh() {
     rig.sh("mv ../older src/a");
     rig.trust(&policy(&[check("test", &format!("mkdir -p out; {MAKE}"))]));
     rig.says(1, &["verify"], "older bytes were put in place of src/a");
-    assert!(!rig.path("out/cached").exists());
+    assert!(rig.path("out/cached").exists());
+}
+
+#[test]
+fn a_build_from_before_the_clock_was_set_back_does_not_pass() {
+    let rig = Rig::with(&policy(&[check("test", MAKE)]));
+    rig.expect(0, &["verify"]);
+    // As a run leaves things while the clock is an hour ahead.
+    let ahead = SystemTime::now() + Duration::from_secs(3_600);
+    File::open(rig.path("out/a")).unwrap().set_modified(ahead).unwrap();
+    let mut records = fs::read_dir(rig.state("v1/latest")).unwrap().map(|it| it.unwrap().path());
+    let path = records.find(|it| fs::read_to_string(it).unwrap().contains("latest_ms")).unwrap();
+    let text = fs::read_to_string(&path).unwrap();
+    let mut build: serde_json::Value =
+        serde_json::from_str(text.split_once('\n').unwrap().1).unwrap();
+    build["latest_ms"] = json!(ahead.duration_since(SystemTime::UNIX_EPOCH).unwrap().as_millis());
+    let (name, body) = (path.file_name().unwrap().as_encoded_bytes(), build.to_string());
+    let seal = Digest::frame("holdshort-state-record-v1", [name, body.as_bytes()]);
+    fs::write(&path, format!("{seal}\n{body}")).unwrap();
+
+    rig.write("src/b", "").expect(0, &["verify"]);
+    rig.write("src/a", "bad\n").expect(1, &["verify"]);
 }
 
 #[test]
@@ -172,7 +197,7 @@ fn an_edit_made_during_a_build_is_built_next_time() {
 }
 
 #[test]
-fn keep_is_never_emptied_through_a_link() {
+fn keep_is_never_reached_through_a_link() {
     let mut policy = policy(&[check("test", "true")]);
     policy["confine"]["keep"] = json!(["out/cache"]);
     let rig = Rig::with(&policy);

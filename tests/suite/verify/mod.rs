@@ -8,6 +8,7 @@ mod editing;
 mod false_passes;
 mod faults;
 mod history;
+mod ignored;
 mod model;
 pub mod rig;
 mod trust;

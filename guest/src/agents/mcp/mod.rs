@@ -31,8 +31,8 @@ pub fn call(steps: &mut Steps<'_>, name: &str, arguments: &str) -> Flow<Output> 
     let called = match name {
         "run" => read(arguments, run::Request::read).and_then(|it| run::run(steps, &it)),
         "verify" => read(arguments, |root| {
-            let [] = root.fields_and([], &["ids", "force"]);
-            Some((question(root), flag(root, "force")))
+            let [] = root.fields_and([], &["ids", "force", "clean"]);
+            Some((Question { clean: flag(root, "clean"), ..question(root) }, flag(root, "force")))
         })
         .and_then(|(question, force)| verify::verify(steps, &question, force))
         .map(|it| judged(&it)),

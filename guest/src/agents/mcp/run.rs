@@ -109,6 +109,7 @@ pub fn run(steps: &mut Steps<'_>, request: &Request) -> Flow<Output> {
         max_output_bytes: MAX_OUTPUT_BYTES,
     };
     let order = LaunchOrder {
+        guard: None,
         launch: launch.clone().into(),
         bounds: None,
         show_output: false,

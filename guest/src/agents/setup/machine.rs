@@ -50,7 +50,8 @@ pub fn confinement(
         max_output_bytes: 1 << 10,
     };
     let (confine, top, checkout) = (&Confine::default(), &project.top, project.checkout.as_ref());
-    let subject = Subject { confine, top, checkout, launch: &launch, files: &[], kept: &[] };
+    let subject =
+        Subject { confine, top, checkout, launch: &launch, files: &[], kept: &[], absent: &[] };
     steps.fold(|steps| {
         for (level, to_apply) in
             Level::ALL.iter().rev().filter_map(|it| Some((*it, it.to_apply()?)))
@@ -62,7 +63,8 @@ pub fn confinement(
                 it.path == *top || it.path.starts_with("/dev/") || !is_open(it.access)
             });
             let (launch, bounds) = (launch.clone().into(), Some(bounds));
-            let order = LaunchOrder { launch, bounds, show_output: false, tail_bytes: 0 };
+            let order =
+                LaunchOrder { launch, bounds, guard: None, show_output: false, tail_bytes: 0 };
             match &steps.launch(order)?.confinement {
                 Some(Achieved::Unavailable(why)) => {
                     reasons.push(format!("`{}` ({why})", level.word()))

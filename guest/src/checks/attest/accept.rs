@@ -2,6 +2,7 @@
 
 use super::statement::{Statement, statement};
 use super::{envelope, in_project, signers};
+use crate::checks::confine::Level;
 use crate::checks::gate::saved;
 use crate::checks::policy::{Check, Policy};
 use crate::checks::verify::evidence::Evidence;
@@ -20,7 +21,7 @@ use crate::wit::types::Document;
 use crate::wit::verification::Question;
 
 const LIMITS: Limits = Limits { bytes: 256 << 10, depth: 8, values: 2_048 };
-const AGAIN: &str = "run `holdshort verify` and `holdshort attest` again";
+const AGAIN: &str = "run `holdshort verify --clean` and `holdshort attest` again";
 
 /// A file, under the name that the user gave.
 type Named<'a> = (&'a str, &'a Document);
@@ -131,7 +132,7 @@ impl<'a> Vouched<'a> {
         check: &Check,
         question: &Question,
     ) -> Result<Result<Evidence, &'static str>, Refusal> {
-        let least = policy.confine.level;
+        let least = if check.unconfined { Level::None } else { policy.confine.level };
         let cause = match self.statement.passes.iter().find(|pass| pass.id == check.id) {
             None if !check.required => return Ok(Err("it was not signed for")),
             None => format!("it leaves out the required check {}", check.id),
@@ -149,7 +150,6 @@ impl<'a> Vouched<'a> {
                     confinement: pass.confinement,
                     output: None,
                     output_bytes: 0,
-                    local: None,
                 }));
             }
         };

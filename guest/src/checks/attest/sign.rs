@@ -1,17 +1,20 @@
 //! `holdshort attest`.
 
+use std::collections::BTreeSet;
+
 use super::envelope::{Envelope, PublicKey, message};
 use super::in_project;
 use super::statement::{Pass, Statement};
 use crate::checks::confine;
 use crate::checks::verify::job::Job;
 use crate::checks::verify::view::View;
-use crate::checks::verify::{self, history, ignored, stock};
+use crate::checks::verify::{self, history, stock};
 use crate::digest::Digest;
 use crate::escape::visible;
 use crate::places;
 use crate::refusal::Refusal;
 use crate::steps::{Flow, Steps};
+use crate::summary::shortened;
 use crate::wit::steps::SignOrder;
 use crate::wit::types::{Output, Platform, Style};
 use crate::wit::verification::Question;
@@ -19,7 +22,7 @@ use crate::wit::verification::Question;
 const KEY_FIX: &str = "give an OpenSSH Ed25519 key, or its .pub after `ssh-add`";
 
 pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output> {
-    let question = &Question::about_all(Style::Text);
+    let question = &Question { clean: true, ..Question::about_all(Style::Text) };
     let job = &Job::open(steps, question, None)?;
     let key_path = places::absolute(steps.platform(), &steps.session.folder, key);
     let (holds_key, destination) = steps.observe(|queries| {
@@ -36,23 +39,15 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
     // The shell has just made the file that this is redirected to.
     let listing = stock::without(&view.stock.listing, destination.as_deref());
     view.rekey(job, &listing);
-    let verdict = verify::judge(steps, job, question, &view)?;
+    let verdict = verify::judge(steps, job, question, &view, &[])?;
     verdict.require_pass()?;
     for (_, check) in job.checks() {
-        let Some((id, evidence)) = verdict.passes().find(|(id, _)| *id == check.id) else {
-            continue;
-        };
-        if let Some(cause) = &evidence.local {
-            return Err(Refusal::new(
-                id,
-                cause,
-                "a clone may lack it, so commit it, or name it in `watch`",
-            )
-            .into());
-        }
+        let Some((id, _)) = verdict.passes().find(|(id, _)| *id == check.id) else { continue };
         if commit.is_none() && history::is_read_by(&job.policy, check) {
             let cause = "it reads git, so it is signed only for a commit, with nothing staged";
-            return Err(Refusal::new(id, cause, "commit, and run `holdshort verify`").into());
+            return Err(
+                Refusal::new(id, cause, "commit, and run `holdshort verify --clean`").into()
+            );
         }
     }
     let passes = verdict.passes().map(|(id, evidence)| Pass {
@@ -74,12 +69,30 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
     let signer = signed.public_key.as_slice().try_into().ok().map(PublicKey);
     let signer = signer.filter(|signer| envelope.is_signed_by(*signer));
     let signer = signer.ok_or_else(|| Refusal::new(key, "its signature does not hold", KEY_FIX))?;
-    let mut err = ignored::warning(steps, job)?;
+    let mut err = untracked_warning(steps, job, &listing)?;
     if is_exposed {
         let fix = "keep it in ~/.ssh or in ssh-agent, or name it in `confine.hide`";
         err += &format!("warning: every check can read {}: {fix}\n", visible(key));
     }
     Ok(Output { out: envelope.text(signer, as_bundle), err, status: 0 })
+}
+
+/// A clone lacks these inputs, and so will not accept the signature until they are committed.
+fn untracked_warning(steps: &mut Steps<'_>, job: &Job, listing: &[u8]) -> Flow<String> {
+    let Ok(tracked) = steps.git(&job.project.top, &["ls-files", "-z", "--recurse-submodules"])?
+    else {
+        return Ok(String::new());
+    };
+    let tracked = BTreeSet::from_iter(tracked.split(|byte| *byte == 0));
+    let inputs = stock::items(listing).filter(stock::Item::is_read).map(|item| item.path);
+    let untracked = Vec::from_iter(inputs.filter(|path| !tracked.contains(path.as_bytes())));
+    if untracked.is_empty() {
+        return Ok(String::new());
+    }
+    Ok(format!(
+        "warning: this signs untracked files, so a clone accepts it only once they are committed: {}\n",
+        visible(&shortened(&untracked))
+    ))
 }
 
 /// Whether confinement leaves this private key in sight.

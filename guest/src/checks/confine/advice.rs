@@ -34,9 +34,7 @@ pub fn too_low(wanted: Level, reasons: &[String]) -> Refusal {
 
 /// Each would give a check all of the user's rights, or more.
 const PRIVILEGED: [&str; 4] = ["sudo", "doas", "docker", "podman"];
-const NO_KEY: &str = "; no key opens sudo or a Docker daemon, not even confine.level: start the \
-    service before `verify` and set confine.network, or move the check to a format 2 policy for \
-    `holdshort checks run --allow-unsandboxed`";
+const OPENER: &str = "; a check that needs sudo or a Docker daemon must have \"unconfined\": true";
 
 /// What was closed to a check that failed, and which key opens it. `said` is its command and output.
 pub fn closed<'a>(
@@ -60,9 +58,9 @@ pub fn closed<'a>(
     let mut words = said.flat_map(|text| text.split(|it: char| !it.is_ascii_alphabetic()));
     let is_privileged = words.any(|word| PRIVILEGED.iter().any(|it| word.eq_ignore_ascii_case(it)));
     // Whoever asks for `none` most likely wants no confinement.
-    let no_key = if is_privileged || confine.level == Level::None { NO_KEY } else { "" };
+    let opener = if is_privileged || confine.level == Level::None { OPENER } else { "" };
     Some(format!(
-        "it ran {}: {}{files}; {hidden} were hidden{no_key}",
+        "it ran {}: {}{files}; {hidden} were hidden{opener}",
         level.word(),
         network.unwrap_or_default()
     ))

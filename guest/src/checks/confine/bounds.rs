@@ -30,6 +30,8 @@ pub struct Subject<'a> {
     pub files: &'a [&'a str],
     /// The real paths of `keep`.
     pub kept: &'a [String],
+    /// Paths below the top that it must not find, each ended by a NUL.
+    pub absent: &'a [u8],
 }
 
 pub(super) type Places = BTreeMap<String, Access>;
@@ -88,6 +90,9 @@ pub fn bounds(
         network: subject.confine.network,
         places: places.into_iter().map(|(path, access)| Place { path, access }).collect(),
         temp_parent: (!isolated).then(|| system::temp_parent(queries)),
+        absent: (subject.absent.split_inclusive(|byte| *byte == 0))
+            .flat_map(|below| [top.as_bytes(), b"/", below].concat())
+            .collect(),
     })
 }
 

@@ -4,8 +4,10 @@ mod advice;
 mod bounds;
 mod caches;
 mod changes;
+pub(crate) mod guarded;
 mod hidden;
 mod keep;
+pub(crate) mod signing;
 mod system;
 
 use serde::{Deserialize, Serialize};

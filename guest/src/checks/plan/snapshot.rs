@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::walk::{Walk, inconsistent, too_many};
+use super::walk::{Walk, inconsistent, is_stub, too_many};
 use crate::checks::format::{Format, LIFTED};
 use crate::checks::paths;
 use crate::checks::policy::{Policy, Source};
@@ -95,6 +95,7 @@ pub fn admit<'a>(policy: &Policy, entries: &'a [Entry]) -> Result<Tree<'a>, Refu
     for ((origin, entry), step) in entries.into_iter().zip(steps) {
         match step {
             Step::Skip => tree.excluded.push(entry.path.as_str().into()),
+            _ if is_stub(entry) => {}
             _ => tree.push(origin, input(policy.format, entry)?),
         }
     }

@@ -1,13 +1,18 @@
 //! A snapshot for `verify`: admitted as for a plan, without the plan's digests.
 
 use super::Admitted;
+use crate::checks::ignored;
 use crate::checks::verify::stock::{self, Stamp};
 use crate::wit::checks::PlanFacts;
 use crate::wit::sources::Source;
-use crate::wit::steps::{Stock, Times};
+use crate::wit::steps::{FirstStock, Times};
 use crate::wit::tree::Node;
 
-pub fn take_stock(facts: &PlanFacts, source: &Source, times: &[Times]) -> Result<Stock, String> {
+pub fn take_stock(
+    facts: &PlanFacts,
+    source: &Source,
+    times: &[Times],
+) -> Result<FirstStock, String> {
     let Admitted { policy, tree, .. } = Admitted::of(facts, source).map_err(|it| it.to_string())?;
     let entries = &facts.snapshot.entries;
     if times.len() != entries.len() {
@@ -19,5 +24,13 @@ pub fn take_stock(facts: &PlanFacts, source: &Source, times: &[Times]) -> Result
         }
         _ => Stamp::default(),
     });
-    Ok(stock::take(&policy, &tree.inputs, stamps.chain(std::iter::repeat(Stamp::default()))))
+    Ok(FirstStock {
+        stock: stock::take(
+            &policy,
+            &tree.inputs,
+            stamps.chain(std::iter::repeat(Stamp::default())),
+        ),
+        runs: ignored::git_runs(&policy, source),
+        excluded: tree.excluded.into_iter().map(Into::into).collect(),
+    })
 }

@@ -107,6 +107,7 @@ impl<'a> Walk<'a> {
             Node::Link(_) => {
                 Err(Refusal::new(path, ReadFailure::Link.cause(), "move it out of the inputs"))
             }
+            Node::Special if is_stub(entry) => Ok(Step::Keep),
             Node::Special => Err(Refusal::new(
                 path,
                 ReadFailure::Special.cause(),
@@ -125,6 +126,13 @@ impl<'a> Walk<'a> {
         let root = self.scope.roots.iter().find(|root| paths::is_within(path, root));
         parts(path) - root.map_or(0, |root| parts(root))
     }
+}
+
+/// An agent's sandbox mounts `/dev/null` on the start-up files and settings that a project lacks, so
+/// that none can be made. Such a path counts as absent.
+pub fn is_stub(entry: &Entry) -> bool {
+    let is_dotted = entry.path.split('/').any(|name| name.starts_with('.'));
+    matches!(entry.node, Node::Special) && is_dotted
 }
 
 fn check_name(format: Format, entry: &Entry) -> Result<(), Refusal> {

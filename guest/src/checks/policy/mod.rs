@@ -65,6 +65,9 @@ pub struct Check {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub inputs: Option<Vec<String>>,
     pub required: bool,
+    /// It runs with all the user's rights, as one that needs Docker or `sudo` must.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unconfined: bool,
     pub timeout_ms: u64,
     pub max_output_bytes: u64,
 }
@@ -85,6 +88,7 @@ impl Check {
             cwd: ROOT.to_owned(),
             inputs: None,
             required: true,
+            unconfined: false,
             timeout_ms: 30 * 60_000,
             max_output_bytes: 1 << 30,
         }

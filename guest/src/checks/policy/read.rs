@@ -135,8 +135,15 @@ fn all_checks(node: Node<'_>, format: Format, inputs: &mut Inputs<'_>) -> Option
 fn check(node: Node<'_>, format: Format, inputs: &mut Inputs<'_>) -> Option<Check> {
     let (features, bounds) = (format.features(), format.bounds());
     let argv = if features.self_contained {
-        let optional =
-            ["description", "cwd", "inputs", "required", "timeout_ms", "max_output_bytes"];
+        let optional = [
+            "description",
+            "cwd",
+            "inputs",
+            "required",
+            "unconfined",
+            "timeout_ms",
+            "max_output_bytes",
+        ];
         let [_, command] = node.fields_and(["id", "argv"], &optional);
         toolchain::command(command)
     } else {
@@ -148,6 +155,7 @@ fn check(node: Node<'_>, format: Format, inputs: &mut Inputs<'_>) -> Option<Chec
     };
     let id = fields::id(node.get("id"));
     let required = node.get("required").boolean();
+    let unconfined = node.get("unconfined").only_if(features.self_contained).boolean();
     let cwd = fields::path_or_root(node.get("cwd"), format);
     let inputs = inputs.list(node.get("inputs").only_if(features.self_contained));
     let timeout_ms = node.get("timeout_ms").unsigned(1..=bounds.timeout_ms);
@@ -162,6 +170,7 @@ fn check(node: Node<'_>, format: Format, inputs: &mut Inputs<'_>) -> Option<Chec
         cwd: cwd.unwrap_or(default.cwd),
         inputs,
         required: required.unwrap_or(default.required),
+        unconfined: unconfined.unwrap_or(default.unconfined),
         timeout_ms: timeout_ms.unwrap_or(default.timeout_ms),
         max_output_bytes: max_output_bytes.unwrap_or(default.max_output_bytes),
         ..default

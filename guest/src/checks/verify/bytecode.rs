@@ -13,21 +13,21 @@ use crate::queries::{NoFact, Queries};
 use crate::state::project::CHECKS;
 use crate::steps::{Flow, Steps};
 use crate::wit::queries::FileKind;
-use crate::wit::steps::Order;
+use crate::wit::steps::{Order, Stock};
 use crate::wit::types::ReadFailure;
 
 const CACHE: &str = "__pycache__";
 const PREFIX: &str = "PYTHONPYCACHEPREFIX";
 const MAX_NAMES: u32 = 100_000;
 
-/// Removes the inputs' bytecode. Where that cannot be done, `env` turns every cache off.
+/// Removes the bytecode of the inputs and of ignored modules. Where that cannot be done, `env` turns every cache off.
 pub fn clear(
     steps: &mut Steps<'_>,
     job: &Job,
-    listing: &[u8],
+    stock: &Stock,
     env: &mut Vec<(String, String)>,
 ) -> Flow<()> {
-    if !steps.fold(|steps| remove(steps, job, listing))? && env.iter().all(|it| it.0 != PREFIX) {
+    if !steps.fold(|steps| remove(steps, job, stock))? && env.iter().all(|it| it.0 != PREFIX) {
         // Nothing can be read or made below a file.
         env.push((PREFIX.to_owned(), job.project.path(CHECKS)));
     }
@@ -35,9 +35,9 @@ pub fn clear(
 }
 
 /// Says whether none is left.
-fn remove(steps: &mut Steps<'_>, job: &Job, listing: &[u8]) -> Flow<bool> {
+fn remove(steps: &mut Steps<'_>, job: &Job, stock: &Stock) -> Flow<bool> {
     let mut modules = BTreeSet::new();
-    for path in items(listing).map(|it| it.path) {
+    for path in items(&stock.listing).chain(items(&stock.ignored)).map(|it| it.path) {
         if path.ends_with(".pyc") && path.contains(CACHE) {
             return Ok(false);
         }

@@ -5,8 +5,7 @@
 
 use super::evidence::{LISTINGS, LastBuild, Store};
 use super::job::Job;
-use super::stock::{Item, items, paired};
-use crate::checks::confine::kept_folder;
+use super::stock::{Item, paired};
 use crate::digest::Digest;
 use crate::escape::visible;
 use crate::refusal::Refusal;
@@ -18,20 +17,21 @@ const MS: i64 = 1_000_000;
 const SECOND: i64 = 1_000 * MS;
 /// Editors save a file and then rename it, so its two times differ a little.
 const BACKDATED: i64 = 2 * SECOND;
-/// A check cannot make these again.
-pub const INSTALLED: [&str; 3] = ["node_modules", ".venv", "venv"];
+/// Enough for the next second to begin. A time that is further off comes from another clock.
+const MAX_WAIT_MS: u32 = 1_100;
 
 #[derive(Default)]
 struct Doubts {
     /// A tool could take these for unchanged.
     paths: Vec<String>,
+    /// No build that holds their earlier bytes is this new.
     not_before_ms: u64,
     /// One has other bytes than in the last run, and a time from before it.
     went_back: bool,
 }
 
-/// Gives each doubtful input a new time, and empties `keep` if one went back in time. Says whether
-/// the project must be observed again.
+/// Gives each doubtful input a time that is later than every build. Says whether the project must be
+/// observed again.
 pub fn guard(steps: &mut Steps<'_>, job: &Job, store: &Store<'_>, listing: &[u8]) -> Flow<bool> {
     let doubts = steps.observe(|queries| {
         let last = queries.settled(|| {
@@ -45,26 +45,38 @@ pub fn guard(steps: &mut Steps<'_>, job: &Job, store: &Store<'_>, listing: &[u8]
         return Ok(false);
     }
     let named = shortened(&Vec::from_iter(doubts.paths.iter().map(String::as_str)));
-    if doubts.went_back {
-        empty_keep(steps, job, listing)?;
-        let note = format!("note: older bytes were put in place of {named}; building afresh");
-        steps.say(format!("{}\n", visible(&note)))?;
-    }
     let paths = doubts.paths.iter().map(|path| job.project.path(path)).collect();
-    let order = TouchOrder { paths, not_before_ms: doubts.not_before_ms };
-    if let Err(cause) = steps.carry_out(|| Order::Touch(order))? {
-        let note = format!("warning: a build tool may take {named} for unchanged: {cause}");
-        steps.say(format!("{}\n", visible(&note)))?;
-    }
+    let order = TouchOrder { paths, not_before_ms: doubts.not_before_ms, max_wait_ms: MAX_WAIT_MS };
+    let note = match (steps.carry_out(|| Order::Touch(order))?, doubts.went_back) {
+        (Ok(()), false) => return Ok(true),
+        (Ok(()), true) => {
+            format!(
+                "note: older bytes were put in place of {named}; a new time makes tools build again"
+            )
+        }
+        (Err(cause), false) => {
+            format!("warning: a build tool may take {named} for unchanged: {cause}")
+        }
+        (Err(cause), true) => {
+            let cause = format!(
+                "an earlier build would pass for these bytes, whose time cannot be set: {cause}"
+            );
+            return Err(Refusal::new(named, cause, "have the owner `touch` them").into());
+        }
+    };
+    steps.say(format!("{}\n", visible(&note)))?;
     Ok(true)
 }
 
 fn doubts(last: Option<(LastBuild, &[u8])>, listing: &[u8]) -> Doubts {
     let nanoseconds = |ms: u64| i64::try_from(ms).unwrap_or(i64::MAX).saturating_mul(MS);
+    let latest_ms = last.as_ref().map_or(0, |(build, _)| build.latest_ms);
     let (before, started, ended) = match last {
-        Some((LastBuild { started_at_ms, ended_at_ms, .. }, before)) => {
-            (before, nanoseconds(started_at_ms), nanoseconds(ended_at_ms.unwrap_or(u64::MAX)))
-        }
+        Some((LastBuild { started_at_ms, ended_at_ms, .. }, before)) => (
+            before,
+            nanoseconds(started_at_ms),
+            nanoseconds(ended_at_ms.unwrap_or(u64::MAX).max(latest_ms)),
+        ),
         None => (&[][..], i64::MIN, i64::MIN),
     };
     let mut doubts = Doubts::default();
@@ -87,21 +99,10 @@ fn doubts(last: Option<(LastBuild, &[u8])>, listing: &[u8]) -> Doubts {
         if went_back || looks_same || is_backdated || modified <= ended {
             doubts.paths.push(path.to_owned());
             doubts.went_back |= went_back;
+            // A file server's clock may run ahead of ours, and it is the one that dates a build.
+            let changed_ms = (new.stamp.changed / MS).max(0).cast_unsigned();
+            doubts.not_before_ms = doubts.not_before_ms.max(latest_ms.max(changed_ms) + 1);
         }
     }
     doubts
-}
-
-fn empty_keep(steps: &mut Steps<'_>, job: &Job, listing: &[u8]) -> Flow<()> {
-    let is_installed =
-        |kept: &str| kept.rsplit('/').next().is_some_and(|it| INSTALLED.contains(&it));
-    for kept in job.policy.confine.keep.iter().filter(|kept| !is_installed(kept)) {
-        let (subject, inputs) = (format!("keep: {kept}"), || items(listing).map(|it| it.path));
-        let path = steps.observe(|it| kept_folder(it, &job.project.top, kept, inputs()))?;
-        steps.carry_out(|| Order::Remove(vec![path]))?.map_err(|cause| {
-            let cause = format!("it holds a build of other bytes, and was not removed: {cause}");
-            Refusal::new(&subject, cause, "remove it yourself")
-        })?;
-    }
-    Ok(())
 }

@@ -38,6 +38,19 @@ pub fn policy(steps: &mut Steps<'_>, project: &Project, id: &str) -> Flow<Option
     Ok(Some(Document::Bytes(bytes.map_err(refuse)?.to_vec())))
 }
 
+/// The files that git stores with LF, and that have CRLF here.
+pub fn crlf_in_working_tree(steps: &mut Steps<'_>, job: &Job) -> Flow<Vec<String>> {
+    let printed = steps.git(&job.project.top, &["ls-files", "-z", "--eol"])?.unwrap_or_default();
+    let printed = String::from_utf8_lossy(printed);
+    let paths = printed.split_terminator('\0').filter_map(|record| {
+        let (endings, path) = record.split_once('\t')?;
+        let mut endings = endings.split_whitespace();
+        let pair = (endings.next()?, endings.next()?);
+        matches!(pair, ("i/lf", "w/crlf" | "w/mixed")).then(|| path.to_owned())
+    });
+    Ok(paths.collect())
+}
+
 /// The check's tool as `--commit` holds it, if that is a file of the project.
 pub fn tool(steps: &mut Steps<'_>, job: &Job, check: &Check) -> Flow<Option<ToolState>> {
     let (Some(id), Some(path)) = (&job.commit, check.project_tool()) else { return Ok(None) };

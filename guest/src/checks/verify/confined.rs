@@ -1,23 +1,27 @@
 //! Launching at the best level that the machine gives, and never below the one that is accepted.
 
+use super::ignored;
 use super::job::Job;
 use super::stock::{Item, items};
-use crate::checks::confine::{self, Level, Subject};
+use crate::checks::confine::{self, Level, Subject, guarded, signing};
+use crate::checks::policy::Check;
 use crate::escape::visible;
 use crate::json::Word;
 use crate::process::Launch;
 use crate::refusal::Refusal;
 use crate::steps::{Flow, Steps};
 use crate::wit::confinement::Achieved;
-use crate::wit::steps::{LaunchOrder, Launched};
+use crate::wit::steps::{LaunchOrder, Launched, Stock};
 use crate::wit::types::Platform;
 
 pub struct Order<'a> {
     pub launch: Launch,
     pub show_output: bool,
     pub tail_bytes: u32,
-    /// The inputs. A `versions` command runs before they are known, and keeps nothing.
-    pub listing: Option<&'a [u8]>,
+    /// A `versions` command runs before the inputs are known, and keeps nothing.
+    pub check: Option<(&'a Check, &'a Stock)>,
+    /// It must see none of the stock's ignored files.
+    pub hides_ignored: bool,
     /// No better level is tried, since an earlier launch did not get it.
     pub best: Level,
 }
@@ -28,22 +32,41 @@ pub fn launch<'a>(
     order: &Order<'_>,
 ) -> Flow<(Level, &'a Launched)> {
     let (confine, top) = (&job.policy.confine, job.project.top.as_str());
-    let inputs = || items(order.listing.unwrap_or_default());
+    let (check, stock) = order.check.unzip();
+    let inputs = || stock.into_iter().flat_map(|stock| items(&stock.listing));
     let kept: Vec<String> = steps.observe(|queries| {
-        let kept = confine.keep.iter().filter(|_| order.listing.is_some());
+        let kept = confine.keep.iter().filter(|_| check.is_some());
         let kept =
             kept.map(|kept| confine::kept_folder(queries, top, kept, inputs().map(|it| it.path)));
         Vec::from_iter(kept).into_iter().collect()
     })?;
     let files = Vec::from_iter(inputs().filter(Item::is_file).map(|it| it.path));
     let checkout = job.project.checkout.as_ref();
-    let subject =
-        Subject { confine, top, checkout, launch: &order.launch, files: &files, kept: &kept };
+    let to_hide = stock.filter(|_| order.hides_ignored);
+    let absent = to_hide.map_or(&[][..], |stock| &stock.lacking);
+    let subject = Subject {
+        confine,
+        top,
+        checkout,
+        launch: &order.launch,
+        files: &files,
+        kept: &kept,
+        absent,
+    };
 
     let is_linux = steps.platform() == Platform::Linux;
-    let best = if is_linux { order.best } else { Level::None };
+    let is_unconfined = check.is_some_and(|check| check.unconfined);
+    let best = if is_linux && !is_unconfined { order.best } else { Level::None };
     let mut reasons = Vec::new();
-    for &level in Level::ALL.iter().rev().filter(|it| (job.least_level()..=best).contains(it)) {
+    for &level in Level::ALL.iter().rev().filter(|it| (job.least_level(check)..=best).contains(it))
+    {
+        if let Some(names) =
+            to_hide.and_then(ignored::in_sight).filter(|_| level != Level::Isolated)
+        {
+            let who = if is_unconfined { "an unconfined check" } else { "a check on this machine" };
+            let cause = format!("only `isolated` hides files, so {who} would see {names}");
+            return Err(Refusal::new("--clean", cause, ignored::WAY_OUT).for_the_user().into());
+        }
         let bounds = level
             .to_apply()
             .map(|it| steps.observe(|queries| confine::bounds(queries, &subject, it)));
@@ -51,9 +74,16 @@ pub fn launch<'a>(
         if level == Level::Isolated {
             confine::adapt_variables(&mut launch.env);
         }
+        let bounds = bounds.transpose()?;
+        if check.is_some() && level != Level::None {
+            signing::turn_off(steps, &job.project, &mut launch.env)?;
+        }
+        let is_guarded = check.is_some() && level != Level::Isolated;
+        let guard = is_guarded.then(|| guarded::guard(steps, &job.project, level));
         let launched = steps.launch(LaunchOrder {
             launch: launch.into(),
-            bounds: bounds.transpose()?,
+            bounds,
+            guard: guard.transpose()?,
             show_output: order.show_output,
             tail_bytes: order.tail_bytes,
         })?;
@@ -65,7 +95,7 @@ pub fn launch<'a>(
             (Some(Achieved::Failed(cause)), _) => cause,
             (None, Level::Restricted | Level::Isolated) => "the host did not apply the bounds",
             (Some(Achieved::Applied(_)) | None, _) => {
-                if !reasons.is_empty() && order.listing.is_some() {
+                if !reasons.is_empty() && check.is_some() {
                     steps.say(format!("note: {}\n", visible(&confine::not_given(&reasons))))?;
                 }
                 return Ok((level, launched));

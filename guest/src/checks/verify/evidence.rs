@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ignored::Written;
 use super::job::Job;
 use super::key::Key;
 use crate::checks::confine::Level;
 use crate::digest::Digest;
+use crate::json;
 use crate::queries::Queries;
 use crate::state::{State, name_for, records};
 use crate::steps::{BUSY, Flow, Steps};
@@ -18,6 +20,8 @@ pub struct Shelf(&'static str, u32, u64);
 const EVIDENCE: Shelf = Shelf("evidence", 20_000, 16 << 20);
 /// Each check's and each project's latest run.
 const LATEST: Shelf = Shelf("latest", 10_000, 16 << 20);
+/// For each project, the ignored files that its checks wrote.
+const WRITTEN: Shelf = Shelf("written", 500, 256 << 20);
 /// These two are named by their digests.
 pub const OUTPUT: Shelf = Shelf("output", 2_000, 128 << 20);
 pub const LISTINGS: Shelf = Shelf("inputs", 500, 256 << 20);
@@ -32,8 +36,6 @@ pub struct Evidence {
     /// The name of the kept end of its output.
     pub output: Option<String>,
     pub output_bytes: u64,
-    /// Why it holds for this working tree alone, and not for a commit or a signature.
-    pub local: Option<String>,
 }
 
 /// What a check last ran on.
@@ -41,6 +43,8 @@ pub struct Evidence {
 pub struct LastRun {
     pub key: Key,
     pub listing: String,
+    /// The listing of the ignored files.
+    pub ignored: Option<String>,
 }
 
 /// What any check of a project last ran on, and so what its build tools may have cached.
@@ -50,6 +54,9 @@ pub struct LastBuild {
     pub started_at_ms: u64,
     /// Nothing if it was killed.
     pub ended_at_ms: Option<u64>,
+    /// The latest time that any run saw. It lies in the future once the clock is set back.
+    #[serde(default)]
+    pub latest_ms: u64,
 }
 
 /// Why something was not kept.
@@ -83,6 +90,17 @@ impl<'j> Store<'j> {
 
     pub fn last_build(&self, queries: &Queries<'_>) -> Option<LastBuild> {
         records::read(queries, &self.latest(None)?)
+    }
+
+    pub fn written(&self, queries: &Queries<'_>) -> Written {
+        let bytes = self.bytes(queries, WRITTEN, &name_for(&[self.top]));
+        bytes.and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default()
+    }
+
+    pub fn keep_written(&self, steps: &mut Steps<'_>, written: &Written) -> Flow<Lost> {
+        write(steps, self.path(WRITTEN, &name_for(&[self.top])), |path| {
+            Order::Store(StoredFile { path: path.into(), content: json::compact(written).into() })
+        })
     }
 
     /// The bytes as they are on disk, which may be damaged.
@@ -136,7 +154,8 @@ impl<'j> Store<'j> {
     }
 
     pub fn prune(&self, steps: &mut Steps<'_>) -> Flow<()> {
-        for shelf @ Shelf(_, max_files, max_bytes) in [EVIDENCE, LATEST, OUTPUT, LISTINGS] {
+        for shelf @ Shelf(_, max_files, max_bytes) in [EVIDENCE, LATEST, WRITTEN, OUTPUT, LISTINGS]
+        {
             write(steps, self.path(shelf, ""), |folder| {
                 Order::Prune(PruneOrder { folder: folder.to_owned(), max_files, max_bytes })
             })?;

@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::evidence::{Evidence, LISTINGS, OUTPUT, Store};
+use super::evidence::{Evidence, OUTPUT, Store};
+use super::ignored::UNKNOWN;
 use super::job::Job;
-use super::view::{Drift, Ready, View};
+use super::stale::{self, Stale};
+use super::view::{Ready, View};
 use crate::checks::policy::Policy;
 use crate::escape::visible;
 use crate::json::words;
@@ -26,7 +28,7 @@ words!(
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Finding {
     /// The evidence for its key, or why there is none.
-    pub evidence: Result<Evidence, String>,
+    pub evidence: Result<Evidence, Stale>,
     /// This very command ran it.
     pub ran: bool,
     /// To show, and safe to.
@@ -65,20 +67,25 @@ pub struct Reader<'r> {
     pub job: &'r Job,
     pub store: &'r Store<'r>,
     pub now_ms: u64,
+    /// The files that have CRLF in the working tree alone, where that was asked.
+    pub crlf: &'r [String],
 }
 
 impl Reader<'_> {
     /// The evidence for a check's key, if it still counts.
     pub fn current(&self, queries: &Queries<'_>, ready: &Ready<'_>) -> Option<Evidence> {
-        self.store.evidence(queries, &ready.key).filter(|evidence| self.flaw(evidence).is_none())
+        self.stored(queries, ready).filter(|evidence| self.flaw(ready, evidence).is_none())
     }
 
-    fn flaw<'e>(&self, evidence: &'e Evidence) -> Option<&'e str> {
-        if evidence.confinement < self.job.least_level() {
+    fn stored(&self, queries: &Queries<'_>, ready: &Ready<'_>) -> Option<Evidence> {
+        self.store.evidence(queries, &ready.key).filter(|_| ready.key.ignored != UNKNOWN)
+    }
+
+    fn flaw(&self, ready: &Ready<'_>, evidence: &Evidence) -> Option<&'static str> {
+        if evidence.confinement < self.job.least_level(Some(ready.check)) {
             return Some("its run was confined below confine.level");
         }
-        let local = evidence.local.as_deref().filter(|_| self.job.commit.is_some());
-        local.or_else(|| expiry(&self.job.policy, evidence, self.now_ms))
+        expiry(&self.job.policy, evidence, self.now_ms)
     }
 
     pub fn finding(
@@ -88,40 +95,16 @@ impl Reader<'_> {
         ready: &Ready<'_>,
         shown: Shown,
     ) -> Finding {
-        let evidence = match queries.settled(|| self.store.evidence(queries, &ready.key)) {
-            Some(Some(found)) => self.flaw(&found).map(str::to_owned).map_or(Ok(found), Err),
-            Some(None) => Err(self.changes(queries, view, ready)),
-            None => Err(String::new()),
+        let evidence = match queries.settled(|| self.stored(queries, ready)) {
+            Some(Some(found)) => self.flaw(ready, &found).map(Stale::from).map_or(Ok(found), Err),
+            Some(None) => Err(stale::explain(self, queries, view, ready)),
+            None => Err("".into()),
         };
         let output = evidence.as_ref().ok().filter(|it| shown.wants(it)).and_then(|evidence| {
             let kept = self.store.bytes(queries, OUTPUT, evidence.output.as_ref()?)?;
             shown.excerpt(evidence, kept)
         });
         Finding { evidence, ran: false, output }
-    }
-
-    /// What changed since the check's last run.
-    fn changes(&self, queries: &Queries<'_>, view: &View<'_, '_>, ready: &Ready<'_>) -> String {
-        let Some(last) = self.store.last_run(queries, &ready.check.id) else {
-            return "it has not run here yet".to_owned();
-        };
-        let mut phrases = Vec::new();
-        if last.key.inputs != ready.key.inputs {
-            if let Some(before) = self.store.bytes(queries, LISTINGS, &last.listing) {
-                let mut drift = Drift::between(ready.check, before, &view.stock.listing);
-                drift.rewritten.clear();
-                phrases = drift.phrases();
-            }
-            if phrases.is_empty() {
-                phrases.push("its inputs changed".to_owned());
-            }
-        }
-        phrases.extend(last.key.differences(&ready.key).map(str::to_owned));
-        if phrases.is_empty() {
-            "its evidence is gone or damaged".into()
-        } else {
-            phrases.join("; ")
-        }
     }
 }
 

@@ -38,8 +38,8 @@ pub fn expand(queries: &Queries<'_>, base: &str, glob: &str) -> Result<BTreeSet<
             ));
         }
         let Some(&part) = parts.get(index) else { continue };
-        if !part.contains(['*', '?', '[', '{', '\\']) {
-            pending.push((join(&path, part), index + 1));
+        if let Some(names) = plain_names(part) {
+            pending.extend(names.into_iter().map(|name| (join(&path, name), index + 1)));
             continue;
         }
         for child in names(queries, &path)? {
@@ -60,10 +60,25 @@ pub fn expand(queries: &Queries<'_>, base: &str, glob: &str) -> Result<BTreeSet<
     Ok(seen.into_iter().filter(|(index, _)| *index == parts.len()).map(|(_, path)| path).collect())
 }
 
+/// The names that `a` or `{a,b}` stands for. They need no listing, which one odd name would spoil.
+fn plain_names(part: &str) -> Option<Vec<&str>> {
+    let choices = part.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+    let names = choices.map_or_else(|| vec![part], |choices| choices.split(',').collect());
+    let is_plain = |name: &&str| {
+        !matches!(*name, "" | "." | "..") && !name.contains(['*', '?', '[', '{', '}', '\\'])
+    };
+    names.iter().all(is_plain).then_some(names)
+}
+
 fn names<'a>(queries: &Queries<'a>, folder: &str) -> Result<&'a [ListedName], Refusal> {
     match queries.list(folder, MAX_NAMES) {
         Ok(names) => Ok(names),
         Err(NoFact::Pending | NoFact::Failed(ReadFailure::NotFound)) => Ok(&[]),
+        Err(NoFact::Failed(ReadFailure::Other)) => Err(Refusal::new(
+            folder,
+            "it cannot be listed, as when a name in it is not UTF-8",
+            "rename that file, or watch the files here by their whole names",
+        )),
         Err(NoFact::Failed(failure)) => Err(Refusal::unread(folder, failure)),
     }
 }

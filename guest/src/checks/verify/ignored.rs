@@ -1,78 +1,143 @@
-//! Files that a check can read in the working tree, and that a checkout would lack.
+//! The part of a check's key that stands for the ignored files.
+//!
+//! Below `isolated` a check's own writes to them last, and must make no evidence stale. So the store
+//! notes what each such file was taken for before a check wrote it, and it is taken for that as long
+//! as it stays as the check left it.
 
-use super::caches::INSTALLED;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::evidence::Store;
 use super::job::Job;
-use super::stock::{Item, items};
-use super::watch;
-use crate::checks::exclude::{self, Matcher};
-use crate::checks::init::usual_excludes;
-use crate::checks::paths::{any_below, is_private, is_within};
-use crate::checks::policy::Check;
-use crate::escape::visible;
-use crate::places;
+use super::stock::{Item, items, paired};
+use crate::checks::ignored::MAX_PATHS;
+use crate::checks::paths::{is_within, with_folders_above};
+use crate::checks::policy::{Check, Policy};
+use crate::digest::Digest;
 use crate::steps::{Flow, Steps};
 use crate::summary::shortened;
-use crate::wit::queries::FileKind;
+use crate::wit::steps::Stock;
 
-/// An untracked `.env` is no input, whether or not git ignores it.
-const IGNORED: &str = "ls-files -z --others --ignored --directory --exclude-standard \
-    --exclude=.env --exclude=.env.*";
+/// In the key of a run that could see none.
+pub const CLEAN: &str = "clean";
+/// In the key of a run beside more than can be compared. It counts only for the command that made it.
+pub const UNKNOWN: &str = "unknown";
+pub const WAY_OUT: &str = "move them out of the project, name them in `watch`, or verify in a new \
+    clone or worktree and ask there";
 
-/// Why a run says nothing of a checkout: one of its inputs is a link to such a file.
-pub fn linked(
-    steps: &mut Steps<'_>,
-    job: &Job,
-    check: &Check,
-    listing: &[u8],
-) -> Flow<Option<String>> {
-    let covers = check.coverage();
-    let links = items(listing).filter(Item::is_link).map(|it| it.path);
-    let links = Vec::from_iter(links.filter(|link| covers(link)));
-    if links.is_empty() {
-        return Ok(None);
+/// By path.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Written(BTreeMap<String, Write>);
+
+/// Each field is a kind and a digest, or nothing where there is no file.
+#[derive(Serialize, Deserialize)]
+struct Write {
+    left: Option<String>,
+    taken_for: Option<String>,
+}
+
+impl Written {
+    fn taken_for(&self, path: &str, content: Option<String>) -> Option<String> {
+        match self.0.get(path) {
+            None => content,
+            Some(write) if write.left == content => write.taken_for.clone(),
+            // This equals no earlier state, since a later check may have read what was written.
+            Some(write) => {
+                let fields = [&write.taken_for, &content];
+                let fields = fields.map(|field| field.as_deref().unwrap_or_default().as_bytes());
+                Some(Digest::frame("holdshort-check-rewritten-v3", fields).to_string())
+            }
+        }
     }
-    let inputs = Vec::from_iter(items(listing).map(|it| it.path));
-    let watched = Matcher::new(job.policy.watch.as_deref().unwrap_or_default());
-    let is_lacking = |path: &&str| {
-        !path.is_empty()
-            && inputs.binary_search(path).is_err()
-            && !any_below(&inputs, path, |it| it)
-            && !path.split('/').any(|name| INSTALLED.contains(&name))
-            && !job.policy.confine.keep.iter().any(|kept| is_within(path, kept))
-            && !matches!(watched.covering(path, &mut 0), Ok(Some(_)))
-    };
-    steps.observe(|queries| {
-        let reasons = links.iter().filter_map(|link| {
-            let real = queries.resolve(&job.project.path(link)).ok();
-            let real = real.filter(|it| it.kind != FileKind::Missing)?;
-            let way = real.links.iter().chain([&real.path]);
-            let end = way.filter_map(|it| places::below(&job.project.top, it)).find(is_lacking)?;
-            Some(format!("the link {link} led to {end}, which is no input and is not watched"))
+}
+
+fn content(item: Option<Item<'_>>) -> Option<String> {
+    item.filter(Item::is_read).map(|item| String::from_utf8_lossy(item.content).into_owned())
+}
+
+/// One for each of the job's checks.
+pub fn digests(steps: &mut Steps<'_>, job: &Job, stock: &Stock) -> Flow<Vec<String>> {
+    if stock.crowded.is_some() || job.commit.is_some() {
+        return Ok(job.checks().map(|_| UNKNOWN.to_owned()).collect());
+    }
+    steps.fold(|steps| {
+        let written = steps.observe(|queries| Ok(Store::of(job).written(queries)))?;
+        let mut files = BTreeMap::from_iter(written.0.keys().map(|path| (path.as_str(), None)));
+        files.extend(items(&stock.ignored).map(|item| (item.path, Some(item))));
+        let files = Vec::from_iter(
+            files
+                .into_iter()
+                .filter_map(|(path, item)| Some((path, written.taken_for(path, content(item))?))),
+        );
+        let mut known = BTreeMap::new();
+        let digests = job.checks().map(|(_, check)| {
+            let digest = || {
+                let concerns = concerns(&job.policy, check);
+                let own = files.iter().filter(|(path, _)| concerns(path));
+                let fields = own.flat_map(|(path, content)| [path.as_bytes(), content.as_bytes()]);
+                Digest::frame("holdshort-check-ignored-v3", fields).to_string()
+            };
+            known.entry(check.roots()).or_insert_with(digest).clone()
         });
-        Ok(Vec::from_iter(reasons).into_iter().next())
+        Ok(digests.collect())
     })
 }
 
-/// A line that names them, but for dependencies, build output and what the policy names itself.
-pub fn warning(steps: &mut Steps<'_>, job: &Job) -> Flow<String> {
-    if job.project.checkout.is_none() {
-        return Ok(String::new());
+/// Notes all that changed during a run as the check's own writes.
+pub fn note_writes(steps: &mut Steps<'_>, job: &Job, before: &Stock, after: &Stock) -> Flow<()> {
+    if before.ignored == after.ignored || before.crowded.is_some() || after.crowded.is_some() {
+        return Ok(());
     }
-    let listed = steps.git(&job.project.top, &Vec::from_iter(IGNORED.split(' ')))?;
-    let listed = String::from_utf8_lossy(listed.unwrap_or_default());
-    let (policy, confine) = (&job.policy, &job.policy.confine);
-    let usual = usual_excludes().into_iter().chain(watch::USUAL);
-    let usual = usual.map(|glob| glob.trim_start_matches("**/"));
-    let usual = usual.filter(|glob| !is_private(policy.format, glob)).map(|it| format!("**/{it}"));
-    let named = confine.keep.iter().chain(&confine.hide).map(exclude::literal);
-    let known = Vec::from_iter(usual.chain(named).chain(policy.watch.iter().flatten().cloned()));
-    let (known, mut work) = (Matcher::new(&known), 0);
-    let paths = listed.split_terminator('\0').map(|path| path.trim_end_matches('/'));
-    let paths =
-        Vec::from_iter(paths.filter(|it| !matches!(known.covering(it, &mut work), Ok(Some(_)))));
-    if paths.is_empty() {
-        return Ok(String::new());
-    }
-    let names = shortened(&paths);
-    Ok(format!("warning: a clone lacks ignored files that a check may need: {}\n", visible(&names)))
+    steps.fold(|steps| {
+        let store = Store::of(job);
+        let mut written = steps.observe(|queries| Ok(store.written(queries)))?;
+        for (path, old, new) in paired(&before.ignored, &after.ignored) {
+            let (old, left) = (content(old), content(new));
+            if old != left {
+                let taken_for = written.taken_for(path, old);
+                written.0.insert(path.to_owned(), Write { left, taken_for });
+            }
+        }
+        written.0.retain(|_, write| write.left.is_some() || write.taken_for.is_some());
+        if written.0.len() > 2 * MAX_PATHS as usize {
+            written.0.clear();
+        }
+        store.keep_written(steps, &written).map(drop)
+    })
+}
+
+/// `inputs` cannot name an ignored file. So one is every check's, unless it lies among the inputs of
+/// other checks alone.
+pub fn concerns(policy: &Policy, check: &Check) -> impl Fn(&str) -> bool + use<> {
+    let covers = check.coverage();
+    let claimed = Vec::from_iter(policy.checks.iter().filter_map(Check::roots).flatten());
+    move |path| covers(path) || !claimed.iter().any(|root| root != "." && is_within(path, root))
+}
+
+/// Those that a run can see, for a message. Nothing if there are none.
+pub fn in_sight(stock: &Stock) -> Option<String> {
+    stock.crowded.clone().or_else(|| names(&stock.ignored))
+}
+
+pub fn names(listing: &[u8]) -> Option<String> {
+    let paths = Vec::from_iter(items(listing).map(|item| item.path));
+    (!paths.is_empty()).then(|| shortened(&paths))
+}
+
+/// Those that appeared during a clean run, and so were not hidden from it.
+pub fn unhidden<'a>(before: &Stock, after: &'a Stock) -> Vec<&'a str> {
+    let hidden = std::collections::BTreeSet::from_iter(before.lacking.split(|byte| *byte == 0));
+    let added = paired(&before.ignored, &after.ignored).filter(|(_, old, _)| old.is_none());
+    let added = std::collections::BTreeSet::from_iter(added.map(|(path, ..)| path));
+    let is_hidden = |path: &str| with_folders_above(path.as_bytes()).any(|it| hidden.contains(it));
+    let paths = items(&after.ignored).map(|item| item.path);
+    paths.filter(|path| added.contains(path) && !is_hidden(path)).collect()
+}
+
+pub fn too_many(folder: &str) -> String {
+    format!(
+        "more than {MAX_PATHS} ignored paths, most of them in {folder}, are too many to compare, so \
+         no earlier run counts; name that folder in `exclude`"
+    )
 }

@@ -6,6 +6,7 @@ use crate::checks::gate::review::{check_expected, check_fit};
 use crate::checks::gate::settings::{self, Settings};
 use crate::checks::policy::{self, Check, Policy};
 use crate::digest::Digest;
+use crate::places;
 use crate::queries::{NoFact, Queries};
 use crate::refusal::Refusal;
 use crate::source::kind::Kind;
@@ -26,6 +27,8 @@ pub struct Job {
     pub commit: Option<String>,
     /// The user accepts checks that run with all their rights.
     pub unconfined: bool,
+    /// Only a run that could see no ignored file counts.
+    pub clean: bool,
     /// Indices into the policy's checks.
     chosen: Vec<usize>,
 }
@@ -96,21 +99,30 @@ impl Job {
             Ok((document, policy, settings, unconfined))
         })?;
         let chosen = choose(&policy, &question.ids)?;
-        Ok(Self { project, document, policy, settings, commit, unconfined, chosen })
+        let clean = question.clean || commit.is_some();
+        Ok(Self { project, document, policy, settings, commit, unconfined, clean, chosen })
     }
 
     pub fn snapshot_order(&self) -> SnapshotOrder {
+        let state = self.project.state.as_ref().map(|state| state.path(""));
+        let state = state.as_deref().and_then(|state| places::parent(state.trim_end_matches('/')));
         SnapshotOrder {
             target: self.project.top.clone(),
             config: CHECKS.to_owned(),
             policy: self.document.clone(),
             commit: self.commit.clone(),
+            own_folder: state.and_then(|it| Some(places::below(&self.project.top, it)?.to_owned())),
         }
     }
 
-    /// The least confinement under which a check may run, and its evidence counts.
-    pub fn least_level(&self) -> Level {
-        if self.unconfined { Level::None } else { self.policy.confine.level }
+    /// The least confinement under which a check may run, and its evidence counts. A `versions`
+    /// command is no check.
+    pub fn least_level(&self, check: Option<&Check>) -> Level {
+        if self.unconfined || check.is_some_and(|check| check.unconfined) {
+            Level::None
+        } else {
+            self.policy.confine.level
+        }
     }
 
     /// In the policy's order, each with its index there.
@@ -129,6 +141,7 @@ impl Question {
             expect_policy,
             expect_settings,
             unconfined: false,
+            clean: false,
         }
     }
 }

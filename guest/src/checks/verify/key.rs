@@ -17,6 +17,9 @@ pub struct Key {
     place: String,
     definition: String,
     pub inputs: String,
+    /// Empty in what a release kept that did not look at ignored files.
+    #[serde(default)]
+    pub ignored: String,
     tools: String,
     watched: String,
     versions: String,
@@ -37,17 +40,18 @@ impl Key {
         versions: Digest,
     ) -> Self {
         // A description, or whether it is required, changes nothing about a run.
-        let Check { id, argv, cwd, inputs, timeout_ms, max_output_bytes, .. } = check;
+        let Check { id, argv, cwd, inputs, timeout_ms, max_output_bytes, unconfined, .. } = check;
         Self {
             place: digest(&(&job.project.top, session.runtime.platform, &session.architecture)),
             definition: digest(&(id, argv, cwd, inputs, timeout_ms, max_output_bytes)),
             inputs: String::new(),
+            ignored: String::new(),
             tools: tools.to_string(),
             watched: watched.to_owned(),
             versions: versions.to_string(),
             history: String::new(),
             environment: digest(variables),
-            confine: digest(&job.policy.confine),
+            confine: if *unconfined { String::new() } else { digest(&job.policy.confine) },
         }
     }
 
@@ -56,12 +60,16 @@ impl Key {
         Self { history: if is_read { now.digest.clone() } else { String::new() }, ..self }
     }
 
+    pub fn with_ignored(&self, ignored: &str) -> Self {
+        Self { ignored: ignored.to_owned(), ..self.clone() }
+    }
+
     /// The name of its evidence.
     pub fn name(&self) -> String {
         crate::state::name_for(&[&json::compact(self)])
     }
 
-    /// What differs besides the inputs.
+    /// What differs besides the inputs and the ignored files.
     pub fn differences(&self, other: &Self) -> impl Iterator<Item = &'static str> {
         let parts = [
             (self.place == other.place, "the machine changed"),

@@ -1,18 +1,18 @@
 //! Launching a check or a `versions` command, and judging what was seen.
 
+use super::bytecode;
 use super::confined::{self, Order};
 use super::evidence::Evidence;
 use super::job::Job;
 use super::setup::Start;
 use super::view::Ready;
-use super::{bytecode, ignored};
-use crate::checks::confine::Level;
+use crate::checks::confine::{Level, guarded};
 use crate::checks::outcome::{CheckOutcome, Status};
 use crate::process::{Ending, Launch, Outcome};
 use crate::refusal::Refusal;
 use crate::steps::{Flow, Steps};
 use crate::summary::command;
-use crate::wit::steps::Launched;
+use crate::wit::steps::{Launched, Stock};
 
 /// The end of a check's output that is kept.
 const KEPT_BYTES: u32 = 1 << 20;
@@ -29,23 +29,40 @@ struct Seen<'a> {
 pub struct Terms<'a> {
     pub timeout_ms: u64,
     pub show_output: bool,
-    pub listing: &'a [u8],
+    pub stock: &'a Stock,
+    pub hides_ignored: bool,
     /// The best level that may still be had.
     pub best: Level,
 }
 
-/// What happened, the end of the output, and why the run is void, if confinement shows that it is.
+pub struct Run<'a> {
+    pub evidence: Evidence,
+    /// The end of its output.
+    pub tail: &'a [u8],
+    /// Why it is void, if confinement shows that it is.
+    pub void: Option<String>,
+    /// It changed hooks or settings. It then fails, whatever else it did.
+    pub tampered: bool,
+}
+
 pub fn check<'a>(
     steps: &mut Steps<'a>,
     job: &Job,
     ready: &Ready<'_>,
-    Terms { timeout_ms, show_output, listing, best }: Terms<'_>,
-) -> Flow<(Evidence, &'a [u8], Option<String>)> {
+    Terms { timeout_ms, show_output, stock, hides_ignored, best }: Terms<'_>,
+) -> Flow<Run<'a>> {
     let check = ready.check;
     let mut launch = launch(&ready.start, &check.argv, timeout_ms, check.max_output_bytes);
-    bytecode::clear(steps, job, listing, &mut launch.env)?;
-    let (local, started_at_ms) = (ignored::linked(steps, job, check, listing)?, steps.now_ms);
-    let order = Order { launch, show_output, tail_bytes: KEPT_BYTES, listing: Some(listing), best };
+    bytecode::clear(steps, job, stock, &mut launch.env)?;
+    let started_at_ms = steps.now_ms;
+    let order = Order {
+        launch,
+        show_output,
+        tail_bytes: KEPT_BYTES,
+        check: Some((check, stock)),
+        hides_ignored,
+        best,
+    };
     let Seen { outcome, launched, level } = start(steps, job, &order)?;
     let judged = CheckOutcome::of(check, &outcome, started_at_ms);
     let failure = match (judged.status, outcome.exit_code, outcome.signal) {
@@ -56,7 +73,10 @@ pub fn check<'a>(
         (Status::Failed, _, Some(signal)) => Some(format!("ended by signal {signal}")),
         _ => Some("it left a process running".to_owned()),
     };
-    let void = confined::thrown_away(job, listing, launched, failure.is_none());
+    let tampering =
+        launched.undone.as_ref().map(|undone| guarded::failure(&job.project.top, undone));
+    let failure = tampering.or(failure);
+    let void = confined::thrown_away(job, &stock.listing, launched, failure.is_none());
     let evidence = Evidence {
         failure,
         started_at_ms,
@@ -64,16 +84,16 @@ pub fn check<'a>(
         confinement: level,
         output: None,
         output_bytes: outcome.out.bytes.saturating_add(outcome.err.bytes),
-        local,
     };
-    Ok((evidence, &launched.tail, void))
+    Ok(Run { evidence, tail: &launched.tail, void, tampered: launched.undone.is_some() })
 }
 
 /// The digests of what the command printed on both streams.
 pub fn version(steps: &mut Steps<'_>, job: &Job, at: Start, argv: &[String]) -> Flow<String> {
     let launch = launch(&at, argv, VERSION_MS, VERSION_BYTES.into());
     let (tail_bytes, best) = (VERSION_BYTES, Level::Isolated);
-    let order = Order { launch, show_output: false, tail_bytes, listing: None, best };
+    let order =
+        Order { launch, show_output: false, tail_bytes, check: None, hides_ignored: false, best };
     let Seen { outcome, launched, .. } = start(steps, job, &order)?;
     let succeeded = outcome.ending == Ending::Exited && outcome.exit_code == Some(0);
     if let (true, Some(out), Some(err)) = (succeeded, outcome.out.digest, outcome.err.digest) {

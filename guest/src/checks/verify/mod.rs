@@ -10,7 +10,7 @@ pub(super) mod evidence;
 pub(crate) mod finding;
 mod glob;
 pub(super) mod history;
-pub(super) mod ignored;
+mod ignored;
 pub(crate) mod job;
 mod key;
 mod launch;
@@ -19,6 +19,7 @@ mod python;
 pub(crate) mod report;
 mod run;
 mod setup;
+mod stale;
 pub mod stock;
 pub(super) mod view;
 pub(crate) mod watch;
@@ -35,11 +36,13 @@ use crate::wit::verification::Question;
 pub fn status(steps: &mut Steps<'_>, question: &Question, commit: Option<&str>) -> Flow<Verdict> {
     let job = &Job::open(steps, question, commit)?;
     let view = View::observe(steps, job)?;
-    let verdict = judge(steps, job, question, &view)?;
-    if commit.is_none() || verdict.state != finding::State::Passed {
+    let verdict = judge(steps, job, question, &view, &[])?;
+    if commit.is_none() || verdict.state != finding::State::Stale {
         return Ok(verdict);
     }
-    Ok(verdict.with_warning(ignored::warning(steps, job)?))
+    // This reads every file, so it is asked only when there is something to explain.
+    let crlf = commit::crlf_in_working_tree(steps, job)?;
+    judge(steps, job, question, &view, &crlf)
 }
 
 /// What the store holds for the checks as `view` shows them.
@@ -48,8 +51,9 @@ pub(super) fn judge(
     job: &Job,
     question: &Question,
     view: &View<'_, '_>,
+    crlf: &[String],
 ) -> Flow<Verdict> {
-    let reader = Reader { job, store: &Store::of(job), now_ms: steps.now_ms };
+    let reader = Reader { job, store: &Store::of(job), now_ms: steps.now_ms, crlf };
     let shown = if question.show_output { Shown::All } else { Shown::Nothing };
     let findings = steps.observe(|queries| {
         Ok(view.checks.iter().map(|ready| reader.finding(queries, view, ready, shown)).collect())

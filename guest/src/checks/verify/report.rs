@@ -32,7 +32,7 @@ pub struct Verdict {
     #[serde(skip)]
     closed: Option<String>,
     #[serde(skip)]
-    warning: String,
+    clean: bool,
 }
 
 #[derive(Serialize)]
@@ -50,6 +50,9 @@ pub struct Line {
     pub output: Option<String>,
     #[serde(skip)]
     evidence: Option<Evidence>,
+    /// What would help, if a run would not.
+    #[serde(skip)]
+    fix: Option<String>,
 }
 
 impl Verdict {
@@ -80,12 +83,14 @@ impl Verdict {
                 id: check.id.clone(),
                 state: finding.state(),
                 required: check.required || !question.ids.is_empty(),
-                reason: evidence.map_or_else(|why| Some(why.clone()), |it| it.failure.clone()),
+                reason: evidence
+                    .map_or_else(|why| Some(why.reason.clone()), |it| it.failure.clone()),
                 ran: finding.ran,
                 confinement: evidence.ok().map(|it| it.confinement),
                 started_at_ms: evidence.ok().map(|it| it.started_at_ms),
                 duration_ms: evidence.ok().map(|it| it.duration_ms),
                 evidence: evidence.ok().cloned(),
+                fix: evidence.err().and_then(|why| why.fix.clone()),
                 output: finding.output,
             }
         });
@@ -93,7 +98,7 @@ impl Verdict {
         let state = checks.iter().filter(|it| it.required).map(|it| it.state).max();
         Self {
             closed: None,
-            warning: String::new(),
+            clean: question.clean,
             format_version: 1,
             kind: "check-status",
             state: state.unwrap_or(State::Stale),
@@ -108,10 +113,6 @@ impl Verdict {
         Self { lost, ..self }
     }
 
-    pub fn with_warning(self, warning: String) -> Self {
-        Self { warning, ..self }
-    }
-
     pub fn signed_by(self, signer: &str) -> Self {
         Self { signer: Some(signer.to_owned()), ..self }
     }
@@ -122,7 +123,10 @@ impl Verdict {
             return Ok(());
         };
         let subject = format!("{} is {}", line.id, line.state.word());
-        let fix = "only a pass is signed, so run `holdshort verify` first";
+        let fix = line
+            .fix
+            .as_deref()
+            .unwrap_or("only a pass is signed, so run `holdshort verify --clean` first");
         Err(Refusal::new(subject, line.reason.as_deref().unwrap_or_default(), fix))
     }
 
@@ -140,7 +144,7 @@ impl Verdict {
         let out = if style == Style::Json { json::pretty(self) } else { self.text() };
         let lost =
             self.lost.iter().map(|why| format!("warning: nothing was kept: {}\n", visible(why)));
-        Output { out, err: lost.chain([self.warning.clone()]).collect(), status }
+        Output { out, err: lost.collect(), status }
     }
 
     fn text(&self) -> String {
@@ -160,12 +164,15 @@ impl Verdict {
 
     fn sentence(&self) -> String {
         let alike = self.checks.iter().filter(|it| it.required && it.state == self.state);
-        let checks = counted(alike.count(), "check");
+        let checks = counted(alike.clone().count(), "check");
         let (bytes, fix) = match &self.commit {
             Some(id) => (
                 format!("commit {}", id.get(..12).unwrap_or(id)),
-                "Run `holdshort verify` while the working tree holds exactly that commit.",
+                "Run `holdshort verify --clean` while the working tree holds exactly that commit.",
             ),
+            None if self.clean => {
+                ("these bytes, without ignored files".to_owned(), "Run `holdshort verify --clean`.")
+            }
             None => ("these bytes".to_owned(), "Run `holdshort verify`."),
         };
         let (signed, fix) = match &self.signer {
@@ -175,7 +182,10 @@ impl Verdict {
         match self.state {
             State::Passed => format!("Passed: {checks} passed on {bytes}{signed}."),
             State::Failed => format!("Failed: {checks} failed on {bytes}."),
-            State::Stale => format!("Stale: no evidence for {checks} on {bytes}. {fix}"),
+            State::Stale => match alike.clone().find_map(|line| line.fix.as_ref()) {
+                Some(fix) => format!("Stale: no evidence for {checks} on {bytes}; {fix}."),
+                None => format!("Stale: no evidence for {checks} on {bytes}. {fix}"),
+            },
         }
     }
 }

@@ -36,7 +36,13 @@ pub struct Item<'a> {
 
 pub fn take(policy: &Policy, inputs: &[Input<'_>], stamps: impl Iterator<Item = Stamp>) -> Stock {
     let listing = listing(inputs, stamps);
-    Stock { digests: digests(policy, &listing), listing }
+    Stock {
+        digests: digests(policy, &listing),
+        listing,
+        ignored: Vec::new(),
+        lacking: Vec::new(),
+        crowded: None,
+    }
 }
 
 /// `inputs` are in path order, and `stamps` in theirs.
@@ -72,7 +78,7 @@ pub fn source_digest(listing: &[u8]) -> Digest {
 }
 
 /// The manifest has a line for each input: its digest, its kind and its path.
-fn manifest_digest<'a>(items: impl Iterator<Item = Item<'a>>) -> Digest {
+pub fn manifest_digest<'a>(items: impl Iterator<Item = Item<'a>>) -> Digest {
     let mut text = Vec::new();
     for Item { path, content: [initial, hex @ ..], .. } in items {
         let kind = InputKind::ALL.iter().find(|kind| letter(**kind) == *initial);
@@ -128,6 +134,11 @@ pub fn items(mut listing: &[u8]) -> impl Iterator<Item = Item<'_>> {
 impl Item<'_> {
     pub fn is_file(&self) -> bool {
         [InputKind::File, InputKind::Executable].map(letter).contains(&self.content[0])
+    }
+
+    /// Whether its bytes are known.
+    pub fn is_read(&self) -> bool {
+        self.content[1..] != *NO_DIGEST
     }
 
     pub fn is_link(&self) -> bool {

@@ -1,9 +1,10 @@
 //! The project at one moment: all that its checks' keys are made of.
 
+use super::ignored::{self, CLEAN};
 use super::job::Job;
 use super::key::Key;
 use super::setup::{self, Start};
-use super::stock::{self, paired};
+use super::stock::{self, Item, paired};
 use crate::checks::policy::Check;
 use crate::steps::{Flow, Steps};
 use crate::summary::shortened;
@@ -19,19 +20,59 @@ pub struct View<'a, 'j> {
 pub struct Ready<'j> {
     pub check: &'j Check,
     pub start: Start,
+    /// The one that the job asks about.
     pub key: Key,
+    /// Stands for the ignored files in the key of a run that sees them.
+    pub ignored: String,
 }
 
 impl<'a, 'j> View<'a, 'j> {
-    /// The snapshot comes last, so that it is as fresh as can be when a check starts.
     pub fn observe(steps: &mut Steps<'a>, job: &'j Job) -> Flow<Self> {
+        let mut view = Self::of_inputs(steps, job)?;
+        view.set_ignored(job, ignored::digests(steps, job, view.stock)?);
+        Ok(view)
+    }
+
+    /// The next view, once a check has run. If its writes last, changes to ignored files are its own.
+    pub fn after_a_run(
+        &self,
+        steps: &mut Steps<'a>,
+        job: &'j Job,
+        writes_last: bool,
+    ) -> Flow<Self> {
+        let mut view = Self::of_inputs(steps, job)?;
+        if writes_last {
+            ignored::note_writes(steps, job, self.stock, view.stock)?;
+        }
+        let digests = if writes_last || self.stock.ignored == view.stock.ignored {
+            self.checks.iter().map(|ready| ready.ignored.clone()).collect()
+        } else {
+            ignored::digests(steps, job, view.stock)?
+        };
+        view.set_ignored(job, digests);
+        Ok(view)
+    }
+
+    /// The snapshot comes last, so that it is as fresh as can be when a check starts.
+    fn of_inputs(steps: &mut Steps<'a>, job: &'j Job) -> Flow<Self> {
         let setups = setup::observe(steps, job)?;
         let stock = steps.snapshot(|| job.snapshot_order())?;
-        let checks = job.checks().zip(setups);
-        let checks = checks.map(|((_, check), it)| Ready { check, start: it.start, key: it.key });
+        let checks = job.checks().zip(setups).map(|((_, check), setup)| Ready {
+            check,
+            start: setup.start,
+            key: setup.key,
+            ignored: String::new(),
+        });
         let mut view = Self { stock, checks: checks.collect() };
         view.set_inputs(job, &stock.digests);
         Ok(view)
+    }
+
+    fn set_ignored(&mut self, job: &Job, digests: Vec<String>) {
+        for (ready, digest) in self.checks.iter_mut().zip(digests) {
+            ready.key.ignored = if job.clean { CLEAN.to_owned() } else { digest.clone() };
+            ready.ignored = digest;
+        }
     }
 
     /// Keys the checks by another listing than the stock's.
@@ -49,7 +90,9 @@ impl<'a, 'j> View<'a, 'j> {
 /// How a check's inputs differ between two listings.
 #[derive(Default)]
 pub struct Drift<'a> {
-    changed: Vec<&'a str>,
+    pub changed: Vec<&'a str>,
+    /// These have the same bytes, and another executable bit.
+    pub modes: Vec<&'a str>,
     pub added: Vec<&'a str>,
     removed: Vec<&'a str>,
     /// These have the same bytes as before, and may have had others in between.
@@ -57,11 +100,16 @@ pub struct Drift<'a> {
 }
 
 impl<'a> Drift<'a> {
-    pub fn between(check: &Check, before: &'a [u8], after: &'a [u8]) -> Self {
-        let (mut drift, covers) = (Self::default(), check.coverage());
+    pub fn between(covers: impl Fn(&str) -> bool, before: &'a [u8], after: &'a [u8]) -> Self {
+        let mut drift = Self::default();
+        let is_mode =
+            |old: Item<'_>, new: Item<'_>| old.is_file() && new.is_file() && old.same_bytes(&new);
         for (path, before, after) in paired(before, after).filter(|(path, ..)| covers(path)) {
             match (before, after) {
-                (Some(old), Some(new)) if old.content != new.content => drift.changed.push(path),
+                (Some(old), Some(new)) if old.content != new.content => {
+                    if is_mode(old, new) { &mut drift.modes } else { &mut drift.changed }
+                        .push(path);
+                }
                 (Some(old), Some(new)) if old.stamp != new.stamp => drift.rewritten.push(path),
                 (Some(_), Some(_)) => {}
                 (Some(_), None) => drift.removed.push(path),
@@ -71,9 +119,17 @@ impl<'a> Drift<'a> {
         drift
     }
 
+    /// Of the ignored files that concern a check. A write of the same bytes is no change to those.
+    pub fn of_ignored(job: &Job, check: &Check, before: &'a [u8], after: &'a [u8]) -> Vec<String> {
+        let drift = Self::between(ignored::concerns(&job.policy, check), before, after);
+        let phrases = Self { rewritten: Vec::new(), ..drift }.phrases();
+        phrases.into_iter().map(|phrase| phrase + " (ignored)").collect()
+    }
+
     pub fn phrases(&self) -> Vec<String> {
         let groups = [
             ("changed", &self.changed),
+            ("changed the mode of", &self.modes),
             ("added", &self.added),
             ("removed", &self.removed),
             ("wrote to", &self.rewritten),

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use super::glob::expand;
 use super::history;
 use super::job::Job;
+use crate::checks::exclude;
 use crate::checks::paths::ROOT;
+use crate::checks::policy::Policy;
 use crate::checks::tools::MAX_TOOL_BYTES;
 use crate::digest::Digest;
 use crate::places;
@@ -25,23 +27,36 @@ pub const USUAL: [&str; 6] = [
     "{.python-version,.node-version,.nvmrc,.ruby-version,.tool-versions,mise.local.toml}",
 ];
 
-/// The digest of the watched files' names and bytes.
-pub fn digest(steps: &mut Steps<'_>, job: &Job) -> Flow<Digest> {
-    let top = &job.project.top;
-    let globs: BTreeSet<_> = match &job.policy.watch {
+/// Each glob, with the folder of the project that it starts at.
+fn globs(policy: &Policy) -> BTreeSet<(&str, &str)> {
+    match &policy.watch {
         Some(globs) if globs != &[history::WATCHED] => {
             let globs = globs.iter().filter(|glob| *glob != history::WATCHED);
-            globs.map(|glob| (top.clone(), glob.as_str())).collect()
+            globs.map(|glob| (ROOT, glob.as_str())).collect()
         }
         _ => {
-            let folders = job.policy.checks.iter().map(|check| check.cwd.as_str()).chain([ROOT]);
-            folders.flat_map(|it| USUAL.map(|glob| (job.project.path(it), glob))).collect()
+            let folders = policy.checks.iter().map(|check| check.cwd.as_str()).chain([ROOT]);
+            folders.flat_map(|folder| USUAL.map(|glob| (folder, glob))).collect()
         }
+    }
+}
+
+/// The same, as patterns over paths from the top.
+pub fn patterns(policy: &Policy) -> Vec<String> {
+    let pattern = |(folder, glob): (&str, &str)| match folder {
+        ROOT => glob.to_owned(),
+        _ => format!("{}/{glob}", exclude::literal(folder)),
     };
+    globs(policy).into_iter().map(pattern).collect()
+}
+
+/// The digest of the watched files' names and bytes.
+pub fn digest(steps: &mut Steps<'_>, job: &Job) -> Flow<Digest> {
+    let (top, globs) = (&job.project.top, globs(&job.policy));
     let paths = steps.observe(|queries| {
         let mut paths = BTreeSet::new();
         for (base, glob) in &globs {
-            paths.extend(expand(queries, base, glob)?);
+            paths.extend(expand(queries, &job.project.path(base), glob)?);
         }
         Ok(paths)
     })?;
@@ -52,7 +67,8 @@ pub fn digest(steps: &mut Steps<'_>, job: &Job) -> Flow<Digest> {
         let name = places::below(top, path).unwrap_or(path);
         match state {
             ToolState::Found(file) => fields.extend([name.as_bytes(), file.digest.as_bytes()]),
-            ToolState::Absent(ReadFailure::NotFound) => {}
+            // An agent's sandbox mounts a device on some paths that are missing.
+            ToolState::Absent(ReadFailure::NotFound | ReadFailure::Special) => {}
             ToolState::Absent(ReadFailure::Directory) => {
                 let fix = format!("watch the files in it, as in \"{name}/**\"");
                 return Err(Refusal::new(format_args!("watch: {name}"), "a folder", fix).into());

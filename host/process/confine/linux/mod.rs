@@ -91,7 +91,7 @@ impl Confinement {
         if isolated && !self.bounds.network {
             namespaces::raise_loopback()?;
         }
-        let overlays = if isolated { mounts::arrange(&self.bounds.places)? } else { Vec::new() };
+        let overlays = if isolated { mounts::arrange(&self.bounds)? } else { Vec::new() };
         // This process holds a copy of Holdshort's memory, with its whole environment.
         process::set_dumpable_behavior(DumpableBehavior::NotDumpable).step("hiding the reaper")?;
         let Some(program) = sys::fork().step("starting a process")? else { return self.restrict() };

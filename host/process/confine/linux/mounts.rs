@@ -3,9 +3,11 @@
 //! A read-only copy of the whole tree is put on a stage. Each place is mounted on the copy, from
 //! the real tree, which is still as it was. Then the copy becomes the root and the rest is let go.
 
+use std::ffi::OsStr;
 use std::io;
 use std::os::fd::OwnedFd;
-use std::path::Path;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{self, CWD, FileType, Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
@@ -18,7 +20,7 @@ use rustix::process::{chdir, fchdir, pivot_root};
 use super::changes::Overlay;
 use super::report::{Attempt, Fault};
 use super::sys::restrict_mount;
-use crate::engine::wit::confinement::{Access, Place};
+use crate::engine::wit::confinement::{Access, Bounds, Place};
 
 /// One tmpfs holds the new root and all that is thrown away. It covers a folder that no place needs.
 const STAGE: &str = "/proc";
@@ -37,15 +39,16 @@ const FOLDER_MODE: u32 = 0o755;
 const TEMP_MODE: u32 = 0o1777;
 
 #[derive(Default)]
-struct Stage {
+struct Stage<'a> {
+    absent: &'a [u8],
     folders: usize,
     /// They stay writable until the mount points below them are made.
     covers: Vec<OwnedFd>,
     overlays: Vec<Overlay>,
 }
 
-pub fn arrange(places: &[Place]) -> Result<Vec<Overlay>, Fault> {
-    let mut stage = Stage::default();
+pub fn arrange(Bounds { places, absent, .. }: &Bounds) -> Result<Vec<Overlay>, Fault> {
+    let mut stage = Stage { absent, ..Stage::default() };
     stage.begin().feature("mounting in a namespace")?;
     for place in places {
         let what = format_args!("mounting {}", place.path);
@@ -57,7 +60,7 @@ pub fn arrange(places: &[Place]) -> Result<Vec<Overlay>, Fault> {
     stage.enter().feature("changing the root folder")
 }
 
-impl Stage {
+impl Stage<'_> {
     fn begin(&mut self) -> io::Result<()> {
         mount::mount_change("/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
         let root = copy(&find("/")?, READ_ONLY | NO_DEVICES)?;
@@ -113,6 +116,11 @@ impl Stage {
 
     fn overlay(&mut self, path: &str, lower: OwnedFd) -> io::Result<OwnedFd> {
         let upper = self.folder(fs::fstat(&lower)?.st_mode)?;
+        let absent =
+            self.absent.split(|byte| *byte == 0).map(|it| Path::new(OsStr::from_bytes(it)));
+        for below in absent.filter_map(|absent| absent.strip_prefix(path).ok()) {
+            white_out(path.as_ref(), upper.as_ref(), below)?;
+        }
         let overlay = mount::fsopen("overlay", FsOpenFlags::FSOPEN_CLOEXEC)?;
         // Named as `.`, its path needs no escaping.
         fchdir(&lower)?;
@@ -143,6 +151,25 @@ impl Stage {
         chdir("/")?;
         Ok(self.overlays)
     }
+}
+
+/// A device numbered 0 in the upper layer says that the lower one has nothing there. Making it needs
+/// no privilege.
+fn white_out(lower: &Path, upper: &Path, below: &Path) -> io::Result<()> {
+    let mut folder = PathBuf::new();
+    for name in below.parent().into_iter().flatten() {
+        folder.push(name);
+        // The overlay shows the upper folder's mode.
+        let mode = match fs::lstat(lower.join(&folder)) {
+            Err(Errno::NOENT) => return Ok(()),
+            found => Mode::from_raw_mode(found?.st_mode),
+        };
+        match fs::mkdir(upper.join(&folder), Mode::RWXU) {
+            Err(Errno::EXIST) => {}
+            made => made.and_then(|()| fs::chmod(upper.join(&folder), mode))?,
+        }
+    }
+    Ok(fs::mknodat(CWD, upper.join(below), FileType::CharacterDevice, Mode::empty(), 0)?)
 }
 
 /// Follows no link. One at the end is itself what is found.

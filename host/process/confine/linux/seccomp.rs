@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{c_int, c_long};
 use std::{env, io};
 
-use seccompiler::SeccompCmpOp::{MaskedEq, Ne};
+use seccompiler::SeccompCmpOp::{Eq, MaskedEq, Ne};
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
     SeccompFilter, SeccompRule,
@@ -29,17 +29,21 @@ fn compile(&Bounds { level, network, .. }: &Bounds) -> Result<BpfProgram, Backen
     let isolated = level == Level::Isolated;
     let unix = isolated || landlock::guards_sockets();
     let mut families = Vec::from_iter(unix.then_some(libc::AF_UNIX));
+    families.push(libc::AF_NETLINK);
+    let mut sockets = Vec::new();
     if isolated || network {
-        families.extend([libc::AF_INET, libc::AF_INET6, libc::AF_NETLINK]);
+        families.extend([libc::AF_INET, libc::AF_INET6]);
+    } else {
+        // Programs list the interfaces through this protocol. Changing one needs a capability.
+        let other_protocol = argument(2, Ne, libc::NETLINK_ROUTE)?;
+        sockets.push(SeccompRule::new(vec![argument(0, Eq, libc::AF_NETLINK)?, other_protocol])?);
     }
     let other_family = families.into_iter().map(|family| argument(0, Ne, family));
-    let other_family = other_family.collect::<Result<Vec<_>, _>>()?;
+    sockets.push(SeccompRule::new(other_family.collect::<Result<_, _>>()?)?);
 
     // A call with no rule is always refused.
     let mut calls = BTreeMap::from(REFUSED.map(|call| (call, Vec::new())));
-    let any = other_family.is_empty();
-    calls
-        .insert(libc::SYS_socket, if any { vec![] } else { vec![SeccompRule::new(other_family)?] });
+    calls.insert(libc::SYS_socket, sockets);
     if !unix {
         // One of such a pair can still send to any named socket.
         let rule = |kind: c_int| SeccompRule::new(vec![argument(1, MaskedEq(SOCKET_TYPE), kind)?]);

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::runs::{Git, Halt, limited, meets};
+use super::runs::{Git, Halt, REPAIR, limited, meets};
 use super::{path_of, require_text};
 use crate::checks::exclude::Matcher;
 use crate::checks::git::Listed;
@@ -17,7 +17,6 @@ use crate::wit::tree::Tally;
 const LIST_FILES: [&str; 7] =
     ["ls-files", "-z", "-t", "--stage", "--cached", "--others", "--exclude-standard"];
 const COMMON_FOLDER: [&str; 3] = ["rev-parse", "--path-format=absolute", "--git-common-dir"];
-const REPAIR: &str = "repair the repository";
 
 /// Both in path order.
 #[derive(Default)]

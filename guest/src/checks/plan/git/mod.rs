@@ -3,7 +3,7 @@
 pub mod commit;
 mod conversion;
 mod listing;
-mod runs;
+pub(in crate::checks) mod runs;
 pub mod working_tree;
 
 use std::borrow::Cow;

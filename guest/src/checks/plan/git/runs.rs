@@ -28,6 +28,7 @@ const GAPS: [(&str, &str); 2] = [
     ("could not open directory", "make it readable, or have git ignore it"),
     ("lazy fetching disabled", FETCH),
 ];
+pub const REPAIR: &str = "repair the repository";
 pub const FETCH: &str = "fetch the commit, with all its objects";
 
 /// Why there is no result yet.
@@ -115,7 +116,7 @@ impl<'a> Git<'a> {
     }
 }
 
-fn run(folder: &str, topic: &str, args: &[&str]) -> GitRun {
+pub fn run(folder: &str, topic: &str, args: &[&str]) -> GitRun {
     let settings = SETTINGS.into_iter().flat_map(|setting| ["-c", setting]);
     let args = OPTIONS.into_iter().chain(settings).chain(args.iter().copied());
     GitRun {
@@ -146,7 +147,7 @@ pub fn meets(roots: &[String], path: &str) -> bool {
 
 impl GitAnswer {
     /// What git printed, if it did all that it was asked. `fix` is for a failure of git's own.
-    pub(super) fn printed(&self, fix: &str) -> Result<&[u8], Refusal> {
+    pub(in crate::checks) fn printed(&self, fix: &str) -> Result<&[u8], Refusal> {
         let GitExit { status, out, err } = match &self.outcome {
             GitOutcome::Exited(exit) => exit,
             GitOutcome::NoFolder(failure) => return Err(Refusal::unread(self.subject(), *failure)),
@@ -181,7 +182,7 @@ impl GitAnswer {
     }
 
     /// Of [`Git::place`]: whether a working tree starts in the folder. The target must be in one.
-    pub(super) fn is_top(&self) -> Result<bool, Refusal> {
+    pub(in crate::checks) fn is_top(&self) -> Result<bool, Refusal> {
         let is_target = self.folder == ROOT;
         let fix = if is_target {
             "use a git working tree of your own, or write \"scope\": \"files\""
@@ -199,7 +200,7 @@ impl GitAnswer {
         }
     }
 
-    pub(super) fn unreadable(&self) -> Refusal {
+    pub(in crate::checks) fn unreadable(&self) -> Refusal {
         let fix = "see that git 2.34 or later is first on PATH";
         Refusal::new(self.subject(), "git's answer is not in the expected form", fix)
     }

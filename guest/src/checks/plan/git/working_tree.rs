@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::listing::Listing;
 use crate::checks::paths::{any_below, folders_above};
 use crate::checks::plan::snapshot::{InputKind, Tree, by_path, input};
-use crate::checks::plan::walk::{Walk, inconsistent};
+use crate::checks::plan::walk::{Walk, inconsistent, is_stub};
 use crate::checks::policy::Policy;
 use crate::refusal::Refusal;
 use crate::wit::sources::Source;
@@ -32,6 +32,7 @@ impl<'a> Listed<'a> {
         for &(origin, entry) in &entries {
             match entry.node {
                 Node::Directory | Node::Failed(ReadFailure::NotFound) => {}
+                _ if is_stub(entry) => {}
                 Node::Failed(ReadFailure::Link) => behind_links.push(&entry.path),
                 Node::Failed(ReadFailure::Directory) => {
                     require_listed_below(&entry.path, [&paths, &excluded])?;

@@ -1,0 +1,133 @@
+//! The files that make git or an agent run something later. Below `isolated` nothing stops a check
+//! from writing them, so the host puts them back afterwards.
+
+use std::collections::BTreeSet;
+
+use super::Level;
+use crate::places::{self, holds, join};
+use crate::queries::Queries;
+use crate::state::project::Project;
+use crate::steps::{Flow, Steps};
+use crate::summary::shortened;
+use crate::wit::confinement::{Guard, Undone};
+use crate::wit::queries::FileKind;
+use crate::wit::types::Platform;
+
+const IN_PROJECT: [&str; 13] = [
+    ".agentic",
+    ".mcp.json",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".claude/hooks",
+    ".claude/commands",
+    ".claude/agents",
+    ".claude/skills",
+    ".codex",
+    ".gemini",
+    ".cursor/hooks.json",
+    ".cursor/mcp.json",
+    ".cursor/cli.json",
+];
+/// Saved runs and further worktrees are no settings, and can be large.
+const UNGUARDED: [&str; 3] = [".agentic/runs", ".codex/worktrees", ".gemini/worktrees"];
+const IN_GIT_FOLDER: [&str; 6] =
+    ["hooks", "config", "config.worktree", "commondir", "info/attributes", "info/exclude"];
+/// The variable that moves a folder, where it is in HOME otherwise, and the files in it.
+const IN_HOME: [(Option<&str>, &str, &[&str]); 5] = [
+    (None, ".", &[".gitconfig"]),
+    (Some("XDG_CONFIG_HOME"), ".config", &["git/config"]),
+    (Some("CLAUDE_CONFIG_DIR"), ".claude", &["settings.json"]),
+    (Some("CODEX_HOME"), ".codex", &["config.toml", "hooks.json", "rules"]),
+    (None, ".gemini", &["settings.json", "policies"]),
+];
+const NAMED_BY_GIT: [&str; 5] =
+    ["config", "-z", "--path", "--get-regexp", r"^(core\.hookspath|include(if\..*)?\.path)$"];
+const MAX_NAMES: u32 = 10_000;
+const MAX_BYTES: u64 = 256 << 20;
+/// Of the folders that lead to a submodule's git folder.
+const MAX_DEPTH: usize = 12;
+
+/// What a check could write at `level`, which is below `isolated`.
+pub fn guard(steps: &mut Steps<'_>, project: &Project, level: Level) -> Flow<Guard> {
+    let platform = steps.platform();
+    let mut named = Vec::new();
+    if let Some(checkout) = &project.checkout {
+        let printed = steps.git(&project.top, &NAMED_BY_GIT)?.unwrap_or_default();
+        for setting in String::from_utf8_lossy(printed).split_terminator('\0') {
+            let Some((key, path)) = setting.split_once('\n') else { continue };
+            let base = if key == "core.hookspath" { &checkout.top } else { &checkout.common };
+            named.push(places::absolute(platform, base, path));
+        }
+    }
+    let tops = project.checkout.iter().map(|checkout| &checkout.top).chain([&project.top]);
+    let below_tops = |names: &[&str]| {
+        Vec::from_iter(tops.clone().flat_map(|top| names.iter().map(|name| join(top, name))))
+    };
+    named.extend(below_tops(&IN_PROJECT));
+    let paths = steps.observe(|queries| {
+        let mut named = named.clone();
+        if let Some(checkout) = &project.checkout {
+            add_git_folder(&mut named, queries, &checkout.common, 0);
+            let pointer = join(&checkout.top, ".git");
+            let is_file = queries.resolve(&pointer).is_ok_and(|it| it.kind != FileKind::Directory);
+            named.extend(is_file.then_some(pointer));
+        }
+        if level == Level::None {
+            named.extend(in_home(queries, platform));
+        }
+        let real = named.iter().filter_map(|path| queries.resolve(path).ok());
+        let real = real.flat_map(|found| found.links.iter().chain([&found.path]));
+        // What a check cannot write, only the user can have changed.
+        let is_open = |path: &&String| level == Level::None || holds(&project.top, path);
+        let real = real.filter(is_open).filter(|path| !holds(path, &project.top));
+        Ok(BTreeSet::from_iter(real.cloned()))
+    })?;
+    Ok(Guard {
+        paths: paths.into_iter().collect(),
+        except: below_tops(&UNGUARDED),
+        max_bytes: MAX_BYTES,
+        copies: project.state.as_ref().map(|state| state.path(&format!("undone/{}", steps.now_ms))),
+    })
+}
+
+/// With those of its worktrees and submodules.
+fn add_git_folder(named: &mut Vec<String>, queries: &Queries<'_>, folder: &str, depth: usize) {
+    let Ok(names) = queries.list(folder, MAX_NAMES) else {
+        named.extend(IN_GIT_FOLDER.iter().filter(|_| depth == 0).map(|name| join(folder, name)));
+        return;
+    };
+    let is_git_folder = depth == 0 || names.iter().any(|entry| entry.name == "HEAD");
+    if is_git_folder {
+        named.extend(IN_GIT_FOLDER.map(|name| join(folder, name)));
+    }
+    for entry in names.iter().filter(|entry| entry.kind == FileKind::Directory && depth < MAX_DEPTH)
+    {
+        if !is_git_folder || matches!(entry.name.as_str(), "modules" | "worktrees") {
+            add_git_folder(named, queries, &join(folder, &entry.name), depth + 1);
+        }
+    }
+}
+
+fn in_home(queries: &Queries<'_>, platform: Platform) -> Vec<String> {
+    let home = places::home(queries, platform).ok().flatten();
+    let mut paths = Vec::new();
+    for (variable, usual, names) in IN_HOME {
+        let moved =
+            variable.and_then(|name| places::folder_variable(queries, platform, name).ok()?);
+        let Some(folder) = moved.or_else(|| Some(join(home.as_ref()?, usual))) else { continue };
+        paths.extend(names.iter().map(|name| join(&folder, name)));
+    }
+    paths
+}
+
+/// Why the check fails, whatever its exit code.
+pub fn failure(top: &str, Undone { paths, copies, fault }: &Undone) -> String {
+    let names = Vec::from_iter(paths.iter().map(|path| places::below(top, path).unwrap_or(path)));
+    let changed = format!("{} changed while it ran, which no check may do", shortened(&names));
+    let kept =
+        copies.as_ref().map(|folder| format!("; if you made the change, your copy is in {folder}"));
+    match fault {
+        None => format!("{changed}; that was undone{}", kept.unwrap_or_default()),
+        Some(fault) => format!("{changed}; look at it, since it could not be undone: {fault}"),
+    }
+}

@@ -1,0 +1,36 @@
+//! A confined check cannot reach the user's signing key, so its git must not ask for one.
+
+use crate::state::project::Project;
+use crate::steps::{Flow, Steps};
+
+const SETTINGS: [&str; 3] = ["commit.gpgsign", "tag.gpgsign", "tag.forcesignannotated"];
+const ASK: [&str; 4] =
+    ["config", "--type=bool", "--get-regexp", r"^(commit|tag)\.(gpgsign|forcesignannotated)$"];
+const COUNT: &str = "GIT_CONFIG_COUNT";
+
+/// Turns off only what is on, since a variable also overrides what a test sets in its own repository.
+pub fn turn_off(
+    steps: &mut Steps<'_>,
+    project: &Project,
+    env: &mut Vec<(String, String)>,
+) -> Flow<()> {
+    let mut settings = Vec::from(SETTINGS);
+    // Outside a repository git is not asked.
+    if project.checkout.is_some() {
+        let printed = String::from_utf8_lossy(steps.git(&project.top, &ASK)?.unwrap_or_default());
+        settings.retain(|key| printed.lines().any(|line| line.strip_prefix(key) == Some(" true")));
+    }
+    if settings.is_empty() {
+        return Ok(());
+    }
+    let given = env.iter().find(|(name, _)| name == COUNT);
+    let given: u16 = given.and_then(|(_, count)| count.parse().ok()).unwrap_or(0);
+    let mut added = vec![(COUNT.to_owned(), (usize::from(given) + settings.len()).to_string())];
+    for (index, key) in (usize::from(given)..).zip(settings) {
+        added.push((format!("GIT_CONFIG_KEY_{index}"), key.to_owned()));
+        added.push((format!("GIT_CONFIG_VALUE_{index}"), "false".to_owned()));
+    }
+    env.retain(|(name, _)| added.iter().all(|(new, _)| new != name));
+    env.extend(added);
+    Ok(())
+}
