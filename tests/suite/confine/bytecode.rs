@@ -20,15 +20,17 @@ fn fool(site: &Site) -> bool {
 #[test]
 fn an_inputs_bytecode_is_removed_and_a_packages_is_kept() {
     on(ALL, |site| {
-        site.shell("echo __pycache__ >> .gitignore; mkdir -p out/__pycache__ src/__pycache__");
+        site.shell("echo __pycache__ >> .gitignore; mkdir -p src/__pycache__");
         let (rewritten, installed) = (
             "project/src/__pycache__/m.cpython-312-pytest-9.0.1.pyc",
-            "project/out/__pycache__/p.pyc",
+            "project/out/venv/__pycache__/p.pyc",
         );
-        site.scratch.write(rewritten, "").write(installed, "").write("project/out/p.py", "");
+        site.scratch.write(rewritten, "").write(installed, "").write("project/out/venv/p.py", "");
+        let generated = "project/out/__pycache__/made.pyc";
+        site.scratch.write(generated, "").write("project/out/made.py", "");
         if fool(site) {
             assert_says(&site.verify(CHECK), 1, &["AssertionError"]);
-            assert!(!site.has(rewritten) && site.has(installed));
+            assert!(!site.has(rewritten) && !site.has(generated) && site.has(installed));
         }
     });
 }

@@ -100,7 +100,8 @@ fn on_a_full_disk(wrapper: &[&str], fill: &str) {
     let arguments = [&wrapper[1..], &["sh", "-c", &script, "sh", store.to_str().unwrap()]].concat();
     let said = Ran::from(rig.program(wrapper[0], &arguments).output().unwrap());
     let statuses = String::from_iter(said.stdout.lines().filter_map(|it| it.strip_prefix('=')));
-    assert_eq!(statuses, "0003013", "{said:?}");
+    // Removing one record of the earlier pass may make room for the failure's other one.
+    assert!(["0003013", "0003011"].contains(&statuses.as_str()), "{said:?}");
     assert_eq!(said.stdout.matches("nothing was kept").count(), 3, "{said:?}");
 }
 
@@ -132,7 +133,8 @@ fn without_a_store_verify_still_exits_by_the_outcome() {
 #[test]
 fn damage_to_any_file_gives_stale_or_the_truth() {
     let (rig, mut rng) = (Rig::new(), fastrand::Rng::with_seed(1));
-    rig.expect(0, &["verify"]);
+    // Beside an ignored file, a run leaves no second record for commits.
+    rig.write(".env", "").expect(0, &["verify"]);
     let pass = files(rig.state("v1/evidence")).remove(0);
     let passed = fs::read(&pass).unwrap();
     rig.write("src/a", "bad\n").expect(1, &["verify"]);
