@@ -81,6 +81,7 @@ pub fn is_working_shim(steps: &mut Steps<'_>, project: &Project, command: &str) 
         max_output_bytes: 64 << 10,
     };
     let order = LaunchOrder {
+        guard: None,
         launch: launch.into(),
         bounds: None,
         show_output: false,
