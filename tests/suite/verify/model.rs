@@ -18,6 +18,9 @@ const CHECKS: [(&str, &str); 2] = [("all", ""), ("web", "web/")];
 /// Each file's text, and whether it is executable.
 type Tree = BTreeMap<String, (String, bool)>;
 
+/// A check, its inputs, and its ignored files. A commit asks for a run that saw none at all.
+type Key = (&'static str, Tree, Option<Tree>);
+
 #[derive(Clone, Default)]
 struct Files {
     on_disk: Tree,
@@ -30,7 +33,7 @@ struct Model {
     tracked: BTreeSet<String>,
     head: Tree,
     earlier: Vec<Files>,
-    evidence: BTreeMap<(&'static str, Tree), bool>,
+    evidence: BTreeMap<Key, bool>,
 }
 
 impl Model {
@@ -52,14 +55,23 @@ impl Model {
         self.select(|path| !path.ends_with(".env"))
     }
 
-    fn keys(tree: &Tree) -> [(&'static str, Tree); 2] {
+    fn ignored(&self) -> Tree {
+        let (inputs, mut tree) = (self.inputs(), self.files.on_disk.clone());
+        tree.retain(|path, _| !inputs.contains_key(path));
+        tree
+    }
+
+    fn keys(inputs: &Tree, ignored: Option<&Tree>) -> [Key; 2] {
         CHECKS.map(|(id, below)| {
-            (id, tree.clone().into_iter().filter(|(path, _)| path.starts_with(below)).collect())
+            let mut own = inputs.clone();
+            own.retain(|path, _| path.starts_with(below));
+            // Every ignored file is `all`'s, and none lies among another narrow check's inputs.
+            (id, own, ignored.cloned())
         })
     }
 
-    fn states(&self, tree: &Tree) -> [&'static str; 2] {
-        Self::keys(tree).map(|key| match self.evidence.get(&key) {
+    fn states(&self, inputs: &Tree, ignored: Option<&Tree>) -> [&'static str; 2] {
+        Self::keys(inputs, ignored).map(|key| match self.evidence.get(&key) {
             Some(true) => "passed",
             Some(false) => "failed",
             None => "stale",
@@ -86,7 +98,7 @@ impl Model {
         self.tracked = self.head.keys().cloned().collect();
     }
 
-    fn act(&mut self, rig: &Rig, rng: &mut Rng) -> &'static str {
+    fn act(&mut self, rig: &Rig, rng: &mut Rng, is_first: bool) -> &'static str {
         let (mut before, other) = (self.files.clone(), rng.pick(&OTHERS));
         let on_disk = &mut self.files.on_disk;
         let action = rng.pick(&[
@@ -108,6 +120,8 @@ impl Model {
             "verify",
             "verify",
         ]);
+        // Later on, ignored files keep most runs from counting for a commit.
+        let action = if is_first { "verify" } else { action };
         match action {
             "edit" => {
                 let path = if rng.bool() { rng.pick(&JUDGED) } else { other };
@@ -133,8 +147,13 @@ impl Model {
             }
             "commit" => self.commit(rig),
             "verify" => {
-                for (key, judged) in Self::keys(&self.inputs()).into_iter().zip(JUDGED) {
-                    self.evidence.insert(key, self.files.on_disk[judged].0 != "bad\n");
+                let (inputs, ignored) = (self.inputs(), self.ignored());
+                for (key, judged) in Self::keys(&inputs, Some(&ignored)).into_iter().zip(JUDGED) {
+                    let passes = self.files.on_disk[judged].0 != "bad\n";
+                    if ignored.is_empty() {
+                        self.evidence.insert((key.0, key.1.clone(), None), passes);
+                    }
+                    self.evidence.insert(key, passes);
                 }
                 self.earlier.push(self.files.clone());
             }
@@ -156,15 +175,17 @@ fn status_agrees_with_the_model() {
     model.commit(rig.trust(&policy(&[check("all", "! grep bad src/a"), web])));
     let mut seen = BTreeMap::<_, u32>::new();
     for step in 0..setting("HOLDSHORT_VERIFY_STEPS", 150) {
-        let action = model.act(&rig, &mut rng);
+        let action = model.act(&rig, &mut rng, step == 0);
         let questions = [
-            (&["verify"][..], model.inputs()),
-            (&["status"], model.inputs()),
-            (&["status", "--commit", "HEAD"], model.head.clone()),
+            (&["verify"][..], model.inputs(), Some(model.ignored())),
+            (&["status"], model.inputs(), Some(model.ignored())),
+            (&["status", "--commit", "HEAD"], model.head.clone(), None),
         ];
-        for (arguments, tree) in questions.into_iter().skip(usize::from(action != "verify")) {
+        for (arguments, tree, ignored) in
+            questions.into_iter().skip(usize::from(action != "verify"))
+        {
             let ran = rig.run(&[arguments, &["--format", "json"]].concat());
-            let (answer, expected) = (ran.json(), model.states(&tree));
+            let (answer, expected) = (ran.json(), model.states(&tree, ignored.as_ref()));
             let states = [0, 1].map(|index| answer["checks"][index]["state"].as_str().unwrap());
             assert_eq!(states, expected, "step {step}, {action}, {arguments:?}: {answer}");
             assert_eq!(ran.status == 0, expected == ["passed"; 2]);
