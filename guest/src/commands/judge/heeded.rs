@@ -37,6 +37,9 @@ pub fn try_rules(
 impl Judge<'_> {
     /// Tries the rule's pattern with nothing for its wildcards, and then with a word.
     fn effect_of(&self, rule: &Rule) -> RuleEffect {
+        if rule.decision != Decision::Allow {
+            return self.effect_on_example(rule, "x");
+        }
         let bare = self.effect_on_example(rule, "");
         if !matches!(bare, RuleEffect::Ignored(_)) {
             return bare;
