@@ -2,6 +2,7 @@
 #![no_main]
 
 use holdshort_evaluator::actions::{self, editing};
+use holdshort_evaluator::checks::plan::git::UNASKED;
 use holdshort_evaluator::checks::{self, gate};
 use holdshort_evaluator::documents::capture::{self, Facts};
 use holdshort_evaluator::source::kind::Kind;
@@ -49,7 +50,7 @@ fn as_capture(document: &Document) {
     let (saved, live) = match &read.facts {
         Facts::RouteCheck(it) => (capture::route_check(it), actions::route_check(it).output),
         Facts::CatalogCheck(it) => (capture::catalog_check(it), actions::catalog_check(it)),
-        Facts::Plan(it, style) => (capture::plan(it, *style), checks::plan(it, *style)),
+        Facts::Plan(it, source, style) => (capture::plan(it, source, *style), checks::plan(it, source, *style)),
     };
     assert_eq!(capture::replay(&Document::Text(saved)), live);
 }
@@ -100,7 +101,7 @@ fn as_check_policy(document: &Document) {
         policy_again: document.clone(),
     };
     for style in [Style::Json, Style::Text] {
-        assert_well_formed(&checks::plan(&facts, style));
+        assert_well_formed(&checks::plan(&facts, &UNASKED, style));
     }
 }
 
@@ -145,7 +146,7 @@ fn as_gate_document(platform: Platform, document: &Document) {
         assert_well_formed(&refusal.into());
     }
     let saved = ProjectFile { path: "file".to_owned(), content: document.clone() };
-    let output = gate::diff(&saved, Some(&Side::Saved(saved.clone())), Style::Text);
+    let output = gate::diff(&saved, Some(&Side::Saved(saved.clone())), &UNASKED, Style::Text);
     assert_well_formed(&output);
     assert_eq!(output.status, if gate::counterpart_of(document).is_some() { 0 } else { 2 });
 }

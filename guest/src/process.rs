@@ -1,12 +1,10 @@
 //! A child process: what is ordered, and what was seen of it.
-//!
-//! The WIT has these too, but its released types cannot grow. They are converted here.
 
 use crate::digest::Digest;
 use crate::escape::visible;
 use crate::refusal::Refusal;
 use crate::search_path::is_batch_file;
-use crate::wit::launching::{OutcomeDetails, StartError, StartFailure, StartStep};
+use crate::wit::process::{StartError, StartFailure, StartStep};
 use crate::wit::types::Platform;
 use crate::wit::{execution, gate, process};
 
@@ -56,20 +54,13 @@ pub struct Outcome {
     /// From the start of the run, on a clock that never steps. Both are 0 if it was not timed.
     pub started_ms: u64,
     pub ended_ms: u64,
-    /// Why it was not started, if the host said.
+    /// Why it was not started.
     pub start_failure: Option<StartFailure>,
     /// Some process still held its output after its group was killed.
     pub outlived: bool,
 }
 
 impl Outcome {
-    pub fn with(self, details: Option<&OutcomeDetails>) -> Self {
-        let Some(OutcomeDetails { start_failure, outlived }) = details.cloned() else {
-            return self;
-        };
-        Self { start_failure, outlived, ..self }
-    }
-
     /// The cause of a failed start and its fix, with the caller's words for the two paths.
     pub fn why_not_started(&self, executable: &str, cwd: &str) -> Option<String> {
         let StartFailure { step, error, description } = self.start_failure.as_ref()?;
@@ -143,8 +134,8 @@ impl From<&process::Outcome> for Outcome {
             stderr_last: false,
             started_ms: 0,
             ended_ms: 0,
-            start_failure: None,
-            outlived: false,
+            start_failure: seen.start_failure.clone(),
+            outlived: seen.outlived,
         }
     }
 }

@@ -8,7 +8,6 @@ use anyhow::Result;
 
 use super::project;
 use crate::cancel::Cancel;
-use crate::engine::wit::git::{GitInitFacts, InitStep};
 use crate::engine::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
 use crate::engine::{Budget, Engine};
 use crate::observe::{self, Folder, Progress, git, probe, tool};
@@ -21,31 +20,26 @@ pub fn init(target: &Path, command: Vec<String>) -> Report {
 fn propose(target: &Path, command: Vec<String>) -> Result<Report> {
     let engine = &mut Engine::new(Budget::TREES)?;
     let folder = Folder::open(target);
-    let base = InitFacts {
+    let mut facts = InitFacts {
         platform: probe::PLATFORM,
         target: folder.as_ref().map_err(|failure| *failure).and_then(|_| tool::canonical(target)),
         given_target: target.display().to_string(),
         command,
         variables: probe::variables(),
+        search_path: env::var_os("PATH").unwrap_or_default().into_encoded_bytes(),
+        git: None,
         files: Vec::new(),
         tools: Vec::new(),
         entries: None,
     };
-    let search_path = env::var_os("PATH").unwrap_or_default().into_encoded_bytes();
-    let mut facts = GitInitFacts { base, search_path, git: None };
     loop {
-        let step = engine.git(|it, store| it.call_propose_with_git(store, &facts))?;
-        let GitInitFacts { base, git, .. } = &mut facts;
-        match step {
-            InitStep::AskGit => *git = Some(git::ask(target, &Cancel::new())),
-            InitStep::ReadAll(wanted) => {
-                base.files.extend(wanted.into_iter().map(|it| project::read(target, it)))
+        match engine.onboarding(|it, store| it.call_propose(store, &facts))? {
+            Proposal::AskGit => facts.git = Some(git::ask(target, &Cancel::new())),
+            Proposal::Read(wanted) => {
+                facts.files.extend(wanted.into_iter().map(|file| project::read(target, file)))
             }
-            InitStep::Other(Proposal::Read(wanted)) => {
-                base.files.push(project::read(target, wanted))
-            }
-            InitStep::Other(Proposal::Probe(wanted)) => base.tools.push(tool::probe(wanted)),
-            InitStep::Other(Proposal::ListTree(scope)) => {
+            Proposal::Probe(wanted) => facts.tools.push(tool::probe(wanted)),
+            Proposal::ListTree(scope) => {
                 let Ok(folder) = &folder else {
                     anyhow::bail!("asked to list a target that is not open")
                 };
@@ -56,10 +50,10 @@ fn propose(target: &Path, command: Vec<String>) -> Result<Report> {
                     &Cancel::new(),
                     &Progress::on_terminal(),
                 )?;
-                base.entries = Some(walk.found.into_iter().map(|found| found.entry).collect());
+                facts.entries = Some(walk.found.into_iter().map(|found| found.entry).collect());
             }
-            InitStep::Other(Proposal::Refuse(output)) => return Ok(Report::new(output)),
-            InitStep::Other(Proposal::Write(scaffold)) => {
+            Proposal::Refuse(output) => return Ok(Report::new(output)),
+            Proposal::Write(scaffold) => {
                 return Ok(match write(target, &scaffold) {
                     Ok(()) => Report::new(scaffold.output),
                     Err(error) => Report::diagnostic(

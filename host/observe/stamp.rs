@@ -3,7 +3,7 @@
 use std::fs::{self, Metadata};
 
 use crate::engine::wit::authoring::ActionPaths;
-use crate::engine::wit::launching::{ActionStamps, FileStamp};
+use crate::engine::wit::execution::{ActionStamps, FileStamp};
 
 /// Nothing is read, so it also works for a program that may only be executed.
 pub fn stamps(paths: Option<&ActionPaths>) -> ActionStamps {

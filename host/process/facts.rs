@@ -7,8 +7,7 @@ use std::time::Duration;
 use windows_sys::Win32::Foundation::ERROR_BAD_EXE_FORMAT;
 
 use super::model::{Ending, Launch, Outcome, StartError, Step, StreamSummary};
-use crate::engine::wit::launching::{self, OutcomeDetails, StartFailure, StartStep};
-use crate::engine::wit::process as wit;
+use crate::engine::wit::process::{self as wit, StartFailure, StartStep};
 
 impl From<wit::Launch> for Launch {
     fn from(launch: wit::Launch) -> Self {
@@ -37,21 +36,18 @@ impl Outcome {
                 Ending::OutputLimit => wit::Ending::OutputLimit,
                 Ending::Cancelled => wit::Ending::Cancelled,
             },
+            start_failure: match &self.ending {
+                Ending::NotStarted(error) => Some(start_failure(error)),
+                _ => None,
+            },
             exit_code: self.exit.and_then(|exit| exit.code),
             signal: self.exit.and_then(|exit| exit.signal),
             reaped: self.exit.is_some(),
             group_ended: self.group_ended,
+            outlived: self.outlived,
             out: stream(&self.out),
             err: stream(&self.err),
         }
-    }
-
-    pub fn details(&self) -> OutcomeDetails {
-        let start_failure = match &self.ending {
-            Ending::NotStarted(error) => Some(start_failure(error)),
-            _ => None,
-        };
-        OutcomeDetails { start_failure, outlived: self.outlived }
     }
 }
 
@@ -65,8 +61,8 @@ fn start_failure(StartError { step, error }: &StartError) -> StartFailure {
     StartFailure { step, error: start_error(error), description: error.to_string() }
 }
 
-fn start_error(error: &io::Error) -> launching::StartError {
-    use launching::StartError::*;
+fn start_error(error: &io::Error) -> wit::StartError {
+    use wit::StartError::*;
     match (error.kind(), error.raw_os_error()) {
         (ErrorKind::NotFound | ErrorKind::NotADirectory, _) => NotFound,
         (ErrorKind::PermissionDenied, _) => PermissionDenied,

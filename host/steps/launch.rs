@@ -24,7 +24,6 @@ pub fn run(order: LaunchOrder, cancel: &Cancel) -> io::Result<Launched> {
         confinement,
         undone: saved.and_then(|saved| saved.restore()),
         outcome: outcome.fact(),
-        details: outcome.details(),
         duration_ms: outcome.ended.duration_since(outcome.started).as_millis() as u64,
         tail: tail.into_bytes(),
     })

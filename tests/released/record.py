@@ -213,7 +213,6 @@ try:
     init()
     shutil.copytree(ROOT, release / "files", symlinks=True)
     (release / "printed.json").write_text(json.dumps(printed, indent=2) + "\n")
-    (release / "evaluator.wit").write_text(run("component", "--wit"))
     daily(release)
 finally:
     shutil.rmtree(ROOT)

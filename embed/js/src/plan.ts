@@ -19,7 +19,7 @@ export function evaluatePlan(tree: Readonly<Record<string, TreeEntry>>, options:
   const project = new HeldProject(tree);
   try {
     const facts = observe(project, options.config);
-    return report(ask(({ sources }) => sources.plan(facts, project.source(), options.format ?? "json")));
+    return report(ask(({ checks }) => checks.plan(facts, project.source(), options.format ?? "json")));
   } catch (error) {
     return evaluatorUnavailable(error);
   }

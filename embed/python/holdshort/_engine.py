@@ -50,7 +50,7 @@ class Engine:
     def call(self, interface: str, name: str, *arguments: object) -> Any:
         store, instance = self._store, self._instance
         with _LOCK:
-            within = instance.get_export_index(store, f"holdshort:evaluator/{interface}@1.0.0")
+            within = instance.get_export_index(store, f"holdshort:evaluator/{interface}@2.0.0")
             index = instance.get_export_index(store, name, within)
             function = index and instance.get_func(store, index)
             if not function:

@@ -14,7 +14,7 @@ impl Guest for Evaluator {
     }
 
     fn conclude(facts: RunFacts) -> Output {
-        execution::conclude(&facts, None)
+        execution::conclude(&facts)
     }
 
     fn excerpt(tail: Vec<u8>, total: u64) -> String {

@@ -1,4 +1,4 @@
-//! The exports of `gate`, `changes`, `onboarding` and `git`.
+//! The exports of `gate`, `changes` and `onboarding`.
 
 use super::Evaluator;
 use crate::checks::{gate, init};
@@ -10,8 +10,8 @@ use crate::wit::gate::{
     CompletionFacts, EvidencePaths, ProjectFile, ReviewFacts, RunFacts, RunStep, ToolProbe,
     WantedTool,
 };
-use crate::wit::git::{GitInitFacts, InitStep};
 use crate::wit::onboarding::{InitFacts, Proposal};
+use crate::wit::sources::Source;
 use crate::wit::types::{Document, Output, Platform, ReadFailure, Style};
 
 impl wit::gate::Guest for Evaluator {
@@ -73,19 +73,13 @@ impl wit::changes::Guest for Evaluator {
         gate::changed_files(&before, &after)
     }
 
-    fn diff(before: ProjectFile, after: Option<Side>, style: Style) -> Output {
-        gate::diff(&before, after.as_ref(), style)
+    fn diff(before: ProjectFile, after: Option<Side>, source: Source, style: Style) -> Output {
+        gate::diff(&before, after.as_ref(), &source, style)
     }
 }
 
 impl wit::onboarding::Guest for Evaluator {
     fn propose(facts: InitFacts) -> Proposal {
         init::propose(&facts)
-    }
-}
-
-impl wit::git::Guest for Evaluator {
-    fn propose_with_git(facts: GitInitFacts) -> InitStep {
-        init::propose_with_git(&facts)
     }
 }

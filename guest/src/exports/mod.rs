@@ -6,7 +6,6 @@ mod authoring;
 mod commands;
 mod execution;
 mod gate;
-mod launching;
 mod setup;
 mod sources;
 mod verification;
@@ -15,6 +14,7 @@ use crate::documents::capture;
 use crate::source::kind::Kind;
 use crate::wit::actions::{CatalogEntry, CatalogFacts, Reading, RouteFacts, RouteVerdict};
 use crate::wit::checks::{PlanFacts, Survey, WantedFile};
+use crate::wit::sources::Source;
 use crate::wit::tree::{Entry, Scope, Selection, Tally};
 use crate::wit::types::{Document, Output, Platform, Runtime, Style};
 use crate::{actions, checks, wit};
@@ -73,8 +73,8 @@ impl wit::checks::Guest for Evaluator {
         checks::survey_policy(config.as_deref(), &policy)
     }
 
-    fn plan(facts: PlanFacts, style: Style) -> Output {
-        checks::plan(&facts, style)
+    fn plan(facts: PlanFacts, source: Source, style: Style) -> Output {
+        checks::plan(&facts, &source, style)
     }
 }
 
@@ -87,8 +87,8 @@ impl wit::captures::Guest for Evaluator {
         capture::catalog_check(&facts)
     }
 
-    fn capture_plan(facts: PlanFacts, style: Style) -> String {
-        capture::plan(&facts, style)
+    fn capture_plan(facts: PlanFacts, source: Source, style: Style) -> String {
+        capture::plan(&facts, &source, style)
     }
 
     fn max_capture_bytes() -> u32 {

@@ -1,33 +1,18 @@
 //! The exports of `sources` and `steps`.
 
 use super::Evaluator;
-use crate::checks::{gate, ignored, plan};
-use crate::documents::capture;
+use crate::checks::{ignored, plan};
 use crate::wit;
-use crate::wit::changes::Side;
 use crate::wit::checks::PlanFacts;
-use crate::wit::gate::ProjectFile;
 use crate::wit::sources::{GitAnswer, Source, Wanted};
 use crate::wit::steps::{
     FirstStock, Sifted, Sifting, Sighting, SnapshotOrder, Spent, Stock, Times,
 };
-use crate::wit::types::{Document, Output, Style};
+use crate::wit::types::Document;
 
 impl wit::sources::Guest for Evaluator {
     fn survey(config: Option<String>, policy: Document, source: Source) -> Option<Wanted> {
         plan::git::survey(config.as_deref(), &policy, &source)
-    }
-
-    fn plan(facts: PlanFacts, source: Source, style: Style) -> Output {
-        plan::plan_from(&facts, &source, style)
-    }
-
-    fn capture_plan(facts: PlanFacts, source: Source, style: Style) -> String {
-        capture::plan_from(&facts, &source, style)
-    }
-
-    fn diff(before: ProjectFile, after: Option<Side>, source: Source, style: Style) -> Output {
-        gate::diff_from(&before, after.as_ref(), &source, style)
     }
 }
 

@@ -1,55 +1,7 @@
-//! `init` for a host that cannot ask git, and git's answer as paths.
+//! Git's answer as paths.
 
 use holdshort_evaluator::checks::git::GitPaths;
-use holdshort_evaluator::checks::init::propose;
-use holdshort_evaluator::wit::gate::{ProjectFile, ToolFile, ToolProbe, ToolState};
 use holdshort_evaluator::wit::git::{Listing, Repository};
-use holdshort_evaluator::wit::onboarding::{InitFacts, Proposal};
-use holdshort_evaluator::wit::types::{Document, Platform, ReadFailure};
-
-use crate::digests::ABC;
-
-#[test]
-fn the_released_steps_end_in_a_policy_that_takes_nothing_from_ignore_files() {
-    let mut facts = InitFacts {
-        platform: Platform::Linux,
-        target: Ok("/srv".into()),
-        given_target: ".".into(),
-        command: vec!["/bin/sh".into()],
-        variables: Vec::new(),
-        files: Vec::new(),
-        tools: Vec::new(),
-        entries: None,
-    };
-    let scaffold = loop {
-        match propose(&facts) {
-            Proposal::Read(wanted) => {
-                let content = match wanted.path.as_str() {
-                    ".gitignore" => Document::Text("Cargo.lock\n".into()),
-                    _ => Document::Failed(ReadFailure::NotFound),
-                };
-                facts.files.push(ProjectFile { path: wanted.path, content });
-            }
-            Proposal::Probe(wanted) => {
-                let state = ToolState::Found(ToolFile {
-                    canonical_path: wanted.path.clone(),
-                    size: 4,
-                    mode: 0o755,
-                    runnable: true,
-                    digest: ABC.into(),
-                    head: b"\x7fELF".into(),
-                });
-                facts.tools.push(ToolProbe { path: wanted.path, state });
-            }
-            Proposal::ListTree(_) => facts.entries = Some(Vec::new()),
-            Proposal::Write(scaffold) => break scaffold,
-            Proposal::Refuse(output) => panic!("{output:?}"),
-        }
-    };
-    let policy = &scaffold.files[0].text;
-    assert!(policy.contains("**/node_modules") && !policy.contains("Cargo.lock"), "{policy}");
-    assert!(scaffold.output.err.contains("git was not asked"));
-}
 
 fn listing(repositories: &[(&str, &str)]) -> Listing {
     let repository = |&(folder, files): &(&str, &str)| Repository {

@@ -49,10 +49,12 @@ fn pass() -> Attempt {
     let stream = ObservedStream { bytes: 5, digest: ABC.into(), complete: true };
     let outcome = Outcome {
         ending: Ending::Exited,
+        start_failure: None,
         exit_code: Some(0),
         signal: None,
         reaped: true,
         group_ended: true,
+        outlived: false,
         out: stream.clone(),
         err: stream,
     };

@@ -1,6 +1,7 @@
 //! From a walk's entries to a plan. The expected digests come from Python's hashlib.
 
 use holdshort_evaluator::checks::plan;
+use holdshort_evaluator::checks::plan::git::UNASKED;
 use holdshort_evaluator::wit::checks::PlanFacts;
 use holdshort_evaluator::wit::tree::{Content, Entry, File, Node, Snapshot};
 use holdshort_evaluator::wit::types::{Output, Style};
@@ -46,7 +47,7 @@ pub fn facts(format: u8, inputs: &[&str], entries: Vec<Entry>) -> PlanFacts {
 }
 
 pub fn planned(facts: &PlanFacts) -> Value {
-    let output = plan(facts, Style::Json);
+    let output = plan(facts, &UNASKED, Style::Json);
     serde_json::from_str(&output.out).unwrap_or_else(|_| panic!("{}", output.err))
 }
 
@@ -102,19 +103,19 @@ fn facts_that_no_walk_gives_are_refused() {
     ] {
         let message = format!("{}: inconsistent facts: {cause}", extra.path);
         let facts = facts(2, &["a"], vec![folder("a"), abc("a/f"), extra]);
-        assert_refused(&plan(&facts, Style::Json), &message);
+        assert_refused(&plan(&facts, &UNASKED, Style::Json), &message);
     }
 }
 
 #[test]
 fn a_missing_input_or_a_change_fails_the_plan() {
     assert_refused(
-        &plan(&facts(1, &["a", "a/b"], vec![folder("a")]), Style::Json),
+        &plan(&facts(1, &["a", "a/b"], vec![folder("a")]), &UNASKED, Style::Json),
         "a/b: not found",
     );
     let mut facts = facts(1, &["a"], vec![folder("a")]);
     facts.snapshot.changed = vec!["a/z".into(), "a/b".into()];
-    assert_refused(&plan(&facts, Style::Json), "a/b: changed during the snapshot");
+    assert_refused(&plan(&facts, &UNASKED, Style::Json), "a/b: changed during the snapshot");
 }
 
 #[test]
@@ -124,7 +125,7 @@ fn format_1_holds_10_000_entries() {
         facts(1, &["a"], children.chain([folder("a")]).collect())
     };
     assert!(holdshort_evaluator::checks::plan::Plan::of(&tree(10_000)).is_ok());
-    let output = plan(&tree(10_001), Style::Json);
+    let output = plan(&tree(10_001), &UNASKED, Style::Json);
     assert_refused(&output, "inputs: more than 10000 entries");
     assert!(output.err.contains("allows this, up to 250000"));
 }

@@ -1,5 +1,6 @@
 //! The guide of a walk: each entry's step, and the bounds.
 
+use holdshort_evaluator::checks::plan::git::UNASKED;
 use holdshort_evaluator::checks::{plan, select};
 use holdshort_evaluator::wit::tree::{
     Content, Entry, File, Format, Node, Scope, Selection, Step, Tally,
@@ -59,7 +60,7 @@ fn one_bad_entry_stops_the_walk_and_the_plan_names_it() {
     ] {
         let level = vec![folder("a"), bad];
         assert_eq!(select(scope(Format::One, &["a"]), START, &level), None);
-        assert_refused(&plan(&facts(1, &["a"], level), Style::Json), message);
+        assert_refused(&plan(&facts(1, &["a"], level), &UNASKED, Style::Json), message);
     }
 }
 

@@ -15,9 +15,8 @@ use crate::cancel::Cancel;
 use crate::engine::Engine;
 use crate::engine::wit::actions::{ActionFiles, Route, RouteObservation};
 use crate::engine::wit::execution::{
-    self, Answer, AttemptFacts, Bounds, Permit, Prompt, Review, RunFacts, Verdict,
+    self, ActionStamps, Answer, AttemptFacts, Bounds, Permit, Prompt, Review, RunFacts, Verdict,
 };
-use crate::engine::wit::launching::ActionStamps;
 use crate::observe::{probe, stamp};
 use crate::process::{self, Options, Stream};
 use crate::report::Report;
@@ -97,20 +96,18 @@ impl<'a> Attempt<'a> {
     fn consult(&self, challenge: u32, grant: Option<Grant>) -> Result<Step<'a>> {
         let mut preparation = Preparation::begin(self.cancel)?;
         let files = preparation.read_action(&self.action.paths)?;
-        let (shown, review) = grant
-            .map(|Grant { shown, answer, given }| {
-                let age_ms = given.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
-                (shown, Review { answer, age_ms })
-            })
-            .unzip();
-        let (shown, shown_stamps) = shown.map(|it| (it.files, it.stamps)).unzip();
         // A route that never asks has no yes to void.
         let may_ask = matches!(self.route, Route::Terminal | Route::McpReview);
         let stamps = match &files {
             Ok(files) if may_ask => preparation.stamp_action(&files.request)?,
             _ => stamp::stamps(None),
         };
-        let compared = shown_stamps.as_ref().map(|shown| (shown, &stamps));
+        let (shown, review) = grant
+            .map(|Grant { shown, answer, given }| {
+                let age_ms = given.elapsed().as_millis().try_into().unwrap_or(u64::MAX);
+                (shown.files, Review { answer, age_ms, shown: shown.stamps, now: stamps.clone() })
+            })
+            .unzip();
         let mut facts = AttemptFacts {
             route: self.route,
             runtime: preparation.runtime,
@@ -121,10 +118,10 @@ impl<'a> Attempt<'a> {
             challenge,
             review,
         };
-        let mut verdict = self.judge(&mut preparation.engine, &facts, compared)?;
+        let mut verdict = self.judge(&mut preparation.engine, &facts)?;
         if let Some(interruption) = preparation.interruption() {
             facts.observation = RouteObservation::Interrupted(interruption);
-            verdict = self.judge(&mut preparation.engine, &facts, compared)?;
+            verdict = self.judge(&mut preparation.engine, &facts)?;
         }
         Ok(match (verdict, facts.observation) {
             (Verdict::Refuse(refusal), _) => Step::Refused(Report::new(refusal.output)),
@@ -148,18 +145,8 @@ impl<'a> Attempt<'a> {
         bound.map_or(execution::Binding::Unbound, execution::Binding::Live)
     }
 
-    fn judge(
-        &self,
-        engine: &mut Engine,
-        facts: &AttemptFacts,
-        stamps: Option<(&ActionStamps, &ActionStamps)>,
-    ) -> Result<Verdict> {
-        let verdict = match stamps {
-            None => engine.execution(|it, store| it.call_prepare(store, facts))?,
-            Some((shown, now)) => {
-                engine.launching(|it, store| it.call_prepare_confirmed(store, facts, shown, now))?
-            }
-        };
+    fn judge(&self, engine: &mut Engine, facts: &AttemptFacts) -> Result<Verdict> {
+        let verdict = engine.execution(|it, store| it.call_prepare(store, facts))?;
         if let (Verdict::Refuse(refusal), Some(binding)) = (&verdict, self.binding) {
             binding.revoked.fetch_or(refusal.revoke, Ordering::SeqCst);
         }
@@ -183,7 +170,7 @@ impl Clearance<'_> {
         let stderr_last = outcome.last_stream == Some(Stream::Err);
         let facts = RunFacts { route, permit, outcome: outcome.fact(), stderr_last };
         engine
-            .launching(|it, store| it.call_conclude(store, &facts, &outcome.details()))
+            .execution(|it, store| it.call_conclude(store, &facts))
             .map_or_else(|error| unavailable::after_launch().because(&error), Report::new)
     }
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::actions::files::{Selected, SelectedPair};
 use crate::cancel::Cancel;
 use crate::engine::wit::actions::{ActionFiles, Interruption, Reading};
-use crate::engine::wit::launching::ActionStamps;
+use crate::engine::wit::execution::ActionStamps;
 use crate::engine::wit::types::{Document, Runtime};
 use crate::engine::{Budget, Engine};
 use crate::observe::{probe, stamp};

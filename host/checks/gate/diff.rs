@@ -57,7 +57,7 @@ pub fn diff(saved: &Path, against: Comparison, style: Style) -> Report {
                 engine.changes(|it, store| it.call_changed_files(store, &before.content, after))?;
             add_bytes(&target, wanted, after);
         }
-        engine.sources(|it, store| it.call_diff(store, &before, after.as_ref(), &source, style))
+        engine.changes(|it, store| it.call_diff(store, &before, after.as_ref(), &source, style))
     })
 }
 

@@ -21,7 +21,7 @@ pub struct RunOptions {
 }
 
 pub fn run(subject: &Subject, options: RunOptions, style: Style, cancel: &Cancel) -> Report {
-    let mut details = Vec::new();
+    let mut has_launched = false;
     let report = answer(|engine| {
         let mut facts = RunFacts {
             review: subject.observe(engine, tool::this_executable(), cancel)?,
@@ -39,7 +39,7 @@ pub fn run(subject: &Subject, options: RunOptions, style: Style, cancel: &Cancel
         loop {
             (facts.elapsed_ms, facts.cancelled) =
                 (offset_ms(Instant::now()), cancel.is_cancelled());
-            let step = engine.launching(|it, store| it.call_run(store, &facts, &details, style))?;
+            let step = engine.gate(|it, store| it.call_run(store, &facts, style))?;
             if io::stderr().is_terminal() {
                 console::send(step.progress.as_bytes());
             }
@@ -50,7 +50,7 @@ pub fn run(subject: &Subject, options: RunOptions, style: Style, cancel: &Cancel
             let options =
                 Options { cancel, show_output: options.show_output, on_output: &mut |_, _| {} };
             let outcome = process::launch(&launch, options);
-            details.push(outcome.details());
+            has_launched = true;
             facts.attempts.push(Attempt {
                 started_ms: offset_ms(outcome.started),
                 ended_ms: offset_ms(outcome.ended),
@@ -65,5 +65,5 @@ pub fn run(subject: &Subject, options: RunOptions, style: Style, cancel: &Cancel
         }
     });
     // Status 2 says that nothing was launched, even if the evaluator fails afterwards.
-    if details.is_empty() { report } else { Report { status: report.status.min(1), ..report } }
+    if has_launched { Report { status: report.status.min(1), ..report } } else { report }
 }

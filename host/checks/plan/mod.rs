@@ -24,7 +24,7 @@ pub fn plan_checks(target: &Path, config: Option<&str>) -> Report {
 pub fn plan(project: &Project, style: Style) -> Report {
     answer(|engine| {
         let facts = project.observe(engine, &Cancel::new())?;
-        engine.sources(|it, store| it.call_plan(store, &facts.plan, &facts.source, style))
+        engine.checks(|it, store| it.call_plan(store, &facts.plan, &facts.source, style))
     })
 }
 
@@ -32,7 +32,7 @@ pub fn capture_plan(project: &Project, style: Style) -> Report {
     answer(|engine| {
         let facts = project.observe(engine, &Cancel::new())?;
         let out = engine
-            .sources(|it, store| it.call_capture_plan(store, &facts.plan, &facts.source, style))?;
+            .captures(|it, store| it.call_capture_plan(store, &facts.plan, &facts.source, style))?;
         Ok(Output { out, err: String::new(), status: 0 })
     })
 }

@@ -25,7 +25,7 @@ pub struct Project {
     pub shows_progress: bool,
 }
 
-/// All that a judge of `sources` takes.
+/// All that a plan is made from.
 pub struct Facts {
     pub plan: PlanFacts,
     pub source: Source,

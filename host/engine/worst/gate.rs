@@ -52,10 +52,12 @@ fn saved_run(review: &ReviewFacts) -> String {
     };
     let outcome = Outcome {
         ending: Ending::Exited,
+        start_failure: None,
         exit_code: Some(0),
         signal: None,
         reaped: true,
         group_ended: true,
+        outlived: false,
         out: silence.clone(),
         err: silence,
     };

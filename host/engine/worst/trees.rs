@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::measured;
 use crate::engine::wit::checks::PlanFacts;
+use crate::engine::wit::sources::Source;
 use crate::engine::wit::tree::{Content, Entry, File, Format, Node, Scope, Snapshot, Tally};
 use crate::engine::wit::types::{Document, Output, Style};
 use crate::engine::{Budget, Engine};
@@ -47,7 +48,7 @@ fn tree(format: u8, exclude: &[String], entries: impl Iterator<Item = Entry>) ->
 
 fn plan(name: &str, facts: &PlanFacts) -> Output {
     measured(&format!("{name}, plan"), Budget::TREES, |engine| {
-        engine.checks(|it, store| it.call_plan(store, facts, Style::Json))
+        engine.checks(|it, store| it.call_plan(store, facts, &Source::Git(vec![]), Style::Json))
     })
 }
 
@@ -55,7 +56,9 @@ fn plan_capture_and_replay(name: &str, facts: &PlanFacts) {
     let live = plan(name, facts);
     assert_eq!(live.status, 0, "{}", live.err);
     let capture = measured(&format!("{name}, capture"), Budget::TREES, |engine| {
-        engine.captures(|it, store| it.call_capture_plan(store, facts, Style::Json))
+        engine.captures(|it, store| {
+            it.call_capture_plan(store, facts, &Source::Git(vec![]), Style::Json)
+        })
     });
     println!("{name}: plan {} MiB, capture {} MiB", live.out.len() >> 20, capture.len() >> 20);
     let replayed = measured(&format!("{name}, replay"), Budget::TREES, |engine| {

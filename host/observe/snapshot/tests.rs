@@ -6,6 +6,7 @@ use std::path::Path;
 use super::*;
 use crate::engine::Budget;
 use crate::engine::wit::checks::PlanFacts;
+use crate::engine::wit::sources::Source;
 use crate::engine::wit::types::{Document, Output, Style};
 
 fn facts(engine: &mut Engine, root: &Path, format: u8, cancel: &Cancel) -> PlanFacts {
@@ -40,7 +41,9 @@ fn facts(engine: &mut Engine, root: &Path, format: u8, cancel: &Cancel) -> PlanF
 }
 
 fn plan(engine: &mut Engine, facts: &PlanFacts) -> Output {
-    engine.checks(|it, store| it.call_plan(store, facts, Style::Json)).unwrap()
+    engine
+        .checks(|it, store| it.call_plan(store, facts, &Source::Git(vec![]), Style::Json))
+        .unwrap()
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 use holdshort_evaluator::actions::execution::prepare;
 use holdshort_evaluator::wit::actions::{ActionFiles, Interruption, Route, RouteObservation};
-use holdshort_evaluator::wit::execution::{Answer, AttemptFacts, Binding, Bounds, Review, Verdict};
+use holdshort_evaluator::wit::execution::{
+    ActionStamps, Answer, AttemptFacts, Binding, Bounds, Review, Verdict,
+};
 use holdshort_evaluator::wit::types::{Document, Platform, Runtime, Terminal};
 use serde_json::Value;
 
@@ -18,6 +20,7 @@ fn files(argument: &str, decision: &str) -> ActionFiles {
 
 /// A confirmed `ask`, just inside the grant's time.
 fn confirmed(files: ActionFiles) -> AttemptFacts {
+    let stamps = ActionStamps { executable: None, cwd: None };
     AttemptFacts {
         route: Route::Terminal,
         runtime: Runtime {
@@ -30,7 +33,12 @@ fn confirmed(files: ActionFiles) -> AttemptFacts {
         binding: Binding::Live(files.clone()),
         observation: RouteObservation::Read(files),
         challenge: 0xbeef,
-        review: Some(Review { answer: Answer::Typed(b"RUN 0000beef\n".into()), age_ms: 4_999 }),
+        review: Some(Review {
+            answer: Answer::Typed(b"RUN 0000beef\n".into()),
+            age_ms: 4_999,
+            shown: stamps.clone(),
+            now: stamps,
+        }),
     }
 }
 

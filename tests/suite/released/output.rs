@@ -10,6 +10,7 @@ const OF_THE_BUILD: &[&str] = &[
     ".executor_sha256",
     ".generator.version",
     ".generator.sources.evaluator",
+    ".generator.sources.wit",
 ];
 
 /// Where and when the command ran.

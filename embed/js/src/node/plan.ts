@@ -23,7 +23,7 @@ export async function planChecks(target = ".", options: PlanOptions = {}): Promi
   requirePlanOptions(options);
   try {
     const [facts, answers] = await observe(target, options.config);
-    return report(ask(({ sources }) => sources.plan(facts, { tag: "git", val: answers }, options.format ?? "json")));
+    return report(ask(({ checks }) => checks.plan(facts, { tag: "git", val: answers }, options.format ?? "json")));
   } catch (error) {
     return evaluatorUnavailable(error);
   }

@@ -7,6 +7,6 @@ mod report;
 mod server;
 
 pub use endpoint::{open_broker, read_endpoint};
-pub use prepare::{prepare, prepare_confirmed};
+pub use prepare::prepare;
 pub use report::{conclude, excerpt};
 pub use server::{admit_call, close, open_server};

@@ -8,14 +8,19 @@ use crate::actions::judge::{Judgement, bindable, judge, still_bound};
 use crate::actions::route::Handling;
 use crate::process::Launch;
 use crate::wit::actions::{ActionFiles, Interruption, Route, RouteObservation};
-use crate::wit::execution::{AttemptFacts, Binding, Bounds, Permit, Refusal, Verdict};
-use crate::wit::launching::ActionStamps;
+use crate::wit::execution::{AttemptFacts, Binding, Bounds, Permit, Refusal, Review, Verdict};
 
 const DEFAULT_TIMEOUT_MS: u64 = 5_000;
 const DEFAULT_MAX_OUTPUT_BYTES: u64 = 65_536;
 
 pub fn prepare(facts: &AttemptFacts) -> Verdict {
-    decide(facts).unwrap_or_else(|not_started| {
+    let verdict = decide(facts).and_then(|verdict| {
+        if let (Verdict::Permit(_), Some(review)) = (&verdict, &facts.review) {
+            require_same_files(review)?;
+        }
+        Ok(verdict)
+    });
+    verdict.unwrap_or_else(|not_started| {
         // A change counts once it is seen, whatever else refused this attempt.
         let revoke = match (&facts.binding, &facts.observation) {
             (Binding::Live(bound), RouteObservation::Read(files)) => !still_bound(bound, files),
@@ -26,22 +31,13 @@ pub fn prepare(facts: &AttemptFacts) -> Verdict {
 }
 
 /// A yes is for the program and the directory that the paths led to when they were shown.
-pub fn prepare_confirmed(
-    facts: &AttemptFacts,
-    shown: &ActionStamps,
-    now: &ActionStamps,
-) -> Verdict {
-    match prepare(facts) {
-        Verdict::Permit(_) if shown != now => {
-            let what =
-                if shown.executable == now.executable { "working directory" } else { "executable" };
-            let cause =
-                format!("the {what} changed after the action was shown, so the yes is void\n");
-            let output = Reason::ApprovalUnavailable.because(cause).report(facts.route);
-            Verdict::Refuse(Refusal { output, revoke: false })
-        }
-        verdict => verdict,
+fn require_same_files(Review { shown, now, .. }: &Review) -> Result<(), NotStarted> {
+    if shown == now {
+        return Ok(());
     }
+    let what = if shown.executable == now.executable { "working directory" } else { "executable" };
+    let cause = format!("the {what} changed after the action was shown, so the yes is void\n");
+    Err(Reason::ApprovalUnavailable.because(cause))
 }
 
 fn decide(facts: &AttemptFacts) -> Result<Verdict, NotStarted> {

@@ -6,7 +6,6 @@ use crate::json::{self, Word, words};
 use crate::process::{Ending, Outcome};
 use crate::wit::actions::{Decision, Route};
 use crate::wit::execution::RunFacts;
-use crate::wit::launching::OutcomeDetails;
 use crate::wit::types::Output;
 
 words!(
@@ -145,8 +144,9 @@ impl ExecutionReport {
     }
 }
 
-pub fn conclude(facts: &RunFacts, details: Option<&OutcomeDetails>) -> Output {
-    let (RunFacts { route, permit, .. }, outcome) = (facts, Outcome::from(facts).with(details));
+pub fn conclude(facts: &RunFacts) -> Output {
+    let RunFacts { route, permit, .. } = facts;
+    let outcome = Outcome::from(facts);
     let (out, err) = (&outcome.out, &outcome.err);
     // The byte that showed an overflow is no part of the counts.
     let excess = out.bytes.saturating_add(err.bytes).saturating_sub(permit.launch.max_output_bytes);

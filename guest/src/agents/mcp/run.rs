@@ -116,7 +116,7 @@ pub fn run(steps: &mut Steps<'_>, request: &Request) -> Flow<Output> {
         tail_bytes: TAIL_BYTES,
     };
     let launched = steps.launch(order)?;
-    let outcome = Outcome::from(&launched.outcome).with(Some(&launched.details));
+    let outcome = Outcome::from(&launched.outcome);
     report.ran = outcome.ending != Ending::SpawnFailed;
     report.exit_code = outcome.exit_code.filter(|_| outcome.ending == Ending::Exited);
     report.summary = ending(&outcome, &launch);

@@ -7,7 +7,6 @@ use super::line_endings;
 use super::review::Review;
 use super::saved::{self, Saved};
 use crate::checks::plan::Plan;
-use crate::checks::plan::git::UNASKED;
 use crate::json;
 use crate::refusal::Refusal;
 use crate::summary::Summary;
@@ -26,16 +25,7 @@ pub fn counterpart_of(document: &Document) -> Option<Counterpart> {
     })
 }
 
-pub fn diff(before: &ProjectFile, after: Option<&Side>, style: Style) -> Output {
-    diff_from(before, after, &UNASKED, style)
-}
-
-pub fn diff_from(
-    before: &ProjectFile,
-    after: Option<&Side>,
-    source: &Source,
-    style: Style,
-) -> Output {
+pub fn diff(before: &ProjectFile, after: Option<&Side>, source: &Source, style: Style) -> Output {
     compare(before, after, source, style).unwrap_or_else(Output::from)
 }
 

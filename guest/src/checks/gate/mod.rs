@@ -17,10 +17,10 @@ mod saved_result;
 pub mod settings;
 
 pub use complete::complete;
-pub use diff::{counterpart_of, diff, diff_from};
+pub use diff::{counterpart_of, diff};
 pub use evidence::{evidence, evidence_files};
 pub use line_endings::changed_files;
 pub use manifest::{locate_manifest, manifest_files};
 pub use review::{next_tool, prepare};
-pub use run::{run, run_with_details};
+pub use run::run;
 pub use settings::locate_settings;

@@ -16,20 +16,13 @@ use crate::process::{Launch, Outcome};
 use crate::refusal::Refusal;
 use crate::summary::{command, duration};
 use crate::wit::gate::{RunFacts, RunOrder, RunStep};
-use crate::wit::launching::OutcomeDetails;
 use crate::wit::types::{Output, Style};
 
 const APPROVE: &str = "--approve-review";
 const REVIEW_AGAIN: &str = "run `holdshort checks prepare` with the same arguments, read the review, and pass its approval_digest";
 
 pub fn run(facts: &RunFacts, style: Style) -> RunStep {
-    run_with_details(facts, &[], style)
-}
-
-pub fn run_with_details(facts: &RunFacts, details: &[OutcomeDetails], style: Style) -> RunStep {
-    let attempts = facts.attempts.iter().enumerate();
-    let attempts =
-        Vec::from_iter(attempts.map(|(index, it)| Outcome::from(it).with(details.get(index))));
+    let attempts = Vec::from_iter(facts.attempts.iter().map(Outcome::from));
     step(facts, &attempts, style).unwrap_or_else(|refusal| RunStep {
         progress: String::new(),
         order: RunOrder::Finish(refusal.into()),

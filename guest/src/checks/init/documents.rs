@@ -45,12 +45,6 @@ impl SearchPath {
         Self { text: folders.join(&separator.to_string()), gap }
     }
 
-    pub fn from_variables(facts: &InitFacts) -> Self {
-        let value = variables(facts).find(|(name, _)| name == PATH).map(|(_, value)| value);
-        let path = Self::new(facts.platform, value.flatten().unwrap_or_default().as_bytes());
-        Self { gap: (value == Some(None)).then(|| "PATH is not UTF-8".to_owned()), ..path }
-    }
-
     pub fn warning(&self) -> String {
         self.gap
             .iter()

@@ -22,7 +22,7 @@ use crate::json;
 use crate::refusal::Refusal;
 use crate::summary::{self, Summary};
 use crate::wit::checks::WantedFile;
-use crate::wit::git::{GitAnswer, GitInitFacts, InitStep, Listing};
+use crate::wit::git::Listing;
 use crate::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
 use crate::wit::tree::{Entry, Node};
 use crate::wit::types::{Document, Output, ReadFailure};
@@ -32,50 +32,29 @@ const MAX_IGNORE_FILE_BYTES: u32 = 65_536;
 const MAX_IGNORE_FILES: usize = 1_024;
 
 /// A step that is not the last one, or a refusal.
-type Pending<T> = Result<T, InitStep>;
+type Pending<T> = Result<T, Proposal>;
 
-impl From<Refusal> for InitStep {
+impl From<Refusal> for Proposal {
     fn from(refusal: Refusal) -> Self {
-        Self::Other(Proposal::Refuse(refusal.into()))
+        Self::Refuse(refusal.into())
     }
 }
 
-impl From<Unresolved> for InitStep {
+impl From<Unresolved> for Proposal {
     fn from(unresolved: Unresolved) -> Self {
         match unresolved {
-            Unresolved::Probe(wanted) => Self::Other(Proposal::Probe(wanted)),
+            Unresolved::Probe(wanted) => Self::Probe(wanted),
             Unresolved::Refuse(refusal) => refusal.into(),
         }
     }
 }
 
-pub fn propose_with_git(facts: &GitInitFacts) -> InitStep {
-    let search_path = SearchPath::new(facts.base.platform, &facts.search_path);
-    scaffold(&facts.base, &search_path, facts.git.as_ref())
-        .map_or_else(|step| step, |scaffold| InitStep::Other(Proposal::Write(scaffold)))
-}
-
-/// For a host that cannot ask git.
 pub fn propose(facts: &InitFacts) -> Proposal {
-    match scaffold(facts, &SearchPath::from_variables(facts), Some(&GitAnswer::NoRepository)) {
-        Ok(mut scaffold) => {
-            scaffold.output.err +=
-                "warning: git was not asked, so an exclude may remove a tracked file\n";
-            Proposal::Write(scaffold)
-        }
-        Err(InitStep::Other(proposal)) => proposal,
-        // Only a repository leads to these.
-        Err(InitStep::AskGit | InitStep::ReadAll(_)) => {
-            Proposal::Refuse(Refusal::unread("git", ReadFailure::Other).into())
-        }
-    }
+    scaffold(facts).map_or_else(|step| step, Proposal::Write)
 }
 
-fn scaffold(
-    facts: &InitFacts,
-    search_path: &SearchPath,
-    git: Option<&GitAnswer>,
-) -> Pending<Scaffold> {
+fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
+    let search_path = SearchPath::new(facts.platform, &facts.search_path);
     check_target(facts.target.as_ref().err().copied(), Some(&facts.given_target))?;
     for path in [DEFAULT_CONFIG, settings::DEFAULT_PATH] {
         match file(facts, path, 0)?.bytes() {
@@ -92,19 +71,19 @@ fn scaffold(
         }
     }
     let probes = Probes { platform: facts.platform, probed: &facts.tools };
-    let (argv, settings) = documents::resolve(facts, search_path, &probes)?;
+    let (argv, settings) = documents::resolve(facts, &search_path, &probes)?;
     settings.fingerprint(&probes)?;
 
     let gitignore = file(facts, GITIGNORE, MAX_IGNORE_FILE_BYTES)?.bytes();
     let has_gitignore = !matches!(gitignore, Ok([]) | Err(ReadFailure::NotFound));
-    let listing = git::listing(git.ok_or(InitStep::AskGit)?)?;
+    let listing = git::listing(facts.git.as_ref().ok_or(Proposal::AskGit)?)?;
     let git = listing.map(GitPaths::of).transpose()?.unwrap_or_default();
     let guesses = listing.map(|it| guesses(facts, it, &git)).transpose()?.unwrap_or_default();
     let mut excludes =
         Excludes::new(&git, &guesses, excludes::usual(has_gitignore, &facts.command));
     let Some(entries) = &facts.entries else {
         let scope = documents::policy(argv, excludes.for_discovery()).scope();
-        return Err(InitStep::Other(Proposal::ListTree(scope.into())));
+        return Err(Proposal::ListTree(scope.into()));
     };
     if has_gitignore && listing.is_none() {
         excludes
@@ -138,9 +117,9 @@ fn scaffold(
 
 fn file<'a>(facts: &'a InitFacts, path: &str, max_bytes: u32) -> Pending<&'a Document> {
     let found = facts.files.iter().find(|file| file.path == path);
-    found.map(|file| &file.content).ok_or_else(|| {
-        InitStep::Other(Proposal::Read(WantedFile { path: path.to_owned(), max_bytes }))
-    })
+    found
+        .map(|file| &file.content)
+        .ok_or_else(|| Proposal::Read(vec![WantedFile { path: path.to_owned(), max_bytes }]))
 }
 
 /// An ignore file that cannot be read only costs its guesses.
@@ -164,7 +143,7 @@ fn guesses(facts: &InitFacts, listing: &Listing, git: &GitPaths<'_>) -> Pending<
             max_bytes: MAX_IGNORE_FILE_BYTES,
         }));
     if !wanted.is_empty() {
-        return Err(InitStep::ReadAll(wanted));
+        return Err(Proposal::Read(wanted));
     }
     let inner = paths.iter().filter_map(|&(folder, path)| Some((*read.get(path)?, folder, "")));
     let outer = listing.repositories.iter().flat_map(|repository| {

@@ -29,7 +29,7 @@ use crate::{PLANNER_DIGEST, VERSION, json};
 
 pub const DEFAULT_CONFIG: &str = ".agentic/checks.json";
 pub const KIND: &str = Kind::Plan.tag();
-const WIT_PACKAGE: &str = "holdshort:evaluator@1.0.0";
+const WIT_PACKAGE: &str = "holdshort:evaluator@2.0.0";
 
 pub struct Plan<'a> {
     pub config: &'a str,
@@ -64,11 +64,7 @@ fn working_directories(policy: &Policy) -> Vec<String> {
     all
 }
 
-pub fn plan(facts: &PlanFacts, style: Style) -> Output {
-    plan_from(facts, &UNASKED, style)
-}
-
-pub fn plan_from(facts: &PlanFacts, source: &Source, style: Style) -> Output {
+pub fn plan(facts: &PlanFacts, source: &Source, style: Style) -> Output {
     match (Plan::with(facts, source), style) {
         (Ok(plan), Style::Json) => Output::success(json::pretty(&plan)),
         (Ok(plan), Style::Text) => {

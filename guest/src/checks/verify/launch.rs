@@ -126,7 +126,6 @@ fn start<'a>(steps: &mut Steps<'a>, job: &Job, order: &Order<'_>) -> Flow<Seen<'
     let (executable, cwd) = (order.launch.executable.clone(), order.launch.cwd.clone());
     let (level, launched) = confined::launch(steps, job, order)?;
     let outcome = Outcome { ended_ms: launched.duration_ms, ..(&launched.outcome).into() };
-    let outcome = outcome.with(Some(&launched.details));
     match outcome.ending {
         Ending::Cancelled => Err(Refusal::new(executable, "cancelled", "run it again").into()),
         Ending::SpawnFailed => {

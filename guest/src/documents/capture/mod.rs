@@ -12,7 +12,7 @@ pub use commands::decide;
 pub use hooks::hook;
 pub use observations::observations;
 pub use read::{Capture, Facts, capture};
-pub use write::{catalog_check, plan, plan_from, route_check};
+pub use write::{catalog_check, plan, route_check};
 
 use crate::escape::visible;
 use crate::refusal::Refusal;
@@ -39,7 +39,7 @@ pub fn replay(file: &Document) -> Output {
     let mut output = match &capture.facts {
         Facts::RouteCheck(facts) => actions::route_check(facts).output,
         Facts::CatalogCheck(facts) => actions::catalog_check(facts),
-        Facts::Plan(facts, source, style) => checks::plan::plan_from(facts, source, *style),
+        Facts::Plan(facts, source, style) => checks::plan(facts, source, *style),
         Facts::Decide(facts) => commands::replay(facts),
         Facts::Hook(facts) => hooks::replay(facts),
     };

@@ -48,11 +48,7 @@ pub fn catalog_check(facts: &CatalogFacts) -> String {
     envelope(Command::CatalogCheck, facts)
 }
 
-pub fn plan(facts: &PlanFacts, style: Style) -> String {
-    plan_from(facts, &UNASKED, style)
-}
-
-pub fn plan_from(facts: &PlanFacts, source: &Source, style: Style) -> String {
+pub fn plan(facts: &PlanFacts, source: &Source, style: Style) -> String {
     #[derive(Serialize)]
     struct Sourced<'a> {
         #[serde(flatten)]
