@@ -71,5 +71,5 @@ pub use report::Report;
 /// The evaluator, as a WebAssembly component.
 pub static COMPONENT: &[u8] = include_bytes!("evaluator.wasm");
 
-/// The evaluator's interface, as one WIT text.
+/// The evaluator's public interface, as one WIT text.
 pub static WIT: &str = include_str!(concat!(env!("OUT_DIR"), "/evaluator.wit"));

@@ -35,14 +35,19 @@ mod variables;
 #[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]
 mod bindings {
     wit_bindgen::generate!({
-        path: "../wit",
+        path: ["../wit/public", "../wit/internal"],
+        world: "holdshort:internal/component",
+        generate_all,
         additional_derives: [PartialEq, Eq],
         generate_unused_types: true,
     });
 }
 
 /// The types of the boundary.
-pub use bindings::exports::holdshort::evaluator as wit;
+pub mod wit {
+    pub use crate::bindings::exports::holdshort::evaluator::*;
+    pub use crate::bindings::exports::holdshort::internal::*;
+}
 
 /// The release that this evaluator belongs to.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

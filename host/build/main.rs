@@ -56,10 +56,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// The WIT package as one text, the world first.
+/// The public WIT package as one text, the world first.
 fn joined_wit() -> std::io::Result<String> {
     let mut paths =
-        fs::read_dir("wit")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+        fs::read_dir("wit/public")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|it| it == "wit"));
     paths.sort_by_key(|path| (!path.ends_with("world.wit"), path.clone()));
     Ok(paths.iter().map(fs::read_to_string).collect::<Result<Vec<_>, _>>()?.join("\n"))

@@ -21,11 +21,18 @@ use self::shells::SHELLS;
 pub use self::shells::Shell;
 
 mod bindings {
-    wasmtime::component::bindgen!({ additional_derives: [PartialEq, Eq] });
+    wasmtime::component::bindgen!({
+        path: ["wit/public", "wit/internal"],
+        world: "holdshort:internal/component",
+        additional_derives: [PartialEq, Eq],
+    });
 }
 
 /// The types of the boundary.
-pub use bindings::exports::holdshort::evaluator as wit;
+pub mod wit {
+    pub use super::bindings::exports::holdshort::evaluator::*;
+    pub use super::bindings::exports::holdshort::internal::*;
+}
 
 type Store = wasmtime::Store<StoreLimits>;
 

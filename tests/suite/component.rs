@@ -44,6 +44,7 @@ fn is_written_out_with_its_interface() {
     assert_eq!(scratch.command(&["component"]).output().unwrap().stdout, holdshort::COMPONENT);
     let wit = scratch.run(&["component", "--wit"]).stdout;
     assert!(wit.contains("world evaluator") && wit.contains("interface actions"));
+    assert!(!wit.contains("interface hooks"), "an internal interface is no promise");
 }
 
 /// This test program embeds the library.
