@@ -14,7 +14,7 @@ macro_rules! image {
 #[unsafe(link_section = ".text.evaluator")]
 static IMAGE: PageAligned<[u8; image!().len()]> = PageAligned(*image!());
 
-pub fn opt_in() {
+pub fn image() -> holdshort::Image {
     // SAFETY: it is the build script's image, aligned, in a section that is mapped executable.
-    unsafe { holdshort::run_in_place(&IMAGE.0) }
+    unsafe { holdshort::Image::in_place(&IMAGE.0) }
 }

@@ -65,7 +65,7 @@ pub use commands::{CommandDecision, CommandRules, CommandVerdict};
 pub use documents::replay::replay;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use engine::run_in_place;
+pub use engine::Image;
 pub use report::Report;
 
 /// The evaluator, as a WebAssembly component.

@@ -13,6 +13,8 @@ fn main() -> std::process::ExitCode {
 
 fn run() -> u8 {
     #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
-    in_place::opt_in();
-    holdshort::main()
+    let image = in_place::image();
+    #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+    let image = holdshort::Image::as_data();
+    holdshort::main(image)
 }

@@ -14,7 +14,7 @@ use crate::engine::wit::actions::{
     RouteObservation,
 };
 use crate::engine::wit::types::Runtime;
-use crate::engine::{Budget, Engine, Shell};
+use crate::engine::{Budget, Engine, Image, Shell};
 use crate::observe::probe;
 use crate::report::Report;
 use crate::watch::{Watch, Worker};
@@ -30,6 +30,11 @@ const FOR_CAPTURE: Start = (Shell::Whole, Budget::ACTIONS);
 ///
 /// It grants nothing. A read that is stuck past the deadline leaves its thread behind.
 pub fn check_route(route: Route, policy: &Path, request: &Path, cancel: &Cancel) -> Report {
+    Image::as_data().install();
+    route_report(route, policy, request, cancel)
+}
+
+pub fn route_report(route: Route, policy: &Path, request: &Path, cancel: &Cancel) -> Report {
     let judge = |engine: &mut Engine, facts: &RouteFacts| {
         Ok(Report::new(engine.actions(|it, store| it.call_route_check(store, facts))?.output))
     };
@@ -39,6 +44,11 @@ pub fn check_route(route: Route, policy: &Path, request: &Path, cancel: &Cancel)
 
 /// `holdshort catalog-check`: what `route` would do with each entry of this catalog.
 pub fn check_catalog(route: CatalogRoute, catalog: &Path, cancel: &Cancel) -> Report {
+    Image::as_data().install();
+    catalog_report(route, catalog, cancel)
+}
+
+pub fn catalog_report(route: CatalogRoute, catalog: &Path, cancel: &Cancel) -> Report {
     let judge = |engine: &mut Engine, facts: &CatalogFacts| {
         engine.actions(|it, store| it.call_catalog_check(store, facts)).map(Report::new)
     };

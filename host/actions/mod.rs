@@ -9,6 +9,8 @@ pub mod files;
 mod route;
 mod unavailable;
 
-pub use check::{capture_catalog, capture_route, check_catalog, check_route};
+pub use check::{
+    capture_catalog, capture_route, catalog_report, check_catalog, check_route, route_report,
+};
 pub use evaluator::{Decision, Evaluator, Platform, Undecided};
 pub use route::{CatalogRoute, Route};

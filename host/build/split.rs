@@ -9,7 +9,7 @@ use wasm_encoder::{
     Component, ComponentImportSection, ComponentTypeRef, CoreTypeSection, EntityType, MemoryType,
     ModuleType, RawSection, ValType,
 };
-use wasmparser::{Chunk, Parser, Payload, Validator, types};
+use wasmparser::{Chunk, Parser, Payload, ValidPayload, Validator, types};
 use wit_component::{ComponentEncoder, DecodedWasm, StringEncoding};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -26,7 +26,7 @@ impl<'a> Parts<'a> {
         let Some((Payload::ModuleSection { .. }, module)) = sections.first() else {
             return Err("the component does not start with its module".into());
         };
-        let types = Validator::new().validate_all(module.data)?;
+        let types = types_of(module.data)?;
         Ok(Self { component, module: module.data, types })
     }
 
@@ -64,6 +64,17 @@ impl<'a> Parts<'a> {
         )?;
         Ok(ComponentEncoder::default().module(&module)?.encode()?)
     }
+}
+
+/// Function bodies are skipped: they take long, and compiling the module validates them.
+fn types_of(module: &[u8]) -> Result<types::Types> {
+    let mut validator = Validator::new();
+    for payload in Parser::new(0).parse_all(module) {
+        if let ValidPayload::End(types) = validator.payload(&payload?)? {
+            return Ok(types);
+        }
+    }
+    Err("the module is cut short".into())
 }
 
 /// The component's outermost sections.

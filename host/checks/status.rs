@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::cancel::Cancel;
+use crate::engine::Image;
 use crate::engine::wit::types::Style;
 use crate::engine::wit::verification::Question;
 use crate::report::Report;
@@ -12,6 +13,7 @@ use crate::steps::{Nobody, drive};
 ///
 /// No `ids` means every check, and `commit` is as for `--commit`. It runs no check.
 pub fn status(folder: &Path, ids: &[&str], commit: Option<&str>) -> Report {
+    Image::as_data().install();
     let question = &Question {
         clean: false,
         ids: ids.iter().map(|id| (*id).to_owned()).collect(),

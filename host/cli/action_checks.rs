@@ -49,7 +49,9 @@ pub struct CatalogCheck {
 
 impl RouteCheck {
     pub fn run(&self) -> Report {
-        interruptible(|cancel| crate::check_route(self.route, &self.policy, &self.request, cancel))
+        interruptible(|cancel| {
+            crate::actions::route_report(self.route, &self.policy, &self.request, cancel)
+        })
     }
 
     pub fn capture(&self) -> Report {
@@ -66,7 +68,7 @@ impl RouteCheck {
 
 impl CatalogCheck {
     pub fn run(&self) -> Report {
-        interruptible(|cancel| crate::check_catalog(self.route, &self.catalog, cancel))
+        interruptible(|cancel| crate::actions::catalog_report(self.route, &self.catalog, cancel))
     }
 
     pub fn capture(&self) -> Report {

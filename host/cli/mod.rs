@@ -78,7 +78,8 @@ enum Command {
 }
 
 /// Runs the `holdshort` command. It is no part of the library's API.
-pub fn main() -> u8 {
+pub fn main(image: crate::Image) -> u8 {
+    image.install();
     let arguments: Vec<OsString> = std::env::args_os().collect();
     if let Some(status) = hook::run_if_plain(&arguments) {
         return status;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::decider::{Decider, MAX_BYTES, MAX_INPUTS};
 use crate::Undecided;
+use crate::engine::Image;
 use crate::engine::wit::commands::{self, CommandInput, CommandString, RulesSource};
 use crate::engine::wit::types::{Document, Style};
 
@@ -125,6 +126,7 @@ impl CommandRules {
     }
 
     fn start(&self) -> Result<Decider, Undecided> {
+        Image::as_data().install();
         let rules = match &self.source {
             Source::Usual => RulesSource::Usual,
             Source::File(path) => RulesSource::File(text(path)?),

@@ -5,12 +5,13 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::engine::wit::types::Document;
-use crate::engine::{Budget, Engine};
+use crate::engine::{Budget, Engine, Image};
 use crate::observe;
 use crate::report::Report;
 
 /// What the captured command printed. It reads no file and probes nothing.
 pub fn replay(capture: &[u8]) -> Report {
+    Image::as_data().install();
     Report::or_unavailable(replay_with(|_| Ok(Document::Bytes(capture.to_vec()))))
 }
 

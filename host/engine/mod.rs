@@ -15,8 +15,7 @@ use wasmtime::component::{Instance, InstancePre, Linker};
 use wasmtime::{StoreLimits, StoreLimitsBuilder};
 
 use self::image::Core;
-#[cfg(feature = "cli")]
-pub use self::image::run_in_place;
+pub use self::image::Image;
 use self::shells::SHELLS;
 pub use self::shells::Shell;
 

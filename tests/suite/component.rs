@@ -72,3 +72,48 @@ fn the_library_puts_nothing_of_it_in_executable_memory() {
     };
     assert!(holds_an_image(" r--p ") && !holds_an_image(" r-xp "));
 }
+
+/// See host/engine/image.rs for what would bring a second copy back.
+#[test]
+fn the_binary_holds_the_machine_code_once() {
+    let image = include_bytes!(concat!(env!("OUT_DIR"), "/evaluator.image"));
+    // The first bytes describe the module's sections, so nothing else holds them.
+    let header = &image[..64];
+    let binary = std::fs::read(env!("CARGO_BIN_EXE_holdshort")).unwrap();
+    let starts = (0..binary.len()).filter(|&at| binary[at] == header[0]);
+    assert_eq!(starts.filter(|&at| binary[at..].starts_with(header)).count(), 1);
+}
+
+/// Each runs in a process of its own, where no other has installed the machine code.
+#[test]
+fn each_entry_point_of_the_library_works_as_the_first_call() {
+    use std::path::Path;
+
+    use holdshort::{Cancel, CatalogRoute, CommandRules, Evaluator, Platform, Route};
+
+    const NAME: &str = "component::each_entry_point_of_the_library_works_as_the_first_call";
+    const CHOICE: &str = "HOLDSHORT_TEST_ENTRY_POINT";
+    let missing = Path::new("missing.json");
+    let entry_points: [&dyn Fn() -> String; 7] = [
+        &|| holdshort::check_route(Route::Direct, missing, missing, &Cancel::new()).stdout,
+        &|| holdshort::check_catalog(CatalogRoute::McpStdio, missing, &Cancel::new()).stdout,
+        &|| holdshort::plan_checks(missing, None).stderr,
+        &|| holdshort::status(missing, &[], None).stderr,
+        &|| holdshort::replay(b"").stderr,
+        &|| format!("{:?}", Evaluator::new().decide(Platform::Linux, b"", b"")),
+        &|| format!("{:?}", CommandRules::from_bytes(b"").decide("ls", ".")),
+    ];
+    if let Ok(choice) = std::env::var(CHOICE) {
+        let answer = entry_points[choice.parse::<usize>().unwrap()]();
+        assert!(!answer.contains("no image") && !answer.contains("no answer"), "{answer}");
+        assert!(!answer.contains("check-unavailable"), "{answer}");
+        return;
+    }
+    for choice in 0..entry_points.len() {
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        let output =
+            child.args(["--exact", NAME]).env(CHOICE, choice.to_string()).output().unwrap();
+        let said = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.success() && said.contains("1 passed"), "{said}");
+    }
+}

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use self::project::{Project, answer};
 use crate::cancel::Cancel;
+use crate::engine::Image;
 use crate::engine::wit::types::{Output, Style};
 use crate::report::Report;
 
@@ -13,6 +14,7 @@ use crate::report::Report;
 ///
 /// `config` is relative to `target`, and defaults to `.agentic/checks.json`.
 pub fn plan_checks(target: &Path, config: Option<&str>) -> Report {
+    Image::as_data().install();
     let project = Project {
         target: target.to_owned(),
         config: config.map(str::to_owned),
