@@ -1,5 +1,8 @@
 # Every chore. `just --list` shows them.
 
+# Builds share the evaluator's machine code through this directory. See host/build/cache.rs.
+export HOLDSHORT_IMAGE_CACHE := env("HOLDSHORT_IMAGE_CACHE", justfile_directory() / "target/image-cache")
+
 import? 'embed/embed.just'
 import? 'fuzz/fuzz.just'
 import? 'tests/agents/agents.just'
@@ -46,3 +49,7 @@ bench *sections: dist
     cargo build --locked --release --package holdshort --package bench
     install -D target/release/holdshort target/installed/holdshort
     PATH="$PATH:$PWD/target/peers/bin" RECORDED_COMMANDS="${RECORDED_COMMANDS:-../shared/upstream/agent-commands.jsonl}" target/release/bench target/installed/holdshort target/dist/holdshort {{sections}}
+
+# Measure two binaries against each other on a hook call, `decide` and a route check
+compare old new:
+    cargo run -q --locked --package bench -- compare {{quote(old)}} {{quote(new)}}

@@ -19,7 +19,7 @@ const RECORDED_HOME: &str = "/home/me";
 const PEERS: [(&str, &[&str], &str); 2] =
     [("safe-chains", &[], ""), ("rippy", &["inspect", "--json"], "\"decision\": \"allow\"")];
 
-fn rules(patterns: usize) -> String {
+pub fn rules(patterns: usize) -> String {
     let some = |pattern: fn(usize) -> String| Vec::from_iter((0..patterns / 2).map(pattern));
     let rules = json!({
         "format_version": 1, "kind": "command-rules",

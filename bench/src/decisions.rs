@@ -15,7 +15,7 @@ const REGO: &str = "package bench\ndefault decision := \"deny\"\n\
                     decision := rule.decision if {\n  some rule in data.rules\n  rule.action == input.action\n}\n";
 
 /// The policy and the last rule's request, as `rule add` and `request` lay them out.
-fn write_as_a_user(binary: &Path, folder: &Path) -> Result<(String, String)> {
+pub fn write_as_a_user(binary: &Path, folder: &Path) -> Result<(String, String)> {
     let run = |arguments: &str| {
         let ran = Command::new(binary).args(arguments.split(' ')).current_dir(folder).output()?;
         ensure!(ran.status.success(), "{arguments}: {}", String::from_utf8_lossy(&ran.stderr));

@@ -1,7 +1,8 @@
 //! Measures Holdshort side by side with its peers. docs/performance.md gives the method.
 //!
 //! Usage: `bench BINARY STATIC_BINARY [SECTION…]`, by default every section. Peers are found on
-//! PATH, and left out if they are absent.
+//! PATH, and left out if they are absent. `bench compare OLD_BINARY NEW_BINARY` measures two builds
+//! against each other.
 
 mod commands;
 #[cfg(target_os = "linux")]
@@ -11,6 +12,7 @@ mod hooks;
 mod plans;
 mod race;
 mod status;
+mod versions;
 
 use std::path;
 
@@ -20,8 +22,15 @@ type Section<'a> = (&'a str, &'a dyn Fn() -> Result<()>);
 
 fn main() -> Result<()> {
     let arguments = Vec::from_iter(std::env::args_os().skip(1));
+    if let [word, old, new] = arguments.as_slice()
+        && word == "compare"
+    {
+        return versions::compare(old.as_ref(), new.as_ref());
+    }
     let [binary, static_binary, chosen @ ..] = arguments.as_slice() else {
-        bail!("usage: bench BINARY STATIC_BINARY [SECTION…]")
+        bail!(
+            "usage: bench BINARY STATIC_BINARY [SECTION…], or bench compare OLD_BINARY NEW_BINARY"
+        )
     };
     let (binary, static_binary) = (&path::absolute(binary)?, &path::absolute(static_binary)?);
     let sections: &[Section<'_>] = &[

@@ -1,0 +1,53 @@
+//! Two builds side by side, on the calls whose time is mostly start-up.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::commands::{self, STRING, at_home};
+use crate::race::{Runner, race};
+use crate::{decisions, hooks};
+
+const ROUNDS: usize = 2_000;
+
+/// Each ratio is to `old`. It runs twice, and its ratio to itself shows the noise.
+pub fn compare(old: &Path, new: &Path) -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let (mut hook, mut decide, mut route_check) = (Vec::new(), Vec::new(), Vec::new());
+    for (label, folder, built) in [("old", "a", old), ("new", "b", new), ("old again", "c", old)] {
+        // Each gets a project as its own `init` leaves it. It is copied too, because the page cache
+        // holds a file that a linker wrote in another way than one that was installed.
+        let folder = scratch.path().canonicalize()?.join(folder);
+        let binary = &folder.join("holdshort");
+        let home = &folder.join("me");
+        let project = &home.join("app");
+        fs::create_dir_all(project)?;
+        fs::copy(built, binary)?;
+        hooks::initialise(binary, home)?;
+        fs::write(project.join("50.json"), commands::rules(50))?;
+        decisions::write_as_a_user(binary, project)?;
+
+        let runner = |arguments: &[&str], proof| {
+            let runner = Runner::new(label, binary, arguments, project, proof)?;
+            Some(runner.with(|command| _ = at_home(command, home)))
+        };
+        hook.push(hooks::call(
+            label,
+            binary,
+            home,
+            "Bash",
+            json!({"command": STRING}),
+            "\"allow\"",
+        ));
+        decide.push(runner(&["decide", "--rules", "50.json", STRING], "allow"));
+        route_check.push(runner(
+            &["route-check", "direct", "policy.json", "request.json"],
+            "policy-allow",
+        ));
+    }
+    race("One hook call", ROUNDS, hook)?;
+    race("One `decide`, with 50 patterns", ROUNDS, decide)?;
+    race("One route check, over 32 rules", ROUNDS, route_check)
+}
