@@ -84,7 +84,7 @@ pub enum Checks {
         /// The check's name
         id: String,
     },
-    /// Write a first policy and settings for a command
+    /// Write a policy and settings for `checks prepare`
     #[command(after_help = INIT_HELP)]
     Init(Init),
     /// List the checks, and the digests of their inputs

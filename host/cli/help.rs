@@ -1,17 +1,33 @@
-//! The overview that `--help` prints, with the commands grouped by task.
+//! The overviews of commands. `--help` lists the daily ones, and `--help-all` lists every one by task.
 
+use std::ffi::OsString;
 use std::fmt::Write;
 
-use clap::Command;
+use clap::{Arg, ArgAction, Command};
 
-const GROUPS: [(&str, &[&str]); 7] = [
-    ("Every day", &["init", "verify", "status", "log", "allow", "ask", "deny", "trust", "doctor"]),
-    ("Commands and checks", &["decide", "programs", "checks", "attest", "hook", "mcp"]),
-    ("Write an action policy", &["request", "rule", "catalog"]),
-    ("Find out why", &["explain", "validate", "route-check", "catalog-check"]),
-    ("Run an action", &["exec", "confirm"]),
+/// A heading, and its commands as they are typed.
+type Group = (&'static str, &'static [&'static str]);
+
+const DAILY: &[Group] = &[
+    ("Set up", &["init", "trust", "doctor"]),
+    ("Checks", &["verify", "status", "checks add", "checks remove"]),
+    ("Agents' commands", &["decide", "log", "allow", "ask", "deny"]),
+];
+
+const OTHERS: &[Group] = &[
+    ("Agents and CI", &["programs", "attest", "hook", "mcp"]),
+    ("Inspect files", &["validate", "checks plan", "checks diff"]),
     (
-        "Serve actions over MCP",
+        "Approve a run of checks by its digest",
+        &["checks init", "checks prepare", "checks run", "checks evidence", "checks complete"],
+    ),
+    (
+        "Write and check a policy of exact actions",
+        &["request", "rule", "catalog", "explain", "route-check", "catalog-check"],
+    ),
+    ("Run an exact action", &["exec", "confirm"]),
+    (
+        "Serve exact actions over MCP",
         &["mcp-stdio", "mcp-catalog-stdio", "mcp-review", "mcp-catalog-review", "mcp-connect"],
     ),
     ("Embed and look up", &["capture", "replay", "component", "schema", "completions", "man"]),
@@ -23,27 +39,60 @@ const START: &str = "  holdshort init
   holdshort log
 ";
 
+const MORE: &str = "`holdshort --help-all` lists every command.";
+
 const END: &str = "\
 `holdshort COMMAND --help` gives a command's options and examples, and `--version` the version.
 ";
 
-pub fn grouped(command: Command) -> Command {
-    let (header, literal) =
-        (*command.get_styles().get_header(), *command.get_styles().get_literal());
-    let names = || command.get_subcommands().map(Command::get_name);
-    let width = names().map(str::len).max().unwrap_or_default();
-    let is_grouped = |name: &str| GROUPS.iter().any(|(_, names)| names.contains(&name));
-    let others: Vec<_> = names().filter(|name| !is_grouped(name)).collect();
-    let mut text = format!("{{about}}\n\n{header}Start:{header:#}\n{START}");
-    for (title, names) in GROUPS.into_iter().chain([("Other", others.as_slice())]) {
-        let members: Vec<_> = names.iter().filter_map(|it| command.find_subcommand(it)).collect();
-        if !members.is_empty() {
-            let _ = writeln!(text, "\n{header}{title}:{header:#}");
-        }
-        for member in members {
-            let about = member.get_about().map(ToString::to_string).unwrap_or_default();
-            let _ = writeln!(text, "  {literal}{:width$}{literal:#}  {about}", member.get_name());
+/// Like `--help`, it ends the parse with an error that holds the text.
+pub fn help_all() -> Arg {
+    Arg::new("help-all").long("help-all").action(ArgAction::HelpShort).help("List every command")
+}
+
+/// The command line, with the overview that these arguments ask for.
+pub fn with_overview(command: Command, arguments: &[OsString]) -> Command {
+    let header = *command.get_styles().get_header();
+    let start = format!("{{about}}\n\n{header}Start:{header:#}\n{START}");
+    let wants_all = arguments.get(1).is_some_and(|first| first == "--help-all");
+    let (groups, more) = if wants_all {
+        (list(&command, &[DAILY, OTHERS].concat()), String::new())
+    } else {
+        (list(&command, DAILY), format!("{MORE}\n"))
+    };
+    command
+        .help_template(format!("{start}{groups}\n{{usage-heading}} {{usage}}\n{more}{END}"))
+        .mut_subcommand("checks", daily_checks)
+}
+
+/// `checks --help` leaves the approval commands to `--help-all` too.
+fn daily_checks(checks: Command) -> Command {
+    const LISTED: Group = ("Commands", &["add", "remove", "plan", "diff"]);
+    let commands = list(&checks, &[LISTED]);
+    checks.help_template(format!("{{about}}\n{commands}\n{{usage-heading}} {{usage}}\n{MORE}\n"))
+}
+
+fn list(command: &Command, groups: &[Group]) -> String {
+    // Subcommands are defined on demand.
+    let mut command = command.clone();
+    command.build();
+    let header = command.get_styles().get_header();
+    let literal = command.get_styles().get_literal();
+    let names = groups.iter().flat_map(|(_, names)| *names);
+    let width = names.map(|name| name.len()).max().unwrap_or_default();
+    let mut text = String::new();
+    for (title, names) in groups {
+        let _ = writeln!(text, "\n{header}{title}:{header:#}");
+        for name in *names {
+            let found =
+                name.split(' ').try_fold(&command, |parent, word| parent.find_subcommand(word));
+            let about = found.and_then(Command::get_about).map(ToString::to_string);
+            let _ = writeln!(
+                text,
+                "  {literal}{name:width$}{literal:#}  {}",
+                about.unwrap_or_default()
+            );
         }
     }
-    command.help_template(format!("{text}\n{{usage-heading}} {{usage}}\n{END}"))
+    text
 }

@@ -29,7 +29,8 @@ use clap::{CommandFactory, Parser, Subcommand};
     bin_name = "holdshort",
     version,
     max_term_width = 100,
-    arg_required_else_help = true
+    arg_required_else_help = true,
+    arg = help::help_all()
 )]
 struct Cli {
     #[command(subcommand)]
@@ -61,7 +62,7 @@ enum Command {
     CatalogCheck(action_checks::CatalogCheck),
     #[command(flatten)]
     Routes(routes::Routes),
-    /// Plan a project's checks, run them, and judge the evidence
+    /// Edit and inspect a project's checks
     #[command(subcommand)]
     Checks(checks::Checks),
     /// Save a check's facts, private input included, to replay it anywhere
@@ -95,7 +96,8 @@ pub fn main(image: crate::Image) -> u8 {
         Err(error) => {
             // Only a run that may print the overview pays for laying it out.
             let shown = arguments.iter().map(|argument| usage::escaped(argument));
-            let grouped = help::grouped(Cli::command()).try_get_matches_from(shown).err();
+            let grouped =
+                help::with_overview(Cli::command(), &arguments).try_get_matches_from(shown).err();
             usage::refuse(&arguments, &grouped.unwrap_or(error))
         }
     }

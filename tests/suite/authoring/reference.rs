@@ -22,13 +22,32 @@ fn commands() -> Vec<String> {
 }
 
 #[test]
-fn every_command_is_in_a_group() {
-    let help = printed(&["--help"]);
-    assert!(!help.contains("\nOther:"), "add these to a group in host/cli/help.rs:\n{help}");
-    for name in commands() {
-        assert_eq!(help.matches(&format!("\n  {name} ")).count(), 1, "{name} in:\n{help}");
+fn help_all_lists_every_command_once() {
+    let help = printed(&["--help-all"]);
+    let checks =
+        ["add", "remove", "init", "plan", "prepare", "run", "evidence", "complete", "diff"];
+    let top = commands().into_iter().filter(|name| name != "checks");
+    for name in top.chain(checks.map(|name| format!("checks {name}"))) {
+        let lines = Vec::from_iter(
+            help.lines().filter_map(|line| line.strip_prefix(&format!("  {name}  "))),
+        );
+        assert!(matches!(lines[..], [about] if !about.trim().is_empty()), "{name} in:\n{help}");
     }
     assert!(help.lines().all(|line| line.len() <= 100), "{help}");
+}
+
+#[test]
+fn help_lists_only_the_daily_commands() {
+    let help = printed(&["--help"]);
+    let checks = printed(&["checks", "--help"]);
+    assert!(help.contains("\n  verify ") && help.contains("\n  checks add "), "{help}");
+    assert!(checks.contains("\n  add "), "{checks}");
+    for text in [&help, &checks] {
+        assert!(text.contains("--help-all"), "{text}");
+        for word in ["prepare", "approv", "action", "route", "catalog"] {
+            assert!(!text.contains(word), "{word} in:\n{text}");
+        }
+    }
     assert_eq!(printed(&["-h"]), help);
     assert_eq!(printed(&["help"]), help);
     assert_eq!(Scratch::new().run(&[]).stderr, help);
