@@ -28,9 +28,13 @@ pub fn precompile(engine: &Engine, target: &str, module: &[u8]) -> Result<Vec<u8
     let explain = |error: io::Error| {
         format!("{}: {error}; set {VARIABLE} to a writable directory, or unset it", path.display())
     };
+    // Compiled code records the engine's target and settings, even if it has no function.
+    let settings = engine.precompile_module(&wasm_encoder::Module::new().finish())?;
+    let lock_file = fs::read_to_string("Cargo.lock")?;
+    let versions = compiler_versions(&lock_file);
     let checksum = |code: &[u8]| {
         let mut hasher = DefaultHasher::new();
-        (engine.precompile_compatibility_hash(), module, code).hash(&mut hasher);
+        (&settings, &versions, module, code).hash(&mut hasher);
         hasher.finish().to_le_bytes()
     };
 
@@ -45,6 +49,15 @@ pub fn precompile(engine: &Engine, target: &str, module: &[u8]) -> Result<Vec<u8
     let code = engine.precompile_module(module)?;
     overwrite(&mut file, &[&code[..], &checksum(&code)].concat()).map_err(explain)?;
     Ok(code)
+}
+
+/// The `name` and `version` lines of the compiler's packages.
+fn compiler_versions(lock_file: &str) -> Vec<(&str, &str)> {
+    let is_compiler = |line: &str| {
+        let name = line.strip_prefix("name = \"").unwrap_or_default();
+        ["cranelift", "pulley", "regalloc", "wasmtime"].iter().any(|start| name.starts_with(start))
+    };
+    lock_file.lines().zip(lock_file.lines().skip(1)).filter(|(name, _)| is_compiler(name)).collect()
 }
 
 fn lock_and_read(path: &Path) -> io::Result<(File, Vec<u8>)> {
