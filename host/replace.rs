@@ -1,15 +1,17 @@
 //! Replacing a file whole, one writer at a time.
 
 mod access;
+mod draft;
 
-use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use tempfile::TempPath;
+
+pub use self::draft::{Draft, Readers};
 
 /// The lock makes one name enough, so what a killed writer leaves is cleared by the next.
 const STAGED_NAME: &str = ".holdshort-edit";
@@ -23,18 +25,10 @@ pub struct LockedFolder<'a> {
     lock: File,
 }
 
-/// Who may read a file that did not exist before.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Readers {
-    Owner,
-    /// Whoever the umask lets.
-    Usual,
-}
-
 /// New content that is on disk beside its file. Dropping it leaves the file as it was.
 pub struct Staged<'a> {
     folder: &'a LockedFolder<'a>,
-    temporary: TempPath,
+    draft: Draft,
     file: &'a Path,
 }
 
@@ -70,41 +64,25 @@ impl<'a> LockedFolder<'a> {
             return Err(io::Error::other("that name is kept for unfinished edits"));
         }
         let _ = fs::remove_file(&path);
-        let mut options = OpenOptions::new();
-        let is_private = old.is_some() || if_new == Readers::Owner;
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(
-            &mut options,
-            if is_private { PRIVATE } else { 0o666 },
-        );
-        let mut new = options.write(true).create_new(true).open(&path)?;
-        let staged = Staged { folder: self, temporary: TempPath::try_from_path(path)?, file };
-        new.write_all(content)?;
-        match old {
-            Some(old) => access::inherit(&new, file, &old)?,
-            None if !is_private => {}
-            // The umask may have taken the owner's own rights.
-            #[cfg(unix)]
-            None => new.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(PRIVATE))?,
-            #[cfg(not(unix))]
-            None => {}
+        // It stays private until it has the old file's access.
+        let readers = if old.is_some() { Readers::Owner } else { if_new };
+        let draft = Draft::named(STAGED_NAME, self.path, content, readers)?;
+        if let Some(old) = old {
+            access::inherit(draft.file(), file, &old)?;
         }
-        new.sync_all()?;
-        Ok(staged)
+        draft.file().sync_all()?;
+        Ok(Staged { folder: self, draft, file })
     }
 }
 
 impl Staged<'_> {
     pub fn commit(self) -> io::Result<()> {
-        self.temporary.persist(self.file)?;
+        self.draft.replace(self.file)?;
         // The change is made either way, and some file systems cannot sync a folder.
         let _ = self.folder.lock.sync_all();
         Ok(())
     }
 }
-
-#[cfg(unix)]
-const PRIVATE: u32 = 0o600;
 
 #[cfg(unix)]
 fn open_lock(folder: &Path) -> io::Result<File> {
@@ -116,5 +94,5 @@ fn open_lock(folder: &Path) -> io::Result<File> {
 /// Windows cannot lock a folder.
 #[cfg(not(unix))]
 fn open_lock(folder: &Path) -> io::Result<File> {
-    OpenOptions::new().write(true).create(true).truncate(false).open(folder.join(".holdshort-lock"))
+    File::options().write(true).create(true).truncate(false).open(folder.join(".holdshort-lock"))
 }

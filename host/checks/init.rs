@@ -1,8 +1,7 @@
 //! `checks init`: observe what the evaluator asks for, then write what it proposes.
 
-use std::io::{self, Write};
 use std::path::Path;
-use std::{env, fs};
+use std::{env, fs, io};
 
 use anyhow::Result;
 
@@ -11,6 +10,7 @@ use crate::cancel::Cancel;
 use crate::engine::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
 use crate::engine::{Budget, Engine};
 use crate::observe::{self, Folder, Progress, git, probe, tool};
+use crate::replace::{Draft, Readers};
 use crate::report::Report;
 
 pub fn init(target: &Path, command: Vec<String>) -> Report {
@@ -84,9 +84,7 @@ fn write(target: &Path, scaffold: &Scaffold) -> io::Result<()> {
 
 /// The file appears whole or not at all, and replaces nothing.
 fn create(target: &Path, staging: &Path, file: &NewFile) -> io::Result<()> {
-    let mut staged =
-        tempfile::Builder::new().make_in(staging, |path| fs::File::create_new(path))?;
-    staged.write_all(file.text.as_bytes())?;
-    staged.as_file().sync_all()?;
-    staged.persist_noclobber(target.join(&file.path)).map(drop).map_err(|failed| failed.error)
+    let draft = Draft::new(staging, file.text.as_bytes(), Readers::Usual)?;
+    draft.file().sync_all()?;
+    draft.create(&target.join(&file.path)).map(drop)
 }

@@ -6,19 +6,15 @@ use std::path::Path;
 use std::thread;
 use std::time::Duration;
 
-use tempfile::NamedTempFile;
-
 use crate::cancel::Cancel;
 use crate::engine::wit::hooks::LogLine;
+use crate::replace::{Draft, Readers};
 
 const LOCK_RETRY: Duration = Duration::from_millis(20);
 
 /// Nothing waits for the disk: whatever a power cut damages reads as absent, or as not trusted.
 pub fn store(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut staged = NamedTempFile::new_in(make_folder_of(path)?)?;
-    staged.as_file_mut().write_all(content)?;
-    staged.persist(path)?;
-    Ok(())
+    Draft::new(make_folder_of(path)?, content, Readers::Owner)?.replace(path)
 }
 
 /// Nothing if another process holds it. The system releases it however this one ends.

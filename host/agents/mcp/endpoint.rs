@@ -1,17 +1,17 @@
 //! The endpoint file on disk.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use tempfile::NamedTempFile;
 
 use crate::actions::execution::Preparation;
 use crate::cancel::Cancel;
 use crate::engine::wit::execution::{Closure, Endpoint, EndpointObservation};
 use crate::engine::wit::types::{Document, Output};
 use crate::observe::read_selected;
+use crate::replace::{Draft, Readers};
 
 pub fn read(path: &Path) -> Result<Result<Endpoint, Output>> {
     let cancel = Cancel::new();
@@ -35,9 +35,8 @@ impl EndpointFile {
     /// The file appears whole, with mode 0600, and never in another's place.
     pub fn create(path: &Path, content: &str) -> Result<Self, Closure> {
         let create = || -> io::Result<File> {
-            let mut draft = NamedTempFile::new_in(path.parent().ok_or(ErrorKind::InvalidInput)?)?;
-            draft.write_all(content.as_bytes())?;
-            Ok(draft.persist_noclobber(path)?)
+            let directory = path.parent().ok_or(ErrorKind::InvalidInput)?;
+            Draft::new(directory, content.as_bytes(), Readers::Owner)?.create(path)
         };
         match create() {
             Ok(file) => Ok(Self { path: path.to_owned(), content: content.into(), file }),
