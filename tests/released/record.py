@@ -197,7 +197,11 @@ def daily(release: Path) -> None:
             ("claude", "PreToolUse", "Bash"),
             ("gemini", "BeforeTool", "run_shell_command"),
         ):
-            event = {"hook_event_name": moment, "tool_name": tool, "tool_input": {"command": string}}
+            event = {
+                "hook_event_name": moment,
+                "tool_name": tool,
+                "tool_input": {"command": string},
+            }
             replayed(f"hook-{agent}-{name}", "hook", agent, event=event)
     write("saved/replays.json", replays)
     for folder in (app, home, ROOT / "saved"):
