@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand};
 
 use super::print;
-use super::verification::drive;
+use super::verify::drive;
 use crate::agents::mcp;
 use crate::engine::wit::agents::RuleEdit;
 use crate::engine::wit::commands::CommandDecision as Decision;

@@ -6,7 +6,7 @@ use clap::{Args, Subcommand, ValueEnum};
 
 use self::arguments::{Complete, Diff, Evidence, Init, Project, Reviewed, Run};
 use super::print;
-use super::verification::drive;
+use super::verify::drive;
 use crate::checks::gate::{self, Comparison, Completion, RunOptions};
 use crate::engine::wit::gate::EvidencePaths;
 use crate::engine::wit::types::Style;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{Args, Subcommand};
 
-use super::{print, setup};
+use super::{init, print};
 use crate::agents::hook;
 use crate::report::Report;
 use crate::{signals, state};
@@ -46,7 +46,7 @@ pub struct Captured {
 impl Hook {
     pub fn run(self) -> u8 {
         match self.removal {
-            Some(Removal::Remove { agents }) => print::report(&setup::remove_hooks(&agents)),
+            Some(Removal::Remove { agents }) => print::report(&init::remove_hooks(&agents)),
             None => answer(&self.agent.unwrap_or_default()),
         }
     }

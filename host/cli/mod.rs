@@ -1,22 +1,22 @@
 //! The command line: arguments in, a report out.
 
-mod action_checks;
 mod agents;
 mod authoring;
+mod capture;
 mod checks;
-mod commands;
+mod decide;
 mod draw;
-mod embedding;
+mod exec;
 mod help;
 mod hook;
-mod manual;
+mod init;
+mod man;
 mod print;
 mod reference;
-mod routes;
-mod setup;
+mod route_check;
 mod usage;
 mod values;
-mod verification;
+mod verify;
 
 use std::ffi::OsString;
 
@@ -42,11 +42,11 @@ struct Cli {
 #[command(defer = true)]
 enum Command {
     #[command(flatten)]
-    Setup(setup::Setup),
+    Setup(init::Setup),
     #[command(flatten)]
-    Commands(commands::Commands),
+    Commands(decide::Commands),
     #[command(flatten)]
-    Verification(verification::Verification),
+    Verification(verify::Verification),
     #[command(flatten)]
     Agents(agents::Agents),
     /// Answer one event of an agent, or take the hooks out
@@ -55,25 +55,25 @@ enum Command {
     #[command(flatten)]
     Authoring(authoring::Authoring),
     /// Show what a route would do with a policy and a request
-    #[command(long_flag = action_checks::ROUTE_FLAG, after_help = action_checks::ROUTE_HELP)]
-    RouteCheck(action_checks::RouteCheck),
+    #[command(long_flag = route_check::ROUTE_FLAG, after_help = route_check::ROUTE_HELP)]
+    RouteCheck(route_check::RouteCheck),
     /// Show what a route would do with each entry of a catalog
-    #[command(long_flag = action_checks::CATALOG_FLAG, after_help = action_checks::CATALOG_HELP)]
-    CatalogCheck(action_checks::CatalogCheck),
+    #[command(long_flag = route_check::CATALOG_FLAG, after_help = route_check::CATALOG_HELP)]
+    CatalogCheck(route_check::CatalogCheck),
     #[command(flatten)]
-    Routes(routes::Routes),
+    Routes(exec::Routes),
     /// Edit and inspect a project's checks
     #[command(subcommand)]
     Checks(checks::Checks),
     /// Save a check's facts, private input included, to replay it anywhere
-    #[command(subcommand, after_help = embedding::CAPTURE_HELP)]
-    Capture(embedding::Capture),
+    #[command(subcommand, after_help = capture::CAPTURE_HELP)]
+    Capture(capture::Capture),
     /// Judge a capture again, and print what the live command printed
-    #[command(after_help = embedding::REPLAY_HELP)]
-    Replay(embedding::Replay),
+    #[command(after_help = capture::REPLAY_HELP)]
+    Replay(capture::Replay),
     /// Write the evaluator component, or its interface, to stdout
-    #[command(after_help = embedding::COMPONENT_HELP)]
-    Component(embedding::Component),
+    #[command(after_help = capture::COMPONENT_HELP)]
+    Component(capture::Component),
     #[command(flatten)]
     Reference(reference::Reference),
 }
@@ -85,8 +85,8 @@ pub fn main(image: crate::Image) -> u8 {
     if let Some(status) = hook::run_if_plain(&arguments) {
         return status;
     }
-    let early = commands::run_if_plain(&arguments);
-    if let Some(report) = early.or_else(|| action_checks::run_if_named(&arguments)) {
+    let early = decide::run_if_plain(&arguments);
+    if let Some(report) = early.or_else(|| route_check::run_if_named(&arguments)) {
         return print::report(&report);
     }
     #[cfg(unix)]

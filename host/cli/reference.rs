@@ -4,7 +4,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Command, Subcommand};
 use clap_complete::Shell;
 
-use super::{manual, print};
+use super::{man, print};
 use crate::documents::schemas;
 use crate::report::Report;
 
@@ -54,7 +54,7 @@ impl Reference {
                 clap_complete::generate(shell, &mut whole, "holdshort", &mut script);
                 print::bytes(&script, 0)
             }
-            Self::Man => made(manual::page(whole).map_err(Into::into)),
+            Self::Man => made(man::page(whole).map_err(Into::into)),
         }
     }
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
-use super::action_checks::{CatalogCheck, RouteCheck};
 use super::checks::Planned;
 use super::print;
+use super::route_check::{CatalogCheck, RouteCheck};
 use crate::report::Report;
 
 pub const CAPTURE_HELP: &str = "\
@@ -33,7 +33,7 @@ Examples:
 pub enum Capture {
     /// Capture a decision on a shell string
     #[command(after_help = CAPTURE_HELP)]
-    Decide(super::commands::Captured),
+    Decide(super::decide::Captured),
     /// Capture a hook's answer to the tool call on stdin
     #[command(after_help = CAPTURE_HELP)]
     Hook(super::hook::Captured),

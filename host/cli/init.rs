@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 
-use super::verification::drive;
+use super::verify::drive;
 use crate::engine::wit::setup::Consent;
 use crate::observe::queries;
 use crate::report::Report;
