@@ -36,7 +36,7 @@ fn show_word(word: &Word<'_>) -> String {
         Word::Pipe => "pipe".to_owned(),
         Word::Unknown(unknown) => {
             let source = match unknown.source {
-                Source::Number => 'N',
+                Source::Number | Source::Integer => 'N',
                 Source::Output => 'O',
                 Source::Inherited => 'I',
             };
