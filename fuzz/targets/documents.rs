@@ -4,8 +4,8 @@
 use holdshort_evaluator::actions::{self, editing};
 use holdshort_evaluator::checks::plan::git::UNASKED;
 use holdshort_evaluator::checks::{self, gate};
-use holdshort_evaluator::documents::capture::{self, Facts};
-use holdshort_evaluator::source::kind::Kind;
+use holdshort_evaluator::inspect::capture::{self, Facts};
+use holdshort_evaluator::document::kind::Kind;
 use holdshort_evaluator::wit::actions::{
     ActionFiles, Decision, Route, RouteFacts, RouteObservation,
 };
@@ -23,8 +23,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let document = Document::Bytes(bytes.to_vec());
     let platform = if bytes.len().is_multiple_of(4) { Platform::Windows } else { Platform::Linux };
     let validations =
-        holdshort_evaluator::documents::validate(platform, &source(document.clone()), &[]);
-    assert_well_formed(&holdshort_evaluator::documents::report_validations(&validations));
+        holdshort_evaluator::inspect::validate(platform, &source(document.clone()), &[]);
+    assert_well_formed(&holdshort_evaluator::inspect::report_validations(&validations));
     // The `json` target covers what does not parse.
     if Kind::Capture.read(&document, |_| Some(())).is_err() {
         return;
@@ -79,8 +79,8 @@ fn as_action_document(platform: Platform, document: &Document) {
         assert_eq!(explained.decision, verdict.decision);
     }
     for entry in actions::catalog_entries(platform, document) {
-        assert!(holdshort_evaluator::platform::may_open(platform, &entry.policy_path));
-        assert!(holdshort_evaluator::platform::may_open(platform, &entry.request_path));
+        assert!(holdshort_evaluator::base::platform::may_open(platform, &entry.policy_path));
+        assert!(holdshort_evaluator::base::platform::may_open(platform, &entry.request_path));
     }
 }
 
@@ -137,7 +137,7 @@ fn edit(platform: Platform, files: &ActionSources) {
 /// Settings, a manifest, a governance report, and a saved plan, review or run.
 fn as_gate_document(platform: Platform, document: &Document) {
     if let Some(tool) = gate::next_tool(platform, document, &[]) {
-        assert!(holdshort_evaluator::platform::is_absolute(platform, &tool.path));
+        assert!(holdshort_evaluator::base::platform::is_absolute(platform, &tool.path));
     }
     for file in gate::manifest_files(document) {
         assert!(checks::paths::check(checks::format::Format::Two, &file.path).is_ok());

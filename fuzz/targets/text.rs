@@ -9,7 +9,7 @@ use holdshort_evaluator::checks::format::Format;
 use holdshort_evaluator::checks::init::ignore_files::Guesses;
 use holdshort_evaluator::checks::init::overlap::overlap;
 use holdshort_evaluator::checks::{paths, shebang};
-use holdshort_evaluator::digest::Digest;
+use holdshort_evaluator::base::digest::Digest;
 use holdshort_evaluator::wit::types::Platform;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -34,8 +34,8 @@ fn digest(text: &str) {
 
 fn action_path(path: &str) {
     let [linux, windows] = [Platform::Linux, Platform::Windows].map(|platform| {
-        let absolute = holdshort_evaluator::platform::is_absolute(platform, path);
-        assert!(!absolute || holdshort_evaluator::platform::may_open(platform, path));
+        let absolute = holdshort_evaluator::base::platform::is_absolute(platform, path);
+        assert!(!absolute || holdshort_evaluator::base::platform::may_open(platform, path));
         absolute
     });
     assert!(!(linux && windows));

@@ -3,34 +3,24 @@
 //! This is an ordinary library whose types are generated from `wit/`. The `exports` module makes a
 //! component of it. Hosts use that component; only tests link this crate.
 //!
-//! Imports run one way: `exports`, then `documents`, `agents` and `trust`, then the subjects, which do not import each
-//! other, then `source`, then the rest.
+//! Imports run one way. From the bottom: `base`, `json`, `io`, `document` and `project`; then the
+//! subjects `actions`, `checks` and `commands`, which do not import each other; then `agents`, `setup`,
+//! `inspect` and `exports`.
 
 pub mod actions;
 pub mod agents;
+pub mod base;
 pub mod checks;
 pub mod commands;
-pub mod digest;
-pub mod documents;
-mod escape;
+pub mod document;
 #[cfg(target_arch = "wasm32")]
 mod exports;
-mod file;
+pub mod inspect;
+pub mod io;
 pub mod json;
-pub mod places;
-pub mod platform;
-pub mod process;
-pub mod queries;
-mod refusal;
-mod runtime;
-pub mod search_path;
-mod secrets;
-pub mod source;
-mod state;
-pub mod steps;
-mod summary;
-pub mod trust;
-mod variables;
+mod project;
+mod protected;
+pub mod setup;
 
 #[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]
 mod bindings {

@@ -1,9 +1,9 @@
 //! The schema of a catalog.
 
 use super::documents::version;
+use crate::document::kind::Kind;
+use crate::document::platform::absolute_path;
 use crate::json::{Node, Rejection};
-use crate::platform::absolute_path;
-use crate::source::kind::Kind;
 use crate::wit::actions::CatalogEntry;
 use crate::wit::types::{Document, Platform};
 

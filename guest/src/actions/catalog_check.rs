@@ -3,7 +3,7 @@
 use super::catalog;
 use super::judge::{RejectedFile, bindable, judge, still_bound};
 use super::report::{Context, EntryReport, Finding};
-use crate::source::kind::Kind;
+use crate::document::kind::Kind;
 use crate::wit::actions::{
     ActionFiles, CatalogFacts, CatalogFiles, CatalogObservation, CatalogRoute, Route,
 };

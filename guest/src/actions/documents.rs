@@ -1,8 +1,8 @@
 //! The schemas of an action, a request and a policy.
 
+use crate::document::platform::absolute_path;
+use crate::document::variables::{self, Letters};
 use crate::json::{Kind, Member, Node, words};
-use crate::platform::absolute_path;
-use crate::variables::{self, Letters};
 use crate::wit::actions::Decision;
 use crate::wit::types::Platform;
 

@@ -1,8 +1,8 @@
 //! From a policy's and a request's bytes to a decision.
 
 use super::documents::{self, Action};
+use crate::document::kind::Kind;
 use crate::json::{Rejection, Word};
-use crate::source::kind::Kind;
 use crate::wit::actions::{ActionFiles, Decision};
 use crate::wit::types::Platform;
 

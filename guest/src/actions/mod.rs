@@ -14,7 +14,7 @@ pub use catalog::catalog_entries;
 pub use catalog_check::catalog_check;
 pub use route_check::route_check;
 
-use crate::source::kind::Kind;
+use crate::document::kind::Kind;
 use crate::wit::actions::Reading;
 use crate::wit::types::Runtime;
 

@@ -3,8 +3,8 @@
 use serde::{Serialize, Serializer};
 
 use super::judge::{Judgement, RejectedFile};
+use crate::document::kind::Kind;
 use crate::json::{self, Stage, Word};
-use crate::source::kind::Kind;
 use crate::wit::actions::{Decision, Interruption, Route};
 use crate::wit::types::{Output, Runtime, Terminal};
 

@@ -3,7 +3,7 @@
 use crate::commands::judge::Judge;
 use crate::commands::rules::{Rules, Sources};
 use crate::commands::setting::{Setting, Stop};
-use crate::queries::Queries;
+use crate::io::queries::Queries;
 use crate::wit::commands::RulesSource;
 use crate::wit::types::Platform;
 

@@ -4,11 +4,9 @@ mod guard;
 pub mod hook;
 pub mod log;
 pub mod mcp;
-pub mod rule_edits;
-pub mod setup;
 
+use crate::base::error::Refusal;
 use crate::json::{self, Word, words};
-use crate::refusal::Refusal;
 
 words!(
     /// The agents that `init` sets up, as `holdshort hook` names them.

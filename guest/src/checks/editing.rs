@@ -5,14 +5,14 @@ use super::init::usual_excludes;
 use super::paths::ROOT;
 use super::policy::{self, Policy};
 use super::versions::version_command;
-use crate::places;
-use crate::refusal::Refusal;
-use crate::source::draft::{Draft, or_new, string, unchanged};
-use crate::source::kind::Kind;
-use crate::state::project::{CHECKS, Project};
-use crate::steps::{Flow, Steps, needed};
-use crate::summary::command;
-use crate::variables::Letters;
+use crate::base::error::Refusal;
+use crate::base::path;
+use crate::base::summary::command;
+use crate::document::draft::{Draft, or_new, string, unchanged};
+use crate::document::kind::Kind;
+use crate::document::variables::Letters;
+use crate::io::session::{Flow, Steps, needed};
+use crate::project::{CHECKS, Project};
 use crate::wit::authoring::{Edit, Source};
 use crate::wit::steps::{EditedFile, Order};
 use crate::wit::types::Output;
@@ -27,7 +27,7 @@ pub fn add(steps: &mut Steps<'_>, id: &str, argv: &[String]) -> Flow<Output> {
     let folder = &steps.session.folder;
     let folder = steps.observe(|it| Ok(needed(folder, it.resolve(folder))?.path.clone()))?;
     let output = edit(steps, |project, source, policy| {
-        let here = places::below(&project.top, &folder).filter(|it| !it.is_empty());
+        let here = path::below(&project.top, &folder).filter(|it| !it.is_empty());
         let new = new_policy(project.checkout.is_some());
         let source = or_new(source, &new);
         let mut draft = Draft::new(&source, Kind::CheckPolicy, LIST);
@@ -130,7 +130,7 @@ fn edit(
 }
 
 fn finish(draft: Draft<'_>, done: &str) -> Result<Edit, Refusal> {
-    draft.finish(|root| policy::policy(root, Format::Three), &crate::escape::visible(done))
+    draft.finish(|root| policy::policy(root, Format::Three), &crate::base::escape::visible(done))
 }
 
 /// Outside a repository nothing says what is output, so the usual folders are spelled out.

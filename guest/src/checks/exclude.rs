@@ -1,7 +1,7 @@
 //! Format 2's `exclude`: globs over whole target-relative paths.
 
 use super::paths::{ROOT, with_folders_above};
-use crate::refusal::Refusal;
+use crate::base::error::Refusal;
 
 pub const MAX_PATTERNS: usize = 1_024;
 pub const MAX_PATTERN_BYTES: usize = 512;

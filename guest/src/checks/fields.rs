@@ -2,7 +2,7 @@
 
 use super::format::Format;
 use super::paths;
-use crate::digest::Digest;
+use crate::base::digest::Digest;
 use crate::json::Node;
 
 const MAX_TEXT_CHARACTERS: usize = 4_096;

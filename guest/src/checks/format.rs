@@ -5,9 +5,9 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::base::error::Refusal;
+use crate::document::kind::Kind;
 use crate::json::{self, Node, Rejection};
-use crate::refusal::Refusal;
-use crate::source::kind::Kind;
 use crate::wit::types::Document;
 
 /// Ends a format 1 refusal that format 2 would not make.

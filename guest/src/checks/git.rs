@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::refusal::Refusal;
+use crate::base::error::Refusal;
 use crate::wit::git::{GitAnswer, GitFailure, Listing, Repository};
 
 /// Relative to the target, with no `/` at its end. It need not be UTF-8.

@@ -1,12 +1,12 @@
 //! Check policies: did the checks pass on these bytes?
 
+pub mod approval;
 pub mod attest;
 pub mod confine;
 pub mod editing;
 pub mod exclude;
 pub mod fields;
 pub mod format;
-pub mod gate;
 pub mod git;
 pub mod ignored;
 pub mod init;

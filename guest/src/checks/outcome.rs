@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::policy::Check;
-use crate::digest::Digest;
+use crate::base::digest::Digest;
+use crate::io::process::{Ending, Outcome, Stream};
 use crate::json::words;
-use crate::process::{Ending, Outcome, Stream};
 
 words!(
     pub enum Status {

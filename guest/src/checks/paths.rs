@@ -1,8 +1,8 @@
 //! The path rule, for declared and discovered paths alike.
 
 use super::format::{self, Format};
+use crate::base::error::Refusal;
 use crate::json::Cause;
-use crate::refusal::Refusal;
 
 /// The target itself.
 pub const ROOT: &str = ".";

@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::fields::is_text;
 use super::format::{Format, LIFTED};
 use super::shebang;
-use crate::digest::Digest;
-use crate::refusal::Refusal;
-use crate::search_path::{candidates, endings, is_batch_file};
+use crate::base::digest::Digest;
+use crate::base::error::Refusal;
+use crate::base::search_path::{candidates, endings, is_batch_file};
 use crate::wit::gate::{ToolFile, ToolProbe, ToolState, WantedTool};
 use crate::wit::types::{Platform, ReadFailure};
 

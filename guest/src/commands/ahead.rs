@@ -3,16 +3,15 @@
 //! A wrong guess costs a fact that nobody reads, or a round. It never changes a verdict.
 
 use super::setting::Setting;
-use crate::places;
-use crate::queries::Queries;
+use crate::base::path;
+use crate::io::queries::Queries;
 use crate::wit::commands::CommandString;
 
 /// A longer string mostly goes on as a script or a message.
 const MAX_BYTES: usize = 1_024;
 
 pub fn ask_for_paths(queries: &Queries<'_>, setting: &Setting<'_>, string: &CommandString) {
-    let cwd =
-        string.cwd.as_ref().map(|it| places::absolute(setting.platform, setting.directory, it));
+    let cwd = string.cwd.as_ref().map(|it| path::absolute(setting.platform, setting.directory, it));
     let mut directory = cwd.unwrap_or_else(|| setting.directory.to_owned());
     if directory.len() > MAX_BYTES {
         return;
@@ -31,9 +30,9 @@ pub fn ask_for_paths(queries: &Queries<'_>, setting: &Setting<'_>, string: &Comm
     for word in text.split(ends_word).take_while(|word| !word.starts_with(b"<<")) {
         let is_program = matches!(before, b"" | b"&&" | b"||" | b"|");
         if let Some(path) = as_path(word).filter(|_| !is_program) {
-            let _ = queries.resolve(&places::absolute(setting.platform, &directory, path));
+            let _ = queries.resolve(&path::absolute(setting.platform, &directory, path));
             if matches!(before, b"cd" | b"-C") {
-                directory = places::normal(&directory, path);
+                directory = path::normal(&directory, path);
             }
         }
         before = word;

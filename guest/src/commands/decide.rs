@@ -6,10 +6,10 @@ use super::judge::{Arena, Judge};
 use super::rules::{Rules, Sources};
 use super::setting::{Setting, Stop};
 use super::{ahead, programs, report};
+use crate::base::error::Refusal;
+use crate::io::folders;
+use crate::io::queries::Queries;
 use crate::json::{self, Limits};
-use crate::places;
-use crate::queries::Queries;
-use crate::refusal::Refusal;
 use crate::wit::commands::{
     CommandDecision as Decision, CommandFacts, CommandInput, CommandStep, CommandString,
     CommandVerdict,
@@ -56,8 +56,8 @@ pub(crate) fn verdicts<'a>(
     Sources::ask_early(queries, facts.platform, &facts.rules);
     let is_many = facts.inputs.len() >= MANY_STRINGS;
     if is_many {
-        let _ = places::config_folder(queries, facts.platform);
-        let _ = places::state_folder(queries, facts.platform);
+        let _ = folders::config_folder(queries, facts.platform);
+        let _ = folders::state_folder(queries, facts.platform);
         let _ = queries.variable("TMPDIR");
     }
     let setting = setting?;

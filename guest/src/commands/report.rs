@@ -11,7 +11,7 @@ use super::rules::Origin;
 use super::shell::{Directory, Kind};
 use super::verdict::{Fix, Judged, JudgedPath, Verdict, cut, quoted};
 use super::word::Word;
-use crate::escape::visible;
+use crate::base::escape::visible;
 use crate::json::{self, Word as _};
 use crate::wit::commands::CommandDecision as Decision;
 

@@ -1,10 +1,11 @@
 //! What holds for every string of one decision: the project, and the user's folders.
 
 use super::paths::windows;
-use crate::places;
-use crate::queries::{Fact, NoFact, Queries};
-use crate::refusal::Refusal;
-use crate::state::project::Project;
+use crate::base::error::Refusal;
+use crate::base::path;
+use crate::io::folders;
+use crate::io::queries::{Fact, NoFact, Queries};
+use crate::project::Project;
 use crate::wit::queries::FileKind;
 use crate::wit::types::{Platform, ReadFailure};
 
@@ -25,7 +26,7 @@ impl From<Refusal> for Stop {
 impl From<Stop> for Refusal {
     fn from(stop: Stop) -> Self {
         match stop {
-            Stop::Pending => crate::steps::misfit(),
+            Stop::Pending => crate::io::session::misfit(),
             Stop::Refused(refusal) => refusal,
         }
     }
@@ -64,24 +65,24 @@ impl<'a> Setting<'a> {
         directory: &str,
         project: Option<&str>,
     ) -> Result<Self, Stop> {
-        if !places::is_absolute(platform, directory) {
+        if !path::is_absolute(platform, directory) {
             let (cause, fix) = ("it has no full path in UTF-8", "go to one that exists");
             return Err(Stop::Refused(Refusal::new("the working directory", cause, fix)));
         }
         // All are asked for before any is waited for.
         let real = folder(queries, directory);
-        let project = project.map(|it| folder(queries, &places::absolute(platform, directory, it)));
+        let project = project.map(|it| folder(queries, &path::absolute(platform, directory, it)));
         let project = project.unwrap_or_else(|| {
             let real = queries.resolve(directory).map(|it| it.path.as_str());
             Stop::unless(real.and_then(|real| Project::root_around(queries, real)), directory)
         });
-        let home = places::home(queries, platform).and_then(|home| {
+        let home = folders::home(queries, platform).and_then(|home| {
             home.map(|home| Ok((queries.resolve(&home)?.path.as_str(), home))).transpose()
         });
         let shell_home = (platform == Platform::Windows).then(|| queries.variable("HOME"));
         let cd_path = queries.variable("CDPATH");
         let logical = queries.variable("PWD").and_then(|logical| {
-            let other = logical.filter(|it| *it != directory && places::is_absolute(platform, it));
+            let other = logical.filter(|it| *it != directory && path::is_absolute(platform, it));
             other.map(|it| Ok((it, queries.resolve(it)?.path.as_str()))).transpose()
         });
         let real = real?;

@@ -10,7 +10,7 @@ use super::programs::{self, Effects, Inner, Runs};
 use super::shell::{self, Assignment, Context, Directories, Directory, Kind, Part, Span};
 use super::word::Word;
 use super::work::Work;
-use crate::places;
+use crate::base::path;
 
 /// A part, with what its program does. Its `follows` counts steps.
 pub struct Step<'a> {
@@ -200,9 +200,9 @@ fn entered(directory: &Directory, folder: &Word<'_>) -> Directory {
     /// No system takes a longer path, and a chain of `-C` must not cost its square.
     const MAX_BYTES: usize = 4_096;
     match (directory, folder.text()) {
-        (_, Some(path)) if places::below_root(path).is_some() => Directory::Known(path.into()),
+        (_, Some(path)) if path::below_root(path).is_some() => Directory::Known(path.into()),
         (Directory::Known(from), Some(path)) if from.len() + path.len() < MAX_BYTES => {
-            Directory::Known(places::join(from, path).into())
+            Directory::Known(path::join(from, path).into())
         }
         _ => Directory::Unknown,
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::programs::Presets;
 use super::rules::Rule;
 use super::shell::{Directories, Part};
-use crate::escape::visible;
+use crate::base::escape::visible;
 use crate::json::{Word as _, words};
 use crate::wit::commands::CommandDecision as Decision;
 

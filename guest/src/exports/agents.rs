@@ -2,8 +2,8 @@
 
 use super::Evaluator;
 use crate::agents::{hook, log, mcp, rule_edits};
-use crate::documents::capture;
-use crate::steps::next_order;
+use crate::inspect::capture;
+use crate::io::session::next_order;
 use crate::wit::agents::{self, ProjectService, RuleEdit};
 use crate::wit::hooks::{self, HookFacts, HookStep};
 use crate::wit::steps::{Order, Session};

@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use crate::actions::editing;
-use crate::documents;
+use crate::inspect;
 use crate::wit::actions::Decision;
 use crate::wit::authoring::{
     ActionPaths, ActionPresence, ActionSources, DraftAction, Edit, ExplainFacts, Explanation,
@@ -12,7 +12,7 @@ use crate::wit::types::{Document, Output, Platform};
 
 impl Guest for Evaluator {
     fn max_document_bytes() -> u32 {
-        crate::source::limits::ANY_DOCUMENT.bytes
+        crate::document::limits::ANY_DOCUMENT.bytes
     }
 
     fn validate(platform: Platform, file: Source, entries: Vec<ActionSources>) -> Vec<Validation> {
@@ -32,7 +32,7 @@ impl Guest for Evaluator {
     }
 
     fn path_candidates(platform: Platform, search_path: Vec<u8>, name: Vec<u8>) -> Vec<Vec<u8>> {
-        crate::search_path::candidates(platform, &search_path, &name)
+        crate::base::search_path::candidates(platform, &search_path, &name)
     }
 
     fn write_request(

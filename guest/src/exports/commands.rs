@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use crate::commands;
-use crate::documents::capture;
+use crate::inspect::capture;
 use crate::wit::commands::{CommandFacts, CommandStep, CommandVerdict, Guest};
 use crate::wit::types::Output;
 

@@ -1,8 +1,8 @@
 //! The exports of `gate`, `changes` and `onboarding`.
 
 use super::Evaluator;
-use crate::checks::{gate, init};
-use crate::source::kind::Kind;
+use crate::checks::{approval, init};
+use crate::document::kind::Kind;
 use crate::wit;
 use crate::wit::changes::{Counterpart, Side};
 use crate::wit::checks::WantedFile;
@@ -16,7 +16,7 @@ use crate::wit::types::{Document, Output, Platform, ReadFailure, Style};
 
 impl wit::gate::Guest for Evaluator {
     fn locate_settings(settings: Option<String>) -> Option<WantedFile> {
-        gate::locate_settings(settings.as_deref())
+        approval::locate_settings(settings.as_deref())
     }
 
     fn next_tool(
@@ -24,19 +24,19 @@ impl wit::gate::Guest for Evaluator {
         settings: Document,
         probed: Vec<ToolProbe>,
     ) -> Option<WantedTool> {
-        gate::next_tool(platform, &settings, &probed)
+        approval::next_tool(platform, &settings, &probed)
     }
 
     fn prepare(facts: ReviewFacts, style: Style) -> Output {
-        gate::prepare(&facts, style)
+        approval::prepare(&facts, style)
     }
 
     fn run(facts: RunFacts, style: Style) -> RunStep {
-        gate::run(&facts, style)
+        approval::run(&facts, style)
     }
 
     fn evidence_files(paths: EvidencePaths) -> Vec<WantedFile> {
-        gate::evidence_files(&paths)
+        approval::evidence_files(&paths)
     }
 
     fn evidence(
@@ -44,19 +44,19 @@ impl wit::gate::Guest for Evaluator {
         paths: EvidencePaths,
         files: Vec<ProjectFile>,
     ) -> Output {
-        gate::evidence(target_failure, &paths, &files)
+        approval::evidence(target_failure, &paths, &files)
     }
 
     fn locate_manifest(path: String) -> Option<WantedFile> {
-        gate::locate_manifest(&path)
+        approval::locate_manifest(&path)
     }
 
     fn manifest_files(manifest: Document) -> Vec<WantedFile> {
-        gate::manifest_files(&manifest)
+        approval::manifest_files(&manifest)
     }
 
     fn complete(facts: CompletionFacts, style: Style) -> Output {
-        gate::complete(&facts, style)
+        approval::complete(&facts, style)
     }
 }
 
@@ -66,15 +66,15 @@ impl wit::changes::Guest for Evaluator {
     }
 
     fn counterpart_of(saved: Document) -> Option<Counterpart> {
-        gate::counterpart_of(&saved)
+        approval::counterpart_of(&saved)
     }
 
     fn changed_files(before: Document, after: Side) -> Vec<WantedFile> {
-        gate::changed_files(&before, &after)
+        approval::changed_files(&before, &after)
     }
 
     fn diff(before: ProjectFile, after: Option<Side>, source: Source, style: Style) -> Output {
-        gate::diff(&before, after.as_ref(), &source, style)
+        approval::diff(&before, after.as_ref(), &source, style)
     }
 }
 

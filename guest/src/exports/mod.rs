@@ -10,14 +10,16 @@ mod setup;
 mod sources;
 mod verification;
 
-use crate::documents::capture;
-use crate::source::kind::Kind;
+use crate::actions;
+use crate::checks;
+use crate::document::kind::Kind;
+use crate::inspect::capture;
+use crate::wit;
 use crate::wit::actions::{CatalogEntry, CatalogFacts, Reading, RouteFacts, RouteVerdict};
 use crate::wit::checks::{PlanFacts, Survey, WantedFile};
 use crate::wit::sources::Source;
 use crate::wit::tree::{Entry, Scope, Selection, Tally};
 use crate::wit::types::{Document, Output, Platform, Runtime, Style};
-use crate::{actions, checks, wit};
 
 struct Evaluator;
 
@@ -42,7 +44,7 @@ impl wit::actions::Guest for Evaluator {
     }
 
     fn may_open(platform: Platform, path: String) -> bool {
-        crate::platform::may_open(platform, &path)
+        crate::base::platform::may_open(platform, &path)
     }
 
     fn route_check(facts: RouteFacts) -> RouteVerdict {

@@ -1,8 +1,8 @@
 //! The exports of `setup`.
 
 use super::Evaluator;
-use crate::agents::setup;
-use crate::steps::next_order;
+use crate::io::session::next_order;
+use crate::setup;
 use crate::wit::setup::{Consent, Guest};
 use crate::wit::steps::{Order, Session};
 use crate::wit::types::Style;

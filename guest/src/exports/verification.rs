@@ -2,8 +2,8 @@
 
 use super::Evaluator;
 use crate::checks::{attest, editing, verify};
-use crate::steps::next_order;
-use crate::trust;
+use crate::io::session::next_order;
+use crate::setup::trust;
 use crate::wit::steps::{Order, Session};
 use crate::wit::types::Style;
 use crate::wit::verification::{Guest, Question};

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Position, Positions, Span};
+use crate::base::error::{Refusal, at_key};
 
 /// A cause in fixed words. No case can hold input text, so a cause is safe in an action report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,5 +120,13 @@ impl Rejection {
 
     pub fn faults_mut(&mut self) -> impl Iterator<Item = &mut Fault> {
         std::iter::once(&mut *self.first).chain(&mut self.others)
+    }
+}
+
+impl Refusal {
+    /// The first fault of the document at `path`.
+    pub fn rejected(path: &str, rejection: &Rejection) -> Self {
+        let fault = rejection.first();
+        Self::new(path, format_args!("{fault}{}", at_key(&fault.key)), &fault.help)
     }
 }

@@ -24,7 +24,7 @@ pub use value::{Kind, Member, Span, Value};
 pub(crate) use words::words;
 pub use words::{Word, nearest};
 
-use crate::escape;
+use crate::base::escape;
 use crate::wit::types::Document;
 
 /// Inclusive bounds on one kind of document.

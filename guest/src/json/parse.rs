@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Cause, Fault, Kind, Limits, Member, Rejection, Span, Value};
-use crate::escape::is_hidden;
+use crate::base::escape::is_hidden;
 
 type Parsed<T> = Result<T, Box<Fault>>;
 

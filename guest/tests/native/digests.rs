@@ -1,6 +1,6 @@
 //! Digests and their framing. The expected values come from Python's hashlib.
 
-use holdshort_evaluator::digest::Digest;
+use holdshort_evaluator::base::digest::Digest;
 
 pub const ABC: &str = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
 

@@ -1,10 +1,10 @@
 //! The path rules of action documents and of check policies.
 
 use holdshort_evaluator::actions::documents::request;
+use holdshort_evaluator::base::platform::{is_absolute, may_open};
 use holdshort_evaluator::checks::format::Format;
 use holdshort_evaluator::checks::paths::{check, check_or_root, is_within, parent, selected};
-use holdshort_evaluator::platform::{is_absolute, may_open};
-use holdshort_evaluator::source::kind::Kind;
+use holdshort_evaluator::document::kind::Kind;
 use holdshort_evaluator::wit::types::Platform;
 
 use crate::actions::{self, document};

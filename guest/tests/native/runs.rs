@@ -1,6 +1,6 @@
 //! The ledger of `checks run`: each attempt's status, and when the rest is skipped.
 
-use holdshort_evaluator::checks::gate::{prepare, run};
+use holdshort_evaluator::checks::approval::{prepare, run};
 use holdshort_evaluator::wit::gate::{
     Attempt, ReviewFacts, RunFacts, RunOrder, ToolFile, ToolProbe, ToolState,
 };

@@ -1,6 +1,6 @@
 //! Where a bare name is looked for.
 
-use holdshort_evaluator::search_path::candidates;
+use holdshort_evaluator::base::search_path::candidates;
 use holdshort_evaluator::wit::types::Platform;
 
 #[test]

@@ -1,6 +1,6 @@
 //! The largest tree, from its review to the verdict on its saved run.
 
-use holdshort_evaluator::digest::Digest;
+use holdshort_evaluator::base::digest::Digest;
 use serde_json::{Value, json};
 
 use super::{RUNTIME, measured, trees};

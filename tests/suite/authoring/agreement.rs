@@ -4,7 +4,7 @@ use fastrand::Rng;
 use holdshort_evaluator::actions;
 use holdshort_evaluator::checks::plan::git;
 use holdshort_evaluator::checks::{self, gate};
-use holdshort_evaluator::documents::capture;
+use holdshort_evaluator::inspect::capture;
 use holdshort_evaluator::wit::authoring::{Source, Validation};
 use holdshort_evaluator::wit::types::{Document, Platform};
 use serde_json::{Value, json};
@@ -17,7 +17,7 @@ use crate::support::{Scratch, request};
 pub fn validated(platform: Platform, bytes: &[u8]) -> Validation {
     let file =
         Source { path: "file".into(), document: Document::Bytes(bytes.into()), real_path: None };
-    holdshort_evaluator::documents::validate(platform, &file, &[]).remove(0)
+    holdshort_evaluator::inspect::validate(platform, &file, &[]).remove(0)
 }
 
 /// Whether the command that uses a document of this kind gets past reading it.

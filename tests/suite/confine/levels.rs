@@ -57,7 +57,7 @@ fn a_level_below_the_policys_is_refused_until_the_user_accepts_it() {
 fn in_ci_the_flag_accepts_it() {
     on(&[Machine::Bare], |site| {
         site.write_policy(MARK);
-        let digest = holdshort_evaluator::digest::Digest::of(
+        let digest = holdshort_evaluator::base::digest::Digest::of(
             site.read("project/.agentic/checks.json").as_bytes(),
         );
         assert_says(

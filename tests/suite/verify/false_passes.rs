@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
-use holdshort_evaluator::digest::Digest;
+use holdshort_evaluator::base::digest::Digest;
 use serde_json::json;
 
 use super::rig::{PAUSE, Rig, TEST, check, path, policy, with};

@@ -2,10 +2,10 @@
 
 use super::read::read_pair;
 use crate::actions::catalog::catalog;
-use crate::refusal::Refusal;
-use crate::source::draft::{Draft, or_new, string, unchanged};
-use crate::source::kind::Kind;
-use crate::source::read;
+use crate::base::error::Refusal;
+use crate::document::draft::{Draft, or_new, string, unchanged};
+use crate::document::kind::Kind;
+use crate::document::read;
 use crate::wit::authoring::{ActionSources, Edit, Source};
 use crate::wit::types::{Document, Platform, ReadFailure};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::show::{env_value, quoted};
 use crate::actions::documents::{Action, Rule};
-use crate::escape::is_hidden;
+use crate::base::escape::is_hidden;
 
 /// One part that differs. A side that lacks the part holds nothing.
 pub struct Difference<'a> {

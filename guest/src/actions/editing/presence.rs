@@ -2,7 +2,7 @@
 
 use super::show::quoted;
 use crate::actions::documents;
-use crate::source::kind::Kind;
+use crate::document::kind::Kind;
 use crate::wit::authoring::{ActionPaths, ActionPresence, Presence};
 use crate::wit::types::{Document, Platform};
 

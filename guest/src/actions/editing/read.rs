@@ -1,10 +1,10 @@
 //! Reading action documents for their owner, with every fault named.
 
 use crate::actions::documents::{self, Action, Policy};
-use crate::refusal::Refusal;
-use crate::source::kind::Kind;
-use crate::source::read;
-use crate::source::recognise::recognise_small;
+use crate::base::error::Refusal;
+use crate::document::kind::Kind;
+use crate::document::read;
+use crate::document::recognise::recognise_small;
 use crate::wit::authoring::{ActionSources, Source};
 use crate::wit::types::Platform;
 

@@ -2,9 +2,9 @@
 
 use super::presence;
 use crate::actions::documents::{self, Action};
-use crate::refusal::Refusal;
-use crate::source::draft::string;
-use crate::source::kind::Kind;
+use crate::base::error::Refusal;
+use crate::document::draft::string;
+use crate::document::kind::Kind;
 use crate::wit::authoring::{ActionPresence, DraftAction};
 use crate::wit::types::{Document, Output, Platform};
 

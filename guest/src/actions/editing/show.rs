@@ -2,7 +2,7 @@
 //! argument ends.
 
 use crate::actions::documents::Action;
-use crate::escape::visible;
+use crate::base::escape::visible;
 
 const MASK: &str = "***";
 

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::report::{NotStarted, Reason};
-use crate::escape;
+use crate::base::escape;
+use crate::io::process::Launch;
 use crate::json::{self, Word};
-use crate::process::Launch;
 use crate::wit::actions::Decision;
 use crate::wit::execution::{Answer, Prompt, Review};
 

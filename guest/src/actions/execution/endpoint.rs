@@ -2,8 +2,8 @@
 
 use super::server::{interrupted, stop};
 use crate::actions::guard;
+use crate::document::kind::Kind;
 use crate::json::Node;
-use crate::source::kind::Kind;
 use crate::wit::actions::Interruption;
 use crate::wit::execution::{Broker, Endpoint, EndpointObservation};
 use crate::wit::types::{Output, Runtime};

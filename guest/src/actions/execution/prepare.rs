@@ -6,7 +6,7 @@ use crate::actions::documents::{Action, COVERAGE_VARIABLE};
 use crate::actions::guard;
 use crate::actions::judge::{Judgement, bindable, judge, still_bound};
 use crate::actions::route::Handling;
-use crate::process::Launch;
+use crate::io::process::Launch;
 use crate::wit::actions::{ActionFiles, Interruption, Route, RouteObservation};
 use crate::wit::execution::{AttemptFacts, Binding, Bounds, Permit, Refusal, Review, Verdict};
 

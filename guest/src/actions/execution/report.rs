@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use crate::io::process::{Ending, Outcome};
 use crate::json::{self, Word, words};
-use crate::process::{Ending, Outcome};
 use crate::wit::actions::{Decision, Route};
 use crate::wit::execution::RunFacts;
 use crate::wit::types::Output;

@@ -2,7 +2,7 @@
 
 use crate::actions::judge::{RejectedFile, bindable, judge};
 use crate::actions::{catalog, guard};
-use crate::source::kind::Kind;
+use crate::document::kind::Kind;
 use crate::wit::actions::{CatalogRoute, Interruption};
 use crate::wit::execution::{
     Bounds, CallError, CallFacts, Closure, Selection, ServerFacts, Service, Setting, Tool,

@@ -2,9 +2,9 @@
 
 use super::event::{Caller, Event, Happening};
 use super::ruling::Ruling;
+use crate::base::error::Refusal;
+use crate::document::draft::string;
 use crate::json::Word;
-use crate::refusal::Refusal;
-use crate::source::draft::string;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::Output;
 

@@ -3,9 +3,10 @@
 use super::call::Call;
 use super::surrogates;
 use crate::agents::{Agent, Moment};
+use crate::base::error::Refusal;
 use crate::json::{self, Cause, Kind, Limits, Node, Word, words};
-use crate::refusal::Refusal;
-use crate::state::{State, name_for};
+use crate::project::store::State;
+use crate::project::store::name_for;
 use crate::wit::types::{Document, Platform};
 
 /// An event holds the whole of a file that is to be written.

@@ -1,12 +1,13 @@
 //! Which project an event belongs to.
 
 use super::event::{Caller, Event};
+use crate::base::error::Refusal;
+use crate::base::path::{self, join};
 use crate::commands::rules::Sources;
 use crate::commands::setting::{Setting, Stop};
-use crate::places::{self, join};
-use crate::queries::Queries;
-use crate::refusal::Refusal;
-use crate::state::checkout::Checkout;
+use crate::io::folders;
+use crate::io::queries::Queries;
+use crate::project::checkout::Checkout;
 use crate::wit::commands::RulesSource;
 use crate::wit::hooks::HookFacts;
 use crate::wit::queries::FileKind;
@@ -15,20 +16,20 @@ use crate::wit::queries::FileKind;
 pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result<String, Stop> {
     let platform = facts.platform;
     let absolute = |path: &str| {
-        Some(places::with_slashes(platform, path)).filter(|it| places::is_absolute(platform, it))
+        Some(path::with_slashes(platform, path)).filter(|it| path::is_absolute(platform, it))
     };
     let cwd = event.cwd.as_deref().and_then(absolute);
     // Mostly the agent has not moved, so asking about this folder now saves rounds.
     let visited = cwd.as_deref().map(|cwd| {
         Sources::ask_early(queries, platform, &RulesSource::Usual);
         let _ = (
-            places::working_tree_top(queries, cwd),
+            folders::working_tree_top(queries, cwd),
             Setting::observe(queries, platform, cwd, None),
         );
         Checkout::around(queries, platform, &queries.resolve(cwd)?.path)
     });
     let variable =
-        |name: &str| Stop::unless(places::folder_variable(queries, platform, name), name);
+        |name: &str| Stop::unless(folders::folder_variable(queries, platform, name), name);
     let named = match event.caller {
         Caller::Claude | Caller::Copilot => variable("CLAUDE_PROJECT_DIR")?,
         Caller::Gemini => variable("GEMINI_PROJECT_DIR")?,
@@ -48,8 +49,8 @@ pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result
     if visited.main.is_none() || visited.common != own.common {
         return Ok(started.to_owned());
     }
-    let same = join(&visited.top, places::below(&own.top, started).unwrap_or_default());
+    let same = join(&visited.top, path::below(&own.top, started).unwrap_or_default());
     let same = Stop::unless(queries.resolve(&same), &same)?;
-    let is_there = same.kind == FileKind::Directory && places::holds(&visited.top, &same.path);
+    let is_there = same.kind == FileKind::Directory && path::contains(&visited.top, &same.path);
     Ok(if is_there { same.path.clone() } else { visited.top })
 }

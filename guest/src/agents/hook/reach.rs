@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::path;
 use crate::commands::programs::Preset;
 use crate::commands::shell::{Directory, Kind};
 use crate::commands::verdict::{Judged, JudgedPath, Use};
-use crate::places;
-use crate::queries::{NoFact, Queries};
+use crate::io::queries::{NoFact, Queries};
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;
 
@@ -45,7 +45,7 @@ impl Reach {
             let folder = match queries.resolve(path) {
                 Err(NoFact::Pending) => continue,
                 Ok(found) if found.kind == FileKind::Directory => path,
-                _ => places::parent(path).unwrap_or(path),
+                _ => path::parent(path).unwrap_or(path),
             };
             let may_change = !matches!(access, Use::List | Use::Read);
             *self.folders.entry(folder.to_owned()).or_default() |= may_change;
@@ -56,7 +56,7 @@ impl Reach {
     pub fn part_enters(queries: &Queries<'_>, judged: &Judged<'_>, root: &str) -> bool {
         let mut reach = Self::default();
         reach.add_part(queries, judged);
-        let is_inside = |folder: &String| places::holds(root, folder);
+        let is_inside = |folder: &String| path::contains(root, folder);
         reach.folders.keys().any(is_inside)
             || reach.starts.iter().any(|start| start.as_ref().is_none_or(is_inside))
     }

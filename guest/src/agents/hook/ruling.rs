@@ -5,12 +5,12 @@ use super::patch;
 use super::reach::Reach;
 use super::search::Search;
 use crate::agents::guard::Guard;
+use crate::base::escape::visible;
+use crate::base::path::{self, join};
 use crate::commands::judge::{Arena, Judge};
 use crate::commands::shell::Directory;
 use crate::commands::verdict::{Use, Verdict, quoted};
-use crate::escape::visible;
-use crate::places::{self, join};
-use crate::queries::Queries;
+use crate::io::queries::Queries;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;
 
@@ -32,8 +32,8 @@ pub fn of(queries: &Queries<'_>, guard: &Guard<'_>, call: &Call, cwd: &str) -> R
     let judge = &guard.judge();
     let platform = guard.setting.platform;
     let is_astray = |path: &str| {
-        let found = queries.resolve(&places::absolute(platform, cwd, path));
-        !places::is_absolute(platform, &places::with_slashes(platform, path))
+        let found = queries.resolve(&path::absolute(platform, cwd, path));
+        !path::is_absolute(platform, &path::with_slashes(platform, path))
             && !found.is_ok_and(|it| it.kind != FileKind::Missing)
     };
     let (access, paths) = match call {
@@ -72,8 +72,8 @@ fn string(
     cwd: &str,
 ) -> Ruling {
     let folder = shell.folder.as_deref().unwrap_or(cwd);
-    let folder = places::absolute(guard.setting.platform, cwd, folder);
-    let start = places::absolute(guard.setting.platform, guard.setting.directory, &folder);
+    let folder = path::absolute(guard.setting.platform, cwd, folder);
+    let start = path::absolute(guard.setting.platform, guard.setting.directory, &folder);
     // An agent whose folder is gone runs the command somewhere else.
     let is_gone = !queries.resolve(&start).is_ok_and(|it| it.kind == FileKind::Directory);
     let doubt = shell.doubt.or(is_gone.then_some("its working directory is gone"));

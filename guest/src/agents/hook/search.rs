@@ -1,9 +1,9 @@
 //! What an agent's search tool would read.
 
 use super::event::first;
+use crate::base::path::join;
 use crate::commands::selection::{IgnoreFiles, Selection};
 use crate::json::Node;
-use crate::places::join;
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 /// Of the names that one glob's braces give. Past this, the walk of the folder still finds a secret.

@@ -7,17 +7,18 @@ use serde::{Deserialize, Serialize};
 use super::event::{Caller, Event, Happening, TURNS};
 use super::{answer, visits};
 use crate::agents::guard::Guard;
+use crate::base::escape::visible;
+use crate::base::path;
 use crate::checks::verify;
 use crate::checks::verify::finding::State;
 use crate::checks::verify::job::Job;
-use crate::escape::visible;
+use crate::io::queries::Queries;
+use crate::io::session::{Flow, Steps, refusal_apart};
 use crate::json::Word;
-use crate::places;
-use crate::queries::Queries;
-use crate::state::project::Project;
-use crate::state::{name_for, records};
-use crate::steps::{Flow, Steps, refusal_apart};
-use crate::trust;
+use crate::project::Project;
+use crate::project::binding;
+use crate::project::records;
+use crate::project::store::name_for;
 use crate::wit::steps::{Order, PruneOrder};
 use crate::wit::types::{Document, Output, Platform, Style};
 use crate::wit::verification::Question;
@@ -86,8 +87,8 @@ pub fn turn(steps: &mut Steps<'_>, agent: &str, event: &Document) -> Flow<Output
 
 /// The folder of the checks that hold in `folder`, if there are any.
 fn checks_around(queries: &Queries<'_>, platform: Platform, folder: &str) -> Option<String> {
-    let folder = places::with_slashes(platform, folder);
-    let folder = Some(&folder).filter(|folder| places::is_absolute(platform, folder))?;
+    let folder = path::with_slashes(platform, folder);
+    let folder = Some(&folder).filter(|folder| path::is_absolute(platform, folder))?;
     let project = Project::around(queries, platform, folder).ok()?;
     project.has_checks(queries).then_some(project.top)
 }
@@ -102,7 +103,7 @@ impl Session<'_> {
         self.save(steps)?;
         if self.turn.inputs.is_some() {
             // Trust that names no repository gets tied to this one while the dates still tell.
-            refusal_apart(trust::bind_if_own(steps, project)).map(drop)?;
+            refusal_apart(binding::bind_if_own(steps, project)).map(drop)?;
         }
         let Some(folder) = project.state.as_ref().map(|it| it.path(TURNS)) else { return Ok(()) };
         let order = PruneOrder { folder, max_files: MAX_SESSIONS, max_bytes: u64::MAX };

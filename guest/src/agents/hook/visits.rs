@@ -11,12 +11,12 @@ use super::event::Event;
 use super::reach::Reach;
 use super::ruling::{self, Ruling};
 use crate::agents::guard::Guard;
+use crate::base::path;
 use crate::commands::setting::Stop;
+use crate::io::queries::Queries;
 use crate::json;
-use crate::places;
-use crate::queries::Queries;
-use crate::state::State;
-use crate::state::project::Project;
+use crate::project::Project;
+use crate::project::store::State;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::hooks::LogLine;
 use crate::wit::types::Platform;
@@ -88,7 +88,7 @@ pub fn strictest<'a>(
         }
     }
     let Some((guard, theirs)) = strictest else { return Ok((own, ruling)) };
-    let is_visited = |folder: &String| visits.keys().any(|root| places::holds(root, folder));
+    let is_visited = |folder: &String| visits.keys().any(|root| path::contains(root, folder));
     let is_all_theirs = visits.len() <= MAX_PROJECTS
         && ruling.reach.starts.iter().all(|start| start.as_ref().is_some_and(is_visited))
         && project_at(queries, platform, own.setting.project).is_none();

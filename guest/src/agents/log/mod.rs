@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 pub use self::show::show;
 pub use self::suggest::{instruction, suggest};
 use super::guard::Guard;
+use crate::base::error::Refusal;
 use crate::commands::setting::Setting;
+use crate::io::queries::{NoFact, Queries};
+use crate::io::session::{Flow, Steps, needed};
 use crate::json;
-use crate::queries::{NoFact, Queries};
-use crate::refusal::Refusal;
-use crate::state::State;
-use crate::steps::{Flow, Steps, needed};
+use crate::project::store::State;
 use crate::wit::hooks::LogLine;
 use crate::wit::types::ReadFailure;
 

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::{Entry, Tool};
-use crate::escape::visible;
-use crate::steps::{Flow, Steps};
+use crate::base::escape::visible;
+use crate::io::session::{Flow, Steps};
 use crate::wit::types::Output;
 
 const SHOWN_BYTES: usize = 300;

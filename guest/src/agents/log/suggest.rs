@@ -7,13 +7,13 @@ use std::fmt::Write;
 use super::mask::{MASK, mask};
 use super::{CUT, Tool};
 use crate::agents::guard::Guard;
+use crate::base::escape::visible;
+use crate::base::summary::{counted, pasteable};
 use crate::commands::judge::Arena;
 use crate::commands::verdict::{Fix, Verdict};
-use crate::escape::visible;
+use crate::document::draft::string;
+use crate::io::session::{Flow, Steps};
 use crate::json::Word;
-use crate::source::draft::string;
-use crate::steps::{Flow, Steps};
-use crate::summary::{counted, pasteable};
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::{Output, Platform};
 

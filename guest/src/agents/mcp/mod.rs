@@ -5,11 +5,11 @@ mod tools;
 
 use serde::Serialize;
 
+use crate::base::error::Refusal;
 use crate::checks::verify;
 use crate::checks::verify::report::Verdict;
+use crate::io::session::{Flow, Steps, refusal_apart};
 use crate::json::{self, Limits, Node};
-use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps, refusal_apart};
 use crate::wit::agents::ProjectService;
 use crate::wit::types::{Document, Output, Style};
 use crate::wit::verification::Question;

@@ -5,20 +5,21 @@ use serde::Serialize;
 use crate::actions::execution::excerpt;
 use crate::agents::guard::Guard;
 use crate::agents::log::{Entry, Tool};
+use crate::base::error::Refusal;
+use crate::base::escape::visible;
+use crate::base::path;
+use crate::base::search_path;
+use crate::base::summary::command;
 use crate::commands::judge::Arena;
-use crate::escape::visible;
+use crate::document::variables::PATH;
+use crate::io::process::{Ending, Launch, Outcome};
+use crate::io::queries::Queries;
+use crate::io::session::{Flow, Steps, needed};
 use crate::json::{Node, Word};
-use crate::process::{Ending, Launch, Outcome};
-use crate::queries::Queries;
-use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps, needed};
-use crate::summary::command;
-use crate::variables::PATH;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;
 use crate::wit::steps::{LaunchOrder, Order};
 use crate::wit::types::{Output, Platform};
-use crate::{places, search_path};
 
 const TIMEOUT_MS: u64 = 600_000;
 const MAX_OUTPUT_BYTES: u64 = 64 << 20;
@@ -138,8 +139,8 @@ fn folder<'a>(
 ) -> Result<&'a str, Refusal> {
     let (top, given) = (guard.setting.project, cwd.unwrap_or("."));
     let found =
-        needed(given, queries.resolve(&places::absolute(guard.setting.platform, top, given)))?;
-    if found.kind != FileKind::Directory || !places::holds(top, &found.path) {
+        needed(given, queries.resolve(&path::absolute(guard.setting.platform, top, given)))?;
+    if found.kind != FileKind::Directory || !path::contains(top, &found.path) {
         let fix = format!("name a folder below {top}");
         return Err(Refusal::new(format_args!("cwd: {given}"), "not a folder of the project", fix));
     }
@@ -153,14 +154,14 @@ fn find(
     cwd: &str,
     program: &str,
 ) -> Result<String, Refusal> {
-    let program = places::with_slashes(platform, program);
+    let program = path::with_slashes(platform, program);
     if program.contains('/') {
-        return Ok(places::absolute(platform, cwd, &program));
+        return Ok(path::absolute(platform, cwd, &program));
     }
     let folders = needed(PATH, queries.variable(PATH))?.unwrap_or_default();
     let paths = search_path::candidates(platform, folders.as_bytes(), program.as_bytes());
-    let paths = paths.iter().map(|it| places::with_slashes(platform, &String::from_utf8_lossy(it)));
-    let paths = paths.filter(|path| places::is_absolute(platform, path));
+    let paths = paths.iter().map(|it| path::with_slashes(platform, &String::from_utf8_lossy(it)));
+    let paths = paths.filter(|path| path::is_absolute(platform, path));
     let looks = Vec::from_iter(paths.map(|path| (queries.resolve(&path), path)));
     let found =
         looks.into_iter().find(|(it, _)| it.is_ok_and(|it| it.kind == FileKind::Executable));

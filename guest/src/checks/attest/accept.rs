@@ -2,8 +2,11 @@
 
 use super::statement::{Statement, statement};
 use super::{envelope, in_project, signers};
+use crate::base::digest::Digest;
+use crate::base::error::Refusal;
+use crate::base::path;
+use crate::checks::approval::saved;
 use crate::checks::confine::Level;
-use crate::checks::gate::saved;
 use crate::checks::policy::{Check, Policy};
 use crate::checks::verify::evidence::Evidence;
 use crate::checks::verify::finding::{Finding, expiry};
@@ -11,11 +14,8 @@ use crate::checks::verify::history;
 use crate::checks::verify::job::{Job, refuse_controls};
 use crate::checks::verify::report::Verdict;
 use crate::checks::verify::stock::{self, Stamp};
-use crate::digest::Digest;
+use crate::io::session::{Flow, Steps, needed};
 use crate::json::{self, Limits, Word};
-use crate::places;
-use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps, needed};
 use crate::wit::attestations::AttestationFacts;
 use crate::wit::types::Document;
 use crate::wit::verification::Question;
@@ -42,7 +42,7 @@ pub fn status(
     signers: &str,
 ) -> Flow<Verdict> {
     let job = &Job::open_untrusted(steps, question, commit)?;
-    let full = |path| places::absolute(steps.platform(), &steps.session.folder, path);
+    let full = |path| path::absolute(steps.platform(), &steps.session.folder, path);
     let (attestation_path, signers_path) = (full(attestation), full(signers));
     let (envelope, allowed, own_place) = steps.observe(|queries| {
         let envelope = needed(attestation, queries.read(&attestation_path, LIMITS.bytes));

@@ -9,11 +9,11 @@ mod statement;
 pub use accept::{check, status};
 pub use sign::attest;
 
-use crate::places;
-use crate::queries::Queries;
-use crate::state::project::Project;
+use crate::base::path;
+use crate::io::queries::Queries;
+use crate::project::Project;
 
 /// Where `path` lies from the project's top, if it is in the project.
 fn in_project(queries: &Queries<'_>, project: &Project, path: &str) -> Option<String> {
-    places::below(&project.top, &queries.resolve(path).ok()?.path).map(str::to_owned)
+    path::below(&project.top, &queries.resolve(path).ok()?.path).map(str::to_owned)
 }

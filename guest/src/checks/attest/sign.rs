@@ -5,16 +5,16 @@ use std::collections::BTreeSet;
 use super::envelope::{Envelope, PublicKey, message};
 use super::in_project;
 use super::statement::{Pass, Statement};
+use crate::base::digest::Digest;
+use crate::base::error::Refusal;
+use crate::base::escape::visible;
+use crate::base::path;
+use crate::base::summary::shortened;
 use crate::checks::confine;
 use crate::checks::verify::job::Job;
 use crate::checks::verify::view::View;
 use crate::checks::verify::{self, history, stock};
-use crate::digest::Digest;
-use crate::escape::visible;
-use crate::places;
-use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps};
-use crate::summary::shortened;
+use crate::io::session::{Flow, Steps};
 use crate::wit::steps::SignOrder;
 use crate::wit::types::{Output, Platform, Style};
 use crate::wit::verification::Question;
@@ -24,7 +24,7 @@ const KEY_FIX: &str = "give an OpenSSH Ed25519 key, or its .pub after `ssh-add`"
 pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output> {
     let question = &Question { clean: true, ..Question::about_all(Style::Text) };
     let job = &Job::open(steps, question, None)?;
-    let key_path = places::absolute(steps.platform(), &steps.session.folder, key);
+    let key_path = path::absolute(steps.platform(), &steps.session.folder, key);
     let (holds_key, destination) = steps.observe(|queries| {
         let place = |path| in_project(queries, &job.project, path);
         Ok((place(&key_path).is_some_and(|it| !it.ends_with(".pub")), place("/dev/stdout")))
@@ -103,6 +103,6 @@ fn is_exposed(steps: &mut Steps<'_>, job: &Job, key: &str) -> Flow<bool> {
     steps.observe(|queries| {
         let key = queries.resolve(key);
         let hidden = confine::secrets(queries, &job.project.top, &job.policy.confine.hide)?;
-        Ok(key.is_ok_and(|key| !hidden.iter().any(|it| places::holds(it, &key.path))))
+        Ok(key.is_ok_and(|key| !hidden.iter().any(|it| path::contains(it, &key.path))))
     })
 }

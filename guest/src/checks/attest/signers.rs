@@ -1,8 +1,8 @@
 //! OpenSSH's `allowed_signers`: a line is principals, options if any, a key's type, and the key.
 
 use super::envelope::{Envelope, PublicKey};
+use crate::base::error::Refusal;
 use crate::json::{self, Limits};
-use crate::refusal::Refusal;
 use crate::wit::types::Document;
 
 pub const LIMITS: Limits = Limits { bytes: 256 << 10, depth: 0, values: 0 };

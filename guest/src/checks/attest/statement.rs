@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
+use crate::base::digest::Digest;
 use crate::checks::confine::Level;
 use crate::checks::fields::{self, MAX_ITEMS};
-use crate::digest::Digest;
 use crate::json::{self, Node};
-use crate::state::project::CHECKS;
+use crate::project::CHECKS;
 
 const STATEMENT: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE: &str = "https://in-toto.io/attestation/test-result/v0.1";

@@ -1,8 +1,8 @@
 //! What to tell the user when confinement is in their way.
 
 use super::{Confine, Level};
+use crate::base::error::Refusal;
 use crate::json::Word;
-use crate::refusal::Refusal;
 
 /// `reasons` names each level that was tried, and why it failed. Only on Linux is any tried.
 pub fn not_given(reasons: &[String]) -> String {

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::{Confine, caches, hidden, system};
+use crate::base::error::Refusal;
+use crate::base::path::{self, contains, join};
 use crate::checks::paths::is_within;
-use crate::places::{self, holds, join};
-use crate::process::Launch;
-use crate::queries::Queries;
-use crate::refusal::Refusal;
-use crate::state::checkout::Checkout;
+use crate::io::process::Launch;
+use crate::io::queries::Queries;
+use crate::project::checkout::Checkout;
 use crate::wit::confinement::{Access, Bounds, Level, Place};
 use crate::wit::queries::{FileKind, Resolution};
 use crate::wit::types::Platform;
@@ -39,7 +39,7 @@ pub(super) type Places = BTreeMap<String, Access>;
 impl Subject<'_> {
     /// Whether the real path `folder` lies in the project, and has an input in it.
     pub(super) fn has_inputs_in(&self, folder: &str) -> bool {
-        places::below(self.top, folder)
+        path::below(self.top, folder)
             .is_some_and(|it| self.files.iter().any(|file| is_within(file, it)))
     }
 
@@ -61,20 +61,22 @@ pub fn bounds(
     let (others, secrets) = (others?, secrets?);
 
     let hidden = Vec::from_iter(secrets.iter().chain(&others));
-    places.retain(|path, _| !holds(top, path) && !hidden.iter().any(|it| holds(it, path)));
+    places.retain(|path, _| !contains(top, path) && !hidden.iter().any(|it| contains(it, path)));
     // Git needs these, and either may lie in another checkout.
     let shared = subject.checkout.into_iter().flat_map(|it| [&it.top, &it.common]);
-    for path in shared.filter(|path| !holds(top, path)) {
-        if others.iter().any(|it| holds(it, path)) && !secrets.iter().any(|it| holds(it, path)) {
+    for path in shared.filter(|path| !contains(top, path)) {
+        if others.iter().any(|it| contains(it, path))
+            && !secrets.iter().any(|it| contains(it, path))
+        {
             places.insert(path.clone(), Access::ReadOnly);
         }
     }
     places.extend(hidden.iter().map(|path| ((*path).clone(), Access::Hidden)));
     places.insert(top.to_owned(), if isolated { Access::Overlaid } else { Access::Writable });
 
-    let inside = Vec::from_iter(hidden.into_iter().filter(|path| holds(top, path)));
+    let inside = Vec::from_iter(hidden.into_iter().filter(|path| contains(top, path)));
     for path in subject.kept {
-        if let Some(hidden) = inside.iter().find(|it| holds(it, path) || holds(path, it)) {
+        if let Some(hidden) = inside.iter().find(|it| contains(it, path) || contains(path, it)) {
             let cause = format!("it overlaps {hidden}, which is hidden");
             return Err(Refusal::new(format_args!("keep: {path}"), cause, "keep another folder"));
         }
@@ -82,7 +84,7 @@ pub fn bounds(
     }
     let mounted = Some(subject.files).filter(|files| isolated && files.len() <= MAX_MOUNTED_FILES);
     let mounted = mounted.unwrap_or_default().iter().map(|input| join(top, input));
-    let mounted = mounted.filter(|path| !inside.iter().any(|it| holds(it, path)));
+    let mounted = mounted.filter(|path| !inside.iter().any(|it| contains(it, path)));
     places.extend(mounted.map(|path| (path, Access::ReadOnly)));
 
     Ok(Bounds {

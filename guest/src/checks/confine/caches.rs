@@ -1,9 +1,10 @@
 //! The folders outside a project that build tools must write.
 
 use super::bounds::{LINUX, Places, Subject, found};
-use crate::places::{self, holds, join};
-use crate::queries::Queries;
-use crate::variables::PATH;
+use crate::base::path::{contains, join};
+use crate::document::variables::PATH;
+use crate::io::folders;
+use crate::io::queries::Queries;
 use crate::wit::confinement::{Access, Level};
 use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
@@ -32,7 +33,7 @@ const CACHES: [(Option<&str>, Option<&str>, &[&str]); 15] = [
 ];
 
 pub fn add(places: &mut Places, queries: &Queries<'_>, subject: &Subject<'_>, level: Level) {
-    let home = places::home(queries, LINUX).ok().flatten();
+    let home = folders::home(queries, LINUX).ok().flatten();
     let home = home.and_then(|home| Some(found(queries, &home)?.path.as_str()));
     let mut caches = Vec::new();
     for (variable, in_home, parts) in CACHES {
@@ -56,19 +57,20 @@ pub fn add(places: &mut Places, queries: &Queries<'_>, subject: &Subject<'_>, le
         Level::Restricted => (guarded(queries, subject), Access::Writable),
     };
     // An earlier check could have made a link there, to anywhere.
-    let is_open =
-        |path: &str| holds(subject.top, path) || caches.iter().any(|it| holds(&it.path, path));
+    let is_open = |path: &str| {
+        contains(subject.top, path) || caches.iter().any(|it| contains(&it.path, path))
+    };
     let sound = caches.iter().filter(|cache| {
         !cache.links.iter().any(|link| is_open(link))
-            && !home.is_some_and(|it| holds(&cache.path, it))
+            && !home.is_some_and(|it| contains(&cache.path, it))
     });
     let sound = Vec::from_iter(sound.map(|cache| cache.path.as_str()));
     for cache in
-        sound.iter().filter(|it| !sound.iter().any(|outer| outer != *it && holds(outer, it)))
+        sound.iter().filter(|it| !sound.iter().any(|outer| outer != *it && contains(outer, it)))
     {
         if places.get(*cache).is_none_or(|it| *it == Access::ReadOnly) {
             places.insert((*cache).to_owned(), access);
-            let within = guarded.iter().filter(|path| holds(cache, path));
+            let within = guarded.iter().filter(|path| contains(cache, path));
             places.extend(within.map(|path| ((*path).to_owned(), Access::ReadOnly)));
         }
     }
@@ -76,10 +78,10 @@ pub fn add(places: &mut Places, queries: &Queries<'_>, subject: &Subject<'_>, le
 
 /// Whether a real path lies where a check's writes may last, and a tool may clean up.
 pub fn is_in_a_cache(queries: &Queries<'_>, platform: Platform, path: &str) -> bool {
-    let home = places::home(queries, platform).ok().flatten();
+    let home = folders::home(queries, platform).ok().flatten();
     let mut folders = Vec::new();
     for (variable, in_home, parts) in CACHES {
-        let moved = variable.and_then(|it| places::folder_variable(queries, platform, it).ok()?);
+        let moved = variable.and_then(|it| folders::folder_variable(queries, platform, it).ok()?);
         let usual = home.as_deref().zip(in_home).map(|(home, it)| join(home, it));
         for folder in moved.into_iter().chain(usual) {
             folders.extend(parts.iter().map(|it| join(&folder, it)));
@@ -88,20 +90,20 @@ pub fn is_in_a_cache(queries: &Queries<'_>, platform: Platform, path: &str) -> b
     }
     let real = folders.iter().filter_map(|it| queries.resolve(it).ok());
     // Counted, so that one round asks about them all.
-    real.filter(|it| holds(&it.path, path)).count() > 0
+    real.filter(|it| contains(&it.path, path)).count() > 0
 }
 
 /// Only the user's own variable moves a cache. A policy's `env` opens nothing.
 fn moved(queries: &Queries<'_>, subject: &Subject<'_>, name: &str) -> Option<String> {
     let given = subject.variable(name)?;
-    let own = places::folder_variable(queries, LINUX, name).ok()??;
+    let own = folders::folder_variable(queries, LINUX, name).ok()??;
     (own == given).then(|| given.split(':').next().unwrap_or(given).to_owned())
 }
 
 /// The folders whose programs and configuration the user's later commands take, there yet or not.
 fn guarded<'a>(queries: &Queries<'a>, subject: &Subject<'_>) -> Vec<&'a str> {
     let own = queries.variable(PATH).ok().flatten();
-    let config = places::folder_variable(queries, LINUX, "XDG_CONFIG_HOME").ok().flatten();
+    let config = folders::folder_variable(queries, LINUX, "XDG_CONFIG_HOME").ok().flatten();
     let folders = own.into_iter().chain(subject.variable(PATH)).flat_map(|it| it.split(':'));
     let folders = folders.chain(config.as_deref()).filter(|it| it.starts_with('/'));
     let real = folders.filter_map(|folder| queries.resolve(folder).ok());

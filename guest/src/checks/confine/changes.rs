@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use crate::base::path;
+use crate::base::summary::shortened;
 use crate::checks::paths::folders_above;
-use crate::places;
-use crate::summary::shortened;
 
 /// A phrase that names them, if there are any. `changed` are the host's paths; `inputs` are below `top`.
 pub fn changed_inputs<'a>(
@@ -12,8 +12,7 @@ pub fn changed_inputs<'a>(
     changed: &[String],
     inputs: impl Iterator<Item = &'a str>,
 ) -> Option<String> {
-    let changed: HashSet<&str> =
-        changed.iter().filter_map(|path| places::below(top, path)).collect();
+    let changed: HashSet<&str> = changed.iter().filter_map(|path| path::below(top, path)).collect();
     if changed.is_empty() {
         return None;
     }

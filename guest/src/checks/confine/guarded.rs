@@ -4,11 +4,12 @@
 use std::collections::BTreeSet;
 
 use super::Level;
-use crate::places::{self, holds, join};
-use crate::queries::Queries;
-use crate::state::project::Project;
-use crate::steps::{Flow, Steps};
-use crate::summary::shortened;
+use crate::base::path::{self, contains, join};
+use crate::base::summary::shortened;
+use crate::io::folders;
+use crate::io::queries::Queries;
+use crate::io::session::{Flow, Steps};
+use crate::project::Project;
 use crate::wit::confinement::{Guard, Undone};
 use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
@@ -56,7 +57,7 @@ pub fn guard(steps: &mut Steps<'_>, project: &Project, level: Level) -> Flow<Gua
         for setting in String::from_utf8_lossy(printed).split_terminator('\0') {
             let Some((key, path)) = setting.split_once('\n') else { continue };
             let base = if key == "core.hookspath" { &checkout.top } else { &checkout.common };
-            named.push(places::absolute(platform, base, path));
+            named.push(path::absolute(platform, base, path));
         }
     }
     let tops = project.checkout.iter().map(|checkout| &checkout.top).chain([&project.top]);
@@ -78,8 +79,8 @@ pub fn guard(steps: &mut Steps<'_>, project: &Project, level: Level) -> Flow<Gua
         let real = named.iter().filter_map(|path| queries.resolve(path).ok());
         let real = real.flat_map(|found| found.links.iter().chain([&found.path]));
         // What a check cannot write, only the user can have changed.
-        let is_open = |path: &&String| level == Level::None || holds(&project.top, path);
-        let real = real.filter(is_open).filter(|path| !holds(path, &project.top));
+        let is_open = |path: &&String| level == Level::None || contains(&project.top, path);
+        let real = real.filter(is_open).filter(|path| !contains(path, &project.top));
         Ok(BTreeSet::from_iter(real.cloned()))
     })?;
     Ok(Guard {
@@ -109,11 +110,11 @@ fn add_git_folder(named: &mut Vec<String>, queries: &Queries<'_>, folder: &str, 
 }
 
 fn in_home(queries: &Queries<'_>, platform: Platform) -> Vec<String> {
-    let home = places::home(queries, platform).ok().flatten();
+    let home = folders::home(queries, platform).ok().flatten();
     let mut paths = Vec::new();
     for (variable, usual, names) in IN_HOME {
         let moved =
-            variable.and_then(|name| places::folder_variable(queries, platform, name).ok()?);
+            variable.and_then(|name| folders::folder_variable(queries, platform, name).ok()?);
         let Some(folder) = moved.or_else(|| Some(join(home.as_ref()?, usual))) else { continue };
         paths.extend(names.iter().map(|name| join(&folder, name)));
     }
@@ -122,7 +123,7 @@ fn in_home(queries: &Queries<'_>, platform: Platform) -> Vec<String> {
 
 /// Why the check fails, whatever its exit code.
 pub fn failure(top: &str, Undone { paths, copies, fault }: &Undone) -> String {
-    let names = Vec::from_iter(paths.iter().map(|path| places::below(top, path).unwrap_or(path)));
+    let names = Vec::from_iter(paths.iter().map(|path| path::below(top, path).unwrap_or(path)));
     let changed = format!("{} changed while it ran, which no check may do", shortened(&names));
     let kept =
         copies.as_ref().map(|folder| format!("; if you made the change, your copy is in {folder}"));

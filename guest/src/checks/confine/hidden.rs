@@ -1,12 +1,13 @@
 //! What a check must not see. Every path that this returns is real.
 
 use super::bounds::{LINUX, Subject, found};
-use crate::places::{self, holds, join};
-use crate::queries::{Fact, NoFact, Queries};
-use crate::refusal::Refusal;
-use crate::secrets::{CREDENTIAL_STORES, SYSTEM_SECRETS};
-use crate::state::checkout::Checkout;
-use crate::steps::needed;
+use crate::base::error::Refusal;
+use crate::base::path::{self, contains, join};
+use crate::io::folders;
+use crate::io::queries::{Fact, NoFact, Queries};
+use crate::io::session::needed;
+use crate::project::checkout::Checkout;
+use crate::protected::{CREDENTIAL_STORES, SYSTEM_SECRETS};
 use crate::wit::queries::FileKind;
 use crate::wit::types::ReadFailure;
 
@@ -31,9 +32,9 @@ const MAX_WORKTREES: u32 = 10_000;
 
 /// Credentials, agents' sockets, the policy's `hide`, and Holdshort's own folders.
 pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<String>, Refusal> {
-    let home = needed("HOME", places::home(queries, LINUX));
-    let own = [places::state_folder(queries, LINUX), places::config_folder(queries, LINUX)];
-    let movers = MOVERS.map(|(name, _)| places::folder_variable(queries, LINUX, name));
+    let home = needed("HOME", folders::home(queries, LINUX));
+    let own = [folders::state_folder(queries, LINUX), folders::config_folder(queries, LINUX)];
+    let movers = MOVERS.map(|(name, _)| folders::folder_variable(queries, LINUX, name));
     let agents = AGENTS.map(|name| queries.variable(name));
     let home = home?;
 
@@ -41,7 +42,7 @@ pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<
     named.extend(home.iter().flat_map(|home| CREDENTIAL_STORES.map(|store| join(home, store))));
     for ((name, usual), moved) in MOVERS.into_iter().zip(movers) {
         let Some(moved) = needed(name, moved)? else { continue };
-        let stores = CREDENTIAL_STORES.iter().filter_map(|store| places::below(usual, store));
+        let stores = CREDENTIAL_STORES.iter().filter_map(|store| path::below(usual, store));
         named.extend(stores.map(|rest| join(&moved, rest)));
     }
     for (name, socket) in AGENTS.into_iter().zip(agents) {
@@ -49,10 +50,10 @@ pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<
         named.extend(socket.filter(|it| it.starts_with('/')).map(str::to_owned));
     }
     for path in hide {
-        named.push(match (places::below("~", path), &home) {
+        named.push(match (path::below("~", path), &home) {
             (Some(rest), Some(home)) => join(home, rest),
             (Some(_), None) => return Err(Refusal::new(path, "HOME is not set", "set it")),
-            (None, _) => places::absolute(LINUX, top, path),
+            (None, _) => path::absolute(LINUX, top, path),
         });
     }
     // A check must not make these either, so they count even when they are missing.
@@ -88,13 +89,13 @@ pub fn checkouts(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<Str
     let linked = names.iter().filter(|it| it.kind == FileKind::Directory);
     let linked =
         linked.filter_map(|it| Checkout::linked(queries, LINUX, &join(&folder, &it.name)).ok()?);
-    let home = places::home(queries, LINUX).ok().flatten().and_then(|it| found(queries, &it));
+    let home = folders::home(queries, LINUX).ok().flatten().and_then(|it| found(queries, &it));
     // Anyone who can write `.git` can list a folder there. It must not take inputs out of sight.
     let is_other = |top: &&str| {
         *top != ours.top
             && *top != subject.top
             && !subject.has_inputs_in(top)
-            && !home.is_some_and(|home| holds(top, &home.path))
+            && !home.is_some_and(|home| contains(top, &home.path))
     };
     Ok(linked.chain(ours.main.as_deref()).filter(is_other).map(str::to_owned).collect())
 }

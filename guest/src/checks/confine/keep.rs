@@ -1,10 +1,10 @@
 //! The folders of a project whose writes last.
 
+use crate::base::error::Refusal;
+use crate::base::path::join;
 use crate::checks::paths::is_within;
-use crate::places::join;
-use crate::queries::Queries;
-use crate::refusal::Refusal;
-use crate::steps::needed;
+use crate::io::queries::Queries;
+use crate::io::session::needed;
 
 /// Its real path. `inputs` are below `top`, which is real.
 pub fn kept_folder<'a>(

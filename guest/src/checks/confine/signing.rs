@@ -1,7 +1,7 @@
 //! A confined check cannot reach the user's signing key, so its git must not ask for one.
 
-use crate::state::project::Project;
-use crate::steps::{Flow, Steps};
+use crate::io::session::{Flow, Steps};
+use crate::project::Project;
 
 const SETTINGS: [&str; 3] = ["commit.gpgsign", "tag.gpgsign", "tag.forcesignannotated"];
 const ASK: [&str; 4] =

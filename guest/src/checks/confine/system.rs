@@ -1,8 +1,9 @@
 //! The machine's own folders: devices, temp folders, and those where services listen.
 
 use super::bounds::{LINUX, Places, Subject, found};
-use crate::places::{self, below, join};
-use crate::queries::Queries;
+use crate::base::path::{below, join};
+use crate::io::folders;
+use crate::io::queries::Queries;
 use crate::wit::confinement::{Access, Level};
 use crate::wit::queries::FileKind;
 
@@ -25,7 +26,7 @@ pub fn places(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Pla
         let real = paths.iter().filter_map(|path| found(queries, path));
         places.extend(real.map(|it| (it.path.clone(), access)));
     };
-    let runtime = places::folder_variable(queries, LINUX, "XDG_RUNTIME_DIR").ok().flatten();
+    let runtime = folders::folder_variable(queries, LINUX, "XDG_RUNTIME_DIR").ok().flatten();
     add(runtime.as_deref().as_slice(), Access::Hidden);
     add(&SERVICE_FOLDERS, Access::Hidden);
     add(&DEVICES, Access::Writable);
@@ -50,7 +51,7 @@ pub fn adapt_variables(env: &mut Vec<(String, String)>) {
 }
 
 pub fn temp_parent(queries: &Queries<'_>) -> String {
-    let named = places::folder_variable(queries, LINUX, "TMPDIR").ok().flatten();
+    let named = folders::folder_variable(queries, LINUX, "TMPDIR").ok().flatten();
     let real = named.iter().map(String::as_str).chain([TEMP]).filter_map(|it| found(queries, it));
     Vec::from_iter(real).first().map_or(TEMP, |it| &it.path).to_owned()
 }

@@ -1,15 +1,15 @@
 //! The policy and settings that `init` proposes for one command.
 
+use crate::base::error::Refusal;
+use crate::base::escape::visible_bytes;
+use crate::base::platform::{is_absolute, path_separator};
+use crate::checks::approval::settings::{self, Environment, Settings};
 use crate::checks::fields::{MAX_ITEMS, is_text, is_tool_name};
 use crate::checks::format::Format;
-use crate::checks::gate::settings::{self, Environment, Settings};
 use crate::checks::policy::{Check, Policy};
 use crate::checks::toolchains::is_toolchain_variable;
 use crate::checks::tools::{Probes, Unresolved};
-use crate::escape::visible_bytes;
-use crate::platform::{is_absolute, path_separator};
-use crate::refusal::Refusal;
-use crate::variables::{Letters, PATH};
+use crate::document::variables::{Letters, PATH};
 use crate::wit::onboarding::InitFacts;
 use crate::wit::types::Platform;
 

@@ -6,11 +6,11 @@ use std::slice;
 use super::documents::FORMAT;
 use super::ignore_files::{Guess, Guesses};
 use super::overlap::overlap;
+use crate::base::escape::visible_bytes;
+use crate::checks::approval::settings;
 use crate::checks::exclude::{self, Matcher};
-use crate::checks::gate::settings;
 use crate::checks::git::{GitPath, GitPaths};
 use crate::checks::paths::{self, with_folders_above};
-use crate::escape::visible_bytes;
 use crate::wit::tree::{Entry, Node};
 
 pub const RUNS: &str = ".agentic/runs";

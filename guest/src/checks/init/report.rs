@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::excludes::Excludes;
+use crate::base::escape::{visible, visible_bytes};
+use crate::base::summary::{Summary, shortened};
 use crate::checks::exclude::Matcher;
 use crate::checks::git::GitPaths;
-use crate::escape::{visible, visible_bytes};
-use crate::summary::{Summary, shortened};
 use crate::wit::tree::{Entry, Node};
 
 pub fn describe(excludes: &Excludes<'_>, entries: &[Entry], summary: &mut Summary) {

@@ -3,8 +3,8 @@
 use super::git::{commit, working_tree::Listed};
 use super::snapshot::{self, Tree};
 use super::{check_target, read_policy};
+use crate::base::error::Refusal;
 use crate::checks::policy::{self, Policy};
-use crate::refusal::Refusal;
 use crate::wit::checks::PlanFacts;
 use crate::wit::sources::Source;
 use crate::wit::tree::{Entry, Node};

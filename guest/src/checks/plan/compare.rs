@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use serde::Serialize;
 
 use super::snapshot::Input;
-use crate::summary::shortened;
+use crate::base::summary::shortened;
 
 #[derive(Serialize, Default)]
 pub struct InputChanges<'a> {

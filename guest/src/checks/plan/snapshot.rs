@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::walk::{Walk, inconsistent, is_stub, too_many};
+use crate::base::digest::Digest;
+use crate::base::error::Refusal;
+use crate::base::escape::visible_bytes;
 use crate::checks::format::{Format, LIFTED};
 use crate::checks::paths;
 use crate::checks::policy::{Policy, Source};
-use crate::digest::Digest;
-use crate::escape::visible_bytes;
 use crate::json::{Word, words};
-use crate::refusal::Refusal;
 use crate::wit::tree::{Content, Entry, Node, Step};
 use crate::wit::types::ReadFailure;
 

@@ -2,9 +2,9 @@
 
 use super::Plan;
 use super::snapshot::InputKind;
+use crate::base::summary::{Summary, command, counted, duration, shortened};
 use crate::checks::policy::{Check, Source};
 use crate::json::Word;
-use crate::summary::{Summary, command, counted, duration, shortened};
 
 impl Plan<'_> {
     pub fn summary(&self) -> Summary {

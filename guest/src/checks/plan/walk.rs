@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
+use crate::base::error::Refusal;
+use crate::base::escape::{is_hidden, visible_bytes};
 use crate::checks::exclude::Matcher;
 use crate::checks::format::{self, Format};
 use crate::checks::paths;
 use crate::checks::scope::Scope;
-use crate::escape::{is_hidden, visible_bytes};
-use crate::refusal::Refusal;
 use crate::wit::tree::{self, Entry, Node, Selection, Step, Tally};
 use crate::wit::types::ReadFailure;
 

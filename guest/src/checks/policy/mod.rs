@@ -13,8 +13,8 @@ use super::exclude::Matcher;
 use super::format::Format;
 use super::paths::{self, ROOT};
 use super::scope::Scope;
+use crate::document::kind::Kind;
 use crate::json::words;
-use crate::source::kind::Kind;
 
 pub const KIND: &str = Kind::CheckPolicy.tag();
 

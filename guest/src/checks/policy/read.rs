@@ -8,8 +8,8 @@ use crate::checks::exclude::{self, Matcher, TooCostly};
 use crate::checks::fields::{self, MAX_ITEMS};
 use crate::checks::format::{self, Format, with};
 use crate::checks::paths::{self, ROOT};
+use crate::document::kind::Kind;
 use crate::json::{Node, Rejection};
-use crate::source::kind::Kind;
 use crate::wit::types::Document;
 
 /// What scope `files` leaves out of a format 3 policy that has no `exclude`.

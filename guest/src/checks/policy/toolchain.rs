@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::checks::fields::{self, MAX_ID_BYTES, MAX_ITEMS};
+use crate::document::variables::Letters;
 use crate::json::Node;
-use crate::variables::Letters;
 
 const NAME_FIX: &str = "use 1 to 128 letters, digits and `_`, with no digit first";
 

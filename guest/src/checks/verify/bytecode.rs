@@ -7,11 +7,11 @@ use std::collections::BTreeSet;
 
 use super::job::Job;
 use super::stock::items;
+use crate::base::path::join;
 use crate::checks::paths;
-use crate::places::join;
-use crate::queries::{NoFact, Queries};
-use crate::state::project::CHECKS;
-use crate::steps::{Flow, Steps};
+use crate::io::queries::{NoFact, Queries};
+use crate::io::session::{Flow, Steps};
+use crate::project::CHECKS;
 use crate::wit::queries::FileKind;
 use crate::wit::steps::{Order, Stock};
 use crate::wit::types::ReadFailure;

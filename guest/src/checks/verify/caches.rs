@@ -6,11 +6,11 @@
 use super::evidence::{LISTINGS, LastBuild, Store};
 use super::job::Job;
 use super::stock::{Item, paired};
-use crate::digest::Digest;
-use crate::escape::visible;
-use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps};
-use crate::summary::shortened;
+use crate::base::digest::Digest;
+use crate::base::error::Refusal;
+use crate::base::escape::visible;
+use crate::base::summary::shortened;
+use crate::io::session::{Flow, Steps};
 use crate::wit::steps::{Order, TouchOrder};
 
 const MS: i64 = 1_000_000;

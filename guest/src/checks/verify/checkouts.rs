@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use crate::places::{self, join};
-use crate::queries::Queries;
-use crate::state::checkout::Checkout;
-use crate::state::project::{CHECKS, Project};
-use crate::steps::{Flow, Steps};
+use crate::base::path::{self, join};
+use crate::io::queries::Queries;
+use crate::io::session::{Flow, Steps};
+use crate::project::checkout::Checkout;
+use crate::project::{CHECKS, Project};
 use crate::wit::queries::FileKind;
 
 /// Each of `folders` that lies in another checkout, with that checkout's top.
@@ -18,14 +18,14 @@ pub fn foreign<'f>(
     let (Some(ours), platform) = (&project.checkout, steps.platform()) else {
         return Ok(BTreeMap::new());
     };
-    let below_top = places::below(&ours.top, &project.top).unwrap_or_default();
+    let below_top = path::below(&ours.top, &project.top).unwrap_or_default();
     let suspects = steps.observe(|queries| {
         let suspect = |folder: &&'f str| {
             let real = &queries.resolve(folder).ok()?.path;
             let other = Checkout::around(queries, platform, real).ok()??;
             let is_submodule = other.common != ours.common;
-            let shares_history = places::below(&ours.common, &other.common).is_some();
-            let is_inside = places::below(&ours.top, &other.top).is_some();
+            let shares_history = path::below(&ours.common, &other.common).is_some();
+            let is_inside = path::below(&ours.top, &other.top).is_some();
             if other.top == ours.top || is_inside && shares_history && is_submodule {
                 return None;
             }

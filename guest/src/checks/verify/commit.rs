@@ -1,13 +1,13 @@
 //! `status --commit`: which commit is meant, and its own policy and scripts.
 
 use super::job::Job;
+use crate::base::digest::Digest;
+use crate::base::error::Refusal;
+use crate::base::search_path;
 use crate::checks::policy::Check;
 use crate::checks::shebang::MAX_LINE_BYTES;
-use crate::digest::Digest;
-use crate::refusal::Refusal;
-use crate::search_path;
-use crate::state::project::{CHECKS, Project};
-use crate::steps::{Flow, Steps};
+use crate::io::session::{Flow, Steps};
+use crate::project::{CHECKS, Project};
 use crate::wit::gate::{ToolFile, ToolState};
 use crate::wit::types::Document;
 

@@ -3,13 +3,13 @@
 use super::ignored;
 use super::job::Job;
 use super::stock::{Item, items};
+use crate::base::error::Refusal;
+use crate::base::escape::visible;
 use crate::checks::confine::{self, Level, Subject, guarded, signing};
 use crate::checks::policy::Check;
-use crate::escape::visible;
+use crate::io::process::Launch;
+use crate::io::session::{Flow, Steps};
 use crate::json::Word;
-use crate::process::Launch;
-use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps};
 use crate::wit::confinement::Achieved;
 use crate::wit::steps::{LaunchOrder, Launched, Stock};
 use crate::wit::types::Platform;

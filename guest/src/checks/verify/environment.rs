@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::job::Job;
+use crate::base::error::Refusal;
+use crate::base::path::with_slashes;
+use crate::base::platform::{is_absolute, path_separator};
 use crate::checks::toolchains::is_toolchain_variable;
-use crate::places::with_slashes;
-use crate::platform::{is_absolute, path_separator};
-use crate::refusal::Refusal;
-use crate::variables::PATH;
+use crate::document::variables::PATH;
 use crate::wit::steps::Session;
 use crate::wit::types::Platform;
 

@@ -5,12 +5,14 @@ use serde::{Deserialize, Serialize};
 use super::ignored::Written;
 use super::job::Job;
 use super::key::Key;
+use crate::base::digest::Digest;
 use crate::checks::confine::Level;
-use crate::digest::Digest;
+use crate::io::queries::Queries;
+use crate::io::session::{BUSY, Flow, Steps};
 use crate::json;
-use crate::queries::Queries;
-use crate::state::{State, name_for, records};
-use crate::steps::{BUSY, Flow, Steps};
+use crate::project::records;
+use crate::project::store::State;
+use crate::project::store::name_for;
 use crate::wit::steps::{LockOrder, Order, PruneOrder, StoredFile};
 
 /// A folder of the store, and the files and bytes that it is pruned to.
@@ -166,6 +168,6 @@ impl<'j> Store<'j> {
 
 fn write(steps: &mut Steps<'_>, path: Option<String>, order: impl Fn(&str) -> Order) -> Flow<Lost> {
     let Some(path) = path else { return Ok(Some("there is no state folder".to_owned())) };
-    let folder = crate::places::parent(&path).unwrap_or(&path);
+    let folder = crate::base::path::parent(&path).unwrap_or(&path);
     Ok(steps.carry_out(|| order(&path))?.err().map(|cause| format!("{folder}: {cause}")))
 }

@@ -7,10 +7,10 @@ use super::ignored::UNKNOWN;
 use super::job::Job;
 use super::stale::{self, Stale};
 use super::view::{Ready, View};
+use crate::base::escape::visible;
 use crate::checks::policy::Policy;
-use crate::escape::visible;
+use crate::io::queries::Queries;
 use crate::json::words;
-use crate::queries::Queries;
 
 /// The end of a failed check's output that is always shown.
 const SHOWN_LINES: usize = 40;

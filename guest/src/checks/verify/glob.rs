@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::places::join;
-use crate::queries::{NoFact, Queries};
-use crate::refusal::Refusal;
+use crate::base::error::Refusal;
+use crate::base::path::join;
+use crate::io::queries::{NoFact, Queries};
 use crate::wit::queries::{FileKind, ListedName};
 use crate::wit::types::ReadFailure;
 

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
+use crate::base::digest::Digest;
+use crate::base::error::Refusal;
 use crate::checks::policy::{Check, Policy};
-use crate::digest::Digest;
-use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps};
+use crate::io::session::{Flow, Steps};
 
 /// In `watch`, this says that every check reads them.
 pub const WATCHED: &str = ".git";

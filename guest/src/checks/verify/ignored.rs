@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 use super::evidence::Store;
 use super::job::Job;
 use super::stock::{Item, items, paired};
+use crate::base::digest::Digest;
+use crate::base::summary::shortened;
 use crate::checks::ignored::MAX_PATHS;
 use crate::checks::paths::{is_within, with_folders_above};
 use crate::checks::policy::{Check, Policy};
-use crate::digest::Digest;
-use crate::steps::{Flow, Steps};
-use crate::summary::shortened;
+use crate::io::session::{Flow, Steps};
 use crate::wit::steps::Stock;
 
 /// In the key of a run that could see none.

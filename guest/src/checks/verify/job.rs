@@ -1,17 +1,17 @@
 //! The checks that `verify` or `status` is asked about, from a policy that the user has seen.
 
 use super::commit;
+use crate::base::digest::Digest;
+use crate::base::error::Refusal;
+use crate::base::path;
+use crate::checks::approval::review::{check_expected, check_fit};
+use crate::checks::approval::settings::{self, Settings};
 use crate::checks::confine::Level;
-use crate::checks::gate::review::{check_expected, check_fit};
-use crate::checks::gate::settings::{self, Settings};
 use crate::checks::policy::{self, Check, Policy};
-use crate::digest::Digest;
-use crate::places;
-use crate::queries::{NoFact, Queries};
-use crate::refusal::Refusal;
-use crate::source::kind::Kind;
-use crate::state::project::{CHECKS, Project};
-use crate::steps::{Flow, Steps, needed};
+use crate::document::kind::Kind;
+use crate::io::queries::{NoFact, Queries};
+use crate::io::session::{Flow, Steps, needed};
+use crate::project::{CHECKS, Project};
 use crate::wit::steps::SnapshotOrder;
 use crate::wit::types::{Document, ReadFailure, Style};
 use crate::wit::verification::Question;
@@ -105,13 +105,13 @@ impl Job {
 
     pub fn snapshot_order(&self) -> SnapshotOrder {
         let state = self.project.state.as_ref().map(|state| state.path(""));
-        let state = state.as_deref().and_then(|state| places::parent(state.trim_end_matches('/')));
+        let state = state.as_deref().and_then(|state| path::parent(state.trim_end_matches('/')));
         SnapshotOrder {
             target: self.project.top.clone(),
             config: CHECKS.to_owned(),
             policy: self.document.clone(),
             commit: self.commit.clone(),
-            own_folder: state.and_then(|it| Some(places::below(&self.project.top, it)?.to_owned())),
+            own_folder: state.and_then(|it| Some(path::below(&self.project.top, it)?.to_owned())),
         }
     }
 
@@ -206,7 +206,7 @@ impl Gate<'_, '_> {
     ) -> Result<(), Refusal> {
         let bytes = document.bytes().map_err(|failure| Refusal::unread(path, failure))?;
         check_expected(flag, expected.as_deref(), path, Digest::of(bytes))?;
-        if !self.needs_trust || self.project.needed_trust()?.covers(self.queries, bytes) {
+        if !self.needs_trust || self.project.checks_trust()?.covers(self.queries, bytes) {
             return Ok(());
         }
         let cause = if self.was_trusted(path) {

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::environment::Variables;
 use super::history::{self, History};
 use super::job::Job;
+use crate::base::digest::Digest;
 use crate::checks::policy::Check;
-use crate::digest::Digest;
 use crate::json;
 use crate::wit::steps::Session;
 
@@ -66,7 +66,7 @@ impl Key {
 
     /// The name of its evidence.
     pub fn name(&self) -> String {
-        crate::state::name_for(&[&json::compact(self)])
+        crate::project::store::name_for(&[&json::compact(self)])
     }
 
     /// What differs besides the inputs and the ignored files.

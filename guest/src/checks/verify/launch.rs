@@ -6,12 +6,12 @@ use super::evidence::Evidence;
 use super::job::Job;
 use super::setup::Start;
 use super::view::Ready;
+use crate::base::error::Refusal;
+use crate::base::summary::command;
 use crate::checks::confine::{Level, guarded};
 use crate::checks::outcome::{CheckOutcome, Status};
-use crate::process::{Ending, Launch, Outcome};
-use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps};
-use crate::summary::command;
+use crate::io::process::{Ending, Launch, Outcome};
+use crate::io::session::{Flow, Steps};
 use crate::wit::steps::{Launched, Stock};
 
 /// The end of a check's output that is kept.

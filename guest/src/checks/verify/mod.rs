@@ -30,7 +30,7 @@ use self::job::Job;
 use self::report::Verdict;
 pub use self::run::{run, verify};
 use self::view::View;
-use crate::steps::{Flow, Steps};
+use crate::io::session::{Flow, Steps};
 use crate::wit::verification::Question;
 
 pub fn status(steps: &mut Steps<'_>, question: &Question, commit: Option<&str>) -> Flow<Verdict> {

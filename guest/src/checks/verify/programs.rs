@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::error::Refusal;
+use crate::base::path;
 use crate::checks::format::Format;
 use crate::checks::tools::{Lookup, Probes, Tool, Unresolved};
-use crate::places;
-use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps};
+use crate::io::session::{Flow, Steps};
 use crate::wit::gate::{ToolProbe, ToolState, WantedTool};
 use crate::wit::types::Platform;
 
@@ -74,8 +74,8 @@ impl<'a> Programs<'a> {
         search_path: &str,
     ) -> Flow<()> {
         let name = path.rsplit('/').next().unwrap_or_default();
-        let folders = search_path.split(crate::platform::path_separator(steps.platform()));
-        let paths = Vec::from_iter(folders.map(|folder| places::join(folder, name)));
+        let folders = search_path.split(crate::base::platform::path_separator(steps.platform()));
+        let paths = Vec::from_iter(folders.map(|folder| path::join(folder, name)));
         if paths.first().is_none_or(|first| first != path) {
             return Ok(());
         }
@@ -91,8 +91,8 @@ fn resolve(probes: &Probes<'_>, wanted: Wanted<'_>) -> Result<Tool, Unresolved> 
     let Wanted { word, folder, search_path, format } = wanted;
     let is_path = word.contains('/') || probes.platform == Platform::Windows && word.contains('\\');
     let path = if is_path {
-        let word = places::with_slashes(probes.platform, word);
-        probes.complete(places::absolute(probes.platform, folder, word.trim_start_matches("./")))?
+        let word = path::with_slashes(probes.platform, word);
+        probes.complete(path::absolute(probes.platform, folder, word.trim_start_matches("./")))?
     } else {
         probes.search(search_path, word)?.ok_or_else(|| {
             let cause = "not found in the project's .venv or node_modules/.bin, nor on PATH";

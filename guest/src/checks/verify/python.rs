@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use super::glob::expand;
 use super::programs::chain;
+use crate::base::error::Refusal;
+use crate::base::path::{self, join};
 use crate::checks::tools::Tool;
-use crate::places::{self, join};
-use crate::queries::Queries;
-use crate::refusal::Refusal;
-use crate::source::kind::Kind;
+use crate::document::kind::Kind;
+use crate::io::folders;
+use crate::io::queries::Queries;
 use crate::wit::types::Platform;
 
 const PACKAGES: &str = "lib/{python,pypy}*/site-packages/*.{dist-info,egg-info,egg-link,pth}";
@@ -35,14 +36,14 @@ pub fn installed(
     let packages = if is_windows { ON_WINDOWS } else { PACKAGES };
     let mut globs = BTreeSet::from_iter(own.iter().map(|it| (it.clone(), packages.to_owned())));
     for program in chain(tool) {
-        let Some(bin) = places::parent(&program.path) else { continue };
+        let Some(bin) = path::parent(&program.path) else { continue };
         // On Windows only a virtual environment keeps its Python in a folder of its own.
         let is_prefix = is_windows && !bin.to_ascii_lowercase().ends_with("/scripts");
-        let Some(prefix) = places::parent(bin) else { continue };
+        let Some(prefix) = path::parent(bin) else { continue };
         if bin.ends_with("pyenv/shims") || bin.ends_with("pyenv-win/shims") {
             // Which version a shim picks is not known here, so all of them count.
             globs.insert((prefix.to_owned(), format!("versions/*/{packages}")));
-        } else if places::below(bin, &program.path).is_some_and(|it| it.starts_with("py")) {
+        } else if path::below(bin, &program.path).is_some_and(|it| it.starts_with("py")) {
             let prefix = if is_prefix { bin } else { prefix };
             globs.insert((prefix.to_owned(), packages.to_owned()));
             let is_virtual = queries.read(&join(prefix, "pyvenv.cfg"), MAX_BYTES).is_ok();
@@ -63,9 +64,9 @@ pub fn installed(
 /// Where `pip install --user` puts packages.
 fn users_own(queries: &Queries<'_>, platform: Platform) -> Option<(String, String)> {
     Some(if platform == Platform::Windows {
-        (places::folder_variable(queries, platform, "APPDATA").ok()??, IN_APP_DATA.to_owned())
+        (folders::folder_variable(queries, platform, "APPDATA").ok()??, IN_APP_DATA.to_owned())
     } else {
-        (join(&places::home(queries, platform).ok()??, ".local"), PACKAGES.to_owned())
+        (join(&folders::home(queries, platform).ok()??, ".local"), PACKAGES.to_owned())
     })
 }
 
@@ -77,8 +78,8 @@ fn sources(queries: &Queries<'_>, platform: Platform, package: &str) -> Vec<Stri
     }
     let bytes = queries.read(package, MAX_BYTES).ok().and_then(|it| it.bytes().ok());
     let text = String::from_utf8_lossy(bytes.unwrap_or_default());
-    let paths = text.lines().map(|line| places::with_slashes(platform, line.trim_end()));
-    paths.filter(|path| places::is_absolute(platform, path)).collect()
+    let paths = text.lines().map(|line| path::with_slashes(platform, line.trim_end()));
+    paths.filter(|path| path::is_absolute(platform, path)).collect()
 }
 
 /// Installers record an editable install's folder as a URL (PEP 610).

@@ -7,12 +7,12 @@ use serde::Serialize;
 use super::evidence::{Evidence, Lost};
 use super::finding::{Finding, State};
 use super::job::Job;
+use crate::base::error::Refusal;
+use crate::base::escape::visible;
+use crate::base::summary::{counted, duration};
 use crate::checks::confine::{self, Level};
 use crate::checks::policy::Check;
-use crate::escape::visible;
 use crate::json::{self, Word};
-use crate::refusal::Refusal;
-use crate::summary::{counted, duration};
 use crate::wit::types::{Output, Style};
 use crate::wit::verification::Question;
 

@@ -12,10 +12,10 @@ use super::key::Key;
 use super::report::Verdict;
 use super::view::{Drift, Ready, View};
 use super::{caches, launch};
+use crate::base::escape::visible;
+use crate::base::summary::{command, shortened};
 use crate::checks::confine::Level;
-use crate::escape::visible;
-use crate::steps::{Flow, Steps};
-use crate::summary::{command, shortened};
+use crate::io::session::{Flow, Steps};
 use crate::wit::verification::Question;
 
 /// A run that has ended, before the project is looked at again.

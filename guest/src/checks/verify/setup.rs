@@ -11,15 +11,15 @@ use super::job::Job;
 use super::key::Key;
 use super::programs::{Programs, Wanted, chain};
 use super::{commit, history, launch, python, watch};
+use crate::base::digest::Digest;
+use crate::base::error::Refusal;
+use crate::base::path::{self, join};
+use crate::base::platform::path_separator;
 use crate::checks::paths;
 use crate::checks::policy::Check;
 use crate::checks::tools::Tool;
-use crate::digest::Digest;
+use crate::io::session::{Flow, Steps};
 use crate::json;
-use crate::places::{self, join};
-use crate::platform::path_separator;
-use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps};
 use crate::wit::gate::ToolState;
 use crate::wit::types::Platform;
 
@@ -113,7 +113,7 @@ impl<'a> Finder<'_, 'a> {
             // Node looks for packages in every folder above, which for a nested worktree is the main one.
             let has = |name: &str| above.iter().any(|folder| exists(queries, &join(folder, name)));
             let main = project.checkout.as_ref().and_then(|it| it.main.as_deref());
-            let main = main.filter(|main| places::below(main, &project.top).is_some());
+            let main = main.filter(|main| path::below(main, &project.top).is_some());
             let borrowed = main.map(|main| join(main, NODE_MODULES));
             let borrowed = borrowed.filter(|it| exists(queries, it) && has("package.json"));
             Ok((own, virtual_environments, borrowed.filter(|_| !has(NODE_MODULES))))
@@ -150,7 +150,7 @@ impl<'a> Finder<'_, 'a> {
             let own = &site.virtual_environments;
             let installed = steps.observe(|it| python::installed(it, platform, &tool, own))?;
             let paths = chain(&tool).flat_map(|it| [&it.path, &it.canonical_path]);
-            let paths = paths.filter_map(|path| Some((places::parent(path)?, path, "it lies in")));
+            let paths = paths.filter_map(|path| Some((path::parent(path)?, path, "it lies in")));
             let editable = installed.editable.iter();
             let editable = editable.map(|(to, file)| (to.as_str(), file, "it is installed from"));
             let suspects = Vec::from_iter(paths.chain(editable));
@@ -180,7 +180,7 @@ impl<'a> Finder<'_, 'a> {
         let wanted = Wanted { word, folder, search_path: &site.whole_search_path, format };
         let tool = self.programs.find(steps, wanted, given)?;
         for program in chain(&tool) {
-            let folder = places::parent(&program.path).unwrap_or_default();
+            let folder = path::parent(&program.path).unwrap_or_default();
             let mut withheld = site.withheld.iter();
             if let Some((_, top)) = withheld.find(|(it, _)| it.trim_end_matches('/') == folder) {
                 return Err(elsewhere(&program.path, "it lies in", top).into());

@@ -7,9 +7,9 @@ use super::finding::Reader;
 use super::ignored::{self, CLEAN};
 use super::stock::items;
 use super::view::{Drift, Ready, View};
+use crate::base::summary::shortened;
 use crate::checks::confine::Level;
-use crate::queries::Queries;
-use crate::summary::shortened;
+use crate::io::queries::Queries;
 
 const CONVERTED: &str = "no run counts for such a commit, so leave those files out of the check's \
     `inputs`, or commit them as they are to be checked out and mark them `-text -filter -ident` in \

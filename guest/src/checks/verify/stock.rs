@@ -4,9 +4,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::digest::Digest;
 use crate::checks::plan::snapshot::{Input, InputKind};
 use crate::checks::policy::Policy;
-use crate::digest::Digest;
 use crate::json::Word;
 use crate::wit::steps::Stock;
 

@@ -5,9 +5,9 @@ use super::job::Job;
 use super::key::Key;
 use super::setup::{self, Start};
 use super::stock::{self, Item, paired};
+use crate::base::summary::shortened;
 use crate::checks::policy::Check;
-use crate::steps::{Flow, Steps};
-use crate::summary::shortened;
+use crate::io::session::{Flow, Steps};
 use crate::wit::steps::Stock;
 
 pub struct View<'a, 'j> {

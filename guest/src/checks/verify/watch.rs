@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use super::glob::expand;
 use super::history;
 use super::job::Job;
+use crate::base::digest::Digest;
+use crate::base::error::Refusal;
+use crate::base::path;
 use crate::checks::exclude;
 use crate::checks::paths::ROOT;
 use crate::checks::policy::Policy;
 use crate::checks::tools::MAX_TOOL_BYTES;
-use crate::digest::Digest;
-use crate::places;
-use crate::refusal::Refusal;
-use crate::steps::{Flow, Steps};
+use crate::io::session::{Flow, Steps};
 use crate::wit::gate::{ToolState, WantedTool};
 use crate::wit::types::ReadFailure;
 
@@ -64,7 +64,7 @@ pub fn digest(steps: &mut Steps<'_>, job: &Job) -> Flow<Digest> {
         |path: &String| WantedTool { path: path.clone(), max_bytes: MAX_TOOL_BYTES, head_bytes: 0 };
     let mut fields = Vec::new();
     for (path, state) in paths.iter().zip(steps.fingerprint(paths.iter().map(wanted).collect())?) {
-        let name = places::below(top, path).unwrap_or(path);
+        let name = path::below(top, path).unwrap_or(path);
         match state {
             ToolState::Found(file) => fields.extend([name.as_bytes(), file.digest.as_bytes()]),
             // An agent's sandbox mounts a device on some paths that are missing.

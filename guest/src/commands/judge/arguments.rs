@@ -2,14 +2,14 @@
 
 use super::cover::{Cover, narrowest};
 use super::known;
+use crate::base::path;
 use crate::commands::paths::{Change, How, Touch, Visit};
 use crate::commands::pattern::{Subject, base_name};
 use crate::commands::programs::{self, Access, PathUse, Preset, Start, Surroundings, Whole};
 use crate::commands::steps::Step;
 use crate::commands::verdict::{Fix, Use, quoted};
 use crate::commands::word::Word;
-use crate::places;
-use crate::queries::Queries;
+use crate::io::queries::Queries;
 use crate::wit::queries::FileKind;
 
 pub struct Arguments<'s> {
@@ -115,11 +115,11 @@ impl Arguments<'_> {
         let Some(top) = visit.working_tree_top(&folder.path) else { return true };
         words.any(|word| match word {
             Word::Known(path) => {
-                let path = places::with_slashes(visit.paths.setting.platform, path);
-                !places::holds(top, &places::normal(&folder.path, &path))
+                let path = path::with_slashes(visit.paths.setting.platform, path);
+                !path::contains(top, &path::normal(&folder.path, &path))
             }
             Word::Glob(glob) => {
-                places::below_root(&glob.pattern).is_some()
+                path::below_root(&glob.pattern).is_some()
                     || glob.pattern.split('/').any(|it| it.starts_with(['.', '[', '\\']))
             }
             Word::Pipe | Word::Unknown(_) => true,

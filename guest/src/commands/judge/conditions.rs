@@ -1,11 +1,11 @@
 //! What must be true on disk for presets to cover a command.
 
 use super::{git_config, known};
+use crate::base::path::{join, parent};
 use crate::commands::paths::Visit;
 use crate::commands::programs::{Access, Condition};
 use crate::commands::steps::Step;
 use crate::commands::verdict::quoted;
-use crate::places::{join, parent};
 use crate::wit::queries::FileKind;
 
 /// The first condition that does not hold in one of the step's directories, in plain words.

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 
 use super::{conditions, itself};
+use crate::base::path;
+use crate::base::search_path::is_batch_file;
 use crate::commands::paths::Visit;
 use crate::commands::pattern::{Pattern, Subject, base_name, spell};
 use crate::commands::programs::{Effects, GapKind, Preset, Presets, is_inert};
@@ -11,8 +13,6 @@ use crate::commands::steps::Step;
 use crate::commands::verdict::{Findings, Fix, quoted};
 use crate::commands::word::Word;
 use crate::json::Word as _;
-use crate::places;
-use crate::search_path::is_batch_file;
 use crate::wit::commands::CommandDecision as Decision;
 
 /// Where a project keeps the tools that it builds with. `build` runs the project's code anyway.
@@ -176,7 +176,7 @@ pub fn narrowest(subject: &Subject<'_>) -> String {
     let variables =
         variables.map(|it| [it.name, "=", &it.value.text().map_or("*".into(), spell)].concat());
     let program = match (name, subject.program.paths.first()) {
-        (None, Some(path)) => match places::below(subject.project, path) {
+        (None, Some(path)) => match path::below(subject.project, path) {
             Some(inside) => spell(&["./", inside].concat()).into_owned(),
             None => spell(path).into_owned(),
         },

@@ -1,8 +1,9 @@
 //! What git's configuration files hold, as far as a look at their lines can tell.
 
+use crate::base::path::{self, join, parent};
 use crate::commands::paths::Paths;
-use crate::places::{self, join, parent};
-use crate::queries::Queries;
+use crate::io::folders;
+use crate::io::queries::Queries;
 use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
 
@@ -58,7 +59,7 @@ pub fn may_show_credential(paths: &Paths<'_>, folder: &str, shown: &str) -> bool
 /// The user's and the system's. A rewrite of URLs there applies to every remote.
 fn own_files(paths: &Paths<'_>) -> Vec<String> {
     let named = |name: &str| {
-        places::folder_variable(paths.queries, paths.setting.platform, name).ok().flatten()
+        folders::folder_variable(paths.queries, paths.setting.platform, name).ok().flatten()
     };
     let in_home = |path: &str| paths.setting.real_home().map(|home| join(home, path));
     let settings = named("XDG_CONFIG_HOME").or_else(|| in_home(".config"));
@@ -98,7 +99,7 @@ fn setting(line: &str) -> Option<(&str, &str)> {
 
 /// The working tree's own git folder, and the one that it shares with others.
 fn git_folders(queries: &Queries<'_>, folder: &str) -> Option<(String, String)> {
-    let top = places::working_tree_top(queries, folder).ok()??;
+    let top = folders::working_tree_top(queries, folder).ok()??;
     let git = join(top, ".git");
     if queries.resolve(&git).ok()?.kind == FileKind::Directory {
         return Some((git.clone(), git));
@@ -115,7 +116,7 @@ fn text<'a>(queries: &Queries<'a>, path: &str) -> Option<&'a str> {
 }
 
 fn counted_from(folder: &str, path: &str) -> String {
-    match places::below_root(path) {
+    match path::below_root(path) {
         Some(_) => path.to_owned(),
         None => join(folder, path),
     }

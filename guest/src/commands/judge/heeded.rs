@@ -4,7 +4,7 @@ use super::{Arena, Judge};
 use crate::commands::rules::{self, Origin, Rule, Rules, Sources};
 use crate::commands::setting::{Setting, Stop};
 use crate::commands::verdict::Fix;
-use crate::queries::Queries;
+use crate::io::queries::Queries;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::{Document, Platform};
 

@@ -3,13 +3,13 @@
 //! `programs/data/holdshort.toml` says which subcommands need no rule, and which are denied.
 
 use super::{cover, known};
+use crate::base::path;
 use crate::commands::paths::Visit;
 use crate::commands::pattern::{Subject, base_name};
 use crate::commands::programs::{self, GapKind, Preset};
 use crate::commands::steps::Step;
 use crate::commands::verdict::{Findings, quoted};
 use crate::commands::word::Word;
-use crate::places;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
@@ -40,12 +40,12 @@ pub fn judge(step: &Step<'_>, subject: &Subject<'_>, visit: &mut Visit<'_, '_, '
 /// Whether a path names the Holdshort of a folder in `PATH`, which no covered command could replace.
 pub fn is_installed(subject: &Subject<'_>, visit: &mut Visit<'_, '_, '_>) -> bool {
     let (text, platform) = (subject.program.text, visit.paths.setting.platform);
-    if base_name(text) != NAME || !places::is_absolute(platform, text) {
+    if base_name(text) != NAME || !path::is_absolute(platform, text) {
         return false;
     }
     let search_path = visit.paths.queries.variable("PATH").ok().flatten().unwrap_or_default();
     let mut folders = search_path.split(if platform == Platform::Windows { ';' } else { ':' });
-    folders.any(|folder| Some(&*places::with_slashes(platform, folder)) == places::parent(text))
+    folders.any(|folder| Some(&*path::with_slashes(platform, folder)) == path::parent(text))
         && visit.place(text).is_some_and(|place| {
             let mut ways = place.links.iter().map(String::as_str).chain([&*place.path]);
             place.kind == FileKind::Executable && !ways.any(|path| visit.is_writable(path))
@@ -102,7 +102,7 @@ fn is_named(program: &str) -> bool {
 
 fn is_linked(step: &Step<'_>, program: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
     let leads_there = |directory: &Option<&str>| {
-        let path = directory.map(|it| places::absolute(visit.paths.setting.platform, it, program));
+        let path = directory.map(|it| path::absolute(visit.paths.setting.platform, it, program));
         let found = path.and_then(|path| visit.paths.queries.resolve(&path).ok());
         found.is_some_and(|it| is_named(&it.path))
     };

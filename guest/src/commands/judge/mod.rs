@@ -28,8 +28,8 @@ use super::steps::{self, Step};
 use super::verdict::{Findings, Judged, Use, Verdict};
 use super::word::Word;
 use super::work::Work;
-use crate::places;
-use crate::queries::Queries;
+use crate::base::path;
+use crate::io::queries::Queries;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::Platform;
 
@@ -87,7 +87,7 @@ impl<'a> Judge<'a> {
 
     /// One use of one path, by the path rules alone. `ask` means that it is secret or protected.
     pub fn path(&self, path: &str, cwd: Option<&str>, access: Use) -> Findings<'a> {
-        let path = places::with_slashes(self.setting.platform, path);
+        let path = path::with_slashes(self.setting.platform, path);
         self.alone(&Work::default(), |visit| {
             for directory in self.directories(cwd).iter() {
                 visit.touch_word(known(directory), &Word::from(path.as_str()), access.into());
@@ -97,7 +97,7 @@ impl<'a> Judge<'a> {
 
     /// A search of the files below `path`. `ask` means that it would read a secret.
     pub fn search(&self, path: &str, cwd: &str, selection: &Selection) -> Findings<'a> {
-        let path = places::with_slashes(self.setting.platform, path);
+        let path = path::with_slashes(self.setting.platform, path);
         self.alone(&Work::default(), |visit| {
             let Some((_, directory)) = visit.find(Some(cwd), ".") else { return };
             let Some(start) = visit.find(Some(cwd), &path) else { return };
@@ -227,8 +227,8 @@ impl<'a> Judge<'a> {
             None => (Some(directory), logical_directory.map(str::to_owned)),
             Some(cwd) => {
                 let real = |path: &str| self.queries.resolve(path).ok().map(|it| it.path.as_str());
-                let spelled = places::absolute(platform, directory, cwd);
-                let (found, normal) = (real(&spelled), places::normal(directory, &spelled));
+                let spelled = path::absolute(platform, directory, cwd);
+                let (found, normal) = (real(&spelled), path::normal(directory, &spelled));
                 let is_another_way = found.is_some_and(|it| it != normal && real(&normal) == found);
                 (found, is_another_way.then_some(normal))
             }

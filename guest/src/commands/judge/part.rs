@@ -2,6 +2,7 @@
 
 use super::arguments::Arguments;
 use super::{cover, itself, known, protections};
+use crate::base::path;
 use crate::commands::paths::{Visit, is_file, is_stream};
 use crate::commands::pattern::{Certainty, Program, Subject};
 use crate::commands::programs::{Access, Preset, Presets, is_inert};
@@ -11,7 +12,6 @@ use crate::commands::steps::Step;
 use crate::commands::verdict::{Fix, Use, quoted};
 use crate::commands::word::Word;
 use crate::json::Word as _;
-use crate::places;
 use crate::wit::commands::CommandDecision as Decision;
 
 /// `reads_a_file` tells whether any part of the string has a file opened for it to read.
@@ -90,9 +90,9 @@ fn program<'s>(visit: &mut Visit<'_, '_, '_>, step: &Step<'_>, text: &'s str) ->
         let whole =
             visit.find(known(directory), text).filter(|(spelled, _)| !spelled.contains("/.."));
         let folder = visit.find(known(directory), &[folder, "/"].concat());
-        let real = folder.map(|(_, folder)| places::join(&folder.path, name));
+        let real = folder.map(|(_, folder)| path::join(&folder.path, name));
         Vec::from_iter(
-            real.into_iter().chain(whole.map(|(spelled, _)| places::normal("/", &spelled))),
+            real.into_iter().chain(whole.map(|(spelled, _)| path::normal("/", &spelled))),
         )
     });
     let common = from_each.reduce(|mut all, one| {

@@ -1,11 +1,12 @@
 //! Judging one use of one path.
 
 use super::find::Found;
-use super::{Change, How, Place, Visit, glob, names, windows, zones};
+use super::{Change, How, Place, Visit, glob, windows, zones};
+use crate::base::path::{self, join};
 use crate::commands::shell::FRESH_TEMP_NAME;
 use crate::commands::verdict::{Fix, JudgedPath, Use, quoted};
 use crate::commands::word::{Source, Unknown, Word};
-use crate::places::{self, join};
+use crate::protected;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
@@ -109,7 +110,7 @@ impl<'a> Visit<'a, '_, '_> {
         let Some(place) = self.peek(Some(directory), word) else { return };
         // Agents work in the worktrees there, and a worktree's top is protected only from removal.
         let is_a_worktree =
-            places::parent(&place.path).is_some_and(|folder| folder.ends_with("/worktrees"));
+            path::parent(&place.path).is_some_and(|folder| folder.ends_with("/worktrees"));
         if self.paths.is_secret(&place, Use::Read) && !self.is_only_a_name(&place, Use::Named) {
             self.findings
                 .ask(|| format!("its text names the secret {}", self.paths.shown(&place.path)));
@@ -123,7 +124,7 @@ impl<'a> Visit<'a, '_, '_> {
     /// Whether nothing is there to give away, and the word may be no path or names a new scratch file.
     fn is_only_a_name(&self, place: &Place<'_>, access: Use) -> bool {
         place.kind == FileKind::Missing
-            && names::looks_like_a_property(&place.path)
+            && protected::looks_like_a_property(&place.path)
             && (access == Use::Named || access == Use::Write && self.is_temp(place))
             && !self.earlier.may_have_touched(&place.path)
     }
@@ -144,7 +145,7 @@ impl<'a> Visit<'a, '_, '_> {
         let is_a_link = !name.is_empty()
             && place.links.iter().any(|link| link.rsplit('/').next() == Some(name));
         !is_a_link
-            && (places::holds(&place.path, self.paths.setting.project)
+            && (path::contains(&place.path, self.paths.setting.project)
                 || self.paths.holds_a_home(&place.path))
     }
 
@@ -306,7 +307,7 @@ fn is_write(access: Use) -> bool {
 impl super::Paths<'_> {
     /// A real path, as short as a reason can give it.
     pub(super) fn shown(&self, path: &str) -> String {
-        match places::below(self.setting.project, path)
+        match path::below(self.setting.project, path)
             .filter(|it| !it.is_empty() && self.is_in_project(path))
         {
             Some(inside) => quoted(inside),

@@ -1,9 +1,9 @@
 //! What the string's own parts do to paths. The host's facts are from before any of them ran.
 
 use super::Place;
-use super::names::fold;
+use crate::base::path::{self, below};
 use crate::commands::work::Work;
-use crate::places::{self, below};
+use crate::protected::fold;
 use crate::wit::queries::FileKind;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +52,7 @@ impl<'a> Earlier<'a> {
             (key(&place.path), Vec::from_iter(place.links.iter().map(|it| key(it))));
         // With `..`, or a link's own text, it may pass through folders that neither list shows.
         // A link such as macOS's /tmp is the system's, and has no such detour.
-        let is_system = |link: &String| places::parent(link).and_then(places::parent).is_none();
+        let is_system = |link: &String| path::parent(link).and_then(path::parent).is_none();
         let detours = place.climbs || !place.links.iter().all(is_system);
         changes.any(|change| {
             self.work.spend(4 * links.len());

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use super::glob::{self, NamePattern};
 use super::{Place, Visit, windows};
+use crate::base::path::{self, join};
 use crate::commands::verdict::{Use, quoted};
-use crate::places::{self, join};
-use crate::queries::{Fact, NoFact};
+use crate::io::folders;
+use crate::io::queries::{Fact, NoFact};
 use crate::wit::queries::FileKind;
 use crate::wit::types::{Platform, ReadFailure};
 
@@ -41,7 +42,7 @@ impl<'a> Visit<'a, '_, '_> {
         {
             whole = native;
         }
-        let is_plain = places::is_absolute(platform, &whole)
+        let is_plain = path::is_absolute(platform, &whole)
             && whole.len() < MAX_PATH_BYTES
             && !whole.contains('\0')
             && (!is_windows || windows::is_plain(&whole));
@@ -111,7 +112,7 @@ impl<'a> Visit<'a, '_, '_> {
             .paths
             .work
             .spend(cost)
-            .then(|| places::working_tree_top(self.paths.queries, folder))?;
+            .then(|| folders::working_tree_top(self.paths.queries, folder))?;
         self.fact(top, folder)?
     }
 
@@ -132,7 +133,7 @@ impl<'a> Visit<'a, '_, '_> {
         // The plain folders that it starts with are found at once, which saves a round for each.
         let plain = glob.split(['*', '?', '[', '\\']).next().unwrap_or_default();
         let (start, rest) = glob.split_at(plain.rfind('/').map_or(0, |at| at + 1));
-        let is_root = places::below_root(start) == Some("");
+        let is_root = path::below_root(start) == Some("");
         let start = start.strip_suffix('/').filter(|_| !is_root).unwrap_or(start);
         let mut found = Vec::from_iter(self.find(directory, start));
         let mut names = rest.split('/').filter(|name| !name.is_empty()).peekable();

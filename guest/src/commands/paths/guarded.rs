@@ -2,13 +2,14 @@
 
 use std::cell::OnceCell;
 
-use super::names::{self, fold};
 use super::search::Listings;
 use super::{Paths, Place};
+use crate::base::path::{self, below, join};
 use crate::commands::pattern::Mistake;
 use crate::commands::verdict::Use;
-use crate::places::{self, below, join};
-use crate::secrets::SYSTEM_SECRETS;
+use crate::io::folders;
+use crate::protected::SYSTEM_SECRETS;
+use crate::protected::{self, fold};
 use crate::wit::queries::FileKind;
 
 /// Dotfile managers make links of these, so the real files can have any name, and lie anywhere.
@@ -69,7 +70,8 @@ pub fn choices(glob: &str) -> usize {
 impl Place<'_> {
     /// A missing one counts, or its folder could be removed and made anew.
     fn may_be_holdshort(&self) -> bool {
-        self.kind != FileKind::Directory && names::folder_of_holdshort(&fold(&self.path)).is_some()
+        self.kind != FileKind::Directory
+            && protected::folder_of_holdshort(&fold(&self.path)).is_some()
     }
 }
 
@@ -89,8 +91,8 @@ impl Paths<'_> {
         };
         let is_secret = |path: &str| {
             let path = fold(path);
-            names::is_secret(&path, is_folder)
-                && !self.is_lifted(lifting, &path, |path| names::is_secret(path, is_folder))
+            protected::is_secret(&path, is_folder)
+                && !self.is_lifted(lifting, &path, |path| protected::is_secret(path, is_folder))
                 || self.rules.secret.iter().filter(|glob| self.glob_names(glob, &path)).count() > 0
         };
         is_secret(&place.path)
@@ -107,12 +109,12 @@ impl Paths<'_> {
     pub fn has_a_protected_name(&self, place: &Place<'_>) -> bool {
         let is_protected = |path: &str| {
             // No shell reads a start-up file from the temp folder.
-            let is_scratch = || names::is_a_start_up_file(path) && self.is_temp(path);
+            let is_scratch = || protected::is_a_start_up_file(path) && self.is_temp(path);
             let path = fold(path);
-            names::is_protected(&path)
+            protected::is_protected(&path)
                 && !is_scratch()
-                && (names::enforces_the_rules(&path)
-                    || !self.is_lifted(&[&self.rules.write], &path, names::is_protected))
+                && (protected::enforces_the_rules(&path)
+                    || !self.is_lifted(&[&self.rules.write], &path, protected::is_protected))
         };
         is_protected(&place.path)
             || place.links.iter().any(|link| is_protected(link))
@@ -132,7 +134,7 @@ impl Paths<'_> {
         let entries =
             lists.iter().copied().flatten().take_while(|entry| self.work.spend(128 + entry.len()));
         entries.filter_map(|entry| self.entry_path(entry)).any(|entry| {
-            let entry = fold(&places::normal("/", &entry)).into_owned();
+            let entry = fold(&path::normal("/", &entry)).into_owned();
             below(&entry, path).is_some_and(|rest| {
                 is_guarded(&entry) && (rest.is_empty() || !is_guarded(&join("/", rest)))
             })
@@ -154,7 +156,7 @@ impl Paths<'_> {
         let in_home = self.folded_home.as_deref().and_then(|home| below(home, &folder));
         SYSTEM_SECRETS.into_iter().chain(["/proc", "/dev"]).any(holds)
             || below("/proc", &folder).is_some()
-            || in_home.is_some_and(names::holds_a_store)
+            || in_home.is_some_and(protected::holds_a_store)
             || self.rules.secret.iter().any(holds_glob)
             || self.with_secret_targets(|targets| targets.iter().any(|it| holds(it)))
     }
@@ -195,7 +197,7 @@ impl Paths<'_> {
         let (start, rest) = glob.split_at_checked(plain)?;
         let Some(start) = self.entry_path(start) else { return Some((Vec::new(), rest)) };
         let real = self.queries.resolve(&start).ok().map(|it| it.path.clone());
-        let starts = real.into_iter().chain([places::normal("/", &start)]);
+        let starts = real.into_iter().chain([path::normal("/", &start)]);
         Some((starts.map(|it| fold(&it).into_owned()).collect(), rest))
     }
 
@@ -204,7 +206,7 @@ impl Paths<'_> {
             let mut targets =
                 self.linked(&SECRET_IN_HOME, &SECRET_IN_PROJECT, |kind| kind != FileKind::Missing);
             // It holds the commands and the checks' output of every project.
-            let state = places::state_folder(self.queries, self.setting.platform).ok().flatten();
+            let state = folders::state_folder(self.queries, self.setting.platform).ok().flatten();
             let state = state.and_then(|folder| self.queries.resolve(&folder).ok());
             targets.extend(
                 state
@@ -219,9 +221,9 @@ impl Paths<'_> {
         self.with_targets(&self.targets.protected, test, || {
             let (queries, platform) = (self.queries, self.setting.platform);
             let own = [
-                places::user_rules(queries, platform),
-                places::config_folder(queries, platform),
-                places::state_folder(queries, platform),
+                folders::user_rules(queries, platform),
+                folders::config_folder(queries, platform),
+                folders::state_folder(queries, platform),
             ];
             let own = own.into_iter().flatten().flatten().chain(self.rules_files.iter().cloned());
             let real = |path: String| queries.resolve(&path).map_or(path, |it| it.path.clone());

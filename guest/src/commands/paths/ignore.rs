@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use super::Visit;
+use crate::base::path::{self, join};
 use crate::commands::selection::IgnoreFiles;
 use crate::commands::work::Work;
-use crate::places::{self, join};
-use crate::queries::{NoFact, Queries};
-use crate::state::checkout::Checkout;
+use crate::io::folders;
+use crate::io::queries::{NoFact, Queries};
+use crate::project::checkout::Checkout;
 use crate::wit::types::ReadFailure;
 
 const MAX_FILE_BYTES: u32 = 1 << 20;
@@ -54,7 +55,7 @@ impl Ignores {
     pub fn ignores(&self, path: &str, is_folder: bool, work: &Work) -> Option<bool> {
         let name = path.rsplit('/').next().unwrap_or(path);
         self.files.iter().rev().find_map(|file| {
-            let below = places::below(&file.folder, path)?;
+            let below = path::below(&file.folder, path)?;
             let mut lines = file.lines.iter().rev().filter(|line| is_folder || !line.folders_only);
             let matching = lines.find(|line| {
                 work.spend(16 + line.glob.len())
@@ -106,7 +107,7 @@ impl Visit<'_, '_, '_> {
             return ignores;
         }
         let top = self.working_tree_top(folder).filter(|top| *top != folder);
-        let above = std::iter::successors(places::parent(folder), |inner| places::parent(inner));
+        let above = std::iter::successors(path::parent(folder), |inner| path::parent(inner));
         for folder in Vec::from_iter(above).into_iter().rev() {
             self.enter(&mut ignores, folder, kinds, |name| name != ".git" || Some(folder) == top);
         }
@@ -158,7 +159,7 @@ impl Visit<'_, '_, '_> {
     fn global_ignore_file(&self) -> Option<String> {
         let (queries, setting) = (self.paths.queries, self.paths.setting);
         let home = setting.real_home()?;
-        let named = places::folder_variable(queries, setting.platform, "XDG_CONFIG_HOME").ok()?;
+        let named = folders::folder_variable(queries, setting.platform, "XDG_CONFIG_HOME").ok()?;
         let folder = join(&named.unwrap_or_else(|| join(home, ".config")), "git");
         let configs =
             [join(&folder, "config"), join(home, ".gitconfig")].map(|path| text_of(queries, &path));
@@ -180,11 +181,11 @@ impl Visit<'_, '_, '_> {
         let pointer = text_of(queries, &dot_git);
         let own = pointer.as_deref().and_then(|text| text.strip_prefix("gitdir: "));
         let platform = self.paths.setting.platform;
-        let own = own.map_or(dot_git, |own| places::absolute(platform, top, own.trim_end()));
+        let own = own.map_or(dot_git, |own| path::absolute(platform, top, own.trim_end()));
         match queries.read(&join(&own, "index"), MAX_INDEX_BYTES).map(|index| index.bytes()) {
             Err(NoFact::Failed(ReadFailure::NotFound)) => false,
             Ok(Ok(index)) if self.paths.work.spend(index.len() / 256) => {
-                may_list(index, places::below(top, path).unwrap_or(path))
+                may_list(index, path::below(top, path).unwrap_or(path))
             }
             _ => true,
         }

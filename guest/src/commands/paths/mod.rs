@@ -6,7 +6,6 @@ mod find;
 pub mod glob;
 mod guarded;
 mod ignore;
-mod names;
 mod search;
 mod trees;
 pub mod windows;
@@ -17,13 +16,13 @@ use std::borrow::Cow;
 pub use access::{Touch, is_file, is_stream};
 pub use changes::{Change, Earlier, How};
 pub use guarded::{Targets, check_secret_glob};
-pub use names::{AGENT_FOLDERS, is_secret_name};
 
 use super::rules::PathRules;
 use super::setting::Setting;
 use super::verdict::Findings;
 use super::work::Work;
-use crate::queries::Queries;
+use crate::io::queries::Queries;
+use crate::protected;
 use crate::wit::queries::FileKind;
 
 /// The path rules on one machine, for one string.
@@ -39,7 +38,7 @@ pub struct Paths<'a> {
 }
 
 pub fn folded_home<'a>(setting: &Setting<'a>) -> Option<Cow<'a, str>> {
-    setting.real_home().map(names::fold)
+    setting.real_home().map(protected::fold)
 }
 
 /// Where a path leads.

@@ -13,12 +13,12 @@ use rustc_hash::FxHashMap;
 use super::access::Target;
 use super::guarded::choices;
 use super::ignore::{self, Ignores};
-use super::names::fold;
 use super::{Place, Visit};
+use crate::base::path::{self, join};
 use crate::commands::selection::{Entries, Filter, Selection};
 use crate::commands::verdict::Use;
-use crate::places::{self, join};
-use crate::queries::{Fact, NoFact};
+use crate::io::queries::{Fact, NoFact};
+use crate::protected::fold;
 use crate::wit::queries::FileKind;
 use crate::wit::types::ReadFailure;
 
@@ -128,7 +128,7 @@ impl<'a> Visit<'a, '_, '_> {
             let Some(place) = self.place(&join(folder, link)) else { continue };
             if self.paths.is_secret(&place, Use::Read) {
                 secrets.push(join(folder, link));
-            } else if place.kind == FileKind::Directory && !places::holds(&place.path, folder) {
+            } else if place.kind == FileKind::Directory && !path::contains(&place.path, folder) {
                 inner.push((place.path.into_owned(), ignores.clone()));
             }
         }
@@ -215,7 +215,7 @@ impl<'a> Visit<'a, '_, '_> {
                 || filter.includes && fast_glob::glob_match(&*fold(glob), &*fold(text))
         };
         let Some((_, last)) = glob.rsplit_once('/') else { return matches(glob, name) };
-        let [certain, possible] = walk.bases.map(|base| places::below(base, path));
+        let [certain, possible] = walk.bases.map(|base| path::below(base, path));
         let from = |below: Option<&str>| {
             below.is_some_and(|below| matches(glob.trim_start_matches('/'), below))
         };

@@ -3,8 +3,8 @@
 use super::access::Target;
 use super::find::MAX_LEVELS;
 use super::{Touch, Visit};
+use crate::base::path;
 use crate::commands::verdict::{Use, quoted};
-use crate::places;
 use crate::wit::queries::FileKind;
 
 impl<'a> Visit<'a, '_, '_> {
@@ -27,7 +27,7 @@ impl<'a> Visit<'a, '_, '_> {
         // The destination's own entries stand for them all.
         let (paths, changes) = (self.findings.paths.len(), self.changes.len());
         for (spelled, _) in self.below(source) {
-            let inside = places::below(&source.0, &spelled).unwrap_or_default();
+            let inside = path::below(&source.0, &spelled).unwrap_or_default();
             if let Some(target) = self.find(Some(&destination.0), inside) {
                 if target.1.links.len() > destination.1.links.len() {
                     self.findings

@@ -1,6 +1,6 @@
 //! How Git Bash and Windows spell a path.
 
-use crate::places;
+use crate::base::path;
 
 /// `/d/app`, `d:/app` and `D:\app` as `D:/app`. Nothing for a path that names no drive.
 pub fn with_drive(path: &str) -> Option<String> {
@@ -27,7 +27,7 @@ pub fn is_plain(path: &str) -> bool {
         ".." => depth.checked_sub(1),
         _ => is_plain_name(name).then_some(depth + 1),
     };
-    places::below_root(path).is_some_and(|names| names.split('/').try_fold(0, descend).is_some())
+    path::below_root(path).is_some_and(|names| names.split('/').try_fold(0, descend).is_some())
 }
 
 fn is_plain_name(name: &str) -> bool {

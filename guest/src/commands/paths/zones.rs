@@ -1,9 +1,10 @@
 //! Which real paths are readable, and which writable.
 
 use super::Paths;
-use super::names::fold;
+use crate::base::path::{self, below};
 use crate::commands::shell::FRESH_TEMP_NAME;
-use crate::places::{self, below};
+use crate::io::folders;
+use crate::protected::fold;
 use crate::wit::queries::FileKind;
 
 /// Where systems keep their users' home folders, folded.
@@ -51,12 +52,12 @@ impl Paths<'_> {
             let (path, project) = (fold(path), fold(project));
             self.homes_of(&path).any(|home| below(&project, home).is_some())
         };
-        below(project, path).is_some() && places::parent(project).is_some() && !is_in_a_home_below()
+        below(project, path).is_some() && path::parent(project).is_some() && !is_in_a_home_below()
     }
 
     pub(super) fn is_temp(&self, path: &str) -> bool {
         let folded = fold(path);
-        let project = Some(self.setting.project).filter(|it| places::parent(it).is_some());
+        let project = Some(self.setting.project).filter(|it| path::parent(it).is_some());
         self.homes_of(&folded).next().is_none()
             && project.is_none_or(|project| below(&fold(project), &folded).is_none())
             && self.temp_folders().iter().any(|temp| below(temp, path).is_some())
@@ -89,8 +90,8 @@ impl Paths<'_> {
     pub fn fresh_temp(&self) -> Option<String> {
         let named = self.queries.variable("TMPDIR").ok()?.filter(|folder| !folder.is_empty());
         let folder = Some(named.unwrap_or("/tmp"))
-            .filter(|folder| places::is_absolute(self.setting.platform, folder))?;
-        let path = places::join(folder, FRESH_TEMP_NAME);
+            .filter(|folder| path::is_absolute(self.setting.platform, folder))?;
+        let path = path::join(folder, FRESH_TEMP_NAME);
         let (folder, fresh) = (self.queries.resolve(folder), self.queries.resolve(&path));
         let (folder, fresh) = (folder.ok()?, fresh.ok()?);
         (folder.kind == FileKind::Directory
@@ -120,11 +121,11 @@ impl Paths<'_> {
 
     pub(super) fn temp_folders(&self) -> Vec<&str> {
         let platform = self.setting.platform;
-        let named = places::folder_variable(self.queries, platform, "TMPDIR").ok().flatten();
-        let usual = Some("/tmp").filter(|it| places::is_absolute(platform, it));
+        let named = folders::folder_variable(self.queries, platform, "TMPDIR").ok().flatten();
+        let usual = Some("/tmp").filter(|it| path::is_absolute(platform, it));
         let real = |path: &str| Some(self.queries.resolve(path).ok()?.path.as_str());
         let folders = [named.as_deref(), usual].into_iter().flatten().filter_map(real);
-        folders.filter(|folder| places::parent(folder).is_some()).collect()
+        folders.filter(|folder| path::parent(folder).is_some()).collect()
     }
 
     /// Whether this is the top of a writable place, which must itself stay where it is.
@@ -145,8 +146,8 @@ impl Paths<'_> {
     /// Where a path of the rules file starts out. Nothing for `~` without a HOME.
     pub(super) fn entry_path(&self, entry: &str) -> Option<String> {
         Some(match entry.strip_prefix('~') {
-            Some(rest) => places::join(self.setting.real_home()?, rest.trim_start_matches('/')),
-            None => places::absolute(self.setting.platform, self.setting.project, entry),
+            Some(rest) => path::join(self.setting.real_home()?, rest.trim_start_matches('/')),
+            None => path::absolute(self.setting.platform, self.setting.project, entry),
         })
     }
 

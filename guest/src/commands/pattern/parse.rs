@@ -7,7 +7,7 @@ use std::str::Chars;
 
 use super::Pattern;
 use super::word::{PatternWord, Piece};
-use crate::escape::is_hidden;
+use crate::base::escape::is_hidden;
 
 /// A cause and its fix.
 pub type Mistake = (&'static str, &'static str);

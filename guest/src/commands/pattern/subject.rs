@@ -1,11 +1,12 @@
 //! A command, as patterns see it.
 
 use super::word::{Matcher, PatternWord};
+use crate::base::path;
+use crate::base::search_path;
 use crate::commands::programs::Effects;
 use crate::commands::shell::Assignment;
 use crate::commands::word::Word;
 use crate::commands::work::Work;
-use crate::{places, search_path};
 
 /// A program in one of these is the program that its bare name stands for.
 const SYSTEM_FOLDERS: [&str; 6] =
@@ -61,14 +62,14 @@ impl Subject<'_> {
         match word {
             PatternWord::Any => true,
             PatternWord::Plain(named) if named.contains('/') => {
-                let named = places::normal(self.project, named);
+                let named = path::normal(self.project, named);
                 paths().any(|path| path == named)
             }
             PatternWord::Plain(_) => false,
             // `py*` names no path, although its `*` could match a `/`.
             PatternWord::Pieces(_) if !word.is_path() => false,
             PatternWord::Pieces(_) => paths().any(|path| {
-                let below = places::below(self.project, path);
+                let below = path::below(self.project, path);
                 matches(path)
                     || below.is_some_and(|below| {
                         matches(&["./", below].concat()) || below.contains('/') && matches(below)

@@ -3,8 +3,8 @@
 use super::table::{Command, Cover, Kind, Program, Slot, Value};
 use super::vocabulary::{Role, Standing, Takes};
 use super::{Preset, Presets};
+use crate::base::error::Refusal;
 use crate::json::{self, Word as _};
-use crate::refusal::Refusal;
 
 const WIDTH: usize = 100;
 

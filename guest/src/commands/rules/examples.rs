@@ -3,11 +3,11 @@
 use typed_arena::Arena;
 
 use super::Rule;
+use crate::base::path;
 use crate::commands::pattern::{Certainty, Mistake, Program, Subject};
 use crate::commands::shell::{self, Context, Kind};
 use crate::commands::steps::{self, Step};
 use crate::commands::work::Work;
-use crate::places;
 use crate::wit::commands::CommandDecision as Decision;
 
 const HOME: &str = "/home/user";
@@ -36,7 +36,7 @@ fn matches(rule: &Rule, step: &Step<'_>, work: &Work) -> bool {
         return false;
     };
     let paths = match step.directory().filter(|_| text.contains('/')) {
-        Some(directory) => vec![places::normal(directory, text)],
+        Some(directory) => vec![path::normal(directory, text)],
         None => Vec::new(),
     };
     let subject = Subject {

@@ -6,8 +6,8 @@ use super::{Origin, PathRules, Rule, RulesFile, examples};
 use crate::commands::paths::check_secret_glob;
 use crate::commands::programs::{Preset, Presets};
 use crate::commands::work::Work;
+use crate::document::kind::Kind;
 use crate::json::{self, Cause, Limits, Node, Rejection};
-use crate::source::kind::Kind;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::Document;
 

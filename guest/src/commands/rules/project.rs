@@ -1,14 +1,14 @@
 //! What counts of a project's rules file, which a clone or an agent may have written.
 
 use super::{LIMITS, Origin, Rules, RulesFile, read};
+use crate::base::error::Refusal;
+use crate::base::path::join;
 use crate::commands::setting::Setting;
-use crate::places::join;
-use crate::queries::{Fact, NoFact, Queries};
-use crate::refusal::Refusal;
-use crate::state::State;
-use crate::state::checkout::Checkout;
-use crate::state::project::RULES;
-use crate::state::trust::Trust;
+use crate::io::queries::{Fact, NoFact, Queries};
+use crate::project::RULES;
+use crate::project::checkout::Checkout;
+use crate::project::store::State;
+use crate::project::trust::Trust;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::{Document, ReadFailure};
 
@@ -106,8 +106,9 @@ impl<'a> ProjectRules<'a> {
             }
         };
         let mut rules = Rules::from(others);
-        rules.notes =
-            note.map(|it| format!("note: {}\n", crate::escape::visible(&it))).unwrap_or_default();
+        rules.notes = note
+            .map(|it| format!("note: {}\n", crate::base::escape::visible(&it)))
+            .unwrap_or_default();
         rules.unreadable = unreadable;
         rules
     }

@@ -2,10 +2,11 @@
 
 use super::project::ProjectRules;
 use super::{LIMITS, Origin, Rules, RulesFile, read};
+use crate::base::error::Refusal;
+use crate::base::path;
 use crate::commands::setting::{Setting, Stop};
-use crate::places;
-use crate::queries::{NoFact, Queries};
-use crate::refusal::Refusal;
+use crate::io::folders;
+use crate::io::queries::{NoFact, Queries};
 use crate::wit::commands::RulesSource;
 use crate::wit::types::{Document, Platform, ReadFailure};
 
@@ -27,8 +28,8 @@ impl<'a> Sources<'a> {
     /// Asks for what leads to the user's file, which saves a round while the project is not yet known.
     pub fn ask_early(queries: &Queries<'_>, platform: Platform, source: &RulesSource) {
         if *source == RulesSource::Usual {
-            let _ = places::config_folder(queries, platform);
-            let _ = places::state_folder(queries, platform);
+            let _ = folders::config_folder(queries, platform);
+            let _ = folders::state_folder(queries, platform);
         }
     }
 
@@ -43,11 +44,11 @@ impl<'a> Sources<'a> {
                 return Ok(Self { files: vec![file], project: None });
             }
             RulesSource::File(path) => {
-                let path = places::absolute(setting.platform, setting.directory, path);
+                let path = path::absolute(setting.platform, setting.directory, path);
                 vec![(Origin::Given, path)]
             }
             RulesSource::Usual => {
-                let path = places::user_rules(queries, setting.platform);
+                let path = folders::user_rules(queries, setting.platform);
                 Vec::from_iter(Stop::unless(path, "XDG_CONFIG_HOME")?.map(|it| (Origin::User, it)))
             }
         };

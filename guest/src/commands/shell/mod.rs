@@ -1,11 +1,11 @@
 //! Reads a shell string into the parts that it may run, without running it or touching a file.
 //!
-//! `parse` makes a tree, `follow` walks it as a shell would run it, and `expand` makes the words.
+//! `parse` makes a tree, `interpret` walks it as a shell would run it, and `expand` makes the words.
 
 mod arithmetic;
 mod escapes;
 mod expand;
-mod follow;
+mod interpret;
 mod parse;
 mod part;
 mod syntax;
@@ -107,5 +107,5 @@ pub fn read<'a>(text: &'a str, context: &Context<'a>) -> Vec<Part<'a>> {
         let reason = if text.len() > MAX_BYTES { TOO_LONG } else { TOO_DEEP };
         return vec![Part::new(whole, Kind::Opaque(reason), Rc::clone(&context.directories))];
     }
-    follow::follow(&parse::parse(text, context), whole, context)
+    interpret::interpret(&parse::parse(text, context), whole, context)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::runs::FETCH;
-use crate::refusal::Refusal;
+use crate::base::error::Refusal;
 use crate::wit::sources::{GitAnswer, GitOutcome};
 use crate::wit::types::Platform;
 

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use super::runs::{Git, Halt, REPAIR, limited, meets};
 use super::{path_of, require_text};
+use crate::base::error::Refusal;
 use crate::checks::exclude::Matcher;
 use crate::checks::git::Listed;
 use crate::checks::paths::{self, ROOT};
 use crate::checks::plan::walk::{check_totals, no_tally, saved_size};
 use crate::checks::policy::Policy;
 use crate::checks::scope::Scope;
-use crate::refusal::Refusal;
 use crate::wit::sources::{GitAnswer, Source};
 use crate::wit::tree::Tally;
 

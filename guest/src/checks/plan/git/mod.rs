@@ -11,10 +11,10 @@ use std::borrow::Cow;
 use self::listing::Listing;
 use self::runs::Halt;
 use super::{read_policy, working_directories};
+use crate::base::error::Refusal;
+use crate::base::escape::visible_bytes;
 use crate::checks::paths::ROOT;
 use crate::checks::policy;
-use crate::escape::visible_bytes;
-use crate::refusal::Refusal;
 use crate::wit::sources::{Listed, Source, Wanted};
 use crate::wit::types::Document;
 

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::error::Refusal;
 use crate::checks::git::records;
 use crate::checks::paths::{self, ROOT};
-use crate::refusal::Refusal;
 use crate::wit::sources::{GitAnswer, GitExit, GitOutcome, GitRun};
 use crate::wit::types::ReadFailure;
 

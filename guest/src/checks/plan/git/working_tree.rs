@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use super::listing::Listing;
+use crate::base::error::Refusal;
 use crate::checks::paths::{any_below, folders_above};
 use crate::checks::plan::snapshot::{InputKind, Tree, by_path, input};
 use crate::checks::plan::walk::{Walk, inconsistent, is_stub};
 use crate::checks::policy::Policy;
-use crate::refusal::Refusal;
 use crate::wit::sources::Source;
 use crate::wit::tree::{Entry, Node};
 use crate::wit::types::ReadFailure;

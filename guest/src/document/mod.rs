@@ -1,0 +1,13 @@
+//! A document as its owner wrote it: its kind, its faults, and edits that keep its layout.
+
+pub mod diagnostic;
+pub mod draft;
+pub mod kind;
+pub mod limits;
+pub mod platform;
+pub mod recognise;
+mod refusals;
+pub mod variables;
+pub mod version;
+
+pub use refusals::read;

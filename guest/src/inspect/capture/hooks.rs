@@ -1,0 +1,57 @@
+//! A capture of `hook`, both ways.
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use super::observations;
+use super::read::{document, string};
+use super::words::Command;
+use super::write::{envelope, object, saved_as};
+use crate::agents;
+use crate::base::error::Refusal;
+use crate::json::{Node, record};
+use crate::wit::hooks::{HookFacts, HookStep};
+use crate::wit::types::Output;
+
+pub fn hook(facts: &HookFacts) -> Output {
+    if let HookStep::Turn(_) = agents::hook::step(facts) {
+        let cause = "it begins or ends a turn, which may run checks";
+        return Refusal::new("the event", cause, "capture the event of a tool call").into();
+    }
+    Output::success(envelope(Command::Hook, facts))
+}
+
+saved_as!(HookFacts, |it, out| object!(out;
+    "platform": it.platform,
+    "agent": it.agent,
+    "event": it.event,
+    "directory": it.directory,
+    "observations": it.observations,
+));
+
+/// Only the log has a use for the time, and a replay writes none.
+pub fn facts(node: Node<'_>) -> Option<HookFacts> {
+    let it = record!(node => platform, agent, event, directory, observations);
+    Some(HookFacts {
+        platform: it.platform.word()?,
+        agent: string(it.agent)?,
+        event: document(it.event)?,
+        directory: string(it.directory)?,
+        now_ms: 0,
+        observations: observations(it.observations)?,
+    })
+}
+
+pub fn replay(facts: &HookFacts) -> Output {
+    let mut facts = facts.clone();
+    for _ in 0..observations::MAX_ROUNDS {
+        match agents::hook::step(&facts) {
+            HookStep::Answer(answer) => return answer.output,
+            HookStep::Observe(wanted) => {
+                facts.observations.extend(wanted.into_iter().map(observations::lacking));
+            }
+            HookStep::Turn(_) => break,
+        }
+    }
+    super::incomplete()
+}

@@ -1,0 +1,6 @@
+//! The two ways to reach the host: `queries` for the facts of a pure decision, and `session` for effects.
+
+pub mod folders;
+pub mod process;
+pub mod queries;
+pub mod session;

@@ -1,0 +1,128 @@
+//! Which project the user stands in, and where its state is kept.
+
+pub mod binding;
+pub mod checkout;
+pub mod records;
+pub mod repository;
+pub mod store;
+pub mod trust;
+
+use self::checkout::Checkout;
+use self::store::State;
+use self::trust::Trust;
+use crate::base::error::Refusal;
+use crate::base::path::{self, join};
+use crate::io::folders;
+use crate::io::queries::{Fact, Queries};
+use crate::io::session::{Flow, Steps, needed};
+use crate::wit::queries::FileKind;
+use crate::wit::types::Platform;
+
+pub const CHECKS: &str = ".agentic/checks.json";
+pub const RULES: &str = ".agentic/rules.json";
+
+/// Both folders are real paths. They differ in a subproject that has checks of its own.
+#[derive(Clone)]
+pub struct Project {
+    /// Where the command rules are: see [`Self::root_around`].
+    pub root: String,
+    /// Where the check policy is, and where its paths count from.
+    pub top: String,
+    pub checkout: Option<Checkout>,
+    /// This and both trusts are nothing for a user with no home folder.
+    pub state: Option<State>,
+    /// Of the checks.
+    pub trust: Option<Trust>,
+    rules_trust: Option<Trust>,
+}
+
+impl Project {
+    pub fn find(steps: &mut Steps<'_>) -> Flow<Self> {
+        let (platform, folder) = (steps.platform(), steps.folder.clone());
+        steps.observe(|queries| needed("the project", Self::around(queries, platform, &folder)))
+    }
+
+    /// The top of the working tree that holds the real path `folder`, or else that folder.
+    pub fn root_around<'a>(queries: &Queries<'_>, folder: &'a str) -> Fact<&'a str> {
+        Ok(folders::working_tree_top(queries, folder)?.unwrap_or(folder))
+    }
+
+    /// Its checks are in the nearest folder with a check policy, though none above the working
+    /// tree's top. Without one, they belong in the root.
+    pub fn around(queries: &Queries<'_>, platform: Platform, folder: &str) -> Fact<Self> {
+        let state = State::find(queries, platform);
+        let folder = queries.resolve(folder)?.path.as_str();
+        let above = std::iter::successors(Some(folder), |it| path::parent(it));
+        let policies = Vec::from_iter(above.map(|it| (it, queries.resolve(&join(it, CHECKS)))));
+        let root = Self::root_around(queries, folder)?;
+        let checkout = Checkout::around(queries, platform, root)?;
+        let mut top = root;
+        for (candidate, policy) in policies {
+            if checkout.is_some() && candidate == root || policy?.kind != FileKind::Missing {
+                top = candidate;
+                break;
+            }
+        }
+        let state = state?;
+        let trust_of = |folder: &str| {
+            state
+                .as_ref()
+                .map(|state| Trust::of(queries, state, folder, checkout.as_ref()))
+                .transpose()
+        };
+        let (trust, rules_trust) = (trust_of(top), trust_of(root));
+        Ok(Self {
+            root: root.to_owned(),
+            top: top.to_owned(),
+            trust: trust?,
+            rules_trust: rules_trust?,
+            checkout,
+            state,
+        })
+    }
+
+    /// With the root's checks in place of a subproject's.
+    pub fn whole(self) -> Self {
+        Self { top: self.root.clone(), trust: self.rules_trust.clone(), ..self }
+    }
+
+    /// `path` may be `.`. It counts from the checks' folder, unless it is that of the rules.
+    pub fn path(&self, path: &str) -> String {
+        match path {
+            "." => self.top.clone(),
+            RULES => join(&self.root, path),
+            _ => join(&self.top, path),
+        }
+    }
+
+    /// Whether it has a check policy, or had one that was trusted.
+    pub fn has_checks(&self, queries: &Queries<'_>) -> bool {
+        self.has(queries, CHECKS)
+    }
+
+    /// Whether it has checks or rules, or had some that were trusted.
+    pub fn is_set_up(&self, queries: &Queries<'_>) -> bool {
+        [CHECKS, RULES].map(|file| self.has(queries, file)).contains(&true)
+    }
+
+    fn has(&self, queries: &Queries<'_>, file: &str) -> bool {
+        let copy = self.trust_for(file).ok().map(|trust| trust.latest(queries, file, 0));
+        let is_missing = queries.resolve(&self.path(file)).map(|it| it.kind == FileKind::Missing);
+        is_missing != Ok(true) || !matches!(copy, None | Some(Ok(None)))
+    }
+
+    /// That of the checks.
+    pub fn checks_trust(&self) -> Result<&Trust, Refusal> {
+        self.trust_for(CHECKS)
+    }
+
+    /// Where the trusted copies of one of its files are kept.
+    pub fn trust_for(&self, file: &str) -> Result<&Trust, Refusal> {
+        let trust = if file == RULES { &self.rules_trust } else { &self.trust };
+        trust.as_ref().ok_or_else(|| {
+            let fix = "set HOME or XDG_STATE_HOME to an absolute path, and run `holdshort trust`";
+            Refusal::new("the state folder", "there is none, so nothing is trusted", fix)
+                .for_the_user()
+        })
+    }
+}

@@ -1,0 +1,193 @@
+//! The three entries that an agent's settings should hold, and finding those that they do.
+
+use super::{PROGRAM, Settings, command};
+use crate::agents::{Agent, Moment};
+use crate::base::error::Refusal;
+use crate::base::path;
+use crate::checks::policy::Policy;
+use crate::document::draft::string;
+use crate::io::session::{Flow, Steps};
+use crate::json::{Kind, Value, edit};
+use crate::project::Project;
+use crate::setup::{installed, items, machine};
+use crate::wit::types::Platform;
+
+pub const HOOKS: &str = "hooks";
+const HOUR_S: u64 = 3_600;
+const DAY_S: u64 = 24 * HOUR_S;
+/// With either, an agent would not wait for the hook, or not always call it.
+const WEAKENING: [&str; 2] = ["async", "if"];
+
+pub struct Wanted {
+    agent: Agent,
+    pub program: String,
+    command: String,
+    stop_s: u64,
+}
+
+/// A hook of Holdshort's, and all that holds it.
+pub struct Entry<'v, 'a> {
+    pub event: &'v str,
+    /// Of the group in its event, and of the handler in its group.
+    pub position: (usize, usize),
+    pub program: String,
+    pub handler: &'v Value<'a>,
+    pub group: &'v Value<'a>,
+    /// The event's list of groups.
+    groups: &'v Value<'a>,
+}
+
+pub fn find<'v, 'a>(root: &'v Value<'a>, agent: Agent) -> Vec<Entry<'v, 'a>> {
+    let Some(Kind::Object(events)) = root.get(HOOKS).map(|it| &it.kind) else { return Vec::new() };
+    let mut entries = Vec::new();
+    for (event, groups) in events.iter().map(|it| (&*it.key, &it.value)) {
+        for (outer, group) in items(Some(groups)).iter().enumerate() {
+            entries.extend(items(group.get(HOOKS)).iter().enumerate().filter_map(
+                |(inner, handler)| {
+                    let program = command::program(handler.get("command")?.as_str()?, agent)?;
+                    Some(Entry { event, position: (outer, inner), program, handler, group, groups })
+                },
+            ));
+        }
+    }
+    entries
+}
+
+impl Entry<'_, '_> {
+    /// `text` without it, and without what held nothing else.
+    pub fn remove(&self, text: &str, root: &Value<'_>) -> String {
+        let holders = [self.group.get(HOOKS), Some(self.groups), root.get(HOOKS), Some(root)];
+        let held = [Some(self.handler), Some(self.group), Some(self.groups), root.get(HOOKS)];
+        let pairs = holders.into_iter().flatten().zip(held.into_iter().flatten());
+        let mut pairs = pairs.skip_while(|(holder, _)| {
+            holder.span != root.span && edit::holds_only_one_child(text, holder)
+        });
+        pairs.next().map_or(text.to_owned(), |(holder, held)| edit::remove(text, holder, held))
+    }
+
+    fn timeout(&self) -> u64 {
+        match self.handler.get("timeout").map(|it| &it.kind) {
+            Some(Kind::Number(digits)) => digits.parse().unwrap_or_default(),
+            _ => 0,
+        }
+    }
+}
+
+/// Whether the hook should look on PATH once `program` is gone. An upgrade removes a folder that is
+/// named after a version or a shell session, and settings in a repository go to other machines.
+fn searches_path(platform: Platform, settings: &Settings, program: &str) -> bool {
+    let is_version = |bytes: &[u8]| matches!(bytes, [b'0'..=b'9', b'.' | b'_', b'0'..=b'9']);
+    let holds_a_version = program.as_bytes().windows(3).any(is_version);
+    platform != Platform::Windows && (holds_a_version || settings.is_in_a_repository)
+}
+
+impl Wanted {
+    pub fn of(
+        steps: &mut Steps<'_>,
+        settings: &Settings,
+        project: &Project,
+        policy: Option<&Policy>,
+        executable: &str,
+    ) -> Flow<Self> {
+        let (platform, agent, present) = (steps.platform(), settings.agent, settings.program());
+        let program = steps.observe(|queries| {
+            let on_path = machine::on_path(queries, platform, PROGRAM);
+            // After an upgrade, or on another machine, such a hook finds this program as it stands.
+            if let Some(present) =
+                present.as_ref().filter(|it| searches_path(platform, settings, it))
+                && machine::program(queries, present).is_none()
+                && on_path
+                    .as_ref()
+                    .is_some_and(|it| installed::starts(queries, platform, it, executable))
+            {
+                return Ok(present.clone());
+            }
+            // A link on PATH outlasts an upgrade that moves its target.
+            let names = present.clone().into_iter().chain(on_path);
+            let mut names = names
+                .filter(|it| path::is_absolute(platform, it) && !path::contains(&project.root, it));
+            let own = machine::program(queries, executable);
+            let link = names.find(|it| own.is_some() && machine::program(queries, it) == own);
+            Ok(link.unwrap_or(executable.to_owned()))
+        })?;
+        let command = match searches_path(platform, settings, &program) {
+            true => command::write_with_fallback(agent, &program),
+            false => command::write(platform, agent, &program),
+        };
+        let budget_ms: u64 = policy.iter().flat_map(|it| &it.checks).map(|it| it.timeout_ms).sum();
+        // Whole days, since Codex asks for a new approval of a changed hook.
+        let stop_s = (budget_ms / 1_000 + HOUR_S).next_multiple_of(DAY_S);
+        Ok(Self { agent, command, program, stop_s })
+    }
+
+    /// Hooks that could not be told from another program's could be neither updated nor removed.
+    pub fn check_name(&self) -> Result<(), Refusal> {
+        let fix = format!("give it a name that starts with {PROGRAM}");
+        let refuse = || Refusal::new(&self.program, "a hook cannot run it by that name", fix);
+        command::program(&self.command, self.agent).map(drop).ok_or_else(refuse)
+    }
+
+    /// `text` one edit nearer to having this moment's entry, once. Nothing when it has.
+    pub fn mend(&self, text: &str, root: &Value<'_>, moment: Moment) -> Option<String> {
+        let event = self.agent.event(moment);
+        let mut entries = find(root, self.agent);
+        entries.retain(|entry| entry.event == event);
+        let Some(entry) = entries.last() else { return Some(self.add(text, root, moment)) };
+        let matcher = entry.group.get("matcher").and_then(Value::as_str);
+        if entries.len() > 1
+            || moment == Moment::BeforeTool && matcher != Some(self.agent.matcher())
+        {
+            return Some(entry.remove(text, root));
+        }
+        let says = |key: &str| entry.handler.get(key).and_then(Value::as_str);
+        let is_sound = (says("type"), says("command")) == (Some("command"), Some(&self.command))
+            && says("onFailure") == self.on_failure(moment)
+            && entry.timeout() >= self.timeout(moment)
+            && WEAKENING.iter().all(|key| entry.handler.get(key).is_none());
+        (!is_sound)
+            .then(|| edit::replace(text, entry.handler, &self.handler(moment, entry.timeout())))
+    }
+
+    /// What is missing on the way down comes first, empty.
+    fn add(&self, text: &str, root: &Value<'_>, moment: Moment) -> String {
+        let event = self.agent.event(moment);
+        match root.get(HOOKS).map(|hooks| (hooks, hooks.get(event))) {
+            None => edit::append(text, root, &format!("\"{HOOKS}\": {{}}")),
+            Some((hooks, None)) => edit::append(text, hooks, &format!("\"{event}\": []")),
+            Some((_, Some(groups))) => edit::append(text, groups, &self.group(moment)),
+        }
+    }
+
+    fn group(&self, moment: Moment) -> String {
+        let matcher = (moment == Moment::BeforeTool).then(|| self.agent.matcher());
+        let matcher =
+            matcher.map(|it| format!("  \"matcher\": {},\n", string(it))).unwrap_or_default();
+        let handler = self.handler(moment, 0).replace('\n', "\n    ");
+        format!("{{\n{matcher}  \"{HOOKS}\": [\n    {handler}\n  ]\n}}")
+    }
+
+    /// Another project may need the timeout that is there, so it never falls.
+    fn handler(&self, moment: Moment, least_timeout: u64) -> String {
+        let (command, timeout) = (string(&self.command), self.timeout(moment).max(least_timeout));
+        let on_failure = self.on_failure(moment).map(|it| format!(",\n  \"onFailure\": \"{it}\""));
+        format!(
+            "{{\n  \"type\": \"command\",\n  \"command\": {command},\n  \"timeout\": {timeout}{}\n}}",
+            on_failure.unwrap_or_default()
+        )
+    }
+
+    /// In the agent's own unit.
+    fn timeout(&self, moment: Moment) -> u64 {
+        let seconds = match moment {
+            Moment::BeforeTool => 30,
+            Moment::TurnBegins => 60,
+            Moment::Stop => self.stop_s,
+        };
+        if self.agent == Agent::Gemini { seconds * 1_000 } else { seconds }
+    }
+
+    /// A failure must not swallow the user's prompt, and at Stop it would make Codex loop.
+    fn on_failure(&self, moment: Moment) -> Option<&'static str> {
+        (moment == Moment::BeforeTool && self.agent != Agent::Gemini).then_some("block")
+    }
+}

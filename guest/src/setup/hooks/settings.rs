@@ -1,0 +1,166 @@
+//! The user's own settings file for an agent.
+
+use super::entries::{self, HOOKS, Wanted};
+use crate::agents::{Agent, Moment};
+use crate::base::error::Refusal;
+use crate::base::path::{self, join};
+use crate::document::draft::encode_like;
+use crate::io::folders;
+use crate::io::queries::{Fact, Queries};
+use crate::io::session::{Flow, Steps, needed};
+use crate::json::{self, Kind, Value, Word};
+use crate::setup::LIMITS;
+use crate::wit::steps::{EditedFile, Order};
+use crate::wit::types::{Document, Platform};
+
+const LEFT_ALONE: &str = "it was left alone, so run this again afterwards";
+
+pub struct Settings {
+    pub agent: Agent,
+    /// As the agent knows it.
+    pub path: String,
+    /// Where that leads. An edit goes there, so a link stays a link.
+    real_path: String,
+    /// As dotfiles often are.
+    pub is_in_a_repository: bool,
+    document: Document,
+    text: String,
+}
+
+/// Nothing for a user with no home folder.
+pub fn folder(queries: &Queries<'_>, platform: Platform, agent: Agent) -> Fact<Option<String>> {
+    let variable = |name: &str| folders::folder_variable(queries, platform, name);
+    let (moved, home) = match agent {
+        Agent::Claude => (variable("CLAUDE_CONFIG_DIR")?, None),
+        Agent::Codex => (variable("CODEX_HOME")?, None),
+        Agent::Gemini => (None, variable("GEMINI_CLI_HOME")?),
+    };
+    let home = home.or(folders::home(queries, platform)?);
+    Ok(moved.or(home.map(|home| join(&home, &format!(".{}", agent.word())))))
+}
+
+impl Settings {
+    /// One agent's faulty settings do not stop a command.
+    pub fn read(steps: &mut Steps<'_>, agent: Agent) -> Flow<Result<Self, Refusal>> {
+        let platform = steps.platform();
+        steps.observe(|queries| Ok(Self::observe(queries, platform, agent)))
+    }
+
+    fn observe(queries: &Queries<'_>, platform: Platform, agent: Agent) -> Result<Self, Refusal> {
+        let folder = needed(agent.word(), folder(queries, platform, agent))?.ok_or_else(|| {
+            Refusal::new(
+                agent.word(),
+                "its settings have no folder",
+                "set HOME to an absolute path",
+            )
+        })?;
+        let path =
+            join(&folder, if agent == Agent::Codex { "hooks.json" } else { "settings.json" });
+        let real_path = needed(&path, queries.resolve(&path))?.path.clone();
+        let repository =
+            folders::working_tree_top(queries, path::parent(&real_path).unwrap_or("/"));
+        let document = needed(&path, queries.read_or_missing(&real_path, LIMITS.bytes))?;
+        let text = match document.bytes().unwrap_or_default() {
+            bytes if bytes.trim_ascii().is_empty() => "{}\n".to_owned(),
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+                let cause = "not UTF-8, so the agent may not read it";
+                return Err(Refusal::new(path, cause, "save it as UTF-8").and(LEFT_ALONE));
+            }
+            _ => json::decode(&document, LIMITS).map_err(|it| rejected(&path, &it))?.into_owned(),
+        };
+        let is_in_a_repository = matches!(repository, Ok(Some(_)));
+        Ok(Self { agent, path, real_path, is_in_a_repository, document, text })
+    }
+
+    pub fn has_comments(&self) -> bool {
+        self.root().is_ok() && json::parse(&self.text, LIMITS).is_err()
+    }
+
+    pub fn root(&self) -> Result<Value<'_>, Refusal> {
+        self.parse(&self.text)
+    }
+
+    fn parse<'a>(&self, text: &'a str) -> Result<Value<'a>, Refusal> {
+        json::parse_with_comments(text, LIMITS).map_err(|it| rejected(&self.path, &it))
+    }
+
+    /// What its first hook of Holdshort's runs.
+    pub fn program(&self) -> Option<String> {
+        self.program_in(&self.text)
+    }
+
+    fn program_in(&self, text: &str) -> Option<String> {
+        let root = self.parse(text).ok()?;
+        entries::find(&root, self.agent).into_iter().next().map(|it| it.program)
+    }
+
+    /// One line on what saving `text` does.
+    pub fn describe(&self, text: &str) -> String {
+        let verb = if self.program().is_some() { "update" } else { "add" };
+        let events = Moment::ALL.map(|it| self.agent.event(it)).join(", ");
+        let program =
+            self.program_in(text).map(|it| format!(", which run {it}")).unwrap_or_default();
+        format!("{}: {verb} the hooks for {events}{program}", self.path)
+    }
+
+    /// Its text with the wanted hooks, unless it has them.
+    pub fn with_hooks(&self, wanted: &Wanted) -> Result<Option<String>, Refusal> {
+        self.check_shape()?;
+        wanted.check_name()?;
+        self.edited(|text, root| Moment::ALL.iter().find_map(|it| wanted.mend(text, root, *it)))
+    }
+
+    /// Its text without Holdshort's hooks, if it has any.
+    pub fn without_hooks(&self) -> Result<Option<String>, Refusal> {
+        if !self.text.contains(super::PROGRAM) {
+            return Ok(None);
+        }
+        self.edited(|text, root| Some(entries::find(root, self.agent).last()?.remove(text, root)))
+    }
+
+    /// Applies `edit` until it has no more to do.
+    fn edited(
+        &self,
+        edit: impl Fn(&str, &Value<'_>) -> Option<String>,
+    ) -> Result<Option<String>, Refusal> {
+        /// Each one parses the whole file.
+        const MAX_EDITS: usize = 64;
+        let mut text = self.text.clone();
+        for _ in 0..MAX_EDITS {
+            let Some(next) = edit(&text, &self.parse(&text)?) else {
+                return Ok((text != self.text).then_some(text));
+            };
+            text = next;
+        }
+        let fix = "remove Holdshort's entries yourself";
+        Err(Refusal::new(&self.path, "its hooks could not be put in order", fix).and(LEFT_ALONE))
+    }
+
+    fn check_shape(&self) -> Result<(), Refusal> {
+        let root = self.root()?;
+        let (hooks, is_object) =
+            (root.get(HOOKS), |it: &Value<'_>| matches!(it.kind, Kind::Object(_)));
+        let mut events = Moment::ALL.into_iter().map(|it| self.agent.event(it));
+        let is_odd = |event: &&str| {
+            hooks.and_then(|it| it.get(event)).is_some_and(|it| !matches!(it.kind, Kind::Array(_)))
+        };
+        let cause = match events.find(is_odd) {
+            _ if !is_object(&root) => "it is not a JSON object".to_owned(),
+            _ if !hooks.is_none_or(is_object) => format!("\"{HOOKS}\" is not an object"),
+            Some(event) => format!("{HOOKS}.{event} is not a list"),
+            None => return Ok(()),
+        };
+        Err(Refusal::new(&self.path, cause, "correct that").and(LEFT_ALONE))
+    }
+
+    pub fn save(&self, steps: &mut Steps<'_>, text: &str) -> Flow<Result<(), Refusal>> {
+        let content = encode_like(self.document.bytes().unwrap_or_default(), text);
+        let (path, before) = (self.real_path.clone(), self.document.clone());
+        let saved = steps.carry_out(|| Order::Edit(EditedFile { path, before, content }))?;
+        Ok(saved.map_err(|cause| Refusal::new(&self.path, cause, "mend that").and(LEFT_ALONE)))
+    }
+}
+
+fn rejected(path: &str, rejection: &json::Rejection) -> Refusal {
+    Refusal::rejected(path, rejection).and(LEFT_ALONE)
+}

@@ -1,0 +1,92 @@
+//! Where a package manager put this program.
+
+use super::hooks::PROGRAM;
+use super::machine;
+use crate::VERSION;
+use crate::base::path::{self, below, join};
+use crate::checks::confine;
+use crate::io::process::Launch;
+use crate::io::queries::Queries;
+use crate::io::session::{Flow, Steps};
+use crate::project::Project;
+use crate::wit::steps::LaunchOrder;
+use crate::wit::types::Platform;
+
+pub const ELSEWHERE: &str = "install it for your user, and run `holdshort init` with that copy";
+
+/// Below `node_modules`: the npm package's command, which starts a platform package's program.
+const LAUNCHER: &str = "/holdshort/bin/holdshort.js";
+/// Below `node_modules`: npm puts the platform packages beside that package, or in it.
+const PLATFORM_PACKAGES: [&str; 2] = ["@holdshort", "holdshort/node_modules/@holdshort"];
+
+const MAX_SCRIPT_BYTES: u32 = 64 << 10;
+const SHIM_MS: u64 = 30_000;
+
+/// Why the hooks, which serve every project, should not depend on this copy.
+pub fn risk(
+    queries: &Queries<'_>,
+    platform: Platform,
+    project: &Project,
+    executable: &str,
+) -> Option<String> {
+    let real = machine::program(queries, executable)?;
+    let place = if path::contains(&project.root, real) {
+        "the project"
+    } else if confine::is_in_a_cache(queries, platform, real) {
+        "a cache"
+    } else {
+        return None;
+    };
+    Some(format!("{executable} lies in {place}, where a build can replace or remove it"))
+}
+
+/// Whether running `command` runs `executable`, by itself or through the npm package's launcher.
+pub fn starts(queries: &Queries<'_>, platform: Platform, command: &str, executable: &str) -> bool {
+    let real = [command, executable].map(|it| machine::program(queries, it));
+    let [Some(command), Some(own)] = real else { return false };
+    let modules = match platform {
+        // There npm writes a batch file, where it otherwise makes a link.
+        Platform::Windows if command.to_ascii_lowercase().ends_with(".cmd") => {
+            path::parent(command).map(|it| join(it, "node_modules"))
+        }
+        _ => command.strip_suffix(LAUNCHER).map(str::to_owned),
+    };
+    let inside = modules.and_then(|it| below(&it, own));
+    command == own
+        || inside.is_some_and(|path| PLATFORM_PACKAGES.iter().any(|it| path::contains(it, path)))
+}
+
+/// Whether `command` is a version manager's shim that starts this release. Only its manager knows
+/// where a shim leads, so it is asked for its version. Nothing in the project is ever run.
+pub fn is_working_shim(steps: &mut Steps<'_>, project: &Project, command: &str) -> Flow<bool> {
+    let is_shim = steps.observe(|queries| {
+        let Some(real) = machine::program(queries, command) else { return Ok(false) };
+        // pnpm and pyenv write a script. Volta and mise link to a program of their own.
+        let is_script = queries.read(real, MAX_SCRIPT_BYTES).is_ok();
+        let is_manager = real.rsplit('/').next().is_some_and(|name| !name.starts_with(PROGRAM));
+        let is_in_project = [command, real].iter().any(|path| path::contains(&project.root, path));
+        Ok((is_script || is_manager) && !is_in_project)
+    })?;
+    if !is_shim {
+        return Ok(false);
+    }
+    let variables = steps.session.variables.iter();
+    let launch = Launch {
+        executable: command.to_owned(),
+        args: vec!["--version".to_owned()],
+        // Here it cannot pick a copy that the project names.
+        cwd: path::parent(command).unwrap_or("/").to_owned(),
+        env: variables.filter_map(|it| Some((it.name.clone(), it.value.clone()?))).collect(),
+        timeout_ms: SHIM_MS,
+        max_output_bytes: 64 << 10,
+    };
+    let order = LaunchOrder {
+        guard: None,
+        launch: launch.into(),
+        bounds: None,
+        show_output: false,
+        tail_bytes: 4 << 10,
+    };
+    let printed = String::from_utf8_lossy(&steps.launch(order)?.tail);
+    Ok(printed.lines().any(|line| line == format!("{PROGRAM} {VERSION}")))
+}

@@ -1,0 +1,83 @@
+//! What this machine has: programs on PATH, and a level of confinement.
+
+use crate::base::error::Refusal;
+use crate::base::path;
+use crate::base::search_path;
+use crate::checks::confine::{self, Confine, Level, Subject};
+use crate::document::variables::PATH;
+use crate::io::process::Launch;
+use crate::io::queries::Queries;
+use crate::io::session::{Flow, Steps};
+use crate::json::Word;
+use crate::project::Project;
+use crate::wit::confinement::{Access, Achieved};
+use crate::wit::queries::FileKind;
+use crate::wit::steps::LaunchOrder;
+use crate::wit::types::Platform;
+
+const PROBE_MS: u64 = 60_000;
+
+/// The first program of this name on PATH, as PATH spells it.
+pub fn on_path(queries: &Queries<'_>, platform: Platform, name: &str) -> Option<String> {
+    let folders = queries.variable(PATH).ok()??;
+    let paths = search_path::candidates(platform, folders.as_bytes(), name.as_bytes());
+    let paths = paths.iter().map(|it| path::with_slashes(platform, &String::from_utf8_lossy(it)));
+    let paths = paths.filter(|path| path::is_absolute(platform, path));
+    Vec::from_iter(paths.filter(|path| program(queries, path).is_some())).into_iter().next()
+}
+
+/// The real path of the program at `path`, if there is one.
+pub fn program<'a>(queries: &Queries<'a>, path: &str) -> Option<&'a str> {
+    let found = queries.resolve(path).ok().filter(|it| it.kind == FileKind::Executable)?;
+    Some(&found.path)
+}
+
+/// The best level that a check would get, and why it is no better. Only Holdshort itself is launched.
+pub fn confinement(
+    steps: &mut Steps<'_>,
+    project: &Project,
+    executable: &str,
+) -> Flow<(Level, Vec<String>)> {
+    let mut reasons = Vec::new();
+    if steps.platform() != Platform::Linux {
+        return Ok((Level::None, reasons));
+    }
+    let launch = Launch {
+        executable: executable.to_owned(),
+        args: vec!["--version".to_owned()],
+        cwd: project.top.clone(),
+        env: Vec::new(),
+        timeout_ms: PROBE_MS,
+        max_output_bytes: 1 << 10,
+    };
+    let (confine, top, checkout) = (&Confine::default(), &project.top, project.checkout.as_ref());
+    let subject =
+        Subject { confine, top, checkout, launch: &launch, files: &[], kept: &[], absent: &[] };
+    steps.fold(|steps| {
+        for (level, to_apply) in
+            Level::ALL.iter().rev().filter_map(|it| Some((*it, it.to_apply()?)))
+        {
+            let mut bounds = steps.observe(|it| confine::bounds(it, &subject, to_apply))?;
+            // A missing cache would be made, and a dry run makes nothing.
+            let is_open = |access: Access| matches!(access, Access::Writable | Access::Overlaid);
+            bounds.places.retain(|it| {
+                it.path == *top || it.path.starts_with("/dev/") || !is_open(it.access)
+            });
+            let (launch, bounds) = (launch.clone().into(), Some(bounds));
+            let order =
+                LaunchOrder { launch, bounds, guard: None, show_output: false, tail_bytes: 0 };
+            match &steps.launch(order)?.confinement {
+                Some(Achieved::Unavailable(why)) => {
+                    reasons.push(format!("`{}` ({why})", level.word()))
+                }
+                Some(Achieved::Failed(cause)) => {
+                    return Err(
+                        Refusal::new("confinement", cause, "mend that, and try again").into()
+                    );
+                }
+                Some(Achieved::Applied(_)) | None => return Ok((level, reasons)),
+            }
+        }
+        Ok((Level::None, reasons))
+    })
+}

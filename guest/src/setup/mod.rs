@@ -1,0 +1,74 @@
+//! `init`, `doctor` and `hook remove`.
+//!
+//! `checks` and `rules` propose a project's two files, and `hooks` edits the agents' settings.
+
+mod checks;
+mod doctor;
+mod hooks;
+mod init;
+mod installed;
+mod machine;
+mod remove;
+pub mod rule_edits;
+mod rules;
+pub mod trust;
+
+use std::borrow::Cow;
+
+use toml::de::{DeTable, DeValue};
+
+pub use self::doctor::doctor;
+pub use self::init::init;
+pub use self::remove::remove_hooks;
+use crate::checks::policy::{self, Policy};
+use crate::document::diagnostic::text_of;
+use crate::io::queries::Queries;
+use crate::json::{self, Limits, Value};
+use crate::project::CHECKS;
+use crate::setup::trust::Candidate;
+
+/// For the files of other programs: manifests, and the agents' settings.
+const LIMITS: Limits = Limits { bytes: 4 << 20, depth: 64, values: 1 << 20 };
+
+fn text<'a>(queries: &Queries<'a>, path: &str) -> Option<Cow<'a, str>> {
+    queries.read(path, LIMITS.bytes).ok().map(text_of)
+}
+
+fn toml(text: &str) -> Option<DeValue<'_>> {
+    DeTable::parse(text).ok().map(|table| DeValue::Table(table.into_inner()))
+}
+
+fn in_toml<'v, 'a>(root: &'v DeValue<'a>, keys: &[&str]) -> Option<&'v DeValue<'a>> {
+    keys.iter().try_fold(root, |value, key| Some(value.get(*key)?.get_ref()))
+}
+
+/// Empty for anything but a list.
+fn items<'v, 'a>(value: Option<&'v Value<'a>>) -> &'v [Value<'a>] {
+    match value.map(|it| &it.kind) {
+        Some(json::Kind::Array(items)) => items,
+        _ => &[],
+    }
+}
+
+fn policy_among(files: &[Candidate]) -> Option<Policy> {
+    policy::read(files.iter().find(|file| file.path == CHECKS)?.now.as_ref()?).ok()
+}
+
+/// A JSON list that is a top-level member's value, with an item on each line.
+fn column(items: &[String]) -> String {
+    format!("[\n    {}\n  ]", items.join(",\n    "))
+}
+
+/// A whole JSON document, from its members' keys and texts.
+fn document(members: &[(&str, String)]) -> String {
+    let lines = Vec::from_iter(members.iter().map(|(key, value)| format!("  \"{key}\": {value}")));
+    format!("{{\n{}\n}}\n", lines.join(",\n"))
+}
+
+/// A file for a project that has none, and what the user should know of it.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Proposal {
+    content: Option<String>,
+    /// Not yet escaped.
+    notes: Vec<String>,
+}

@@ -1,0 +1,166 @@
+//! `holdshort allow`, `ask` and `deny`.
+
+use crate::agents::log::instruction;
+use crate::base::error::Refusal;
+use crate::base::escape::visible;
+use crate::base::path::{self, join};
+use crate::commands::judge::{RuleEffect, try_rules};
+use crate::commands::rules::{self, KIND, LIMITS, Origin, Rule};
+use crate::commands::setting::Setting;
+use crate::commands::verdict::Fix;
+use crate::document::draft::{Draft, or_new, string, unchanged};
+use crate::document::kind::Kind;
+use crate::io::folders;
+use crate::io::queries::Queries;
+use crate::io::session::{Flow, Steps, needed};
+use crate::json::Word;
+use crate::project::RULES;
+use crate::project::binding;
+use crate::project::checkout::Checkout;
+use crate::project::store::State;
+use crate::project::trust::Trust;
+use crate::wit::agents::RuleEdit;
+use crate::wit::authoring::{Edit, Source};
+use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::queries::FileKind;
+use crate::wit::steps::{EditedFile, LockOrder, Order};
+use crate::wit::types::{Document, Output, Platform};
+
+const UNTRUSTED: &str = "The file is not as you trusted it, so it allows nothing new until you run \
+    `holdshort trust`.\n";
+
+/// The file to edit.
+struct Target {
+    /// Past any link, as dotfile managers make them.
+    real_path: String,
+    source: Source,
+    /// For a project's file whose bytes are the trusted ones. No file and no copy count as that.
+    trust: Option<Trust>,
+}
+
+pub fn edit(steps: &mut Steps<'_>, edit: &RuleEdit) -> Flow<Output> {
+    let (platform, folder) = (steps.platform(), &steps.session.folder);
+    let state = steps.observe(|it| needed("the state folder", State::find(it, platform)))?;
+    if let Some(path) = state.as_ref().map(|it| it.path("rules.lock")) {
+        // Without it, a rival edit is refused or leaves the file untrusted.
+        let _ = steps.carry_out(|| Order::Lock(LockOrder { path, wait: true }))?;
+    }
+    let Target { real_path, source, trust } = steps.observe(|queries| match edit.user {
+        true => users(queries, platform),
+        false => projects(queries, platform, folder, state.as_ref()),
+    })?;
+    let Edit { content, mut output } = change(&source, edit)?;
+    if let Some(content) = content {
+        if !edit.remove {
+            output.out += &require_effect(steps, edit, &content)?;
+        }
+        let file =
+            EditedFile { path: real_path, before: source.document, content: content.clone() };
+        let fix = "it was not changed; mend that and try again";
+        steps.carry_out(|| Order::Edit(file))?.map_err(|it| Refusal::new(&source.path, it, fix))?;
+        if let Some(trust) = &trust {
+            binding::bind(steps, trust)?;
+            binding::keep(steps, trust, Trust::name_of_latest(RULES), &content)?;
+        }
+    }
+    if trust.is_none() && !edit.user {
+        output.out += UNTRUSTED;
+    }
+    Ok(output)
+}
+
+fn users(queries: &Queries<'_>, platform: Platform) -> Result<Target, Refusal> {
+    let path = needed("XDG_CONFIG_HOME", folders::user_rules(queries, platform))?;
+    let fix = "set HOME or XDG_CONFIG_HOME to an absolute path";
+    let path = path.ok_or_else(|| Refusal::new("your rules", "they have no folder", fix))?;
+    open(queries, &path, &path)
+}
+
+fn projects(
+    queries: &Queries<'_>,
+    platform: Platform,
+    folder: &str,
+    state: Option<&State>,
+) -> Result<Target, Refusal> {
+    let top = Setting::observe(queries, platform, folder, None)?.project;
+    let path = join(top, RULES);
+    let found = needed(RULES, queries.resolve(&path))?;
+    if found.kind == FileKind::Missing && !path::contains(top, &found.path) {
+        let cause = format!("it leads out of the project, to {}, which is missing", found.path);
+        return Err(Refusal::new(RULES, cause, "remove the link"));
+    }
+    let target = open(queries, &path, RULES)?;
+    let checkout = needed(top, Checkout::around(queries, platform, top))?;
+    let trust = state.map(|state| Trust::of(queries, state, top, checkout.as_ref()));
+    let trust = needed("the state folder", trust.transpose())?.filter(|trust| {
+        let copy = trust.latest(queries, RULES, LIMITS.bytes);
+        copy.is_ok_and(|it| {
+            it.and_then(|it| it.bytes().ok()) == target.source.document.bytes().ok()
+        })
+    });
+    Ok(Target { trust, ..target })
+}
+
+fn open(queries: &Queries<'_>, path: &str, shown: &str) -> Result<Target, Refusal> {
+    let real_path = needed(shown, queries.resolve(path))?.path.clone();
+    let document = needed(shown, queries.read_or_missing(&real_path, LIMITS.bytes))?;
+    let source = Source { path: shown.to_owned(), document, real_path: None };
+    Ok(Target { real_path, source, trust: None })
+}
+
+fn change(source: &Source, edit: &RuleEdit) -> Result<Edit, Refusal> {
+    let RuleEdit { decision, pattern, remove, .. } = edit;
+    if *decision == Decision::Defer {
+        return Err(Refusal::new("defer", "it is what no rule gives", "remove the rule instead"));
+    }
+    let source =
+        &or_new(source, &format!("{{\n  \"format_version\": 1,\n  \"kind\": \"{KIND}\"\n}}\n"));
+    let file = rules::read(&source.document, Origin::Given)
+        .map_err(|rejection| Refusal::every_fault(source, Kind::Rules, &rejection))?;
+    let (list, shown) = (decision.word(), visible(pattern));
+    let in_list = file.rules.iter().filter(|rule| rule.decision == *decision);
+    let found = Vec::from_iter(in_list.enumerate().filter(|(_, rule)| rule.text == *pattern));
+    let mut draft = Draft::new(source, Kind::Rules, list);
+    let done = match (found.is_empty(), remove) {
+        (true, true) => {
+            let cause = format!("{} has no such pattern in \"{list}\"", source.path);
+            return Err(Refusal::new(pattern, cause, "spell it as the file does"));
+        }
+        (false, true) => {
+            found.iter().rev().for_each(|(index, _)| draft.remove(*index));
+            format!("removed from {list}: {shown}")
+        }
+        (true, false) => {
+            draft.append_to(list, &string(pattern));
+            format!("added to {list}: {shown}")
+        }
+        (false, false) => return Ok(unchanged(source, &format!("{list} already has {shown}"))),
+    };
+    draft.finish(|root| Some(rules::rules_file(root, Origin::Given)), &done)
+}
+
+/// Refuses a new rule that would be ignored. Of one that allows its command only with more, says what.
+fn require_effect(steps: &mut Steps<'_>, edit: &RuleEdit, content: &[u8]) -> Flow<String> {
+    let (platform, folder) = (steps.platform(), steps.folder.clone());
+    let file = Document::Bytes(content.to_vec());
+    let is_new = |rule: &Rule| rule.decision == edit.decision && rule.text == edit.pattern;
+    let mut effects =
+        steps.observe(|queries| Ok(try_rules(queries, platform, &folder, &file, is_new)?))?;
+    match effects.pop().map(|(_, effect)| effect) {
+        Some(RuleEffect::Ignored(reason)) => {
+            let cause = format!("this rule would have no effect: {reason}");
+            let fix = "remove the rule that wins, name a public file in `paths`, or write the rule for the program that is started";
+            Err(Refusal::new(&edit.pattern, cause, fix).into())
+        }
+        // Another file may give the presets.
+        Some(RuleEffect::Needs(fixes)) => {
+            let fixes = fixes.iter().filter(|fix| !matches!(fix, Fix::Presets(_)));
+            Ok(fixes
+                .map(|fix| {
+                    format!("Its command also needs: {}\n", visible(&instruction(platform, fix)))
+                })
+                .collect())
+        }
+        Some(RuleEffect::Obeyed) | None => Ok(String::new()),
+    }
+}

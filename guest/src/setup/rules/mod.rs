@@ -1,0 +1,176 @@
+//! A project's first command rules: the defaults, and what its agents' own settings say.
+
+mod claude;
+mod codex;
+mod defaults;
+mod reach;
+mod starlark;
+mod tracked;
+
+use std::collections::BTreeSet;
+
+use super::{Proposal, column, document};
+use crate::base::error::Refusal;
+use crate::base::summary::counted;
+use crate::checks::editing::list;
+use crate::commands::judge::{RuleEffect, try_rules};
+use crate::commands::programs::Preset;
+use crate::commands::rules::{self, Origin, Rule};
+use crate::commands::verdict::cut;
+use crate::document::draft::string;
+use crate::io::session::{Flow, Steps};
+use crate::json::Word;
+use crate::project::{Project, RULES};
+use crate::setup::trust::Candidate;
+use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::types::Document;
+
+/// One of an agent's own rules, in our terms.
+struct Import {
+    /// `defer` where it could not be told.
+    decision: Decision,
+    original: String,
+    /// None if it is left out.
+    patterns: Vec<String>,
+    reason: Option<String>,
+    /// Why the patterns do not mean exactly what it did.
+    difference: Option<&'static str>,
+}
+
+/// A file of an agent's, and its rules or why they could not be read.
+type Source = (String, Result<Vec<Import>, Refusal>);
+
+pub fn propose(steps: &mut Steps<'_>, project: &Project) -> Flow<Proposal> {
+    let sources: Vec<Source> = steps.observe(|queries| {
+        Ok(claude::sources(queries, project)
+            .into_iter()
+            .chain(codex::sources(queries, project))
+            .collect())
+    })?;
+    let (mut imports, mut notes) = (Vec::new(), Vec::new());
+    for (path, found) in sources {
+        match found {
+            Ok(found) if found.is_empty() => {}
+            Ok(found) => {
+                let found = Vec::from_iter(found.into_iter().map(Import::checked));
+                let carried = found.iter().filter(|it| !it.patterns.is_empty()).count();
+                notes
+                    .push(format!("{path}: carried {carried} of {}", counted(found.len(), "rule")));
+                notes.extend(found.iter().flat_map(Import::remarks));
+                imports.extend(found);
+            }
+            Err(refusal) => notes.push(format!("Nothing was carried from {refusal}")),
+        }
+    }
+    let entries = tracked::entries(steps, project)?;
+    let content = write(&imports, &entries);
+    let file = Document::Text(content.clone());
+    rules::read(&file, Origin::Project)
+        .map_err(|it| Refusal::would_be_invalid(RULES, &it).and("or write that file yourself"))?;
+    let platform = steps.platform();
+    let is_allow = |rule: &Rule| rule.decision == Decision::Allow;
+    let effects = steps
+        .observe(|queries| Ok(try_rules(queries, platform, &project.root, &file, is_allow)?))?;
+    for (pattern, effect) in effects {
+        let import = imports.iter().find(|import| import.patterns.contains(&pattern));
+        if let (RuleEffect::Ignored(reason), Some(import)) = (effect, import) {
+            notes.push(import.remark("overruled", &reason));
+        }
+    }
+    if !entries.read.is_empty() {
+        notes.push(
+            "paths.read names tracked files that look public. Take out any that holds a secret."
+                .into(),
+        );
+    }
+    notes.extend(entries.withheld.iter().map(|path| {
+        format!("{path} is tracked, but may hold a credential, so it stays a secret.")
+    }));
+    Ok(Proposal { content: Some(content), notes })
+}
+
+pub fn has_build(file: &Candidate) -> bool {
+    let now = file.now.as_ref().filter(|_| file.path == RULES);
+    let rules = now.and_then(|it| rules::read(it, Origin::Project).ok());
+    rules.is_some_and(|it| it.presets.contains(Preset::Build))
+}
+
+fn write(imports: &[Import], entries: &tracked::Entries) -> String {
+    let mut members = vec![
+        ("format_version", "1".to_owned()),
+        ("kind", string(rules::KIND)),
+        ("presets", list(Preset::WORDS)),
+    ];
+    for decision in [Decision::Allow, Decision::Ask, Decision::Deny] {
+        let own = defaults::RULES.iter().filter(|it| it.0 == decision).map(|it| (it.1, Some(it.2)));
+        let carried = imports.iter().filter(|it| it.decision == decision);
+        let carried =
+            carried.flat_map(|it| it.patterns.iter().map(|text| (&**text, it.reason.as_deref())));
+        let mut seen = BTreeSet::new();
+        let items = own.chain(carried).filter(|(pattern, _)| seen.insert(*pattern));
+        let items = Vec::from_iter(items.map(|(pattern, reason)| match reason {
+            Some(reason) => {
+                format!("{{\"pattern\": {}, \"reason\": {}}}", string(pattern), string(reason))
+            }
+            None => string(pattern),
+        }));
+        members.extend((!items.is_empty()).then(|| (decision.word(), column(&items))));
+    }
+    let lists = [("read", &entries.read), ("write", &entries.write)];
+    let lists: Vec<String> = lists
+        .iter()
+        .filter(|(_, paths)| !paths.is_empty())
+        .map(|(key, paths)| {
+            let paths: Vec<String> = paths.iter().map(|path| string(path)).collect();
+            format!("\"{key}\": [\n      {}\n    ]", paths.join(",\n      "))
+        })
+        .collect();
+    members.extend(
+        (!lists.is_empty()).then(|| ("paths", format!("{{\n    {}\n  }}", lists.join(",\n    ")))),
+    );
+    document(&members)
+}
+
+impl Import {
+    fn left_out(decision: Decision, original: &str, why: &'static str) -> Self {
+        let (original, difference) = (original.to_owned(), Some(why));
+        Self { decision, original, patterns: Vec::new(), reason: None, difference }
+    }
+
+    fn checked(self) -> Self {
+        match self
+            .patterns
+            .iter()
+            .find_map(|it| Rule::new(self.decision, Origin::Project, it).err())
+        {
+            Some((cause, _)) => Self::left_out(self.decision, &self.original, cause),
+            None => self,
+        }
+    }
+
+    fn remark(&self, label: &str, text: &str) -> String {
+        let list = Some(self.decision).filter(|it| *it != Decision::Defer);
+        let list = list.map(|it| format!("{} ", it.word())).unwrap_or_default();
+        format!("  {label:<9} {list}{}: {text}", cut(&self.original))
+    }
+
+    /// What the user should know of it.
+    fn remarks(&self) -> Vec<String> {
+        let line = |label: &str, text: &str| self.remark(label, text);
+        let label = match self.decision {
+            _ if self.patterns.is_empty() => "left out",
+            Decision::Allow => "narrowed",
+            _ => "changed",
+        };
+        let mut lines = Vec::from_iter(self.difference.map(|why| line(label, why)));
+        for pattern in self.patterns.iter().filter(|_| self.decision == Decision::Allow) {
+            if let Some(example) = reach::any_code(pattern) {
+                lines.push(line(
+                    "any code",
+                    &format!("it allows any code at all, as through `{example}`"),
+                ));
+            }
+        }
+        lines
+    }
+}

@@ -1,0 +1,50 @@
+//! Showing a file as a difference from what was last trusted.
+
+use similar::{Algorithm, ChangeTag};
+
+use crate::base::escape::visible;
+use crate::base::summary::command;
+use crate::checks::policy;
+use crate::document::diagnostic::text_of;
+use crate::project::CHECKS;
+use crate::wit::types::Document;
+
+/// Enough to see which check or list a line belongs to.
+const CONTEXT_LINES: usize = 8;
+
+pub fn show(path: &str, before: Option<&Document>, now: Option<&Document>) -> String {
+    let (old, new) =
+        (before.map(text_of).unwrap_or_default(), now.map(text_of).unwrap_or_default());
+    let (old, new) = (Vec::from_iter(old.lines()), Vec::from_iter(new.lines()));
+    let heading = match (before, now) {
+        (None, _) => "is new",
+        (_, None) => "was deleted",
+        _ if old == new => "differs only in its line endings or encoding",
+        _ => "has changed since it was trusted",
+    };
+    let mut text = format!("{path} {heading}\n");
+    let changes = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
+    for (index, group) in similar::group_diff_ops(changes, CONTEXT_LINES).iter().enumerate() {
+        text += if index > 0 { "  …\n" } else { "" };
+        for change in group.iter().flat_map(|it| it.iter_changes(&old, &new)) {
+            let mark = match change.tag() {
+                ChangeTag::Equal => ' ',
+                ChangeTag::Delete => '-',
+                ChangeTag::Insert => '+',
+            };
+            text += &format!("{mark} {}\n", visible(&change.value().replace('\t', "  ")));
+        }
+    }
+    text.extend(now.filter(|_| path == CHECKS).map(unconfined_checks));
+    text + "\n"
+}
+
+/// Each is named whether or not its lines changed, since the policy's `env` can change what it runs.
+fn unconfined_checks(document: &Document) -> String {
+    let checks = policy::read(document).map(|policy| policy.checks).unwrap_or_default();
+    let lines = checks.iter().filter(|check| check.unconfined).map(|check| {
+        let command = command(&check.argv);
+        format!("! {} runs unconfined, with all your rights: {}\n", check.id, visible(&command))
+    });
+    lines.collect()
+}
