@@ -27,7 +27,7 @@ pub fn add(steps: &mut Steps<'_>, id: &str, argv: &[String]) -> Flow<Output> {
     let folder = &steps.session.folder;
     let folder = steps.observe(|it| Ok(needed(folder, it.resolve(folder))?.path.clone()))?;
     let output = edit(steps, |project, source, policy| {
-        let here = path::below(&project.top, &folder).filter(|it| !it.is_empty());
+        let here = path::below(&project.checks_dir, &folder).filter(|it| !it.is_empty());
         let new = new_policy(project.checkout.is_some());
         let source = or_new(source, &new);
         let mut draft = Draft::new(&source, Kind::CheckPolicy, LIST);

@@ -27,7 +27,7 @@ pub struct Project {
     /// Where the command rules are: see [`Self::root_around`].
     pub root: String,
     /// Where the check policy is, and where its paths count from.
-    pub top: String,
+    pub checks_dir: String,
     pub checkout: Option<Checkout>,
     /// This and both trusts are nothing for a user with no home folder.
     pub state: Option<State>,
@@ -56,10 +56,10 @@ impl Project {
         let policies = Vec::from_iter(above.map(|it| (it, queries.resolve(&join(it, CHECKS)))));
         let root = Self::root_around(queries, folder)?;
         let checkout = Checkout::around(queries, platform, root)?;
-        let mut top = root;
+        let mut checks_dir = root;
         for (candidate, policy) in policies {
             if checkout.is_some() && candidate == root || policy?.kind != FileKind::Missing {
-                top = candidate;
+                checks_dir = candidate;
                 break;
             }
         }
@@ -70,10 +70,10 @@ impl Project {
                 .map(|state| Trust::of(queries, state, folder, checkout.as_ref()))
                 .transpose()
         };
-        let (trust, rules_trust) = (trust_of(top), trust_of(root));
+        let (trust, rules_trust) = (trust_of(checks_dir), trust_of(root));
         Ok(Self {
             root: root.to_owned(),
-            top: top.to_owned(),
+            checks_dir: checks_dir.to_owned(),
             trust: trust?,
             rules_trust: rules_trust?,
             checkout,
@@ -83,15 +83,15 @@ impl Project {
 
     /// With the root's checks in place of a subproject's.
     pub fn whole(self) -> Self {
-        Self { top: self.root.clone(), trust: self.rules_trust.clone(), ..self }
+        Self { checks_dir: self.root.clone(), trust: self.rules_trust.clone(), ..self }
     }
 
     /// `path` may be `.`. It counts from the checks' folder, unless it is that of the rules.
     pub fn path(&self, path: &str) -> String {
         match path {
-            "." => self.top.clone(),
+            "." => self.checks_dir.clone(),
             RULES => join(&self.root, path),
-            _ => join(&self.top, path),
+            _ => join(&self.checks_dir, path),
         }
     }
 

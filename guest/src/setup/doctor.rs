@@ -115,7 +115,7 @@ fn trusted(project: &Project, file: &Candidate) -> (&'static str, Finding) {
         _ => ("settings", "write it, or move the policy to format 3".to_owned()),
     };
     // `init` sets up the root, and no subproject.
-    let is_for_init = file.path == RULES || project.top == project.root;
+    let is_for_init = file.path == RULES || project.checks_dir == project.root;
     let finding = match (&file.now, file.is_trusted) {
         (None, _) => Err(Refusal::new(file.path, "not found", if_missing)),
         (Some(_), false) if file.before.is_none() && is_for_init => {

@@ -48,7 +48,7 @@ pub fn init(
     plan.add_hooks(steps, &project, &agents, executable)?;
     let preview = steps.fold(|_| Ok(plan.preview()))?;
     let warning = plan.unconfined.clone().unwrap_or_default();
-    let (top, is_idle) = (visible(&project.top), preview.is_empty());
+    let (top, is_idle) = (visible(&project.checks_dir), preview.is_empty());
 
     let (mut out, mut accepts) = (format!("{preview}{warning}"), plan.unconfined.is_some());
     match consent {
@@ -85,9 +85,9 @@ fn refuse_home(steps: &mut Steps<'_>, project: &Project) -> Flow<()> {
     let platform = steps.platform();
     steps.observe(|queries| {
         let Some(home) = needed("HOME", folders::home(queries, platform))? else { return Ok(()) };
-        if needed("HOME", queries.resolve(&home))?.path == project.top {
+        if needed("HOME", queries.resolve(&home))?.path == project.checks_dir {
             let fix = "go to a project's folder, and run `git init` there if it has no repository";
-            return Err(Refusal::new(&project.top, "your home folder is no project", fix));
+            return Err(Refusal::new(&project.checks_dir, "your home folder is no project", fix));
         }
         Ok(())
     })

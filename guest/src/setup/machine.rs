@@ -45,12 +45,13 @@ pub fn confinement(
     let launch = Launch {
         executable: executable.to_owned(),
         args: vec!["--version".to_owned()],
-        cwd: project.top.clone(),
+        cwd: project.checks_dir.clone(),
         env: Vec::new(),
         timeout_ms: PROBE_MS,
         max_output_bytes: 1 << 10,
     };
-    let (confine, top, checkout) = (&Confine::default(), &project.top, project.checkout.as_ref());
+    let (confine, top, checkout) =
+        (&Confine::default(), &project.checks_dir, project.checkout.as_ref());
     let subject =
         Subject { confine, top, checkout, launch: &launch, files: &[], kept: &[], absent: &[] };
     steps.fold(|steps| {

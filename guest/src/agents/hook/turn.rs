@@ -59,7 +59,7 @@ pub fn turn(steps: &mut Steps<'_>, agent: &str, event: &Document) -> Flow<Output
     let is_stop = matches!(event.happening, Happening::Stop { .. });
     let (mut session, noted) = steps.observe(|queries| {
         let turn = path.as_ref().and_then(|path| records::read(queries, path));
-        let own = project.has_checks(queries).then(|| project.top.clone());
+        let own = project.has_checks(queries).then(|| project.checks_dir.clone());
         let noted = notes.as_ref().map(|path| visits::noted(queries, path)).unwrap_or_default();
         // An agent with no checks of its own is held to those of the project that it stands in.
         let cwd = event.cwd.as_ref().filter(|_| own.is_none());
@@ -90,7 +90,7 @@ fn checks_around(queries: &Queries<'_>, platform: Platform, folder: &str) -> Opt
     let folder = path::with_slashes(platform, folder);
     let folder = Some(&folder).filter(|folder| path::is_absolute(platform, folder))?;
     let project = Project::around(queries, platform, folder).ok()?;
-    project.has_checks(queries).then_some(project.top)
+    project.has_checks(queries).then_some(project.checks_dir)
 }
 
 impl Session<'_> {
@@ -201,7 +201,7 @@ fn inputs_in(steps: &mut Steps<'_>, folder: Option<&String>) -> Flow<Option<Stri
 
 fn inputs(steps: &mut Steps<'_>, job: &Job) -> Flow<String> {
     let digests = steps.snapshot(|| job.snapshot_order())?.digests.iter();
-    Ok(name_for(&Vec::from_iter(digests.chain([&job.project.top]).map(String::as_str))))
+    Ok(name_for(&Vec::from_iter(digests.chain([&job.project.checks_dir]).map(String::as_str))))
 }
 
 /// Once a turn is often enough to tell the user that the rules are not as they trusted them.

@@ -39,7 +39,7 @@ pub fn project_at(queries: &Queries<'_>, platform: Platform, folder: &str) -> Op
     let project = Project::around(queries, platform, folder).ok()?;
     // Outside git, only its checks show where a project begins.
     let project = match project.checkout {
-        None => Project::around(queries, platform, &project.top).ok()?,
+        None => Project::around(queries, platform, &project.checks_dir).ok()?,
         Some(_) => project,
     };
     project.is_set_up(queries).then_some(project)
@@ -54,7 +54,7 @@ pub fn find(queries: &Queries<'_>, own: &Guard<'_>, reach: &Reach) -> BTreeMap<S
         let project = is_elsewhere.then(|| project_at(queries, own.setting.platform, folder));
         if let Some(project) = project.flatten().filter(|it| it.root != own.setting.project) {
             let visit = visits.entry(project.root).or_default();
-            visit.folders.push((folder.clone(), project.top));
+            visit.folders.push((folder.clone(), project.checks_dir));
         }
     }
     visits

@@ -15,5 +15,5 @@ use crate::project::Project;
 
 /// Where `path` lies from the project's top, if it is in the project.
 fn in_project(queries: &Queries<'_>, project: &Project, path: &str) -> Option<String> {
-    path::below(&project.top, &queries.resolve(path).ok()?.path).map(str::to_owned)
+    path::below(&project.checks_dir, &queries.resolve(path).ok()?.path).map(str::to_owned)
 }

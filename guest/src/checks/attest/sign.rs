@@ -79,7 +79,8 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
 
 /// A clone lacks these inputs, and so will not accept the signature until they are committed.
 fn untracked_warning(steps: &mut Steps<'_>, job: &Job, listing: &[u8]) -> Flow<String> {
-    let Ok(tracked) = steps.git(&job.project.top, &["ls-files", "-z", "--recurse-submodules"])?
+    let Ok(tracked) =
+        steps.git(&job.project.checks_dir, &["ls-files", "-z", "--recurse-submodules"])?
     else {
         return Ok(String::new());
     };
@@ -102,7 +103,7 @@ fn is_exposed(steps: &mut Steps<'_>, job: &Job, key: &str) -> Flow<bool> {
     }
     steps.observe(|queries| {
         let key = queries.resolve(key);
-        let hidden = confine::secrets(queries, &job.project.top, &job.policy.confine.hide)?;
+        let hidden = confine::secrets(queries, &job.project.checks_dir, &job.policy.confine.hide)?;
         Ok(key.is_ok_and(|key| !hidden.iter().any(|it| path::contains(it, &key.path))))
     })
 }

@@ -53,14 +53,14 @@ pub fn guard(steps: &mut Steps<'_>, project: &Project, level: Level) -> Flow<Gua
     let platform = steps.platform();
     let mut named = Vec::new();
     if let Some(checkout) = &project.checkout {
-        let printed = steps.git(&project.top, &NAMED_BY_GIT)?.unwrap_or_default();
+        let printed = steps.git(&project.checks_dir, &NAMED_BY_GIT)?.unwrap_or_default();
         for setting in String::from_utf8_lossy(printed).split_terminator('\0') {
             let Some((key, path)) = setting.split_once('\n') else { continue };
             let base = if key == "core.hookspath" { &checkout.top } else { &checkout.common };
             named.push(path::absolute(platform, base, path));
         }
     }
-    let tops = project.checkout.iter().map(|checkout| &checkout.top).chain([&project.top]);
+    let tops = project.checkout.iter().map(|checkout| &checkout.top).chain([&project.checks_dir]);
     let below_tops = |names: &[&str]| {
         Vec::from_iter(tops.clone().flat_map(|top| names.iter().map(|name| join(top, name))))
     };
@@ -79,8 +79,8 @@ pub fn guard(steps: &mut Steps<'_>, project: &Project, level: Level) -> Flow<Gua
         let real = named.iter().filter_map(|path| queries.resolve(path).ok());
         let real = real.flat_map(|found| found.links.iter().chain([&found.path]));
         // What a check cannot write, only the user can have changed.
-        let is_open = |path: &&String| level == Level::None || contains(&project.top, path);
-        let real = real.filter(is_open).filter(|path| !contains(path, &project.top));
+        let is_open = |path: &&String| level == Level::None || contains(&project.checks_dir, path);
+        let real = real.filter(is_open).filter(|path| !contains(path, &project.checks_dir));
         Ok(BTreeSet::from_iter(real.cloned()))
     })?;
     Ok(Guard {

@@ -17,7 +17,8 @@ pub fn turn_off(
     let mut settings = Vec::from(SETTINGS);
     // Outside a repository git is not asked.
     if project.checkout.is_some() {
-        let printed = String::from_utf8_lossy(steps.git(&project.top, &ASK)?.unwrap_or_default());
+        let printed =
+            String::from_utf8_lossy(steps.git(&project.checks_dir, &ASK)?.unwrap_or_default());
         settings.retain(|key| printed.lines().any(|line| line.strip_prefix(key) == Some(" true")));
     }
     if settings.is_empty() {

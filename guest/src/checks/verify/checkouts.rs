@@ -18,7 +18,7 @@ pub fn foreign<'f>(
     let (Some(ours), platform) = (&project.checkout, steps.platform()) else {
         return Ok(BTreeMap::new());
     };
-    let below_top = path::below(&ours.top, &project.top).unwrap_or_default();
+    let below_top = path::below(&ours.top, &project.checks_dir).unwrap_or_default();
     let suspects = steps.observe(|queries| {
         let suspect = |folder: &&'f str| {
             let real = &queries.resolve(folder).ok()?.path;

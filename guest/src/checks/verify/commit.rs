@@ -18,7 +18,7 @@ const MAX_SCRIPT_BYTES: u64 = 4 << 20;
 pub fn resolve(steps: &mut Steps<'_>, project: &Project, revision: &str) -> Flow<String> {
     let peeled = format!("{revision}^{{commit}}");
     let printed =
-        steps.git(&project.top, &["rev-parse", "--verify", "--end-of-options", &peeled])?;
+        steps.git(&project.checks_dir, &["rev-parse", "--verify", "--end-of-options", &peeled])?;
     let id = printed.and_then(|bytes| {
         let id = str::from_utf8(bytes).unwrap_or_default().trim_end();
         let is_id = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -31,16 +31,18 @@ pub fn resolve(steps: &mut Steps<'_>, project: &Project, revision: &str) -> Flow
 /// Nothing if the commit holds none, and then the working tree's counts.
 pub fn policy(steps: &mut Steps<'_>, project: &Project, id: &str) -> Flow<Option<Document>> {
     let refuse = |cause| Refusal::new(format_args!("{CHECKS} in {id}"), cause, "run `git fsck`");
-    if steps.git(&project.top, &["ls-tree", id, "--", CHECKS])?.map_err(refuse)?.is_empty() {
+    if steps.git(&project.checks_dir, &["ls-tree", id, "--", CHECKS])?.map_err(refuse)?.is_empty() {
         return Ok(None);
     }
-    let bytes = steps.git(&project.top, &["cat-file", "blob", &format!("{id}:./{CHECKS}")])?;
+    let bytes =
+        steps.git(&project.checks_dir, &["cat-file", "blob", &format!("{id}:./{CHECKS}")])?;
     Ok(Some(Document::Bytes(bytes.map_err(refuse)?.to_vec())))
 }
 
 /// The files that git stores with LF, and that have CRLF here.
 pub fn crlf_in_working_tree(steps: &mut Steps<'_>, job: &Job) -> Flow<Vec<String>> {
-    let printed = steps.git(&job.project.top, &["ls-files", "-z", "--eol"])?.unwrap_or_default();
+    let printed =
+        steps.git(&job.project.checks_dir, &["ls-files", "-z", "--eol"])?.unwrap_or_default();
     let printed = String::from_utf8_lossy(printed);
     let paths = printed.split_terminator('\0').filter_map(|record| {
         let (endings, path) = record.split_once('\t')?;
@@ -60,7 +62,8 @@ pub fn tool(steps: &mut Steps<'_>, job: &Job, check: &Check) -> Flow<Option<Tool
             Refusal::new(&path, "which file of the commit this is cannot be told", fix).into()
         );
     }
-    let (top, refuse) = (&job.project.top, |cause| Refusal::new(&path, cause, "run `git fsck`"));
+    let (top, refuse) =
+        (&job.project.checks_dir, |cause| Refusal::new(&path, cause, "run `git fsck`"));
     let file = steps.fold(|steps| {
         let list = ["--literal-pathspecs", "ls-tree", "-l", id, "--", &path];
         let listed = String::from_utf8_lossy(steps.git(top, &list)?.map_err(refuse)?);

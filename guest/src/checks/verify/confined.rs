@@ -31,7 +31,7 @@ pub fn launch<'a>(
     job: &Job,
     order: &Order<'_>,
 ) -> Flow<(Level, &'a Launched)> {
-    let (confine, top) = (&job.policy.confine, job.project.top.as_str());
+    let (confine, top) = (&job.policy.confine, job.project.checks_dir.as_str());
     let (check, stock) = order.check.unzip();
     let inputs = || stock.into_iter().flat_map(|stock| items(&stock.listing));
     let kept: Vec<String> = steps.observe(|queries| {
@@ -112,9 +112,11 @@ pub fn launch<'a>(
 /// Why a run is no evidence, though the project is as it was: what it read may have been its own edit.
 pub fn thrown_away(job: &Job, listing: &[u8], launched: &Launched, passed: bool) -> Option<String> {
     match &launched.confinement {
-        Some(Achieved::Applied(Some(changed))) => {
-            confine::changed_inputs(&job.project.top, changed, items(listing).map(|it| it.path))
-        }
+        Some(Achieved::Applied(Some(changed))) => confine::changed_inputs(
+            &job.project.checks_dir,
+            changed,
+            items(listing).map(|it| it.path),
+        ),
         Some(_) if passed => Some("what it changed could not be told".to_owned()),
         _ => None,
     }

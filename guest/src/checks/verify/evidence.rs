@@ -71,7 +71,7 @@ pub struct Store<'j> {
 
 impl<'j> Store<'j> {
     pub fn of(job: &'j Job) -> Self {
-        Self { state: job.project.state.as_ref(), top: &job.project.top }
+        Self { state: job.project.state.as_ref(), top: &job.project.checks_dir }
     }
 
     fn path(&self, Shelf(folder, ..): Shelf, name: &str) -> Option<String> {

@@ -49,7 +49,7 @@ pub fn observe(steps: &mut Steps<'_>, job: &Job) -> Flow<History> {
         let (head, staged) = match &job.commit {
             Some(id) => (Some(id.clone()), &[][..]),
             // Before the first commit there is no HEAD, and all of the index is staged.
-            None => match steps.git(&job.project.top, &["rev-parse", "--verify", "HEAD"])? {
+            None => match steps.git(&job.project.checks_dir, &["rev-parse", "--verify", "HEAD"])? {
                 Ok(printed) => {
                     let id = String::from_utf8_lossy(printed).trim_end().to_owned();
                     let staged = git(steps, job, &format!("{STAGED} {id} --"))?;
@@ -66,6 +66,6 @@ pub fn observe(steps: &mut Steps<'_>, job: &Job) -> Flow<History> {
 }
 
 fn git<'a>(steps: &mut Steps<'a>, job: &Job, command: &str) -> Flow<&'a [u8]> {
-    let printed = steps.git(&job.project.top, &Vec::from_iter(command.split(' ')))?;
+    let printed = steps.git(&job.project.checks_dir, &Vec::from_iter(command.split(' ')))?;
     Ok(printed.map_err(|cause| Refusal::new("git", cause, "repair the repository"))?)
 }

@@ -107,11 +107,12 @@ impl Job {
         let state = self.project.state.as_ref().map(|state| state.path(""));
         let state = state.as_deref().and_then(|state| path::parent(state.trim_end_matches('/')));
         SnapshotOrder {
-            target: self.project.top.clone(),
+            target: self.project.checks_dir.clone(),
             config: CHECKS.to_owned(),
             policy: self.document.clone(),
             commit: self.commit.clone(),
-            own_folder: state.and_then(|it| Some(path::below(&self.project.top, it)?.to_owned())),
+            own_folder: state
+                .and_then(|it| Some(path::below(&self.project.checks_dir, it)?.to_owned())),
         }
     }
 
@@ -193,7 +194,7 @@ impl Gate<'_, '_> {
             }
             read => return needed(path, read).cloned(),
         };
-        Err(Refusal::new(path, format_args!("not found in {}", self.project.top), fix)
+        Err(Refusal::new(path, format_args!("not found in {}", self.project.checks_dir), fix)
             .for_the_user())
     }
 

@@ -42,7 +42,11 @@ impl Key {
         // A description, or whether it is required, changes nothing about a run.
         let Check { id, argv, cwd, inputs, timeout_ms, max_output_bytes, unconfined, .. } = check;
         Self {
-            place: digest(&(&job.project.top, session.runtime.platform, &session.architecture)),
+            place: digest(&(
+                &job.project.checks_dir,
+                session.runtime.platform,
+                &session.architecture,
+            )),
             definition: digest(&(id, argv, cwd, inputs, timeout_ms, max_output_bytes)),
             inputs: String::new(),
             ignored: String::new(),

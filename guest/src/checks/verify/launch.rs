@@ -74,7 +74,7 @@ pub fn check<'a>(
         _ => Some("it left a process running".to_owned()),
     };
     let tampering =
-        launched.undone.as_ref().map(|undone| guarded::failure(&job.project.top, undone));
+        launched.undone.as_ref().map(|undone| guarded::failure(&job.project.checks_dir, undone));
     let failure = tampering.or(failure);
     let void = confined::thrown_away(job, &stock.listing, launched, failure.is_none());
     let evidence = Evidence {

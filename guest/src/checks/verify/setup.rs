@@ -113,7 +113,7 @@ impl<'a> Finder<'_, 'a> {
             // Node looks for packages in every folder above, which for a nested worktree is the main one.
             let has = |name: &str| above.iter().any(|folder| exists(queries, &join(folder, name)));
             let main = project.checkout.as_ref().and_then(|it| it.main.as_deref());
-            let main = main.filter(|main| path::below(main, &project.top).is_some());
+            let main = main.filter(|main| path::below(main, &project.checks_dir).is_some());
             let borrowed = main.map(|main| join(main, NODE_MODULES));
             let borrowed = borrowed.filter(|it| exists(queries, it) && has("package.json"));
             Ok((own, virtual_environments, borrowed.filter(|_| !has(NODE_MODULES))))

@@ -52,7 +52,7 @@ pub fn patterns(policy: &Policy) -> Vec<String> {
 
 /// The digest of the watched files' names and bytes.
 pub fn digest(steps: &mut Steps<'_>, job: &Job) -> Flow<Digest> {
-    let (top, globs) = (&job.project.top, globs(&job.policy));
+    let (top, globs) = (&job.project.checks_dir, globs(&job.policy));
     let paths = steps.observe(|queries| {
         let mut paths = BTreeSet::new();
         for (base, glob) in &globs {

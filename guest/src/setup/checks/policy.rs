@@ -85,7 +85,8 @@ fn exclude(
         let arguments =
             ["check-ignore", "--"].into_iter().chain(output.iter().map(|it| it.0.as_str()));
         // It fails if none is ignored.
-        let printed = steps.git(&project.top, &Vec::from_iter(arguments))?.unwrap_or_default();
+        let printed =
+            steps.git(&project.checks_dir, &Vec::from_iter(arguments))?.unwrap_or_default();
         ignored = String::from_utf8_lossy(printed).into_owned();
     }
     for (sample, pattern) in output {

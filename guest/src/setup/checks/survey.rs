@@ -45,7 +45,7 @@ impl Tree {
                 return steps.observe(|queries| Ok(Self::walk(queries, project)));
             }
             let arguments = ["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"];
-            let listed = steps.git(&project.top, &arguments)?;
+            let listed = steps.git(&project.checks_dir, &arguments)?;
             let listed = listed
                 .map_err(|cause| Refusal::new("git ls-files", cause, "mend that, and try again"))?;
             let lines = listed.split(|byte| *byte == 0).filter_map(|it| str::from_utf8(it).ok());
@@ -59,7 +59,9 @@ impl Tree {
     fn walk(queries: &Queries<'_>, project: &Project) -> Self {
         let (mut tree, mut pending) = (Self::default(), vec![String::new()]);
         while let Some(folder) = pending.pop() {
-            for child in queries.list(&join(&project.top, &folder), MAX_NAMES).unwrap_or_default() {
+            for child in
+                queries.list(&join(&project.checks_dir, &folder), MAX_NAMES).unwrap_or_default()
+            {
                 let path = below(&folder, &child.name);
                 if child.kind != FileKind::Directory {
                     tree.add(&path, false);

@@ -42,12 +42,12 @@ pub fn trust(steps: &mut Steps<'_>, yes: bool, unconfined: bool) -> Flow<Output>
     if files.iter().all(|file| file.now.is_none() && file.before.is_none()) {
         let cause = format!("it has neither {CHECKS} nor {RULES}");
         let fix = "start with `holdshort checks add test -- COMMAND`";
-        return Err(Refusal::new(&project.top, cause, fix).into());
+        return Err(Refusal::new(&project.checks_dir, cause, fix).into());
     }
     let warning = if unconfined && !was_unconfined { WARNING } else { "" };
     let ignored = ignored_rules(steps, &project, &files)?;
     let shown = steps.fold(|_| Ok(news(&files) + &ignored + warning))?;
-    let top = visible(&project.top);
+    let top = visible(&project.checks_dir);
     let question = format!("Trust this, for {top}?");
     if !(shown.is_empty() || yes || ask(steps, "holdshort trust", &shown, &question)?) {
         return Ok(Output { out: String::new(), err: "Nothing was trusted.\n".into(), status: 1 });
@@ -114,7 +114,7 @@ pub fn revoke(steps: &mut Steps<'_>) -> Flow<Output> {
             keep(steps, trust, REVOKED, &[])?;
         }
     }
-    Ok(Output::success(format!("Nothing in {} is trusted now.\n", visible(&project.top))))
+    Ok(Output::success(format!("Nothing in {} is trusted now.\n", visible(&project.checks_dir))))
 }
 
 /// Switching branches should ask nothing. Older rules, though, could allow what was since withdrawn.
