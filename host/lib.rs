@@ -47,10 +47,10 @@ mod prompt;
 mod ready;
 mod replace;
 mod report;
+mod session;
 #[cfg(feature = "cli")]
 mod signals;
 mod state;
-mod steps;
 mod watch;
 
 pub use actions::{

@@ -13,11 +13,12 @@ use serde::Deserialize;
 
 use super::mcp::stdio::Input;
 use crate::engine::wit::hooks::{HookFacts, HookStep, LogLine, TurnOrder};
+use crate::engine::wit::session::{Command, TurnEvent};
 use crate::engine::wit::types::{Document, ReadFailure};
 use crate::engine::{Budget, Engine, Shell};
 use crate::observe::{probe, queries};
 use crate::report::Report;
-use crate::steps::{self, Nobody};
+use crate::session::{self, Silent};
 use crate::{console, signals};
 
 /// Well below the time-out that `init` installs. The checks of a stop have their own.
@@ -101,9 +102,8 @@ fn turn(TurnOrder { folder, if_failed }: TurnOrder, facts: &HookFacts) -> Report
     signals::keep_exited_children();
     let cancel = signals::catch_endings().unwrap_or_default();
     let report = Report::or_unavailable(unless_it_panics(|| {
-        Ok(steps::drive(folder.as_ref(), &mut Nobody, &cancel, |engine, session| {
-            engine.agents(|it, store| it.call_turn(store, agent, event, session))
-        }))
+        let turn = TurnEvent { agent: agent.to_owned(), event: event.clone() };
+        Ok(session::drive(&Command::Turn(turn), folder.as_ref(), &mut Silent, &cancel))
     }));
     if report.status == 0 {
         return report;

@@ -4,8 +4,8 @@ pub mod gate;
 #[cfg(feature = "cli")]
 mod init;
 mod plan;
+pub mod snapshot;
 mod status;
-pub mod stock;
 
 #[cfg(feature = "cli")]
 pub use init::init;

@@ -3,10 +3,10 @@
 use clap::{Args, Subcommand};
 
 use super::print;
-use super::verify::drive;
+use super::terminal::drive;
 use crate::agents::mcp;
-use crate::engine::wit::agents::RuleEdit;
 use crate::engine::wit::commands::CommandDecision as Decision;
+use crate::engine::wit::session::{Command, LogCommand, RuleEdit};
 use crate::report::Report;
 use crate::signals;
 
@@ -77,12 +77,10 @@ pub struct Rule {
 impl Agents {
     pub fn run(self) -> u8 {
         print::report(&match self {
-            Self::Log { suggest: true, .. } => drive(|engine, session| {
-                engine.agents(|it, store| it.call_suggest_rules(store, session))
-            }),
-            Self::Log { count, all, .. } => drive(|engine, session| {
-                engine.agents(|it, store| it.call_show_log(store, count, all, session))
-            }),
+            Self::Log { suggest: true, .. } => drive(&Command::SuggestRules),
+            Self::Log { count, all, .. } => {
+                drive(&Command::ShowLog(LogCommand { count, everywhere: all }))
+            }
             Self::Allow(rule) => rule.edit(Decision::Allow),
             Self::Ask(rule) => rule.edit(Decision::Ask),
             Self::Deny(rule) => rule.edit(Decision::Deny),
@@ -97,7 +95,6 @@ impl Agents {
 impl Rule {
     fn edit(self, decision: Decision) -> Report {
         let Self { pattern, user, remove } = self;
-        let edit = &RuleEdit { decision, pattern, user, remove };
-        drive(|engine, session| engine.agents(|it, store| it.call_edit_rules(store, edit, session)))
+        drive(&Command::EditRules(RuleEdit { decision, pattern, user, remove }))
     }
 }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, Subcommand, ValueEnum};
 
-use super::checks::Format;
 use super::draw;
+use super::print::Format;
 use crate::actions::editing::{self, RuleChoice};
 use crate::engine::wit::{actions, types};
 use crate::observe::probe;

@@ -2,13 +2,14 @@
 
 mod arguments;
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 
 use self::arguments::{Complete, Diff, Evidence, Init, Project, Reviewed, Run};
-use super::print;
-use super::verify::drive;
+use super::print::{self, Format};
+use super::terminal::drive;
 use crate::checks::gate::{self, Comparison, Completion, RunOptions};
 use crate::engine::wit::gate::EvidencePaths;
+use crate::engine::wit::session::{Command, NewCheck};
 use crate::engine::wit::types::Style;
 use crate::report::Report;
 use crate::{checks, signals};
@@ -107,21 +108,6 @@ pub enum Checks {
     Diff(Formatted<Diff>),
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Format {
-    Json,
-    Text,
-}
-
-impl From<Format> for Style {
-    fn from(format: Format) -> Self {
-        match format {
-            Format::Json => Self::Json,
-            Format::Text => Self::Text,
-        }
-    }
-}
-
 #[derive(Args)]
 pub struct Formatted<Arguments: Args> {
     #[command(flatten)]
@@ -142,12 +128,8 @@ impl Planned {
 impl Checks {
     pub fn run(self) -> u8 {
         print::report(&match self {
-            Self::Add { id, command } => drive(|engine, session| {
-                engine.verification(|it, store| it.call_add_check(store, &id, &command, session))
-            }),
-            Self::Remove { id } => drive(|engine, session| {
-                engine.verification(|it, store| it.call_remove_check(store, &id, session))
-            }),
+            Self::Add { id, command } => drive(&Command::AddCheck(NewCheck { id, argv: command })),
+            Self::Remove { id } => drive(&Command::RemoveCheck(id)),
             Self::Init(it) => checks::init(&it.target, it.command),
             Self::Plan(it) => checks::plan(&it.arguments.into(), it.format.into()),
             Self::Prepare(it) => gate::prepare(&it.arguments.into(), it.format.into()),

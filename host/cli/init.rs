@@ -2,8 +2,8 @@
 
 use clap::Subcommand;
 
-use super::verify::drive;
-use crate::engine::wit::setup::Consent;
+use super::terminal::drive;
+use crate::engine::wit::session::{Command, Consent, InitCommand, Installation};
 use crate::observe::queries;
 use crate::report::Report;
 
@@ -50,7 +50,8 @@ pub enum Setup {
 
 impl Setup {
     pub fn run(self) -> Report {
-        let Some(own) = &std::env::current_exe().ok().and_then(|it| queries::spelled(it).ok())
+        let Some(executable) =
+            std::env::current_exe().ok().and_then(|it| queries::spelled(it).ok())
         else {
             let message = "this program's own path is unknown or not UTF-8; install it elsewhere";
             return Report::diagnostic("invalid-input", message);
@@ -62,17 +63,14 @@ impl Setup {
                     (false, true) => Consent::Given,
                     (false, false) => Consent::Ask,
                 };
-                drive(|engine, session| {
-                    engine.setup(|it, store| it.call_init(store, &agents, consent, own, session))
-                })
+                let installation = Installation { agents, executable };
+                drive(&Command::Init(InitCommand { installation, consent }))
             }
-            Self::Doctor { agents } => drive(|engine, session| {
-                engine.setup(|it, store| it.call_doctor(store, &agents, own, session))
-            }),
+            Self::Doctor { agents } => drive(&Command::Doctor(Installation { agents, executable })),
         }
     }
 }
 
 pub fn remove_hooks(agents: &[String]) -> Report {
-    drive(|engine, session| engine.setup(|it, store| it.call_remove_hooks(store, agents, session)))
+    drive(&Command::RemoveHooks(agents.to_vec()))
 }

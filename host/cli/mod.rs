@@ -14,6 +14,7 @@ mod man;
 mod print;
 mod reference;
 mod route_check;
+mod terminal;
 mod usage;
 mod values;
 mod verify;

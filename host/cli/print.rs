@@ -5,9 +5,27 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use clap::ValueEnum;
+
 use crate::cancel::Cancel;
+use crate::engine::wit::types::Style;
 use crate::report::Report;
 use crate::{console, signals};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Json,
+    Text,
+}
+
+impl From<Format> for Style {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Json => Self::Json,
+            Format::Text => Self::Text,
+        }
+    }
+}
 
 /// What each stream's reader still gets after a signal.
 const AFTER_SIGNAL: Duration = Duration::from_millis(500);

@@ -1,19 +1,14 @@
 //! `verify`, `status`, `trust` and `attest`.
 
-use std::path::Path;
-
 use clap::{Args, Subcommand, ValueHint};
 
-use super::checks::Format;
-use crate::cancel::Cancel;
-use crate::engine::Engine;
-use crate::engine::wit::execution::{Answer, Prompt};
-use crate::engine::wit::steps::{Order, Session, SignOrder, Signed};
-use crate::engine::wit::verification::Question;
-use crate::observe::Progress;
+use super::print::Format;
+use super::terminal::drive;
+use crate::engine::wit::session::{
+    AttestCommand, Command, SignedEvidence, StatusCommand, TrustCommand, VerifyCommand,
+    VerifyOptions,
+};
 use crate::report::Report;
-use crate::steps::{self, User};
-use crate::{console, prompt, signals};
 
 const VERIFY_HELP: &str = "\
 A check that has passed on exactly these bytes is not run again. It works from any folder of the project.
@@ -125,7 +120,7 @@ pub struct Asked {
     unconfined: bool,
 }
 
-impl From<Asked> for Question {
+impl From<Asked> for VerifyOptions {
     fn from(asked: Asked) -> Self {
         let Asked { ids, format, show_output, expect_policy, expect_settings, unconfined } = asked;
         Self {
@@ -144,63 +139,20 @@ impl Verification {
     pub fn run(self) -> Report {
         match self {
             Self::Verify { asked, force, clean } => {
-                let question = &Question { clean, ..asked.into() };
-                drive(|engine, session| {
-                    engine.verification(|it, store| it.call_verify(store, question, force, session))
-                })
+                let options = VerifyOptions { clean, ..asked.into() };
+                drive(&Command::Verify(VerifyCommand { options, force }))
             }
-            Self::Status { asked, commit, attestation: Some(file), signers: Some(signers) } => {
-                let (question, commit) = (&asked.into(), commit.as_deref());
-                drive(|engine, session| {
-                    engine.verification(|it, store| {
-                        it.call_attested_status(store, question, commit, &file, &signers, session)
-                    })
-                })
+            Self::Status { asked, commit, attestation, signers } => {
+                let signed = attestation
+                    .zip(signers)
+                    .map(|(attestation, signers)| SignedEvidence { attestation, signers });
+                drive(&Command::Status(StatusCommand { options: asked.into(), commit, signed }))
             }
-            Self::Attest { key, bundle } => drive(|engine, session| {
-                engine.verification(|it, store| it.call_attest(store, &key, bundle, session))
-            }),
-            Self::Status { asked, commit, .. } => {
-                let (question, commit) = (&asked.into(), commit.as_deref());
-                drive(|engine, session| {
-                    engine
-                        .verification(|it, store| it.call_status(store, question, commit, session))
-                })
+            Self::Attest { key, bundle } => drive(&Command::Attest(AttestCommand { key, bundle })),
+            Self::Trust { revoke: true, .. } => drive(&Command::RevokeTrust),
+            Self::Trust { yes, unconfined, .. } => {
+                drive(&Command::Trust(TrustCommand { yes, unconfined }))
             }
-            Self::Trust { revoke: true, .. } => drive(|engine, session| {
-                engine.verification(|it, store| it.call_revoke_trust(store, session))
-            }),
-            Self::Trust { yes, unconfined, .. } => drive(|engine, session| {
-                engine.verification(|it, store| it.call_trust(store, yes, unconfined, session))
-            }),
         }
-    }
-}
-
-/// Leads a command for the user at this terminal, in their working directory.
-pub fn drive(next: impl Fn(&mut Engine, &Session) -> anyhow::Result<Order>) -> Report {
-    let cancel = signals::catch_endings().unwrap_or_default();
-    steps::drive(Path::new("."), &mut Terminal { cancel: &cancel }, &cancel, next)
-}
-
-struct Terminal<'a> {
-    cancel: &'a Cancel,
-}
-
-impl User for Terminal<'_> {
-    fn tell(&mut self, bytes: &[u8]) {
-        console::send(bytes);
-    }
-
-    fn ask(&mut self, prompt: &Prompt) -> Answer {
-        prompt::ask(prompt, self.cancel)
-    }
-
-    fn sign(&mut self, order: &SignOrder) -> anyhow::Result<Signed> {
-        steps::sign::sign(order)
-    }
-
-    fn progress(&self) -> Progress {
-        Progress::on_terminal()
     }
 }

@@ -141,8 +141,6 @@ interfaces! {
     onboarding,
     authoring,
     sources,
-    verification,
-    agents,
-    steps,
-    setup,
+    snapshots,
+    session,
 }

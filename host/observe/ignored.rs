@@ -11,18 +11,20 @@ use super::hash::Sha256;
 use super::parallel;
 use crate::cancel::Cancel;
 use crate::engine::Engine;
+use crate::engine::wit::errors::Problem;
 use crate::engine::wit::queries::FileKind;
-use crate::engine::wit::steps::{Handling, Sifted, Sighting, SnapshotOrder, Spent, Times};
+use crate::engine::wit::snapshots::SnapshotEffect;
+use crate::engine::wit::snapshots::{Handling, Sifted, Sighting, Spent, Times};
 
 const OWNER_EXECUTE: u32 = 0o100;
 
 /// The inner error is the evaluator's refusal.
 pub fn walk(
     engine: &mut Engine,
-    order: &SnapshotOrder,
+    order: &SnapshotEffect,
     roots: Vec<Vec<u8>>,
     cancel: &Cancel,
-) -> Result<Result<Vec<Sifted>, String>> {
+) -> Result<Result<Vec<Sifted>, Vec<Problem>>> {
     let top = Path::new(&order.target);
     let (mut seen, mut spent) = (Vec::new(), Spent { paths: 0, bytes: 0 });
     let mut level = roots;
@@ -32,7 +34,7 @@ pub fn walk(
         }
         let sightings = Vec::from_iter(level.drain(..).map(|path| sight(top, path)));
         let sifting = match engine
-            .steps(|it, store| it.call_sift_ignored(store, order, spent, &sightings))?
+            .snapshots(|it, store| it.call_sift_ignored(store, order, spent, &sightings))?
         {
             Ok(sifting) => sifting,
             Err(refusal) => return Ok(Err(refusal)),

@@ -14,7 +14,7 @@ use super::progress::Progress;
 use super::walk::{Found, Walk, look_below, walk};
 use crate::cancel::Cancel;
 use crate::engine::Engine;
-use crate::engine::wit::steps::Times;
+use crate::engine::wit::snapshots::Times;
 use crate::engine::wit::tree::{Content, Node, Scope, Snapshot};
 use crate::engine::wit::types::ReadFailure;
 

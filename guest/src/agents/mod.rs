@@ -5,7 +5,7 @@ pub mod hook;
 pub mod log;
 pub mod mcp;
 
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::json::{self, Word, words};
 
 words!(
@@ -30,13 +30,13 @@ impl Moment {
 }
 
 impl Agent {
-    pub fn named(name: &str) -> Result<Self, Refusal> {
+    pub fn named(name: &str) -> Result<Self, Error> {
         Self::ALL.iter().copied().find(|agent| agent.word() == name).ok_or_else(|| {
             let fix = match json::nearest(name, Self::WORDS.iter().copied()) {
                 Some(word) => format!("did you mean {word}?"),
                 None => format!("name one of {}", Self::WORDS.join(", ")),
             };
-            Refusal::new(name, "not an agent that Holdshort knows", fix)
+            Error::new(name, "not an agent that Holdshort knows", fix)
         })
     }
 

@@ -1,67 +1,61 @@
-//! Why a command does nothing, for the owner of the files. Action reports never hold one.
+//! Why a command does nothing, for the owner of the files, and the one place where that is rendered.
+//! Action reports never hold an error of this type, since it names paths.
 
 use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use crate::base::escape::visible;
-use crate::json;
+use super::escape::visible;
+pub use crate::wit::errors::{ErrorKind, Problem};
 use crate::wit::types::{Output, ReadFailure, Style};
 
-/// One or more causes, each with its path or key and its fix. As an [`Output`] it is a JSON
-/// diagnostic, and [`Refusal::in_text`] is the form for a person.
-pub struct Refusal(Vec<Item>);
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-struct Item {
-    message: String,
-    fix: String,
-    /// No change to the project's files would mend it.
-    is_for_the_user: bool,
-}
+/// One or more problems, each with its kind, the path or key at fault, the cause and the fix.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Vec<Problem>);
 
-impl Refusal {
+impl Error {
+    /// Of the kind [`ErrorKind::Invalid`], unless [`Self::of_kind`] gives another.
     pub fn new(subject: impl Display, cause: impl Display, fix: impl Display) -> Self {
-        Self::saying(format_args!("{subject}: {cause}"), fix)
+        let (cause, fix) = (cause.to_string(), fix.to_string());
+        Self(vec![Problem { kind: ErrorKind::Invalid, subject: subject.to_string(), cause, fix }])
     }
 
-    /// For a message that is a sentence of its own.
-    pub fn saying(message: impl Display, fix: impl Display) -> Self {
-        let (message, fix) = (message.to_string(), fix.to_string());
-        Self(vec![Item { message, fix, is_for_the_user: false }])
-    }
-
-    /// Marks one that an agent cannot mend, and so is not held for.
-    #[must_use]
-    pub fn for_the_user(mut self) -> Self {
-        self.0.iter_mut().for_each(|item| item.is_for_the_user = true);
-        self
-    }
-
-    pub fn is_for_the_user(&self) -> bool {
-        self.0.iter().all(|item| item.is_for_the_user)
-    }
-
-    /// One that was displayed, to cross the boundary.
-    pub fn worded(displayed: &str) -> Self {
-        let (message, fix) = displayed.split_once("; ").unwrap_or((displayed, "try again"));
-        Self::saying(message, fix)
+    /// For a cause that is a sentence of its own.
+    pub fn saying(cause: impl Display, fix: impl Display) -> Self {
+        Self::new("", cause, fix)
     }
 
     pub fn unread(path: &str, failure: ReadFailure) -> Self {
         Self::new(path, failure.cause(), failure.fix())
     }
 
+    pub fn protocol() -> Self {
+        let error = Self::new("the host", "a reply does not answer its request", "follow the WIT");
+        error.of_kind(ErrorKind::Protocol)
+    }
+
+    #[must_use]
+    pub fn of_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.iter_mut().for_each(|problem| problem.kind = kind);
+        self
+    }
+
+    pub fn kinds(&self) -> impl Iterator<Item = ErrorKind> {
+        self.0.iter().map(|problem| problem.kind)
+    }
+
     /// Adds to the last fix.
     #[must_use]
     pub fn and(mut self, advice: &str) -> Self {
-        if let Some(Item { fix, .. }) = self.0.last_mut() {
+        if let Some(Problem { fix, .. }) = self.0.last_mut() {
             let joint = if fix.ends_with('?') { "" } else { ";" };
             *fix = format!("{fix}{joint} {advice}");
         }
         self
     }
 
-    /// Plain text, unless JSON was asked for.
     pub fn in_style(self, style: Style) -> Output {
         match style {
             Style::Json => self.into(),
@@ -71,10 +65,19 @@ impl Refusal {
 
     /// Lines of `error:` and `help:`.
     pub fn in_text(self) -> Output {
-        let lines = self.0.iter().map(|Item { message, fix, .. }| {
-            format!("error: {}\n  help: {}\n", visible(message), visible(fix))
+        let lines = self.0.iter().map(|problem| {
+            format!("error: {}\n  help: {}\n", visible(&problem.message()), visible(&problem.fix))
         });
         Output { out: String::new(), err: lines.collect(), status: 2 }
+    }
+}
+
+impl Problem {
+    fn message(&self) -> String {
+        match self.subject.as_str() {
+            "" => self.cause.clone(),
+            subject => format!("{subject}: {}", self.cause),
+        }
     }
 }
 
@@ -82,21 +85,40 @@ pub fn at_key(key: &str) -> String {
     if key.is_empty() { String::new() } else { format!(" (at {key})") }
 }
 
-impl FromIterator<Self> for Refusal {
-    fn from_iter<I: IntoIterator<Item = Self>>(refusals: I) -> Self {
-        Self(refusals.into_iter().flat_map(|refusal| refusal.0).collect())
+impl FromIterator<Self> for Error {
+    fn from_iter<I: IntoIterator<Item = Self>>(errors: I) -> Self {
+        Self(errors.into_iter().flat_map(|error| error.0).collect())
     }
 }
 
-impl Display for Refusal {
+/// These two take an error across the boundary and back, with its kinds.
+impl From<Error> for Vec<Problem> {
+    fn from(error: Error) -> Self {
+        error.0
+    }
+}
+
+impl From<Vec<Problem>> for Error {
+    fn from(problems: Vec<Problem>) -> Self {
+        Self(problems)
+    }
+}
+
+/// On one line, which is safe to show.
+impl Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let each = self.0.iter().map(|Item { message, fix, .. }| format!("{message}; {fix}"));
-        formatter.write_str(&visible(&Vec::from_iter(each).join(". ")))
+        let each: Vec<_> = self
+            .0
+            .iter()
+            .map(|problem| format!("{}; {}", problem.message(), problem.fix))
+            .collect();
+        formatter.write_str(&visible(&each.join(". ")))
     }
 }
 
-impl From<Refusal> for Output {
-    fn from(refusal: Refusal) -> Self {
+/// As a JSON diagnostic.
+impl From<Error> for Output {
+    fn from(error: Error) -> Self {
         #[derive(Serialize)]
         struct Diagnostic<'a> {
             format_version: u8,
@@ -104,15 +126,36 @@ impl From<Refusal> for Output {
             code: &'a str,
             message: &'a str,
         }
-        let message = &refusal.to_string();
+        let message = &error.to_string();
         let diagnostic =
             Diagnostic { format_version: 1, kind: "diagnostic", code: "invalid-input", message };
-        Self { out: String::new(), err: json::line(&diagnostic), status: 2 }
+        let line = serde_json::to_string(&diagnostic).unwrap_or_default();
+        Self { out: String::new(), err: line + "\n", status: 2 }
     }
 }
 
 impl Output {
     pub(crate) fn success(out: String) -> Self {
         Self { out, err: String::new(), status: 0 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_crosses_the_boundary_whole_whatever_its_words_hold() {
+        let error = Error::new("a; b", "missing", "install it").of_kind(ErrorKind::MissingTool);
+        assert_eq!(Error::from(Vec::from(error.clone())), error);
+        assert_eq!(error.in_text().err, "error: a; b: missing\n  help: install it\n");
+    }
+
+    #[test]
+    fn no_rendering_holds_a_control_character() {
+        let error = Error::new("a\u{1b}[2J", "b\u{202e}", "c\u{9b}");
+        for text in [error.to_string(), error.clone().in_text().err, Output::from(error).err] {
+            assert!(!text.contains(['\u{1b}', '\u{202e}', '\u{9b}']), "{text:?}");
+        }
     }
 }

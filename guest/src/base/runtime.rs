@@ -1,6 +1,6 @@
 //! What the observing process must be like before anything is read, asked or launched.
 
-use crate::base::error::Refusal;
+use crate::base::error::{Error, ErrorKind};
 use crate::wit::types::{Platform, Runtime, Terminal};
 
 impl Runtime {
@@ -10,10 +10,10 @@ impl Runtime {
     }
 
     /// For a command that is about to launch.
-    pub(crate) fn require_supported(self) -> Result<(), Refusal> {
+    pub(crate) fn require_supported(self) -> Result<(), Error> {
         let cause = "this process is set-uid, set-gid or traced";
-        let refuse = || Refusal::new("runtime", cause, "run it as an ordinary process");
-        self.is_supported().then_some(()).ok_or_else(|| refuse().for_the_user())
+        let refuse = || Error::new("runtime", cause, "run it as an ordinary process");
+        self.is_supported().then_some(()).ok_or_else(|| refuse().of_kind(ErrorKind::Environment))
     }
 }
 

@@ -5,16 +5,16 @@ use super::init::usual_excludes;
 use super::paths::ROOT;
 use super::policy::{self, Policy};
 use super::versions::version_command;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::path;
 use crate::base::summary::command;
 use crate::document::draft::{Draft, or_new, string, unchanged};
 use crate::document::kind::Kind;
 use crate::document::variables::Letters;
-use crate::io::session::{Flow, Steps, needed};
+use crate::io::session::{Session, needed};
 use crate::project::{CHECKS, Project};
 use crate::wit::authoring::{Edit, Source};
-use crate::wit::steps::{EditedFile, Order};
+use crate::wit::effects::{EditedFile, Effect};
 use crate::wit::types::Output;
 
 const LIST: &str = "checks";
@@ -22,11 +22,11 @@ const NEXT: &str = "next: `holdshort trust`, and then `holdshort verify`\n";
 const SHELL_OPERATORS: [&str; 10] = ["&&", "||", "|", ";", "&", ">", ">>", "<", "2>", "2>&1"];
 
 /// The check runs where the user stands. At the top, one that has a `cwd` keeps it.
-pub fn add(steps: &mut Steps<'_>, id: &str, argv: &[String]) -> Flow<Output> {
+pub async fn add(session: &Session, id: &str, argv: &[String]) -> Result<Output> {
     refuse_assignment(argv)?;
-    let folder = &steps.session.folder;
-    let folder = steps.observe(|it| Ok(needed(folder, it.resolve(folder))?.path.clone()))?;
-    let output = edit(steps, |project, source, policy| {
+    let folder = &session.folder;
+    let folder = session.observe(|it| Ok(needed(folder, it.resolve(folder))?.path.clone())).await?;
+    let output = edit(session, |project, source, policy| {
         let here = path::below(&project.checks_dir, &folder).filter(|it| !it.is_empty());
         let new = new_policy(project.checkout.is_some());
         let source = or_new(source, &new);
@@ -58,7 +58,8 @@ pub fn add(steps: &mut Steps<'_>, id: &str, argv: &[String]) -> Flow<Output> {
         }
         let place = if cwd == ROOT { String::new() } else { format!(", in {cwd}") };
         finish(draft, &format!("{done} {id}{place}: {}", command(argv)))
-    })?;
+    })
+    .await?;
     // Some programs do take one, as `find -exec` takes `;`.
     let operator = argv.iter().find(|word| SHELL_OPERATORS.contains(&word.as_str()));
     let warning = operator.map(|word| {
@@ -70,9 +71,9 @@ pub fn add(steps: &mut Steps<'_>, id: &str, argv: &[String]) -> Flow<Output> {
     Ok(Output { err: warning.unwrap_or_default(), ..output })
 }
 
-fn refuse_assignment(argv: &[String]) -> Result<(), Refusal> {
+fn refuse_assignment(argv: &[String]) -> Result<()> {
     match argv.first().and_then(|word| word.split_once('=')) {
-        Some((name, _)) if Letters::AnyCase.admit(name) => Err(Refusal::new(
+        Some((name, _)) if Letters::AnyCase.admit(name) => Err(Error::new(
             format_args!("{name}=…"),
             "it is no program, and no shell is involved",
             format_args!("set {name} under \"env\" in {CHECKS}, and give only the command"),
@@ -81,55 +82,57 @@ fn refuse_assignment(argv: &[String]) -> Result<(), Refusal> {
     }
 }
 
-pub fn remove(steps: &mut Steps<'_>, id: &str) -> Flow<Output> {
-    edit(steps, |_, source, policy| {
+pub async fn remove(session: &Session, id: &str) -> Result<Output> {
+    edit(session, |_, source, policy| {
         let checks = policy.map(|it| it.checks).unwrap_or_default();
         let Some(index) = checks.iter().position(|check| check.id == id) else {
             let fix = "`holdshort checks plan --format text` lists the checks";
-            return Err(Refusal::new(id, format_args!("no such check in {CHECKS}"), fix));
+            return Err(Error::new(id, format_args!("no such check in {CHECKS}"), fix));
         };
         if checks.len() == 1 {
             let fix = format!("add another first, or delete {CHECKS}");
-            return Err(Refusal::new(id, "a policy needs a check, and this is its last", fix));
+            return Err(Error::new(id, "a policy needs a check, and this is its last", fix));
         }
         let mut draft = Draft::new(source, Kind::CheckPolicy, LIST);
         draft.remove(index);
         finish(draft, &format!("removed {id}"))
     })
+    .await
 }
 
-fn edit(
-    steps: &mut Steps<'_>,
-    change: impl FnOnce(&Project, &Source, Option<Policy>) -> Result<Edit, Refusal>,
-) -> Flow<Output> {
-    let project = Project::find(steps)?;
+async fn edit(
+    session: &Session,
+    change: impl FnOnce(&Project, &Source, Option<Policy>) -> Result<Edit>,
+) -> Result<Output> {
+    let project = Project::find(session).await?;
     let path = project.path(CHECKS);
     let max_bytes = Kind::CheckPolicy.limits().bytes;
-    let document = steps.observe(|it| needed(CHECKS, it.read_or_missing(&path, max_bytes)))?;
+    let document =
+        session.observe(|it| needed(CHECKS, it.read_or_missing(&path, max_bytes))).await?;
     let source = Source { path: CHECKS.to_owned(), document, real_path: None };
     let policy = source.document.bytes().is_ok().then(|| policy::read(&source.document));
     let policy = policy.transpose();
-    let policy = policy.map_err(|it| Refusal::every_fault(&source, Kind::CheckPolicy, &it))?;
+    let policy = policy.map_err(|it| Error::every_fault(&source, Kind::CheckPolicy, &it))?;
     if let Some(format) = policy.as_ref().map(|it| it.format)
         && !format.features().self_contained
     {
         let cause =
             format!("it has format {}, whose settings must name each tool", format.number());
         let fix = "set its \"format_version\" to 3, or edit it and its settings by hand";
-        return Err(Refusal::new(CHECKS, cause, fix).into());
+        return Err(Error::new(CHECKS, cause, fix).into());
     }
     let Edit { content, mut output } = change(&project, &source, policy)?;
     if let Some(content) = content {
-        let order = || Order::Edit(EditedFile { path, before: source.document, content });
+        let order = Effect::Edit(EditedFile { path, before: source.document, content });
         let refuse =
-            |cause| Refusal::new(CHECKS, cause, "it was not changed; mend that and try again");
-        steps.carry_out(order)?.map_err(refuse)?;
+            |cause| Error::new(CHECKS, cause, "it was not changed; mend that and try again");
+        session.perform(order).await.map_err(refuse)?;
         output.out += NEXT;
     }
     Ok(output)
 }
 
-fn finish(draft: Draft<'_>, done: &str) -> Result<Edit, Refusal> {
+fn finish(draft: Draft<'_>, done: &str) -> Result<Edit> {
     draft.finish(|root| policy::policy(root, Format::Three), &crate::base::escape::visible(done))
 }
 

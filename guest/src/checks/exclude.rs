@@ -1,7 +1,7 @@
 //! Format 2's `exclude`: globs over whole target-relative paths.
 
 use super::paths::{ROOT, with_folders_above};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 
 pub const MAX_PATTERNS: usize = 1_024;
 pub const MAX_PATTERN_BYTES: usize = 512;
@@ -65,7 +65,7 @@ pub fn literal(path: impl AsRef<[u8]>) -> String {
 
 pub struct TooCostly;
 
-impl From<TooCostly> for Refusal {
+impl From<TooCostly> for Error {
     fn from(TooCostly: TooCostly) -> Self {
         Self::new("exclude", TOO_COSTLY, TOO_COSTLY_FIX)
     }

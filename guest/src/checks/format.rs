@@ -5,12 +5,12 @@
 
 use serde::{Serialize, Serializer};
 
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::document::kind::Kind;
 use crate::json::{self, Node, Rejection};
 use crate::wit::types::Document;
 
-/// Ends a format 1 refusal that format 2 would not make.
+/// Ends a format 1 error that format 2 would not make.
 pub const LIFTED: &str = "\"format_version\": 2 allows this";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -250,10 +250,10 @@ pub fn read<T>(
     })
 }
 
-/// Applies `rule` in `format`. A refusal that format 2 lifts says so.
-pub fn apply<T>(format: Format, rule: impl Fn(Format) -> Result<T, Refusal>) -> Result<T, Refusal> {
-    rule(format).map_err(|refusal| {
+/// Applies `rule` in `format`. An error that format 2 lifts says so.
+pub fn apply<T>(format: Format, rule: impl Fn(Format) -> Result<T, Error>) -> Result<T, Error> {
+    rule(format).map_err(|error| {
         let is_lifted = format.lifted_by().is_some_and(|wider| rule(wider).is_ok());
-        if is_lifted { refusal.and(LIFTED) } else { refusal }
+        if is_lifted { error.and(LIFTED) } else { error }
     })
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::wit::git::{GitAnswer, GitFailure, Listing, Repository};
 
 /// Relative to the target, with no `/` at its end. It need not be UTF-8.
@@ -27,15 +27,15 @@ pub struct GitPaths<'a> {
 
 /// The listing, or nothing if no repository covers the target: there is none, or the one around
 /// the target ignores all of it.
-pub fn listing(answer: &GitAnswer) -> Result<Option<&Listing>, Refusal> {
+pub fn listing(answer: &GitAnswer) -> Result<Option<&Listing>, Error> {
     match answer {
         GitAnswer::NoRepository => Ok(None),
-        GitAnswer::NoProgram => Err(Refusal::new(
+        GitAnswer::NoProgram => Err(Error::new(
             "git",
             "the project has a .git, and PATH has no git program outside it",
             "install git, which alone can say what is tracked",
         )),
-        GitAnswer::Failed(GitFailure { folder, cause }) => Err(Refusal::new(
+        GitAnswer::Failed(GitFailure { folder, cause }) => Err(Error::new(
             format_args!("git, in ./{folder}"),
             cause,
             "make `git ls-files` work in that folder",
@@ -48,14 +48,14 @@ pub fn listing(answer: &GitAnswer) -> Result<Option<&Listing>, Refusal> {
 }
 
 impl<'a> GitPaths<'a> {
-    pub fn of(listing: &'a Listing) -> Result<Self, Refusal> {
+    pub fn of(listing: &'a Listing) -> Result<Self, Error> {
         let bare = |folder: &'a str| GitPath::from(folder.trim_end_matches('/').as_bytes());
         let worktrees = listing.worktrees.iter().map(|it| bare(it)).collect();
         let mut paths = Self { worktrees, ..Self::default() };
         for repository in &listing.repositories {
             paths.add(repository).ok_or_else(|| {
                 let subject = format_args!("git, in ./{}", repository.folder);
-                Refusal::new(subject, "its list of files is malformed", "check the git on PATH")
+                Error::new(subject, "its list of files is malformed", "check the git on PATH")
             })?;
         }
         let Self { tracked, untracked, unlisted, worktrees, ignored } = &mut paths;

@@ -1,7 +1,7 @@
 //! The path rule, for declared and discovered paths alike.
 
 use super::format::{self, Format};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::json::Cause;
 
 /// The target itself.
@@ -14,8 +14,8 @@ pub struct PathFault {
 }
 
 impl PathFault {
-    pub fn refusal(self, path: &str) -> Refusal {
-        Refusal::new(path, self.cause, self.fix)
+    pub fn error(self, path: &str) -> Error {
+        Error::new(path, self.cause, self.fix)
     }
 }
 
@@ -51,9 +51,9 @@ pub fn check_or_root(format: Format, path: &str) -> Result<(), PathFault> {
 }
 
 /// Checks a path that the user gave on the command line, without its leading `./`.
-pub fn selected(format: Format, given: &str) -> Result<&str, Refusal> {
+pub fn selected(format: Format, given: &str) -> Result<&str, Error> {
     let path = given.trim_start_matches("./");
-    format::apply(format, |format| check(format, path).map_err(|fault| fault.refusal(given)))?;
+    format::apply(format, |format| check(format, path).map_err(|fault| fault.error(given)))?;
     Ok(path)
 }
 

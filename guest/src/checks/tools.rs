@@ -8,7 +8,7 @@ use super::fields::is_text;
 use super::format::{Format, LIFTED};
 use super::shebang;
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::search_path::{candidates, endings, is_batch_file};
 use crate::wit::gate::{ToolFile, ToolProbe, ToolState, WantedTool};
 use crate::wit::types::{Platform, ReadFailure};
@@ -53,12 +53,12 @@ pub struct Tool {
 /// Why there is no fingerprint yet.
 pub enum Unresolved {
     Probe(WantedTool),
-    Refuse(Refusal),
+    Refuse(Error),
 }
 
-impl From<Refusal> for Unresolved {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refuse(refusal)
+impl From<Error> for Unresolved {
+    fn from(error: Error) -> Self {
+        Self::Refuse(error)
     }
 }
 
@@ -90,7 +90,7 @@ impl Probes<'_> {
         while let Some(path) = pending.pop_front() {
             if interpreters.len() == MAX_INTERPRETERS {
                 let cause = format!("more than {MAX_INTERPRETERS} interpreters");
-                return Err(Refusal::new(
+                return Err(Error::new(
                     format!("tool {name}"),
                     cause,
                     "break the loop of #! lines",
@@ -148,7 +148,7 @@ impl Probes<'_> {
         }
         check_total(self.total_bytes())?;
         if self.probed.len() >= MAX_PROBES {
-            return Err(Refusal::new(
+            return Err(Error::new(
                 "PATH",
                 format!("more than {MAX_PROBES} look-ups"),
                 "shorten it",
@@ -171,7 +171,7 @@ impl Probes<'_> {
         path: &str,
     ) -> Result<(Tool, Vec<String>), Unresolved> {
         let subject = format!("tool {name}: {path}");
-        let refuse = |cause: &str, fix: &str| Unresolved::from(Refusal::new(&subject, cause, fix));
+        let refuse = |cause: &str, fix: &str| Unresolved::from(Error::new(&subject, cause, fix));
         let (file, sha256) = found(&subject, self.state(path)?)?;
         if self.platform != Platform::Windows && file.mode & ANY_EXECUTE == 0 {
             return Err(refuse("no execute bit", "set it, or name another program"));
@@ -182,9 +182,8 @@ impl Probes<'_> {
         let is_batch_file = self.platform == Platform::Windows && is_batch_file(path);
         let is_script = is_batch_file || file.head.starts_with(b"#!");
         if is_script && !lookup.format.features().scripts {
-            let refusal =
-                Refusal::new(&subject, "a script, not a native program", NAME_INTERPRETER);
-            return Err(refusal.and(LIFTED).into());
+            let error = Error::new(&subject, "a script, not a native program", NAME_INTERPRETER);
+            return Err(error.and(LIFTED).into());
         }
         let runners = if is_batch_file {
             Vec::from_iter(self.node_for(lookup, path)?)
@@ -224,12 +223,12 @@ impl Probes<'_> {
         head: &[u8],
     ) -> Result<Vec<String>, Unresolved> {
         let line =
-            shebang::parse(head).map_err(|cause| Refusal::new(subject, cause, NAME_INTERPRETER))?;
+            shebang::parse(head).map_err(|cause| Error::new(subject, cause, NAME_INTERPRETER))?;
         let started = match line.through_env {
             Some(name) if !name.starts_with('/') => {
                 Some(self.search(lookup.search_path, name)?.ok_or_else(|| {
                     let cause = format!("its interpreter {name} is not on the declared PATH");
-                    Refusal::new(subject, cause, "add its folder to PATH in the settings")
+                    Error::new(subject, cause, "add its folder to PATH in the settings")
                 })?)
             }
             path => path.map(str::to_owned),
@@ -238,26 +237,25 @@ impl Probes<'_> {
     }
 }
 
-pub fn found<'a>(subject: &str, state: &'a ToolState) -> Result<(&'a ToolFile, Digest), Refusal> {
-    let too_large = || {
-        Refusal::new(subject, format!("more than {MAX_TOOL_BYTES} bytes"), "use a smaller build")
-    };
+pub fn found<'a>(subject: &str, state: &'a ToolState) -> Result<(&'a ToolFile, Digest), Error> {
+    let too_large =
+        || Error::new(subject, format!("more than {MAX_TOOL_BYTES} bytes"), "use a smaller build");
     match state {
         ToolState::Found(file) if file.size > MAX_TOOL_BYTES => Err(too_large()),
         ToolState::Unread(ReadFailure::TooLarge) => Err(too_large()),
         ToolState::Absent(failure) | ToolState::Unread(failure) => {
-            Err(Refusal::unread(subject, *failure))
+            Err(Error::unread(subject, *failure))
         }
         ToolState::Found(file) => match Digest::from_hex(&file.digest) {
             Some(digest) => Ok((file, digest)),
-            None => Err(Refusal::unread(subject, ReadFailure::Other)),
+            None => Err(Error::unread(subject, ReadFailure::Other)),
         },
     }
 }
 
-pub fn check_total(bytes: u64) -> Result<(), Refusal> {
+pub fn check_total(bytes: u64) -> Result<(), Error> {
     if bytes > MAX_TOTAL_BYTES {
-        return Err(Refusal::new(
+        return Err(Error::new(
             "tools",
             format!("more than {MAX_TOTAL_BYTES} bytes in all"),
             "use fewer tools",

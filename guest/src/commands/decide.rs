@@ -6,7 +6,7 @@ use super::judge::{Arena, Judge};
 use super::rules::{Rules, Sources};
 use super::setting::{Setting, Stop};
 use super::{ahead, programs, report};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::io::folders;
 use crate::io::queries::Queries;
 use crate::json::{self, Limits};
@@ -28,10 +28,10 @@ pub fn decide(facts: &CommandFacts) -> Result<CommandStep, CommandVerdict> {
     let verdicts = match verdicts(facts, &queries) {
         Ok(verdicts) => verdicts,
         Err(Stop::Pending) => vec![None; facts.inputs.len()],
-        Err(Stop::Refused(refusal)) => {
-            let reason = refusal.to_string();
+        Err(Stop::Refused(error)) => {
+            let reason = error.to_string();
             let output = match facts.style {
-                Style::Json => refusal.into(),
+                Style::Json => error.into(),
                 Style::Text => {
                     Output { out: String::new(), err: format!("error: {reason}\n"), status: 2 }
                 }
@@ -44,7 +44,7 @@ pub fn decide(facts: &CommandFacts) -> Result<CommandStep, CommandVerdict> {
 
 pub fn describe(name: Option<&str>) -> Output {
     let Some(name) = name else { return Output::success(programs::overview()) };
-    programs::manual(name).map_or_else(Refusal::in_text, Output::success)
+    programs::manual(name).map_or_else(Error::in_text, Output::success)
 }
 
 pub(crate) fn verdicts<'a>(
@@ -78,7 +78,7 @@ pub(crate) fn verdicts<'a>(
     }
     let rules = sources.rules().map_err(Stop::Refused)?;
     let judge = Judge::new(queries, &setting, &sources, &rules);
-    let verdict = |string: &Result<Cow<'_, CommandString>, Refusal>| {
+    let verdict = |string: &Result<Cow<'_, CommandString>, Error>| {
         let texts = Arena::new();
         let (decision, reason, out) = match string {
             Ok(string) => {
@@ -91,12 +91,12 @@ pub(crate) fn verdicts<'a>(
                 };
                 (decision, reason, out)
             }
-            Err(refusal) => {
+            Err(error) => {
                 let out = match facts.style {
-                    Style::Json => report::as_json(Decision::Ask, &refusal.to_string(), &[]),
-                    Style::Text => format!("ask: {refusal}\n"),
+                    Style::Json => report::as_json(Decision::Ask, &error.to_string(), &[]),
+                    Style::Text => format!("ask: {error}\n"),
                 };
-                (Decision::Ask, refusal.to_string(), out)
+                (Decision::Ask, error.to_string(), out)
             }
         };
         let output =
@@ -106,7 +106,7 @@ pub(crate) fn verdicts<'a>(
     Ok(strings.iter().map(verdict).collect())
 }
 
-fn string(input: &CommandInput) -> Result<Cow<'_, CommandString>, Refusal> {
+fn string(input: &CommandInput) -> Result<Cow<'_, CommandString>, Error> {
     match input {
         CommandInput::Command(string) => Ok(Cow::Borrowed(string)),
         CommandInput::Line(line) => read_line(line).map(Cow::Owned),
@@ -114,7 +114,7 @@ fn string(input: &CommandInput) -> Result<Cow<'_, CommandString>, Refusal> {
 }
 
 /// Other keys are left for the caller's own use.
-fn read_line(line: &Document) -> Result<CommandString, Refusal> {
+fn read_line(line: &Document) -> Result<CommandString, Error> {
     let read = json::read(line, LINE_LIMITS, |root| {
         let keys = root.map(0..=usize::MAX, |member, _| Some(&*member.key))?;
         if !keys.contains(&"command") {
@@ -126,5 +126,5 @@ fn read_line(line: &Document) -> Result<CommandString, Refusal> {
         };
         Some(CommandString { text: root.get("command").text()?.to_owned(), cwd })
     });
-    read.map_err(|rejection| Refusal::rejected("the line", &rejection))
+    read.map_err(|rejection| Error::rejected("the line", &rejection))
 }

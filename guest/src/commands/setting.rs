@@ -1,7 +1,7 @@
 //! What holds for every string of one decision: the project, and the user's folders.
 
 use super::paths::windows;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::path;
 use crate::io::folders;
 use crate::io::queries::{Fact, NoFact, Queries};
@@ -13,21 +13,21 @@ use crate::wit::types::{Platform, ReadFailure};
 pub enum Stop {
     /// Facts have been asked for.
     Pending,
-    Refused(Refusal),
+    Refused(Error),
 }
 
-impl From<Refusal> for Stop {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refused(refusal)
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
     }
 }
 
-/// For `Steps::observe`, which asks again and drops a refusal that only waits.
-impl From<Stop> for Refusal {
+/// For `Session::observe`, which asks again and drops an error that only waits.
+impl From<Stop> for Error {
     fn from(stop: Stop) -> Self {
         match stop {
-            Stop::Pending => crate::io::session::misfit(),
-            Stop::Refused(refusal) => refusal,
+            Stop::Pending => Error::protocol(),
+            Stop::Refused(error) => error,
         }
     }
 }
@@ -37,7 +37,7 @@ impl Stop {
     pub fn unless<T>(fact: Fact<T>, subject: &str) -> Result<T, Self> {
         fact.map_err(|missing| match missing {
             NoFact::Pending => Self::Pending,
-            NoFact::Failed(failure) => Self::Refused(Refusal::unread(subject, failure)),
+            NoFact::Failed(failure) => Self::Refused(Error::unread(subject, failure)),
         })
     }
 }
@@ -67,7 +67,7 @@ impl<'a> Setting<'a> {
     ) -> Result<Self, Stop> {
         if !path::is_absolute(platform, directory) {
             let (cause, fix) = ("it has no full path in UTF-8", "go to one that exists");
-            return Err(Stop::Refused(Refusal::new("the working directory", cause, fix)));
+            return Err(Stop::Refused(Error::new("the working directory", cause, fix)));
         }
         // All are asked for before any is waited for.
         let real = folder(queries, directory);
@@ -119,7 +119,7 @@ fn folder<'a>(queries: &Queries<'a>, path: &str) -> Result<&'a str, Stop> {
     let found = Stop::unless(queries.resolve(path), path)?;
     match found.kind {
         FileKind::Directory => Ok(&found.path),
-        FileKind::Missing => Err(Stop::Refused(Refusal::unread(path, ReadFailure::NotFound))),
-        _ => Err(Stop::Refused(Refusal::new(path, "not a folder", "name a folder"))),
+        FileKind::Missing => Err(Stop::Refused(Error::unread(path, ReadFailure::NotFound))),
+        _ => Err(Stop::Refused(Error::new(path, "not a folder", "name a folder"))),
     }
 }

@@ -12,7 +12,7 @@ const MAX_STEPS: usize = 50_000_000;
 pub struct Work(Cell<usize>);
 
 impl Work {
-    /// Whether the steps may be taken. After one refusal, nothing that was found may allow.
+    /// Whether the steps may be taken. After one error, nothing that was found may allow.
     pub fn spend(&self, steps: usize) -> bool {
         self.0.set(self.0.get().saturating_add(steps));
         !self.is_spent()

@@ -2,7 +2,7 @@
 
 use super::diagnostic::text_of;
 use super::kind::Kind;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::escape::visible;
 use crate::json::{self, Node, Value, edit};
 use crate::wit::authoring::{Edit, Source};
@@ -98,11 +98,11 @@ impl<'a> Draft<'a> {
         self,
         schema: impl FnOnce(Node<'_>) -> Option<T>,
         done: &str,
-    ) -> Result<Edit, Refusal> {
+    ) -> Result<Edit, Error> {
         let content = encode_like(self.source.document.bytes().unwrap_or_default(), &self.text);
         self.kind
             .read(&Document::Bytes(content.clone()), schema)
-            .map_err(|rejection| Refusal::would_be_invalid(&self.source.path, &rejection))?;
+            .map_err(|rejection| Error::would_be_invalid(&self.source.path, &rejection))?;
         Ok(Edit { content: Some(content), ..unchanged(self.source, done) })
     }
 }
@@ -111,9 +111,9 @@ pub fn unchanged(source: &Source, why: &str) -> Edit {
     Edit { content: None, output: Output::success(format!("{}: {why}\n", visible(&source.path))) }
 }
 
-impl From<Refusal> for Edit {
-    fn from(refusal: Refusal) -> Self {
-        Self { content: None, output: refusal.in_text() }
+impl From<Error> for Edit {
+    fn from(error: Error) -> Self {
+        Self { content: None, output: error.in_text() }
     }
 }
 

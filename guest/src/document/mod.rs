@@ -2,12 +2,12 @@
 
 pub mod diagnostic;
 pub mod draft;
+mod errors;
 pub mod kind;
 pub mod limits;
 pub mod platform;
 pub mod recognise;
-mod refusals;
 pub mod variables;
 pub mod version;
 
-pub use refusals::read;
+pub use errors::read;

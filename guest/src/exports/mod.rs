@@ -1,14 +1,13 @@
 //! The component's exports. Each only forwards to the library.
 
-mod agents;
 mod attestations;
 mod authoring;
 mod commands;
 mod execution;
 mod gate;
-mod setup;
+mod hooks;
+mod session;
 mod sources;
-mod verification;
 
 use crate::actions;
 use crate::checks;

@@ -1,13 +1,15 @@
-//! The exports of `sources` and `steps`.
+//! The exports of `sources` and `snapshots`.
 
 use super::Evaluator;
 use crate::checks::{ignored, plan};
 use crate::wit;
 use crate::wit::checks::PlanFacts;
-use crate::wit::sources::{GitAnswer, Source, Wanted};
-use crate::wit::steps::{
-    FirstStock, Sifted, Sifting, Sighting, SnapshotOrder, Spent, Stock, Times,
+use crate::wit::errors::Problem;
+use crate::wit::snapshots::SnapshotEffect;
+use crate::wit::snapshots::{
+    FirstSnapshot, InputSnapshot, Sifted, Sifting, Sighting, Spent, Times,
 };
+use crate::wit::sources::{GitAnswer, Source, Wanted};
 use crate::wit::types::Document;
 
 impl wit::sources::Guest for Evaluator {
@@ -16,33 +18,33 @@ impl wit::sources::Guest for Evaluator {
     }
 }
 
-impl wit::steps::Guest for Evaluator {
-    fn take_stock(
+impl wit::snapshots::Guest for Evaluator {
+    fn take_snapshot(
         facts: PlanFacts,
         source: Source,
         times: Vec<Times>,
-    ) -> Result<FirstStock, String> {
-        plan::take_stock(&facts, &source, &times)
+    ) -> Result<FirstSnapshot, Vec<Problem>> {
+        Ok(plan::take_snapshot(&facts, &source, &times)?)
     }
 
     fn ignored_roots(
-        order: SnapshotOrder,
+        order: SnapshotEffect,
         listing: Vec<u8>,
         excluded: Vec<String>,
         answers: Vec<GitAnswer>,
-    ) -> Result<Vec<Vec<u8>>, String> {
-        ignored::roots(&order, &listing, &excluded, &answers)
+    ) -> Result<Vec<Vec<u8>>, Vec<Problem>> {
+        Ok(ignored::roots(&order, &listing, &excluded, &answers)?)
     }
 
     fn sift_ignored(
-        order: SnapshotOrder,
+        order: SnapshotEffect,
         so_far: Spent,
         level: Vec<Sighting>,
-    ) -> Result<Sifting, String> {
-        ignored::sift(&order, so_far, &level)
+    ) -> Result<Sifting, Vec<Problem>> {
+        Ok(ignored::sift(&order, so_far, &level)?)
     }
 
-    fn add_ignored(stock: Stock, seen: Vec<Sifted>, now_ms: u64) -> Stock {
+    fn add_ignored(stock: InputSnapshot, seen: Vec<Sifted>, now_ms: u64) -> InputSnapshot {
         ignored::add(stock, &seen, now_ms)
     }
 }

@@ -1,6 +1,9 @@
 //! The two ways to reach the host: `queries` for the facts of a pure decision, and `session` for effects.
 
 pub mod folders;
+#[cfg(test)]
+pub mod memory_host;
 pub mod process;
 pub mod queries;
 pub mod session;
+pub mod task;

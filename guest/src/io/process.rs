@@ -1,8 +1,7 @@
 //! A child process: what is ordered, and what was seen of it.
 
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
-use crate::base::escape::visible;
+use crate::base::error::Error;
 use crate::base::search_path::is_batch_file;
 use crate::wit::process::{StartError, StartFailure, StartStep};
 use crate::wit::types::Platform;
@@ -62,7 +61,7 @@ pub struct Outcome {
 
 impl Outcome {
     /// The cause of a failed start and its fix, with the caller's words for the two paths.
-    pub fn why_not_started(&self, executable: &str, cwd: &str) -> Option<String> {
+    pub fn why_not_started(&self, executable: &str, cwd: &str) -> Option<Error> {
         let StartFailure { step, error, description } = self.start_failure.as_ref()?;
         let what = match step {
             StartStep::Create => "no process could be created".to_owned(),
@@ -71,34 +70,32 @@ impl Outcome {
             StartStep::Execute => format!("{executable} could not be started"),
         };
         let fix = match (step, error) {
-            (_, StartError::ProcessLimit) => {
-                "; the limit on processes is reached (see `ulimit -u`)"
-            }
-            (_, StartError::Exhausted) => "; check the limits on open files and memory",
-            (StartStep::EnterDirectory, _) => "; it must be a directory that you may enter",
+            (_, StartError::ProcessLimit) => "the limit on processes is reached (see `ulimit -u`)",
+            (_, StartError::Exhausted) => "check the limits on open files and memory",
+            (StartStep::EnterDirectory, _) => "it must be a directory that you may enter",
             (StartStep::Execute, StartError::NotFound) => {
-                "; check that it exists, and the interpreter on its #! line if it has one"
+                "check that it exists, and the interpreter on its #! line if it has one"
             }
             (StartStep::Execute, StartError::PermissionDenied) => {
-                "; it must be a file that you may execute, on a file system that allows it"
+                "it must be a file that you may execute, on a file system that allows it"
             }
             (StartStep::Execute, StartError::UnknownFormat) => {
-                "; a script needs a #! line, and a program must be built for this machine"
+                "a script needs a #! line, and a program must be built for this machine"
             }
-            (StartStep::Execute, StartError::TooLong) => "; shorten its arguments or environment",
-            _ => "",
+            (StartStep::Execute, StartError::TooLong) => "shorten its arguments or environment",
+            _ => "fix that, and try again",
         };
-        Some(visible(&format!("{what}: {description}{fix}")).to_string())
+        Some(Error::new(what, description, fix))
     }
 }
 
 /// A batch file's arguments pass through cmd. Quoting keeps them text, but for these characters.
-pub fn require_text_arguments(platform: Platform, launch: &process::Launch) -> Result<(), Refusal> {
+pub fn require_text_arguments(platform: Platform, launch: &process::Launch) -> Result<(), Error> {
     let is_read_by_cmd = platform == Platform::Windows && is_batch_file(&launch.executable);
     if is_read_by_cmd && launch.args.iter().any(|it| it.contains(['%', '\n', '\r'])) {
         let cause = "a batch file cannot be given a `%` or a line break as text";
         let fix = "start the program that it wraps, or move the argument into a script";
-        return Err(Refusal::new(&launch.executable, cause, fix));
+        return Err(Error::new(&launch.executable, cause, fix));
     }
     Ok(())
 }

@@ -1,224 +1,159 @@
-//! Writing a step machine as straight code.
-//!
-//! A command runs from its start on every call. Each order that it gives takes the next reply, and
-//! the first order that has none ends the call and goes to the host.
+//! What a command can ask of the host: one method for each effect, with the type of its result.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use std::rc::Rc;
 
-use crate::base::error::Refusal;
-use crate::io::process;
-use crate::io::queries::{Fact, NoFact, Queries};
-use crate::json;
+use super::process;
+use super::queries::{Fact, NoFact, Queries};
+use super::task::Exchange;
+use crate::base::error::{Error, Result};
+use crate::wit::effects::{
+    Effect, EffectOutcome, GitEffect, LaunchEffect, Launched, SignEffect, Signed,
+};
 use crate::wit::execution::{Answer, Prompt};
 use crate::wit::gate::{ToolState, WantedTool};
-use crate::wit::steps::{
-    FoldOrder, GitOrder, LaunchOrder, Launched, Order, OutcomeOfOrder, Session, SignOrder, Signed,
-    SnapshotOrder, Stock,
-};
-use crate::wit::types::{Output, Platform, Style};
+use crate::wit::session::Context;
+use crate::wit::snapshots::InputSnapshot;
+use crate::wit::snapshots::SnapshotEffect;
+use crate::wit::types::Platform;
 
-/// Why a command has no result yet, or will have none.
-pub enum Pause {
-    Order(Box<Order>),
-    Refused(Refusal),
-}
+/// The result of an effect that may fail without ending the command. The error is the host's cause.
+pub type Attempt<T = ()> = std::result::Result<T, String>;
 
-impl From<Refusal> for Pause {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refused(refusal)
-    }
-}
-
-pub type Flow<T> = Result<T, Pause>;
-
-/// The host's words for why it could not carry an order out.
-pub type Failure<'a> = &'a str;
-/// The failure of a lock that another process holds.
-pub const BUSY: Failure<'_> = "another process holds it";
-
-pub struct Steps<'a> {
-    pub session: &'a Session,
-    /// Where the project is looked for. It starts as the session's folder.
+pub struct Session {
+    pub context: Rc<Context>,
+    /// Where the project is looked for.
     pub folder: String,
-    /// When the latest reply was given.
-    pub now_ms: u64,
-    taken: usize,
-    /// The stock that was taken last.
-    stock: Option<&'a Stock>,
-    /// How many folds are open.
-    depth: u32,
-}
-
-/// The next order of `command`. A refusal is plain text unless JSON was asked for.
-pub fn next_order<'a>(
-    session: &'a Session,
-    style: Style,
-    command: impl FnOnce(&mut Steps<'a>) -> Flow<Output>,
-) -> Order {
-    let result = if session.cancelled {
-        Err(Refusal::new("holdshort", "cancelled", "run it again").into())
-    } else {
-        command(&mut Steps {
-            session,
-            folder: session.folder.clone(),
-            now_ms: 0,
-            taken: 0,
-            stock: None,
-            depth: 0,
-        })
-    };
-    match result {
-        Ok(output) => Order::Finish(output),
-        Err(Pause::Order(order)) => *order,
-        Err(Pause::Refused(refusal)) => Order::Finish(refusal.in_style(style)),
-    }
-}
-
-/// For a command that goes on after a refusal.
-pub fn refusal_apart<T>(flow: Flow<T>) -> Flow<Result<T, Refusal>> {
-    match flow {
-        Err(Pause::Refused(refusal)) => Ok(Err(refusal)),
-        other => other.map(Ok),
-    }
+    exchange: Rc<Exchange>,
 }
 
 /// A fact that the command cannot do without.
-pub fn needed<T>(subject: &str, fact: Fact<T>) -> Result<T, Refusal> {
+pub fn needed<T>(subject: &str, fact: Fact<T>) -> Result<T> {
     fact.map_err(|missing| match missing {
-        NoFact::Failed(failure) => Refusal::unread(subject, failure),
-        // `Steps::observe` asks again, and drops this.
-        NoFact::Pending => misfit(),
+        NoFact::Failed(failure) => Error::unread(subject, failure),
+        // `Session::observe` asks again, and drops this.
+        NoFact::Pending => Error::protocol(),
     })
 }
 
-pub fn misfit() -> Refusal {
-    Refusal::new("replies", "one does not answer its order", "follow the WIT's `steps`")
-}
+impl Session {
+    pub fn new(context: Context, exchange: Rc<Exchange>) -> Self {
+        Self { folder: context.folder.clone(), context: Rc::new(context), exchange }
+    }
 
-impl<'a> Steps<'a> {
+    /// The same session, for the project around another folder.
+    pub fn in_folder(&self, folder: &str) -> Self {
+        let (context, exchange) = (Rc::clone(&self.context), Rc::clone(&self.exchange));
+        Self { context, folder: folder.to_owned(), exchange }
+    }
+
     pub fn platform(&self) -> Platform {
-        self.session.runtime.platform
+        self.context.runtime.platform
     }
 
-    fn order(&mut self, order: impl FnOnce() -> Order) -> Flow<&'a OutcomeOfOrder> {
-        let reply = self.session.replies.get(self.taken);
-        let reply = reply.ok_or_else(|| Pause::Order(order().into()))?;
-        (self.taken, self.now_ms) = (self.taken + 1, reply.at_ms);
-        Ok(&reply.outcome)
+    /// When the latest reply was given, in milliseconds since 1970.
+    pub fn now_ms(&self) -> u64 {
+        self.exchange.now_ms()
     }
 
-    /// Gives an order that is answered with `done`.
-    pub fn carry_out(&mut self, order: impl FnOnce() -> Order) -> Flow<Result<(), Failure<'a>>> {
-        match self.order(order)? {
-            OutcomeOfOrder::Done => Ok(Ok(())),
-            OutcomeOfOrder::Busy => Ok(Err(BUSY)),
-            OutcomeOfOrder::Failed(cause) => Ok(Err(cause)),
-            _ => Err(misfit().into()),
+    /// Performs an effect that has no result of its own.
+    pub async fn perform(&self, effect: Effect) -> Attempt {
+        match self.exchange.request(effect).await {
+            EffectOutcome::Done => Ok(()),
+            other => Err(cause(other)),
         }
     }
 
-    pub fn say(&mut self, text: impl Into<String>) -> Flow<()> {
-        self.carry_out(|| Order::Say(text.into())).map(drop)
+    /// Takes a lock if it is free, and says whether another process holds it.
+    pub async fn is_busy(&self, lock: Effect) -> bool {
+        self.exchange.request(lock).await == EffectOutcome::Busy
+    }
+
+    /// Writes to stderr. A reader that has gone is no reason to stop.
+    pub async fn say(&self, text: impl Into<String>) {
+        let _ = self.perform(Effect::Say(text.into())).await;
     }
 
     /// What `work` gives once all that it asks for is known. Each use observes afresh.
-    pub fn observe<T>(&mut self, work: impl Fn(&Queries<'_>) -> Result<T, Refusal>) -> Flow<T> {
+    pub async fn observe<T>(&self, work: impl Fn(&Queries<'_>) -> Result<T>) -> Result<T> {
         let mut observations = Vec::new();
         loop {
             let queries = Queries::new(&observations);
             let result = work(&queries);
             let wanted = queries.wanted();
             if wanted.is_empty() {
-                return Ok(result?);
+                return result;
             }
             let count = wanted.len();
-            match self.order(|| Order::Observe(wanted))? {
-                OutcomeOfOrder::Observed(new) if new.len() == count => {
-                    observations.extend_from_slice(new);
-                }
-                _ => return Err(misfit().into()),
+            match self.exchange.request(Effect::Observe(wanted)).await {
+                EffectOutcome::Observed(new) if new.len() == count => observations.extend(new),
+                _ => return Err(Error::protocol()),
             }
         }
     }
 
-    pub fn fingerprint(&mut self, files: Vec<WantedTool>) -> Flow<&'a [ToolState]> {
+    pub async fn fingerprint(&self, files: Vec<WantedTool>) -> Result<Vec<ToolState>> {
         let count = files.len();
         if count == 0 {
-            return Ok(&[]);
+            return Ok(Vec::new());
         }
-        match self.order(|| Order::Fingerprint(files))? {
-            OutcomeOfOrder::Fingerprints(states) if states.len() == count => Ok(states),
-            _ => Err(misfit().into()),
-        }
-    }
-
-    /// Never call this inside a fold.
-    pub fn snapshot(&mut self, order: impl FnOnce() -> SnapshotOrder) -> Flow<&'a Stock> {
-        match (self.order(|| Order::Snapshot(order()))?, self.stock) {
-            (OutcomeOfOrder::Stock(stock), _) | (OutcomeOfOrder::SameStock, Some(stock)) => {
-                Ok(*self.stock.insert(stock))
-            }
-            (OutcomeOfOrder::Failed(message), _) => Err(Refusal::worded(message).into()),
-            _ => Err(misfit().into()),
+        match self.exchange.request(Effect::Fingerprint(files)).await {
+            EffectOutcome::Fingerprints(states) if states.len() == count => Ok(states),
+            _ => Err(Error::protocol()),
         }
     }
 
-    pub fn git(&mut self, folder: &str, args: &[&str]) -> Flow<Result<&'a [u8], Failure<'a>>> {
-        let args = args.iter().map(|it| (*it).to_owned()).collect();
-        match self.order(|| Order::Git(GitOrder { folder: folder.to_owned(), args }))? {
-            OutcomeOfOrder::Printed(bytes) => Ok(Ok(bytes)),
-            OutcomeOfOrder::Failed(cause) => Ok(Err(cause)),
-            _ => Err(misfit().into()),
+    pub async fn snapshot(&self, effect: SnapshotEffect) -> Result<InputSnapshot> {
+        match self.exchange.request(Effect::Snapshot(effect)).await {
+            EffectOutcome::Snapshot(taken) => taken.map_err(Error::from),
+            _ => Err(Error::protocol()),
         }
     }
 
-    pub fn launch(&mut self, order: LaunchOrder) -> Flow<&'a Launched> {
-        process::require_text_arguments(self.platform(), &order.launch)?;
-        let executable = order.launch.executable.clone();
-        match self.order(|| Order::Launch(order))? {
-            OutcomeOfOrder::Launched(launched) => Ok(launched),
-            OutcomeOfOrder::Failed(cause) => {
-                let cause = format!("it did not run: {cause}");
-                Err(Refusal::new(executable, cause, "mend that, and run it again").into())
-            }
-            _ => Err(misfit().into()),
-        }
-    }
-
-    pub fn sign(&mut self, order: SignOrder) -> Flow<Result<&'a Signed, Failure<'a>>> {
-        match self.order(|| Order::Sign(order))? {
-            OutcomeOfOrder::Signed(signed) => Ok(Ok(signed)),
-            OutcomeOfOrder::Failed(cause) => Ok(Err(cause)),
-            _ => Err(misfit().into()),
-        }
-    }
-
-    pub fn ask(&mut self, prompt: impl FnOnce() -> Prompt) -> Flow<&'a Answer> {
-        match self.order(|| Order::Ask(prompt()))? {
-            OutcomeOfOrder::Answered(answer) => Ok(answer),
-            _ => Err(misfit().into()),
-        }
-    }
-
-    /// Does `work` once. From then on its result stands in for its replies and its computing.
-    pub fn fold<T: Serialize + DeserializeOwned>(
-        &mut self,
-        work: impl FnOnce(&mut Self) -> Flow<T>,
-    ) -> Flow<T> {
-        // Nested folds can start at the same reply, so a note says whose it is.
-        let (keep, mark) = (self.taken, format!("{} ", self.depth));
-        if let Some(reply) = self.session.replies.get(keep)
-            && let OutcomeOfOrder::Note(note) = &reply.outcome
-            && let Some(result) = note.strip_prefix(&mark)
+    /// What git prints in the repository around `folder`.
+    pub async fn git(&self, folder: &str, args: &[&str]) -> Attempt<Vec<u8>> {
+        let args = args.iter().map(|&argument| argument.to_owned()).collect();
+        match self
+            .exchange
+            .request(Effect::Git(GitEffect { folder: folder.to_owned(), args }))
+            .await
         {
-            (self.taken, self.now_ms) = (keep + 1, reply.at_ms);
-            return serde_json::from_str(result).map_err(|_| misfit().into());
+            EffectOutcome::Printed(bytes) => Ok(bytes),
+            other => Err(cause(other)),
         }
-        self.depth += 1;
-        let result = work(self);
-        self.depth -= 1;
-        let note = mark + &json::compact(&result?);
-        Err(Pause::Order(Order::Fold(FoldOrder { keep: keep as u32, note }).into()))
+    }
+
+    pub async fn launch(&self, effect: LaunchEffect) -> Result<Launched> {
+        process::require_text_arguments(self.platform(), &effect.launch)?;
+        let executable = effect.launch.executable.clone();
+        match self.exchange.request(Effect::Launch(effect)).await {
+            EffectOutcome::Launched(launched) => Ok(launched),
+            other => {
+                let cause = format!("it did not run: {}", cause(other));
+                Err(Error::new(executable, cause, "fix that, and run it again"))
+            }
+        }
+    }
+
+    pub async fn sign(&self, effect: SignEffect) -> Attempt<Signed> {
+        match self.exchange.request(Effect::Sign(effect)).await {
+            EffectOutcome::Signed(signed) => Ok(signed),
+            other => Err(cause(other)),
+        }
+    }
+
+    pub async fn ask(&self, prompt: Prompt) -> Answer {
+        match self.exchange.request(Effect::Ask(prompt)).await {
+            EffectOutcome::Answered(answer) => answer,
+            _ => Answer::Failed,
+        }
+    }
+}
+
+/// Why an effect did not give what it should have.
+fn cause(outcome: EffectOutcome) -> String {
+    match outcome {
+        EffectOutcome::Failed(cause) => cause,
+        EffectOutcome::Busy => "another process holds it".to_owned(),
+        _ => "the host's reply does not answer the request".to_owned(),
     }
 }

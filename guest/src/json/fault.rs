@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Position, Positions, Span};
-use crate::base::error::{Refusal, at_key};
+use crate::base::error::{Error, at_key};
 
 /// A cause in fixed words. No case can hold input text, so a cause is safe in an action report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,7 +123,7 @@ impl Rejection {
     }
 }
 
-impl Refusal {
+impl Error {
     /// The first fault of the document at `path`.
     pub fn rejected(path: &str, rejection: &Rejection) -> Self {
         let fault = rejection.first();

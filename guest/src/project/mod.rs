@@ -10,11 +10,11 @@ pub mod trust;
 use self::checkout::Checkout;
 use self::store::State;
 use self::trust::Trust;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::path::{self, join};
 use crate::io::folders;
 use crate::io::queries::{Fact, Queries};
-use crate::io::session::{Flow, Steps, needed};
+use crate::io::session::{Session, needed};
 use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
 
@@ -37,9 +37,11 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn find(steps: &mut Steps<'_>) -> Flow<Self> {
-        let (platform, folder) = (steps.platform(), steps.folder.clone());
-        steps.observe(|queries| needed("the project", Self::around(queries, platform, &folder)))
+    pub async fn find(session: &Session) -> Result<Self> {
+        let (platform, folder) = (session.platform(), session.folder.clone());
+        session
+            .observe(|queries| needed("the project", Self::around(queries, platform, &folder)))
+            .await
     }
 
     /// The top of the working tree that holds the real path `folder`, or else that folder.
@@ -112,17 +114,17 @@ impl Project {
     }
 
     /// That of the checks.
-    pub fn checks_trust(&self) -> Result<&Trust, Refusal> {
+    pub fn checks_trust(&self) -> Result<&Trust> {
         self.trust_for(CHECKS)
     }
 
     /// Where the trusted copies of one of its files are kept.
-    pub fn trust_for(&self, file: &str) -> Result<&Trust, Refusal> {
+    pub fn trust_for(&self, file: &str) -> Result<&Trust> {
         let trust = if file == RULES { &self.rules_trust } else { &self.trust };
         trust.as_ref().ok_or_else(|| {
             let fix = "set HOME or XDG_STATE_HOME to an absolute path, and run `holdshort trust`";
-            Refusal::new("the state folder", "there is none, so nothing is trusted", fix)
-                .for_the_user()
+            Error::new("the state folder", "there is none, so nothing is trusted", fix)
+                .of_kind(ErrorKind::Environment)
         })
     }
 }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use crate::base::digest::Digest;
 use crate::io::queries::Queries;
 use crate::json;
-use crate::wit::steps::{Order, StoredFile};
+use crate::wit::effects::{Effect, StoredFile};
 
 const MAX_BYTES: u32 = 1 << 20;
 
@@ -18,10 +18,10 @@ fn seal(path: &str, body: &str) -> Digest {
     Digest::frame("holdshort-state-record-v1", [name.as_bytes(), body.as_bytes()])
 }
 
-pub fn write(path: &str, record: &impl Serialize) -> Order {
+pub fn write(path: &str, record: &impl Serialize) -> Effect {
     let body = json::line(record);
     let content = format!("{}\n{body}", seal(path, &body)).into_bytes();
-    Order::Store(StoredFile { path: path.to_owned(), content })
+    Effect::Store(StoredFile { path: path.to_owned(), content })
 }
 
 pub fn read<T: DeserializeOwned>(queries: &Queries<'_>, path: &str) -> Option<T> {

@@ -3,7 +3,7 @@
 use super::hooks::{self, Settings, Wanted};
 use super::{checks, installed, machine, policy_among};
 use crate::agents::Agent;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::path;
 use crate::base::summary::counted;
@@ -11,7 +11,7 @@ use crate::checks::confine::{self, Level};
 use crate::checks::policy::Policy;
 use crate::commands::decide::verdicts;
 use crate::commands::setting::Stop;
-use crate::io::session::{Flow, Steps, refusal_apart};
+use crate::io::session::Session;
 use crate::json::Word;
 use crate::project::{CHECKS, Project, RULES};
 use crate::setup::trust::{self, Candidate};
@@ -21,28 +21,31 @@ use crate::wit::types::{Output, Style};
 const SAMPLE: &str = "git status";
 
 /// What is well, or what is not.
-type Finding = Result<String, Refusal>;
+type Finding = Result<String>;
 
-pub fn doctor(steps: &mut Steps<'_>, names: &[String], executable: &str) -> Flow<Output> {
-    let agents = hooks::chosen(steps, names)?;
-    let (project, platform) = (&Project::find(steps)?, steps.platform());
+pub async fn doctor(session: &Session, names: &[String], executable: &str) -> Result<Output> {
+    let agents = hooks::chosen(session, names).await?;
+    let (project, platform) = (&Project::find(session).await?, session.platform());
     project.checks_trust()?;
-    let files = steps.observe(|it| Ok(trust::candidates(it, platform, project)))?;
+    let files = session.observe(|it| Ok(trust::candidates(it, platform, project))).await?;
     let policy = files.as_deref().ok().and_then(policy_among);
 
-    let mut rows = vec![("program", program(steps, project, executable)?)];
+    let mut rows = vec![("program", program(session, project, executable).await?)];
     if agents.is_empty() {
-        rows.push(("agents", Err(Refusal::worded(hooks::NONE_FOUND))));
+        rows.push(("agents", Err(hooks::none_found())));
     }
     for agent in agents {
-        rows.push((agent.word(), hooked(steps, agent, project, policy.as_ref(), executable)?));
+        rows.push((
+            agent.word(),
+            hooked(session, agent, project, policy.as_ref(), executable).await?,
+        ));
     }
     match files {
         Ok(files) => rows.extend(files.iter().map(|file| trusted(project, file))),
-        Err(refusal) => rows.push(("files", Err(refusal))),
+        Err(error) => rows.push(("files", Err(error))),
     }
-    let level = refusal_apart(confinement(steps, project, policy.as_ref(), executable))?;
-    rows.extend([("confinement", level), ("decision", decision(steps)?)]);
+    let level = confinement(session, project, policy.as_ref(), executable).await;
+    rows.extend([("confinement", level), ("decision", decision(session).await?)]);
     Ok(report(rows))
 }
 
@@ -50,7 +53,7 @@ fn report(rows: Vec<(&str, Finding)>) -> Output {
     let broken = rows.iter().filter(|(_, finding)| finding.is_err()).count();
     let lines = rows.into_iter().map(|(name, finding)| match finding {
         Ok(text) => format!("ok   {name:<11}  {}\n", visible(&text)),
-        Err(refusal) => format!("fix  {name:<11}  {refusal}\n"),
+        Err(error) => format!("fix  {name:<11}  {error}\n"),
     });
     let verdict = match broken {
         0 => "All is well.".to_owned(),
@@ -61,41 +64,43 @@ fn report(rows: Vec<(&str, Finding)>) -> Output {
 }
 
 /// The hooks need no PATH, but they tell the agent to run `holdshort verify`.
-fn program(steps: &mut Steps<'_>, project: &Project, executable: &str) -> Flow<Finding> {
-    let platform = steps.platform();
+async fn program(session: &Session, project: &Project, executable: &str) -> Result<Finding> {
+    let platform = session.platform();
     let fix = format!("put {} first on PATH", path::parent(executable).unwrap_or(executable));
-    let risk = steps.observe(|it| Ok(installed::risk(it, platform, project, executable)))?;
+    let risk = session.observe(|it| Ok(installed::risk(it, platform, project, executable))).await?;
     if let Some(risk) = risk {
-        return Ok(Err(Refusal::saying(risk, installed::ELSEWHERE)));
+        return Ok(Err(Error::saying(risk, installed::ELSEWHERE)));
     }
-    let on_path = steps.observe(|it| Ok(machine::on_path(it, platform, hooks::PROGRAM)))?;
+    let on_path = session.observe(|it| Ok(machine::on_path(it, platform, hooks::PROGRAM))).await?;
     let Some(path) = on_path else {
-        return Ok(Err(Refusal::saying("holdshort is not on PATH", &fix)));
+        return Ok(Err(Error::saying("holdshort is not on PATH", &fix)));
     };
-    let starts_it = steps.observe(|it| Ok(installed::starts(it, platform, &path, executable)))?;
-    Ok(if starts_it || installed::is_working_shim(steps, project, &path)? {
+    let starts_it =
+        session.observe(|it| Ok(installed::starts(it, platform, &path, executable))).await?;
+    Ok(if starts_it || installed::is_working_shim(session, project, &path).await? {
         Ok(format!("{path} is on PATH"))
     } else {
-        Err(Refusal::saying(format!("PATH leads to another copy, {path}"), &fix))
+        Err(Error::saying(format!("PATH leads to another copy, {path}"), &fix))
     })
 }
 
-fn hooked(
-    steps: &mut Steps<'_>,
+async fn hooked(
+    session: &Session,
     agent: Agent,
     project: &Project,
     policy: Option<&Policy>,
     executable: &str,
-) -> Flow<Finding> {
-    let settings = match Settings::read(steps, agent)? {
+) -> Result<Finding> {
+    let settings = match Settings::read(session, agent).await? {
         Ok(settings) => settings,
-        Err(refusal) => return Ok(Err(refusal)),
+        Err(error) => return Ok(Err(error)),
     };
-    let wanted = Wanted::of(steps, &settings, project, policy, executable)?;
+    let wanted = Wanted::of(session, &settings, project, policy, executable).await?;
     let cause = match (settings.with_hooks(&wanted), settings.program()) {
-        (Err(refusal), _) => return Ok(Err(refusal)),
+        (Err(error), _) => return Ok(Err(error)),
         (Ok(None), _) => {
-            let obstacle = steps.observe(|it| Ok(hooks::obstacle(it, &settings, project)))?;
+            let obstacle =
+                session.observe(|it| Ok(hooks::obstacle(it, &settings, project))).await?;
             return Ok(obstacle.map_or_else(|| Ok(format!("{} has the hooks", settings.path)), Err));
         }
         (_, None) => "it lacks the hooks".to_owned(),
@@ -105,7 +110,7 @@ fn hooked(
         _ => "its hooks are incomplete or out of date".to_owned(),
     };
     let fix = format!("run `holdshort init --agent {}`", agent.word());
-    Ok(Err(Refusal::new(&settings.path, cause, fix)))
+    Ok(Err(Error::new(&settings.path, cause, fix)))
 }
 
 fn trusted(project: &Project, file: &Candidate) -> (&'static str, Finding) {
@@ -117,27 +122,27 @@ fn trusted(project: &Project, file: &Candidate) -> (&'static str, Finding) {
     // `init` sets up the root, and no subproject.
     let is_for_init = file.path == RULES || project.checks_dir == project.root;
     let finding = match (&file.now, file.is_trusted) {
-        (None, _) => Err(Refusal::new(file.path, "not found", if_missing)),
+        (None, _) => Err(Error::new(file.path, "not found", if_missing)),
         (Some(_), false) if file.before.is_none() && is_for_init => {
-            Err(Refusal::new(file.path, "not trusted yet", "run `holdshort init`"))
+            Err(Error::new(file.path, "not trusted yet", "run `holdshort init`"))
         }
         (Some(_), false) => {
-            Err(Refusal::new(file.path, "not trusted as it stands", "run `holdshort trust`"))
+            Err(Error::new(file.path, "not trusted as it stands", "run `holdshort trust`"))
         }
         (Some(_), true) => Ok(format!("{} is trusted", file.path)),
     };
     (name, finding)
 }
 
-fn confinement(
-    steps: &mut Steps<'_>,
+async fn confinement(
+    session: &Session,
     project: &Project,
     policy: Option<&Policy>,
     executable: &str,
-) -> Flow<String> {
+) -> Result<String> {
     let trust = project.checks_trust()?;
-    let accepts_less = steps.observe(|queries| Ok(trust.allows_unconfined(queries)))?;
-    let (level, reasons) = machine::confinement(steps, project, executable)?;
+    let accepts_less = session.observe(|queries| Ok(trust.allows_unconfined(queries))).await?;
+    let (level, reasons) = machine::confinement(session, project, executable).await?;
     match policy.map(|it| it.confine.level) {
         Some(least) if level < least && !accepts_less => {
             Err(confine::too_low(least, &reasons).into())
@@ -148,21 +153,23 @@ fn confinement(
 }
 
 /// It reads the rules that a hook would, the user's own among them.
-fn decision(steps: &mut Steps<'_>) -> Flow<Finding> {
+async fn decision(session: &Session) -> Result<Finding> {
     let facts = CommandFacts {
-        platform: steps.platform(),
-        directory: steps.session.folder.clone(),
+        platform: session.platform(),
+        directory: session.folder.clone(),
         project: None,
         rules: RulesSource::Usual,
         style: Style::Text,
         inputs: vec![CommandInput::Command(CommandString { text: SAMPLE.to_owned(), cwd: None })],
         observations: Vec::new(),
     };
-    steps.observe(|queries| {
-        Ok(match verdicts(&facts, queries).map(|all| all.into_iter().flatten().next()) {
-            Ok(Some(verdict)) => Ok(format!("`{SAMPLE}` gets {}", verdict.decision.word())),
-            Err(Stop::Refused(refusal)) => Err(refusal),
-            Ok(None) | Err(Stop::Pending) => Err(Refusal::new(SAMPLE, "no verdict", "try again")),
+    session
+        .observe(|queries| {
+            Ok(match verdicts(&facts, queries).map(|all| all.into_iter().flatten().next()) {
+                Ok(Some(verdict)) => Ok(format!("`{SAMPLE}` gets {}", verdict.decision.word())),
+                Err(Stop::Refused(error)) => Err(error),
+                Ok(None) | Err(Stop::Pending) => Err(Error::new(SAMPLE, "no verdict", "try again")),
+            })
         })
-    })
+        .await
 }

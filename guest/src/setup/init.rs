@@ -3,16 +3,16 @@
 use super::hooks::{self, Settings, Wanted};
 use super::{Proposal, checks, installed, machine, policy_among, rules};
 use crate::agents::Agent;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::checks::confine::{self, Level};
 use crate::io::folders;
-use crate::io::session::{Flow, Steps, needed, refusal_apart};
+use crate::io::session::{Session, needed};
 use crate::json::Word;
 use crate::project::{CHECKS, Project, RULES};
 use crate::setup::trust::{self, Candidate};
-use crate::wit::setup::Consent;
-use crate::wit::steps::{EditedFile, Order};
+use crate::wit::effects::{EditedFile, Effect};
+use crate::wit::session::Consent;
 use crate::wit::types::{Document, Output, ReadFailure};
 
 const COMMAND: &str = "holdshort init";
@@ -28,25 +28,25 @@ struct Plan {
     notes: Vec<String>,
     hooks: Vec<(Settings, String)>,
     /// Why some agent's settings are left alone.
-    faults: Vec<Refusal>,
+    faults: Vec<Error>,
     /// What the user must accept besides, where no check can be confined.
     unconfined: Option<String>,
 }
 
-pub fn init(
-    steps: &mut Steps<'_>,
+pub async fn init(
+    session: &Session,
     names: &[String],
     consent: Consent,
     executable: &str,
-) -> Flow<Output> {
-    let agents = hooks::chosen(steps, names)?;
-    let project = Project::find(steps)?.whole();
-    refuse_home(steps, &project)?;
+) -> Result<Output> {
+    let agents = hooks::chosen(session, names).await?;
+    let project = Project::find(session).await?.whole();
+    refuse_home(session, &project).await?;
     let mut plan = Plan::default();
-    plan.add_files(steps, &project)?;
-    plan.add_confinement(steps, &project, executable)?;
-    plan.add_hooks(steps, &project, &agents, executable)?;
-    let preview = steps.fold(|_| Ok(plan.preview()))?;
+    plan.add_files(session, &project).await?;
+    plan.add_confinement(session, &project, executable).await?;
+    plan.add_hooks(session, &project, &agents, executable).await?;
+    let preview = plan.preview();
     let warning = plan.unconfined.clone().unwrap_or_default();
     let (top, is_idle) = (visible(&project.checks_dir), preview.is_empty());
 
@@ -55,18 +55,20 @@ pub fn init(
         Consent::DryRun => return Ok(plan.output(out + "A dry run: nothing was changed.\n")),
         Consent::Given => {}
         Consent::Ask => {
-            if !is_idle && !trust::ask(steps, COMMAND, &preview, &format!("Set {top} up so?"))? {
+            if !is_idle
+                && !trust::ask(session, COMMAND, &preview, &format!("Set {top} up so?")).await?
+            {
                 return Ok(Output {
                     out: String::new(),
                     err: "Nothing was changed.\n".into(),
                     status: 1,
                 });
             }
-            accepts = accepts && trust::ask(steps, COMMAND, &warning, "Accept that?")?;
+            accepts = accepts && trust::ask(session, COMMAND, &warning, "Accept that?").await?;
             out.clear();
         }
     }
-    plan.carry_out(steps, &project, accepts)?;
+    plan.carry_out(session, &project, accepts).await?;
     out += &match (plan.faults.is_empty(), is_idle && !accepts) {
         (true, true) => format!("Nothing to change: {top} is set up.\n"),
         (true, false) => format!("{top} is set up.\n"),
@@ -74,45 +76,53 @@ pub fn init(
             format!("The files of {top} are trusted, but not every agent has the hooks.\n")
         }
     };
-    for step in plan.left_to_do(steps, &project, &agents, accepts)? {
+    for step in plan.left_to_do(session, &project, &agents, accepts).await? {
         out += &format!("next: {}\n", visible(&step));
     }
     Ok(plan.output(out))
 }
 
 /// Rules there would make all that the user owns writable.
-fn refuse_home(steps: &mut Steps<'_>, project: &Project) -> Flow<()> {
-    let platform = steps.platform();
-    steps.observe(|queries| {
-        let Some(home) = needed("HOME", folders::home(queries, platform))? else { return Ok(()) };
-        if needed("HOME", queries.resolve(&home))?.path == project.checks_dir {
-            let fix = "go to a project's folder, and run `git init` there if it has no repository";
-            return Err(Refusal::new(&project.checks_dir, "your home folder is no project", fix));
-        }
-        Ok(())
-    })
+async fn refuse_home(session: &Session, project: &Project) -> Result<()> {
+    let platform = session.platform();
+    session
+        .observe(|queries| {
+            let Some(home) = needed("HOME", folders::home(queries, platform))? else {
+                return Ok(());
+            };
+            if needed("HOME", queries.resolve(&home))?.path == project.checks_dir {
+                let fix =
+                    "go to a project's folder, and run `git init` there if it has no repository";
+                return Err(Error::new(&project.checks_dir, "your home folder is no project", fix));
+            }
+            Ok(())
+        })
+        .await
 }
 
 impl Plan {
-    fn add_files(&mut self, steps: &mut Steps<'_>, project: &Project) -> Flow<()> {
-        let platform = steps.platform();
-        self.files = steps.observe(|it| trust::candidates(it, platform, project))?;
+    async fn add_files(&mut self, session: &Session, project: &Project) -> Result<()> {
+        let platform = session.platform();
+        self.files = session.observe(|it| trust::candidates(it, platform, project)).await?;
         for file in self.files.iter_mut().filter(|file| file.now.is_none()) {
             let Proposal { content, mut notes } = match file.path {
-                CHECKS => steps.fold(|steps| checks::propose(steps, project))?,
-                RULES => steps.fold(|steps| rules::propose(steps, project))?,
+                CHECKS => checks::propose(session, project).await?,
+                RULES => rules::propose(session, project).await?,
                 _ => continue,
             };
             self.notes.append(&mut notes);
             let Some(content) = content else { continue };
             // A clone could aim a link at the user's own rules.
-            steps.observe(|queries| {
-                let path = project.path(file.path);
-                let Some(link) = needed(file.path, queries.resolve(&path))?.links.first() else {
-                    return Ok(());
-                };
-                Err(Refusal::new(link, "init writes through no link in a project", "remove it"))
-            })?;
+            session
+                .observe(|queries| {
+                    let path = project.path(file.path);
+                    let Some(link) = needed(file.path, queries.resolve(&path))?.links.first()
+                    else {
+                        return Ok(());
+                    };
+                    Err(Error::new(link, "init writes through no link in a project", "remove it"))
+                })
+                .await?;
             (file.now, file.is_trusted) = (Some(Document::Text(content.clone())), false);
             self.new_files.push((file.path, content));
         }
@@ -122,15 +132,20 @@ impl Plan {
         Ok(())
     }
 
-    fn add_confinement(&mut self, steps: &mut Steps<'_>, project: &Project, own: &str) -> Flow<()> {
+    async fn add_confinement(
+        &mut self,
+        session: &Session,
+        project: &Project,
+        own: &str,
+    ) -> Result<()> {
         let (Some(policy), trust) = (policy_among(&self.files), project.checks_trust()?) else {
             return Ok(());
         };
-        if steps.observe(|queries| Ok(trust.allows_unconfined(queries)))? {
+        if session.observe(|queries| Ok(trust.allows_unconfined(queries))).await? {
             return Ok(());
         }
         // A level that is there and fails is no reason to do without. `verify` says what failed.
-        let given = refusal_apart(machine::confinement(steps, project, own))?;
+        let given = machine::confinement(session, project, own).await;
         let Ok((Level::None, reasons)) = given else { return Ok(()) };
         let warning = format!("{UNCONFINED}: {}.", confine::not_given(&reasons));
         match policy.confine.level {
@@ -141,32 +156,34 @@ impl Plan {
         Ok(())
     }
 
-    fn add_hooks(
+    async fn add_hooks(
         &mut self,
-        steps: &mut Steps<'_>,
+        session: &Session,
         project: &Project,
         agents: &[Agent],
         executable: &str,
-    ) -> Flow<()> {
+    ) -> Result<()> {
         let policy = policy_among(&self.files);
         for &agent in agents {
-            let change = match Settings::read(steps, agent)? {
+            let change = match Settings::read(session, agent).await? {
                 Ok(settings) => {
                     let wanted =
-                        Wanted::of(steps, &settings, project, policy.as_ref(), executable)?;
+                        Wanted::of(session, &settings, project, policy.as_ref(), executable)
+                            .await?;
                     settings.with_hooks(&wanted).map(|text| text.map(|it| (settings, it)))
                 }
-                Err(refusal) => Err(refusal),
+                Err(error) => Err(error),
             };
             match change {
                 Ok(change) => self.hooks.extend(change),
-                Err(refusal) => self.faults.push(refusal),
+                Err(error) => self.faults.push(error),
             }
         }
         if !self.hooks.is_empty() {
-            let platform = steps.platform();
-            let risk =
-                steps.observe(|it| Ok(installed::risk(it, platform, project, executable)))?;
+            let platform = session.platform();
+            let risk = session
+                .observe(|it| Ok(installed::risk(it, platform, project, executable)))
+                .await?;
             self.notes.extend(risk.map(|it| format!("{it}; {}.", installed::ELSEWHERE)));
         }
         Ok(())
@@ -184,38 +201,40 @@ impl Plan {
         format!("{news}{lines}{}", if lines.is_empty() { "" } else { "\n" })
     }
 
-    fn carry_out(
+    async fn carry_out(
         &mut self,
-        steps: &mut Steps<'_>,
+        session: &Session,
         project: &Project,
         unconfined: bool,
-    ) -> Flow<()> {
+    ) -> Result<()> {
         for (name, content) in &self.new_files {
             let (path, before) = (project.path(name), Document::Failed(ReadFailure::NotFound));
-            let order =
-                || Order::Edit(EditedFile { path, before, content: content.clone().into() });
+            let order = Effect::Edit(EditedFile { path, before, content: content.clone().into() });
             let refuse =
-                |cause| Refusal::new(name, cause, "it was not written; mend that and try again");
-            steps.carry_out(order)?.map_err(refuse)?;
+                |cause| Error::new(name, cause, "it was not written; mend that and try again");
+            session.perform(order).await.map_err(refuse)?;
         }
-        trust::accept(steps, project, &self.files, unconfined)?;
+        trust::accept(session, project, &self.files, unconfined).await?;
         for (settings, text) in &self.hooks {
-            self.faults.extend(settings.save(steps, text)?.err());
+            self.faults.extend(settings.save(session, text).await?.err());
         }
         Ok(())
     }
 
-    fn left_to_do(
+    async fn left_to_do(
         &self,
-        steps: &mut Steps<'_>,
+        session: &Session,
         project: &Project,
         agents: &[Agent],
         accepted: bool,
-    ) -> Flow<Vec<String>> {
-        let mut left = Vec::from_iter(agents.is_empty().then(|| hooks::NONE_FOUND.to_owned()));
+    ) -> Result<Vec<String>> {
+        let mut left = Vec::from_iter(agents.is_empty().then(|| hooks::none_found().to_string()));
         for &agent in agents {
-            let Ok(settings) = Settings::read(steps, agent)? else { continue };
-            match steps.observe(|queries| Ok(hooks::obstacle(queries, &settings, project)))? {
+            let Ok(settings) = Settings::read(session, agent).await? else { continue };
+            match session
+                .observe(|queries| Ok(hooks::obstacle(queries, &settings, project)))
+                .await?
+            {
                 Some(obstacle) => left.push(obstacle.to_string()),
                 None if self.hooks.iter().any(|(it, _)| it.agent == agent) => {
                     left.push(format!("restart {} if it is running", agent.word()));
@@ -240,6 +259,6 @@ impl Plan {
         if self.faults.is_empty() {
             return Output::success(out);
         }
-        Output { out, ..Refusal::from_iter(self.faults).in_text() }
+        Output { out, ..Error::from_iter(self.faults).in_text() }
     }
 }

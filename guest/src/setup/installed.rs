@@ -3,13 +3,14 @@
 use super::hooks::PROGRAM;
 use super::machine;
 use crate::VERSION;
+use crate::base::error::Result;
 use crate::base::path::{self, below, join};
 use crate::checks::confine;
 use crate::io::process::Launch;
 use crate::io::queries::Queries;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::project::Project;
-use crate::wit::steps::LaunchOrder;
+use crate::wit::effects::LaunchEffect;
 use crate::wit::types::Platform;
 
 pub const ELSEWHERE: &str = "install it for your user, and run `holdshort init` with that copy";
@@ -58,19 +59,22 @@ pub fn starts(queries: &Queries<'_>, platform: Platform, command: &str, executab
 
 /// Whether `command` is a version manager's shim that starts this release. Only its manager knows
 /// where a shim leads, so it is asked for its version. Nothing in the project is ever run.
-pub fn is_working_shim(steps: &mut Steps<'_>, project: &Project, command: &str) -> Flow<bool> {
-    let is_shim = steps.observe(|queries| {
-        let Some(real) = machine::program(queries, command) else { return Ok(false) };
-        // pnpm and pyenv write a script. Volta and mise link to a program of their own.
-        let is_script = queries.read(real, MAX_SCRIPT_BYTES).is_ok();
-        let is_manager = real.rsplit('/').next().is_some_and(|name| !name.starts_with(PROGRAM));
-        let is_in_project = [command, real].iter().any(|path| path::contains(&project.root, path));
-        Ok((is_script || is_manager) && !is_in_project)
-    })?;
+pub async fn is_working_shim(session: &Session, project: &Project, command: &str) -> Result<bool> {
+    let is_shim = session
+        .observe(|queries| {
+            let Some(real) = machine::program(queries, command) else { return Ok(false) };
+            // pnpm and pyenv write a script. Volta and mise link to a program of their own.
+            let is_script = queries.read(real, MAX_SCRIPT_BYTES).is_ok();
+            let is_manager = real.rsplit('/').next().is_some_and(|name| !name.starts_with(PROGRAM));
+            let is_in_project =
+                [command, real].iter().any(|path| path::contains(&project.root, path));
+            Ok((is_script || is_manager) && !is_in_project)
+        })
+        .await?;
     if !is_shim {
         return Ok(false);
     }
-    let variables = steps.session.variables.iter();
+    let variables = session.context.variables.iter();
     let launch = Launch {
         executable: command.to_owned(),
         args: vec!["--version".to_owned()],
@@ -80,13 +84,14 @@ pub fn is_working_shim(steps: &mut Steps<'_>, project: &Project, command: &str) 
         timeout_ms: SHIM_MS,
         max_output_bytes: 64 << 10,
     };
-    let order = LaunchOrder {
+    let order = LaunchEffect {
         guard: None,
         launch: launch.into(),
         bounds: None,
         show_output: false,
         tail_bytes: 4 << 10,
     };
-    let printed = String::from_utf8_lossy(&steps.launch(order)?.tail);
+    let tail = session.launch(order).await?.tail;
+    let printed = String::from_utf8_lossy(&tail);
     Ok(printed.lines().any(|line| line == format!("{PROGRAM} {VERSION}")))
 }

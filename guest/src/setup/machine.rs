@@ -1,18 +1,18 @@
 //! What this machine has: programs on PATH, and a level of confinement.
 
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::path;
 use crate::base::search_path;
 use crate::checks::confine::{self, Confine, Level, Subject};
 use crate::document::variables::PATH;
 use crate::io::process::Launch;
 use crate::io::queries::Queries;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::json::Word;
 use crate::project::Project;
 use crate::wit::confinement::{Access, Achieved};
+use crate::wit::effects::LaunchEffect;
 use crate::wit::queries::FileKind;
-use crate::wit::steps::LaunchOrder;
 use crate::wit::types::Platform;
 
 const PROBE_MS: u64 = 60_000;
@@ -33,13 +33,13 @@ pub fn program<'a>(queries: &Queries<'a>, path: &str) -> Option<&'a str> {
 }
 
 /// The best level that a check would get, and why it is no better. Only Holdshort itself is launched.
-pub fn confinement(
-    steps: &mut Steps<'_>,
+pub async fn confinement(
+    session: &Session,
     project: &Project,
     executable: &str,
-) -> Flow<(Level, Vec<String>)> {
+) -> Result<(Level, Vec<String>)> {
     let mut reasons = Vec::new();
-    if steps.platform() != Platform::Linux {
+    if session.platform() != Platform::Linux {
         return Ok((Level::None, reasons));
     }
     let launch = Launch {
@@ -54,31 +54,22 @@ pub fn confinement(
         (&Confine::default(), &project.checks_dir, project.checkout.as_ref());
     let subject =
         Subject { confine, top, checkout, launch: &launch, files: &[], kept: &[], absent: &[] };
-    steps.fold(|steps| {
-        for (level, to_apply) in
-            Level::ALL.iter().rev().filter_map(|it| Some((*it, it.to_apply()?)))
-        {
-            let mut bounds = steps.observe(|it| confine::bounds(it, &subject, to_apply))?;
-            // A missing cache would be made, and a dry run makes nothing.
-            let is_open = |access: Access| matches!(access, Access::Writable | Access::Overlaid);
-            bounds.places.retain(|it| {
-                it.path == *top || it.path.starts_with("/dev/") || !is_open(it.access)
-            });
-            let (launch, bounds) = (launch.clone().into(), Some(bounds));
-            let order =
-                LaunchOrder { launch, bounds, guard: None, show_output: false, tail_bytes: 0 };
-            match &steps.launch(order)?.confinement {
-                Some(Achieved::Unavailable(why)) => {
-                    reasons.push(format!("`{}` ({why})", level.word()))
-                }
-                Some(Achieved::Failed(cause)) => {
-                    return Err(
-                        Refusal::new("confinement", cause, "mend that, and try again").into()
-                    );
-                }
-                Some(Achieved::Applied(_)) | None => return Ok((level, reasons)),
+    for (level, to_apply) in Level::ALL.iter().rev().filter_map(|it| Some((*it, it.to_apply()?))) {
+        let mut bounds = session.observe(|it| confine::bounds(it, &subject, to_apply)).await?;
+        // A missing cache would be made, and a dry run makes nothing.
+        let is_open = |access: Access| matches!(access, Access::Writable | Access::Overlaid);
+        bounds
+            .places
+            .retain(|it| it.path == *top || it.path.starts_with("/dev/") || !is_open(it.access));
+        let (launch, bounds) = (launch.clone().into(), Some(bounds));
+        let order = LaunchEffect { launch, bounds, guard: None, show_output: false, tail_bytes: 0 };
+        match &session.launch(order).await?.confinement {
+            Some(Achieved::Unavailable(why)) => reasons.push(format!("`{}` ({why})", level.word())),
+            Some(Achieved::Failed(cause)) => {
+                return Err(Error::new("confinement", cause, "mend that, and try again").into());
             }
+            Some(Achieved::Applied(_)) | None => return Ok((level, reasons)),
         }
-        Ok((Level::None, reasons))
-    })
+    }
+    Ok((Level::None, reasons))
 }

@@ -2,29 +2,31 @@
 
 use super::hooks::{self, Settings};
 use crate::agents::Agent;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::json::Word;
 use crate::wit::types::Output;
 
-pub fn remove_hooks(steps: &mut Steps<'_>, names: &[String]) -> Flow<Output> {
-    let agents = if names.is_empty() { Agent::ALL.to_vec() } else { hooks::chosen(steps, names)? };
+pub async fn remove_hooks(session: &Session, names: &[String]) -> Result<Output> {
+    let agents =
+        if names.is_empty() { Agent::ALL.to_vec() } else { hooks::chosen(session, names).await? };
     let (mut out, mut faults) = (String::new(), Vec::new());
     for agent in agents {
-        let change = Settings::read(steps, agent)?.and_then(|it| Ok((it.without_hooks()?, it)));
+        let change =
+            Settings::read(session, agent).await?.and_then(|it| Ok((it.without_hooks()?, it)));
         match change {
             Ok((None, _)) => {}
-            Ok((Some(text), settings)) => match settings.save(steps, &text)? {
+            Ok((Some(text), settings)) => match settings.save(session, &text).await? {
                 Ok(()) => out += &format!("{}: removed the hooks\n", visible(&settings.path)),
-                Err(refusal) => faults.push(refusal),
+                Err(error) => faults.push(error),
             },
-            Err(refusal) => faults.push(refusal),
+            Err(error) => faults.push(error),
         }
     }
     Ok(match (faults.is_empty(), out.is_empty()) {
         (true, true) => Output::success("There are no hooks to remove.\n".to_owned()),
         (true, false) => Output::success(out),
-        (false, _) => Output { out, ..Refusal::from_iter(faults).in_text() },
+        (false, _) => Output { out, ..Error::from_iter(faults).in_text() },
     })
 }

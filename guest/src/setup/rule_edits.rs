@@ -1,7 +1,7 @@
 //! `holdshort allow`, `ask` and `deny`.
 
 use crate::agents::log::instruction;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::path::{self, join};
 use crate::commands::judge::{RuleEffect, try_rules};
@@ -12,18 +12,18 @@ use crate::document::draft::{Draft, or_new, string, unchanged};
 use crate::document::kind::Kind;
 use crate::io::folders;
 use crate::io::queries::Queries;
-use crate::io::session::{Flow, Steps, needed};
+use crate::io::session::{Session, needed};
 use crate::json::Word;
 use crate::project::RULES;
 use crate::project::binding;
 use crate::project::checkout::Checkout;
 use crate::project::store::State;
 use crate::project::trust::Trust;
-use crate::wit::agents::RuleEdit;
 use crate::wit::authoring::{Edit, Source};
 use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::effects::{EditedFile, Effect, LockEffect};
 use crate::wit::queries::FileKind;
-use crate::wit::steps::{EditedFile, LockOrder, Order};
+use crate::wit::session::RuleEdit;
 use crate::wit::types::{Document, Output, Platform};
 
 const UNTRUSTED: &str = "The file is not as you trusted it, so it allows nothing new until you run \
@@ -38,29 +38,34 @@ struct Target {
     trust: Option<Trust>,
 }
 
-pub fn edit(steps: &mut Steps<'_>, edit: &RuleEdit) -> Flow<Output> {
-    let (platform, folder) = (steps.platform(), &steps.session.folder);
-    let state = steps.observe(|it| needed("the state folder", State::find(it, platform)))?;
+pub async fn edit(session: &Session, edit: &RuleEdit) -> Result<Output> {
+    let (platform, folder) = (session.platform(), &session.folder);
+    let state = session.observe(|it| needed("the state folder", State::find(it, platform))).await?;
     if let Some(path) = state.as_ref().map(|it| it.path("rules.lock")) {
         // Without it, a rival edit is refused or leaves the file untrusted.
-        let _ = steps.carry_out(|| Order::Lock(LockOrder { path, wait: true }))?;
+        let _ = session.perform(Effect::Lock(LockEffect { path, wait: true })).await;
     }
-    let Target { real_path, source, trust } = steps.observe(|queries| match edit.user {
-        true => users(queries, platform),
-        false => projects(queries, platform, folder, state.as_ref()),
-    })?;
+    let Target { real_path, source, trust } = session
+        .observe(|queries| match edit.user {
+            true => users(queries, platform),
+            false => projects(queries, platform, folder, state.as_ref()),
+        })
+        .await?;
     let Edit { content, mut output } = change(&source, edit)?;
     if let Some(content) = content {
         if !edit.remove {
-            output.out += &require_effect(steps, edit, &content)?;
+            output.out += &require_effect(session, edit, &content).await?;
         }
         let file =
             EditedFile { path: real_path, before: source.document, content: content.clone() };
         let fix = "it was not changed; mend that and try again";
-        steps.carry_out(|| Order::Edit(file))?.map_err(|it| Refusal::new(&source.path, it, fix))?;
+        session
+            .perform(Effect::Edit(file))
+            .await
+            .map_err(|it| Error::new(&source.path, it, fix))?;
         if let Some(trust) = &trust {
-            binding::bind(steps, trust)?;
-            binding::keep(steps, trust, Trust::name_of_latest(RULES), &content)?;
+            binding::bind(session, trust).await?;
+            binding::keep(session, trust, Trust::name_of_latest(RULES), &content).await?;
         }
     }
     if trust.is_none() && !edit.user {
@@ -69,10 +74,10 @@ pub fn edit(steps: &mut Steps<'_>, edit: &RuleEdit) -> Flow<Output> {
     Ok(output)
 }
 
-fn users(queries: &Queries<'_>, platform: Platform) -> Result<Target, Refusal> {
+fn users(queries: &Queries<'_>, platform: Platform) -> Result<Target> {
     let path = needed("XDG_CONFIG_HOME", folders::user_rules(queries, platform))?;
     let fix = "set HOME or XDG_CONFIG_HOME to an absolute path";
-    let path = path.ok_or_else(|| Refusal::new("your rules", "they have no folder", fix))?;
+    let path = path.ok_or_else(|| Error::new("your rules", "they have no folder", fix))?;
     open(queries, &path, &path)
 }
 
@@ -81,13 +86,13 @@ fn projects(
     platform: Platform,
     folder: &str,
     state: Option<&State>,
-) -> Result<Target, Refusal> {
+) -> Result<Target> {
     let top = Setting::observe(queries, platform, folder, None)?.project;
     let path = join(top, RULES);
     let found = needed(RULES, queries.resolve(&path))?;
     if found.kind == FileKind::Missing && !path::contains(top, &found.path) {
         let cause = format!("it leads out of the project, to {}, which is missing", found.path);
-        return Err(Refusal::new(RULES, cause, "remove the link"));
+        return Err(Error::new(RULES, cause, "remove the link"));
     }
     let target = open(queries, &path, RULES)?;
     let checkout = needed(top, Checkout::around(queries, platform, top))?;
@@ -101,22 +106,22 @@ fn projects(
     Ok(Target { trust, ..target })
 }
 
-fn open(queries: &Queries<'_>, path: &str, shown: &str) -> Result<Target, Refusal> {
+fn open(queries: &Queries<'_>, path: &str, shown: &str) -> Result<Target> {
     let real_path = needed(shown, queries.resolve(path))?.path.clone();
     let document = needed(shown, queries.read_or_missing(&real_path, LIMITS.bytes))?;
     let source = Source { path: shown.to_owned(), document, real_path: None };
     Ok(Target { real_path, source, trust: None })
 }
 
-fn change(source: &Source, edit: &RuleEdit) -> Result<Edit, Refusal> {
+fn change(source: &Source, edit: &RuleEdit) -> Result<Edit> {
     let RuleEdit { decision, pattern, remove, .. } = edit;
     if *decision == Decision::Defer {
-        return Err(Refusal::new("defer", "it is what no rule gives", "remove the rule instead"));
+        return Err(Error::new("defer", "it is what no rule gives", "remove the rule instead"));
     }
     let source =
         &or_new(source, &format!("{{\n  \"format_version\": 1,\n  \"kind\": \"{KIND}\"\n}}\n"));
     let file = rules::read(&source.document, Origin::Given)
-        .map_err(|rejection| Refusal::every_fault(source, Kind::Rules, &rejection))?;
+        .map_err(|rejection| Error::every_fault(source, Kind::Rules, &rejection))?;
     let (list, shown) = (decision.word(), visible(pattern));
     let in_list = file.rules.iter().filter(|rule| rule.decision == *decision);
     let found = Vec::from_iter(in_list.enumerate().filter(|(_, rule)| rule.text == *pattern));
@@ -124,7 +129,7 @@ fn change(source: &Source, edit: &RuleEdit) -> Result<Edit, Refusal> {
     let done = match (found.is_empty(), remove) {
         (true, true) => {
             let cause = format!("{} has no such pattern in \"{list}\"", source.path);
-            return Err(Refusal::new(pattern, cause, "spell it as the file does"));
+            return Err(Error::new(pattern, cause, "spell it as the file does"));
         }
         (false, true) => {
             found.iter().rev().for_each(|(index, _)| draft.remove(*index));
@@ -140,17 +145,18 @@ fn change(source: &Source, edit: &RuleEdit) -> Result<Edit, Refusal> {
 }
 
 /// Refuses a new rule that would be ignored. Of one that allows its command only with more, says what.
-fn require_effect(steps: &mut Steps<'_>, edit: &RuleEdit, content: &[u8]) -> Flow<String> {
-    let (platform, folder) = (steps.platform(), steps.folder.clone());
+async fn require_effect(session: &Session, edit: &RuleEdit, content: &[u8]) -> Result<String> {
+    let (platform, folder) = (session.platform(), session.folder.clone());
     let file = Document::Bytes(content.to_vec());
     let is_new = |rule: &Rule| rule.decision == edit.decision && rule.text == edit.pattern;
-    let mut effects =
-        steps.observe(|queries| Ok(try_rules(queries, platform, &folder, &file, is_new)?))?;
+    let mut effects = session
+        .observe(|queries| Ok(try_rules(queries, platform, &folder, &file, is_new)?))
+        .await?;
     match effects.pop().map(|(_, effect)| effect) {
         Some(RuleEffect::Ignored(reason)) => {
             let cause = format!("this rule would have no effect: {reason}");
             let fix = "remove the rule that wins, name a public file in `paths`, or write the rule for the program that is started";
-            Err(Refusal::new(&edit.pattern, cause, fix).into())
+            Err(Error::new(&edit.pattern, cause, fix).into())
         }
         // Another file may give the presets.
         Some(RuleEffect::Needs(fixes)) => {

@@ -17,11 +17,11 @@ use tokio::time::sleep;
 use super::connection::Connection;
 use super::{admit, run, server_config, stdio};
 use crate::cancel::Cancel;
-use crate::engine::wit::agents::ProjectService;
 use crate::engine::wit::execution::CallFacts;
+use crate::engine::wit::session::{Command, ProjectService, ToolCall};
 use crate::engine::{Budget, Engine};
 use crate::report::Report;
-use crate::steps::{self, User};
+use crate::session::{self, User};
 
 struct Handler {
     service: ProjectService,
@@ -34,9 +34,9 @@ struct Handler {
 }
 
 /// Passes on what a call says that it is doing.
-struct Narrator(watch::Sender<String>);
+struct McpProgress(watch::Sender<String>);
 
-impl User for Narrator {
+impl User for McpProgress {
     fn tell(&mut self, bytes: &[u8]) {
         self.0.send_replace(String::from_utf8_lossy(bytes).trim_end().to_owned());
     }
@@ -44,7 +44,7 @@ impl User for Narrator {
 
 pub fn serve(signals: &Cancel) -> Result<Report> {
     let service =
-        Engine::new(Budget::ACTIONS)?.agents(|it, store| it.call_describe_service(store))?;
+        Engine::new(Budget::ACTIONS)?.session(|it, store| it.call_describe_service(store))?;
     let handler = Arc::new(Handler {
         tools: serde_json::from_str(&service.tools)?,
         stopping: signals.child(),
@@ -68,17 +68,14 @@ impl Handler {
         &self,
         request: CallToolRequestParams,
         cancel: Cancel,
-        mut narrator: Narrator,
+        mut progress: McpProgress,
     ) -> Result<CallToolResult, ErrorData> {
         let turn = Arc::clone(&self.turn).lock_owned().await;
         let arguments = serde_json::Value::from(request.arguments.unwrap_or_default()).to_string();
         let work = tokio::task::spawn_blocking(move || {
             let _turn = turn;
-            steps::drive(Path::new("."), &mut narrator, &cancel, |engine, session| {
-                engine.agents(|it, store| {
-                    it.call_call_tool(store, &request.name, &arguments, session)
-                })
-            })
+            let call = Command::CallTool(ToolCall { name: request.name.into(), arguments });
+            session::drive(&call, Path::new("."), &mut progress, &cancel)
         });
         let failed = |cause: String| ErrorData::internal_error(cause, None);
         let report = work.await.map_err(|error| failed(error.to_string()))?;
@@ -133,7 +130,7 @@ impl ServerHandler for Handler {
         let (cancel, (sender, said)) =
             (self.stopping.child(), watch::channel("waiting".to_owned()));
         let result = tokio::select! {
-            result = self.call(request, cancel.clone(), Narrator(sender)) => Some(result),
+            result = self.call(request, cancel.clone(), McpProgress(sender)) => Some(result),
             () = context.ct.cancelled() => None,
             () = self.report_progress(&context, said) => None,
         };

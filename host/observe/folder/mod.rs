@@ -9,7 +9,7 @@ use std::io::{Error, ErrorKind};
 
 pub use system::Folder;
 
-use crate::engine::wit::steps::Times;
+use crate::engine::wit::snapshots::Times;
 use crate::engine::wit::types::ReadFailure;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

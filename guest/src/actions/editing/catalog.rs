@@ -2,7 +2,7 @@
 
 use super::read::read_pair;
 use crate::actions::catalog::catalog;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::document::draft::{Draft, or_new, string, unchanged};
 use crate::document::kind::Kind;
 use crate::document::read;
@@ -21,7 +21,7 @@ fn try_add(
     source: &Source,
     id: &str,
     files: &ActionSources,
-) -> Result<Edit, Refusal> {
+) -> Result<Edit, Error> {
     let entries = match source.document {
         Document::Failed(ReadFailure::NotFound) => Vec::new(),
         _ => read(source, Kind::Catalog, |root| catalog(root, platform))?,
@@ -57,17 +57,17 @@ pub fn remove_entry(platform: Platform, source: &Source, id: &str) -> Edit {
 }
 
 /// The entry's own files are not read: they may be why it goes.
-fn try_remove(platform: Platform, source: &Source, id: &str) -> Result<Edit, Refusal> {
+fn try_remove(platform: Platform, source: &Source, id: &str) -> Result<Edit, Error> {
     let entries = read(source, Kind::Catalog, |root| catalog(root, platform))?;
     let ids = Vec::from_iter(entries.iter().map(|entry| entry.id.as_str()));
     let Some(index) = ids.iter().position(|it| *it == id) else {
-        return Err(Refusal::saying(
+        return Err(Error::saying(
             format_args!("{} has no entry {id}", source.path),
             format_args!("its entries are {}", ids.join(", ")),
         ));
     };
     if ids.len() == 1 {
-        return Err(Refusal::saying(
+        return Err(Error::saying(
             format_args!("{id} is the only entry of {}, and a catalog needs one", source.path),
             "add another first, or delete the file",
         ));

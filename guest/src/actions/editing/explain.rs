@@ -15,7 +15,7 @@ use crate::wit::types::{Output, Platform, Runtime};
 pub fn explain(facts: &ExplainFacts) -> Explanation {
     let (policy, action) = match read_pair(facts.runtime.platform, &facts.files) {
         Ok(pair) => pair,
-        Err(refusal) => return Explanation { decision: None, output: refusal.in_text() },
+        Err(error) => return Explanation { decision: None, output: error.in_text() },
     };
     let decision = policy.decide(&action);
     let lines = Lines::of(&facts.files.policy);

@@ -2,7 +2,7 @@
 
 use super::presence;
 use crate::actions::documents::{self, Action};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::document::draft::string;
 use crate::document::kind::Kind;
 use crate::wit::authoring::{ActionPresence, DraftAction};
@@ -21,7 +21,7 @@ pub fn write_request(
     let written = Document::Text(out.clone());
     match Kind::Request.read(&written, |root| documents::request(root, platform)) {
         Ok(action) => Output { out, err: presence::warnings(&action, presence), status: 0 },
-        Err(rejection) => Refusal::would_be_invalid("the request", &rejection).in_text(),
+        Err(rejection) => Error::would_be_invalid("the request", &rejection).in_text(),
     }
 }
 

@@ -4,7 +4,7 @@ use super::read::{read_pair, read_policy};
 use super::request::action_json;
 use super::show;
 use crate::actions::documents;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::escape::visible;
 use crate::document::diagnostic::text_of;
 use crate::document::draft::{Draft, or_new, unchanged};
@@ -53,7 +53,7 @@ impl Lines {
 pub fn list_rules(platform: Platform, source: &Source, show_env: bool) -> Output {
     let policy = match read_policy(platform, source) {
         Ok(policy) => policy,
-        Err(refusal) => return refusal.in_text(),
+        Err(error) => return error.in_text(),
     };
     let lines = Lines::of(source);
     let rules = policy.rules.iter().enumerate().map(|(index, rule)| {
@@ -70,7 +70,7 @@ pub fn add_rule(platform: Platform, files: &ActionSources, decision: Decision) -
     try_add(platform, &files, decision).unwrap_or_else(Edit::from)
 }
 
-fn try_add(platform: Platform, files: &ActionSources, decision: Decision) -> Result<Edit, Refusal> {
+fn try_add(platform: Platform, files: &ActionSources, decision: Decision) -> Result<Edit, Error> {
     let (policy, action) = read_pair(platform, files)?;
     let (old, new) = (policy.decide(&action).word(), decision.word());
     let mut draft = Draft::new(&files.policy, Kind::Policy, RULES);
@@ -95,7 +95,7 @@ pub fn remove_rule(platform: Platform, source: &Source, choice: &RuleChoice) -> 
     try_remove(platform, source, choice).unwrap_or_else(Edit::from)
 }
 
-fn try_remove(platform: Platform, source: &Source, choice: &RuleChoice) -> Result<Edit, Refusal> {
+fn try_remove(platform: Platform, source: &Source, choice: &RuleChoice) -> Result<Edit, Error> {
     let (policy, index, wanted) = match choice {
         RuleChoice::Request(request) => {
             let files = ActionSources { policy: source.clone(), request: request.clone() };
@@ -109,7 +109,7 @@ fn try_remove(platform: Platform, source: &Source, choice: &RuleChoice) -> Resul
     };
     let Some((index, rule)) = index.and_then(|index| Some((index, policy.rules.get(index)?)))
     else {
-        return Err(Refusal::saying(
+        return Err(Error::saying(
             format_args!("{} has no rule {wanted}", source.path),
             "`holdshort rule list` shows its rules, with their numbers",
         ));

@@ -174,7 +174,7 @@ pub fn conclude(facts: &RunFacts) -> Output {
     };
     let cause = outcome.why_not_started("the executable", "the working directory");
     ExecutionReport::new(Decision::Allow, reason, execution, permit.confirmed)
-        .output(*route, cause.map(|cause| cause + "\n").unwrap_or_default())
+        .output(*route, cause.map(|cause| format!("{cause}\n")).unwrap_or_default())
 }
 
 pub fn excerpt(tail: &[u8], total: u64) -> String {

@@ -2,7 +2,7 @@
 
 use super::event::{Caller, Event, Happening};
 use super::ruling::Ruling;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::document::draft::string;
 use crate::json::Word;
 use crate::wit::commands::CommandDecision as Decision;
@@ -17,17 +17,17 @@ pub fn nothing() -> Output {
     Output::success(String::new())
 }
 
-pub fn blocked(refusal: &Refusal) -> Output {
-    Output { out: String::new(), err: format!("Holdshort: {refusal}\n"), status: BLOCKS }
+pub fn blocked(error: &Error) -> Output {
+    Output { out: String::new(), err: format!("Holdshort: {error}\n"), status: BLOCKS }
 }
 
 /// For an event that was read, and cannot be answered.
-pub fn failed(event: &Event, refusal: &Refusal) -> Output {
+pub fn failed(event: &Event, error: &Error) -> Output {
     let Happening::Tool(_) = event.happening else {
         let crashed = crashed(event);
-        return Output { err: crashed.err + &blocked(refusal).err, ..crashed };
+        return Output { err: crashed.err + &blocked(error).err, ..crashed };
     };
-    blocked(refusal)
+    blocked(error)
 }
 
 /// For a turn. A failure blocks, but never the user's prompt, nor a stop that has been blocked before.

@@ -3,7 +3,7 @@
 use super::call::Call;
 use super::surrogates;
 use crate::agents::{Agent, Moment};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::json::{self, Cause, Kind, Limits, Node, Word, words};
 use crate::project::store::State;
 use crate::project::store::name_for;
@@ -51,13 +51,13 @@ pub enum Happening {
 }
 
 impl Event {
-    pub fn read(agent: &str, document: &Document, platform: Platform) -> Result<Self, Refusal> {
+    pub fn read(agent: &str, document: &Document, platform: Platform) -> Result<Self, Error> {
         let agent = Agent::named(agent)?;
         let event = json::decode(document, EVENT_LIMITS).and_then(|text| {
             let text = surrogates::mended(&text);
             json::apply(&text, &json::parse(&text, EVENT_LIMITS)?, |it| event(it, agent, platform))
         });
-        event.map_err(|rejection| Refusal::rejected("the event on stdin", &rejection))
+        event.map_err(|rejection| Error::rejected("the event on stdin", &rejection))
     }
 
     /// Where its session's turn is recorded. Nothing if it names no session.

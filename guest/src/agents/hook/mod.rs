@@ -28,7 +28,7 @@ use crate::wit::types::Output;
 pub fn step(facts: &HookFacts) -> HookStep {
     let event = match Event::read(&facts.agent, &facts.event, facts.platform) {
         Ok(event) => event,
-        Err(refusal) => return unlogged(answer::blocked(&refusal)),
+        Err(error) => return unlogged(answer::blocked(&error)),
     };
     let queries = Queries::new(&facts.observations);
     let step = respond(facts, &event, &queries);

@@ -1,7 +1,7 @@
 //! Which project an event belongs to.
 
 use super::event::{Caller, Event};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::path::{self, join};
 use crate::commands::rules::Sources;
 use crate::commands::setting::{Setting, Stop};
@@ -39,7 +39,7 @@ pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result
     };
     let Some(started) = named.or(cwd).or_else(|| absolute(&facts.directory)) else {
         let fix = "start the agent in a folder that exists";
-        return Err(Refusal::new("the event", "it names no working directory", fix).into());
+        return Err(Error::new("the event", "it names no working directory", fix).into());
     };
     let started = Stop::unless(queries.resolve(&started), &started)?.path.as_str();
     let own = Stop::unless(Checkout::around(queries, platform, started), started)?;

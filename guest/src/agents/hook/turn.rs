@@ -7,21 +7,22 @@ use serde::{Deserialize, Serialize};
 use super::event::{Caller, Event, Happening, TURNS};
 use super::{answer, visits};
 use crate::agents::guard::Guard;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::escape::visible;
 use crate::base::path;
 use crate::checks::verify;
 use crate::checks::verify::finding::State;
 use crate::checks::verify::job::Job;
 use crate::io::queries::Queries;
-use crate::io::session::{Flow, Steps, refusal_apart};
+use crate::io::session::Session;
 use crate::json::Word;
 use crate::project::Project;
 use crate::project::binding;
 use crate::project::records;
 use crate::project::store::name_for;
-use crate::wit::steps::{Order, PruneOrder};
+use crate::wit::effects::{Effect, PruneEffect};
+use crate::wit::session::VerifyOptions;
 use crate::wit::types::{Document, Output, Platform, Style};
-use crate::wit::verification::Question;
 
 const MAX_SESSIONS: u32 = 500;
 const MAX_BLOCKS: u8 = 3;
@@ -39,7 +40,7 @@ struct Turn {
     blocks: u8,
 }
 
-struct Session<'e> {
+struct Gate<'e> {
     event: &'e Event,
     /// Of the record. Nothing if none can be kept.
     path: Option<String>,
@@ -50,37 +51,39 @@ struct Session<'e> {
     visited: BTreeSet<String>,
 }
 
-pub fn turn(steps: &mut Steps<'_>, agent: &str, event: &Document) -> Flow<Output> {
-    let event = &Event::read(agent, event, steps.platform())?;
-    let project = Project::find(steps)?;
-    let platform = steps.platform();
+pub async fn turn(session: &Session, agent: &str, event: &Document) -> Result<Output> {
+    let event = &Event::read(agent, event, session.platform())?;
+    let project = Project::find(session).await?;
+    let platform = session.platform();
     let path = project.state.as_ref().and_then(|state| event.record_path(state));
     let notes = project.state.as_ref().and_then(|state| visits::notes_path(state, event));
     let is_stop = matches!(event.happening, Happening::Stop { .. });
-    let (mut session, noted) = steps.observe(|queries| {
-        let turn = path.as_ref().and_then(|path| records::read(queries, path));
-        let own = project.has_checks(queries).then(|| project.checks_dir.clone());
-        let noted = notes.as_ref().map(|path| visits::noted(queries, path)).unwrap_or_default();
-        // An agent with no checks of its own is held to those of the project that it stands in.
-        let cwd = event.cwd.as_ref().filter(|_| own.is_none());
-        let folders = noted.iter().filter(|_| is_stop).chain(cwd);
-        let visited = folders.filter_map(|folder| checks_around(queries, platform, folder));
-        let visited = visited.filter(|folder| own.as_ref() != Some(folder)).collect();
-        let turn = turn.unwrap_or_default();
-        Ok((Session { event, path: path.clone(), turn, own, visited }, noted))
-    })?;
-    let has_checks = session.own.is_some() || !session.visited.is_empty();
+    let (mut gate, noted) = session
+        .observe(|queries| {
+            let turn = path.as_ref().and_then(|path| records::read(queries, path));
+            let own = project.has_checks(queries).then(|| project.checks_dir.clone());
+            let noted = notes.as_ref().map(|path| visits::noted(queries, path)).unwrap_or_default();
+            // An agent with no checks of its own is held to those of the project that it stands in.
+            let cwd = event.cwd.as_ref().filter(|_| own.is_none());
+            let folders = noted.iter().filter(|_| is_stop).chain(cwd);
+            let visited = folders.filter_map(|folder| checks_around(queries, platform, folder));
+            let visited = visited.filter(|folder| own.as_ref() != Some(folder)).collect();
+            let turn = turn.unwrap_or_default();
+            Ok((Gate { event, path: path.clone(), turn, own, visited }, noted))
+        })
+        .await?;
+    let has_checks = gate.own.is_some() || !gate.visited.is_empty();
     match &event.happening {
         Happening::TurnBegins { prompt } if !prompt.contains(answer::NOT_DONE) => {
             if !noted.is_empty() {
-                let _ = steps.carry_out(|| Order::Remove(Vec::from_iter(notes)))?;
+                let _ = session.perform(Effect::Remove(Vec::from_iter(notes))).await;
             }
             if has_checks || !noted.is_empty() {
-                session.begin(steps, &project)?;
+                gate.begin(session, &project).await?;
             }
-            notes_on_the_rules(steps, event)
+            notes_on_the_rules(session, event).await
         }
-        Happening::Stop { is_repeated } if has_checks => session.stop(steps, *is_repeated),
+        Happening::Stop { is_repeated } if has_checks => gate.stop(session, *is_repeated).await,
         _ => Ok(answer::nothing()),
     }
 }
@@ -93,41 +96,39 @@ fn checks_around(queries: &Queries<'_>, platform: Platform, folder: &str) -> Opt
     project.has_checks(queries).then_some(project.checks_dir)
 }
 
-impl Session<'_> {
-    fn begin(&mut self, steps: &mut Steps<'_>, project: &Project) -> Flow<()> {
+impl Gate<'_> {
+    async fn begin(&mut self, session: &Session, project: &Project) -> Result<()> {
         // The last turn's record must not outlast a crash in the snapshot.
         self.turn = Turn::default();
-        self.save(steps)?;
-        self.turn.inputs = inputs_in(steps, self.own.as_ref())?;
-        self.turn.visited_inputs = inputs_in(steps, self.visited.first())?;
-        self.save(steps)?;
+        self.save(session).await;
+        self.turn.inputs = inputs_in(session, self.own.as_ref()).await;
+        self.turn.visited_inputs = inputs_in(session, self.visited.first()).await;
+        self.save(session).await;
         if self.turn.inputs.is_some() {
             // Trust that names no repository gets tied to this one while the dates still tell.
-            refusal_apart(binding::bind_if_own(steps, project)).map(drop)?;
+            let _ = binding::bind_if_own(session, project).await;
         }
         let Some(folder) = project.state.as_ref().map(|it| it.path(TURNS)) else { return Ok(()) };
-        let order = PruneOrder { folder, max_files: MAX_SESSIONS, max_bytes: u64::MAX };
-        steps.carry_out(|| Order::Prune(order)).map(drop)
+        let order = PruneEffect { folder, max_files: MAX_SESSIONS, max_bytes: u64::MAX };
+        let _ = session.perform(Effect::Prune(order)).await;
+        Ok(())
     }
 
-    fn stop(&mut self, steps: &mut Steps<'_>, is_repeated: bool) -> Flow<Output> {
+    async fn stop(&mut self, session: &Session, is_repeated: bool) -> Result<Output> {
         let caller = self.event.caller;
         let mut unmet: Option<Unmet> = None;
         let mut for_the_user = Vec::new();
         for folder in self.own.iter().chain(&self.visited) {
-            steps.folder.clone_from(folder);
             let is_own = self.own.as_ref() == Some(folder);
             let place = if is_own { String::new() } else { format!("in {}: ", visible(folder)) };
-            let Unmet { summary, report } = match refusal_apart(self.unmet(steps))? {
+            let Unmet { summary, report } = match self.unmet(&session.in_folder(folder)).await {
                 Ok(None) => continue,
                 Ok(Some(unmet)) => unmet,
-                Err(refusal) if refusal.is_for_the_user() => {
-                    for_the_user.push(format!("{place}{refusal}"));
+                Err(error) if !holds_the_agent(&error) => {
+                    for_the_user.push(format!("{place}{error}"));
                     continue;
                 }
-                Err(refusal) => {
-                    Unmet { summary: refusal.to_string(), report: refusal.in_text().err }
-                }
+                Err(error) => Unmet { summary: error.to_string(), report: error.in_text().err },
             };
             let all = unmet.get_or_insert_default();
             let separator = if all.summary.is_empty() { "" } else { "; " };
@@ -144,7 +145,7 @@ impl Session<'_> {
             Some(_) if before > MAX_BLOCKS && !is_repeated => 1,
             Some(_) => before.min(MAX_BLOCKS) + 1,
         };
-        let is_counted = self.turn.blocks == before || self.save(steps)?;
+        let is_counted = self.turn.blocks == before || self.save(session).await;
         let Some(Unmet { summary, report }) = unmet else { return Ok(answer::nothing()) };
         // Gemini forgets a block as soon as a tool is called, so only the count would end a loop.
         let may_be_repeated = is_repeated || caller == Caller::Gemini;
@@ -157,14 +158,14 @@ impl Session<'_> {
     }
 
     /// Nothing if the agent changed no input, or the checks pass.
-    fn unmet(&self, steps: &mut Steps<'_>) -> Flow<Option<Unmet>> {
-        let question = &question();
-        let job = &Job::open_as_trusted(steps, question)?;
+    async fn unmet(&self, session: &Session) -> Result<Option<Unmet>> {
+        let options = &options();
+        let job = &Job::open_as_trusted(session, options).await?;
         let at_first = [&self.turn.inputs, &self.turn.visited_inputs];
-        if at_first != [&None; 2] && at_first.contains(&&Some(inputs(steps, job)?)) {
+        if at_first != [&None; 2] && at_first.contains(&&Some(inputs(session, job).await?)) {
             return Ok(None);
         }
-        let verdict = verify::run(steps, job, question, false)?;
+        let verdict = verify::run(session, job, options, false).await?;
         let unmet = verdict.checks.iter().filter(|it| it.required && it.state != State::Passed);
         let unmet = Vec::from_iter(unmet.map(|it| format!("{} ({})", it.id, it.state.word())));
         Ok((verdict.state != State::Passed)
@@ -172,10 +173,19 @@ impl Session<'_> {
     }
 
     /// Whether it was saved.
-    fn save(&self, steps: &mut Steps<'_>) -> Flow<bool> {
-        let Some(path) = &self.path else { return Ok(false) };
-        Ok(steps.carry_out(|| records::write(path, &self.turn))?.is_ok())
+    async fn save(&self, session: &Session) -> bool {
+        let Some(path) = &self.path else { return false };
+        session.perform(records::write(path, &self.turn)).await.is_ok()
     }
+}
+
+/// The agent is held for what it can fix in the project. The rest goes to the user.
+fn holds_the_agent(error: &Error) -> bool {
+    error.kinds().any(|kind| match kind {
+        // A fault of Holdshort's own must not pass for success either.
+        ErrorKind::Invalid | ErrorKind::Protocol | ErrorKind::Cancelled => true,
+        ErrorKind::Untrusted | ErrorKind::MissingTool | ErrorKind::Environment => false,
+    })
 }
 
 /// Why the agent is not done.
@@ -187,28 +197,29 @@ struct Unmet {
     report: String,
 }
 
-fn question() -> Question {
-    Question::about_all(Style::Text)
+fn options() -> VerifyOptions {
+    VerifyOptions::about_all(Style::Text)
 }
 
 /// Nothing if they cannot be told.
-fn inputs_in(steps: &mut Steps<'_>, folder: Option<&String>) -> Flow<Option<String>> {
-    let Some(folder) = folder else { return Ok(None) };
-    steps.folder.clone_from(folder);
-    let inputs = Job::open_as_trusted(steps, &question()).and_then(|job| inputs(steps, &job));
-    Ok(refusal_apart(inputs)?.ok())
+async fn inputs_in(session: &Session, folder: Option<&String>) -> Option<String> {
+    let session = &session.in_folder(folder?);
+    let job = Job::open_as_trusted(session, &options()).await.ok()?;
+    inputs(session, &job).await.ok()
 }
 
-fn inputs(steps: &mut Steps<'_>, job: &Job) -> Flow<String> {
-    let digests = steps.snapshot(|| job.snapshot_order())?.digests.iter();
-    Ok(name_for(&Vec::from_iter(digests.chain([&job.project.checks_dir]).map(String::as_str))))
+async fn inputs(session: &Session, job: &Job) -> Result<String> {
+    let digests = session.snapshot(job.snapshot_effect()).await?.digests;
+    Ok(name_for(&Vec::from_iter(
+        digests.iter().chain([&job.project.checks_dir]).map(String::as_str),
+    )))
 }
 
 /// Once a turn is often enough to tell the user that the rules are not as they trusted them.
-fn notes_on_the_rules(steps: &mut Steps<'_>, event: &Event) -> Flow<Output> {
-    let (platform, folder) = (steps.platform(), &steps.session.folder);
-    let notes = steps.observe(|it| Ok(Guard::around(it, platform, folder)?.rules.notes));
-    let notes = refusal_apart(notes)?.unwrap_or_else(|refusal| refusal.to_string());
+async fn notes_on_the_rules(session: &Session, event: &Event) -> Result<Output> {
+    let (platform, folder) = (session.platform(), &session.folder);
+    let notes = session.observe(|it| Ok(Guard::around(it, platform, folder)?.rules.notes)).await;
+    let notes = notes.unwrap_or_else(|error| error.to_string());
     Ok(match notes.trim_start_matches("note: ").trim_end() {
         "" => answer::nothing(),
         notes => answer::tell_the_user(event.caller, &format!("Holdshort: {notes}")),

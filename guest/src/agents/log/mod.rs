@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 pub use self::show::show;
 pub use self::suggest::{instruction, suggest};
 use super::guard::Guard;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::commands::setting::Setting;
 use crate::io::queries::{NoFact, Queries};
-use crate::io::session::{Flow, Steps, needed};
+use crate::io::session::{Session, needed};
 use crate::json;
 use crate::project::store::State;
 use crate::wit::hooks::LogLine;
@@ -87,26 +87,31 @@ fn paths(state: State) -> [String; 2] {
 }
 
 /// The project that the user stands in, and every entry, the oldest first. Damaged lines are left out.
-fn read(steps: &mut Steps<'_>) -> Flow<(String, Vec<Entry<'static>>)> {
-    let (platform, folder) = (steps.platform(), &steps.session.folder);
-    let (project, state) = steps.observe(|queries| {
-        let state = State::find(queries, platform);
-        let project = Setting::observe(queries, platform, folder, None)?.project.to_owned();
-        Ok((project, needed("the state folder", state)?))
-    })?;
-    let entries = steps.observe(|queries| {
-        // Writers that come at once can overshoot the bound.
-        let files = state.clone().map(paths).into_iter().flatten();
-        let reads = Vec::from_iter(files.map(|path| (queries.read(&path, 8 * MAX_BYTES), path)));
-        let mut entries = Vec::new();
-        for (read, path) in reads {
-            if read != Err(NoFact::Failed(ReadFailure::NotFound)) {
-                let read = needed(&path, read).map_err(|it: Refusal| it.and("or delete it"))?;
-                let lines = read.bytes().unwrap_or_default().split(|byte| *byte == b'\n');
-                entries.extend(lines.filter_map(|line| serde_json::from_slice(line).ok()));
+async fn read(session: &Session) -> Result<(String, Vec<Entry<'static>>)> {
+    let (platform, folder) = (session.platform(), &session.folder);
+    let (project, state) = session
+        .observe(|queries| {
+            let state = State::find(queries, platform);
+            let project = Setting::observe(queries, platform, folder, None)?.project.to_owned();
+            Ok((project, needed("the state folder", state)?))
+        })
+        .await?;
+    let entries = session
+        .observe(|queries| {
+            // Writers that come at once can overshoot the bound.
+            let files = state.clone().map(paths).into_iter().flatten();
+            let reads =
+                Vec::from_iter(files.map(|path| (queries.read(&path, 8 * MAX_BYTES), path)));
+            let mut entries = Vec::new();
+            for (read, path) in reads {
+                if read != Err(NoFact::Failed(ReadFailure::NotFound)) {
+                    let read = needed(&path, read).map_err(|it: Error| it.and("or delete it"))?;
+                    let lines = read.bytes().unwrap_or_default().split(|byte| *byte == b'\n');
+                    entries.extend(lines.filter_map(|line| serde_json::from_slice(line).ok()));
+                }
             }
-        }
-        Ok(entries)
-    })?;
+            Ok(entries)
+        })
+        .await?;
     Ok((project, entries))
 }

@@ -3,14 +3,15 @@
 use std::fmt::Write;
 
 use super::{Entry, Tool};
+use crate::base::error::Result;
 use crate::base::escape::visible;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::wit::types::Output;
 
 const SHOWN_BYTES: usize = 300;
 
-pub fn show(steps: &mut Steps<'_>, count: usize, everywhere: bool) -> Flow<Output> {
-    let (project, mut entries) = super::read(steps)?;
+pub async fn show(session: &Session, count: usize, everywhere: bool) -> Result<Output> {
+    let (project, mut entries) = super::read(session).await?;
     let total = entries.len();
     entries.retain(|entry| everywhere || entry.project == project);
     if entries.is_empty() {
@@ -26,7 +27,7 @@ pub fn show(steps: &mut Steps<'_>, count: usize, everywhere: bool) -> Flow<Outpu
         if everywhere && heading.replace(&entry.project) != Some(&entry.project) {
             let _ = writeln!(text, "in {}", visible(&entry.project));
         }
-        write(&mut text, entry, steps.now_ms);
+        write(&mut text, entry, session.now_ms());
     }
     Ok(Output::success(text))
 }

@@ -7,12 +7,13 @@ use std::fmt::Write;
 use super::mask::{MASK, mask};
 use super::{CUT, Tool};
 use crate::agents::guard::Guard;
+use crate::base::error::Result;
 use crate::base::escape::visible;
 use crate::base::summary::{counted, pasteable};
 use crate::commands::judge::Arena;
 use crate::commands::verdict::{Fix, Verdict};
 use crate::document::draft::string;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::json::Word;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::{Output, Platform};
@@ -24,8 +25,8 @@ const MAX_SHOWN: usize = 10;
 /// All that one command lacks, each as an instruction.
 type Remedy = BTreeSet<String>;
 
-pub fn suggest(steps: &mut Steps<'_>) -> Flow<Output> {
-    let (project, entries) = super::read(steps)?;
+pub async fn suggest(session: &Session) -> Result<Output> {
+    let (project, entries) = super::read(session).await?;
     let prompts = entries.iter().rev().filter(|it| {
         let is_whole = matches!(it.tool, Tool::Shell | Tool::Run) && !it.subject.ends_with(CUT);
         is_whole && it.project == project && it.decision != "allow"
@@ -36,17 +37,21 @@ pub fn suggest(steps: &mut Steps<'_>) -> Flow<Output> {
     for entry in prompts.take(MAX_JUDGED).filter(|entry| is_plain(&entry.subject)) {
         *commands.entry((&entry.subject, &entry.cwd)).or_default() += 1;
     }
-    let platform = steps.platform();
-    let remedies = steps.observe(|queries| {
-        let guard = Guard::around(queries, platform, &project)?;
-        let (judge, mut remedies) = (guard.judge(), BTreeMap::<_, usize>::new());
-        for ((text, cwd), count) in &commands {
-            if let Some(remedy) = remedy(platform, &judge.string(text, Some(cwd), &Arena::new())) {
-                *remedies.entry(remedy).or_default() += count;
+    let platform = session.platform();
+    let remedies = session
+        .observe(|queries| {
+            let guard = Guard::around(queries, platform, &project)?;
+            let (judge, mut remedies) = (guard.judge(), BTreeMap::<_, usize>::new());
+            for ((text, cwd), count) in &commands {
+                if let Some(remedy) =
+                    remedy(platform, &judge.string(text, Some(cwd), &Arena::new()))
+                {
+                    *remedies.entry(remedy).or_default() += count;
+                }
             }
-        }
-        Ok(remedies)
-    })?;
+            Ok(remedies)
+        })
+        .await?;
     Ok(Output::success(match rank(remedies) {
         text if text.is_empty() => "No narrow rule would have saved a prompt here.\n".to_owned(),
         text => format!("Each would have saved this many prompts, given those above it:\n\n{text}"),

@@ -5,14 +5,14 @@ mod tools;
 
 use serde::Serialize;
 
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::checks::verify;
 use crate::checks::verify::report::Verdict;
-use crate::io::session::{Flow, Steps, refusal_apart};
+use crate::io::session::Session;
 use crate::json::{self, Limits, Node};
-use crate::wit::agents::ProjectService;
+use crate::wit::session::ProjectService;
+use crate::wit::session::VerifyOptions;
 use crate::wit::types::{Document, Output, Style};
-use crate::wit::verification::Question;
 
 const LIMITS: Limits = Limits { bytes: 1 << 20, depth: 4, values: 16_384 };
 
@@ -26,36 +26,43 @@ pub fn service() -> ProjectService {
     }
 }
 
-pub fn call(steps: &mut Steps<'_>, name: &str, arguments: &str) -> Flow<Output> {
-    let arguments = &Document::Text(arguments.to_owned());
-    let called = match name {
-        "run" => read(arguments, run::Request::read).and_then(|it| run::run(steps, &it)),
-        "verify" => read(arguments, |root| {
-            let [] = root.fields_and([], &["ids", "force", "clean"]);
-            Some((Question { clean: flag(root, "clean"), ..question(root) }, flag(root, "force")))
-        })
-        .and_then(|(question, force)| verify::verify(steps, &question, force))
-        .map(|it| judged(&it)),
-        "status" => read(arguments, |root| {
-            let [] = root.fields_and([], &["ids", "commit", "show_output"]);
-            Some((question(root), root.get("commit").nullable(Node::os_string).flatten()))
-        })
-        .and_then(|(question, commit)| verify::status(steps, &question, commit.as_deref()))
-        .map(|it| judged(&it)),
-        _ => Err(Refusal::new(name, "no such tool", "call run, verify or status").into()),
-    };
-    let refused = |refusal: Refusal| result::<()>(&refusal.in_text().err, None, true);
-    Ok(refusal_apart(called)?.unwrap_or_else(refused))
+pub async fn call(session: &Session, name: &str, arguments: &str) -> Result<Output> {
+    let called = call_tool(session, name, &Document::Text(arguments.to_owned())).await;
+    Ok(called.unwrap_or_else(|error| result::<()>(&error.in_text().err, None, true)))
 }
 
-fn read<T>(arguments: &Document, schema: impl FnOnce(Node<'_>) -> Option<T>) -> Flow<T> {
-    Ok(json::read(arguments, LIMITS, schema).map_err(|it| Refusal::rejected("arguments", &it))?)
+async fn call_tool(session: &Session, name: &str, arguments: &Document) -> Result<Output> {
+    match name {
+        "run" => run::run(session, &read(arguments, run::Request::read)?).await,
+        "verify" => {
+            let (options, force) = read(arguments, |root| {
+                let [] = root.fields_and([], &["ids", "force", "clean"]);
+                Some((
+                    VerifyOptions { clean: flag(root, "clean"), ..options(root) },
+                    flag(root, "force"),
+                ))
+            })?;
+            Ok(judged(&verify::verify(session, &options, force).await?))
+        }
+        "status" => {
+            let (options, commit) = read(arguments, |root| {
+                let [] = root.fields_and([], &["ids", "commit", "show_output"]);
+                Some((options(root), root.get("commit").nullable(Node::os_string).flatten()))
+            })?;
+            Ok(judged(&verify::status(session, &options, commit.as_deref()).await?))
+        }
+        _ => Err(Error::new(name, "no such tool", "call run, verify or status")),
+    }
 }
 
-fn question(root: Node<'_>) -> Question {
+fn read<T>(arguments: &Document, schema: impl FnOnce(Node<'_>) -> Option<T>) -> Result<T> {
+    Ok(json::read(arguments, LIMITS, schema).map_err(|it| Error::rejected("arguments", &it))?)
+}
+
+fn options(root: Node<'_>) -> VerifyOptions {
     let ids = root.get("ids").nullable(|it| it.list(0..=usize::MAX, Node::os_string));
     let (ids, show_output) = (ids.flatten().unwrap_or_default(), flag(root, "show_output"));
-    Question { ids, show_output, ..Question::about_all(Style::Text) }
+    VerifyOptions { ids, show_output, ..VerifyOptions::about_all(Style::Text) }
 }
 
 fn flag(root: Node<'_>, key: &str) -> bool {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::actions::execution::excerpt;
 use crate::agents::guard::Guard;
 use crate::agents::log::{Entry, Tool};
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::path;
 use crate::base::search_path;
@@ -14,11 +14,11 @@ use crate::commands::judge::Arena;
 use crate::document::variables::PATH;
 use crate::io::process::{Ending, Launch, Outcome};
 use crate::io::queries::Queries;
-use crate::io::session::{Flow, Steps, needed};
+use crate::io::session::{Session, needed};
 use crate::json::{Node, Word};
 use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::effects::{Effect, LaunchEffect};
 use crate::wit::queries::FileKind;
-use crate::wit::steps::{LaunchOrder, Order};
 use crate::wit::types::{Output, Platform};
 
 const TIMEOUT_MS: u64 = 600_000;
@@ -56,35 +56,37 @@ impl Request {
     }
 }
 
-pub fn run(steps: &mut Steps<'_>, request: &Request) -> Flow<Output> {
-    let (platform, session) = (steps.platform(), steps.session);
-    session.runtime.require_supported()?;
+pub async fn run(session: &Session, request: &Request) -> Result<Output> {
+    let (platform, context) = (session.platform(), &*session.context);
+    context.runtime.require_supported()?;
     // Its reply also tells the time.
-    steps.say(format!("running {}\n", visible(&command(&request.argv))))?;
-    let at_ms = steps.now_ms;
+    session.say(format!("running {}\n", visible(&command(&request.argv)))).await;
+    let at_ms = session.now_ms();
     let program = request.argv.first().map_or("", String::as_str);
-    let (decision, reason, cwd, executable, log) = steps.observe(|queries| {
-        let guard = Guard::around(queries, platform, &session.folder)?;
-        let cwd = folder(queries, &guard, request.cwd.as_deref())?;
-        let (judge, texts) = (guard.judge(), Arena::new());
-        let verdict = judge.argv(&request.argv, Some(cwd), &texts);
-        let (decision, reason) = (verdict.decision(), verdict.reason());
-        let entry = Entry {
-            at_ms,
-            agent: "mcp".into(),
-            project: guard.setting.project.into(),
-            cwd: cwd.into(),
-            tool: Tool::Run,
-            subject: request.as_string().into(),
-            decision: decision.word().into(),
-            reason: reason.as_str().into(),
-        };
-        let log = entry.line(queries, &guard);
-        let reason = format!("{reason}\n{}", guard.rules.notes);
-        Ok((decision, reason, cwd.to_owned(), find(queries, platform, cwd, program), log))
-    })?;
+    let (decision, reason, cwd, executable, log) = session
+        .observe(|queries| {
+            let guard = Guard::around(queries, platform, &session.folder)?;
+            let cwd = folder(queries, &guard, request.cwd.as_deref())?;
+            let (judge, texts) = (guard.judge(), Arena::new());
+            let verdict = judge.argv(&request.argv, Some(cwd), &texts);
+            let (decision, reason) = (verdict.decision(), verdict.reason());
+            let entry = Entry {
+                at_ms,
+                agent: "mcp".into(),
+                project: guard.setting.project.into(),
+                cwd: cwd.into(),
+                tool: Tool::Run,
+                subject: request.as_string().into(),
+                decision: decision.word().into(),
+                reason: reason.as_str().into(),
+            };
+            let log = entry.line(queries, &guard);
+            let reason = format!("{reason}\n{}", guard.rules.notes);
+            Ok((decision, reason, cwd.to_owned(), find(queries, platform, cwd, program), log))
+        })
+        .await?;
     if let Some(line) = log {
-        let _ = steps.carry_out(|| Order::Log(line))?;
+        let _ = session.perform(Effect::Log(line)).await;
     }
     let mut report = Report {
         decision,
@@ -99,7 +101,7 @@ pub fn run(steps: &mut Steps<'_>, request: &Request) -> Flow<Output> {
         report.summary = format!("Not run ({}): {reason}{advice}", decision.word());
         return Ok(report.result());
     }
-    let inherited = session.variables.iter().filter(|it| it.name != "PWD");
+    let inherited = context.variables.iter().filter(|it| it.name != "PWD");
     let inherited = inherited.filter_map(|it| Some((it.name.clone(), it.value.clone()?)));
     let launch = Launch {
         executable: executable?,
@@ -109,14 +111,14 @@ pub fn run(steps: &mut Steps<'_>, request: &Request) -> Flow<Output> {
         timeout_ms: TIMEOUT_MS,
         max_output_bytes: MAX_OUTPUT_BYTES,
     };
-    let order = LaunchOrder {
+    let order = LaunchEffect {
         guard: None,
         launch: launch.clone().into(),
         bounds: None,
         show_output: false,
         tail_bytes: TAIL_BYTES,
     };
-    let launched = steps.launch(order)?;
+    let launched = session.launch(order).await?;
     let outcome = Outcome::from(&launched.outcome);
     report.ran = outcome.ending != Ending::SpawnFailed;
     report.exit_code = outcome.exit_code.filter(|_| outcome.ending == Ending::Exited);
@@ -132,28 +134,19 @@ impl Report {
     }
 }
 
-fn folder<'a>(
-    queries: &Queries<'a>,
-    guard: &Guard<'_>,
-    cwd: Option<&str>,
-) -> Result<&'a str, Refusal> {
+fn folder<'a>(queries: &Queries<'a>, guard: &Guard<'_>, cwd: Option<&str>) -> Result<&'a str> {
     let (top, given) = (guard.setting.project, cwd.unwrap_or("."));
     let found =
         needed(given, queries.resolve(&path::absolute(guard.setting.platform, top, given)))?;
     if found.kind != FileKind::Directory || !path::contains(top, &found.path) {
         let fix = format!("name a folder below {top}");
-        return Err(Refusal::new(format_args!("cwd: {given}"), "not a folder of the project", fix));
+        return Err(Error::new(format_args!("cwd: {given}"), "not a folder of the project", fix));
     }
     Ok(&found.path)
 }
 
 /// A relative folder of PATH is passed over: the rules took the name for an installed program.
-fn find(
-    queries: &Queries<'_>,
-    platform: Platform,
-    cwd: &str,
-    program: &str,
-) -> Result<String, Refusal> {
+fn find(queries: &Queries<'_>, platform: Platform, cwd: &str, program: &str) -> Result<String> {
     let program = path::with_slashes(platform, program);
     if program.contains('/') {
         return Ok(path::absolute(platform, cwd, &program));
@@ -165,8 +158,7 @@ fn find(
     let looks = Vec::from_iter(paths.map(|path| (queries.resolve(&path), path)));
     let found =
         looks.into_iter().find(|(it, _)| it.is_ok_and(|it| it.kind == FileKind::Executable));
-    let missing =
-        || Refusal::new(&program, "not found on PATH", "name a program; there is no shell");
+    let missing = || Error::new(&program, "not found on PATH", "name a program; there is no shell");
     found.map(|(_, path)| path).ok_or_else(missing)
 }
 
@@ -174,7 +166,7 @@ fn ending(outcome: &Outcome, launch: &Launch) -> String {
     match (outcome.ending, outcome.exit_code, outcome.signal) {
         (Ending::SpawnFailed, ..) => outcome
             .why_not_started(&launch.executable, &launch.cwd)
-            .unwrap_or_else(|| "It could not be started.".to_owned()),
+            .map_or_else(|| "It could not be started.".to_owned(), |error| error.to_string()),
         (Ending::TimedOut, ..) => "It ran too long, and was ended.".to_owned(),
         (Ending::OutputLimit, ..) => "It wrote too much, and was ended.".to_owned(),
         (Ending::Cancelled, ..) => "It was cancelled.".to_owned(),

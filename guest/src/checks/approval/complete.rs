@@ -12,7 +12,7 @@ use super::review::{Review, expected_plan, given_digest};
 use super::run_rules;
 use super::saved::{self, SavedRun};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::checks::format::{Format, LIFTED};
 use crate::checks::paths;
 use crate::checks::plan::Plan;
@@ -54,7 +54,7 @@ pub fn complete(facts: &CompletionFacts, style: Style) -> Output {
     judge(facts, style).map_or_else(Output::from, Output::success)
 }
 
-fn judge(facts: &CompletionFacts, style: Style) -> Result<String, Refusal> {
+fn judge(facts: &CompletionFacts, style: Style) -> Result<String, Error> {
     let review = (!facts.any_host).then(|| Review::of(&facts.review)).transpose()?;
     let plan = match &review {
         Some(review) => &review.plan,
@@ -62,7 +62,7 @@ fn judge(facts: &CompletionFacts, style: Style) -> Result<String, Refusal> {
     };
     let format = plan.policy.format;
     if facts.any_host && !format.features().any_host {
-        return Err(Refusal::new("--any-host", "format 1 binds a run to its host", LIFTED));
+        return Err(Error::new("--any-host", "format 1 binds a run to its host", LIFTED));
     }
     let (manifest, evidence_digest) = approved_manifest(facts, format)?;
     manifest.check_files(&facts.files)?;
@@ -106,17 +106,14 @@ fn judge(facts: &CompletionFacts, style: Style) -> Result<String, Refusal> {
     ))
 }
 
-fn approved_manifest(
-    facts: &CompletionFacts,
-    format: Format,
-) -> Result<(Manifest, Digest), Refusal> {
+fn approved_manifest(facts: &CompletionFacts, format: Format) -> Result<(Manifest, Digest), Error> {
     let path = paths::selected(format, &facts.manifest.path)?;
     let approval = given_digest("--approve-evidence", &facts.approval)?;
     let manifest =
-        manifest::read(&facts.manifest.content).map_err(|it| Refusal::rejected(path, &it))?;
+        manifest::read(&facts.manifest.content).map_err(|it| Error::rejected(path, &it))?;
     if Digest::of(facts.manifest.content.bytes().unwrap_or_default()) != approval {
         let fix = "read the manifest, and pass the SHA-256 of its exact bytes";
-        return Err(Refusal::new(
+        return Err(Error::new(
             path,
             "its digest is not the one that --approve-evidence gives",
             fix,
@@ -125,7 +122,7 @@ fn approved_manifest(
     let (own, policy) = (manifest.format.number(), format.number());
     if own > policy {
         let cause = format!("format_version is {own}, and the policy's is {policy}");
-        return Err(Refusal::new(path, cause, RUN_AGAIN));
+        return Err(Error::new(path, cause, RUN_AGAIN));
     }
     Ok((manifest, approval))
 }
@@ -135,15 +132,15 @@ fn current_run(
     path: &str,
     plan: &Plan<'_>,
     review: Option<&Review<'_>>,
-) -> Result<SavedRun, Refusal> {
-    let refuse = |cause: String| Refusal::new(path, cause, RUN_AGAIN);
+) -> Result<SavedRun, Error> {
+    let refuse = |cause: String| Error::new(path, cause, RUN_AGAIN);
     let format = plan.policy.format;
     let (document, _) = Role::Run(format).read(path, &facts.files)?;
     let read = Kind::Run.read_within(saved::limits(format), document, |root| {
         let (run, saved_review) = (saved::saved_run(root)?, root.get("review").value()?);
         Some((run, review.and_then(|fresh| differing_key(saved_review, fresh))))
     });
-    let (run, differing_key) = read.map_err(|rejection| Refusal::rejected(path, &rejection))?;
+    let (run, differing_key) = read.map_err(|rejection| Error::rejected(path, &rejection))?;
 
     let changes = match review {
         Some(review) => Changes::between(&run.review, review),
@@ -154,22 +151,21 @@ fn current_run(
         (run.review.plan.policy != plan.policy).then(|| "at review.plan.policy".to_owned())
     });
     if let Some(difference) = difference {
-        let mut refusal =
-            refuse(format!("the run's review differs from a fresh one: {difference}"));
+        let mut error = refuse(format!("the run's review differs from a fresh one: {difference}"));
         if changes.inputs.added.contains(&path) {
-            refusal = refusal.and("save the run outside the inputs");
+            error = error.and("save the run outside the inputs");
         }
         if changes.host_changed == Some(true) || changes.executor_changed == Some(true) {
-            refusal = refusal.and("or accept a format 2 run from elsewhere with --any-host");
+            error = error.and("or accept a format 2 run from elsewhere with --any-host");
         }
-        return Err(refusal);
+        return Err(error);
     }
     let Some(setup) = &run.review.setup else {
         return Err(refuse("it holds no review".to_owned()));
     };
     check_expected_settings(facts, path, format, setup)?;
     run_rules::check(&run, &plan.policy, setup.max_total_ms).map_err(|cause| {
-        Refusal::new(path, cause, "only a passing run, as it was saved, is evidence")
+        Error::new(path, cause, "only a passing run, as it was saved, is evidence")
     })?;
     check_age(run.started_at_ms, facts.now_ms, plan)
         .map_err(|cause| refuse(format!("the run's start {cause}")))?;
@@ -201,27 +197,27 @@ fn check_governance(
     facts: &CompletionFacts,
     manifest: &Manifest,
     plan: &Plan<'_>,
-) -> Result<(), Refusal> {
+) -> Result<(), Error> {
     let mut claimed = BTreeMap::new();
     for bound in &manifest.governance {
         let path = &bound.file.path;
         let report = governance::read(path, Role::Governance.read(path, &facts.files)?.0)?;
         check_report(&report, bound, plan, facts.now_ms).map_err(|cause| {
-            Refusal::new(path, cause, "have its producer report on the project as it is now")
+            Error::new(path, cause, "have its producer report on the project as it is now")
         })?;
         for claim in report.claims {
             let subject = format!("{path}: {}", named(&claim.control));
             let is_bound = |name: &&String| manifest.references.iter().any(|it| it.name == **name);
             if let Some(name) = claim.references.iter().find(|name| !is_bound(name)) {
                 let cause = format!("it cites {name}, a reference that the manifest does not bind");
-                return Err(Refusal::new(
+                return Err(Error::new(
                     subject,
                     cause,
                     "add it with `holdshort checks evidence --reference`",
                 ));
             }
             if claimed.insert(claim.control, claim.status).is_some() {
-                return Err(Refusal::new(subject, "it is claimed twice", "keep one claim"));
+                return Err(Error::new(subject, "it is claimed twice", "keep one claim"));
             }
         }
     }
@@ -231,7 +227,7 @@ fn check_governance(
         .iter()
         .find(|control| claimed.get(control) != Some(&ClaimStatus::Verified))
     {
-        Some(control) => Err(Refusal::new(
+        Some(control) => Err(Error::new(
             format!("required control {}", named(control)),
             "no report has a verified claim for exactly this pair",
             "add one with `holdshort checks evidence --governance`",

@@ -6,7 +6,7 @@ use super::changes::Changes;
 use super::line_endings;
 use super::review::Review;
 use super::saved::{self, Saved};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::summary::Summary;
 use crate::checks::plan::Plan;
 use crate::json;
@@ -34,9 +34,9 @@ fn compare(
     after: Option<&Side>,
     source: &Source,
     style: Style,
-) -> Result<Output, Refusal> {
+) -> Result<Output, Error> {
     let before = read(before)?;
-    let after = after.ok_or_else(|| Refusal::unread("TARGET", ReadFailure::Other))?;
+    let after = after.ok_or_else(|| Error::unread("TARGET", ReadFailure::Other))?;
     let reported = |changes: Changes<'_>| {
         let line_endings = line_endings::among(&changes.inputs.changed, &before.plan.inputs, after);
         report(&changes, &line_endings, style)
@@ -48,8 +48,8 @@ fn compare(
     })
 }
 
-fn read(file: &ProjectFile) -> Result<Saved, Refusal> {
-    saved::read(&file.content).map_err(|it| Refusal::rejected(&file.path, &it))
+fn read(file: &ProjectFile) -> Result<Saved, Error> {
+    saved::read(&file.content).map_err(|it| Error::rejected(&file.path, &it))
 }
 
 fn report(changes: &Changes<'_>, only_line_endings: &[&str], style: Style) -> Output {

@@ -3,7 +3,7 @@
 use super::manifest::{self, Bound, BoundReference, BoundReport, Manifest, Role};
 use super::{governance, saved};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::checks::fields::MAX_ITEMS;
 use crate::checks::format::Format;
 use crate::checks::paths;
@@ -41,13 +41,13 @@ pub fn evidence(
             );
             Output { out, err, status: 0 }
         }
-        Err(refusal) => refusal.into(),
+        Err(error) => error.into(),
     }
 }
 
-fn check_counts(paths: &EvidencePaths) -> Result<(), Refusal> {
+fn check_counts(paths: &EvidencePaths) -> Result<(), Error> {
     if paths.governance.len().max(paths.references.len()) > MAX_ITEMS {
-        return Err(Refusal::new(
+        return Err(Error::new(
             "manifest",
             format!("more than {MAX_ITEMS} reports or references"),
             "bind fewer",
@@ -56,17 +56,16 @@ fn check_counts(paths: &EvidencePaths) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn manifest_text(paths: &EvidencePaths, files: &[ProjectFile]) -> Result<String, Refusal> {
+fn manifest_text(paths: &EvidencePaths, files: &[ProjectFile]) -> Result<String, Error> {
     check_counts(paths)?;
     let bind = |role: Role, given: &str| {
         let path = paths::selected(Format::WIDEST, given)?;
         let (document, bytes) = role.read(path, files)?;
-        Ok::<_, Refusal>((Bound { path: path.to_owned(), digest: Digest::of(bytes) }, document))
+        Ok::<_, Error>((Bound { path: path.to_owned(), digest: Digest::of(bytes) }, document))
     };
     let (run, document) = bind(ANY_RUN, &paths.run)?;
-    let saved = Kind::Run
-        .read(document, saved::saved_run)
-        .map_err(|it| Refusal::rejected(&run.path, &it))?;
+    let saved =
+        Kind::Run.read(document, saved::saved_run).map_err(|it| Error::rejected(&run.path, &it))?;
     let format = saved.review.plan.policy.format;
     let mut manifest = Manifest {
         format,
@@ -87,7 +86,7 @@ fn manifest_text(paths: &EvidencePaths, files: &[ProjectFile]) -> Result<String,
     // Print only what `complete` would read.
     let text = json::pretty(&manifest);
     manifest::read(&Document::Text(text.clone()))
-        .map_err(|it| Refusal::rejected("the new manifest", &it))?
+        .map_err(|it| Error::rejected("the new manifest", &it))?
         .check_files(files)?;
     Ok(text)
 }

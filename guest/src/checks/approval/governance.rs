@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::checks::fields::{self, MAX_ITEMS};
 use crate::checks::format::Format;
 use crate::checks::policy::{Capability, Control};
@@ -45,8 +45,8 @@ pub struct Claim {
     pub references: Vec<String>,
 }
 
-pub fn read(path: &str, document: &Document) -> Result<GovernanceReport, Refusal> {
-    Kind::Governance.read(document, report).map_err(|rejection| Refusal::rejected(path, &rejection))
+pub fn read(path: &str, document: &Document) -> Result<GovernanceReport, Error> {
+    Kind::Governance.read(document, report).map_err(|rejection| Error::rejected(path, &rejection))
 }
 
 /// Both versions have this one shape. The scope has to equal a policy's inputs, which settles its paths.

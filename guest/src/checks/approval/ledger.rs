@@ -53,7 +53,7 @@ impl Ledger {
 fn drift(facts: &RunFacts, review: &Review<'_>) -> Option<String> {
     match facts.latest.as_ref().map(Review::of) {
         None => (!facts.attempts.is_empty()).then(|| "it was not observed again".to_owned()),
-        Some(Err(refusal)) => Some(refusal.to_string()),
+        Some(Err(error)) => Some(error.to_string()),
         Some(Ok(latest)) if latest.approval_digest == review.approval_digest => None,
         Some(Ok(latest)) => {
             let changes = Changes::between(review, &latest);

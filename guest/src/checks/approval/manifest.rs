@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::governance::{self, Identity};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::checks::fields::{self, MAX_ITEMS};
 use crate::checks::format::{self, Format};
 use crate::checks::plan::locate;
@@ -72,20 +72,20 @@ impl Role {
         self,
         path: &str,
         files: &'a [ProjectFile],
-    ) -> Result<(&'a Document, &'a [u8]), Refusal> {
+    ) -> Result<(&'a Document, &'a [u8]), Error> {
         let file = files.iter().find(|file| file.path == path);
-        let content = &file.ok_or_else(|| Refusal::unread(path, ReadFailure::Other))?.content;
+        let content = &file.ok_or_else(|| Error::unread(path, ReadFailure::Other))?.content;
         match content.bytes() {
             Ok(bytes) if bytes.len() <= self.max_bytes() as usize => Ok((content, bytes)),
-            Ok(_) | Err(ReadFailure::TooLarge) => Err(Refusal::new(
+            Ok(_) | Err(ReadFailure::TooLarge) => Err(Error::new(
                 path,
                 format!("more than {} bytes", self.max_bytes()),
                 ReadFailure::TooLarge.fix(),
             )),
             Err(ReadFailure::NotFound) => {
-                Err(Refusal::new(path, "not found", "give its path relative to TARGET"))
+                Err(Error::new(path, "not found", "give its path relative to TARGET"))
             }
-            Err(failure) => Err(Refusal::unread(path, failure)),
+            Err(failure) => Err(Error::unread(path, failure)),
         }
     }
 }
@@ -110,12 +110,12 @@ impl Manifest {
     }
 
     /// Each file stands once, has its digest, and keeps to the limits.
-    pub fn check_files(&self, files: &[ProjectFile]) -> Result<(), Refusal> {
+    pub fn check_files(&self, files: &[ProjectFile]) -> Result<(), Error> {
         let mut seen = BTreeSet::new();
         let (mut reports, mut references) = (0, 0);
         for (role, Bound { path, digest }) in self.bound() {
             if !seen.insert(path) {
-                return Err(Refusal::new(
+                return Err(Error::new(
                     path,
                     "the path repeats in the manifest",
                     "bind each file once",
@@ -128,11 +128,11 @@ impl Manifest {
                 let cause = format!(
                     "more than {MAX_TOTAL_BYTES} bytes of reports, or of references, in all"
                 );
-                return Err(Refusal::new(path, cause, "bind fewer or smaller files"));
+                return Err(Error::new(path, cause, "bind fewer or smaller files"));
             }
             if Digest::of(bytes) != *digest {
                 let fix = "restore the file, or make and approve a new manifest with `holdshort checks evidence`";
-                return Err(Refusal::new(path, "its digest differs from the manifest's", fix));
+                return Err(Error::new(path, "its digest differs from the manifest's", fix));
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use super::review::{Setup, check_expected};
 use super::settings::{self, Settings};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::checks::format::Format;
 use crate::json::{self, Word};
 use crate::wit::gate::CompletionFacts;
@@ -16,7 +16,7 @@ pub fn check_expected_settings(
     run: &str,
     format: Format,
     setup: &Setup,
-) -> Result<(), Refusal> {
+) -> Result<(), Error> {
     let review = &facts.review;
     let expected @ Some(_) = review.expect_settings.as_deref() else { return Ok(()) };
     let path = review.settings_path.as_deref().unwrap_or(settings::DEFAULT_PATH);
@@ -43,11 +43,11 @@ pub fn check_expected_settings(
             "{}, so the budget and environment of {run} cannot be held to {FLAG}",
             failure.cause()
         );
-        return Err(Refusal::new(path, cause, "name the pinned file with --settings"));
+        return Err(Error::new(path, cause, "name the pinned file with --settings"));
     }
     let platform = Platform::ALL.iter().copied().find(|it| it.word() == setup.host.os);
     let pinned = settings::read(&review.settings, platform.unwrap_or(review.runtime.platform))
-        .map_err(|rejection| Refusal::rejected(path, &rejection))?;
+        .map_err(|rejection| Error::rejected(path, &rejection))?;
     let values = [
         ("max_total_ms", used.max_total_ms == pinned.max_total_ms),
         ("environment", used.environment == pinned.environment),
@@ -55,7 +55,7 @@ pub fn check_expected_settings(
         ("tools", used.tools == pinned.tools),
     ];
     match values.into_iter().find(|(_, same)| !same) {
-        Some((key, _)) => Err(Refusal::new(
+        Some((key, _)) => Err(Error::new(
             run,
             format!("review.{key} is not that of the pinned settings"),
             "run the checks again with them",

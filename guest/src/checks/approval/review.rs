@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 
 use super::settings::{self, Environment, Settings};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::summary::{self, Summary};
 use crate::checks::fields::is_text;
 use crate::checks::format::{Format, with};
@@ -76,7 +76,7 @@ pub fn prepare(facts: &ReviewFacts, style: Style) -> Output {
              --approve-review {} --allow-unsandboxed",
             review.approval_digest
         ))),
-        (Err(refusal), _) => refusal.into(),
+        (Err(error), _) => error.into(),
     }
 }
 
@@ -86,29 +86,29 @@ pub fn check_expected(
     expected: Option<&str>,
     path: &str,
     actual: Digest,
-) -> Result<(), Refusal> {
+) -> Result<(), Error> {
     let Some(expected) = expected else { return Ok(()) };
     if given_digest(flag, expected)? == actual {
         return Ok(());
     }
     let cause = format!("its digest {actual} is not the one that {flag} gives");
-    Err(Refusal::new(
+    Err(Error::new(
         path,
         cause,
         "restore the file, or review the change and update the kept digest",
     ))
 }
 
-pub fn given_digest(flag: &str, given: &str) -> Result<Digest, Refusal> {
+pub fn given_digest(flag: &str, given: &str) -> Result<Digest, Error> {
     Digest::parse(given).ok_or_else(|| {
-        Refusal::new(flag, "not a digest", "give `sha256:` and 64 lowercase hex digits")
+        Error::new(flag, "not a digest", "give `sha256:` and 64 lowercase hex digits")
     })
 }
 
 /// A policy that has no settings has no review either.
-pub fn refuse_self_contained(facts: &PlanFacts) -> Result<(), Refusal> {
+pub fn refuse_self_contained(facts: &PlanFacts) -> Result<(), Error> {
     match read_policy(facts.config.as_deref(), &facts.policy) {
-        Ok((config, policy)) if policy.format.features().self_contained => Err(Refusal::new(
+        Ok((config, policy)) if policy.format.features().self_contained => Err(Error::new(
             config,
             format!("a policy of format {} has no reviews or saved runs", policy.format.number()),
             "run its checks with `holdshort verify`, and ask with `holdshort status`",
@@ -118,7 +118,7 @@ pub fn refuse_self_contained(facts: &PlanFacts) -> Result<(), Refusal> {
 }
 
 /// The plan, if its policy is the expected one.
-pub fn expected_plan(facts: &ReviewFacts) -> Result<Plan<'_>, Refusal> {
+pub fn expected_plan(facts: &ReviewFacts) -> Result<Plan<'_>, Error> {
     refuse_self_contained(&facts.plan)?;
     let plan = Plan::of(&facts.plan)?;
     check_expected(
@@ -131,7 +131,7 @@ pub fn expected_plan(facts: &ReviewFacts) -> Result<Plan<'_>, Refusal> {
 }
 
 impl<'a> Review<'a> {
-    pub fn of(facts: &'a ReviewFacts) -> Result<Self, Refusal> {
+    pub fn of(facts: &'a ReviewFacts) -> Result<Self, Error> {
         let plan = expected_plan(facts)?;
         let setup = Setup::of(facts, &plan)?;
         let approval_digest = setup.approval_digest(plan.policy.format, plan.review_digest);
@@ -181,21 +181,21 @@ fn located(tool: &Tool) -> String {
 }
 
 impl Setup {
-    fn of(facts: &ReviewFacts, plan: &Plan<'_>) -> Result<Self, Refusal> {
+    fn of(facts: &ReviewFacts, plan: &Plan<'_>) -> Result<Self, Error> {
         let (format, platform) = (plan.policy.format, facts.runtime.platform);
         let path = paths::selected(
             format,
             facts.settings_path.as_deref().unwrap_or(settings::DEFAULT_PATH),
         )?;
         if facts.settings.bytes() == Err(ReadFailure::NotFound) {
-            return Err(Refusal::new(
+            return Err(Error::new(
                 path,
                 "the settings were not found",
                 "write them, or name others with --settings",
             ));
         }
         let settings =
-            settings::read(&facts.settings, platform).map_err(|it| Refusal::rejected(path, &it))?;
+            settings::read(&facts.settings, platform).map_err(|it| Error::rejected(path, &it))?;
         let settings_digest = Digest::of(facts.settings.bytes().unwrap_or_default());
         check_expected(
             "--expect-settings",
@@ -206,12 +206,12 @@ impl Setup {
         check_fit(path, &settings, &plan.policy)?;
         if !is_text(&facts.target) {
             let cause = "its real path is not UTF-8, or holds a control character";
-            return Err(Refusal::new("TARGET", cause, "move the project"));
+            return Err(Error::new("TARGET", cause, "move the project"));
         }
         let probes = Probes { platform, probed: &facts.tools };
         let tools = settings.fingerprint(&probes).map_err(|unresolved| match unresolved {
-            Unresolved::Probe(wanted) => Refusal::unread(&wanted.path, ReadFailure::Other),
-            Unresolved::Refuse(refusal) => refusal,
+            Unresolved::Probe(wanted) => Error::unread(&wanted.path, ReadFailure::Other),
+            Unresolved::Refuse(error) => error,
         })?;
         let (executor, executor_sha256) = tools::found("this executable", &facts.executor)?;
         tools::check_total(probes.total_bytes().saturating_add(executor.size))?;
@@ -247,28 +247,26 @@ impl Setup {
 }
 
 /// The settings have the policy's format, and exactly its tools.
-pub fn check_fit(path: &str, settings: &Settings, policy: &Policy) -> Result<(), Refusal> {
+pub fn check_fit(path: &str, settings: &Settings, policy: &Policy) -> Result<(), Error> {
     if settings.format != policy.format {
         let cause = format!(
             "format_version is {}, and the policy's is {}",
             settings.format.number(),
             policy.format.number()
         );
-        return Err(Refusal::new(path, cause, "give both the same"));
+        return Err(Error::new(path, cause, "give both the same"));
     }
     if let Some(check) =
         policy.checks.iter().find(|check| !settings.tools.contains_key(check.tool()))
     {
         let cause = format!("\"tools\" lacks {}, which check {} runs", check.tool(), check.id);
-        return Err(Refusal::new(path, cause, "add its absolute path"));
+        return Err(Error::new(path, cause, "add its absolute path"));
     }
     match settings.tools.keys().find(|name| policy.checks.iter().all(|check| check.tool() != *name))
     {
-        Some(name) => Err(Refusal::new(
-            path,
-            format!("\"tools\" has {name}, which no check runs"),
-            "remove it",
-        )),
+        Some(name) => {
+            Err(Error::new(path, format!("\"tools\" has {name}, which no check runs"), "remove it"))
+        }
         None => Ok(()),
     }
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::ledger::Ledger;
 use super::review::{Review, given_digest, refuse_self_contained};
 use super::saved::RUN_KIND;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::escape::visible;
 use crate::base::summary::{command, duration};
 use crate::checks::format::Format;
@@ -23,13 +23,13 @@ const REVIEW_AGAIN: &str = "run `holdshort checks prepare` with the same argumen
 
 pub fn run(facts: &RunFacts, style: Style) -> RunStep {
     let attempts = Vec::from_iter(facts.attempts.iter().map(Outcome::from));
-    step(facts, &attempts, style).unwrap_or_else(|refusal| RunStep {
+    step(facts, &attempts, style).unwrap_or_else(|error| RunStep {
         progress: String::new(),
-        order: RunOrder::Finish(refusal.into()),
+        order: RunOrder::Finish(error.into()),
     })
 }
 
-fn step(facts: &RunFacts, attempts: &[Outcome], style: Style) -> Result<RunStep, Refusal> {
+fn step(facts: &RunFacts, attempts: &[Outcome], style: Style) -> Result<RunStep, Error> {
     let review = approved(facts)?;
     let ledger = Ledger::of(facts, attempts, &review);
     let checks = &review.plan.policy.checks;
@@ -62,29 +62,29 @@ fn failed_starts(facts: &RunFacts, review: &Review<'_>, attempts: &[Outcome]) ->
     review.plan.policy.checks.iter().zip(attempts).filter_map(line).collect()
 }
 
-fn approved(facts: &RunFacts) -> Result<Review<'_>, Refusal> {
+fn approved(facts: &RunFacts) -> Result<Review<'_>, Error> {
     if facts.cancelled && facts.attempts.is_empty() {
-        return Err(Refusal::new("checks run", "cancelled before any launch", "run it again"));
+        return Err(Error::new("checks run", "cancelled before any launch", "run it again"));
     }
     refuse_self_contained(&facts.review.plan)?;
     let approval =
-        facts.approval.as_deref().ok_or_else(|| Refusal::new(APPROVE, "missing", REVIEW_AGAIN))?;
-    let approval = given_digest(APPROVE, approval).map_err(|refusal| refusal.and(REVIEW_AGAIN))?;
+        facts.approval.as_deref().ok_or_else(|| Error::new(APPROVE, "missing", REVIEW_AGAIN))?;
+    let approval = given_digest(APPROVE, approval).map_err(|error| error.and(REVIEW_AGAIN))?;
     if !facts.unsandboxed {
         let fix = "pass it to accept that the checks run with all your rights";
-        return Err(Refusal::new("--allow-unsandboxed", "missing", fix));
+        return Err(Error::new("--allow-unsandboxed", "missing", fix));
     }
     let review = Review::of(&facts.review)?;
     if approval == review.plan.review_digest {
-        return Err(Refusal::new(APPROVE, "a plan's review_digest approves nothing", REVIEW_AGAIN));
+        return Err(Error::new(APPROVE, "a plan's review_digest approves nothing", REVIEW_AGAIN));
     }
     if approval != review.approval_digest {
         let cause = "it does not match: an input, the policy, the settings or a tool changed since that review \
                      (output redirected into the inputs counts too), and `holdshort checks diff` on a saved review shows which";
-        return Err(Refusal::new(APPROVE, cause, REVIEW_AGAIN));
+        return Err(Error::new(APPROVE, cause, REVIEW_AGAIN));
     }
     if review.execution_supported && !facts.review.runtime.is_supported() {
-        return Err(Refusal::new(
+        return Err(Error::new(
             "runtime",
             "this process is set-uid, set-gid or traced",
             "run it as an ordinary process",
@@ -93,13 +93,13 @@ fn approved(facts: &RunFacts) -> Result<Review<'_>, Refusal> {
     Ok(review)
 }
 
-fn launch(facts: &RunFacts, review: &Review<'_>, check: &Check) -> Result<Launch, Refusal> {
+fn launch(facts: &RunFacts, review: &Review<'_>, check: &Check) -> Result<Launch, Error> {
     let setup = &review.setup;
     let mut env: Vec<_> = setup.environment.clone().into_iter().collect();
     for name in setup.pass_env.iter().flatten() {
         if let Some(variable) = facts.variables.iter().find(|variable| variable.name == *name) {
             let not_text = || {
-                Refusal::new(
+                Error::new(
                     format!("pass_env: {name}"),
                     "its value is not UTF-8",
                     "change or unset it",

@@ -3,7 +3,7 @@
 use super::statement::{Statement, statement};
 use super::{envelope, in_project, signers};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::path;
 use crate::checks::approval::saved;
 use crate::checks::confine::Level;
@@ -14,11 +14,11 @@ use crate::checks::verify::history;
 use crate::checks::verify::job::{Job, refuse_controls};
 use crate::checks::verify::report::Verdict;
 use crate::checks::verify::stock::{self, Stamp};
-use crate::io::session::{Flow, Steps, needed};
+use crate::io::session::{Session, needed};
 use crate::json::{self, Limits, Word};
 use crate::wit::attestations::AttestationFacts;
+use crate::wit::session::VerifyOptions;
 use crate::wit::types::Document;
-use crate::wit::verification::Question;
 
 const LIMITS: Limits = Limits { bytes: 256 << 10, depth: 8, values: 2_048 };
 const AGAIN: &str = "run `holdshort verify --clean` and `holdshort attest` again";
@@ -34,67 +34,69 @@ struct Vouched<'a> {
     now_ms: u64,
 }
 
-pub fn status(
-    steps: &mut Steps<'_>,
-    question: &Question,
+pub async fn status(
+    session: &Session,
+    options: &VerifyOptions,
     commit: Option<&str>,
     attestation: &str,
     signers: &str,
-) -> Flow<Verdict> {
-    let job = &Job::open_untrusted(steps, question, commit)?;
-    let full = |path| path::absolute(steps.platform(), &steps.session.folder, path);
+) -> Result<Verdict> {
+    let job = &Job::open_untrusted(session, options, commit).await?;
+    let full = |path| path::absolute(session.platform(), &session.folder, path);
     let (attestation_path, signers_path) = (full(attestation), full(signers));
-    let (envelope, allowed, own_place) = steps.observe(|queries| {
-        let envelope = needed(attestation, queries.read(&attestation_path, LIMITS.bytes));
-        let allowed = needed(signers, queries.read(&signers_path, signers::LIMITS.bytes));
-        let own_place = in_project(queries, &job.project, &attestation_path);
-        Ok((envelope?.clone(), allowed?.clone(), own_place))
-    })?;
-    let vouched = Vouched::of((attestation, &envelope), (signers, &allowed), steps.now_ms)?;
+    let (envelope, allowed, own_place) = session
+        .observe(|queries| {
+            let envelope = needed(attestation, queries.read(&attestation_path, LIMITS.bytes));
+            let allowed = needed(signers, queries.read(&signers_path, signers::LIMITS.bytes));
+            let own_place = in_project(queries, &job.project, &attestation_path);
+            Ok((envelope?.clone(), allowed?.clone(), own_place))
+        })
+        .await?;
+    let vouched = Vouched::of((attestation, &envelope), (signers, &allowed), session.now_ms())?;
     vouched.require_policy(Digest::of(job.document.bytes().unwrap_or_default()))?;
-    let stock = steps.snapshot(|| job.snapshot_order())?;
+    let stock = session.snapshot(job.snapshot_effect()).await?;
     // No file can vouch for its own bytes.
     let source = stock::source_digest(&stock::without(&stock.listing, own_place.as_deref()));
-    let head = history::observe(steps, job)?.commit;
+    let head = history::observe(session, job).await?.commit;
     let checks = job.checks().map(|(_, check)| check);
     Ok(vouched.verdict(
         &job.policy,
         checks,
-        question,
+        options,
         job.commit.clone(),
         source,
         head.as_deref(),
     )?)
 }
 
-pub fn check(facts: &AttestationFacts, question: &Question) -> Result<Verdict, Refusal> {
+pub fn check(facts: &AttestationFacts, options: &VerifyOptions) -> Result<Verdict> {
     let attestation = ("the attestation", &facts.attestation);
     let vouched = Vouched::of(attestation, ("the signers", &facts.signers), facts.now_ms)?;
-    let plan = saved::read(&facts.plan).map_err(|it| Refusal::rejected("the plan", &it))?.plan;
+    let plan = saved::read(&facts.plan).map_err(|it| Error::rejected("the plan", &it))?.plan;
     refuse_controls(&plan.policy)?;
     vouched.require_policy(plan.policy_digest)?;
     let listing = stock::listing(&plan.inputs, std::iter::repeat(Stamp::default()));
     let source = stock::source_digest(&listing);
-    vouched.verdict(&plan.policy, plan.policy.checks.iter(), question, None, source, None)
+    vouched.verdict(&plan.policy, plan.policy.checks.iter(), options, None, source, None)
 }
 
 impl<'a> Vouched<'a> {
     /// Only bytes whose signature holds are read as a statement.
-    fn of((path, file): Named<'a>, signers: Named<'_>, now_ms: u64) -> Result<Self, Refusal> {
-        let rejected = |rejection| Refusal::rejected(path, &rejection);
+    fn of((path, file): Named<'a>, signers: Named<'_>, now_ms: u64) -> Result<Self> {
+        let rejected = |rejection| Error::rejected(path, &rejection);
         let envelope = json::read(file, LIMITS, envelope::envelope).map_err(rejected)?;
         let signer = signers::signer(signers.0, signers.1, &envelope, now_ms)?;
         let statement = json::read(&Document::Bytes(envelope.payload), LIMITS, statement);
         let statement =
-            statement.map_err(|it| Refusal::rejected(&format!("{path}'s payload"), &it))?;
+            statement.map_err(|it| Error::rejected(&format!("{path}'s payload"), &it))?;
         Ok(Self { path, signer, statement, now_ms })
     }
 
-    fn require_policy(&self, digest: Digest) -> Result<(), Refusal> {
+    fn require_policy(&self, digest: Digest) -> Result<()> {
         let is_same = self.statement.policy == digest;
         is_same
             .then_some(())
-            .ok_or_else(|| Refusal::new(self.path, "it is for another policy", AGAIN))
+            .ok_or_else(|| Error::new(self.path, "it is for another policy", AGAIN))
     }
 
     /// `head` is the commit that a check which reads git would see here.
@@ -102,14 +104,14 @@ impl<'a> Vouched<'a> {
         &self,
         policy: &Policy,
         checks: impl Iterator<Item = &'c Check>,
-        question: &Question,
+        options: &VerifyOptions,
         commit: Option<String>,
         source: Digest,
         head: Option<&str>,
-    ) -> Result<Verdict, Refusal> {
+    ) -> Result<Verdict> {
         let is_same_commit = head.is_some() && head == self.statement.commit.as_deref();
         let findings = checks.map(|check| {
-            let evidence = self.evidence(policy, check, question)?.and_then(|evidence| {
+            let evidence = self.evidence(policy, check, options)?.and_then(|evidence| {
                 let other = (self.statement.source != source).then_some("other bytes were signed");
                 let has_moved = !is_same_commit && history::is_read_by(policy, check);
                 let other =
@@ -122,21 +124,21 @@ impl<'a> Vouched<'a> {
                 Finding { evidence: evidence.map_err(Into::into), ran: false, output: None },
             ))
         });
-        let findings = findings.collect::<Result<Vec<_>, Refusal>>()?;
-        Ok(Verdict::new(question, commit, findings).signed_by(&self.signer))
+        let findings = findings.collect::<Result<Vec<_>>>()?;
+        Ok(Verdict::new(options, commit, findings).signed_by(&self.signer))
     }
 
     fn evidence(
         &self,
         policy: &Policy,
         check: &Check,
-        question: &Question,
-    ) -> Result<Result<Evidence, &'static str>, Refusal> {
+        options: &VerifyOptions,
+    ) -> Result<Result<Evidence, &'static str>> {
         let least = if check.unconfined { Level::None } else { policy.confine.level };
         let cause = match self.statement.passes.iter().find(|pass| pass.id == check.id) {
             None if !check.required => return Ok(Err("it was not signed for")),
             None => format!("it leaves out the required check {}", check.id),
-            Some(pass) if pass.confinement < least && !question.unconfined => format!(
+            Some(pass) if pass.confinement < least && !options.unconfined => format!(
                 "{} ran at level {}, and the policy asks for {}",
                 check.id,
                 pass.confinement.word(),
@@ -153,6 +155,6 @@ impl<'a> Vouched<'a> {
                 }));
             }
         };
-        Err(Refusal::new(self.path, cause, AGAIN))
+        Err(Error::new(self.path, cause, AGAIN))
     }
 }

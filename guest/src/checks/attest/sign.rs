@@ -6,7 +6,7 @@ use super::envelope::{Envelope, PublicKey, message};
 use super::in_project;
 use super::statement::{Pass, Statement};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::path;
 use crate::base::summary::shortened;
@@ -14,40 +14,40 @@ use crate::checks::confine;
 use crate::checks::verify::job::Job;
 use crate::checks::verify::view::View;
 use crate::checks::verify::{self, history, stock};
-use crate::io::session::{Flow, Steps};
-use crate::wit::steps::SignOrder;
+use crate::io::session::Session;
+use crate::wit::effects::SignEffect;
+use crate::wit::session::VerifyOptions;
 use crate::wit::types::{Output, Platform, Style};
-use crate::wit::verification::Question;
 
 const KEY_FIX: &str = "give an OpenSSH Ed25519 key, or its .pub after `ssh-add`";
 
-pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output> {
-    let question = &Question { clean: true, ..Question::about_all(Style::Text) };
-    let job = &Job::open(steps, question, None)?;
-    let key_path = path::absolute(steps.platform(), &steps.session.folder, key);
-    let (holds_key, destination) = steps.observe(|queries| {
-        let place = |path| in_project(queries, &job.project, path);
-        Ok((place(&key_path).is_some_and(|it| !it.ends_with(".pub")), place("/dev/stdout")))
-    })?;
+pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Output> {
+    let options = &VerifyOptions { clean: true, ..VerifyOptions::about_all(Style::Text) };
+    let job = &Job::open(session, options, None).await?;
+    let key_path = path::absolute(session.platform(), &session.folder, key);
+    let (holds_key, destination) = session
+        .observe(|queries| {
+            let place = |path| in_project(queries, &job.project, path);
+            Ok((place(&key_path).is_some_and(|it| !it.ends_with(".pub")), place("/dev/stdout")))
+        })
+        .await?;
     if holds_key {
         let cause = "it lies in the project, where every check can read it";
-        return Err(Refusal::new(key, cause, "keep it in ~/.ssh, or in ssh-agent").into());
+        return Err(Error::new(key, cause, "keep it in ~/.ssh, or in ssh-agent").into());
     }
-    let is_exposed = is_exposed(steps, job, &key_path)?;
-    let commit = history::observe(steps, job)?.commit;
-    let mut view = View::observe(steps, job)?;
+    let is_exposed = is_exposed(session, job, &key_path).await?;
+    let commit = history::observe(session, job).await?.commit;
+    let mut view = View::observe(session, job).await?;
     // The shell has just made the file that this is redirected to.
     let listing = stock::without(&view.stock.listing, destination.as_deref());
     view.rekey(job, &listing);
-    let verdict = verify::judge(steps, job, question, &view, &[])?;
+    let verdict = verify::judge(session, job, options, &view, &[]).await?;
     verdict.require_pass()?;
     for (_, check) in job.checks() {
         let Some((id, _)) = verdict.passes().find(|(id, _)| *id == check.id) else { continue };
         if commit.is_none() && history::is_read_by(&job.policy, check) {
             let cause = "it reads git, so it is signed only for a commit, with nothing staged";
-            return Err(
-                Refusal::new(id, cause, "commit, and run `holdshort verify --clean`").into()
-            );
+            return Err(Error::new(id, cause, "commit, and run `holdshort verify --clean`").into());
         }
     }
     let passes = verdict.passes().map(|(id, evidence)| Pass {
@@ -63,13 +63,13 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
         commit,
     };
     let payload = statement.text().into_bytes();
-    let signed = steps.sign(SignOrder { key: key_path, message: message(&payload) })?;
-    let signed = signed.map_err(|cause| Refusal::new(key, cause, KEY_FIX))?;
+    let signed = session.sign(SignEffect { key: key_path, message: message(&payload) }).await;
+    let signed = signed.map_err(|cause| Error::new(key, cause, KEY_FIX))?;
     let envelope = Envelope { payload, signatures: vec![signed.signature.clone()] };
     let signer = signed.public_key.as_slice().try_into().ok().map(PublicKey);
     let signer = signer.filter(|signer| envelope.is_signed_by(*signer));
-    let signer = signer.ok_or_else(|| Refusal::new(key, "its signature does not hold", KEY_FIX))?;
-    let mut err = untracked_warning(steps, job, &listing)?;
+    let signer = signer.ok_or_else(|| Error::new(key, "its signature does not hold", KEY_FIX))?;
+    let mut err = untracked_warning(session, job, &listing).await?;
     if is_exposed {
         let fix = "keep it in ~/.ssh or in ssh-agent, or name it in `confine.hide`";
         err += &format!("warning: every check can read {}: {fix}\n", visible(key));
@@ -78,9 +78,9 @@ pub fn attest(steps: &mut Steps<'_>, key: &str, as_bundle: bool) -> Flow<Output>
 }
 
 /// A clone lacks these inputs, and so will not accept the signature until they are committed.
-fn untracked_warning(steps: &mut Steps<'_>, job: &Job, listing: &[u8]) -> Flow<String> {
+async fn untracked_warning(session: &Session, job: &Job, listing: &[u8]) -> Result<String> {
     let Ok(tracked) =
-        steps.git(&job.project.checks_dir, &["ls-files", "-z", "--recurse-submodules"])?
+        session.git(&job.project.checks_dir, &["ls-files", "-z", "--recurse-submodules"]).await
     else {
         return Ok(String::new());
     };
@@ -97,13 +97,16 @@ fn untracked_warning(steps: &mut Steps<'_>, job: &Job, listing: &[u8]) -> Flow<S
 }
 
 /// Whether confinement leaves this private key in sight.
-fn is_exposed(steps: &mut Steps<'_>, job: &Job, key: &str) -> Flow<bool> {
-    if steps.platform() != Platform::Linux || key.ends_with(".pub") {
+async fn is_exposed(session: &Session, job: &Job, key: &str) -> Result<bool> {
+    if session.platform() != Platform::Linux || key.ends_with(".pub") {
         return Ok(false);
     }
-    steps.observe(|queries| {
-        let key = queries.resolve(key);
-        let hidden = confine::secrets(queries, &job.project.checks_dir, &job.policy.confine.hide)?;
-        Ok(key.is_ok_and(|key| !hidden.iter().any(|it| path::contains(it, &key.path))))
-    })
+    session
+        .observe(|queries| {
+            let key = queries.resolve(key);
+            let hidden =
+                confine::secrets(queries, &job.project.checks_dir, &job.policy.confine.hide)?;
+            Ok(key.is_ok_and(|key| !hidden.iter().any(|it| path::contains(it, &key.path))))
+        })
+        .await
 }

@@ -1,7 +1,7 @@
 //! OpenSSH's `allowed_signers`: a line is principals, options if any, a key's type, and the key.
 
 use super::envelope::{Envelope, PublicKey};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::json::{self, Limits};
 use crate::wit::types::Document;
 
@@ -17,11 +17,11 @@ pub fn signer(
     file: &Document,
     envelope: &Envelope,
     now_ms: u64,
-) -> Result<String, Refusal> {
-    let text = json::decode(file, LIMITS).map_err(|it| Refusal::rejected(path, &it))?;
+) -> Result<String, Error> {
+    let text = json::decode(file, LIMITS).map_err(|it| Error::rejected(path, &it))?;
     // OpenSSH would take all that follows for one line, so it cannot be read as several.
     if text.lines().any(|line| line.trim_end().contains('\r')) {
-        return Err(Refusal::new(path, "a line ends in CR alone", "save it with LF or CRLF"));
+        return Err(Error::new(path, "a line ends in CR alone", "save it with LF or CRLF"));
     }
     let (mut objection, mut unread, mut has_a_key) = (None, None, false);
     for (index, line) in text.lines().enumerate().filter(|(_, it)| !it.trim().starts_with('#')) {
@@ -35,7 +35,7 @@ pub fn signer(
         };
         let Some(key) = PublicKey::from_ssh(key) else {
             let fix = "copy it whole from the .pub file, on one line";
-            unread.get_or_insert_with(|| Refusal::new(subject(), "its key is damaged", fix));
+            unread.get_or_insert_with(|| Error::new(subject(), "its key is damaged", fix));
             continue;
         };
         has_a_key = true;
@@ -51,16 +51,16 @@ pub fn signer(
                 } else {
                     "sign with another key, or mend that line"
                 };
-                objection.get_or_insert_with(|| Refusal::new(subject(), cause, fix));
+                objection.get_or_insert_with(|| Error::new(subject(), cause, fix));
             }
         }
     }
     if !has_a_key {
-        return Err(unread.unwrap_or_else(|| Refusal::new(path, "it lists no Ed25519 key", FORM)));
+        return Err(unread.unwrap_or_else(|| Error::new(path, "it lists no Ed25519 key", FORM)));
     }
     Err(objection.unwrap_or_else(|| {
         let cause = format!("no Ed25519 key in {path} made its signature");
-        Refusal::new("the attestation", cause, "it was changed, or its signer is not listed there")
+        Error::new("the attestation", cause, "it was changed, or its signer is not listed there")
     }))
 }
 

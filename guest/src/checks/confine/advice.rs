@@ -1,7 +1,7 @@
 //! What to tell the user when confinement is in their way.
 
 use super::{Confine, Level};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::json::Word;
 
 /// `reasons` names each level that was tried, and why it failed. Only on Linux is any tried.
@@ -12,7 +12,7 @@ pub fn not_given(reasons: &[String]) -> String {
 }
 
 /// The machine does not give the policy's level.
-pub fn too_low(wanted: Level, reasons: &[String]) -> Refusal {
+pub fn too_low(wanted: Level, reasons: &[String]) -> Error {
     let administrator = match wanted {
         _ if reasons.is_empty() => "only Linux confines checks",
         Level::Isolated => {
@@ -26,7 +26,7 @@ pub fn too_low(wanted: Level, reasons: &[String]) -> Refusal {
         }
     };
     let cause = format!("it is `{}`, and {}", wanted.word(), not_given(reasons));
-    Refusal::new("confine.level", cause, administrator).and(
+    Error::new("confine.level", cause, administrator).and(
         "to accept less, run `holdshort trust --unconfined`, or in CI add --unconfined to \
          --expect-policy",
     )

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Confine, caches, hidden, system};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::path::{self, contains, join};
 use crate::checks::paths::is_within;
 use crate::io::process::Launch;
@@ -48,11 +48,7 @@ impl Subject<'_> {
     }
 }
 
-pub fn bounds(
-    queries: &Queries<'_>,
-    subject: &Subject<'_>,
-    level: Level,
-) -> Result<Bounds, Refusal> {
+pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Result<Bounds, Error> {
     let (top, isolated) = (subject.top, level == Level::Isolated);
     let mut places = system::places(queries, subject, level);
     caches::add(&mut places, queries, subject, level);
@@ -78,7 +74,7 @@ pub fn bounds(
     for path in subject.kept {
         if let Some(hidden) = inside.iter().find(|it| contains(it, path) || contains(path, it)) {
             let cause = format!("it overlaps {hidden}, which is hidden");
-            return Err(Refusal::new(format_args!("keep: {path}"), cause, "keep another folder"));
+            return Err(Error::new(format_args!("keep: {path}"), cause, "keep another folder"));
         }
         places.insert(path.clone(), Access::Writable);
     }

@@ -4,11 +4,12 @@
 use std::collections::BTreeSet;
 
 use super::Level;
+use crate::base::error::Result;
 use crate::base::path::{self, contains, join};
 use crate::base::summary::shortened;
 use crate::io::folders;
 use crate::io::queries::Queries;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::project::Project;
 use crate::wit::confinement::{Guard, Undone};
 use crate::wit::queries::FileKind;
@@ -49,12 +50,12 @@ const MAX_BYTES: u64 = 256 << 20;
 const MAX_DEPTH: usize = 12;
 
 /// What a check could write at `level`, which is below `isolated`.
-pub fn guard(steps: &mut Steps<'_>, project: &Project, level: Level) -> Flow<Guard> {
-    let platform = steps.platform();
+pub async fn guard(session: &Session, project: &Project, level: Level) -> Result<Guard> {
+    let platform = session.platform();
     let mut named = Vec::new();
     if let Some(checkout) = &project.checkout {
-        let printed = steps.git(&project.checks_dir, &NAMED_BY_GIT)?.unwrap_or_default();
-        for setting in String::from_utf8_lossy(printed).split_terminator('\0') {
+        let printed = session.git(&project.checks_dir, &NAMED_BY_GIT).await.unwrap_or_default();
+        for setting in String::from_utf8_lossy(&printed).split_terminator('\0') {
             let Some((key, path)) = setting.split_once('\n') else { continue };
             let base = if key == "core.hookspath" { &checkout.top } else { &checkout.common };
             named.push(path::absolute(platform, base, path));
@@ -65,29 +66,36 @@ pub fn guard(steps: &mut Steps<'_>, project: &Project, level: Level) -> Flow<Gua
         Vec::from_iter(tops.clone().flat_map(|top| names.iter().map(|name| join(top, name))))
     };
     named.extend(below_tops(&IN_PROJECT));
-    let paths = steps.observe(|queries| {
-        let mut named = named.clone();
-        if let Some(checkout) = &project.checkout {
-            add_git_folder(&mut named, queries, &checkout.common, 0);
-            let pointer = join(&checkout.top, ".git");
-            let is_file = queries.resolve(&pointer).is_ok_and(|it| it.kind != FileKind::Directory);
-            named.extend(is_file.then_some(pointer));
-        }
-        if level == Level::None {
-            named.extend(in_home(queries, platform));
-        }
-        let real = named.iter().filter_map(|path| queries.resolve(path).ok());
-        let real = real.flat_map(|found| found.links.iter().chain([&found.path]));
-        // What a check cannot write, only the user can have changed.
-        let is_open = |path: &&String| level == Level::None || contains(&project.checks_dir, path);
-        let real = real.filter(is_open).filter(|path| !contains(path, &project.checks_dir));
-        Ok(BTreeSet::from_iter(real.cloned()))
-    })?;
+    let paths = session
+        .observe(|queries| {
+            let mut named = named.clone();
+            if let Some(checkout) = &project.checkout {
+                add_git_folder(&mut named, queries, &checkout.common, 0);
+                let pointer = join(&checkout.top, ".git");
+                let is_file =
+                    queries.resolve(&pointer).is_ok_and(|it| it.kind != FileKind::Directory);
+                named.extend(is_file.then_some(pointer));
+            }
+            if level == Level::None {
+                named.extend(in_home(queries, platform));
+            }
+            let real = named.iter().filter_map(|path| queries.resolve(path).ok());
+            let real = real.flat_map(|found| found.links.iter().chain([&found.path]));
+            // What a check cannot write, only the user can have changed.
+            let is_open =
+                |path: &&String| level == Level::None || contains(&project.checks_dir, path);
+            let real = real.filter(is_open).filter(|path| !contains(path, &project.checks_dir));
+            Ok(BTreeSet::from_iter(real.cloned()))
+        })
+        .await?;
     Ok(Guard {
         paths: paths.into_iter().collect(),
         except: below_tops(&UNGUARDED),
         max_bytes: MAX_BYTES,
-        copies: project.state.as_ref().map(|state| state.path(&format!("undone/{}", steps.now_ms))),
+        copies: project
+            .state
+            .as_ref()
+            .map(|state| state.path(&format!("undone/{}", session.now_ms()))),
     })
 }
 

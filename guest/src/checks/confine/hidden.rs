@@ -1,7 +1,7 @@
 //! What a check must not see. Every path that this returns is real.
 
 use super::bounds::{LINUX, Subject, found};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::path::{self, contains, join};
 use crate::io::folders;
 use crate::io::queries::{Fact, NoFact, Queries};
@@ -31,7 +31,7 @@ const AGENTS: [&str; 3] = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];
 const MAX_WORKTREES: u32 = 10_000;
 
 /// Credentials, agents' sockets, the policy's `hide`, and Holdshort's own folders.
-pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<String>, Refusal> {
+pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<String>, Error> {
     let home = needed("HOME", folders::home(queries, LINUX));
     let own = [folders::state_folder(queries, LINUX), folders::config_folder(queries, LINUX)];
     let movers = MOVERS.map(|(name, _)| folders::folder_variable(queries, LINUX, name));
@@ -52,7 +52,7 @@ pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<
     for path in hide {
         named.push(match (path::below("~", path), &home) {
             (Some(rest), Some(home)) => join(home, rest),
-            (Some(_), None) => return Err(Refusal::new(path, "HOME is not set", "set it")),
+            (Some(_), None) => return Err(Error::new(path, "HOME is not set", "set it")),
             (None, _) => path::absolute(LINUX, top, path),
         });
     }
@@ -70,7 +70,7 @@ pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<
         };
         if real.path == top || real.path == "/" {
             let fix = "hide a part of it, or move the project";
-            return Err(Refusal::new(path, "to hide it would hide the whole project", fix));
+            return Err(Error::new(path, "to hide it would hide the whole project", fix));
         }
         // A link to /dev/null is a common way to turn such a file off.
         if always || real.kind != FileKind::Missing && real.path != "/dev/null" {
@@ -81,7 +81,7 @@ pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<
 }
 
 /// The repository's other working trees.
-pub fn checkouts(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<String>, Refusal> {
+pub fn checkouts(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<String>, Error> {
     let Some(ours) = subject.checkout else { return Ok(Vec::new()) };
     let folder = join(&ours.common, "worktrees");
     let names = unless(ReadFailure::NotFound, queries.list(&folder, MAX_WORKTREES));

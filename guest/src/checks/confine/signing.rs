@@ -1,6 +1,7 @@
 //! A confined check cannot reach the user's signing key, so its git must not ask for one.
 
-use crate::io::session::{Flow, Steps};
+use crate::base::error::Result;
+use crate::io::session::Session;
 use crate::project::Project;
 
 const SETTINGS: [&str; 3] = ["commit.gpgsign", "tag.gpgsign", "tag.forcesignannotated"];
@@ -9,16 +10,16 @@ const ASK: [&str; 4] =
 const COUNT: &str = "GIT_CONFIG_COUNT";
 
 /// Turns off only what is on, since a variable also overrides what a test sets in its own repository.
-pub fn turn_off(
-    steps: &mut Steps<'_>,
+pub async fn turn_off(
+    session: &Session,
     project: &Project,
     env: &mut Vec<(String, String)>,
-) -> Flow<()> {
+) -> Result<()> {
     let mut settings = Vec::from(SETTINGS);
     // Outside a repository git is not asked.
     if project.checkout.is_some() {
-        let printed =
-            String::from_utf8_lossy(steps.git(&project.checks_dir, &ASK)?.unwrap_or_default());
+        let printed = session.git(&project.checks_dir, &ASK).await.unwrap_or_default();
+        let printed = String::from_utf8_lossy(&printed);
         settings.retain(|key| printed.lines().any(|line| line.strip_prefix(key) == Some(" true")));
     }
     if settings.is_empty() {

@@ -16,11 +16,12 @@ use super::plan::snapshot::{Input, InputKind};
 use super::policy::{self, Policy};
 use super::verify::stock::{self, Stamp, items};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::escape::visible_bytes;
 use crate::wit::queries::FileKind;
+use crate::wit::snapshots::SnapshotEffect;
+use crate::wit::snapshots::{Handling, InputSnapshot, Sifted, Sighting};
 use crate::wit::sources::{GitAnswer, GitRun, Source};
-use crate::wit::steps::{Handling, Sifted, Sighting, SnapshotOrder, Stock};
 
 /// Past this many files and folders, nothing is known of the ignored files.
 pub const MAX_PATHS: u32 = 100_000;
@@ -47,11 +48,11 @@ pub fn git_runs(policy: &Policy, source: &Source) -> Vec<GitRun> {
 
 /// The outermost paths to look at. `excluded` is what the inputs' own rules left out.
 pub fn roots(
-    order: &SnapshotOrder,
+    order: &SnapshotEffect,
     listing: &[u8],
     excluded: &[String],
     answers: &[GitAnswer],
-) -> Result<Vec<Vec<u8>>, String> {
+) -> Result<Vec<Vec<u8>>, Error> {
     let policy = read_policy(order)?;
     let is_walked = policy.source == policy::Source::Files;
     let mut ignored = BTreeSet::new();
@@ -59,11 +60,11 @@ pub fn roots(
         let printed = match answer.printed(REPAIR) {
             // Scope `files` needs no repository.
             Err(_) if is_walked => continue,
-            printed => printed.map_err(|refusal| refusal.to_string())?,
+            printed => printed?,
         };
         let folder =
             if answer.folder == ROOT { String::new() } else { format!("{}/", answer.folder) };
-        let names = records(printed).ok_or_else(|| answer.unreadable().to_string())?;
+        let names = records(printed).ok_or_else(|| answer.unreadable())?;
         let names = names.map(|name| name.strip_suffix(b"/").unwrap_or(name));
         ignored.extend(
             names.filter(|name| *name != b".").map(|name| [folder.as_bytes(), name].concat()),
@@ -96,7 +97,7 @@ pub fn roots(
 }
 
 /// Completes a stock. `now_ms` stands for what could not be looked at, which may have changed.
-pub fn add(mut stock: Stock, seen: &[Sifted], now_ms: u64) -> Stock {
+pub fn add(mut stock: InputSnapshot, seen: &[Sifted], now_ms: u64) -> InputSnapshot {
     let counted = seen.iter().filter_map(|sifted| Some((input(sifted)?, stamp(&sifted.sighting))));
     let mut counted = Vec::from_iter(counted);
     counted.sort_by(|(one, _), (other, _)| one.path.cmp(&other.path));
@@ -113,9 +114,8 @@ pub fn add(mut stock: Stock, seen: &[Sifted], now_ms: u64) -> Stock {
     stock
 }
 
-fn read_policy(order: &SnapshotOrder) -> Result<Policy, String> {
-    policy::read(&order.policy)
-        .map_err(|fault| Refusal::rejected(&order.config, &fault).to_string())
+fn read_policy(order: &SnapshotEffect) -> Result<Policy, Error> {
+    policy::read(&order.policy).map_err(|fault| Error::rejected(&order.config, &fault))
 }
 
 fn input(Sifted { sighting, handling }: &Sifted) -> Option<Input<'static>> {

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use super::left_out::{self, Reason, last_name};
 use super::{MAX_PATHS, read_policy};
+use crate::base::error::Error;
 use crate::checks::exclude::Matcher;
 use crate::checks::paths::is_private;
 use crate::checks::policy::Policy;
 use crate::checks::verify::watch;
 use crate::wit::queries::FileKind;
-use crate::wit::steps::{Handling, Sifting, Sighting, SnapshotOrder, Spent};
+use crate::wit::snapshots::SnapshotEffect;
+use crate::wit::snapshots::{Handling, Sifting, Sighting, Spent};
 
 /// Within these bounds a file is known by its bytes, the shallowest first. Past them it is known by
 /// its size and times.
@@ -18,10 +20,10 @@ const MAX_READ_BYTES: u64 = 32 << 20;
 const MAX_READ_PATHS: u32 = 5_000;
 
 pub fn sift(
-    order: &SnapshotOrder,
+    order: &SnapshotEffect,
     mut spent: Spent,
     level: &[Sighting],
-) -> Result<Sifting, String> {
+) -> Result<Sifting, Error> {
     let policy = read_policy(order)?;
     let watched = watch::patterns(&policy);
     let rules = Rules {

@@ -1,6 +1,6 @@
 //! The policy and settings that `init` proposes for one command.
 
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::escape::visible_bytes;
 use crate::base::platform::{is_absolute, path_separator};
 use crate::checks::approval::settings::{self, Environment, Settings};
@@ -72,7 +72,7 @@ pub fn resolve(
     probes: &Probes<'_>,
 ) -> Result<(Vec<String>, Settings), Unresolved> {
     let Some((program, arguments)) = facts.command.split_first() else {
-        return Err(Refusal::new("COMMAND", "missing", "give it after `--`").into());
+        return Err(Error::new("COMMAND", "missing", "give it after `--`").into());
     };
     let environment = environment(facts, search_path);
     let windows = facts.platform == Platform::Windows;
@@ -92,7 +92,7 @@ pub fn resolve(
     let fix = "give each argument as a word of its own, and install the program or give its path from the target";
     let gap = search_path.gap.as_ref().map(|gap| format!(" ({gap}, and was not searched)"));
     let cause = format!("not found on PATH{}", gap.unwrap_or_default());
-    let path = path.ok_or_else(|| Refusal::new(program, cause, fix))?;
+    let path = path.ok_or_else(|| Error::new(program, cause, fix))?;
     let name = tool_name(file_name);
     let settings = Settings {
         format: FORMAT,

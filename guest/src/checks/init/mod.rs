@@ -18,7 +18,7 @@ use super::plan::{DEFAULT_CONFIG, check_target};
 use super::scope::Scope;
 use super::tools::{Probes, Unresolved};
 use super::{paths, policy};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::summary::{self, Summary};
 use crate::json;
 use crate::wit::checks::WantedFile;
@@ -31,12 +31,12 @@ const GITIGNORE: &str = ".gitignore";
 const MAX_IGNORE_FILE_BYTES: u32 = 65_536;
 const MAX_IGNORE_FILES: usize = 1_024;
 
-/// A step that is not the last one, or a refusal.
+/// A step that is not the last one, or an error.
 type Pending<T> = Result<T, Proposal>;
 
-impl From<Refusal> for Proposal {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refuse(refusal.into())
+impl From<Error> for Proposal {
+    fn from(error: Error) -> Self {
+        Self::Refuse(error.into())
     }
 }
 
@@ -44,7 +44,7 @@ impl From<Unresolved> for Proposal {
     fn from(unresolved: Unresolved) -> Self {
         match unresolved {
             Unresolved::Probe(wanted) => Self::Probe(wanted),
-            Unresolved::Refuse(refusal) => refusal.into(),
+            Unresolved::Refuse(error) => error.into(),
         }
     }
 }
@@ -60,14 +60,14 @@ fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
         match file(facts, path, 0)?.bytes() {
             Err(ReadFailure::NotFound) => {}
             Ok(_) | Err(ReadFailure::TooLarge) => {
-                return Err(Refusal::new(
+                return Err(Error::new(
                     path,
                     "it exists, and init never overwrites",
                     "edit it, or remove it first",
                 )
                 .into());
             }
-            Err(failure) => return Err(Refusal::unread(path, failure).into()),
+            Err(failure) => return Err(Error::unread(path, failure).into()),
         }
     }
     let probes = Probes { platform: facts.platform, probed: &facts.tools };
@@ -100,9 +100,9 @@ fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
     ];
     let [policy_text, settings_text] =
         files.each_ref().map(|(_, text)| Document::Text(text.clone()));
-    policy::read(&policy_text).map_err(|it| Refusal::rejected("the new policy", &it))?;
+    policy::read(&policy_text).map_err(|it| Error::rejected("the new policy", &it))?;
     settings::read(&settings_text, facts.platform)
-        .map_err(|it| Refusal::rejected("the new settings", &it))?;
+        .map_err(|it| Error::rejected("the new settings", &it))?;
 
     let mut err = search_path.warning() + &report::warnings(&excludes.patterns, &git);
     err.extend(
@@ -157,7 +157,7 @@ fn guesses(facts: &InitFacts, listing: &Listing, git: &GitPaths<'_>) -> Pending<
 }
 
 /// What a plan would refuse in this tree.
-fn obstacle(scope: &Scope, entries: &[Entry]) -> Option<Refusal> {
+fn obstacle(scope: &Scope, entries: &[Entry]) -> Option<Error> {
     let mut walk = Walk::new(scope);
     let judged = |entry: &&Entry| {
         entry.node != Node::Skipped || paths::check(documents::FORMAT, &entry.path).is_err()

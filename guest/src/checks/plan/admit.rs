@@ -3,7 +3,7 @@
 use super::git::{commit, working_tree::Listed};
 use super::snapshot::{self, Tree};
 use super::{check_target, read_policy};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::checks::policy::{self, Policy};
 use crate::wit::checks::PlanFacts;
 use crate::wit::sources::Source;
@@ -17,7 +17,7 @@ pub struct Admitted<'a> {
 }
 
 impl<'a> Admitted<'a> {
-    pub fn of(facts: &'a PlanFacts, source: &'a Source) -> Result<Self, Refusal> {
+    pub fn of(facts: &'a PlanFacts, source: &'a Source) -> Result<Self, Error> {
         let given = facts.working_directories.first().map(|entry| entry.path.as_str());
         check_target(facts.target_failure, given)?;
         let (config, policy) = read_policy(facts.config.as_deref(), &facts.policy)?;
@@ -43,17 +43,17 @@ impl<'a> Admitted<'a> {
                 failure @ (ReadFailure::Exhausted
                 | ReadFailure::PermissionDenied
                 | ReadFailure::Other),
-            ) => Err(Refusal::unread(config, failure)),
+            ) => Err(Error::unread(config, failure)),
             again if again != facts.policy.bytes() => Err(snapshot::changed(config)),
             _ => Ok(Self { config, policy, tree }),
         }
     }
 }
 
-fn check_directories(policy: &Policy, found: &[Entry]) -> Result<(), Refusal> {
+fn check_directories(policy: &Policy, found: &[Entry]) -> Result<(), Error> {
     policy.checks.iter().try_for_each(|check| {
         check_directory(&check.cwd, found).map_err(|cause| {
-            Refusal::new(&check.cwd, cause, format!("correct the cwd of check {}", check.id))
+            Error::new(&check.cwd, cause, format!("correct the cwd of check {}", check.id))
         })
     })
 }

@@ -15,14 +15,14 @@ use serde::{Serialize, Serializer};
 use self::admit::Admitted;
 use self::git::UNASKED;
 use self::snapshot::{Input, Tree};
-pub use self::stock::take_stock;
+pub use self::stock::take_snapshot;
 use super::format::{Format, with};
 use super::paths;
 use super::policy::{self, Control, Policy};
 use crate::PLANNER_DIGEST;
 use crate::VERSION;
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::document::kind::Kind;
 use crate::json;
 use crate::wit::checks::{PlanFacts, Survey, WantedFile};
@@ -72,40 +72,40 @@ pub fn plan(facts: &PlanFacts, source: &Source, style: Style) -> Output {
         (Ok(plan), Style::Text) => {
             Output::success(plan.summary().finish("Nothing was run or approved."))
         }
-        (Err(refusal), _) => refusal.into(),
+        (Err(error), _) => error.into(),
     }
 }
 
 pub fn read_policy<'a>(
     config: Option<&'a str>,
     document: &Document,
-) -> Result<(&'a str, Policy), Refusal> {
+) -> Result<(&'a str, Policy), Error> {
     let config = paths::selected(Format::WIDEST, config.unwrap_or(DEFAULT_CONFIG))?;
     if document.bytes() == Err(ReadFailure::NotFound) {
         let fix = "give the project's directory as TARGET and --config relative to it, or start with `holdshort checks init -- COMMAND`";
-        return Err(Refusal::new(config, "the check policy was not found", fix));
+        return Err(Error::new(config, "the check policy was not found", fix));
     }
-    let policy = policy::read(document).map_err(|it| Refusal::rejected(config, &it))?;
+    let policy = policy::read(document).map_err(|it| Error::rejected(config, &it))?;
     Ok((paths::selected(policy.format, config)?, policy))
 }
 
 /// `given` is the target as the user wrote it, if the host has said.
-pub fn check_target(failure: Option<ReadFailure>, given: Option<&str>) -> Result<(), Refusal> {
+pub fn check_target(failure: Option<ReadFailure>, given: Option<&str>) -> Result<(), Error> {
     let Some(failure) = failure else { return Ok(()) };
     let cause = match failure {
         ReadFailure::NotFound => "no such directory",
         _ => failure.cause(),
     };
     let named = given.map(|path| format!(": {path}")).unwrap_or_default();
-    Err(Refusal::new("TARGET", format_args!("{cause}{named}"), "name the project's directory"))
+    Err(Error::new("TARGET", format_args!("{cause}{named}"), "name the project's directory"))
 }
 
 impl<'a> Plan<'a> {
-    pub fn of(facts: &'a PlanFacts) -> Result<Self, Refusal> {
+    pub fn of(facts: &'a PlanFacts) -> Result<Self, Error> {
         Self::with(facts, &UNASKED)
     }
 
-    pub fn with(facts: &'a PlanFacts, source: &'a Source) -> Result<Self, Refusal> {
+    pub fn with(facts: &'a PlanFacts, source: &'a Source) -> Result<Self, Error> {
         let Admitted { config, policy, tree } = Admitted::of(facts, source)?;
         let policy_digest = Digest::of(facts.policy.bytes().unwrap_or_default());
         let source_digest = snapshot::source_digest(policy.format, &tree.inputs);

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::walk::{Walk, inconsistent, is_stub, too_many};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::escape::visible_bytes;
 use crate::checks::format::{Format, LIFTED};
 use crate::checks::paths;
@@ -66,14 +66,14 @@ pub fn source_digest(format: Format, inputs: &[Input<'_>]) -> Digest {
 }
 
 /// The inputs that a walk found.
-pub fn admit<'a>(policy: &Policy, entries: &'a [Entry]) -> Result<Tree<'a>, Refusal> {
+pub fn admit<'a>(policy: &Policy, entries: &'a [Entry]) -> Result<Tree<'a>, Error> {
     let scope = policy.scope();
     // A listing this long was cut short wherever the host chose, so nothing else in it counts.
     if entries.len() > scope.max_listed() as usize {
-        let refusal = too_many(policy.format.bounds().entries.into(), "entries");
+        let error = too_many(policy.format.bounds().entries.into(), "entries");
         return Err(match policy.format.lifted_by() {
-            Some(wider) => refusal.and(&format!("{LIFTED}, up to {}", wider.bounds().entries)),
-            None => refusal,
+            Some(wider) => error.and(&format!("{LIFTED}, up to {}", wider.bounds().entries)),
+            None => error,
         });
     }
     let mut entries = by_path(entries);
@@ -111,14 +111,14 @@ pub fn by_path(entries: &[Entry]) -> Vec<(usize, &Entry)> {
 }
 
 /// A misspelt input would leave a check with nothing to go stale on.
-pub fn require_inputs(policy: &Policy, tree: &Tree<'_>) -> Result<(), Refusal> {
+pub fn require_inputs(policy: &Policy, tree: &Tree<'_>) -> Result<(), Error> {
     let is_missing = |input: &&String| {
         tree.find(input).is_none() && !paths::any_below(&tree.inputs, input, |it| &it.path)
     };
     if let Some(input) = policy.inputs.iter().find(is_missing) {
         return Err(match policy.source {
-            Source::Files => Refusal::unread(input, ReadFailure::NotFound),
-            Source::Git => Refusal::new(
+            Source::Files => Error::unread(input, ReadFailure::NotFound),
+            Source::Git => Error::new(
                 input,
                 "this input matches no file that git tracks or would add",
                 "correct it; a file that git ignores belongs under \"watch\"",
@@ -128,26 +128,18 @@ pub fn require_inputs(policy: &Policy, tree: &Tree<'_>) -> Result<(), Refusal> {
     for check in &policy.checks {
         if let Some(input) = check.inputs.iter().flatten().find(is_missing) {
             let cause = format!("this input of check {} matches none of the policy's", check.id);
-            return Err(Refusal::new(
-                input,
-                cause,
-                "write a path from the target, with no pattern",
-            ));
+            return Err(Error::new(input, cause, "write a path from the target, with no pattern"));
         }
     }
     Ok(())
 }
 
-pub fn changed(path: &str) -> Refusal {
-    Refusal::new(path, "changed during the snapshot", ReadFailure::Changed.fix())
+pub fn changed(path: &str) -> Error {
+    Error::new(path, "changed during the snapshot", ReadFailure::Changed.fix())
 }
 
 /// Each path stands once, and is a root or a child of an entered directory.
-fn check_shape(
-    roots: &[String],
-    entries: &[(usize, &Entry)],
-    steps: &[Step],
-) -> Result<(), Refusal> {
+fn check_shape(roots: &[String], entries: &[(usize, &Entry)], steps: &[Step]) -> Result<(), Error> {
     let entered = |path: &str| {
         let found = entries.binary_search_by_key(&path, |(_, entry)| &entry.path);
         found.is_ok_and(|index| steps.get(index) == Some(&Step::Enter))
@@ -167,7 +159,7 @@ fn check_shape(
     Ok(())
 }
 
-pub fn input(format: Format, entry: &Entry) -> Result<Input<'_>, Refusal> {
+pub fn input(format: Format, entry: &Entry) -> Result<Input<'_>, Error> {
     let path = entry.path.as_str();
     let (kind, digest) = match &entry.node {
         Node::File(file) => {

@@ -1,22 +1,23 @@
 //! A snapshot for `verify`: admitted as for a plan, without the plan's digests.
 
 use super::Admitted;
+use crate::base::error::Error;
 use crate::checks::ignored;
 use crate::checks::verify::stock::{self, Stamp};
 use crate::wit::checks::PlanFacts;
+use crate::wit::snapshots::{FirstSnapshot, Times};
 use crate::wit::sources::Source;
-use crate::wit::steps::{FirstStock, Times};
 use crate::wit::tree::Node;
 
-pub fn take_stock(
+pub fn take_snapshot(
     facts: &PlanFacts,
     source: &Source,
     times: &[Times],
-) -> Result<FirstStock, String> {
-    let Admitted { policy, tree, .. } = Admitted::of(facts, source).map_err(|it| it.to_string())?;
+) -> Result<FirstSnapshot, Error> {
+    let Admitted { policy, tree, .. } = Admitted::of(facts, source)?;
     let entries = &facts.snapshot.entries;
     if times.len() != entries.len() {
-        return Err(super::walk::inconsistent("inputs", "not one time for each").to_string());
+        return Err(super::walk::inconsistent("inputs", "not one time for each"));
     }
     let stamps = tree.origins.iter().map(|&at| match entries.get(at).zip(times.get(at)) {
         Some((entry, &Times { modified, changed })) if let Node::File(file) = &entry.node => {
@@ -24,8 +25,8 @@ pub fn take_stock(
         }
         _ => Stamp::default(),
     });
-    Ok(FirstStock {
-        stock: stock::take(
+    Ok(FirstSnapshot {
+        snapshot: stock::take(
             &policy,
             &tree.inputs,
             stamps.chain(std::iter::repeat(Stamp::default())),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::escape::{is_hidden, visible_bytes};
 use crate::checks::exclude::Matcher;
 use crate::checks::format::{self, Format};
@@ -46,7 +46,7 @@ impl<'a> Walk<'a> {
         Self { scope, matcher: Matcher::new(&scope.exclude), tally: no_tally() }
     }
 
-    pub fn admit(&mut self, entry: &Entry) -> Result<Step, Refusal> {
+    pub fn admit(&mut self, entry: &Entry) -> Result<Step, Error> {
         let path = entry.full_path();
         if self.matcher.find(&path, &mut self.tally.matching_work)?.is_none() {
             return self.count(entry, |format| check_name(format, entry));
@@ -63,15 +63,15 @@ impl<'a> Walk<'a> {
     }
 
     /// For an entry whose path was judged when git listed it.
-    pub fn admit_listed(&mut self, entry: &Entry) -> Result<Step, Refusal> {
+    pub fn admit_listed(&mut self, entry: &Entry) -> Result<Step, Error> {
         self.count(entry, |_| Ok(()))
     }
 
     fn count(
         &mut self,
         entry: &Entry,
-        check_path: impl Fn(Format) -> Result<(), Refusal>,
-    ) -> Result<Step, Refusal> {
+        check_path: impl Fn(Format) -> Result<(), Error>,
+    ) -> Result<Step, Error> {
         let tally = &mut self.tally;
         tally.path_bytes = tally.path_bytes.saturating_add(saved_size(entry.path.as_bytes()));
         tally.entries = tally.entries.saturating_add(1);
@@ -88,16 +88,16 @@ impl<'a> Walk<'a> {
         Ok(step)
     }
 
-    fn step(&self, format: Format, entry: &Entry) -> Result<Step, Refusal> {
+    fn step(&self, format: Format, entry: &Entry) -> Result<Step, Error> {
         let (path, bounds) = (entry.path.as_str(), format.bounds());
         // Each level takes at least a slash and a name, so short paths need no counting.
         if path.len() >= 2 * bounds.depth && self.depth(path) > bounds.depth {
             let cause = format!("more than {} levels below its input", bounds.depth);
-            return Err(Refusal::new(path, cause, "flatten the folders"));
+            return Err(Error::new(path, cause, "flatten the folders"));
         }
         match &entry.node {
             Node::Directory => Ok(Step::Enter),
-            Node::File(file) if file.size > bounds.file_bytes => Err(Refusal::new(
+            Node::File(file) if file.size > bounds.file_bytes => Err(Error::new(
                 path,
                 format!("more than {} bytes in a file", bounds.file_bytes),
                 NARROW,
@@ -105,15 +105,15 @@ impl<'a> Walk<'a> {
             Node::File(_) => Ok(Step::Read),
             Node::Link(_) if format.features().links => Ok(Step::Keep),
             Node::Link(_) => {
-                Err(Refusal::new(path, ReadFailure::Link.cause(), "move it out of the inputs"))
+                Err(Error::new(path, ReadFailure::Link.cause(), "move it out of the inputs"))
             }
             Node::Special if is_stub(entry) => Ok(Step::Keep),
-            Node::Special => Err(Refusal::new(
+            Node::Special => Err(Error::new(
                 path,
                 ReadFailure::Special.cause(),
                 or_exclude(format, "move it out of the inputs"),
             )),
-            Node::Failed(failure) => Err(Refusal::unread(path, *failure)),
+            Node::Failed(failure) => Err(Error::unread(path, *failure)),
             Node::Skipped | Node::ForeignName(_) => {
                 Err(inconsistent(path, "skipped, but not excluded"))
             }
@@ -135,16 +135,12 @@ pub fn is_stub(entry: &Entry) -> bool {
     matches!(entry.node, Node::Special) && is_dotted
 }
 
-fn check_name(format: Format, entry: &Entry) -> Result<(), Refusal> {
+fn check_name(format: Format, entry: &Entry) -> Result<(), Error> {
     if let Node::ForeignName(_) = entry.node {
         let subject = visible_bytes(&entry.full_path());
-        return Err(Refusal::new(
-            subject,
-            "the name is not UTF-8",
-            or_exclude(format, "rename it"),
-        ));
+        return Err(Error::new(subject, "the name is not UTF-8", or_exclude(format, "rename it")));
     }
-    paths::check_or_root(format, &entry.path).map_err(|fault| fault.refusal(&entry.path))
+    paths::check_or_root(format, &entry.path).map_err(|fault| fault.error(&entry.path))
 }
 
 fn or_exclude(format: Format, fix: &str) -> String {
@@ -166,7 +162,7 @@ pub fn saved_size(bytes: &[u8]) -> u64 {
     str::from_utf8(bytes).map_or(2 * bytes.len(), |text| text.chars().map(size).sum()) as u64
 }
 
-pub fn check_totals(format: Format, tally: &Tally) -> Result<(), Refusal> {
+pub fn check_totals(format: Format, tally: &Tally) -> Result<(), Error> {
     let bounds = format.bounds();
     let (limit, unit) = if tally.entries > bounds.entries {
         (bounds.entries.into(), "entries")
@@ -182,13 +178,13 @@ pub fn check_totals(format: Format, tally: &Tally) -> Result<(), Refusal> {
     Err(too_many(limit, unit))
 }
 
-pub fn too_many(limit: u64, unit: &str) -> Refusal {
-    Refusal::new("inputs", format!("more than {limit} {unit}"), NARROW)
+pub fn too_many(limit: u64, unit: &str) -> Error {
+    Error::new("inputs", format!("more than {limit} {unit}"), NARROW)
 }
 
 /// Facts that no correct host would give.
-pub fn inconsistent(path: &str, cause: &str) -> Refusal {
-    Refusal::new(
+pub fn inconsistent(path: &str, cause: &str) -> Error {
+    Error::new(
         path,
         format!("inconsistent facts: {cause}"),
         "observe the tree again, as the WIT describes",

@@ -7,13 +7,15 @@ use std::collections::BTreeSet;
 
 use super::job::Job;
 use super::stock::items;
+use crate::base::error::Result;
 use crate::base::path::join;
 use crate::checks::paths;
 use crate::io::queries::{NoFact, Queries};
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::project::CHECKS;
+use crate::wit::effects::Effect;
 use crate::wit::queries::FileKind;
-use crate::wit::steps::{Order, Stock};
+use crate::wit::snapshots::InputSnapshot;
 use crate::wit::types::ReadFailure;
 
 const CACHE: &str = "__pycache__";
@@ -21,13 +23,13 @@ const PREFIX: &str = "PYTHONPYCACHEPREFIX";
 const MAX_NAMES: u32 = 100_000;
 
 /// Removes the bytecode of the inputs and of ignored modules. Where that cannot be done, `env` turns every cache off.
-pub fn clear(
-    steps: &mut Steps<'_>,
+pub async fn clear(
+    session: &Session,
     job: &Job,
-    stock: &Stock,
+    stock: &InputSnapshot,
     env: &mut Vec<(String, String)>,
-) -> Flow<()> {
-    if !steps.fold(|steps| remove(steps, job, stock))? && env.iter().all(|it| it.0 != PREFIX) {
+) -> Result<()> {
+    if !remove(session, job, stock).await? && env.iter().all(|it| it.0 != PREFIX) {
         // Nothing can be read or made below a file.
         env.push((PREFIX.to_owned(), job.project.path(CHECKS)));
     }
@@ -35,7 +37,7 @@ pub fn clear(
 }
 
 /// Says whether none is left.
-fn remove(steps: &mut Steps<'_>, job: &Job, stock: &Stock) -> Flow<bool> {
+async fn remove(session: &Session, job: &Job, stock: &InputSnapshot) -> Result<bool> {
     let mut modules = BTreeSet::new();
     for path in items(&stock.listing).chain(items(&stock.ignored)).map(|it| it.path) {
         if path.ends_with(".pyc") && path.contains(CACHE) {
@@ -44,12 +46,14 @@ fn remove(steps: &mut Steps<'_>, job: &Job, stock: &Stock) -> Flow<bool> {
         modules.extend(path.strip_suffix(".py").or_else(|| path.strip_suffix(".pyw")));
     }
     let folders = BTreeSet::from_iter(modules.iter().map(|module| paths::parent(module)));
-    let found: Option<Vec<Vec<String>>> = steps.observe(|queries| {
-        let each = folders.iter().map(|folder| compiled(queries, job, folder, &modules));
-        Ok(Vec::from_iter(each).into_iter().collect())
-    })?;
+    let found: Option<Vec<Vec<String>>> = session
+        .observe(|queries| {
+            let each = folders.iter().map(|folder| compiled(queries, job, folder, &modules));
+            Ok(Vec::from_iter(each).into_iter().collect())
+        })
+        .await?;
     let Some(files) = found.map(|it| it.concat()) else { return Ok(false) };
-    Ok(files.is_empty() || steps.carry_out(|| Order::Remove(files))?.is_ok())
+    Ok(files.is_empty() || session.perform(Effect::Remove(files)).await.is_ok())
 }
 
 /// The cached files of the `modules` in `folder`. Nothing if they are unknown, or behind a link.

@@ -7,11 +7,11 @@ use super::evidence::{LISTINGS, LastBuild, Store};
 use super::job::Job;
 use super::stock::{Item, paired};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::summary::shortened;
-use crate::io::session::{Flow, Steps};
-use crate::wit::steps::{Order, TouchOrder};
+use crate::io::session::Session;
+use crate::wit::effects::{Effect, TouchEffect};
 
 const MS: i64 = 1_000_000;
 const SECOND: i64 = 1_000 * MS;
@@ -32,22 +32,30 @@ struct Doubts {
 
 /// Gives each doubtful input a time that is later than every build. Says whether the project must be
 /// observed again.
-pub fn guard(steps: &mut Steps<'_>, job: &Job, store: &Store<'_>, listing: &[u8]) -> Flow<bool> {
-    let doubts = steps.observe(|queries| {
-        let last = queries.settled(|| {
-            let build = store.last_build(queries)?;
-            let before = store.bytes(queries, LISTINGS, &build.listing)?;
-            (Digest::of(before).hex() == build.listing).then_some((build, before))
-        });
-        Ok(last.map(|last| doubts(last, listing)).unwrap_or_default())
-    })?;
+pub async fn guard(
+    session: &Session,
+    job: &Job,
+    store: &Store<'_>,
+    listing: &[u8],
+) -> Result<bool> {
+    let doubts = session
+        .observe(|queries| {
+            let last = queries.settled(|| {
+                let build = store.last_build(queries)?;
+                let before = store.bytes(queries, LISTINGS, &build.listing)?;
+                (Digest::of(before).hex() == build.listing).then_some((build, before))
+            });
+            Ok(last.map(|last| doubts(last, listing)).unwrap_or_default())
+        })
+        .await?;
     if doubts.paths.is_empty() {
         return Ok(false);
     }
     let named = shortened(&Vec::from_iter(doubts.paths.iter().map(String::as_str)));
     let paths = doubts.paths.iter().map(|path| job.project.path(path)).collect();
-    let order = TouchOrder { paths, not_before_ms: doubts.not_before_ms, max_wait_ms: MAX_WAIT_MS };
-    let note = match (steps.carry_out(|| Order::Touch(order))?, doubts.went_back) {
+    let order =
+        TouchEffect { paths, not_before_ms: doubts.not_before_ms, max_wait_ms: MAX_WAIT_MS };
+    let note = match (session.perform(Effect::Touch(order)).await, doubts.went_back) {
         (Ok(()), false) => return Ok(true),
         (Ok(()), true) => {
             format!(
@@ -61,10 +69,10 @@ pub fn guard(steps: &mut Steps<'_>, job: &Job, store: &Store<'_>, listing: &[u8]
             let cause = format!(
                 "an earlier build would pass for these bytes, whose time cannot be set: {cause}"
             );
-            return Err(Refusal::new(named, cause, "have the owner `touch` them").into());
+            return Err(Error::new(named, cause, "have the owner `touch` them").into());
         }
     };
-    steps.say(format!("{}\n", visible(&note)))?;
+    session.say(format!("{}\n", visible(&note))).await;
     Ok(true)
 }
 

@@ -2,46 +2,50 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::error::Result;
 use crate::base::path::{self, join};
 use crate::io::queries::Queries;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
+use crate::io::task::join_all;
 use crate::project::checkout::Checkout;
 use crate::project::{CHECKS, Project};
 use crate::wit::queries::FileKind;
 
 /// Each of `folders` that lies in another checkout, with that checkout's top.
-pub fn foreign<'f>(
-    steps: &mut Steps<'_>,
+pub async fn foreign<'f>(
+    session: &Session,
     project: &Project,
     folders: &[&'f str],
-) -> Flow<BTreeMap<&'f str, String>> {
-    let (Some(ours), platform) = (&project.checkout, steps.platform()) else {
+) -> Result<BTreeMap<&'f str, String>> {
+    let (Some(ours), platform) = (&project.checkout, session.platform()) else {
         return Ok(BTreeMap::new());
     };
     let below_top = path::below(&ours.top, &project.checks_dir).unwrap_or_default();
-    let suspects = steps.observe(|queries| {
-        let suspect = |folder: &&'f str| {
-            let real = &queries.resolve(folder).ok()?.path;
-            let other = Checkout::around(queries, platform, real).ok()??;
-            let is_submodule = other.common != ours.common;
-            let shares_history = path::below(&ours.common, &other.common).is_some();
-            let is_inside = path::below(&ours.top, &other.top).is_some();
-            if other.top == ours.top || is_inside && shares_history && is_submodule {
-                return None;
-            }
-            let policy = join(&join(&other.top, below_top), CHECKS);
-            (shares_history || exists(queries, &policy)).then_some((
-                *folder,
-                other.top,
-                shares_history,
-            ))
-        };
-        Ok(Vec::from_iter(folders.iter().filter_map(suspect)))
-    })?;
+    let suspects = session
+        .observe(|queries| {
+            let suspect = |folder: &&'f str| {
+                let real = &queries.resolve(folder).ok()?.path;
+                let other = Checkout::around(queries, platform, real).ok()??;
+                let is_submodule = other.common != ours.common;
+                let shares_history = path::below(&ours.common, &other.common).is_some();
+                let is_inside = path::below(&ours.top, &other.top).is_some();
+                if other.top == ours.top || is_inside && shares_history && is_submodule {
+                    return None;
+                }
+                let policy = join(&join(&other.top, below_top), CHECKS);
+                (shares_history || exists(queries, &policy)).then_some((
+                    *folder,
+                    other.top,
+                    shares_history,
+                ))
+            };
+            Ok(Vec::from_iter(folders.iter().filter_map(suspect)))
+        })
+        .await?;
     let (mut found, mut clones) = (BTreeMap::new(), BTreeMap::new());
     for (folder, top, is_worktree) in suspects {
         if !is_worktree && !clones.contains_key(&top) {
-            clones.insert(top.clone(), share_a_first_commit(steps, &ours.top, &top)?);
+            clones.insert(top.clone(), share_a_first_commit(session, &ours.top, &top).await);
         }
         if is_worktree || clones.get(&top) == Some(&true) {
             found.insert(folder, top);
@@ -55,11 +59,13 @@ pub fn exists(queries: &Queries<'_>, path: &str) -> bool {
 }
 
 /// A clone or a copy. This walks both histories, so it is asked only of a folder with a policy.
-fn share_a_first_commit(steps: &mut Steps<'_>, ours: &str, other: &str) -> Flow<bool> {
-    let mut first_commits = |top: &str| -> Flow<Vec<String>> {
-        let printed = steps.git(top, &["rev-list", "--max-parents=0", "HEAD"])?;
-        Ok(String::from_utf8_lossy(printed.unwrap_or_default()).lines().map(Into::into).collect())
+async fn share_a_first_commit(session: &Session, ours: &str, other: &str) -> bool {
+    let first_commits = async |top: &str| {
+        let printed = session.git(top, &["rev-list", "--max-parents=0", "HEAD"]).await;
+        String::from_utf8_lossy(&printed.unwrap_or_default()).into_owned()
     };
-    let (ours, other) = (first_commits(ours)?, first_commits(other)?);
-    Ok(ours.iter().any(|commit| other.contains(commit)))
+    let [ours, other] = &join_all([ours, other].map(|top| first_commits(top))).await[..] else {
+        return false;
+    };
+    ours.lines().any(|commit| other.lines().any(|theirs| theirs == commit))
 }

@@ -2,11 +2,11 @@
 
 use super::job::Job;
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::search_path;
 use crate::checks::policy::Check;
 use crate::checks::shebang::MAX_LINE_BYTES;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::project::{CHECKS, Project};
 use crate::wit::gate::{ToolFile, ToolState};
 use crate::wit::types::Document;
@@ -15,35 +15,43 @@ use crate::wit::types::Document;
 const MAX_SCRIPT_BYTES: u64 = 4 << 20;
 
 /// The object id of the commit that `revision` names.
-pub fn resolve(steps: &mut Steps<'_>, project: &Project, revision: &str) -> Flow<String> {
+pub async fn resolve(session: &Session, project: &Project, revision: &str) -> Result<String> {
     let peeled = format!("{revision}^{{commit}}");
-    let printed =
-        steps.git(&project.checks_dir, &["rev-parse", "--verify", "--end-of-options", &peeled])?;
+    let printed = session
+        .git(&project.checks_dir, &["rev-parse", "--verify", "--end-of-options", &peeled])
+        .await;
     let id = printed.and_then(|bytes| {
-        let id = str::from_utf8(bytes).unwrap_or_default().trim_end();
+        let id = str::from_utf8(&bytes).unwrap_or_default().trim_end();
         let is_id = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if is_id { Ok(id.to_owned()) } else { Err("it is no single commit") }
+        if is_id { Ok(id.to_owned()) } else { Err("it is no single commit".to_owned()) }
     });
     let subject = format!("--commit {revision}");
-    Ok(id.map_err(|cause| Refusal::new(subject, cause, "name a commit of this repository"))?)
+    Ok(id.map_err(|cause| Error::new(subject, cause, "name a commit of this repository"))?)
 }
 
 /// Nothing if the commit holds none, and then the working tree's counts.
-pub fn policy(steps: &mut Steps<'_>, project: &Project, id: &str) -> Flow<Option<Document>> {
-    let refuse = |cause| Refusal::new(format_args!("{CHECKS} in {id}"), cause, "run `git fsck`");
-    if steps.git(&project.checks_dir, &["ls-tree", id, "--", CHECKS])?.map_err(refuse)?.is_empty() {
+pub async fn policy(session: &Session, project: &Project, id: &str) -> Result<Option<Document>> {
+    let refuse = |cause| Error::new(format_args!("{CHECKS} in {id}"), cause, "run `git fsck`");
+    if session
+        .git(&project.checks_dir, &["ls-tree", id, "--", CHECKS])
+        .await
+        .map_err(refuse)?
+        .is_empty()
+    {
         return Ok(None);
     }
     let bytes =
-        steps.git(&project.checks_dir, &["cat-file", "blob", &format!("{id}:./{CHECKS}")])?;
-    Ok(Some(Document::Bytes(bytes.map_err(refuse)?.to_vec())))
+        session.git(&project.checks_dir, &["cat-file", "blob", &format!("{id}:./{CHECKS}")]).await;
+    Ok(Some(Document::Bytes(bytes.map_err(refuse)?)))
 }
 
 /// The files that git stores with LF, and that have CRLF here.
-pub fn crlf_in_working_tree(steps: &mut Steps<'_>, job: &Job) -> Flow<Vec<String>> {
-    let printed =
-        steps.git(&job.project.checks_dir, &["ls-files", "-z", "--eol"])?.unwrap_or_default();
-    let printed = String::from_utf8_lossy(printed);
+pub async fn crlf_in_working_tree(session: &Session, job: &Job) -> Result<Vec<String>> {
+    let printed = session
+        .git(&job.project.checks_dir, &["ls-files", "-z", "--eol"])
+        .await
+        .unwrap_or_default();
+    let printed = String::from_utf8_lossy(&printed);
     let paths = printed.split_terminator('\0').filter_map(|record| {
         let (endings, path) = record.split_once('\t')?;
         let mut endings = endings.split_whitespace();
@@ -54,33 +62,37 @@ pub fn crlf_in_working_tree(steps: &mut Steps<'_>, job: &Job) -> Flow<Vec<String
 }
 
 /// The check's tool as `--commit` holds it, if that is a file of the project.
-pub fn tool(steps: &mut Steps<'_>, job: &Job, check: &Check) -> Flow<Option<ToolState>> {
+pub async fn tool(session: &Session, job: &Job, check: &Check) -> Result<Option<ToolState>> {
     let (Some(id), Some(path)) = (&job.commit, check.project_tool()) else { return Ok(None) };
-    if search_path::endings(steps.platform(), path.as_bytes()) != [""] {
+    if search_path::endings(session.platform(), path.as_bytes()) != [""] {
         let fix = "write its ending in the policy, as in `./check.cmd`";
         return Err(
-            Refusal::new(&path, "which file of the commit this is cannot be told", fix).into()
+            Error::new(&path, "which file of the commit this is cannot be told", fix).into()
         );
     }
     let (top, refuse) =
-        (&job.project.checks_dir, |cause| Refusal::new(&path, cause, "run `git fsck`"));
-    let file = steps.fold(|steps| {
-        let list = ["--literal-pathspecs", "ls-tree", "-l", id, "--", &path];
-        let listed = String::from_utf8_lossy(steps.git(top, &list)?.map_err(refuse)?);
-        let (mode, blob, size) = match Vec::from_iter(listed.split_whitespace())[..] {
-            ["100755", _, blob, size, ..] => (0o755, blob, size),
-            ["100644", _, blob, size, ..] => (0o644, blob, size),
-            _ => return Ok(None),
-        };
-        let Some(size) = size.parse::<u64>().ok().filter(|it| *it <= MAX_SCRIPT_BYTES) else {
-            return Ok(None);
-        };
-        let bytes = steps.git(top, &["cat-file", "blob", blob])?.map_err(refuse)?;
-        let head = bytes.get(..MAX_LINE_BYTES).unwrap_or(bytes).to_vec();
-        Ok(Some((mode, size, Digest::of(bytes).hex().to_owned(), head)))
-    })?;
-    Ok(file.map(|(mode, size, digest, head)| {
-        let canonical_path = job.project.path(&path);
-        ToolState::Found(ToolFile { canonical_path, size, mode, runnable: true, digest, head })
-    }))
+        (&job.project.checks_dir, |cause| Error::new(&path, cause, "run `git fsck`"));
+    let list = ["--literal-pathspecs", "ls-tree", "-l", id, "--", &path];
+    let listed = session.git(top, &list).await.map_err(refuse)?;
+    let listed = String::from_utf8_lossy(&listed);
+    let (mode, blob, size) = match Vec::from_iter(listed.split_whitespace())[..] {
+        ["100755", _, blob, size, ..] => (0o755, blob, size),
+        ["100644", _, blob, size, ..] => (0o644, blob, size),
+        _ => return Ok(None),
+    };
+    let Some(size) = size.parse::<u64>().ok().filter(|size| *size <= MAX_SCRIPT_BYTES) else {
+        return Ok(None);
+    };
+    let bytes = session.git(top, &["cat-file", "blob", blob]).await.map_err(refuse)?;
+    let head = bytes.get(..MAX_LINE_BYTES).unwrap_or(&bytes).to_vec();
+    let digest = Digest::of(&bytes).hex().to_owned();
+    let canonical_path = job.project.path(&path);
+    Ok(Some(ToolState::Found(ToolFile {
+        canonical_path,
+        size,
+        mode,
+        runnable: true,
+        digest,
+        head,
+    })))
 }

@@ -3,15 +3,16 @@
 use super::ignored;
 use super::job::Job;
 use super::stock::{Item, items};
-use crate::base::error::Refusal;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::escape::visible;
 use crate::checks::confine::{self, Level, Subject, guarded, signing};
 use crate::checks::policy::Check;
 use crate::io::process::Launch;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::json::Word;
 use crate::wit::confinement::Achieved;
-use crate::wit::steps::{LaunchOrder, Launched, Stock};
+use crate::wit::effects::{LaunchEffect, Launched};
+use crate::wit::snapshots::InputSnapshot;
 use crate::wit::types::Platform;
 
 pub struct Order<'a> {
@@ -19,27 +20,25 @@ pub struct Order<'a> {
     pub show_output: bool,
     pub tail_bytes: u32,
     /// A `versions` command runs before the inputs are known, and keeps nothing.
-    pub check: Option<(&'a Check, &'a Stock)>,
+    pub check: Option<(&'a Check, &'a InputSnapshot)>,
     /// It must see none of the stock's ignored files.
     pub hides_ignored: bool,
     /// No better level is tried, since an earlier launch did not get it.
     pub best: Level,
 }
 
-pub fn launch<'a>(
-    steps: &mut Steps<'a>,
-    job: &Job,
-    order: &Order<'_>,
-) -> Flow<(Level, &'a Launched)> {
+pub async fn launch(session: &Session, job: &Job, order: &Order<'_>) -> Result<(Level, Launched)> {
     let (confine, top) = (&job.policy.confine, job.project.checks_dir.as_str());
     let (check, stock) = order.check.unzip();
     let inputs = || stock.into_iter().flat_map(|stock| items(&stock.listing));
-    let kept: Vec<String> = steps.observe(|queries| {
-        let kept = confine.keep.iter().filter(|_| check.is_some());
-        let kept =
-            kept.map(|kept| confine::kept_folder(queries, top, kept, inputs().map(|it| it.path)));
-        Vec::from_iter(kept).into_iter().collect()
-    })?;
+    let kept: Vec<String> = session
+        .observe(|queries| {
+            let kept = confine.keep.iter().filter(|_| check.is_some());
+            let kept = kept
+                .map(|kept| confine::kept_folder(queries, top, kept, inputs().map(|it| it.path)));
+            Vec::from_iter(kept).into_iter().collect()
+        })
+        .await?;
     let files = Vec::from_iter(inputs().filter(Item::is_file).map(|it| it.path));
     let checkout = job.project.checkout.as_ref();
     let to_hide = stock.filter(|_| order.hides_ignored);
@@ -54,7 +53,7 @@ pub fn launch<'a>(
         absent,
     };
 
-    let is_linux = steps.platform() == Platform::Linux;
+    let is_linux = session.platform() == Platform::Linux;
     let is_unconfined = check.is_some_and(|check| check.unconfined);
     let best = if is_linux && !is_unconfined { order.best } else { Level::None };
     let mut reasons = Vec::new();
@@ -65,28 +64,38 @@ pub fn launch<'a>(
         {
             let who = if is_unconfined { "an unconfined check" } else { "a check on this machine" };
             let cause = format!("only `isolated` hides files, so {who} would see {names}");
-            return Err(Refusal::new("--clean", cause, ignored::WAY_OUT).for_the_user().into());
+            return Err(Error::new("--clean", cause, ignored::WAY_OUT)
+                .of_kind(ErrorKind::Environment)
+                .into());
         }
-        let bounds = level
-            .to_apply()
-            .map(|it| steps.observe(|queries| confine::bounds(queries, &subject, it)));
+        let bounds = match level.to_apply() {
+            Some(applied) => {
+                Some(session.observe(|queries| confine::bounds(queries, &subject, applied)).await?)
+            }
+            None => None,
+        };
         let mut launch = order.launch.clone();
         if level == Level::Isolated {
             confine::adapt_variables(&mut launch.env);
         }
-        let bounds = bounds.transpose()?;
         if check.is_some() && level != Level::None {
-            signing::turn_off(steps, &job.project, &mut launch.env)?;
+            signing::turn_off(session, &job.project, &mut launch.env).await?;
         }
         let is_guarded = check.is_some() && level != Level::Isolated;
-        let guard = is_guarded.then(|| guarded::guard(steps, &job.project, level));
-        let launched = steps.launch(LaunchOrder {
-            launch: launch.into(),
-            bounds,
-            guard: guard.transpose()?,
-            show_output: order.show_output,
-            tail_bytes: order.tail_bytes,
-        })?;
+        let guard = if is_guarded {
+            Some(guarded::guard(session, &job.project, level).await?)
+        } else {
+            None
+        };
+        let launched = session
+            .launch(LaunchEffect {
+                launch: launch.into(),
+                bounds,
+                guard,
+                show_output: order.show_output,
+                tail_bytes: order.tail_bytes,
+            })
+            .await?;
         let cause = match (&launched.confinement, level) {
             (Some(Achieved::Unavailable(reason)), _) => {
                 reasons.push(format!("`{}` ({reason})", level.word()));
@@ -96,17 +105,19 @@ pub fn launch<'a>(
             (None, Level::Restricted | Level::Isolated) => "the host did not apply the bounds",
             (Some(Achieved::Applied(_)) | None, _) => {
                 if !reasons.is_empty() && check.is_some() {
-                    steps.say(format!("note: {}\n", visible(&confine::not_given(&reasons))))?;
+                    session
+                        .say(format!("note: {}\n", visible(&confine::not_given(&reasons))))
+                        .await;
                 }
                 return Ok((level, launched));
             }
         };
         let cause = format!("it could not be confined, so it did not run: {cause}");
         return Err(
-            Refusal::new(&order.launch.executable, cause, "mend that, and run it again").into()
+            Error::new(&order.launch.executable, cause, "mend that, and run it again").into()
         );
     }
-    Err(confine::too_low(confine.level, &reasons).for_the_user().into())
+    Err(confine::too_low(confine.level, &reasons).of_kind(ErrorKind::Environment).into())
 }
 
 /// Why a run is no evidence, though the project is as it was: what it read may have been its own edit.

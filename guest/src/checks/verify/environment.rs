@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::job::Job;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, ErrorKind};
 use crate::base::path::with_slashes;
 use crate::base::platform::{is_absolute, path_separator};
 use crate::checks::toolchains::is_toolchain_variable;
 use crate::document::variables::PATH;
-use crate::wit::steps::Session;
+use crate::wit::session::Context;
 use crate::wit::types::Platform;
 
 /// Inherited besides the toolchains' own variables.
@@ -32,19 +32,19 @@ pub struct Environment {
 }
 
 impl Environment {
-    pub fn of(job: &Job, session: &Session) -> Result<Self, Refusal> {
+    pub fn of(job: &Job, context: &Context) -> Result<Self, Error> {
         let (set, passed) = match &job.settings {
             Some(settings) => (&settings.environment, &settings.pass_env),
             None => (&job.policy.env, &job.policy.pass_env),
         };
         let (mut places, mut keyed) = (Variables::new(), Variables::new());
-        let platform = session.runtime.platform;
+        let platform = context.runtime.platform;
         let spelled = |name: &String| match platform {
             Platform::Windows => name.to_ascii_uppercase(),
             _ => name.clone(),
         };
         let passed = Vec::from_iter(passed.iter().map(spelled));
-        for variable in &session.variables {
+        for variable in &context.variables {
             let name = spelled(&variable.name);
             let group = match job.settings.is_none() && is_inherited(&name) {
                 _ if passed.contains(&name) => &mut keyed,
@@ -53,7 +53,8 @@ impl Environment {
                 false => continue,
             };
             let not_text = || {
-                Refusal::new(&name, "its value is not UTF-8", "change or unset it").for_the_user()
+                Error::new(&name, "its value is not UTF-8", "change or unset it")
+                    .of_kind(ErrorKind::Environment)
             };
             let value = variable.value.clone().ok_or_else(not_text)?;
             group.insert(name, value);

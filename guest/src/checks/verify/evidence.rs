@@ -6,14 +6,15 @@ use super::ignored::Written;
 use super::job::Job;
 use super::key::Key;
 use crate::base::digest::Digest;
+use crate::base::error::Result;
 use crate::checks::confine::Level;
 use crate::io::queries::Queries;
-use crate::io::session::{BUSY, Flow, Steps};
+use crate::io::session::Session;
 use crate::json;
 use crate::project::records;
 use crate::project::store::State;
 use crate::project::store::name_for;
-use crate::wit::steps::{LockOrder, Order, PruneOrder, StoredFile};
+use crate::wit::effects::{Effect, LockEffect, PruneEffect, StoredFile};
 
 /// A folder of the store, and the files and bytes that it is pruned to.
 #[derive(Clone, Copy)]
@@ -99,10 +100,11 @@ impl<'j> Store<'j> {
         bytes.and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default()
     }
 
-    pub fn keep_written(&self, steps: &mut Steps<'_>, written: &Written) -> Flow<Lost> {
-        write(steps, self.path(WRITTEN, &name_for(&[self.top])), |path| {
-            Order::Store(StoredFile { path: path.into(), content: json::compact(written).into() })
+    pub async fn keep_written(&self, session: &Session, written: &Written) -> Result<Lost> {
+        write(session, self.path(WRITTEN, &name_for(&[self.top])), |path| {
+            Effect::Store(StoredFile { path: path.into(), content: json::compact(written).into() })
         })
+        .await
     }
 
     /// The bytes as they are on disk, which may be damaged.
@@ -111,63 +113,73 @@ impl<'j> Store<'j> {
     }
 
     /// Makes other runs in this project wait. Says whether this one had to.
-    pub fn lock(&self, steps: &mut Steps<'_>) -> Flow<bool> {
+    pub async fn lock(&self, session: &Session) -> Result<bool> {
         let Some(state) = self.state else { return Ok(false) };
         let path = state.path(&format!("locks/{}", name_for(&[self.top])));
-        let order = |wait| Order::Lock(LockOrder { path: path.clone(), wait });
+        let order = |wait| Effect::Lock(LockEffect { path: path.clone(), wait });
         // Where no lock can be made, nothing will be kept either.
-        let is_busy = steps.carry_out(|| order(false))? == Err(BUSY);
+        let is_busy = session.is_busy(order(false)).await;
         if is_busy {
-            steps.say("waiting for another `holdshort verify` in this project\n")?;
-            let _ = steps.carry_out(|| order(true))?;
+            session.say("waiting for another `holdshort verify` in this project\n").await;
+            let _ = session.perform(order(true)).await;
         }
         Ok(is_busy)
     }
 
     /// Returns their name. Evidence stands without them, so a failure is not reported.
-    pub fn keep_bytes(&self, steps: &mut Steps<'_>, shelf: Shelf, bytes: &[u8]) -> Flow<String> {
+    pub async fn keep_bytes(
+        &self,
+        session: &Session,
+        shelf: Shelf,
+        bytes: &[u8],
+    ) -> Result<String> {
         let name = Digest::of(bytes).hex().to_owned();
         let store =
-            |path: &str| Order::Store(StoredFile { path: path.into(), content: bytes.into() });
-        write(steps, self.path(shelf, &name), store)?;
+            |path: &str| Effect::Store(StoredFile { path: path.into(), content: bytes.into() });
+        write(session, self.path(shelf, &name), store).await?;
         Ok(name)
     }
 
-    pub fn keep_build(&self, steps: &mut Steps<'_>, build: &LastBuild) -> Flow<Lost> {
-        write(steps, self.latest(None), |path| records::write(path, build))
+    pub async fn keep_build(&self, session: &Session, build: &LastBuild) -> Result<Lost> {
+        write(session, self.latest(None), |path| records::write(path, build)).await
     }
 
-    pub fn keep(
+    pub async fn keep(
         &self,
-        steps: &mut Steps<'_>,
+        session: &Session,
         id: &str,
         run: &LastRun,
         evidence: &Evidence,
-    ) -> Flow<Lost> {
+    ) -> Result<Lost> {
         let path = self.path(EVIDENCE, &run.key.name());
-        let lost = write(steps, path.clone(), |path| records::write(path, evidence))?;
+        let lost = write(session, path.clone(), |path| records::write(path, evidence)).await?;
         if lost.is_none() {
-            write(steps, self.latest(Some(id)), |path| records::write(path, run))?;
+            write(session, self.latest(Some(id)), |path| records::write(path, run)).await?;
         } else if evidence.failure.is_some() {
             // The latest outcome counts, and removing an earlier pass needs no room on the disk.
-            write(steps, path, |path| Order::Remove(vec![path.to_owned()]))?;
+            write(session, path, |path| Effect::Remove(vec![path.to_owned()])).await?;
         }
         Ok(lost)
     }
 
-    pub fn prune(&self, steps: &mut Steps<'_>) -> Flow<()> {
+    pub async fn prune(&self, session: &Session) -> Result<()> {
         for shelf @ Shelf(_, max_files, max_bytes) in [EVIDENCE, LATEST, WRITTEN, OUTPUT, LISTINGS]
         {
-            write(steps, self.path(shelf, ""), |folder| {
-                Order::Prune(PruneOrder { folder: folder.to_owned(), max_files, max_bytes })
-            })?;
+            write(session, self.path(shelf, ""), |folder| {
+                Effect::Prune(PruneEffect { folder: folder.to_owned(), max_files, max_bytes })
+            })
+            .await?;
         }
         Ok(())
     }
 }
 
-fn write(steps: &mut Steps<'_>, path: Option<String>, order: impl Fn(&str) -> Order) -> Flow<Lost> {
+async fn write(
+    session: &Session,
+    path: Option<String>,
+    order: impl Fn(&str) -> Effect,
+) -> Result<Lost> {
     let Some(path) = path else { return Ok(Some("there is no state folder".to_owned())) };
     let folder = crate::base::path::parent(&path).unwrap_or(&path);
-    Ok(steps.carry_out(|| order(&path))?.err().map(|cause| format!("{folder}: {cause}")))
+    Ok(session.perform(order(&path)).await.err().map(|cause| format!("{folder}: {cause}")))
 }

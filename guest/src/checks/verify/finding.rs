@@ -91,7 +91,7 @@ impl Reader<'_> {
     pub fn finding(
         &self,
         queries: &Queries<'_>,
-        view: &View<'_, '_>,
+        view: &View<'_>,
         ready: &Ready<'_>,
         shown: Shown,
     ) -> Finding {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::path::join;
 use crate::io::queries::{NoFact, Queries};
 use crate::wit::queries::{FileKind, ListedName};
@@ -14,14 +14,10 @@ const MAX_PATHS: usize = 50_000;
 const ANY_DEPTH: &str = "**";
 
 /// The paths below `base` that fit `glob`. One whose last name is plain text may not exist.
-pub fn expand(queries: &Queries<'_>, base: &str, glob: &str) -> Result<BTreeSet<String>, Refusal> {
+pub fn expand(queries: &Queries<'_>, base: &str, glob: &str) -> Result<BTreeSet<String>, Error> {
     let parts = Vec::from_iter(glob.split('/'));
     if parts.iter().any(|part| fast_glob::validate(part).is_err()) {
-        return Err(Refusal::new(
-            glob,
-            "a `/` inside `{}` or `[]`",
-            "write a glob for each folder",
-        ));
+        return Err(Error::new(glob, "a `/` inside `{}` or `[]`", "write a glob for each folder"));
     }
     let mut seen = BTreeSet::new();
     let mut pending = vec![(base.to_owned(), 0)];
@@ -31,11 +27,7 @@ pub fn expand(queries: &Queries<'_>, base: &str, glob: &str) -> Result<BTreeSet<
         }
         if seen.len() > MAX_PATHS {
             let cause = format!("it leads to more than {MAX_PATHS} paths");
-            return Err(Refusal::new(
-                glob,
-                cause,
-                "name the few files that a package manager keeps",
-            ));
+            return Err(Error::new(glob, cause, "name the few files that a package manager keeps"));
         }
         let Some(&part) = parts.get(index) else { continue };
         if let Some(names) = plain_names(part) {
@@ -70,15 +62,15 @@ fn plain_names(part: &str) -> Option<Vec<&str>> {
     names.iter().all(is_plain).then_some(names)
 }
 
-fn names<'a>(queries: &Queries<'a>, folder: &str) -> Result<&'a [ListedName], Refusal> {
+fn names<'a>(queries: &Queries<'a>, folder: &str) -> Result<&'a [ListedName], Error> {
     match queries.list(folder, MAX_NAMES) {
         Ok(names) => Ok(names),
         Err(NoFact::Pending | NoFact::Failed(ReadFailure::NotFound)) => Ok(&[]),
-        Err(NoFact::Failed(ReadFailure::Other)) => Err(Refusal::new(
+        Err(NoFact::Failed(ReadFailure::Other)) => Err(Error::new(
             folder,
             "it cannot be listed, as when a name in it is not UTF-8",
             "rename that file, or watch the files here by their whole names",
         )),
-        Err(NoFact::Failed(failure)) => Err(Refusal::unread(folder, failure)),
+        Err(NoFact::Failed(failure)) => Err(Error::unread(folder, failure)),
     }
 }

@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::job::Job;
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::checks::policy::{Check, Policy};
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 
 /// In `watch`, this says that every check reads them.
 pub const WATCHED: &str = ".git";
@@ -41,31 +41,31 @@ pub fn is_read_by(policy: &Policy, check: &Check) -> bool {
 }
 
 /// As it is now, or as in a checkout of `--commit`. Git is asked only if a check reads it.
-pub fn observe(steps: &mut Steps<'_>, job: &Job) -> Flow<History> {
+pub async fn observe(session: &Session, job: &Job) -> Result<History> {
     if job.project.checkout.is_none() || !job.checks().any(|(_, it)| is_read_by(&job.policy, it)) {
         return Ok(History::default());
     }
-    steps.fold(|steps| {
-        let (head, staged) = match &job.commit {
-            Some(id) => (Some(id.clone()), &[][..]),
-            // Before the first commit there is no HEAD, and all of the index is staged.
-            None => match steps.git(&job.project.checks_dir, &["rev-parse", "--verify", "HEAD"])? {
+    let (head, staged) = match &job.commit {
+        Some(id) => (Some(id.clone()), Vec::new()),
+        // Before the first commit there is no HEAD, and all of the index is staged.
+        None => {
+            match session.git(&job.project.checks_dir, &["rev-parse", "--verify", "HEAD"]).await {
                 Ok(printed) => {
-                    let id = String::from_utf8_lossy(printed).trim_end().to_owned();
-                    let staged = git(steps, job, &format!("{STAGED} {id} --"))?;
+                    let id = String::from_utf8_lossy(&printed).trim_end().to_owned();
+                    let staged = git(session, job, &format!("{STAGED} {id} --")).await?;
                     (Some(id), staged)
                 }
-                Err(_) => (None, git(steps, job, INDEX)?),
-            },
-        };
-        let fields =
-            [head.as_deref().unwrap_or_default().as_bytes(), staged, git(steps, job, REFS)?];
-        let digest = Digest::frame("holdshort-check-history-v3", fields).to_string();
-        Ok(History { commit: head.filter(|_| staged.is_empty()), digest })
-    })
+                Err(_) => (None, git(session, job, INDEX).await?),
+            }
+        }
+    };
+    let refs = git(session, job, REFS).await?;
+    let fields = [head.as_deref().unwrap_or_default().as_bytes(), &staged, &refs];
+    let digest = Digest::frame("holdshort-check-history-v3", fields).to_string();
+    Ok(History { commit: head.filter(|_| staged.is_empty()), digest })
 }
 
-fn git<'a>(steps: &mut Steps<'a>, job: &Job, command: &str) -> Flow<&'a [u8]> {
-    let printed = steps.git(&job.project.checks_dir, &Vec::from_iter(command.split(' ')))?;
-    Ok(printed.map_err(|cause| Refusal::new("git", cause, "repair the repository"))?)
+async fn git(session: &Session, job: &Job, command: &str) -> Result<Vec<u8>> {
+    let printed = session.git(&job.project.checks_dir, &Vec::from_iter(command.split(' '))).await;
+    Ok(printed.map_err(|cause| Error::new("git", cause, "repair the repository"))?)
 }

@@ -12,12 +12,13 @@ use super::evidence::Store;
 use super::job::Job;
 use super::stock::{Item, items, paired};
 use crate::base::digest::Digest;
+use crate::base::error::Result;
 use crate::base::summary::shortened;
 use crate::checks::ignored::MAX_PATHS;
 use crate::checks::paths::{is_within, with_folders_above};
 use crate::checks::policy::{Check, Policy};
-use crate::io::session::{Flow, Steps};
-use crate::wit::steps::Stock;
+use crate::io::session::Session;
+use crate::wit::snapshots::InputSnapshot;
 
 /// In the key of a run that could see none.
 pub const CLEAN: &str = "clean";
@@ -57,54 +58,55 @@ fn content(item: Option<Item<'_>>) -> Option<String> {
 }
 
 /// One for each of the job's checks.
-pub fn digests(steps: &mut Steps<'_>, job: &Job, stock: &Stock) -> Flow<Vec<String>> {
+pub async fn digests(session: &Session, job: &Job, stock: &InputSnapshot) -> Result<Vec<String>> {
     if stock.crowded.is_some() || job.commit.is_some() {
         return Ok(job.checks().map(|_| UNKNOWN.to_owned()).collect());
     }
-    steps.fold(|steps| {
-        let written = steps.observe(|queries| Ok(Store::of(job).written(queries)))?;
-        let mut files = BTreeMap::from_iter(written.0.keys().map(|path| (path.as_str(), None)));
-        files.extend(items(&stock.ignored).map(|item| (item.path, Some(item))));
-        let files = Vec::from_iter(
-            files
-                .into_iter()
-                .filter_map(|(path, item)| Some((path, written.taken_for(path, content(item))?))),
-        );
-        let mut known = BTreeMap::new();
-        let digests = job.checks().map(|(_, check)| {
-            let digest = || {
-                let concerns = concerns(&job.policy, check);
-                let own = files.iter().filter(|(path, _)| concerns(path));
-                let fields = own.flat_map(|(path, content)| [path.as_bytes(), content.as_bytes()]);
-                Digest::frame("holdshort-check-ignored-v3", fields).to_string()
-            };
-            known.entry(check.roots()).or_insert_with(digest).clone()
-        });
-        Ok(digests.collect())
-    })
+    let written = session.observe(|queries| Ok(Store::of(job).written(queries))).await?;
+    let mut files = BTreeMap::from_iter(written.0.keys().map(|path| (path.as_str(), None)));
+    files.extend(items(&stock.ignored).map(|item| (item.path, Some(item))));
+    let files = Vec::from_iter(
+        files
+            .into_iter()
+            .filter_map(|(path, item)| Some((path, written.taken_for(path, content(item))?))),
+    );
+    let mut known = BTreeMap::new();
+    let digests = job.checks().map(|(_, check)| {
+        let digest = || {
+            let concerns = concerns(&job.policy, check);
+            let own = files.iter().filter(|(path, _)| concerns(path));
+            let fields = own.flat_map(|(path, content)| [path.as_bytes(), content.as_bytes()]);
+            Digest::frame("holdshort-check-ignored-v3", fields).to_string()
+        };
+        known.entry(check.roots()).or_insert_with(digest).clone()
+    });
+    Ok(digests.collect())
 }
 
 /// Notes all that changed during a run as the check's own writes.
-pub fn note_writes(steps: &mut Steps<'_>, job: &Job, before: &Stock, after: &Stock) -> Flow<()> {
+pub async fn note_writes(
+    session: &Session,
+    job: &Job,
+    before: &InputSnapshot,
+    after: &InputSnapshot,
+) -> Result<()> {
     if before.ignored == after.ignored || before.crowded.is_some() || after.crowded.is_some() {
         return Ok(());
     }
-    steps.fold(|steps| {
-        let store = Store::of(job);
-        let mut written = steps.observe(|queries| Ok(store.written(queries)))?;
-        for (path, old, new) in paired(&before.ignored, &after.ignored) {
-            let (old, left) = (content(old), content(new));
-            if old != left {
-                let taken_for = written.taken_for(path, old);
-                written.0.insert(path.to_owned(), Write { left, taken_for });
-            }
+    let store = Store::of(job);
+    let mut written = session.observe(|queries| Ok(store.written(queries))).await?;
+    for (path, old, new) in paired(&before.ignored, &after.ignored) {
+        let (old, left) = (content(old), content(new));
+        if old != left {
+            let taken_for = written.taken_for(path, old);
+            written.0.insert(path.to_owned(), Write { left, taken_for });
         }
-        written.0.retain(|_, write| write.left.is_some() || write.taken_for.is_some());
-        if written.0.len() > 2 * MAX_PATHS as usize {
-            written.0.clear();
-        }
-        store.keep_written(steps, &written).map(drop)
-    })
+    }
+    written.0.retain(|_, write| write.left.is_some() || write.taken_for.is_some());
+    if written.0.len() > 2 * MAX_PATHS as usize {
+        written.0.clear();
+    }
+    store.keep_written(session, &written).await.map(drop)
 }
 
 /// `inputs` cannot name an ignored file. So one is every check's, unless it lies among the inputs of
@@ -116,7 +118,7 @@ pub fn concerns(policy: &Policy, check: &Check) -> impl Fn(&str) -> bool + use<>
 }
 
 /// Those that a run can see, for a message. Nothing if there are none.
-pub fn in_sight(stock: &Stock) -> Option<String> {
+pub fn in_sight(stock: &InputSnapshot) -> Option<String> {
     stock.crowded.clone().or_else(|| names(&stock.ignored))
 }
 
@@ -126,7 +128,7 @@ pub fn names(listing: &[u8]) -> Option<String> {
 }
 
 /// Those that appeared during a clean run, and so were not hidden from it.
-pub fn unhidden<'a>(before: &Stock, after: &'a Stock) -> Vec<&'a str> {
+pub fn unhidden<'a>(before: &InputSnapshot, after: &'a InputSnapshot) -> Vec<&'a str> {
     let hidden = std::collections::BTreeSet::from_iter(before.lacking.split(|byte| *byte == 0));
     let added = paired(&before.ignored, &after.ignored).filter(|(_, old, _)| old.is_none());
     let added = std::collections::BTreeSet::from_iter(added.map(|(path, ..)| path));

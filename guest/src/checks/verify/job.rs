@@ -2,7 +2,7 @@
 
 use super::commit;
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::path;
 use crate::checks::approval::review::{check_expected, check_fit};
 use crate::checks::approval::settings::{self, Settings};
@@ -10,11 +10,11 @@ use crate::checks::confine::Level;
 use crate::checks::policy::{self, Check, Policy};
 use crate::document::kind::Kind;
 use crate::io::queries::{NoFact, Queries};
-use crate::io::session::{Flow, Steps, needed};
+use crate::io::session::{Session, needed};
 use crate::project::{CHECKS, Project};
-use crate::wit::steps::SnapshotOrder;
+use crate::wit::session::VerifyOptions;
+use crate::wit::snapshots::SnapshotEffect;
 use crate::wit::types::{Document, ReadFailure, Style};
-use crate::wit::verification::Question;
 
 pub struct Job {
     pub project: Project,
@@ -43,70 +43,79 @@ enum Admit {
 }
 
 impl Job {
-    pub fn open(steps: &mut Steps<'_>, question: &Question, revision: Option<&str>) -> Flow<Self> {
-        Self::read(steps, question, revision, Admit::Trusted)
+    pub async fn open(
+        session: &Session,
+        options: &VerifyOptions,
+        revision: Option<&str>,
+    ) -> Result<Self> {
+        Self::read(session, options, revision, Admit::Trusted).await
     }
 
     /// For an agent's Stop, which no edit of the files may get around.
-    pub fn open_as_trusted(steps: &mut Steps<'_>, question: &Question) -> Flow<Self> {
-        Self::read(steps, question, None, Admit::TrustedCopy)
+    pub async fn open_as_trusted(session: &Session, options: &VerifyOptions) -> Result<Self> {
+        Self::read(session, options, None, Admit::TrustedCopy).await
     }
 
     /// For a command that launches nothing, and so needs neither trust nor settings.
-    pub fn open_untrusted(
-        steps: &mut Steps<'_>,
-        question: &Question,
+    pub async fn open_untrusted(
+        session: &Session,
+        options: &VerifyOptions,
         revision: Option<&str>,
-    ) -> Flow<Self> {
-        Self::read(steps, question, revision, Admit::Any)
+    ) -> Result<Self> {
+        Self::read(session, options, revision, Admit::Any).await
     }
 
-    fn read(
-        steps: &mut Steps<'_>,
-        question: &Question,
+    async fn read(
+        session: &Session,
+        options: &VerifyOptions,
         revision: Option<&str>,
         admit: Admit,
-    ) -> Flow<Self> {
+    ) -> Result<Self> {
         let may_launch = admit != Admit::Any;
-        let project = Project::find(steps)?;
-        let commit = revision.map(|it| commit::resolve(steps, &project, it)).transpose()?;
-        let committed = commit.as_ref().map(|it| commit::policy(steps, &project, it));
-        let committed = committed.transpose()?.flatten();
-        let (platform, is_pinned) = (steps.platform(), question.expect_policy.is_some());
-        if question.unconfined && !is_pinned {
+        let project = Project::find(session).await?;
+        let (mut commit, mut committed) = (None, None);
+        if let Some(revision) = revision {
+            let id = commit.insert(commit::resolve(session, &project, revision).await?);
+            committed = commit::policy(session, &project, id).await?;
+        }
+        let (platform, is_pinned) = (session.platform(), options.expect_policy.is_some());
+        if options.unconfined && !is_pinned {
             let fix = "run `holdshort trust --unconfined`, or give --expect-policy too";
-            return Err(Refusal::new("--unconfined", "only CI takes it here", fix).into());
+            return Err(Error::new("--unconfined", "only CI takes it here", fix).into());
         }
         let needs_trust = may_launch && !is_pinned;
-        let (document, policy, settings, unconfined) = steps.observe(|queries| {
-            let gate = Gate { queries, project: &project, needs_trust, admit };
-            let document = committed.clone().map_or_else(|| gate.read(CHECKS), Ok)?;
-            gate.admit(CHECKS, &document, "--expect-policy", &question.expect_policy)?;
-            let policy = policy::read(&document).map_err(|it| Refusal::rejected(CHECKS, &it))?;
-            refuse_controls(&policy)?;
-            let mut settings = None;
-            if may_launch && !policy.format.features().self_contained {
-                let path = settings::DEFAULT_PATH;
-                let document = gate.read(path)?;
-                gate.admit(path, &document, "--expect-settings", &question.expect_settings)?;
-                let read = settings::read(&document, platform);
-                let read = read.map_err(|it| Refusal::rejected(path, &it))?;
-                check_fit(path, &read, &policy)?;
-                settings = Some(read);
-            }
-            let trust = project.trust.as_ref().filter(|_| needs_trust);
-            let unconfined = trust.map_or(question.unconfined, |it| it.allows_unconfined(queries));
-            Ok((document, policy, settings, unconfined))
-        })?;
-        let chosen = choose(&policy, &question.ids)?;
-        let clean = question.clean || commit.is_some();
+        let (document, policy, settings, unconfined) = session
+            .observe(|queries| {
+                let gate = Gate { queries, project: &project, needs_trust, admit };
+                let document = committed.clone().map_or_else(|| gate.read(CHECKS), Ok)?;
+                gate.admit(CHECKS, &document, "--expect-policy", &options.expect_policy)?;
+                let policy = policy::read(&document).map_err(|it| Error::rejected(CHECKS, &it))?;
+                refuse_controls(&policy)?;
+                let mut settings = None;
+                if may_launch && !policy.format.features().self_contained {
+                    let path = settings::DEFAULT_PATH;
+                    let document = gate.read(path)?;
+                    gate.admit(path, &document, "--expect-settings", &options.expect_settings)?;
+                    let read = settings::read(&document, platform);
+                    let read = read.map_err(|it| Error::rejected(path, &it))?;
+                    check_fit(path, &read, &policy)?;
+                    settings = Some(read);
+                }
+                let trust = project.trust.as_ref().filter(|_| needs_trust);
+                let unconfined =
+                    trust.map_or(options.unconfined, |it| it.allows_unconfined(queries));
+                Ok((document, policy, settings, unconfined))
+            })
+            .await?;
+        let chosen = choose(&policy, &options.ids)?;
+        let clean = options.clean || commit.is_some();
         Ok(Self { project, document, policy, settings, commit, unconfined, clean, chosen })
     }
 
-    pub fn snapshot_order(&self) -> SnapshotOrder {
+    pub fn snapshot_effect(&self) -> SnapshotEffect {
         let state = self.project.state.as_ref().map(|state| state.path(""));
         let state = state.as_deref().and_then(|state| path::parent(state.trim_end_matches('/')));
-        SnapshotOrder {
+        SnapshotEffect {
             target: self.project.checks_dir.clone(),
             config: CHECKS.to_owned(),
             policy: self.document.clone(),
@@ -132,7 +141,7 @@ impl Job {
     }
 }
 
-impl Question {
+impl VerifyOptions {
     pub fn about_all(style: Style) -> Self {
         let (expect_policy, expect_settings) = (None, None);
         Self {
@@ -147,16 +156,18 @@ impl Question {
     }
 }
 
-pub fn refuse_controls(policy: &Policy) -> Result<(), Refusal> {
+pub fn refuse_controls(policy: &Policy) -> Result<()> {
     let cause = "it has required_controls, which only a governance report can verify";
-    let refuse = || Refusal::new(CHECKS, cause, "use `holdshort checks complete`").for_the_user();
+    let refuse = || {
+        Error::new(CHECKS, cause, "use `holdshort checks complete`").of_kind(ErrorKind::Untrusted)
+    };
     policy.required_controls.is_empty().then_some(()).ok_or_else(refuse)
 }
 
-fn choose(policy: &Policy, ids: &[String]) -> Result<Vec<usize>, Refusal> {
+fn choose(policy: &Policy, ids: &[String]) -> Result<Vec<usize>> {
     let known = Vec::from_iter(policy.checks.iter().map(|check| check.id.as_str()));
     if let Some(id) = ids.iter().find(|id| !known.contains(&id.as_str())) {
-        return Err(Refusal::new(id, "no such check", format!("name any of {}", known.join(", "))));
+        return Err(Error::new(id, "no such check", format!("name any of {}", known.join(", "))));
     }
     let is_chosen = |id: &str| ids.is_empty() || ids.iter().any(|it| it == id);
     Ok(known.iter().enumerate().filter(|(_, id)| is_chosen(id)).map(|(index, _)| index).collect())
@@ -171,14 +182,14 @@ struct Gate<'a, 'q> {
 }
 
 impl Gate<'_, '_> {
-    fn read(&self, path: &str) -> Result<Document, Refusal> {
+    fn read(&self, path: &str) -> Result<Document> {
         let read = self.queries.read(&self.project.path(path), MAX_BYTES);
         if let Some(trust) =
             self.project.trust.as_ref().filter(|_| self.admit == Admit::TrustedCopy)
             && !read.is_ok_and(|it| it.bytes().is_ok_and(|bytes| trust.covers(self.queries, bytes)))
         {
             let copy = needed(path, trust.latest(self.queries, path, MAX_BYTES));
-            if let Some(copy) = copy.map_err(Refusal::for_the_user)? {
+            if let Some(copy) = copy.map_err(|error| error.of_kind(ErrorKind::Environment))? {
                 return Ok(copy.clone());
             }
         }
@@ -194,8 +205,8 @@ impl Gate<'_, '_> {
             }
             read => return needed(path, read).cloned(),
         };
-        Err(Refusal::new(path, format_args!("not found in {}", self.project.checks_dir), fix)
-            .for_the_user())
+        Err(Error::new(path, format_args!("not found in {}", self.project.checks_dir), fix)
+            .of_kind(ErrorKind::Untrusted))
     }
 
     fn admit(
@@ -204,8 +215,8 @@ impl Gate<'_, '_> {
         document: &Document,
         flag: &str,
         expected: &Option<String>,
-    ) -> Result<(), Refusal> {
-        let bytes = document.bytes().map_err(|failure| Refusal::unread(path, failure))?;
+    ) -> Result<()> {
+        let bytes = document.bytes().map_err(|failure| Error::unread(path, failure))?;
         check_expected(flag, expected.as_deref(), path, Digest::of(bytes))?;
         if !self.needs_trust || self.project.checks_trust()?.covers(self.queries, bytes) {
             return Ok(());
@@ -215,8 +226,8 @@ impl Gate<'_, '_> {
         } else {
             "it is not trusted"
         };
-        Err(Refusal::new(path, cause, "run `holdshort trust` to read it and accept it")
-            .for_the_user())
+        Err(Error::new(path, cause, "run `holdshort trust` to read it and accept it")
+            .of_kind(ErrorKind::Untrusted))
     }
 
     fn was_trusted(&self, path: &str) -> bool {

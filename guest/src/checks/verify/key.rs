@@ -8,7 +8,7 @@ use super::job::Job;
 use crate::base::digest::Digest;
 use crate::checks::policy::Check;
 use crate::json;
-use crate::wit::steps::Session;
+use crate::wit::session::Context;
 
 /// Each part is a digest.
 #[derive(Clone, Serialize, Deserialize, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub struct Key {
 impl Key {
     pub fn new(
         job: &Job,
-        session: &Session,
+        context: &Context,
         check: &Check,
         variables: &Variables,
         tools: Digest,
@@ -44,8 +44,8 @@ impl Key {
         Self {
             place: digest(&(
                 &job.project.checks_dir,
-                session.runtime.platform,
-                &session.architecture,
+                context.runtime.platform,
+                &context.architecture,
             )),
             definition: digest(&(id, argv, cwd, inputs, timeout_ms, max_output_bytes)),
             inputs: String::new(),

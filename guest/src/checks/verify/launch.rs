@@ -6,22 +6,23 @@ use super::evidence::Evidence;
 use super::job::Job;
 use super::setup::Start;
 use super::view::Ready;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::summary::command;
 use crate::checks::confine::{Level, guarded};
 use crate::checks::outcome::{CheckOutcome, Status};
 use crate::io::process::{Ending, Launch, Outcome};
-use crate::io::session::{Flow, Steps};
-use crate::wit::steps::{Launched, Stock};
+use crate::io::session::Session;
+use crate::wit::effects::Launched;
+use crate::wit::snapshots::InputSnapshot;
 
 /// The end of a check's output that is kept.
 const KEPT_BYTES: u32 = 1 << 20;
 const VERSION_MS: u64 = 60_000;
 const VERSION_BYTES: u32 = 64 << 10;
 
-struct Seen<'a> {
+struct Seen {
     outcome: Outcome,
-    launched: &'a Launched,
+    launched: Launched,
     level: Level,
 }
 
@@ -29,32 +30,32 @@ struct Seen<'a> {
 pub struct Terms<'a> {
     pub timeout_ms: u64,
     pub show_output: bool,
-    pub stock: &'a Stock,
+    pub stock: &'a InputSnapshot,
     pub hides_ignored: bool,
     /// The best level that may still be had.
     pub best: Level,
 }
 
-pub struct Run<'a> {
+pub struct Run {
     pub evidence: Evidence,
     /// The end of its output.
-    pub tail: &'a [u8],
+    pub tail: Vec<u8>,
     /// Why it is void, if confinement shows that it is.
     pub void: Option<String>,
     /// It changed hooks or settings. It then fails, whatever else it did.
     pub tampered: bool,
 }
 
-pub fn check<'a>(
-    steps: &mut Steps<'a>,
+pub async fn check(
+    session: &Session,
     job: &Job,
     ready: &Ready<'_>,
     Terms { timeout_ms, show_output, stock, hides_ignored, best }: Terms<'_>,
-) -> Flow<Run<'a>> {
+) -> Result<Run> {
     let check = ready.check;
     let mut launch = launch(&ready.start, &check.argv, timeout_ms, check.max_output_bytes);
-    bytecode::clear(steps, job, stock, &mut launch.env)?;
-    let started_at_ms = steps.now_ms;
+    bytecode::clear(session, job, stock, &mut launch.env).await?;
+    let started_at_ms = session.now_ms();
     let order = Order {
         launch,
         show_output,
@@ -63,7 +64,7 @@ pub fn check<'a>(
         hides_ignored,
         best,
     };
-    let Seen { outcome, launched, level } = start(steps, job, &order)?;
+    let Seen { outcome, launched, level } = start(session, job, &order).await?;
     let judged = CheckOutcome::of(check, &outcome, started_at_ms);
     let failure = match (judged.status, outcome.exit_code, outcome.signal) {
         (Status::Passed, ..) => None,
@@ -76,7 +77,7 @@ pub fn check<'a>(
     let tampering =
         launched.undone.as_ref().map(|undone| guarded::failure(&job.project.checks_dir, undone));
     let failure = tampering.or(failure);
-    let void = confined::thrown_away(job, &stock.listing, launched, failure.is_none());
+    let void = confined::thrown_away(job, &stock.listing, &launched, failure.is_none());
     let evidence = Evidence {
         failure,
         started_at_ms,
@@ -85,23 +86,23 @@ pub fn check<'a>(
         output: None,
         output_bytes: outcome.out.bytes.saturating_add(outcome.err.bytes),
     };
-    Ok(Run { evidence, tail: &launched.tail, void, tampered: launched.undone.is_some() })
+    Ok(Run { evidence, void, tampered: launched.undone.is_some(), tail: launched.tail })
 }
 
 /// The digests of what the command printed on both streams.
-pub fn version(steps: &mut Steps<'_>, job: &Job, at: Start, argv: &[String]) -> Flow<String> {
+pub async fn version(session: &Session, job: &Job, at: Start, argv: &[String]) -> Result<String> {
     let launch = launch(&at, argv, VERSION_MS, VERSION_BYTES.into());
     let (tail_bytes, best) = (VERSION_BYTES, Level::Isolated);
     let order =
         Order { launch, show_output: false, tail_bytes, check: None, hides_ignored: false, best };
-    let Seen { outcome, launched, .. } = start(steps, job, &order)?;
+    let Seen { outcome, launched, .. } = start(session, job, &order).await?;
     let succeeded = outcome.ending == Ending::Exited && outcome.exit_code == Some(0);
     if let (true, Some(out), Some(err)) = (succeeded, outcome.out.digest, outcome.err.digest) {
         return Ok(format!("{out} {err}"));
     }
     let said = String::from_utf8_lossy(&launched.tail);
     let said = said.lines().find(|line| !line.trim().is_empty()).unwrap_or("nothing");
-    Err(Refusal::new(
+    Err(Error::new(
         format_args!("versions: {}", command(argv)),
         format_args!("it failed, and printed {said}"),
         "mend the toolchain, or correct the command in the policy",
@@ -121,16 +122,19 @@ fn launch(start: &Start, argv: &[String], timeout_ms: u64, max_output_bytes: u64
 }
 
 /// A command that did not start, or was cancelled, shows nothing about the project.
-fn start<'a>(steps: &mut Steps<'a>, job: &Job, order: &Order<'_>) -> Flow<Seen<'a>> {
-    steps.session.runtime.require_supported()?;
+async fn start(session: &Session, job: &Job, order: &Order<'_>) -> Result<Seen> {
+    session.context.runtime.require_supported()?;
     let (executable, cwd) = (order.launch.executable.clone(), order.launch.cwd.clone());
-    let (level, launched) = confined::launch(steps, job, order)?;
+    let (level, launched) = confined::launch(session, job, order).await?;
     let outcome = Outcome { ended_ms: launched.duration_ms, ..(&launched.outcome).into() };
     match outcome.ending {
-        Ending::Cancelled => Err(Refusal::new(executable, "cancelled", "run it again").into()),
+        Ending::Cancelled => Err(Error::new(executable, "cancelled", "run it again")
+            .of_kind(ErrorKind::Cancelled)
+            .into()),
         Ending::SpawnFailed => {
             let why = outcome.why_not_started(&executable, &cwd);
-            Err(Refusal::worded(&why.unwrap_or(executable + " could not be started")).into())
+            Err(why
+                .unwrap_or_else(|| Error::new(executable, "it could not be started", "try again")))
         }
         Ending::Exited | Ending::TimedOut | Ending::OutputLimit => {
             Ok(Seen { outcome, launched, level })

@@ -30,33 +30,44 @@ use self::job::Job;
 use self::report::Verdict;
 pub use self::run::{run, verify};
 use self::view::View;
-use crate::io::session::{Flow, Steps};
-use crate::wit::verification::Question;
+use crate::base::error::Result;
+use crate::io::session::Session;
+use crate::wit::session::VerifyOptions;
 
-pub fn status(steps: &mut Steps<'_>, question: &Question, commit: Option<&str>) -> Flow<Verdict> {
-    let job = &Job::open(steps, question, commit)?;
-    let view = View::observe(steps, job)?;
-    let verdict = judge(steps, job, question, &view, &[])?;
+pub async fn status(
+    session: &Session,
+    options: &VerifyOptions,
+    commit: Option<&str>,
+) -> Result<Verdict> {
+    let job = &Job::open(session, options, commit).await?;
+    let view = View::observe(session, job).await?;
+    let verdict = judge(session, job, options, &view, &[]).await?;
     if commit.is_none() || verdict.state != finding::State::Stale {
         return Ok(verdict);
     }
     // This reads every file, so it is asked only when there is something to explain.
-    let crlf = commit::crlf_in_working_tree(steps, job)?;
-    judge(steps, job, question, &view, &crlf)
+    let crlf = commit::crlf_in_working_tree(session, job).await?;
+    judge(session, job, options, &view, &crlf).await
 }
 
 /// What the store holds for the checks as `view` shows them.
-pub(super) fn judge(
-    steps: &mut Steps<'_>,
+pub(super) async fn judge(
+    session: &Session,
     job: &Job,
-    question: &Question,
-    view: &View<'_, '_>,
+    options: &VerifyOptions,
+    view: &View<'_>,
     crlf: &[String],
-) -> Flow<Verdict> {
-    let reader = Reader { job, store: &Store::of(job), now_ms: steps.now_ms, crlf };
-    let shown = if question.show_output { Shown::All } else { Shown::Nothing };
-    let findings = steps.observe(|queries| {
-        Ok(view.checks.iter().map(|ready| reader.finding(queries, view, ready, shown)).collect())
-    })?;
-    Ok(Verdict::of(job, question, findings))
+) -> Result<Verdict> {
+    let reader = Reader { job, store: &Store::of(job), now_ms: session.now_ms(), crlf };
+    let shown = if options.show_output { Shown::All } else { Shown::Nothing };
+    let findings = session
+        .observe(|queries| {
+            Ok(view
+                .checks
+                .iter()
+                .map(|ready| reader.finding(queries, view, ready, shown))
+                .collect())
+        })
+        .await?;
+    Ok(Verdict::of(job, options, findings))
 }

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::error::Refusal;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::path;
 use crate::checks::format::Format;
 use crate::checks::tools::{Lookup, Probes, Tool, Unresolved};
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::wit::gate::{ToolProbe, ToolState, WantedTool};
 use crate::wit::types::Platform;
 
 /// Where programs are looked for, and what has been seen there. No file is hashed twice.
 #[derive(Default)]
-pub struct Programs<'a> {
-    seen: BTreeMap<String, &'a ToolState>,
+pub struct Programs {
+    seen: BTreeMap<String, ToolState>,
 }
 
 /// A command's first word, and where it is given.
@@ -25,62 +25,62 @@ pub struct Wanted<'a> {
     pub format: Format,
 }
 
-impl<'a> Programs<'a> {
+impl Programs {
     /// `given` stands in for the file that a path names, though not for its interpreters.
-    pub fn find(
+    pub async fn find(
         &mut self,
-        steps: &mut Steps<'a>,
+        session: &Session,
         wanted: Wanted<'_>,
         mut given: Option<ToolState>,
-    ) -> Flow<Tool> {
-        let (platform, mut probed) = (steps.platform(), Vec::new());
+    ) -> Result<Tool> {
+        let (platform, mut probed) = (session.platform(), Vec::new());
         loop {
             let next = match resolve(&Probes { platform, probed: &probed }, wanted) {
                 Ok(tool) => return Ok(tool),
-                Err(Unresolved::Refuse(refusal)) => return Err(refusal.into()),
+                Err(Unresolved::Refuse(error)) => return Err(error.into()),
                 Err(Unresolved::Probe(next)) => next,
             };
             let state = match given.take() {
                 Some(state) => state,
-                None => self.state(steps, &next, wanted.search_path)?.clone(),
+                None => self.state(session, &next, wanted.search_path).await?,
             };
             probed.push(ToolProbe { path: next.path, state });
         }
     }
 
-    fn state(
+    async fn state(
         &mut self,
-        steps: &mut Steps<'a>,
+        session: &Session,
         file: &WantedTool,
         search_path: &str,
-    ) -> Flow<&'a ToolState> {
+    ) -> Result<ToolState> {
         if !self.seen.contains_key(&file.path) {
-            self.rule_out_namesakes(steps, &file.path, search_path)?;
+            self.rule_out_namesakes(session, &file.path, search_path).await?;
         }
         if let Some(state) = self.seen.get(&file.path) {
-            return Ok(state);
+            return Ok(state.clone());
         }
-        let state = steps.fingerprint(vec![file.clone()])?.first();
-        let state = state.ok_or_else(|| Refusal::new(&file.path, "not observed", "try again"))?;
-        self.seen.insert(file.path.clone(), state);
+        let state = session.fingerprint(vec![file.clone()]).await?.pop();
+        let state = state.ok_or_else(|| Error::new(&file.path, "not observed", "try again"))?;
+        self.seen.insert(file.path.clone(), state.clone());
         Ok(state)
     }
 
     /// A search would ask about each folder of PATH in turn. This asks once, and reads nothing.
-    fn rule_out_namesakes(
+    async fn rule_out_namesakes(
         &mut self,
-        steps: &mut Steps<'a>,
+        session: &Session,
         path: &str,
         search_path: &str,
-    ) -> Flow<()> {
+    ) -> Result<()> {
         let name = path.rsplit('/').next().unwrap_or_default();
-        let folders = search_path.split(crate::base::platform::path_separator(steps.platform()));
+        let folders = search_path.split(crate::base::platform::path_separator(session.platform()));
         let paths = Vec::from_iter(folders.map(|folder| path::join(folder, name)));
         if paths.first().is_none_or(|first| first != path) {
             return Ok(());
         }
         let glance = |path: &String| WantedTool { path: path.clone(), max_bytes: 0, head_bytes: 0 };
-        let states = steps.fingerprint(paths.iter().map(glance).collect())?;
+        let states = session.fingerprint(paths.iter().map(glance).collect()).await?;
         let absent = paths.into_iter().zip(states);
         self.seen.extend(absent.filter(|(_, state)| matches!(state, ToolState::Absent(_))));
         Ok(())
@@ -96,7 +96,8 @@ fn resolve(probes: &Probes<'_>, wanted: Wanted<'_>) -> Result<Tool, Unresolved> 
     } else {
         probes.search(search_path, word)?.ok_or_else(|| {
             let cause = "not found in the project's .venv or node_modules/.bin, nor on PATH";
-            Refusal::new(word, cause, "install it, or give its path in the policy").for_the_user()
+            Error::new(word, cause, "install it, or give its path in the policy")
+                .of_kind(ErrorKind::MissingTool)
         })?
     };
     probes.fingerprint(Lookup { format, search_path }, word, &path)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::glob::expand;
 use super::programs::chain;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::path::{self, join};
 use crate::checks::tools::Tool;
 use crate::document::kind::Kind;
@@ -31,7 +31,7 @@ pub fn installed(
     platform: Platform,
     tool: &Tool,
     own: &[String],
-) -> Result<Installed, Refusal> {
+) -> Result<Installed, Error> {
     let is_windows = platform == Platform::Windows;
     let packages = if is_windows { ON_WINDOWS } else { PACKAGES };
     let mut globs = BTreeSet::from_iter(own.iter().map(|it| (it.clone(), packages.to_owned())));

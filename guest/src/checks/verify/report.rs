@@ -7,14 +7,14 @@ use serde::Serialize;
 use super::evidence::{Evidence, Lost};
 use super::finding::{Finding, State};
 use super::job::Job;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::escape::visible;
 use crate::base::summary::{counted, duration};
 use crate::checks::confine::{self, Level};
 use crate::checks::policy::Check;
 use crate::json::{self, Word};
+use crate::wit::session::VerifyOptions;
 use crate::wit::types::{Output, Style};
-use crate::wit::verification::Question;
 
 #[derive(Serialize)]
 pub struct Verdict {
@@ -57,12 +57,12 @@ pub struct Line {
 
 impl Verdict {
     /// `findings` has one for each of the job's checks.
-    pub fn of(job: &Job, question: &Question, findings: Vec<Finding>) -> Self {
+    pub fn of(job: &Job, options: &VerifyOptions, findings: Vec<Finding>) -> Self {
         let unknown =
             Finding { evidence: Err("it was not observed".into()), ran: false, output: None };
         let findings = findings.into_iter().chain(std::iter::repeat(unknown));
         let checks = job.checks().map(|(_, check)| check);
-        let verdict = Self::new(question, job.commit.clone(), checks.zip(findings).collect());
+        let verdict = Self::new(options, job.commit.clone(), checks.zip(findings).collect());
         let failed = verdict.checks.iter().filter(|it| it.state == State::Failed);
         let level = failed.clone().filter_map(|it| it.confinement).max();
         let commands = job.checks().filter(|(_, check)| failed.clone().any(|it| it.id == check.id));
@@ -73,7 +73,7 @@ impl Verdict {
     }
 
     pub fn new(
-        question: &Question,
+        options: &VerifyOptions,
         commit: Option<String>,
         findings: Vec<(&Check, Finding)>,
     ) -> Self {
@@ -82,7 +82,7 @@ impl Verdict {
             Line {
                 id: check.id.clone(),
                 state: finding.state(),
-                required: check.required || !question.ids.is_empty(),
+                required: check.required || !options.ids.is_empty(),
                 reason: evidence
                     .map_or_else(|why| Some(why.reason.clone()), |it| it.failure.clone()),
                 ran: finding.ran,
@@ -98,7 +98,7 @@ impl Verdict {
         let state = checks.iter().filter(|it| it.required).map(|it| it.state).max();
         Self {
             closed: None,
-            clean: question.clean,
+            clean: options.clean,
             format_version: 1,
             kind: "check-status",
             state: state.unwrap_or(State::Stale),
@@ -117,7 +117,7 @@ impl Verdict {
         Self { signer: Some(signer.to_owned()), ..self }
     }
 
-    pub fn require_pass(&self) -> Result<(), Refusal> {
+    pub fn require_pass(&self) -> Result<(), Error> {
         let Some(line) = self.checks.iter().find(|it| it.required && it.state != State::Passed)
         else {
             return Ok(());
@@ -127,7 +127,7 @@ impl Verdict {
             .fix
             .as_deref()
             .unwrap_or("only a pass is signed, so run `holdshort verify --clean` first");
-        Err(Refusal::new(subject, line.reason.as_deref().unwrap_or_default(), fix))
+        Err(Error::new(subject, line.reason.as_deref().unwrap_or_default(), fix))
     }
 
     pub fn passes(&self) -> impl Iterator<Item = (&str, &Evidence)> {

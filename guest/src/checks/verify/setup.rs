@@ -12,13 +12,13 @@ use super::key::Key;
 use super::programs::{Programs, Wanted, chain};
 use super::{commit, history, launch, python, watch};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::path::{self, join};
 use crate::base::platform::path_separator;
 use crate::checks::paths;
 use crate::checks::policy::Check;
 use crate::checks::tools::Tool;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::json;
 use crate::wit::gate::ToolState;
 use crate::wit::types::Platform;
@@ -54,74 +54,75 @@ struct Site {
 }
 
 /// One for each of the job's checks.
-pub fn observe(steps: &mut Steps<'_>, job: &Job) -> Flow<Vec<Setup>> {
-    steps.fold(|steps| {
-        let environment = Environment::of(job, steps.session)?;
-        let watched = steps.fold(|steps| Ok(watch::digest(steps, job)?.to_string()))?;
-        let history = history::observe(steps, job)?;
-        let mut finder = Finder { job, environment, programs: Programs::default() };
-        let (mut sites, mut tools, mut setups) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
-        for (_, check) in job.checks() {
-            let (site, versions) = match sites.entry(&check.cwd) {
-                Entry::Occupied(found) => found.into_mut(),
-                Entry::Vacant(slot) => {
-                    let site = finder.site(steps, &check.cwd)?;
-                    let versions = finder.versions(steps, &site)?;
-                    slot.insert((site, versions))
-                }
-            };
-            let named = (&check.cwd, check.tool());
-            let (tool, digest) = match tools.entry(named) {
-                Entry::Occupied(found) => found.into_mut(),
-                Entry::Vacant(slot) => slot.insert(finder.tool(steps, site, check)?),
-            };
-            let session = steps.session;
-            let keyed = &finder.environment.keyed;
-            let key = Key::new(job, session, check, keyed, *digest, &watched, *versions);
-            let key = key.with_history(job, check, &history);
-            setups.push(Setup { start: finder.start(site, tool), key });
-        }
-        Ok(setups)
-    })
+pub async fn observe(session: &Session, job: &Job) -> Result<Vec<Setup>> {
+    let environment = Environment::of(job, &*session.context)?;
+    let watched = watch::digest(session, job).await?.to_string();
+    let history = history::observe(session, job).await?;
+    let mut finder = Finder { job, environment, programs: Programs::default() };
+    let (mut sites, mut tools, mut setups) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+    for (_, check) in job.checks() {
+        let (site, versions) = match sites.entry(&check.cwd) {
+            Entry::Occupied(found) => found.into_mut(),
+            Entry::Vacant(slot) => {
+                let site = finder.site(session, &check.cwd).await?;
+                let versions = finder.versions(session, &site).await?;
+                slot.insert((site, versions))
+            }
+        };
+        let named = (&check.cwd, check.tool());
+        let (tool, digest) = match tools.entry(named) {
+            Entry::Occupied(found) => found.into_mut(),
+            Entry::Vacant(slot) => slot.insert(finder.tool(session, site, check).await?),
+        };
+        let session = &*session.context;
+        let keyed = &finder.environment.keyed;
+        let key = Key::new(job, session, check, keyed, *digest, &watched, *versions);
+        let key = key.with_history(job, check, &history);
+        setups.push(Setup { start: finder.start(site, tool), key });
+    }
+    Ok(setups)
 }
 
-struct Finder<'j, 'a> {
+struct Finder<'j> {
     job: &'j Job,
     environment: Environment,
-    programs: Programs<'a>,
+    programs: Programs,
 }
 
-impl<'a> Finder<'_, 'a> {
-    fn site(&self, steps: &mut Steps<'a>, cwd: &str) -> Flow<Site> {
-        let (project, platform) = (&self.job.project, steps.platform());
+impl Finder<'_> {
+    async fn site(&self, session: &Session, cwd: &str) -> Result<Site> {
+        let (project, platform) = (&self.job.project, session.platform());
         let above =
             std::iter::successors(Some(cwd), |it| (*it != paths::ROOT).then(|| paths::parent(it)));
         let above = Vec::from_iter(above.map(|folder| project.path(folder)));
         let scripts = if platform == Platform::Windows { "Scripts" } else { "bin" };
-        let (own, virtual_environments, borrowed) = steps.observe(|queries| {
-            let (mut own, mut virtual_environments) = (Vec::new(), Vec::new());
-            // Formats 1 and 2 name each tool's path, and their own PATH.
-            for folder in above.iter().filter(|_| self.job.settings.is_none()) {
-                let (python, node) =
-                    (join(folder, VIRTUAL_ENVIRONMENT), join(folder, NODE_MODULES));
-                if exists(queries, &python) {
-                    own.push(join(&python, scripts));
-                    virtual_environments.push(python);
+        let (own, virtual_environments, borrowed) = session
+            .observe(|queries| {
+                let (mut own, mut virtual_environments) = (Vec::new(), Vec::new());
+                // Formats 1 and 2 name each tool's path, and their own PATH.
+                for folder in above.iter().filter(|_| self.job.settings.is_none()) {
+                    let (python, node) =
+                        (join(folder, VIRTUAL_ENVIRONMENT), join(folder, NODE_MODULES));
+                    if exists(queries, &python) {
+                        own.push(join(&python, scripts));
+                        virtual_environments.push(python);
+                    }
+                    own.extend(exists(queries, &node).then(|| join(&node, ".bin")));
                 }
-                own.extend(exists(queries, &node).then(|| join(&node, ".bin")));
-            }
-            // Node looks for packages in every folder above, which for a nested worktree is the main one.
-            let has = |name: &str| above.iter().any(|folder| exists(queries, &join(folder, name)));
-            let main = project.checkout.as_ref().and_then(|it| it.main.as_deref());
-            let main = main.filter(|main| path::below(main, &project.checks_dir).is_some());
-            let borrowed = main.map(|main| join(main, NODE_MODULES));
-            let borrowed = borrowed.filter(|it| exists(queries, it) && has("package.json"));
-            Ok((own, virtual_environments, borrowed.filter(|_| !has(NODE_MODULES))))
-        })?;
+                // Node looks for packages in every folder above, which for a nested worktree is the main one.
+                let has =
+                    |name: &str| above.iter().any(|folder| exists(queries, &join(folder, name)));
+                let main = project.checkout.as_ref().and_then(|it| it.main.as_deref());
+                let main = main.filter(|main| path::below(main, &project.checks_dir).is_some());
+                let borrowed = main.map(|main| join(main, NODE_MODULES));
+                let borrowed = borrowed.filter(|it| exists(queries, it) && has("package.json"));
+                Ok((own, virtual_environments, borrowed.filter(|_| !has(NODE_MODULES))))
+            })
+            .await?;
         let inherited = self.environment.folders();
         let all = Vec::from_iter(own.iter().chain(&inherited).map(String::as_str));
         let suspects = Vec::from_iter(all.iter().copied().chain(borrowed.as_deref()));
-        let withheld = foreign(steps, project, &suspects)?;
+        let withheld = foreign(session, project, &suspects).await?;
         if let Some((folder, top)) =
             own.iter().chain(&borrowed).find_map(|it| withheld.get_key_value(it.as_str()))
         {
@@ -140,45 +141,49 @@ impl<'a> Finder<'_, 'a> {
     }
 
     /// A check's tool, and the digest of its bytes, its interpreters' and its Python's packages.
-    fn tool(&mut self, steps: &mut Steps<'a>, site: &Site, check: &Check) -> Flow<(Tool, Digest)> {
+    async fn tool(
+        &mut self,
+        session: &Session,
+        site: &Site,
+        check: &Check,
+    ) -> Result<(Tool, Digest)> {
         let named = self.job.settings.as_ref().and_then(|it| it.tools.get(check.tool()));
-        let committed = commit::tool(steps, self.job, check)?;
+        let committed = commit::tool(session, self.job, check).await?;
         let word = named.map_or(check.tool(), String::as_str);
-        let tool = self.program(steps, site, word, committed)?;
-        let (project, platform) = (&self.job.project, steps.platform());
-        let packages = steps.fold(|steps| {
-            let own = &site.virtual_environments;
-            let installed = steps.observe(|it| python::installed(it, platform, &tool, own))?;
-            let paths = chain(&tool).flat_map(|it| [&it.path, &it.canonical_path]);
-            let paths = paths.filter_map(|path| Some((path::parent(path)?, path, "it lies in")));
-            let editable = installed.editable.iter();
-            let editable = editable.map(|(to, file)| (to.as_str(), file, "it is installed from"));
-            let suspects = Vec::from_iter(paths.chain(editable));
-            let found = foreign(steps, project, &Vec::from_iter(suspects.iter().map(|it| it.0)))?;
-            for (folder, subject, relation) in suspects {
-                if let Some(top) = found.get(folder) {
-                    return Err(elsewhere(subject, relation, top).into());
-                }
+        let tool = self.program(session, site, word, committed).await?;
+        let (project, platform) = (&self.job.project, session.platform());
+        let own = &site.virtual_environments;
+        let installed = session.observe(|it| python::installed(it, platform, &tool, own)).await?;
+        let paths = chain(&tool).flat_map(|it| [&it.path, &it.canonical_path]);
+        let paths = paths.filter_map(|path| Some((path::parent(path)?, path, "it lies in")));
+        let editable = installed.editable.iter();
+        let editable = editable.map(|(to, file)| (to.as_str(), file, "it is installed from"));
+        let suspects = Vec::from_iter(paths.chain(editable));
+        let found =
+            foreign(session, project, &Vec::from_iter(suspects.iter().map(|it| it.0))).await?;
+        for (folder, subject, relation) in suspects {
+            if let Some(top) = found.get(folder) {
+                return Err(elsewhere(subject, relation, top).into());
             }
-            let names = installed.packages.iter().map(String::as_bytes);
-            Ok(Digest::frame("holdshort-check-packages-v3", names).to_string())
-        })?;
+        }
+        let names = installed.packages.iter().map(String::as_bytes);
+        let packages = Digest::frame("holdshort-check-packages-v3", names).to_string();
         let fields = chain(&tool).map(|it| it.sha256.as_bytes()).chain([packages.as_bytes()]);
         let digest = Digest::frame("holdshort-check-tools-v3", fields);
         Ok((tool, digest))
     }
 
     /// The program that the user's own shell would find, unless that lies in another checkout.
-    fn program(
+    async fn program(
         &mut self,
-        steps: &mut Steps<'a>,
+        session: &Session,
         site: &Site,
         word: &str,
         given: Option<ToolState>,
-    ) -> Flow<Tool> {
+    ) -> Result<Tool> {
         let (folder, format) = (&site.folder, self.job.policy.format);
         let wanted = Wanted { word, folder, search_path: &site.whole_search_path, format };
-        let tool = self.programs.find(steps, wanted, given)?;
+        let tool = self.programs.find(session, wanted, given).await?;
         for program in chain(&tool) {
             let folder = path::parent(&program.path).unwrap_or_default();
             let mut withheld = site.withheld.iter();
@@ -190,11 +195,12 @@ impl<'a> Finder<'_, 'a> {
     }
 
     /// A shim picks its toolchain by the folder, so these run wherever a check does.
-    fn versions(&mut self, steps: &mut Steps<'a>, site: &Site) -> Flow<Digest> {
+    async fn versions(&mut self, session: &Session, site: &Site) -> Result<Digest> {
         let mut printed = Vec::new();
         for argv in &self.job.policy.versions {
-            let tool = self.program(steps, site, argv.first().map_or("", String::as_str), None)?;
-            let output = launch::version(steps, self.job, self.start(site, &tool), argv)?;
+            let tool =
+                self.program(session, site, argv.first().map_or("", String::as_str), None).await?;
+            let output = launch::version(session, self.job, self.start(site, &tool), argv).await?;
             printed.extend([json::compact(argv), output]);
         }
         Ok(Digest::frame("holdshort-check-versions-v3", printed.iter().map(String::as_bytes)))
@@ -206,8 +212,8 @@ impl<'a> Finder<'_, 'a> {
     }
 }
 
-fn elsewhere(subject: &str, relation: &str, top: &str) -> Refusal {
-    Refusal::new(
+fn elsewhere(subject: &str, relation: &str, top: &str) -> Error {
+    Error::new(
         subject,
         format_args!("{relation} another checkout, {top}, so a check would test the code there"),
         "install the dependencies in this checkout, in a .venv or node_modules of its own, and \

@@ -35,7 +35,7 @@ impl<T: Into<String>> From<T> for Stale {
 pub fn explain(
     reader: &Reader<'_>,
     queries: &Queries<'_>,
-    view: &View<'_, '_>,
+    view: &View<'_>,
     ready: &Ready<'_>,
 ) -> Stale {
     let (job, store) = (reader.job, reader.store);
@@ -95,7 +95,7 @@ pub fn explain(
 }
 
 /// A commit's file has no digest if a checkout might write other bytes.
-fn converted(view: &View<'_, '_>, ready: &Ready<'_>) -> Option<Stale> {
+fn converted(view: &View<'_>, ready: &Ready<'_>) -> Option<Stale> {
     let covers = ready.check.coverage();
     let unread = items(&view.stock.listing).filter(|item| !item.is_read());
     let unread = unread.filter(|item| item.is_file() || item.is_link()).map(|item| item.path);

@@ -8,7 +8,7 @@ use crate::base::digest::Digest;
 use crate::checks::plan::snapshot::{Input, InputKind};
 use crate::checks::policy::Policy;
 use crate::json::Word;
-use crate::wit::steps::Stock;
+use crate::wit::snapshots::InputSnapshot;
 
 const HEX_DIGITS: usize = 64;
 /// An item's kind, digest, stamp, and the length of its path.
@@ -34,9 +34,13 @@ pub struct Item<'a> {
     pub stamp: Stamp,
 }
 
-pub fn take(policy: &Policy, inputs: &[Input<'_>], stamps: impl Iterator<Item = Stamp>) -> Stock {
+pub fn take(
+    policy: &Policy,
+    inputs: &[Input<'_>],
+    stamps: impl Iterator<Item = Stamp>,
+) -> InputSnapshot {
     let listing = listing(inputs, stamps);
-    Stock {
+    InputSnapshot {
         digests: digests(policy, &listing),
         listing,
         ignored: Vec::new(),

@@ -1,17 +1,20 @@
 //! The project at one moment: all that its checks' keys are made of.
 
+use std::rc::Rc;
+
 use super::ignored::{self, CLEAN};
 use super::job::Job;
 use super::key::Key;
 use super::setup::{self, Start};
 use super::stock::{self, Item, paired};
+use crate::base::error::Result;
 use crate::base::summary::shortened;
 use crate::checks::policy::Check;
-use crate::io::session::{Flow, Steps};
-use crate::wit::steps::Stock;
+use crate::io::session::Session;
+use crate::wit::snapshots::InputSnapshot;
 
-pub struct View<'a, 'j> {
-    pub stock: &'a Stock,
+pub struct View<'j> {
+    pub stock: Rc<InputSnapshot>,
     /// In the job's order.
     pub checks: Vec<Ready<'j>>,
 }
@@ -26,44 +29,44 @@ pub struct Ready<'j> {
     pub ignored: String,
 }
 
-impl<'a, 'j> View<'a, 'j> {
-    pub fn observe(steps: &mut Steps<'a>, job: &'j Job) -> Flow<Self> {
-        let mut view = Self::of_inputs(steps, job)?;
-        view.set_ignored(job, ignored::digests(steps, job, view.stock)?);
+impl<'j> View<'j> {
+    pub async fn observe(session: &Session, job: &'j Job) -> Result<Self> {
+        let mut view = Self::of_inputs(session, job).await?;
+        view.set_ignored(job, ignored::digests(session, job, &view.stock).await?);
         Ok(view)
     }
 
     /// The next view, once a check has run. If its writes last, changes to ignored files are its own.
-    pub fn after_a_run(
+    pub async fn after_a_run(
         &self,
-        steps: &mut Steps<'a>,
+        session: &Session,
         job: &'j Job,
         writes_last: bool,
-    ) -> Flow<Self> {
-        let mut view = Self::of_inputs(steps, job)?;
+    ) -> Result<Self> {
+        let mut view = Self::of_inputs(session, job).await?;
         if writes_last {
-            ignored::note_writes(steps, job, self.stock, view.stock)?;
+            ignored::note_writes(session, job, &self.stock, &view.stock).await?;
         }
         let digests = if writes_last || self.stock.ignored == view.stock.ignored {
             self.checks.iter().map(|ready| ready.ignored.clone()).collect()
         } else {
-            ignored::digests(steps, job, view.stock)?
+            ignored::digests(session, job, &view.stock).await?
         };
         view.set_ignored(job, digests);
         Ok(view)
     }
 
     /// The snapshot comes last, so that it is as fresh as can be when a check starts.
-    fn of_inputs(steps: &mut Steps<'a>, job: &'j Job) -> Flow<Self> {
-        let setups = setup::observe(steps, job)?;
-        let stock = steps.snapshot(|| job.snapshot_order())?;
+    async fn of_inputs(session: &Session, job: &'j Job) -> Result<Self> {
+        let setups = setup::observe(session, job).await?;
+        let stock = Rc::new(session.snapshot(job.snapshot_effect()).await?);
         let checks = job.checks().zip(setups).map(|((_, check), setup)| Ready {
             check,
             start: setup.start,
             key: setup.key,
             ignored: String::new(),
         });
-        let mut view = Self { stock, checks: checks.collect() };
+        let mut view = Self { stock: Rc::clone(&stock), checks: checks.collect() };
         view.set_inputs(job, &stock.digests);
         Ok(view)
     }

@@ -6,13 +6,13 @@ use super::glob::expand;
 use super::history;
 use super::job::Job;
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::path;
 use crate::checks::exclude;
 use crate::checks::paths::ROOT;
 use crate::checks::policy::Policy;
 use crate::checks::tools::MAX_TOOL_BYTES;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::wit::gate::{ToolState, WantedTool};
 use crate::wit::types::ReadFailure;
 
@@ -51,19 +51,22 @@ pub fn patterns(policy: &Policy) -> Vec<String> {
 }
 
 /// The digest of the watched files' names and bytes.
-pub fn digest(steps: &mut Steps<'_>, job: &Job) -> Flow<Digest> {
+pub async fn digest(session: &Session, job: &Job) -> Result<Digest> {
     let (top, globs) = (&job.project.checks_dir, globs(&job.policy));
-    let paths = steps.observe(|queries| {
-        let mut paths = BTreeSet::new();
-        for (base, glob) in &globs {
-            paths.extend(expand(queries, &job.project.path(base), glob)?);
-        }
-        Ok(paths)
-    })?;
+    let paths = session
+        .observe(|queries| {
+            let mut paths = BTreeSet::new();
+            for (base, glob) in &globs {
+                paths.extend(expand(queries, &job.project.path(base), glob)?);
+            }
+            Ok(paths)
+        })
+        .await?;
     let wanted =
         |path: &String| WantedTool { path: path.clone(), max_bytes: MAX_TOOL_BYTES, head_bytes: 0 };
     let mut fields = Vec::new();
-    for (path, state) in paths.iter().zip(steps.fingerprint(paths.iter().map(wanted).collect())?) {
+    let states = session.fingerprint(paths.iter().map(wanted).collect()).await?;
+    for (path, state) in paths.iter().zip(&states) {
         let name = path::below(top, path).unwrap_or(path);
         match state {
             ToolState::Found(file) => fields.extend([name.as_bytes(), file.digest.as_bytes()]),
@@ -71,10 +74,10 @@ pub fn digest(steps: &mut Steps<'_>, job: &Job) -> Flow<Digest> {
             ToolState::Absent(ReadFailure::NotFound | ReadFailure::Special) => {}
             ToolState::Absent(ReadFailure::Directory) => {
                 let fix = format!("watch the files in it, as in \"{name}/**\"");
-                return Err(Refusal::new(format_args!("watch: {name}"), "a folder", fix).into());
+                return Err(Error::new(format_args!("watch: {name}"), "a folder", fix).into());
             }
             ToolState::Absent(failure) | ToolState::Unread(failure) => {
-                return Err(Refusal::unread(&format!("watch: {name}"), *failure).into());
+                return Err(Error::unread(&format!("watch: {name}"), *failure).into());
             }
         }
     }

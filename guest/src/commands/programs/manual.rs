@@ -3,7 +3,7 @@
 use super::table::{Command, Cover, Kind, Program, Slot, Value};
 use super::vocabulary::{Role, Standing, Takes};
 use super::{Preset, Presets};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::json::{self, Word as _};
 
 const WIDTH: usize = 100;
@@ -25,7 +25,7 @@ pub fn overview() -> String {
 }
 
 /// All that is known of one program.
-pub fn manual(name: &str) -> Result<String, Refusal> {
+pub fn manual(name: &str) -> Result<String, Error> {
     let found = Program::named(name).and_then(|it| Some((it, it.command()?)));
     let (program, command) = found.ok_or_else(|| undescribed(name))?;
     let mut text = format!("{name}: {}\n", program.about.get());
@@ -35,12 +35,12 @@ pub fn manual(name: &str) -> Result<String, Refusal> {
     Ok(text)
 }
 
-fn undescribed(name: &str) -> Refusal {
+fn undescribed(name: &str) -> Error {
     let fix = match json::nearest(name, Program::all().iter().map(|it| it.name.get())) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => "`holdshort programs` lists them".to_owned(),
     };
-    Refusal::new(name, "not a described program", fix)
+    Error::new(name, "not a described program", fix)
 }
 
 fn presets(command: &Command) -> Presets {

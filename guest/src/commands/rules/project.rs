@@ -1,7 +1,7 @@
 //! What counts of a project's rules file, which a clone or an agent may have written.
 
 use super::{LIMITS, Origin, Rules, RulesFile, read};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::path::join;
 use crate::commands::setting::Setting;
 use crate::io::queries::{Fact, NoFact, Queries};
@@ -63,14 +63,14 @@ impl<'a> ProjectRules<'a> {
                 None
             }
             // The file may hold a new `deny` rule. The trusted ones are known, so no prompt is needed.
-            (Ok(Some(trusted)), Some(Err(refusal))) => {
+            (Ok(Some(trusted)), Some(Err(error))) => {
                 others.join(trusted);
                 unreadable = Some((
                     Decision::Defer,
-                    format!("nothing is allowed while this is invalid: {refusal}"),
+                    format!("nothing is allowed while this is invalid: {error}"),
                 ));
                 Some(format!(
-                    "only the trusted copy's ask and deny rules count while this is invalid: {refusal}; then {FIX}"
+                    "only the trusted copy's ask and deny rules count while this is invalid: {error}; then {FIX}"
                 ))
             }
             (Ok(Some(trusted)), Some(Ok(file))) => {
@@ -89,12 +89,12 @@ impl<'a> ProjectRules<'a> {
                 others.join(file.restrictions());
                 note
             }
-            (Ok(None), Some(Err(refusal))) => {
+            (Ok(None), Some(Err(error))) => {
                 unreadable = Some((
                     Decision::Ask,
-                    format!("nothing is allowed while this is invalid: {refusal}"),
+                    format!("nothing is allowed while this is invalid: {error}"),
                 ));
-                Some(refusal.to_string())
+                Some(error.to_string())
             }
             (Err(_), file) => {
                 others.join(file.and_then(Result::ok).flatten().unwrap_or_default().restrictions());
@@ -125,8 +125,8 @@ fn trusted_copy<'a>(queries: &Queries<'a>, setting: &Setting<'_>) -> Fact<Option
     )
 }
 
-fn parse(document: Read<'_>) -> Result<Option<RulesFile>, Refusal> {
-    let document = document.map_err(|failure| Refusal::unread(RULES, failure))?;
+fn parse(document: Read<'_>) -> Result<Option<RulesFile>, Error> {
+    let document = document.map_err(|failure| Error::unread(RULES, failure))?;
     let rules = document.map(|it| read(it, Origin::Project)).transpose();
-    rules.map_err(|rejection| Refusal::rejected(RULES, &rejection))
+    rules.map_err(|rejection| Error::rejected(RULES, &rejection))
 }

@@ -2,7 +2,7 @@
 
 use super::project::ProjectRules;
 use super::{LIMITS, Origin, Rules, RulesFile, read};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::path;
 use crate::commands::setting::{Setting, Stop};
 use crate::io::folders;
@@ -84,7 +84,7 @@ impl<'a> Sources<'a> {
     }
 
     /// A fault in the user's own file is an error.
-    pub fn rules(&self) -> Result<Rules, Refusal> {
+    pub fn rules(&self) -> Result<Rules, Error> {
         let mut joined = RulesFile::default();
         for file in &self.files {
             joined.join(file.read()?);
@@ -97,11 +97,11 @@ impl<'a> Sources<'a> {
 }
 
 impl File<'_> {
-    fn read(&self) -> Result<RulesFile, Refusal> {
+    fn read(&self) -> Result<RulesFile, Error> {
         let rules = match self.document {
             Ok(document) => read(document, self.origin),
             Err(failure) => read(&Document::Failed(failure), self.origin),
         };
-        rules.map_err(|it| Refusal::rejected(self.path.as_deref().unwrap_or("the rules"), &it))
+        rules.map_err(|it| Error::rejected(self.path.as_deref().unwrap_or("the rules"), &it))
     }
 }

@@ -76,7 +76,7 @@ pub fn replay(facts: &CommandFacts) -> Output {
     for _ in 0..observations::MAX_ROUNDS {
         let step = match commands::decide(&facts) {
             Ok(step) => step,
-            Err(refusal) => return refusal.output,
+            Err(error) => return error.output,
         };
         if let Some(verdicts) = step.verdicts.into_iter().collect() {
             return joined(verdicts);

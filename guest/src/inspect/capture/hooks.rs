@@ -8,7 +8,7 @@ use super::read::{document, string};
 use super::words::Command;
 use super::write::{envelope, object, saved_as};
 use crate::agents;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::json::{Node, record};
 use crate::wit::hooks::{HookFacts, HookStep};
 use crate::wit::types::Output;
@@ -16,7 +16,7 @@ use crate::wit::types::Output;
 pub fn hook(facts: &HookFacts) -> Output {
     if let HookStep::Turn(_) = agents::hook::step(facts) {
         let cause = "it begins or ends a turn, which may run checks";
-        return Refusal::new("the event", cause, "capture the event of a tool call").into();
+        return Error::new("the event", cause, "capture the event of a tool call").into();
     }
     Output::success(envelope(Command::Hook, facts))
 }

@@ -17,7 +17,7 @@ pub use write::{catalog_check, plan, route_check};
 use crate::PLANNER_DIGEST;
 use crate::VERSION;
 use crate::actions;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::escape::visible;
 use crate::checks;
 use crate::document::kind::Kind;
@@ -27,14 +27,14 @@ const KIND: &str = Kind::Capture.tag();
 
 fn incomplete() -> Output {
     let fix = "make it again with `holdshort capture`";
-    Refusal::new("capture", "it lacks too many of the facts that this evaluator needs", fix).into()
+    Error::new("capture", "it lacks too many of the facts that this evaluator needs", fix).into()
 }
 
 pub fn replay(file: &Document) -> Output {
     let capture = match Kind::Capture.read(file, capture) {
         Ok(capture) => capture,
         Err(rejection) => {
-            return Refusal::rejected("capture", &rejection)
+            return Error::rejected("capture", &rejection)
                 .and("or make it again with `holdshort capture`")
                 .into();
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::survey::{Folder, below, is_in};
 use super::tasks::unfit;
 use super::{Check, Found};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::path;
 use crate::json::{self, Kind, Value};
 use crate::setup::{LIMITS, items};
@@ -36,8 +36,8 @@ struct Package {
 pub fn add(folder: &Folder<'_, '_>, found: &mut Found) {
     let package = match Package::read(folder) {
         Some(Ok(package)) => package,
-        Some(Err(refusal)) => {
-            return found.notes.push(format!("No check was taken from {refusal}"));
+        Some(Err(error)) => {
+            return found.notes.push(format!("No check was taken from {error}"));
         }
         None => return,
     };
@@ -95,12 +95,12 @@ fn covers(root: &Folder<'_, '_>, member: &Folder<'_, '_>, purpose: &str, found: 
 }
 
 impl Package {
-    fn read(folder: &Folder<'_, '_>) -> Option<Result<Self, Refusal>> {
+    fn read(folder: &Folder<'_, '_>) -> Option<Result<Self, Error>> {
         let text = folder.has(MANIFEST).then(|| folder.read(MANIFEST))??;
         let root = json::parse(&text, LIMITS);
         Some(
             root.map(|it| Self::of(&it))
-                .map_err(|it| Refusal::rejected(&below(folder.name, MANIFEST), &it)),
+                .map_err(|it| Error::rejected(&below(folder.name, MANIFEST), &it)),
         )
     }
 

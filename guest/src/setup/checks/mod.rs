@@ -9,8 +9,9 @@ mod tasks;
 
 use self::survey::{Folder, Tree};
 use super::Proposal;
+use crate::base::error::Result;
 use crate::checks::fields::MAX_ITEMS;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::project::Project;
 
 pub const HOW_TO_ADD: &str =
@@ -50,23 +51,25 @@ impl Check {
     }
 }
 
-pub fn propose(steps: &mut Steps<'_>, project: &Project) -> Flow<Proposal> {
-    let (tree, platform) = (Tree::of(steps, project)?, steps.platform());
-    let Found { mut checks, mut notes } = steps.observe(|queries| {
-        let mut found = Found::default();
-        for name in tree.folders() {
-            let folder = &Folder { name, tree: &tree, queries, project, platform };
-            let before = found.checks.len();
-            found.checks.extend(compiled::checks(folder));
-            javascript::add(folder, &mut found);
-            found.checks.extend(python::check(folder));
-            // A task beside a manifest mostly runs the same tests.
-            if found.checks.iter().skip(before).all(|check| check.purpose != "test") {
-                tasks::add(folder, &mut found);
+pub async fn propose(session: &Session, project: &Project) -> Result<Proposal> {
+    let (tree, platform) = (Tree::of(session, project).await?, session.platform());
+    let Found { mut checks, mut notes } = session
+        .observe(|queries| {
+            let mut found = Found::default();
+            for name in tree.folders() {
+                let folder = &Folder { name, tree: &tree, queries, project, platform };
+                let before = found.checks.len();
+                found.checks.extend(compiled::checks(folder));
+                javascript::add(folder, &mut found);
+                found.checks.extend(python::check(folder));
+                // A task beside a manifest mostly runs the same tests.
+                if found.checks.iter().skip(before).all(|check| check.purpose != "test") {
+                    tasks::add(folder, &mut found);
+                }
             }
-        }
-        Ok(found)
-    })?;
+            Ok(found)
+        })
+        .await?;
     if checks.len() > MAX_ITEMS {
         let left = checks.len() - MAX_ITEMS;
         notes.push(format!("A policy holds {MAX_ITEMS} checks, so {left} more were left out."));
@@ -77,5 +80,5 @@ pub fn propose(steps: &mut Steps<'_>, project: &Project) -> Flow<Proposal> {
         notes.push("No check could be proposed, so nothing holds an agent at Stop yet.".to_owned());
         return Ok(Proposal { content: None, notes });
     }
-    Ok(Proposal { content: Some(policy::write(steps, project, &tree, &checks)?), notes })
+    Ok(Proposal { content: Some(policy::write(session, project, &tree, &checks).await?), notes })
 }

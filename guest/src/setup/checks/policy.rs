@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Check;
 use super::survey::{Tree, below, split};
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::checks::editing::list;
 use crate::checks::fields::{MAX_ID_BYTES, MAX_ITEMS};
 use crate::checks::init::usual_excludes;
@@ -12,27 +12,29 @@ use crate::checks::policy;
 use crate::checks::verify::watch::USUAL;
 use crate::checks::versions::version_command;
 use crate::document::draft::string;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::project::{CHECKS, Project};
 use crate::setup::{column, document};
 use crate::wit::types::Document;
 
-pub fn write(
-    steps: &mut Steps<'_>,
+pub async fn write(
+    session: &Session,
     project: &Project,
     tree: &Tree,
     checks: &[Check],
-) -> Flow<String> {
+) -> Result<String> {
     let caches =
         checks.iter().flat_map(|check| check.caches.iter().map(|it| below(&check.folder, it)));
     let caches = BTreeSet::from_iter(caches.filter(|it| !tree.tracked_output.contains(it)));
-    let exclude = exclude(steps, project, checks, &caches)?;
-    let keep: Vec<&String> = steps.observe(|queries| {
-        let is_real = |path: &&String| {
-            queries.resolve(&project.path(path)).is_ok_and(|it| it.links.is_empty())
-        };
-        Ok(Vec::from_iter(caches.iter().filter(is_real).take(MAX_ITEMS)))
-    })?;
+    let exclude = exclude(session, project, checks, &caches).await?;
+    let keep: Vec<&String> = session
+        .observe(|queries| {
+            let is_real = |path: &&String| {
+                queries.resolve(&project.path(path)).is_ok_and(|it| it.links.is_empty())
+            };
+            Ok(Vec::from_iter(caches.iter().filter(is_real).take(MAX_ITEMS)))
+        })
+        .await?;
     let versions = BTreeSet::from_iter(checks.iter().filter_map(version));
     let env = BTreeSet::from_iter(checks.iter().flat_map(|it| it.env));
     let env = Vec::from_iter(
@@ -58,17 +60,17 @@ pub fn write(
     let text =
         document(&Vec::from_iter(members.into_iter().filter_map(|(key, it)| Some((key, it?)))));
     policy::read(&Document::Text(text.clone()))
-        .map_err(|it| Refusal::would_be_invalid(CHECKS, &it))?;
+        .map_err(|it| Error::would_be_invalid(CHECKS, &it))?;
     Ok(text)
 }
 
 /// What the checks write and git does not ignore. As an input, it would void each run.
-fn exclude(
-    steps: &mut Steps<'_>,
+async fn exclude(
+    session: &Session,
     project: &Project,
     checks: &[Check],
     caches: &BTreeSet<String>,
-) -> Flow<Vec<String>> {
+) -> Result<Vec<String>> {
     let litter = checks.iter().flat_map(|check| {
         check.litter.iter().map(|pattern| {
             let from = if pattern.starts_with("**") { "" } else { &check.folder };
@@ -86,8 +88,8 @@ fn exclude(
             ["check-ignore", "--"].into_iter().chain(output.iter().map(|it| it.0.as_str()));
         // It fails if none is ignored.
         let printed =
-            steps.git(&project.checks_dir, &Vec::from_iter(arguments))?.unwrap_or_default();
-        ignored = String::from_utf8_lossy(printed).into_owned();
+            session.git(&project.checks_dir, &Vec::from_iter(arguments)).await.unwrap_or_default();
+        ignored = String::from_utf8_lossy(&printed).into_owned();
     }
     for (sample, pattern) in output {
         if !ignored.lines().any(|it| it == sample) && !patterns.contains(&pattern) {

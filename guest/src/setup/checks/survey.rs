@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::path::join;
 use crate::io::queries::Queries;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::project::Project;
 use crate::setup::text;
 use crate::wit::queries::FileKind;
@@ -38,22 +38,20 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn of(steps: &mut Steps<'_>, project: &Project) -> Flow<Self> {
-        steps.fold(|steps| {
-            let mut tree = Self::default();
-            if project.checkout.is_none() {
-                return steps.observe(|queries| Ok(Self::walk(queries, project)));
-            }
-            let arguments = ["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"];
-            let listed = steps.git(&project.checks_dir, &arguments)?;
-            let listed = listed
-                .map_err(|cause| Refusal::new("git ls-files", cause, "mend that, and try again"))?;
-            let lines = listed.split(|byte| *byte == 0).filter_map(|it| str::from_utf8(it).ok());
-            for (tag, path) in lines.filter_map(|line| line.split_once(' ')) {
-                tree.add(path, tag != "?");
-            }
-            Ok(tree)
-        })
+    pub async fn of(session: &Session, project: &Project) -> Result<Self> {
+        let mut tree = Self::default();
+        if project.checkout.is_none() {
+            return session.observe(|queries| Ok(Self::walk(queries, project))).await;
+        }
+        let arguments = ["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"];
+        let listed = session.git(&project.checks_dir, &arguments).await;
+        let listed = listed
+            .map_err(|cause| Error::new("git ls-files", cause, "mend that, and try again"))?;
+        let lines = listed.split(|byte| *byte == 0).filter_map(|it| str::from_utf8(it).ok());
+        for (tag, path) in lines.filter_map(|line| line.split_once(' ')) {
+            tree.add(path, tag != "?");
+        }
+        Ok(tree)
     }
 
     fn walk(queries: &Queries<'_>, project: &Project) -> Self {

@@ -2,11 +2,11 @@
 
 use super::{PROGRAM, Settings, command};
 use crate::agents::{Agent, Moment};
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::path;
 use crate::checks::policy::Policy;
 use crate::document::draft::string;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::json::{Kind, Value, edit};
 use crate::project::Project;
 use crate::setup::{installed, items, machine};
@@ -82,34 +82,37 @@ fn searches_path(platform: Platform, settings: &Settings, program: &str) -> bool
 }
 
 impl Wanted {
-    pub fn of(
-        steps: &mut Steps<'_>,
+    pub async fn of(
+        session: &Session,
         settings: &Settings,
         project: &Project,
         policy: Option<&Policy>,
         executable: &str,
-    ) -> Flow<Self> {
-        let (platform, agent, present) = (steps.platform(), settings.agent, settings.program());
-        let program = steps.observe(|queries| {
-            let on_path = machine::on_path(queries, platform, PROGRAM);
-            // After an upgrade, or on another machine, such a hook finds this program as it stands.
-            if let Some(present) =
-                present.as_ref().filter(|it| searches_path(platform, settings, it))
-                && machine::program(queries, present).is_none()
-                && on_path
-                    .as_ref()
-                    .is_some_and(|it| installed::starts(queries, platform, it, executable))
-            {
-                return Ok(present.clone());
-            }
-            // A link on PATH outlasts an upgrade that moves its target.
-            let names = present.clone().into_iter().chain(on_path);
-            let mut names = names
-                .filter(|it| path::is_absolute(platform, it) && !path::contains(&project.root, it));
-            let own = machine::program(queries, executable);
-            let link = names.find(|it| own.is_some() && machine::program(queries, it) == own);
-            Ok(link.unwrap_or(executable.to_owned()))
-        })?;
+    ) -> Result<Self> {
+        let (platform, agent, present) = (session.platform(), settings.agent, settings.program());
+        let program = session
+            .observe(|queries| {
+                let on_path = machine::on_path(queries, platform, PROGRAM);
+                // After an upgrade, or on another machine, such a hook finds this program as it stands.
+                if let Some(present) =
+                    present.as_ref().filter(|it| searches_path(platform, settings, it))
+                    && machine::program(queries, present).is_none()
+                    && on_path
+                        .as_ref()
+                        .is_some_and(|it| installed::starts(queries, platform, it, executable))
+                {
+                    return Ok(present.clone());
+                }
+                // A link on PATH outlasts an upgrade that moves its target.
+                let names = present.clone().into_iter().chain(on_path);
+                let mut names = names.filter(|it| {
+                    path::is_absolute(platform, it) && !path::contains(&project.root, it)
+                });
+                let own = machine::program(queries, executable);
+                let link = names.find(|it| own.is_some() && machine::program(queries, it) == own);
+                Ok(link.unwrap_or(executable.to_owned()))
+            })
+            .await?;
         let command = match searches_path(platform, settings, &program) {
             true => command::write_with_fallback(agent, &program),
             false => command::write(platform, agent, &program),
@@ -121,9 +124,9 @@ impl Wanted {
     }
 
     /// Hooks that could not be told from another program's could be neither updated nor removed.
-    pub fn check_name(&self) -> Result<(), Refusal> {
+    pub fn check_name(&self) -> Result<()> {
         let fix = format!("give it a name that starts with {PROGRAM}");
-        let refuse = || Refusal::new(&self.program, "a hook cannot run it by that name", fix);
+        let refuse = || Error::new(&self.program, "a hook cannot run it by that name", fix);
         command::program(&self.command, self.agent).map(drop).ok_or_else(refuse)
     }
 

@@ -7,14 +7,14 @@ use super::Settings;
 use super::entries::{self, Entry};
 use crate::agents::Agent;
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::path::{self, join};
 use crate::io::queries::Queries;
 use crate::json::{self, Kind, Value};
 use crate::project::Project;
 use crate::setup::{LIMITS, in_toml, items, text, toml};
 
-pub fn obstacle(queries: &Queries<'_>, settings: &Settings, project: &Project) -> Option<Refusal> {
+pub fn obstacle(queries: &Queries<'_>, settings: &Settings, project: &Project) -> Option<Error> {
     let root = settings.root().ok()?;
     let entries = entries::find(&root, settings.agent);
     let files = |in_project: &[&str]| {
@@ -25,7 +25,7 @@ pub fn obstacle(queries: &Queries<'_>, settings: &Settings, project: &Project) -
         _ if entries.is_empty() => None,
         Agent::Claude | Agent::Codex if settings.has_comments() => {
             let cause = "it has comments, which only Gemini CLI takes in its settings";
-            Some(Refusal::new(&settings.path, cause, "remove them"))
+            Some(Error::new(&settings.path, cause, "remove them"))
         }
         Agent::Claude => {
             let files = files(&[".claude/settings.local.json", ".claude/settings.json"]);
@@ -50,11 +50,7 @@ pub fn obstacle(queries: &Queries<'_>, settings: &Settings, project: &Project) -
 }
 
 /// Gemini joins the lists of all its settings files.
-fn disabled_by_name(
-    queries: &Queries<'_>,
-    path: &str,
-    entries: &[Entry<'_, '_>],
-) -> Option<Refusal> {
+fn disabled_by_name(queries: &Queries<'_>, path: &str, entries: &[Entry<'_, '_>]) -> Option<Error> {
     let text = text(queries, path)?;
     let root = json::parse_with_comments(&text, LIMITS).ok()?;
     let disabled = items(root.get("hooksConfig")?.get("disabled"));
@@ -63,7 +59,7 @@ fn disabled_by_name(
     });
     let is_listed = names.any(|name| disabled.iter().any(|item| item.as_str() == Some(name)));
     let fix = "take Holdshort's command out of that list";
-    is_listed.then(|| Refusal::new(path, "hooksConfig.disabled switches the hooks off", fix))
+    is_listed.then(|| Error::new(path, "hooksConfig.disabled switches the hooks off", fix))
 }
 
 /// Gemini loads no hook in a folder that its user distrusts. The longest rule that fits counts.
@@ -72,7 +68,7 @@ fn distrusted_by_gemini(
     queries: &Queries<'_>,
     settings: &Settings,
     project: &Project,
-) -> Option<Refusal> {
+) -> Option<Error> {
     let own = std::slice::from_ref(&settings.path);
     let is_asked =
         flag(queries, own, &["security", "folderTrust", "enabled"]).is_none_or(|(_, is_on)| is_on);
@@ -95,12 +91,11 @@ fn distrusted_by_gemini(
     });
     let (_, is_distrusted) = fitting.max()?;
     let cause = "Gemini CLI does not trust this folder, and runs no hook in it";
-    is_distrusted
-        .then(|| Refusal::new(&path, cause, "start Gemini CLI here, and type /permissions"))
+    is_distrusted.then(|| Error::new(&path, cause, "start Gemini CLI here, and type /permissions"))
 }
 
 /// `codex_hooks` is the older name.
-fn codex_switch(queries: &Queries<'_>, path: &str) -> Option<Refusal> {
+fn codex_switch(queries: &Queries<'_>, path: &str) -> Option<Error> {
     let text = text(queries, path)?;
     let config = toml(&text)?;
     let (key, is_on) = ["hooks", "codex_hooks"]
@@ -109,8 +104,8 @@ fn codex_switch(queries: &Queries<'_>, path: &str) -> Option<Refusal> {
     (!is_on).then(|| switched_off(path, &format!("features.{key}")))
 }
 
-fn switched_off(path: &str, key: &str) -> Refusal {
-    Refusal::new(path, format_args!("{key} switches the hooks off"), "remove that key")
+fn switched_off(path: &str, key: &str) -> Error {
+    Error::new(path, format_args!("{key} switches the hooks off"), "remove that key")
 }
 
 /// The first of `files` that sets this key, and its value there.
@@ -130,7 +125,7 @@ fn unapproved(
     queries: &Queries<'_>,
     settings: &Settings,
     entries: &[Entry<'_, '_>],
-) -> Option<Refusal> {
+) -> Option<Error> {
     let folder = path::parent(&settings.path)?;
     let path = join(folder, "config.toml");
     let real_folder = queries.resolve(folder).map_or(folder, |it| &it.path);
@@ -149,7 +144,7 @@ fn unapproved(
     };
     (!entries.iter().all(is_approved)).then(|| {
         let fix = "start Codex, type /hooks, and approve Holdshort's three";
-        Refusal::saying("Codex skips the hooks until they are approved as they stand", fix)
+        Error::saying("Codex skips the hooks until they are approved as they stand", fix)
     })
 }
 

@@ -2,15 +2,15 @@
 
 use super::entries::{self, HOOKS, Wanted};
 use crate::agents::{Agent, Moment};
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::path::{self, join};
 use crate::document::draft::encode_like;
 use crate::io::folders;
 use crate::io::queries::{Fact, Queries};
-use crate::io::session::{Flow, Steps, needed};
+use crate::io::session::{Session, needed};
 use crate::json::{self, Kind, Value, Word};
 use crate::setup::LIMITS;
-use crate::wit::steps::{EditedFile, Order};
+use crate::wit::effects::{EditedFile, Effect};
 use crate::wit::types::{Document, Platform};
 
 const LEFT_ALONE: &str = "it was left alone, so run this again afterwards";
@@ -41,18 +41,14 @@ pub fn folder(queries: &Queries<'_>, platform: Platform, agent: Agent) -> Fact<O
 
 impl Settings {
     /// One agent's faulty settings do not stop a command.
-    pub fn read(steps: &mut Steps<'_>, agent: Agent) -> Flow<Result<Self, Refusal>> {
-        let platform = steps.platform();
-        steps.observe(|queries| Ok(Self::observe(queries, platform, agent)))
+    pub async fn read(session: &Session, agent: Agent) -> Result<Result<Self>> {
+        let platform = session.platform();
+        session.observe(|queries| Ok(Self::observe(queries, platform, agent))).await
     }
 
-    fn observe(queries: &Queries<'_>, platform: Platform, agent: Agent) -> Result<Self, Refusal> {
+    fn observe(queries: &Queries<'_>, platform: Platform, agent: Agent) -> Result<Self> {
         let folder = needed(agent.word(), folder(queries, platform, agent))?.ok_or_else(|| {
-            Refusal::new(
-                agent.word(),
-                "its settings have no folder",
-                "set HOME to an absolute path",
-            )
+            Error::new(agent.word(), "its settings have no folder", "set HOME to an absolute path")
         })?;
         let path =
             join(&folder, if agent == Agent::Codex { "hooks.json" } else { "settings.json" });
@@ -64,7 +60,7 @@ impl Settings {
             bytes if bytes.trim_ascii().is_empty() => "{}\n".to_owned(),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
                 let cause = "not UTF-8, so the agent may not read it";
-                return Err(Refusal::new(path, cause, "save it as UTF-8").and(LEFT_ALONE));
+                return Err(Error::new(path, cause, "save it as UTF-8").and(LEFT_ALONE));
             }
             _ => json::decode(&document, LIMITS).map_err(|it| rejected(&path, &it))?.into_owned(),
         };
@@ -76,11 +72,11 @@ impl Settings {
         self.root().is_ok() && json::parse(&self.text, LIMITS).is_err()
     }
 
-    pub fn root(&self) -> Result<Value<'_>, Refusal> {
+    pub fn root(&self) -> Result<Value<'_>> {
         self.parse(&self.text)
     }
 
-    fn parse<'a>(&self, text: &'a str) -> Result<Value<'a>, Refusal> {
+    fn parse<'a>(&self, text: &'a str) -> Result<Value<'a>> {
         json::parse_with_comments(text, LIMITS).map_err(|it| rejected(&self.path, &it))
     }
 
@@ -104,14 +100,14 @@ impl Settings {
     }
 
     /// Its text with the wanted hooks, unless it has them.
-    pub fn with_hooks(&self, wanted: &Wanted) -> Result<Option<String>, Refusal> {
+    pub fn with_hooks(&self, wanted: &Wanted) -> Result<Option<String>> {
         self.check_shape()?;
         wanted.check_name()?;
         self.edited(|text, root| Moment::ALL.iter().find_map(|it| wanted.mend(text, root, *it)))
     }
 
     /// Its text without Holdshort's hooks, if it has any.
-    pub fn without_hooks(&self) -> Result<Option<String>, Refusal> {
+    pub fn without_hooks(&self) -> Result<Option<String>> {
         if !self.text.contains(super::PROGRAM) {
             return Ok(None);
         }
@@ -119,10 +115,7 @@ impl Settings {
     }
 
     /// Applies `edit` until it has no more to do.
-    fn edited(
-        &self,
-        edit: impl Fn(&str, &Value<'_>) -> Option<String>,
-    ) -> Result<Option<String>, Refusal> {
+    fn edited(&self, edit: impl Fn(&str, &Value<'_>) -> Option<String>) -> Result<Option<String>> {
         /// Each one parses the whole file.
         const MAX_EDITS: usize = 64;
         let mut text = self.text.clone();
@@ -133,10 +126,10 @@ impl Settings {
             text = next;
         }
         let fix = "remove Holdshort's entries yourself";
-        Err(Refusal::new(&self.path, "its hooks could not be put in order", fix).and(LEFT_ALONE))
+        Err(Error::new(&self.path, "its hooks could not be put in order", fix).and(LEFT_ALONE))
     }
 
-    fn check_shape(&self) -> Result<(), Refusal> {
+    fn check_shape(&self) -> Result<()> {
         let root = self.root()?;
         let (hooks, is_object) =
             (root.get(HOOKS), |it: &Value<'_>| matches!(it.kind, Kind::Object(_)));
@@ -150,17 +143,17 @@ impl Settings {
             Some(event) => format!("{HOOKS}.{event} is not a list"),
             None => return Ok(()),
         };
-        Err(Refusal::new(&self.path, cause, "correct that").and(LEFT_ALONE))
+        Err(Error::new(&self.path, cause, "correct that").and(LEFT_ALONE))
     }
 
-    pub fn save(&self, steps: &mut Steps<'_>, text: &str) -> Flow<Result<(), Refusal>> {
+    pub async fn save(&self, session: &Session, text: &str) -> Result<Result<()>> {
         let content = encode_like(self.document.bytes().unwrap_or_default(), text);
         let (path, before) = (self.real_path.clone(), self.document.clone());
-        let saved = steps.carry_out(|| Order::Edit(EditedFile { path, before, content }))?;
-        Ok(saved.map_err(|cause| Refusal::new(&self.path, cause, "mend that").and(LEFT_ALONE)))
+        let saved = session.perform(Effect::Edit(EditedFile { path, before, content })).await;
+        Ok(saved.map_err(|cause| Error::new(&self.path, cause, "mend that").and(LEFT_ALONE)))
     }
 }
 
-fn rejected(path: &str, rejection: &json::Rejection) -> Refusal {
-    Refusal::rejected(path, rejection).and(LEFT_ALONE)
+fn rejected(path: &str, rejection: &json::Rejection) -> Error {
+    Error::rejected(path, rejection).and(LEFT_ALONE)
 }

@@ -1,7 +1,7 @@
 //! Claude Code's `Bash(…)` rules. They match a command's text, where ours match its words.
 
 use super::{Import, Source};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::commands::pattern::base_name;
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::needed;
@@ -28,14 +28,14 @@ pub fn sources(queries: &Queries<'_>, project: &Project) -> Vec<Source> {
     let has_personal = source(PERSONAL).is_ok_and(|rules| !rules.is_empty());
     let personal = has_personal.then(|| {
         let fix = "its rules still count in Claude Code";
-        (PERSONAL.to_owned(), Err(Refusal::new(PERSONAL, "it is yours alone", fix)))
+        (PERSONAL.to_owned(), Err(Error::new(PERSONAL, "it is yours alone", fix)))
     });
     [(SHARED.to_owned(), source(SHARED))].into_iter().chain(personal).collect()
 }
 
-fn imports(path: &str, document: &Document) -> Result<Vec<Import>, Refusal> {
-    let text = json::decode(document, LIMITS).map_err(|it| Refusal::rejected(path, &it))?;
-    let root = json::parse(&text, LIMITS).map_err(|it| Refusal::rejected(path, &it))?;
+fn imports(path: &str, document: &Document) -> Result<Vec<Import>, Error> {
+    let text = json::decode(document, LIMITS).map_err(|it| Error::rejected(path, &it))?;
+    let root = json::parse(&text, LIMITS).map_err(|it| Error::rejected(path, &it))?;
     let lists = [Decision::Allow, Decision::Ask, Decision::Deny].map(|decision| {
         let rules = items(root.get("permissions").and_then(|it| it.get(decision.word())));
         rules.iter().filter_map(Value::as_str).filter_map(move |rule| import(decision, rule))

@@ -2,7 +2,7 @@
 
 use super::starlark::{self, Call, Literal};
 use super::{Import, Source};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::commands::pattern::spell;
 use crate::document::diagnostic::text_of;
 use crate::io::queries::Queries;
@@ -22,7 +22,7 @@ pub fn sources(queries: &Queries<'_>, project: &Project) -> Vec<Source> {
     let names = names.filter(|it| it.name.ends_with(".rules"));
     let mut paths = Vec::from_iter(names.map(|it| format!("{FOLDER}/{}", it.name)));
     paths.sort();
-    let read = |path: &str| -> Result<Vec<Import>, Refusal> {
+    let read = |path: &str| -> Result<Vec<Import>, Error> {
         let text = text_of(needed(path, queries.read(&project.path(path), LIMITS.bytes))?);
         Ok(starlark::calls(&text, FUNCTION).iter().map(import).collect())
     };

@@ -10,7 +10,7 @@ mod tracked;
 use std::collections::BTreeSet;
 
 use super::{Proposal, column, document};
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::summary::counted;
 use crate::checks::editing::list;
 use crate::commands::judge::{RuleEffect, try_rules};
@@ -18,7 +18,7 @@ use crate::commands::programs::Preset;
 use crate::commands::rules::{self, Origin, Rule};
 use crate::commands::verdict::cut;
 use crate::document::draft::string;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::json::Word;
 use crate::project::{Project, RULES};
 use crate::setup::trust::Candidate;
@@ -38,15 +38,17 @@ struct Import {
 }
 
 /// A file of an agent's, and its rules or why they could not be read.
-type Source = (String, Result<Vec<Import>, Refusal>);
+type Source = (String, Result<Vec<Import>>);
 
-pub fn propose(steps: &mut Steps<'_>, project: &Project) -> Flow<Proposal> {
-    let sources: Vec<Source> = steps.observe(|queries| {
-        Ok(claude::sources(queries, project)
-            .into_iter()
-            .chain(codex::sources(queries, project))
-            .collect())
-    })?;
+pub async fn propose(session: &Session, project: &Project) -> Result<Proposal> {
+    let sources: Vec<Source> = session
+        .observe(|queries| {
+            Ok(claude::sources(queries, project)
+                .into_iter()
+                .chain(codex::sources(queries, project))
+                .collect())
+        })
+        .await?;
     let (mut imports, mut notes) = (Vec::new(), Vec::new());
     for (path, found) in sources {
         match found {
@@ -59,18 +61,19 @@ pub fn propose(steps: &mut Steps<'_>, project: &Project) -> Flow<Proposal> {
                 notes.extend(found.iter().flat_map(Import::remarks));
                 imports.extend(found);
             }
-            Err(refusal) => notes.push(format!("Nothing was carried from {refusal}")),
+            Err(error) => notes.push(format!("Nothing was carried from {error}")),
         }
     }
-    let entries = tracked::entries(steps, project)?;
+    let entries = tracked::entries(session, project).await?;
     let content = write(&imports, &entries);
     let file = Document::Text(content.clone());
     rules::read(&file, Origin::Project)
-        .map_err(|it| Refusal::would_be_invalid(RULES, &it).and("or write that file yourself"))?;
-    let platform = steps.platform();
+        .map_err(|it| Error::would_be_invalid(RULES, &it).and("or write that file yourself"))?;
+    let platform = session.platform();
     let is_allow = |rule: &Rule| rule.decision == Decision::Allow;
-    let effects = steps
-        .observe(|queries| Ok(try_rules(queries, platform, &project.root, &file, is_allow)?))?;
+    let effects = session
+        .observe(|queries| Ok(try_rules(queries, platform, &project.root, &file, is_allow)?))
+        .await?;
     for (pattern, effect) in effects {
         let import = imports.iter().find(|import| import.patterns.contains(&pattern));
         if let (RuleEffect::Ignored(reason), Some(import)) = (effect, import) {

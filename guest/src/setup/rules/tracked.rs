@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::agents::log::mask;
+use crate::base::error::Result;
 use crate::io::queries::Queries;
-use crate::io::session::{Flow, Steps};
+use crate::io::session::Session;
 use crate::project::Project;
 use crate::protected::{AGENT_FOLDERS, is_secret_name};
 use crate::setup::text;
@@ -25,25 +26,27 @@ pub struct Entries {
     pub withheld: Vec<String>,
 }
 
-pub fn entries(steps: &mut Steps<'_>, project: &Project) -> Flow<Entries> {
+pub async fn entries(session: &Session, project: &Project) -> Result<Entries> {
     if project.checkout.is_none() {
         return Ok(Entries::default());
     }
-    let listed = steps.git(&project.root, &["ls-files", "-z"])?.unwrap_or_default();
+    let listed = session.git(&project.root, &["ls-files", "-z"]).await.unwrap_or_default();
     let paths = listed.split(|byte| *byte == 0).filter_map(|path| str::from_utf8(path).ok());
     // An entry with these would not name that path.
     let paths = paths.filter(|path| !path.contains('*') && !path.starts_with(['~', '$']));
     let skills: BTreeSet<&str> = paths.clone().filter_map(skills_folder).collect();
     let secrets: Vec<&str> = paths.filter(|path| is_secret_name(path)).take(MAX_ENTRIES).collect();
-    steps.observe(|queries| {
-        let named = secrets.iter().map(|path| (*path).to_owned());
-        let (read, withheld) = named.partition(|path| is_public(queries, project, path));
-        Ok(Entries {
-            read,
-            withheld,
-            write: skills.iter().map(|path| (*path).to_owned()).collect(),
+    session
+        .observe(|queries| {
+            let named = secrets.iter().map(|path| (*path).to_owned());
+            let (read, withheld) = named.partition(|path| is_public(queries, project, path));
+            Ok(Entries {
+                read,
+                withheld,
+                write: skills.iter().map(|path| (*path).to_owned()).collect(),
+            })
         })
-    })
+        .await
 }
 
 fn skills_folder(path: &str) -> Option<&str> {

@@ -2,7 +2,7 @@
 
 mod difference;
 
-use crate::base::error::Refusal;
+use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::checks::approval::settings;
 use crate::checks::policy;
@@ -10,7 +10,7 @@ use crate::commands::judge::{RuleEffect, try_rules};
 use crate::commands::rules::{self, Origin};
 use crate::document::kind::Kind;
 use crate::io::queries::{NoFact, Queries};
-use crate::io::session::{Flow, Steps, needed};
+use crate::io::session::{Session, needed};
 use crate::project::binding::{bind, forget, keep, trusts};
 use crate::project::trust::{REVOKED, Trust, UNCONFINED};
 use crate::project::{CHECKS, Project, RULES};
@@ -33,26 +33,28 @@ pub struct Candidate {
     pub is_trusted: bool,
 }
 
-pub fn trust(steps: &mut Steps<'_>, yes: bool, unconfined: bool) -> Flow<Output> {
-    let (project, platform) = (Project::find(steps)?, steps.platform());
+pub async fn trust(session: &Session, yes: bool, unconfined: bool) -> Result<Output> {
+    let (project, platform) = (Project::find(session).await?, session.platform());
     let trust = project.checks_trust()?;
-    let (files, was_unconfined) = steps.observe(|queries| {
-        Ok((candidates(queries, platform, &project)?, trust.allows_unconfined(queries)))
-    })?;
+    let (files, was_unconfined) = session
+        .observe(|queries| {
+            Ok((candidates(queries, platform, &project)?, trust.allows_unconfined(queries)))
+        })
+        .await?;
     if files.iter().all(|file| file.now.is_none() && file.before.is_none()) {
         let cause = format!("it has neither {CHECKS} nor {RULES}");
         let fix = "start with `holdshort checks add test -- COMMAND`";
-        return Err(Refusal::new(&project.checks_dir, cause, fix).into());
+        return Err(Error::new(&project.checks_dir, cause, fix).into());
     }
     let warning = if unconfined && !was_unconfined { WARNING } else { "" };
-    let ignored = ignored_rules(steps, &project, &files)?;
-    let shown = steps.fold(|_| Ok(news(&files) + &ignored + warning))?;
+    let ignored = ignored_rules(session, &project, &files).await?;
+    let shown = news(&files) + &ignored + warning;
     let top = visible(&project.checks_dir);
     let question = format!("Trust this, for {top}?");
-    if !(shown.is_empty() || yes || ask(steps, "holdshort trust", &shown, &question)?) {
+    if !(shown.is_empty() || yes || ask(session, "holdshort trust", &shown, &question).await?) {
         return Ok(Output { out: String::new(), err: "Nothing was trusted.\n".into(), status: 1 });
     }
-    accept(steps, &project, &files, unconfined)?;
+    accept(session, &project, &files, unconfined).await?;
     Ok(Output::success(match (shown.is_empty(), yes) {
         (true, _) => format!("Nothing is new: {top} is trusted as it stands.\n"),
         (false, true) => format!("{shown}Trusted, for {top}.\n"),
@@ -61,12 +63,17 @@ pub fn trust(steps: &mut Steps<'_>, yes: bool, unconfined: bool) -> Flow<Output>
 }
 
 /// A line for each rule of a changed file that can have no effect.
-fn ignored_rules(steps: &mut Steps<'_>, project: &Project, files: &[Candidate]) -> Flow<String> {
+async fn ignored_rules(
+    session: &Session,
+    project: &Project,
+    files: &[Candidate],
+) -> Result<String> {
     let changed = files.iter().find(|file| file.path == RULES && !file.is_trusted);
     let Some(file) = changed.and_then(|file| file.now.as_ref()) else { return Ok(String::new()) };
-    let platform = steps.platform();
-    let effects = steps
-        .observe(|queries| Ok(try_rules(queries, platform, &project.root, file, |_| true)?))?;
+    let platform = session.platform();
+    let effects = session
+        .observe(|queries| Ok(try_rules(queries, platform, &project.root, file, |_| true)?))
+        .await?;
     let line = |(pattern, effect): (String, RuleEffect)| match effect {
         RuleEffect::Ignored(reason) => {
             Some(format!("The rule `{}` has no effect: {reason}\n", visible(&pattern)))
@@ -82,36 +89,36 @@ pub fn news(files: &[Candidate]) -> String {
     news.map(|it| difference::show(it.path, it.before.as_ref(), it.now.as_ref())).collect()
 }
 
-pub fn accept(
-    steps: &mut Steps<'_>,
+pub async fn accept(
+    session: &Session,
     project: &Project,
     files: &[Candidate],
     unconfined: bool,
-) -> Flow<()> {
+) -> Result<()> {
     for trust in trusts(project)? {
-        bind(steps, trust)?;
+        bind(session, trust).await?;
     }
     // What is kept is what was shown, whatever the files hold by now.
     for file in files.iter().filter(|file| file.now != file.before || !file.is_trusted) {
         let trust = project.trust_for(file.path)?;
         let bytes = file.now.as_ref().and_then(|it| it.bytes().ok()).unwrap_or_default();
         if stays_trusted(file.kind) && file.now.is_some() {
-            keep(steps, trust, &Trust::name_of(bytes), bytes)?;
+            keep(session, trust, &Trust::name_of(bytes), bytes).await?;
         }
-        keep(steps, trust, Trust::name_of_latest(file.path), bytes)?;
+        keep(session, trust, Trust::name_of_latest(file.path), bytes).await?;
     }
     if unconfined {
-        keep(steps, project.checks_trust()?, UNCONFINED, &[])?;
+        keep(session, project.checks_trust()?, UNCONFINED, &[]).await?;
     }
     Ok(())
 }
 
-pub fn revoke(steps: &mut Steps<'_>) -> Flow<Output> {
-    let project = Project::find(steps)?;
+pub async fn revoke(session: &Session) -> Result<Output> {
+    let project = Project::find(session).await?;
     for trust in trusts(&project)? {
-        forget(steps, trust)?;
+        forget(session, trust).await?;
         if project.checkout.as_ref().is_some_and(|checkout| checkout.main.is_some()) {
-            keep(steps, trust, REVOKED, &[])?;
+            keep(session, trust, REVOKED, &[]).await?;
         }
     }
     Ok(Output::success(format!("Nothing in {} is trusted now.\n", visible(&project.checks_dir))))
@@ -126,7 +133,7 @@ pub fn candidates(
     queries: &Queries<'_>,
     platform: Platform,
     project: &Project,
-) -> Result<Vec<Candidate>, Refusal> {
+) -> Result<Vec<Candidate>> {
     let candidate = |path: &'static str, kind: Kind| {
         let trust = project.trust_for(path)?;
         let max_bytes = kind.limits().bytes;
@@ -140,7 +147,7 @@ pub fn candidates(
             Some(bytes) if stays_trusted(kind) => trust.covers(queries, bytes),
             _ => now == before,
         };
-        Ok::<_, Refusal>(Candidate { path, kind, now, before, is_trusted })
+        Ok::<_, Error>(Candidate { path, kind, now, before, is_trusted })
     };
     let (checks, rules) = (candidate(CHECKS, Kind::CheckPolicy), candidate(RULES, Kind::Rules));
     let (checks, rules) = (checks?, rules?);
@@ -160,27 +167,76 @@ impl Candidate {
     fn read<T>(
         &self,
         read: impl FnOnce(&Document) -> Result<T, crate::json::Rejection>,
-    ) -> Result<Option<T>, Refusal> {
+    ) -> Result<Option<T>> {
         let Some(document) = &self.now else { return Ok(None) };
         read(document).map(Some).map_err(|rejection| {
             let source =
                 Source { path: self.path.into(), document: document.clone(), real_path: None };
-            Refusal::every_fault(&source, self.kind, &rejection)
+            Error::every_fault(&source, self.kind, &rejection)
         })
     }
 }
 
-pub fn ask(steps: &mut Steps<'_>, command: &str, shown: &str, question: &str) -> Flow<bool> {
-    if !steps.session.terminal.is_available() {
+pub async fn ask(session: &Session, command: &str, shown: &str, question: &str) -> Result<bool> {
+    if !session.context.terminal.is_available() {
         let fix = "run it in a terminal, or read the files and pass --yes";
-        return Err(Refusal::new(command, "there is no terminal to ask at", fix).into());
+        return Err(Error::new(command, "there is no terminal to ask at", fix).into());
     }
-    let answer = steps.ask(|| Prompt {
-        preview: shown.to_owned(),
-        question: format!("{question} [y/N] "),
-        max_answer_bytes: MAX_ANSWER_BYTES,
-        timeout_ms: ANSWER_MS,
-    })?;
+    let answer = session
+        .ask(Prompt {
+            preview: shown.to_owned(),
+            question: format!("{question} [y/N] "),
+            max_answer_bytes: MAX_ANSWER_BYTES,
+            timeout_ms: ANSWER_MS,
+        })
+        .await;
     let Answer::Typed(line) = answer else { return Ok(false) };
     Ok(matches!(&line.trim_ascii().to_ascii_lowercase()[..], b"y" | b"yes"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::io::memory_host::MemoryHost;
+
+    const POLICY: &str = r#"{"format_version": 3, "kind": "check-policy", "scope": "git",
+        "checks": [{"id": "test", "argv": ["make", "test"]}]}"#;
+
+    fn answer(host: &mut MemoryHost, typed: &'static str) -> Output {
+        host.typed = typed;
+        host.shown.clear();
+        host.run(async |session| trust(session, false, false).await)
+    }
+
+    #[test]
+    fn a_no_writes_nothing() {
+        let mut host = MemoryHost::with(&[(CHECKS, POLICY)]);
+        let files = host.files.clone();
+        assert_eq!(answer(&mut host, "n").status, 1);
+        assert!(host.shown.contains("make"), "{}", host.shown);
+        assert_eq!(host.files, files);
+    }
+
+    #[test]
+    fn a_yes_holds_until_the_file_changes_or_is_revoked() {
+        let mut host = MemoryHost::with(&[(CHECKS, POLICY)]);
+        assert_eq!(answer(&mut host, "y").status, 0);
+        assert!(answer(&mut host, "n").out.starts_with("Nothing is new"));
+
+        host.write(CHECKS, &POLICY.replace("make", "just"));
+        assert_eq!(answer(&mut host, "n").status, 1);
+        assert!(host.shown.contains("has changed since it was trusted"), "{}", host.shown);
+
+        host.write(CHECKS, POLICY);
+        assert_eq!(host.run(revoke).status, 0);
+        assert_eq!(answer(&mut host, "n").status, 1);
+    }
+
+    #[test]
+    fn a_faulty_file_is_never_offered() {
+        let mut host = MemoryHost::with(&[(CHECKS, "{")]);
+        let output = answer(&mut host, "y");
+        assert_eq!((output.status, host.shown.as_str()), (2, ""));
+        assert!(output.err.contains(CHECKS), "{}", output.err);
+    }
 }

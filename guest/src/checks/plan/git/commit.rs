@@ -7,7 +7,7 @@ use super::conversion::{Conversion, READ_ATTRIBUTES, READ_SETTINGS};
 use super::runs::{FETCH, Git, Halt, limited, meets};
 use super::{path_of, require_text};
 use crate::base::digest::Digest;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::checks::exclude::Matcher;
 use crate::checks::paths::{self, ROOT, folders_above};
 use crate::checks::plan::snapshot::{Input, InputKind, Tree};
@@ -80,9 +80,9 @@ struct Blob<'a> {
 }
 
 impl<'a> Reader<'a, '_> {
-    fn repository(&mut self, folder: &str, id: &str) -> Result<Option<Repository<'a>>, Refusal> {
+    fn repository(&mut self, folder: &str, id: &str) -> Result<Option<Repository<'a>>, Error> {
         if !matches!(id.len(), 40 | 64) || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            return Err(Refusal::new(id, "not a full object id", "name a commit"));
+            return Err(Error::new(id, "not a full object id", "name a commit"));
         }
         let commit = &format!("{id}^{{commit}}");
         let list = limited(&["ls-tree", "-r", "-z", "-l", commit], folder, &self.scope.roots);
@@ -97,11 +97,7 @@ impl<'a> Reader<'a, '_> {
             return Ok(None);
         };
         if !place.is_top()? && folder != ROOT {
-            return Err(Refusal::new(
-                folder,
-                "the commit's submodule is not checked out",
-                CHECK_OUT,
-            ));
+            return Err(Error::new(folder, "the commit's submodule is not checked out", CHECK_OUT));
         }
         let fix = if folder == ROOT { FETCH } else { CHECK_OUT };
         let mut blobs = Vec::new();
@@ -112,7 +108,7 @@ impl<'a> Reader<'a, '_> {
         Ok(Some(Repository { settings, blobs }))
     }
 
-    fn record(&mut self, tree: &GitAnswer, record: &'a [u8]) -> Result<Option<Blob<'a>>, Refusal> {
+    fn record(&mut self, tree: &GitAnswer, record: &'a [u8]) -> Result<Option<Blob<'a>>, Error> {
         let mut parts = record.splitn(2, |byte| *byte == b'\t');
         let (fields, name) = parts.next().zip(parts.next()).ok_or_else(|| tree.unreadable())?;
         let mut words = str::from_utf8(fields).unwrap_or_default().split_ascii_whitespace();
@@ -132,7 +128,7 @@ impl<'a> Reader<'a, '_> {
             self.pending.push((path, id));
             return Ok(None);
         }
-        let size = size.parse().map_err(|_| Refusal::new(&path, "git lacks its bytes", FETCH))?;
+        let size = size.parse().map_err(|_| Error::new(&path, "git lacks its bytes", FETCH))?;
         let executable = mode == "100755" && self.platform != Platform::Windows;
         let (node, kind) = match mode {
             "120000" => (Node::Link(Vec::new()), InputKind::Symlink),
@@ -146,7 +142,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// Scope `files` lists folders too.
-    fn folder(&mut self, path: &str) -> Result<(), Refusal> {
+    fn folder(&mut self, path: &str) -> Result<(), Error> {
         let is_within = |root: &String| paths::is_within(path, root);
         if self.source == Source::Files
             && !self.folders.contains(path)
@@ -161,26 +157,26 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    fn is_covered(&mut self, path: &str) -> Result<bool, Refusal> {
+    fn is_covered(&mut self, path: &str) -> Result<bool, Error> {
         Ok(meets(&self.scope.roots, path)
             && (self.source == Source::Git
                 || self.matcher.covering(path, &mut self.work)?.is_none()))
     }
 
-    fn check_path(&self, path: &str) -> Result<(), Refusal> {
+    fn check_path(&self, path: &str) -> Result<(), Error> {
         let checked = match self.source {
             Source::Files => paths::check_or_root(self.scope.format, path),
             Source::Git => paths::check_tracked(self.scope.format, path),
         };
-        checked.map_err(|fault| fault.refusal(path))
+        checked.map_err(|fault| fault.error(path))
     }
 
-    fn admit(&mut self, path: &str, node: Node) -> Result<(), Refusal> {
+    fn admit(&mut self, path: &str, node: Node) -> Result<(), Error> {
         self.check_path(path)?;
         self.walk.admit_listed(&Entry { path: path.to_owned(), node }).map(drop)
     }
 
-    fn read(&mut self, Repository { settings, blobs }: Repository<'a>) -> Result<(), Refusal> {
+    fn read(&mut self, Repository { settings, blobs }: Repository<'a>) -> Result<(), Error> {
         let folder = &settings.folder;
         let arguments = [&WHOLE_INDEX[..], &READ_ATTRIBUTES].concat();
         let attributes = self.git.ask_with(folder, "attributes", &arguments, |run| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::runs::FETCH;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::wit::sources::{GitAnswer, GitOutcome};
 use crate::wit::types::Platform;
 
@@ -38,7 +38,7 @@ impl<'a> Conversion<'a> {
         platform: Platform,
         settings: &GitAnswer,
         attributes: &'a GitAnswer,
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, Error> {
         let mut conversion = Self {
             automatic_crlf: false,
             text_crlf: platform == Platform::Windows,

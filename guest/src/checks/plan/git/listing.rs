@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::runs::{Git, Halt, REPAIR, limited, meets};
 use super::{path_of, require_text};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::checks::exclude::Matcher;
 use crate::checks::git::Listed;
 use crate::checks::paths::{self, ROOT};
@@ -72,7 +72,7 @@ struct Lister<'a, 'p> {
 }
 
 impl<'a> Lister<'a, '_> {
-    fn repository(&mut self, folder: Cow<'a, str>, is_tracked: bool) -> Result<(), Refusal> {
+    fn repository(&mut self, folder: Cow<'a, str>, is_tracked: bool) -> Result<(), Error> {
         let place = self.git.place(&folder);
         if !is_tracked {
             let [own, outer] =
@@ -94,7 +94,7 @@ impl<'a> Lister<'a, '_> {
         }
     }
 
-    fn files(&mut self, answer: &'a GitAnswer, is_tracked: bool) -> Result<(), Refusal> {
+    fn files(&mut self, answer: &'a GitAnswer, is_tracked: bool) -> Result<(), Error> {
         let folder = &answer.folder;
         for record in answer.records(REPAIR)? {
             let it = Listed::of(record).ok_or_else(|| answer.unreadable())?;
@@ -109,7 +109,7 @@ impl<'a> Lister<'a, '_> {
         name: &'a [u8],
         is_tracked: bool,
         is_repository: bool,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), Error> {
         let (path, format) = (path_of(folder, name), self.scope.format);
         if !meets(&self.scope.roots, &path) {
             return Ok(());
@@ -121,7 +121,7 @@ impl<'a> Lister<'a, '_> {
             return self.leave_out(path);
         }
         require_text(folder, name)?;
-        paths::check_tracked(format, &path).map_err(|fault| fault.refusal(&path))?;
+        paths::check_tracked(format, &path).map_err(|fault| fault.error(&path))?;
         if !is_repository {
             return self.keep(path);
         }
@@ -132,21 +132,21 @@ impl<'a> Lister<'a, '_> {
         Ok(())
     }
 
-    fn keep(&mut self, path: Cow<'a, str>) -> Result<(), Refusal> {
+    fn keep(&mut self, path: Cow<'a, str>) -> Result<(), Error> {
         self.tally.entries += 1;
         self.count(&path)?;
         self.listing.paths.push(path);
         Ok(())
     }
 
-    fn leave_out(&mut self, path: Cow<'a, str>) -> Result<(), Refusal> {
+    fn leave_out(&mut self, path: Cow<'a, str>) -> Result<(), Error> {
         self.tally.excluded += 1;
         self.count(&path)?;
         self.listing.excluded.push(path);
         Ok(())
     }
 
-    fn count(&mut self, path: &str) -> Result<(), Refusal> {
+    fn count(&mut self, path: &str) -> Result<(), Error> {
         self.tally.path_bytes += saved_size(path.as_bytes());
         check_totals(self.scope.format, &self.tally)
     }

@@ -11,7 +11,7 @@ use std::borrow::Cow;
 use self::listing::Listing;
 use self::runs::Halt;
 use super::{read_policy, working_directories};
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::base::escape::visible_bytes;
 use crate::checks::paths::ROOT;
 use crate::checks::policy;
@@ -48,10 +48,10 @@ fn path_of<'a>(folder: &str, name: &'a [u8]) -> Cow<'a, str> {
     if folder == ROOT { name } else { [folder, "/", &name].concat().into() }
 }
 
-fn require_text(folder: &str, name: &[u8]) -> Result<(), Refusal> {
+fn require_text(folder: &str, name: &[u8]) -> Result<(), Error> {
     if name.is_ascii() || str::from_utf8(name).is_ok() {
         return Ok(());
     }
     let subject = format!("{folder}/{}", visible_bytes(name));
-    Err(Refusal::new(subject, "the name is not UTF-8", "rename it"))
+    Err(Error::new(subject, "the name is not UTF-8", "rename it"))
 }

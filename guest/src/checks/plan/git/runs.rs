@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::checks::git::records;
 use crate::checks::paths::{self, ROOT};
 use crate::wit::sources::{GitAnswer, GitExit, GitOutcome, GitRun};
@@ -34,19 +34,19 @@ pub const FETCH: &str = "fetch the commit, with all its objects";
 /// Why there is no result yet.
 pub enum Halt {
     Run(Vec<GitRun>),
-    Refuse(Refusal),
+    Refuse(Error),
 }
 
-impl From<Refusal> for Halt {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refuse(refusal)
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Refuse(error)
     }
 }
 
-impl From<Halt> for Refusal {
+impl From<Halt> for Error {
     fn from(halt: Halt) -> Self {
         match halt {
-            Halt::Refuse(refusal) => refusal,
+            Halt::Refuse(error) => error,
             Halt::Run(_) => Self::new(
                 "scope",
                 "this host did not ask git which files there are",
@@ -97,11 +97,11 @@ impl<'a> Git<'a> {
     }
 
     /// Admits one more repository below the target.
-    pub fn enter(&mut self, folder: &str) -> Result<(), Refusal> {
+    pub fn enter(&mut self, folder: &str) -> Result<(), Error> {
         self.repositories += 1;
         if self.repositories > MAX_REPOSITORIES {
             let cause = format!("more than {MAX_REPOSITORIES} submodules and nested repositories");
-            return Err(Refusal::new(folder, cause, "declare narrower inputs"));
+            return Err(Error::new(folder, cause, "declare narrower inputs"));
         }
         Ok(())
     }
@@ -147,22 +147,22 @@ pub fn meets(roots: &[String], path: &str) -> bool {
 
 impl GitAnswer {
     /// What git printed, if it did all that it was asked. `fix` is for a failure of git's own.
-    pub(in crate::checks) fn printed(&self, fix: &str) -> Result<&[u8], Refusal> {
+    pub(in crate::checks) fn printed(&self, fix: &str) -> Result<&[u8], Error> {
         let GitExit { status, out, err } = match &self.outcome {
             GitOutcome::Exited(exit) => exit,
-            GitOutcome::NoFolder(failure) => return Err(Refusal::unread(self.subject(), *failure)),
+            GitOutcome::NoFolder(failure) => return Err(Error::unread(self.subject(), *failure)),
             GitOutcome::Failed(why) => {
-                return Err(Refusal::new("git", why, "see that git 2.34 or later works here"));
+                return Err(Error::new("git", why, "see that git 2.34 or later works here"));
             }
         };
-        let said = |line: &str, fix| Refusal::new(self.subject(), format!("git says: {line}"), fix);
+        let said = |line: &str, fix| Error::new(self.subject(), format!("git says: {line}"), fix);
         let gap = GAPS.iter().find_map(|(warning, fix)| {
             err.lines().find(|line| line.contains(warning)).map(|line| said(line, *fix))
         });
         match (out.bytes(), gap) {
             (Err(_), _) => {
                 let cause = format!("git lists more than {MAX_OUTPUT_BYTES} bytes");
-                Err(Refusal::new(self.subject(), cause, "have git ignore generated files"))
+                Err(Error::new(self.subject(), cause, "have git ignore generated files"))
             }
             (_, Some(gap)) => Err(gap),
             (Ok(bytes), None) if *status == 0 => Ok(bytes),
@@ -177,12 +177,12 @@ impl GitAnswer {
     pub(super) fn records(
         &self,
         fix: &str,
-    ) -> Result<impl Iterator<Item = &[u8]> + use<'_>, Refusal> {
+    ) -> Result<impl Iterator<Item = &[u8]> + use<'_>, Error> {
         records(self.printed(fix)?).ok_or_else(|| self.unreadable())
     }
 
     /// Of [`Git::place`]: whether a working tree starts in the folder. The target must be in one.
-    pub(in crate::checks) fn is_top(&self) -> Result<bool, Refusal> {
+    pub(in crate::checks) fn is_top(&self) -> Result<bool, Error> {
         let is_target = self.folder == ROOT;
         let fix = if is_target {
             "use a git working tree of your own, or write \"scope\": \"files\""
@@ -196,13 +196,13 @@ impl GitAnswer {
         }
         match self.printed(fix)?.strip_prefix(b"true\n") {
             Some(prefix) => Ok(prefix == b"\n"),
-            None => Err(Refusal::new(self.subject(), "not in its repository's working tree", fix)),
+            None => Err(Error::new(self.subject(), "not in its repository's working tree", fix)),
         }
     }
 
-    pub(in crate::checks) fn unreadable(&self) -> Refusal {
+    pub(in crate::checks) fn unreadable(&self) -> Error {
         let fix = "see that git 2.34 or later is first on PATH";
-        Refusal::new(self.subject(), "git's answer is not in the expected form", fix)
+        Error::new(self.subject(), "git's answer is not in the expected form", fix)
     }
 
     fn subject(&self) -> &str {

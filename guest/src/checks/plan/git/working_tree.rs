@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::listing::Listing;
-use crate::base::error::Refusal;
+use crate::base::error::Error;
 use crate::checks::paths::{any_below, folders_above};
 use crate::checks::plan::snapshot::{InputKind, Tree, by_path, input};
 use crate::checks::plan::walk::{Walk, inconsistent, is_stub};
@@ -16,11 +16,11 @@ use crate::wit::types::ReadFailure;
 pub struct Listed<'a>(Listing<'a>);
 
 impl<'a> Listed<'a> {
-    pub fn of(policy: &Policy, source: &'a Source) -> Result<Self, Refusal> {
+    pub fn of(policy: &Policy, source: &'a Source) -> Result<Self, Error> {
         Ok(Self(Listing::of(policy, source)?))
     }
 
-    pub fn admit(self, policy: &Policy, entries: &'a [Entry]) -> Result<Tree<'a>, Refusal> {
+    pub fn admit(self, policy: &Policy, entries: &'a [Entry]) -> Result<Tree<'a>, Error> {
         let (Listing { paths, excluded }, entries) = (self.0, by_path(entries));
         if !entries.iter().map(|(_, entry)| entry.path.as_str()).eq(paths.iter().map(|it| &**it)) {
             return Err(inconsistent("inputs", "not the paths that git lists"));
@@ -50,7 +50,7 @@ impl<'a> Listed<'a> {
         let is_link = |path| tree.find(path).is_some_and(|it| it.kind == InputKind::Symlink);
         // A check would still find the file there, so something must show that the folder changed.
         match behind_links.into_iter().find(|path| !folders_above(path).any(is_link)) {
-            Some(path) => Err(Refusal::new(
+            Some(path) => Err(Error::new(
                 path,
                 "git tracks it, and a folder above it is now a symbolic link that is no input",
                 "restore the folder, or `git add` the link",
@@ -61,11 +61,11 @@ impl<'a> Listed<'a> {
 }
 
 /// A tracked file that has become a folder is absent, if git lists what the folder holds.
-fn require_listed_below(folder: &str, lists: [&[Cow<'_, str>]; 2]) -> Result<(), Refusal> {
+fn require_listed_below(folder: &str, lists: [&[Cow<'_, str>]; 2]) -> Result<(), Error> {
     if lists.into_iter().any(|list| any_below(list, folder, |path| path)) {
         return Ok(());
     }
-    Err(Refusal::new(
+    Err(Error::new(
         folder,
         "git does not list what this folder holds",
         "if it is a submodule, empty it and run `git submodule update --init`; \

@@ -7,7 +7,7 @@ use std::{fs, io, thread};
 
 use anyhow::{Result, ensure};
 
-use crate::engine::wit::steps::{EditedFile, TouchOrder};
+use crate::engine::wit::effects::{EditedFile, TouchEffect};
 use crate::engine::wit::types::{Document, ReadFailure};
 use crate::observe::read_selected;
 use crate::replace::{LockedFolder, Readers};
@@ -24,7 +24,7 @@ pub fn edit(EditedFile { path, before, content }: &EditedFile) -> Result<()> {
 }
 
 /// One time for all, so that none looks newer than another. A failure spares no other file.
-pub fn touch(order: &TouchOrder) -> io::Result<()> {
+pub fn touch(order: &TouchEffect) -> io::Result<()> {
     let due = SystemTime::UNIX_EPOCH + Duration::from_millis(order.not_before_ms);
     let wait = due.duration_since(SystemTime::now()).unwrap_or_default();
     if wait <= Duration::from_millis(order.max_wait_ms.into()) {

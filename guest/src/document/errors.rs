@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::diagnostic::diagnostics_as;
 use super::kind::Kind;
-use crate::base::error::{Refusal, at_key};
+use crate::base::error::{Error, at_key};
 use crate::json::{Node, Rejection};
 use crate::wit::authoring::Source;
 
@@ -13,11 +13,11 @@ pub fn read<T>(
     source: &Source,
     kind: Kind,
     schema: impl FnOnce(Node<'_>) -> Option<T>,
-) -> Result<T, Refusal> {
-    kind.read(&source.document, schema).map_err(|it| Refusal::every_fault(source, kind, &it))
+) -> Result<T, Error> {
+    kind.read(&source.document, schema).map_err(|it| Error::every_fault(source, kind, &it))
 }
 
-impl Refusal {
+impl Error {
     pub fn every_fault(source: &Source, kind: Kind, rejection: &Rejection) -> Self {
         let each = diagnostics_as(kind, source, rejection).into_iter().map(|it| {
             let mut place = source.path.clone();
@@ -29,7 +29,7 @@ impl Refusal {
         each.collect()
     }
 
-    /// Every fault of a text that we made. Nobody has seen it, so positions would not help.
+    /// Every fault of a text that we made. Silent has seen it, so positions would not help.
     pub fn would_be_invalid(subject: &str, rejection: &Rejection) -> Self {
         let each = rejection.faults().map(|fault| {
             let cause = format_args!("{}{}", fault.cause, at_key(&fault.key));

@@ -38,8 +38,13 @@ impl Rig {
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
 
-    fn take(&self, target: &str, policy: &Value, commit: Option<&str>) -> Result<Stock, String> {
-        let order = SnapshotOrder {
+    fn take(
+        &self,
+        target: &str,
+        policy: &Value,
+        commit: Option<&str>,
+    ) -> Result<InputSnapshot, String> {
+        let order = SnapshotEffect {
             target: self.0.path().join(target).display().to_string(),
             config: "checks.json".to_owned(),
             own_folder: None,
@@ -69,7 +74,7 @@ fn git() -> Value {
     policy(3, json!({"scope": "git"}))
 }
 
-fn contents(stock: &Stock) -> Vec<(String, String)> {
+fn contents(stock: &InputSnapshot) -> Vec<(String, String)> {
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     items(&stock.listing).map(|it| (it.path.to_owned(), text(it.content))).collect()
 }

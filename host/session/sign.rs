@@ -7,14 +7,14 @@ use anyhow::{Context, Result, bail};
 use ed25519_dalek::{Signer, SigningKey};
 use ssh_key::{PrivateKey, PublicKey};
 
-use crate::engine::wit::steps::{SignOrder, Signed};
+use crate::engine::wit::effects::{SignEffect, Signed};
 use crate::engine::wit::types::Document;
 use crate::observe::read_selected;
 
 const MAX_KEY_BYTES: u32 = 64 << 10;
 
 /// A public key, or a private one under a passphrase, is looked for in ssh-agent.
-pub fn sign(SignOrder { key, message }: &SignOrder) -> Result<Signed> {
+pub fn sign(SignEffect { key, message }: &SignEffect) -> Result<Signed> {
     let Document::Bytes(file) = read_selected(&fs::canonicalize(Path::new(key))?, MAX_KEY_BYTES)
     else {
         bail!("it is not a small, readable file");

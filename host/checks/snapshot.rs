@@ -7,17 +7,19 @@ use anyhow::Result;
 use super::project::Facts;
 use crate::cancel::Cancel;
 use crate::engine::Engine;
+use crate::engine::wit::errors::Problem;
+use crate::engine::wit::snapshots::SnapshotEffect;
+use crate::engine::wit::snapshots::{FirstSnapshot, InputSnapshot};
 use crate::engine::wit::sources::{Commit, Source};
-use crate::engine::wit::steps::{FirstStock, SnapshotOrder, Stock};
 use crate::observe::{Folder, Progress, Reader, Runner, Survey, ignored, probe};
 
 /// The inner error is the evaluator's refusal.
 pub fn take(
     engine: &mut Engine,
-    order: &SnapshotOrder,
+    order: &SnapshotEffect,
     cancel: &Cancel,
     progress: &Progress,
-) -> Result<Result<Stock, String>> {
+) -> Result<Result<InputSnapshot, Vec<Problem>>> {
     let path = Path::new(&order.target);
     let mut facts = Facts::unobserved(Some(order.config.clone()));
     (facts.plan.policy, facts.plan.policy_again) = (order.policy.clone(), order.policy.clone());
@@ -33,27 +35,28 @@ pub fn take(
             facts.source = survey.ask(engine, Source::Commit(commit))?.0.source;
         }
     }
-    let first = engine
-        .steps(|it, store| it.call_take_stock(store, &facts.plan, &facts.source, &facts.times))?;
+    let first = engine.snapshots(|it, store| {
+        it.call_take_snapshot(store, &facts.plan, &facts.source, &facts.times)
+    })?;
     match first {
         Ok(first) if order.commit.is_none() => add_ignored(engine, order, &first, cancel),
-        first => Ok(first.map(|first| first.stock)),
+        first => Ok(first.map(|first| first.snapshot)),
     }
 }
 
 fn add_ignored(
     engine: &mut Engine,
-    order: &SnapshotOrder,
-    FirstStock { stock, runs, excluded }: &FirstStock,
+    order: &SnapshotEffect,
+    FirstSnapshot { snapshot, runs, excluded }: &FirstSnapshot,
     cancel: &Cancel,
-) -> Result<Result<Stock, String>> {
+) -> Result<Result<InputSnapshot, Vec<Problem>>> {
     let path = Path::new(&order.target);
     let Ok(target) = Folder::open(path) else {
-        return Ok(Err(format!("{} is gone", order.target)));
+        anyhow::bail!("{} is gone", order.target);
     };
     let answers = Runner::new(path, &target, cancel).answers(runs);
-    let roots = engine.steps(|it, store| {
-        it.call_ignored_roots(store, order, &stock.listing, excluded, &answers)
+    let roots = engine.snapshots(|it, store| {
+        it.call_ignored_roots(store, order, &snapshot.listing, excluded, &answers)
     })?;
     let seen = match roots {
         Ok(roots) => ignored::walk(engine, order, roots, cancel)?,
@@ -61,7 +64,7 @@ fn add_ignored(
     };
     match seen {
         Ok(seen) => engine
-            .steps(|it, store| it.call_add_ignored(store, stock, &seen, probe::now_ms()))
+            .snapshots(|it, store| it.call_add_ignored(store, snapshot, &seen, probe::now_ms()))
             .map(Ok),
         Err(refusal) => Ok(Err(refusal)),
     }

@@ -4,10 +4,10 @@ use std::io;
 
 use super::guard::Saved;
 use crate::cancel::Cancel;
-use crate::engine::wit::steps::{LaunchOrder, Launched};
+use crate::engine::wit::effects::{LaunchEffect, Launched};
 use crate::process::{self, Launch, Options, Tail};
 
-pub fn run(order: LaunchOrder, cancel: &Cancel) -> io::Result<Launched> {
+pub fn run(order: LaunchEffect, cancel: &Cancel) -> io::Result<Launched> {
     let saved = order.guard.as_ref().map(Saved::of).transpose()?;
     let mut tail = Tail::new(order.tail_bytes);
     let on_output = &mut |_, bytes: &[u8]| tail.push(bytes);
