@@ -119,7 +119,7 @@ async fn edit(
         let cause =
             format!("it has format {}, whose settings must name each tool", format.number());
         let fix = "set its \"format_version\" to 3, or edit it and its settings by hand";
-        return Err(Error::new(CHECKS, cause, fix).into());
+        return Err(Error::new(CHECKS, cause, fix));
     }
     let Edit { content, mut output } = change(&project, &source, policy)?;
     if let Some(content) = content {

@@ -74,12 +74,12 @@ pub async fn bind_if_own(session: &Session, project: &Project) -> Result<()> {
 
 pub async fn forget(session: &Session, trust: &Trust) -> Result<()> {
     let removed = session.perform(Effect::Remove(vec![trust.folder.clone()])).await;
-    Ok(removed.map_err(|cause| Error::new(&trust.folder, cause, "remove that folder yourself"))?)
+    removed.map_err(|cause| Error::new(&trust.folder, cause, "remove that folder yourself"))
 }
 
 pub async fn keep(session: &Session, trust: &Trust, name: &str, bytes: &[u8]) -> Result<()> {
     let path = join(&trust.folder, name);
     let order = Effect::Store(StoredFile { path: path.clone(), content: bytes.to_vec() });
     let fix = "make the state folder writable, or set XDG_STATE_HOME to one that is";
-    Ok(session.perform(order).await.map_err(|cause| Error::new(&path, cause, fix))?)
+    session.perform(order).await.map_err(|cause| Error::new(&path, cause, fix))
 }

@@ -144,9 +144,7 @@ async fn confinement(
     let accepts_less = session.observe(|queries| Ok(trust.allows_unconfined(queries))).await?;
     let (level, reasons) = machine::confinement(session, project, executable).await?;
     match policy.map(|it| it.confine.level) {
-        Some(least) if level < least && !accepts_less => {
-            Err(confine::too_low(least, &reasons).into())
-        }
+        Some(least) if level < least && !accepts_less => Err(confine::too_low(least, &reasons)),
         _ if level == Level::Isolated => Ok(level.word().to_owned()),
         _ => Ok(format!("{}: {}", level.word(), confine::not_given(&reasons))),
     }

@@ -156,7 +156,7 @@ async fn require_effect(session: &Session, edit: &RuleEdit, content: &[u8]) -> R
         Some(RuleEffect::Ignored(reason)) => {
             let cause = format!("this rule would have no effect: {reason}");
             let fix = "remove the rule that wins, name a public file in `paths`, or write the rule for the program that is started";
-            Err(Error::new(&edit.pattern, cause, fix).into())
+            Err(Error::new(&edit.pattern, cause, fix))
         }
         // Another file may give the presets.
         Some(RuleEffect::Needs(fixes)) => {

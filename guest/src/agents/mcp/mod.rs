@@ -56,7 +56,7 @@ async fn call_tool(session: &Session, name: &str, arguments: &Document) -> Resul
 }
 
 fn read<T>(arguments: &Document, schema: impl FnOnce(Node<'_>) -> Option<T>) -> Result<T> {
-    Ok(json::read(arguments, LIMITS, schema).map_err(|it| Error::rejected("arguments", &it))?)
+    json::read(arguments, LIMITS, schema).map_err(|it| Error::rejected("arguments", &it))
 }
 
 fn options(root: Node<'_>) -> VerifyOptions {

@@ -59,14 +59,7 @@ pub async fn status(
     let source = stock::source_digest(&stock::without(&stock.listing, own_place.as_deref()));
     let head = history::observe(session, job).await?.commit;
     let checks = job.checks().map(|(_, check)| check);
-    Ok(vouched.verdict(
-        &job.policy,
-        checks,
-        options,
-        job.commit.clone(),
-        source,
-        head.as_deref(),
-    )?)
+    vouched.verdict(&job.policy, checks, options, job.commit.clone(), source, head.as_deref())
 }
 
 pub fn check(facts: &AttestationFacts, options: &VerifyOptions) -> Result<Verdict> {

@@ -33,7 +33,7 @@ pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Out
         .await?;
     if holds_key {
         let cause = "it lies in the project, where every check can read it";
-        return Err(Error::new(key, cause, "keep it in ~/.ssh, or in ssh-agent").into());
+        return Err(Error::new(key, cause, "keep it in ~/.ssh, or in ssh-agent"));
     }
     let is_exposed = is_exposed(session, job, &key_path).await?;
     let commit = history::observe(session, job).await?.commit;
@@ -47,7 +47,7 @@ pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Out
         let Some((id, _)) = verdict.passes().find(|(id, _)| *id == check.id) else { continue };
         if commit.is_none() && history::is_read_by(&job.policy, check) {
             let cause = "it reads git, so it is signed only for a commit, with nothing staged";
-            return Err(Error::new(id, cause, "commit, and run `holdshort verify --clean`").into());
+            return Err(Error::new(id, cause, "commit, and run `holdshort verify --clean`"));
         }
     }
     let passes = verdict.passes().map(|(id, evidence)| Pass {

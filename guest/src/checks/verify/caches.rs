@@ -69,7 +69,7 @@ pub async fn guard(
             let cause = format!(
                 "an earlier build would pass for these bytes, whose time cannot be set: {cause}"
             );
-            return Err(Error::new(named, cause, "have the owner `touch` them").into());
+            return Err(Error::new(named, cause, "have the owner `touch` them"));
         }
     };
     session.say(format!("{}\n", visible(&note))).await;

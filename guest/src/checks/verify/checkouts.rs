@@ -64,7 +64,7 @@ async fn share_a_first_commit(session: &Session, ours: &str, other: &str) -> boo
         let printed = session.git(top, &["rev-list", "--max-parents=0", "HEAD"]).await;
         String::from_utf8_lossy(&printed.unwrap_or_default()).into_owned()
     };
-    let [ours, other] = &join_all([ours, other].map(|top| first_commits(top))).await[..] else {
+    let [ours, other] = &join_all([ours, other].map(first_commits)).await[..] else {
         return false;
     };
     ours.lines().any(|commit| other.lines().any(|theirs| theirs == commit))

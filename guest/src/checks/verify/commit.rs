@@ -26,7 +26,7 @@ pub async fn resolve(session: &Session, project: &Project, revision: &str) -> Re
         if is_id { Ok(id.to_owned()) } else { Err("it is no single commit".to_owned()) }
     });
     let subject = format!("--commit {revision}");
-    Ok(id.map_err(|cause| Error::new(subject, cause, "name a commit of this repository"))?)
+    id.map_err(|cause| Error::new(subject, cause, "name a commit of this repository"))
 }
 
 /// Nothing if the commit holds none, and then the working tree's counts.
@@ -66,9 +66,7 @@ pub async fn tool(session: &Session, job: &Job, check: &Check) -> Result<Option<
     let (Some(id), Some(path)) = (&job.commit, check.project_tool()) else { return Ok(None) };
     if search_path::endings(session.platform(), path.as_bytes()) != [""] {
         let fix = "write its ending in the policy, as in `./check.cmd`";
-        return Err(
-            Error::new(&path, "which file of the commit this is cannot be told", fix).into()
-        );
+        return Err(Error::new(&path, "which file of the commit this is cannot be told", fix));
     }
     let (top, refuse) =
         (&job.project.checks_dir, |cause| Error::new(&path, cause, "run `git fsck`"));

@@ -64,9 +64,9 @@ pub async fn launch(session: &Session, job: &Job, order: &Order<'_>) -> Result<(
         {
             let who = if is_unconfined { "an unconfined check" } else { "a check on this machine" };
             let cause = format!("only `isolated` hides files, so {who} would see {names}");
-            return Err(Error::new("--clean", cause, ignored::WAY_OUT)
-                .of_kind(ErrorKind::Environment)
-                .into());
+            return Err(
+                Error::new("--clean", cause, ignored::WAY_OUT).of_kind(ErrorKind::Environment)
+            );
         }
         let bounds = match level.to_apply() {
             Some(applied) => {
@@ -113,11 +113,9 @@ pub async fn launch(session: &Session, job: &Job, order: &Order<'_>) -> Result<(
             }
         };
         let cause = format!("it could not be confined, so it did not run: {cause}");
-        return Err(
-            Error::new(&order.launch.executable, cause, "mend that, and run it again").into()
-        );
+        return Err(Error::new(&order.launch.executable, cause, "mend that, and run it again"));
     }
-    Err(confine::too_low(confine.level, &reasons).of_kind(ErrorKind::Environment).into())
+    Err(confine::too_low(confine.level, &reasons).of_kind(ErrorKind::Environment))
 }
 
 /// Why a run is no evidence, though the project is as it was: what it read may have been its own edit.

@@ -67,5 +67,5 @@ pub async fn observe(session: &Session, job: &Job) -> Result<History> {
 
 async fn git(session: &Session, job: &Job, command: &str) -> Result<Vec<u8>> {
     let printed = session.git(&job.project.checks_dir, &Vec::from_iter(command.split(' '))).await;
-    Ok(printed.map_err(|cause| Error::new("git", cause, "repair the repository"))?)
+    printed.map_err(|cause| Error::new("git", cause, "repair the repository"))
 }

@@ -81,7 +81,7 @@ impl Job {
         let (platform, is_pinned) = (session.platform(), options.expect_policy.is_some());
         if options.unconfined && !is_pinned {
             let fix = "run `holdshort trust --unconfined`, or give --expect-policy too";
-            return Err(Error::new("--unconfined", "only CI takes it here", fix).into());
+            return Err(Error::new("--unconfined", "only CI takes it here", fix));
         }
         let needs_trust = may_launch && !is_pinned;
         let (document, policy, settings, unconfined) = session

@@ -106,8 +106,7 @@ pub async fn version(session: &Session, job: &Job, at: Start, argv: &[String]) -
         format_args!("versions: {}", command(argv)),
         format_args!("it failed, and printed {said}"),
         "mend the toolchain, or correct the command in the policy",
-    )
-    .into())
+    ))
 }
 
 fn launch(start: &Start, argv: &[String], timeout_ms: u64, max_output_bytes: u64) -> Launch {
@@ -128,9 +127,9 @@ async fn start(session: &Session, job: &Job, order: &Order<'_>) -> Result<Seen> 
     let (level, launched) = confined::launch(session, job, order).await?;
     let outcome = Outcome { ended_ms: launched.duration_ms, ..(&launched.outcome).into() };
     match outcome.ending {
-        Ending::Cancelled => Err(Error::new(executable, "cancelled", "run it again")
-            .of_kind(ErrorKind::Cancelled)
-            .into()),
+        Ending::Cancelled => {
+            Err(Error::new(executable, "cancelled", "run it again").of_kind(ErrorKind::Cancelled))
+        }
         Ending::SpawnFailed => {
             let why = outcome.why_not_started(&executable, &cwd);
             Err(why

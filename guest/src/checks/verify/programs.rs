@@ -37,7 +37,7 @@ impl Programs {
         loop {
             let next = match resolve(&Probes { platform, probed: &probed }, wanted) {
                 Ok(tool) => return Ok(tool),
-                Err(Unresolved::Refuse(error)) => return Err(error.into()),
+                Err(Unresolved::Refuse(error)) => return Err(error),
                 Err(Unresolved::Probe(next)) => next,
             };
             let state = match given.take() {

@@ -55,7 +55,7 @@ struct Site {
 
 /// One for each of the job's checks.
 pub async fn observe(session: &Session, job: &Job) -> Result<Vec<Setup>> {
-    let environment = Environment::of(job, &*session.context)?;
+    let environment = Environment::of(job, &session.context)?;
     let watched = watch::digest(session, job).await?.to_string();
     let history = history::observe(session, job).await?;
     let mut finder = Finder { job, environment, programs: Programs::default() };
@@ -126,7 +126,7 @@ impl Finder<'_> {
         if let Some((folder, top)) =
             own.iter().chain(&borrowed).find_map(|it| withheld.get_key_value(it.as_str()))
         {
-            return Err(elsewhere(folder, "it leads into", top).into());
+            return Err(elsewhere(folder, "it leads into", top));
         }
         let joined = |folders: Vec<&str>| folders.join(&path_separator(platform).to_string());
         Ok(Site {
@@ -163,7 +163,7 @@ impl Finder<'_> {
             foreign(session, project, &Vec::from_iter(suspects.iter().map(|it| it.0))).await?;
         for (folder, subject, relation) in suspects {
             if let Some(top) = found.get(folder) {
-                return Err(elsewhere(subject, relation, top).into());
+                return Err(elsewhere(subject, relation, top));
             }
         }
         let names = installed.packages.iter().map(String::as_bytes);
@@ -188,7 +188,7 @@ impl Finder<'_> {
             let folder = path::parent(&program.path).unwrap_or_default();
             let mut withheld = site.withheld.iter();
             if let Some((_, top)) = withheld.find(|(it, _)| it.trim_end_matches('/') == folder) {
-                return Err(elsewhere(&program.path, "it lies in", top).into());
+                return Err(elsewhere(&program.path, "it lies in", top));
             }
         }
         Ok(tool)

@@ -74,10 +74,10 @@ pub async fn digest(session: &Session, job: &Job) -> Result<Digest> {
             ToolState::Absent(ReadFailure::NotFound | ReadFailure::Special) => {}
             ToolState::Absent(ReadFailure::Directory) => {
                 let fix = format!("watch the files in it, as in \"{name}/**\"");
-                return Err(Error::new(format_args!("watch: {name}"), "a folder", fix).into());
+                return Err(Error::new(format_args!("watch: {name}"), "a folder", fix));
             }
             ToolState::Absent(failure) | ToolState::Unread(failure) => {
-                return Err(Error::unread(&format!("watch: {name}"), *failure).into());
+                return Err(Error::unread(&format!("watch: {name}"), *failure));
             }
         }
     }

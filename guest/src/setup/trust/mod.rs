@@ -44,7 +44,7 @@ pub async fn trust(session: &Session, yes: bool, unconfined: bool) -> Result<Out
     if files.iter().all(|file| file.now.is_none() && file.before.is_none()) {
         let cause = format!("it has neither {CHECKS} nor {RULES}");
         let fix = "start with `holdshort checks add test -- COMMAND`";
-        return Err(Error::new(&project.checks_dir, cause, fix).into());
+        return Err(Error::new(&project.checks_dir, cause, fix));
     }
     let warning = if unconfined && !was_unconfined { WARNING } else { "" };
     let ignored = ignored_rules(session, &project, &files).await?;
@@ -180,7 +180,7 @@ impl Candidate {
 pub async fn ask(session: &Session, command: &str, shown: &str, question: &str) -> Result<bool> {
     if !session.context.terminal.is_available() {
         let fix = "run it in a terminal, or read the files and pass --yes";
-        return Err(Error::new(command, "there is no terminal to ask at", fix).into());
+        return Err(Error::new(command, "there is no terminal to ask at", fix));
     }
     let answer = session
         .ask(Prompt {
