@@ -16,11 +16,11 @@ impl Guest for Evaluator {
     }
 
     fn validate(platform: Platform, file: Source, entries: Vec<ActionSources>) -> Vec<Validation> {
-        documents::validate(platform, &file, &entries)
+        inspect::validate(platform, &file, &entries)
     }
 
     fn report_validations(validations: Vec<Validation>) -> Output {
-        documents::report_validations(&validations)
+        inspect::report_validations(&validations)
     }
 
     fn requested_paths(platform: Platform, request: Document) -> Option<ActionPaths> {
