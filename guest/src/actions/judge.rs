@@ -2,7 +2,7 @@
 
 use super::documents::{self, Action};
 use crate::document::kind::Kind;
-use crate::json::{Rejection, Word};
+use crate::json::{Keyword, Rejection};
 use crate::wit::actions::{ActionFiles, Decision};
 use crate::wit::types::Platform;
 

@@ -4,7 +4,7 @@ use serde::{Serialize, Serializer};
 
 use super::judge::{Judgement, RejectedFile};
 use crate::document::kind::Kind;
-use crate::json::{self, Stage, Word};
+use crate::json::{self, Keyword, Stage};
 use crate::wit::actions::{Decision, Interruption, Route};
 use crate::wit::types::{Output, Runtime, Terminal};
 
@@ -64,7 +64,7 @@ impl Serialize for Finding {
             Self::CatalogUnavailable => ("unavailable", "catalog-unavailable"),
             Self::ConfigurationChanged => ("unavailable", "configuration-changed"),
         };
-        let decision = self.decision().map_or("unknown", Word::word);
+        let decision = self.decision().map_or("unknown", Keyword::word);
         serializer.collect_map([
             ("configuration", configuration),
             ("policyDecision", decision),

@@ -6,7 +6,7 @@ pub mod log;
 pub mod mcp;
 
 use crate::base::error::Error;
-use crate::json::{self, Word, words};
+use crate::json::{self, Keyword, words};
 
 words!(
     /// The agents that `init` sets up, as `holdshort hook` names them.

@@ -12,7 +12,7 @@ use super::shell::{Directory, Kind};
 use super::verdict::{Fix, Judged, JudgedPath, Verdict, cut, quoted};
 use super::word::Word;
 use crate::base::escape::visible;
-use crate::json::{self, Word as _};
+use crate::json::{self, Keyword as _};
 use crate::wit::commands::CommandDecision as Decision;
 
 const KIND: &str = "command-decision";

@@ -8,7 +8,7 @@ use super::programs::Presets;
 use super::rules::Rule;
 use super::shell::{Directories, Part};
 use crate::base::escape::visible;
-use crate::json::{Word as _, words};
+use crate::json::{Keyword as _, words};
 use crate::wit::commands::CommandDecision as Decision;
 
 words!(Decision { Allow = "allow", Defer = "defer", Ask = "ask", Deny = "deny" });

@@ -6,7 +6,7 @@ use super::kind::Kind;
 use super::limits::ANY_DOCUMENT;
 use super::recognise::recognise_small;
 use crate::base::escape::visible;
-use crate::json::{self, Fault, Positions, Rejection, Word};
+use crate::json::{self, Fault, Keyword, Positions, Rejection};
 use crate::wit::authoring::{Diagnostic, Position, Source, Span};
 use crate::wit::types::{Document, ReadFailure};
 

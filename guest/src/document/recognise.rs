@@ -3,7 +3,7 @@
 use super::kind::Kind;
 use super::limits::ANY_DOCUMENT;
 use super::version::or_later;
-use crate::json::{self, Limits, Node, Rejection, Value, Word, nearest};
+use crate::json::{self, Keyword, Limits, Node, Rejection, Value, nearest};
 use crate::wit::types::Document;
 
 /// The kind that a document is meant to be, though it may be faulty.

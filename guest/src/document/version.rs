@@ -2,7 +2,7 @@
 
 use super::kind::Kind;
 use super::recognise::kind_of;
-use crate::json::{self, Limits, Node, Rejection, Value, Word};
+use crate::json::{self, Keyword, Limits, Node, Rejection, Value};
 use crate::wit::types::Document;
 
 /// A later version may nest more deeply than any of today's.

@@ -8,7 +8,7 @@ use crate::base::escape::visible;
 use crate::document::diagnostic::{diagnostics, diagnostics_as};
 use crate::document::kind::Kind;
 use crate::document::recognise::recognise;
-use crate::json::{self, Word};
+use crate::json::{self, Keyword};
 use crate::wit::authoring::{ActionSources, Diagnostic, Source, Span, Validation};
 use crate::wit::types::{Output, Platform};
 

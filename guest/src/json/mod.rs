@@ -22,7 +22,7 @@ pub(crate) use record::record;
 pub use schema::{Node, apply};
 pub use value::{Kind, Member, Span, Value};
 pub(crate) use words::words;
-pub use words::{Word, nearest};
+pub use words::{Keyword, nearest};
 
 use crate::base::escape;
 use crate::wit::types::Document;

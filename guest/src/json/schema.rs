@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::words::nearest;
-use super::{Cause, Fault, Kind, Member, Rejection, Span, Value, Word};
+use super::{Cause, Fault, Keyword, Kind, Member, Rejection, Span, Value};
 
 /// More would not help a reader.
 const MAX_FAULTS: usize = 100;
@@ -294,7 +294,7 @@ impl<'a> Node<'a> {
         })
     }
 
-    pub fn word<W: Word>(self) -> Option<W> {
+    pub fn word<W: Keyword>(self) -> Option<W> {
         W::ALL.get(self.one_of(W::WORDS)?).copied()
     }
 

@@ -1,7 +1,7 @@
 //! Closed sets of words, each spelled once for reading and writing.
 
 /// An enum whose cases are fixed words in documents.
-pub trait Word: Copy + 'static {
+pub trait Keyword: Copy + 'static {
     const ALL: &'static [Self];
     const WORDS: &'static [&'static str];
 
@@ -11,7 +11,7 @@ pub trait Word: Copy + 'static {
 /// Spells an enum's cases, and makes it serialise as those words.
 macro_rules! words {
     ($name:ident { $($case:ident = $word:literal),+ $(,)? }) => {
-        impl $crate::json::Word for $name {
+        impl $crate::json::Keyword for $name {
             const ALL: &'static [Self] = &[$(Self::$case),+];
             const WORDS: &'static [&'static str] = &[$($word),+];
 
@@ -22,7 +22,7 @@ macro_rules! words {
 
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.serialize_str($crate::json::Word::word(*self))
+                serializer.serialize_str($crate::json::Keyword::word(*self))
             }
         }
     };

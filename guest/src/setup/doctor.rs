@@ -12,7 +12,7 @@ use crate::checks::policy::Policy;
 use crate::commands::decide::verdicts;
 use crate::commands::setting::Stop;
 use crate::io::session::Session;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::project::{CHECKS, Project, RULES};
 use crate::setup::trust::{self, Candidate};
 use crate::wit::commands::{CommandFacts, CommandInput, CommandString, RulesSource};

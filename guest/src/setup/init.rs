@@ -8,7 +8,7 @@ use crate::base::escape::visible;
 use crate::checks::confine::{self, Level};
 use crate::io::folders;
 use crate::io::session::{Session, needed};
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::project::{CHECKS, Project, RULES};
 use crate::setup::trust::{self, Candidate};
 use crate::wit::effects::{EditedFile, Effect};

@@ -8,7 +8,7 @@ use crate::document::variables::PATH;
 use crate::io::process::Launch;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::project::Project;
 use crate::wit::confinement::{Access, Achieved};
 use crate::wit::effects::LaunchEffect;

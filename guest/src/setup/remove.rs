@@ -5,7 +5,7 @@ use crate::agents::Agent;
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::io::session::Session;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::wit::types::Output;
 
 pub async fn remove_hooks(session: &Session, names: &[String]) -> Result<Output> {

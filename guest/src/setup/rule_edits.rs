@@ -13,7 +13,7 @@ use crate::document::kind::Kind;
 use crate::io::folders;
 use crate::io::queries::Queries;
 use crate::io::session::{Session, needed};
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::project::RULES;
 use crate::project::binding;
 use crate::project::checkout::Checkout;

@@ -7,7 +7,7 @@ use super::{presence, show};
 use crate::actions::documents::{Action, Policy};
 use crate::actions::route::Handling;
 use crate::base::summary::pasteable;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::wit::actions::{Decision, Route};
 use crate::wit::authoring::{ActionSources, ExplainFacts, Explanation};
 use crate::wit::types::{Output, Platform, Runtime};

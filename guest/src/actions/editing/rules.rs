@@ -9,7 +9,7 @@ use crate::base::escape::visible;
 use crate::document::diagnostic::text_of;
 use crate::document::draft::{Draft, or_new, unchanged};
 use crate::document::kind::Kind;
-use crate::json::{self, Positions, Word};
+use crate::json::{self, Keyword, Positions};
 use crate::wit::actions::Decision;
 use crate::wit::authoring::{ActionSources, Edit, RuleChoice, Source};
 use crate::wit::types::{Output, Platform};

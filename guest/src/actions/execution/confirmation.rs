@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::report::{NotStarted, Reason};
 use crate::base::escape;
 use crate::io::process::Launch;
-use crate::json::{self, Word};
+use crate::json::{self, Keyword};
 use crate::wit::actions::Decision;
 use crate::wit::execution::{Answer, Prompt, Review};
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::io::process::{Ending, Outcome};
-use crate::json::{self, Word, words};
+use crate::json::{self, Keyword, words};
 use crate::wit::actions::{Decision, Route};
 use crate::wit::execution::RunFacts;
 use crate::wit::types::Output;

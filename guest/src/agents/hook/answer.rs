@@ -4,7 +4,7 @@ use super::event::{Caller, Event, Happening};
 use super::ruling::Ruling;
 use crate::base::error::Error;
 use crate::document::draft::string;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::Output;
 

@@ -4,7 +4,7 @@ use super::call::Call;
 use super::surrogates;
 use crate::agents::{Agent, Moment};
 use crate::base::error::Error;
-use crate::json::{self, Cause, Kind, Limits, Node, Word, words};
+use crate::json::{self, Cause, Keyword, Kind, Limits, Node, words};
 use crate::project::store::State;
 use crate::project::store::name_for;
 use crate::wit::types::{Document, Platform};

@@ -19,7 +19,7 @@ use super::guard::Guard;
 use super::log::Entry;
 use crate::commands::setting::Stop;
 use crate::io::queries::Queries;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::project::Project;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::hooks::{HookAnswer, HookFacts, HookStep, TurnOrder};

@@ -15,7 +15,7 @@ use crate::checks::verify::finding::State;
 use crate::checks::verify::job::Job;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::project::Project;
 use crate::project::binding;
 use crate::project::records;

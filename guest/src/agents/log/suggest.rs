@@ -14,7 +14,7 @@ use crate::commands::judge::Arena;
 use crate::commands::verdict::{Fix, Verdict};
 use crate::document::draft::string;
 use crate::io::session::Session;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::{Output, Platform};
 

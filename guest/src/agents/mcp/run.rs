@@ -15,7 +15,7 @@ use crate::document::variables::PATH;
 use crate::io::process::{Ending, Launch, Outcome};
 use crate::io::queries::Queries;
 use crate::io::session::{Session, needed};
-use crate::json::{Node, Word};
+use crate::json::{Keyword, Node};
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::effects::{Effect, LaunchEffect};
 use crate::wit::queries::FileKind;

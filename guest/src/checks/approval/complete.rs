@@ -18,7 +18,7 @@ use crate::checks::paths;
 use crate::checks::plan::Plan;
 use crate::checks::policy::Control;
 use crate::document::kind::Kind;
-use crate::json::{self, Value, Word};
+use crate::json::{self, Keyword, Value};
 use crate::wit::gate::CompletionFacts;
 use crate::wit::types::{Output, Style};
 

@@ -5,7 +5,7 @@ use super::settings::{self, Settings};
 use crate::base::digest::Digest;
 use crate::base::error::Error;
 use crate::checks::format::Format;
-use crate::json::{self, Word};
+use crate::json::{self, Keyword};
 use crate::wit::gate::CompletionFacts;
 use crate::wit::types::Platform;
 

@@ -13,7 +13,7 @@ use crate::checks::plan::{Plan, read_policy};
 use crate::checks::policy::Policy;
 use crate::checks::tools::{self, Probes, Tool, Tools, Unresolved};
 use crate::document::kind::Kind;
-use crate::json::{self, Word};
+use crate::json::{self, Keyword};
 use crate::wit::checks::PlanFacts;
 use crate::wit::gate::{ReviewFacts, ToolProbe, WantedTool};
 use crate::wit::types::{Document, Output, Platform, ReadFailure, Style};

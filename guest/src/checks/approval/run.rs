@@ -14,7 +14,7 @@ use crate::checks::paths::ROOT;
 use crate::checks::plan::UnverifiedControl;
 use crate::checks::policy::Check;
 use crate::io::process::{Launch, Outcome};
-use crate::json::{self, Word};
+use crate::json::{self, Keyword};
 use crate::wit::gate::{RunFacts, RunOrder, RunStep};
 use crate::wit::types::{Output, Style};
 

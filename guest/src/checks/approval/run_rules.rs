@@ -3,7 +3,7 @@
 use super::saved::SavedRun;
 use crate::checks::outcome::{CheckResult, Cleanup, Status};
 use crate::checks::policy::{Check, Policy};
-use crate::json::Word;
+use crate::json::Keyword;
 
 /// How long past its timeout a check may take to be ended and reaped.
 const ENDING_MS: u64 = 5_000;

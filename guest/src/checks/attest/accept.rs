@@ -15,7 +15,7 @@ use crate::checks::verify::job::{Job, refuse_controls};
 use crate::checks::verify::report::Verdict;
 use crate::checks::verify::stock::{self, Stamp};
 use crate::io::session::{Session, needed};
-use crate::json::{self, Limits, Word};
+use crate::json::{self, Keyword, Limits};
 use crate::wit::attestations::AttestationFacts;
 use crate::wit::session::VerifyOptions;
 use crate::wit::types::Document;

@@ -2,7 +2,7 @@
 
 use super::{Confine, Level};
 use crate::base::error::Error;
-use crate::json::Word;
+use crate::json::Keyword;
 
 /// `reasons` names each level that was tried, and why it failed. Only on Linux is any tried.
 pub fn not_given(reasons: &[String]) -> String {

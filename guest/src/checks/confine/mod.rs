@@ -22,7 +22,7 @@ pub(crate) use self::keep::kept_folder;
 pub(crate) use self::system::adapt_variables;
 use super::fields::{self, MAX_ITEMS};
 use super::format::Format;
-use crate::json::{Node, Word, words};
+use crate::json::{Keyword, Node, words};
 use crate::wit::confinement;
 
 words!(

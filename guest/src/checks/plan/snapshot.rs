@@ -11,7 +11,7 @@ use crate::base::escape::visible_bytes;
 use crate::checks::format::{Format, LIFTED};
 use crate::checks::paths;
 use crate::checks::policy::{Policy, Source};
-use crate::json::{Word, words};
+use crate::json::{Keyword, words};
 use crate::wit::tree::{Content, Entry, Node, Step};
 use crate::wit::types::ReadFailure;
 

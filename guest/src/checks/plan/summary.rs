@@ -4,7 +4,7 @@ use super::Plan;
 use super::snapshot::InputKind;
 use crate::base::summary::{Summary, command, counted, duration, shortened};
 use crate::checks::policy::{Check, Source};
-use crate::json::Word;
+use crate::json::Keyword;
 
 impl Plan<'_> {
     pub fn summary(&self) -> Summary {

@@ -9,7 +9,7 @@ use crate::checks::confine::{self, Level, Subject, guarded, signing};
 use crate::checks::policy::Check;
 use crate::io::process::Launch;
 use crate::io::session::Session;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::wit::confinement::Achieved;
 use crate::wit::effects::{LaunchEffect, Launched};
 use crate::wit::snapshots::InputSnapshot;

@@ -12,7 +12,7 @@ use crate::base::escape::visible;
 use crate::base::summary::{counted, duration};
 use crate::checks::confine::{self, Level};
 use crate::checks::policy::Check;
-use crate::json::{self, Word};
+use crate::json::{self, Keyword};
 use crate::wit::session::VerifyOptions;
 use crate::wit::types::{Output, Style};
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use crate::base::digest::Digest;
 use crate::checks::plan::snapshot::{Input, InputKind};
 use crate::checks::policy::Policy;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::wit::snapshots::InputSnapshot;
 
 const HEX_DIGITS: usize = 64;

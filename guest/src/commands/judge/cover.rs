@@ -12,7 +12,7 @@ use crate::commands::rules::Rules;
 use crate::commands::steps::Step;
 use crate::commands::verdict::{Findings, Fix, quoted};
 use crate::commands::word::Word;
-use crate::json::Word as _;
+use crate::json::Keyword as _;
 use crate::wit::commands::CommandDecision as Decision;
 
 /// Where a project keeps the tools that it builds with. `build` runs the project's code anyway.

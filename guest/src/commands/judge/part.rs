@@ -11,7 +11,7 @@ use crate::commands::shell::{self, Kind, Redirection};
 use crate::commands::steps::Step;
 use crate::commands::verdict::{Fix, Use, quoted};
 use crate::commands::word::Word;
-use crate::json::Word as _;
+use crate::json::Keyword as _;
 use crate::wit::commands::CommandDecision as Decision;
 
 /// `reads_a_file` tells whether any part of the string has a file opened for it to read.

@@ -4,7 +4,7 @@ use super::table::{Command, Cover, Kind, Program, Slot, Value};
 use super::vocabulary::{Role, Standing, Takes};
 use super::{Preset, Presets};
 use crate::base::error::Error;
-use crate::json::{self, Word as _};
+use crate::json::{self, Keyword as _};
 
 const WIDTH: usize = 100;
 

@@ -1,6 +1,6 @@
 //! The presets, and sets of them.
 
-use crate::json::{Word, words};
+use crate::json::{Keyword, words};
 
 /// A named family of commands that a rules file can switch on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

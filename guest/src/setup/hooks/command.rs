@@ -4,7 +4,7 @@ use super::PROGRAM;
 use crate::agents::Agent;
 use crate::commands::pattern::base_name;
 use crate::commands::shell::{self, Context, Kind};
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::wit::types::Platform;
 
 /// Runs its first argument, or else the `holdshort` on PATH. It is given to `sh`, since an agent

@@ -13,7 +13,7 @@ use crate::agents::Agent;
 use crate::base::error::{Error, Result};
 use crate::io::queries::Queries;
 use crate::io::session::Session;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::wit::queries::FileKind;
 
 pub const PROGRAM: &str = "holdshort";

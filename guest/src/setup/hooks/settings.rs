@@ -8,7 +8,7 @@ use crate::document::draft::encode_like;
 use crate::io::folders;
 use crate::io::queries::{Fact, Queries};
 use crate::io::session::{Session, needed};
-use crate::json::{self, Kind, Value, Word};
+use crate::json::{self, Keyword, Kind, Value};
 use crate::setup::LIMITS;
 use crate::wit::effects::{EditedFile, Effect};
 use crate::wit::types::{Document, Platform};

@@ -5,7 +5,7 @@ use crate::base::error::Error;
 use crate::commands::pattern::base_name;
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::needed;
-use crate::json::{self, Value, Word};
+use crate::json::{self, Keyword, Value};
 use crate::project::Project;
 use crate::setup::{LIMITS, items};
 use crate::wit::commands::CommandDecision as Decision;

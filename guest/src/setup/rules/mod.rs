@@ -19,7 +19,7 @@ use crate::commands::rules::{self, Origin, Rule};
 use crate::commands::verdict::cut;
 use crate::document::draft::string;
 use crate::io::session::Session;
-use crate::json::Word;
+use crate::json::Keyword;
 use crate::project::{Project, RULES};
 use crate::setup::trust::Candidate;
 use crate::wit::commands::CommandDecision as Decision;
