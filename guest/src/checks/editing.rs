@@ -1,7 +1,7 @@
 //! `checks add` and `checks remove`.
 
+use super::exclude::usual_excludes;
 use super::format::Format;
-use super::init::usual_excludes;
 use super::paths::ROOT;
 use super::policy::{self, Policy};
 use super::versions::version_command;

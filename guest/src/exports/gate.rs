@@ -1,7 +1,8 @@
 //! The exports of `gate`, `changes` and `onboarding`.
 
 use super::Evaluator;
-use crate::checks::{approval, init};
+use crate::checks::approval::{self, init};
+use crate::checks::settings;
 use crate::document::kind::Kind;
 use crate::wit;
 use crate::wit::changes::{Counterpart, Side};
@@ -16,7 +17,7 @@ use crate::wit::types::{Document, Output, Platform, ReadFailure, Style};
 
 impl wit::gate::Guest for Evaluator {
     fn locate_settings(settings: Option<String>) -> Option<WantedFile> {
-        approval::locate_settings(settings.as_deref())
+        settings::locate_settings(settings.as_deref())
     }
 
     fn next_tool(

@@ -1,7 +1,7 @@
 //! The exports of `sources` and `snapshots`.
 
 use super::Evaluator;
-use crate::checks::{ignored, plan};
+use crate::checks::{ignored, plan, snapshot};
 use crate::wit;
 use crate::wit::checks::PlanFacts;
 use crate::wit::errors::Problem;
@@ -24,7 +24,7 @@ impl wit::snapshots::Guest for Evaluator {
         source: Source,
         times: Vec<Times>,
     ) -> Result<FirstSnapshot, Vec<Problem>> {
-        Ok(plan::take_snapshot(&facts, &source, &times)?)
+        Ok(snapshot::take_snapshot(&facts, &source, &times)?)
     }
 
     fn ignored_roots(

@@ -3,8 +3,9 @@
 use super::capture;
 use crate::actions::execution::endpoint::endpoint;
 use crate::actions::{catalog, documents};
-use crate::checks::approval::{governance, manifest, saved, settings};
+use crate::checks::approval::{governance, manifest, saved};
 use crate::checks::policy;
+use crate::checks::settings;
 use crate::commands::rules::{self, Origin};
 use crate::document::kind::Kind;
 use crate::json::Rejection;

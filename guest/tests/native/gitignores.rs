@@ -1,6 +1,6 @@
 //! Whether a `.gitignore`'s `!` line can keep what another line ignores.
 
-use holdshort_evaluator::checks::init::overlap::overlap;
+use holdshort_evaluator::checks::approval::init::overlap::overlap;
 
 #[test]
 fn a_wildcard_stands_for_one_byte() {

@@ -1,10 +1,11 @@
 //! Holding a saved run to `--expect-settings`, even where no fresh review is compared with it.
 
-use super::review::{Setup, check_expected};
-use super::settings::{self, Settings};
+use super::review::Setup;
 use crate::base::digest::Digest;
 use crate::base::error::Error;
+use crate::checks::expected::check_expected;
 use crate::checks::format::Format;
+use crate::checks::settings::{self, ExecutionSettings};
 use crate::json::{self, Keyword};
 use crate::wit::gate::CompletionFacts;
 use crate::wit::types::Platform;
@@ -26,7 +27,7 @@ pub fn check_expected_settings(
     check_expected(FLAG, expected, &format!("the settings of {run}"), setup.settings_digest)?;
 
     // The run only claims that digest. Its values must be those of the bytes that have it.
-    let used = Settings {
+    let used = ExecutionSettings {
         format,
         kind: settings::KIND,
         tools: setup.tools.iter().map(|(name, tool)| (name.clone(), tool.path.clone())).collect(),

@@ -2,15 +2,15 @@
 
 use serde::{Serialize, Serializer};
 
-use super::settings::{self, Environment, Settings};
 use crate::base::digest::Digest;
 use crate::base::error::Error;
 use crate::base::summary::{self, Summary};
+use crate::checks::expected::check_expected;
 use crate::checks::fields::is_text;
 use crate::checks::format::{Format, with};
 use crate::checks::paths;
 use crate::checks::plan::{Plan, read_policy};
-use crate::checks::policy::Policy;
+use crate::checks::settings::{self, Environment, check_fit};
 use crate::checks::tools::{self, Probes, Tool, Tools, Unresolved};
 use crate::document::kind::Kind;
 use crate::json::{self, Keyword};
@@ -78,31 +78,6 @@ pub fn prepare(facts: &ReviewFacts, style: Style) -> Output {
         ))),
         (Err(error), _) => error.into(),
     }
-}
-
-/// Refuses a document whose digest is not the one that the user keeps elsewhere.
-pub fn check_expected(
-    flag: &str,
-    expected: Option<&str>,
-    path: &str,
-    actual: Digest,
-) -> Result<(), Error> {
-    let Some(expected) = expected else { return Ok(()) };
-    if given_digest(flag, expected)? == actual {
-        return Ok(());
-    }
-    let cause = format!("its digest {actual} is not the one that {flag} gives");
-    Err(Error::new(
-        path,
-        cause,
-        "restore the file, or review the change and update the kept digest",
-    ))
-}
-
-pub fn given_digest(flag: &str, given: &str) -> Result<Digest, Error> {
-    Digest::parse(given).ok_or_else(|| {
-        Error::new(flag, "not a digest", "give `sha256:` and 64 lowercase hex digits")
-    })
 }
 
 /// A policy that has no settings has no review either.
@@ -243,31 +218,6 @@ impl Setup {
             &tools,
         ];
         Digest::frame(format.domains().review, fields.map(str::as_bytes))
-    }
-}
-
-/// The settings have the policy's format, and exactly its tools.
-pub fn check_fit(path: &str, settings: &Settings, policy: &Policy) -> Result<(), Error> {
-    if settings.format != policy.format {
-        let cause = format!(
-            "format_version is {}, and the policy's is {}",
-            settings.format.number(),
-            policy.format.number()
-        );
-        return Err(Error::new(path, cause, "give both the same"));
-    }
-    if let Some(check) =
-        policy.checks.iter().find(|check| !settings.tools.contains_key(check.tool()))
-    {
-        let cause = format!("\"tools\" lacks {}, which check {} runs", check.tool(), check.id);
-        return Err(Error::new(path, cause, "add its absolute path"));
-    }
-    match settings.tools.keys().find(|name| policy.checks.iter().all(|check| check.tool() != *name))
-    {
-        Some(name) => {
-            Err(Error::new(path, format!("\"tools\" has {name}, which no check runs"), "remove it"))
-        }
-        None => Ok(()),
     }
 }
 

@@ -3,11 +3,12 @@
 use serde::Serialize;
 
 use super::ledger::Ledger;
-use super::review::{Review, given_digest, refuse_self_contained};
+use super::review::{Review, refuse_self_contained};
 use super::saved::RUN_KIND;
 use crate::base::error::Error;
 use crate::base::escape::visible;
 use crate::base::summary::{command, duration};
+use crate::checks::expected::given_digest;
 use crate::checks::format::Format;
 use crate::checks::outcome::{CheckOutcome, CheckResult, Status};
 use crate::checks::paths::ROOT;

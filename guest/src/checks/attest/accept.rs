@@ -5,15 +5,15 @@ use super::{envelope, in_project, signers};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::path;
-use crate::checks::approval::saved;
 use crate::checks::confine::Level;
+use crate::checks::listing::{self, Stamp};
+use crate::checks::plan::saved;
 use crate::checks::policy::{Check, Policy};
 use crate::checks::verify::evidence::Evidence;
 use crate::checks::verify::finding::{Finding, expiry};
 use crate::checks::verify::history;
 use crate::checks::verify::job::{Job, refuse_controls};
 use crate::checks::verify::report::Verdict;
-use crate::checks::verify::stock::{self, Stamp};
 use crate::io::session::{Session, needed};
 use crate::json::{self, Keyword, Limits};
 use crate::wit::attestations::AttestationFacts;
@@ -56,7 +56,7 @@ pub async fn status(
     vouched.require_policy(Digest::of(job.document.bytes().unwrap_or_default()))?;
     let stock = session.snapshot(job.snapshot_effect()).await?;
     // No file can vouch for its own bytes.
-    let source = stock::source_digest(&stock::without(&stock.listing, own_place.as_deref()));
+    let source = listing::source_digest(&listing::without(&stock.listing, own_place.as_deref()));
     let head = history::observe(session, job).await?.commit;
     let checks = job.checks().map(|(_, check)| check);
     vouched.verdict(&job.policy, checks, options, job.commit.clone(), source, head.as_deref())
@@ -65,11 +65,11 @@ pub async fn status(
 pub fn check(facts: &AttestationFacts, options: &VerifyOptions) -> Result<Verdict> {
     let attestation = ("the attestation", &facts.attestation);
     let vouched = Vouched::of(attestation, ("the signers", &facts.signers), facts.now_ms)?;
-    let plan = saved::read(&facts.plan).map_err(|it| Error::rejected("the plan", &it))?.plan;
+    let plan = saved::read(&facts.plan).map_err(|it| Error::rejected("the plan", &it))?;
     refuse_controls(&plan.policy)?;
     vouched.require_policy(plan.policy_digest)?;
-    let listing = stock::listing(&plan.inputs, std::iter::repeat(Stamp::default()));
-    let source = stock::source_digest(&listing);
+    let listing = listing::encode(&plan.inputs, std::iter::repeat(Stamp::default()));
+    let source = listing::source_digest(&listing);
     vouched.verdict(&plan.policy, plan.policy.checks.iter(), options, None, source, None)
 }
 

@@ -11,9 +11,10 @@ use crate::base::escape::visible;
 use crate::base::path;
 use crate::base::summary::shortened;
 use crate::checks::confine;
+use crate::checks::listing;
 use crate::checks::verify::job::Job;
 use crate::checks::verify::view::View;
-use crate::checks::verify::{self, history, stock};
+use crate::checks::verify::{self, history};
 use crate::io::session::Session;
 use crate::wit::effects::SignEffect;
 use crate::wit::session::VerifyOptions;
@@ -39,7 +40,7 @@ pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Out
     let commit = history::observe(session, job).await?.commit;
     let mut view = View::observe(session, job).await?;
     // The shell has just made the file that this is redirected to.
-    let listing = stock::without(&view.stock.listing, destination.as_deref());
+    let listing = listing::without(&view.stock.listing, destination.as_deref());
     view.rekey(job, &listing);
     let verdict = verify::judge(session, job, options, &view, &[]).await?;
     verdict.require_pass()?;
@@ -57,7 +58,7 @@ pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Out
         duration_ms: evidence.duration_ms,
     });
     let statement = Statement {
-        source: stock::source_digest(&listing),
+        source: listing::source_digest(&listing),
         policy: Digest::of(job.document.bytes().unwrap_or_default()),
         passes: passes.collect(),
         commit,
@@ -85,7 +86,7 @@ async fn untracked_warning(session: &Session, job: &Job, listing: &[u8]) -> Resu
         return Ok(String::new());
     };
     let tracked = BTreeSet::from_iter(tracked.split(|byte| *byte == 0));
-    let inputs = stock::items(listing).filter(stock::Item::is_read).map(|item| item.path);
+    let inputs = listing::items(listing).filter(listing::Item::is_read).map(|item| item.path);
     let untracked = Vec::from_iter(inputs.filter(|path| !tracked.contains(path.as_bytes())));
     if untracked.is_empty() {
         return Ok(String::new());

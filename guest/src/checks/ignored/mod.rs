@@ -14,10 +14,10 @@ use super::paths::{self, ROOT, with_folders_above};
 use super::plan::git::runs::{self, REPAIR};
 use super::plan::snapshot::{Input, InputKind};
 use super::policy::{self, Policy};
-use super::verify::stock::{self, Stamp, items};
 use crate::base::digest::Digest;
 use crate::base::error::Error;
 use crate::base::escape::visible_bytes;
+use crate::checks::listing::{self, Stamp, items};
 use crate::wit::queries::FileKind;
 use crate::wit::snapshots::SnapshotEffect;
 use crate::wit::snapshots::{Handling, InputSnapshot, Sifted, Sighting};
@@ -102,14 +102,13 @@ pub fn add(mut stock: InputSnapshot, seen: &[Sifted], now_ms: u64) -> InputSnaps
     let mut counted = Vec::from_iter(counted);
     counted.sort_by(|(one, _), (other, _)| one.path.cmp(&other.path));
     let (inputs, stamps): (Vec<_>, Vec<_>) = counted.into_iter().unzip();
-    stock.ignored = stock::listing(&inputs, stamps.into_iter());
+    stock.ignored = listing::encode(&inputs, stamps.into_iter());
     stock.crowded = (seen.len() > MAX_PATHS as usize).then(|| most_crowded(seen));
     stock.lacking = lacking(seen, stock.crowded.is_some());
     stock.digests.push(match stock.crowded {
         Some(_) => now_ms.to_string(),
-        None => {
-            stock::manifest_digest(items(&stock.ignored).filter(|item| item.is_read())).to_string()
-        }
+        None => listing::manifest_digest(items(&stock.ignored).filter(|item| item.is_read()))
+            .to_string(),
     });
     stock
 }

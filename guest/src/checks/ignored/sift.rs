@@ -8,7 +8,7 @@ use crate::base::error::Error;
 use crate::checks::exclude::Matcher;
 use crate::checks::paths::is_private;
 use crate::checks::policy::Policy;
-use crate::checks::verify::watch;
+use crate::checks::watch;
 use crate::wit::queries::FileKind;
 use crate::wit::snapshots::SnapshotEffect;
 use crate::wit::snapshots::{Handling, Sifting, Sighting, Spent};

@@ -3,8 +3,8 @@
 mod admit;
 pub mod compare;
 pub mod git;
+pub mod saved;
 pub mod snapshot;
-mod stock;
 mod summary;
 pub mod walk;
 
@@ -12,10 +12,9 @@ use std::borrow::Cow;
 
 use serde::{Serialize, Serializer};
 
-use self::admit::Admitted;
+pub use self::admit::Admitted;
 use self::git::UNASKED;
 use self::snapshot::{Input, Tree};
-pub use self::stock::take_snapshot;
 use super::format::{Format, with};
 use super::paths;
 use super::policy::{self, Control, Policy};

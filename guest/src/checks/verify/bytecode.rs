@@ -6,9 +6,9 @@
 use std::collections::BTreeSet;
 
 use super::job::Job;
-use super::stock::items;
 use crate::base::error::Result;
 use crate::base::path::join;
+use crate::checks::listing::items;
 use crate::checks::paths;
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::Session;

@@ -5,11 +5,11 @@
 
 use super::evidence::{LISTINGS, LastBuild, Store};
 use super::job::Job;
-use super::stock::{Item, paired};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::summary::shortened;
+use crate::checks::listing::{Item, paired};
 use crate::io::session::Session;
 use crate::wit::effects::{Effect, TouchEffect};
 

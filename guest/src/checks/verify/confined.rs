@@ -2,10 +2,10 @@
 
 use super::ignored;
 use super::job::Job;
-use super::stock::{Item, items};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::escape::visible;
 use crate::checks::confine::{self, Level, Subject, guarded, signing};
+use crate::checks::listing::{Item, items};
 use crate::checks::policy::Check;
 use crate::io::process::Launch;
 use crate::io::session::Session;

@@ -6,10 +6,9 @@ use super::job::Job;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::checks::policy::{Check, Policy};
+use crate::checks::watch;
 use crate::io::session::Session;
 
-/// In `watch`, this says that every check reads them.
-pub const WATCHED: &str = ".git";
 const READERS: &str = "git pre-commit prek lefthook lint-staged pretty-quick overcommit \
     commitlint gitlint cz cog committed gitleaks";
 const SHELL_PUNCTUATION: &str = ";&|()<>`'\"";
@@ -36,7 +35,7 @@ pub fn is_read_by(policy: &Policy, check: &Check) -> bool {
         let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
         name.strip_suffix(".exe").unwrap_or(name)
     });
-    policy.watch.iter().flatten().any(|glob| glob == WATCHED)
+    policy.watch.iter().flatten().any(|glob| glob == watch::HISTORY)
         || names.any(|name| name.starts_with("git-") || READERS.split(' ').any(|it| it == name))
 }
 

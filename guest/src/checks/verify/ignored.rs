@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::Store;
 use super::job::Job;
-use super::stock::{Item, items, paired};
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::summary::shortened;
 use crate::checks::ignored::MAX_PATHS;
+use crate::checks::listing::{Item, items, paired};
 use crate::checks::paths::{is_within, with_folders_above};
 use crate::checks::policy::{Check, Policy};
 use crate::io::session::Session;

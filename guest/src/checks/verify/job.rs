@@ -4,10 +4,10 @@ use super::commit;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::path;
-use crate::checks::approval::review::{check_expected, check_fit};
-use crate::checks::approval::settings::{self, Settings};
 use crate::checks::confine::Level;
+use crate::checks::expected::check_expected;
 use crate::checks::policy::{self, Check, Policy};
+use crate::checks::settings::{self, ExecutionSettings, check_fit};
 use crate::document::kind::Kind;
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::{Session, needed};
@@ -22,7 +22,7 @@ pub struct Job {
     pub document: Document,
     pub policy: Policy,
     /// In formats 1 and 2.
-    pub settings: Option<Settings>,
+    pub settings: Option<ExecutionSettings>,
     /// The object id of `--commit`.
     pub commit: Option<String>,
     /// The user accepts checks that run with all their rights.

@@ -20,9 +20,8 @@ pub(crate) mod report;
 mod run;
 mod setup;
 mod stale;
-pub mod stock;
 pub(super) mod view;
-pub(crate) mod watch;
+mod watch;
 
 use self::evidence::Store;
 use self::finding::{Reader, Shown};

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::evidence::{LISTINGS, LastRun};
 use super::finding::Reader;
 use super::ignored::{self, CLEAN};
-use super::stock::items;
 use super::view::{Drift, Ready, View};
 use crate::base::summary::shortened;
 use crate::checks::confine::Level;
+use crate::checks::listing::items;
 use crate::io::queries::Queries;
 
 const CONVERTED: &str = "no run counts for such a commit, so leave those files out of the check's \

@@ -6,9 +6,9 @@ use super::ignored::{self, CLEAN};
 use super::job::Job;
 use super::key::Key;
 use super::setup::{self, Start};
-use super::stock::{self, Item, paired};
 use crate::base::error::Result;
 use crate::base::summary::shortened;
+use crate::checks::listing::{self, Item, paired};
 use crate::checks::policy::Check;
 use crate::io::session::Session;
 use crate::wit::snapshots::InputSnapshot;
@@ -80,7 +80,7 @@ impl<'j> View<'j> {
 
     /// Keys the checks by another listing than the stock's.
     pub fn rekey(&mut self, job: &Job, listing: &[u8]) {
-        self.set_inputs(job, &stock::digests(&job.policy, listing));
+        self.set_inputs(job, &listing::digests(&job.policy, listing));
     }
 
     fn set_inputs(&mut self, job: &Job, digests: &[String]) {

@@ -1,54 +1,17 @@
-//! `watch`: ignored files that stand for the installed dependencies.
+//! Reading the watched files, which stand for the installed dependencies.
 
 use std::collections::BTreeSet;
 
 use super::glob::expand;
-use super::history;
 use super::job::Job;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::path;
-use crate::checks::exclude;
-use crate::checks::paths::ROOT;
-use crate::checks::policy::Policy;
 use crate::checks::tools::MAX_TOOL_BYTES;
+use crate::checks::watch::globs;
 use crate::io::session::Session;
 use crate::wit::gate::{ToolState, WantedTool};
 use crate::wit::types::ReadFailure;
-
-/// For a policy with no `watch`, at the top and wherever a check runs. Libraries often ignore their
-/// lock file, and people their version file.
-pub const USUAL: [&str; 6] = [
-    "{.venv,venv}/lib/*/site-packages/*.dist-info/RECORD",
-    "{.venv,venv}/pyvenv.cfg",
-    "node_modules/{.package-lock.json,.yarn-integrity,.yarn-state.yml}",
-    "node_modules/.pnpm/lock.yaml",
-    "{Cargo.lock,go.work,Gemfile.lock,composer.lock,bun.lock}",
-    "{.python-version,.node-version,.nvmrc,.ruby-version,.tool-versions,mise.local.toml}",
-];
-
-/// Each glob, with the folder of the project that it starts at.
-fn globs(policy: &Policy) -> BTreeSet<(&str, &str)> {
-    match &policy.watch {
-        Some(globs) if globs != &[history::WATCHED] => {
-            let globs = globs.iter().filter(|glob| *glob != history::WATCHED);
-            globs.map(|glob| (ROOT, glob.as_str())).collect()
-        }
-        _ => {
-            let folders = policy.checks.iter().map(|check| check.cwd.as_str()).chain([ROOT]);
-            folders.flat_map(|folder| USUAL.map(|glob| (folder, glob))).collect()
-        }
-    }
-}
-
-/// The same, as patterns over paths from the top.
-pub fn patterns(policy: &Policy) -> Vec<String> {
-    let pattern = |(folder, glob): (&str, &str)| match folder {
-        ROOT => glob.to_owned(),
-        _ => format!("{}/{glob}", exclude::literal(folder)),
-    };
-    globs(policy).into_iter().map(pattern).collect()
-}
 
 /// The digest of the watched files' names and bytes.
 pub async fn digest(session: &Session, job: &Job) -> Result<Digest> {

@@ -4,8 +4,8 @@ mod difference;
 
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
-use crate::checks::approval::settings;
 use crate::checks::policy;
+use crate::checks::settings;
 use crate::commands::judge::{RuleEffect, try_rules};
 use crate::commands::rules::{self, Origin};
 use crate::document::kind::Kind;

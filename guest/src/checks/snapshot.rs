@@ -1,9 +1,9 @@
 //! A snapshot for `verify`: admitted as for a plan, without the plan's digests.
 
-use super::Admitted;
+use super::plan::Admitted;
 use crate::base::error::Error;
 use crate::checks::ignored;
-use crate::checks::verify::stock::{self, Stamp};
+use crate::checks::listing::{self, Stamp};
 use crate::wit::checks::PlanFacts;
 use crate::wit::snapshots::{FirstSnapshot, Times};
 use crate::wit::sources::Source;
@@ -17,7 +17,7 @@ pub fn take_snapshot(
     let Admitted { policy, tree, .. } = Admitted::of(facts, source)?;
     let entries = &facts.snapshot.entries;
     if times.len() != entries.len() {
-        return Err(super::walk::inconsistent("inputs", "not one time for each"));
+        return Err(super::plan::walk::inconsistent("inputs", "not one time for each"));
     }
     let stamps = tree.origins.iter().map(|&at| match entries.get(at).zip(times.get(at)) {
         Some((entry, &Times { modified, changed })) if let Node::File(file) = &entry.node => {
@@ -26,7 +26,7 @@ pub fn take_snapshot(
         _ => Stamp::default(),
     });
     Ok(FirstSnapshot {
-        snapshot: stock::take(
+        snapshot: listing::take(
             &policy,
             &tree.inputs,
             stamps.chain(std::iter::repeat(Stamp::default())),

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::base::error::Error;
 use crate::base::platform::{is_absolute, path_separator};
 use crate::checks::fields::{self, MAX_ID_BYTES, MAX_ITEMS};
 use crate::checks::format::{self, Format, with};
 use crate::checks::plan::locate;
+use crate::checks::policy::Policy;
 use crate::checks::tools::{Lookup, Probes, Tools, Unresolved};
 use crate::document::kind::Kind;
 use crate::document::platform::absolute_path;
@@ -22,7 +24,7 @@ pub const KIND: &str = Kind::Settings.tag();
 pub type Environment = BTreeMap<String, String>;
 
 #[derive(Serialize)]
-pub struct Settings {
+pub struct ExecutionSettings {
     #[serde(rename = "format_version")]
     pub format: Format,
     pub kind: &'static str,
@@ -32,7 +34,7 @@ pub struct Settings {
     pub max_total_ms: u64,
 }
 
-impl Settings {
+impl ExecutionSettings {
     pub fn fingerprint(&self, probes: &Probes<'_>) -> Result<Tools, Unresolved> {
         let search_path = self.environment.get(PATH).map_or("", String::as_str);
         let lookup = Lookup { format: self.format, search_path };
@@ -47,11 +49,11 @@ pub fn locate_settings(given: Option<&str>) -> Option<WantedFile> {
     locate(given.unwrap_or(DEFAULT_PATH), Kind::Settings.limits().bytes)
 }
 
-pub fn read(document: &Document, platform: Platform) -> Result<Settings, Rejection> {
+pub fn read(document: &Document, platform: Platform) -> Result<ExecutionSettings, Rejection> {
     format::read(Kind::Settings, document, |root, format| settings(root, format, platform))
 }
 
-pub fn settings(root: Node<'_>, format: Format, platform: Platform) -> Option<Settings> {
+pub fn settings(root: Node<'_>, format: Format, platform: Platform) -> Option<ExecutionSettings> {
     let features = format.features();
     let optional = [
         with(features.annotations, &["$schema", "description"]),
@@ -73,7 +75,7 @@ pub fn settings(root: Node<'_>, format: Format, platform: Platform) -> Option<Se
     search_path(variables.get(PATH), platform);
     let pass_env = passed_names(added("pass_env"), variables, format);
     let max_total_ms = max_total_ms.unsigned(1..=format.bounds().run_ms);
-    Some(Settings {
+    Some(ExecutionSettings {
         format,
         kind: KIND,
         tools: tools?.into_iter().collect(),
@@ -133,4 +135,29 @@ pub fn passed_names(node: Node<'_>, environment: Node<'_>, format: Format) -> Op
         name => Some(name.to_owned()),
     };
     node.distinct(0..=MAX_ITEMS, name, |name| name, "duplicate variable")
+}
+
+/// The settings have the policy's format, and exactly its tools.
+pub fn check_fit(path: &str, settings: &ExecutionSettings, policy: &Policy) -> Result<(), Error> {
+    if settings.format != policy.format {
+        let cause = format!(
+            "format_version is {}, and the policy's is {}",
+            settings.format.number(),
+            policy.format.number()
+        );
+        return Err(Error::new(path, cause, "give both the same"));
+    }
+    if let Some(check) =
+        policy.checks.iter().find(|check| !settings.tools.contains_key(check.tool()))
+    {
+        let cause = format!("\"tools\" lacks {}, which check {} runs", check.tool(), check.id);
+        return Err(Error::new(path, cause, "add its absolute path"));
+    }
+    match settings.tools.keys().find(|name| policy.checks.iter().all(|check| check.tool() != *name))
+    {
+        Some(name) => {
+            Err(Error::new(path, format!("\"tools\" has {name}, which no check runs"), "remove it"))
+        }
+        None => Ok(()),
+    }
 }

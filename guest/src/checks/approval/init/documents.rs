@@ -3,10 +3,10 @@
 use crate::base::error::Error;
 use crate::base::escape::visible_bytes;
 use crate::base::platform::{is_absolute, path_separator};
-use crate::checks::approval::settings::{self, Environment, Settings};
 use crate::checks::fields::{MAX_ITEMS, is_text, is_tool_name};
 use crate::checks::format::Format;
 use crate::checks::policy::{Check, Policy};
+use crate::checks::settings::{self, Environment, ExecutionSettings};
 use crate::checks::toolchains::is_toolchain_variable;
 use crate::checks::tools::{Probes, Unresolved};
 use crate::document::variables::{Letters, PATH};
@@ -70,7 +70,7 @@ pub fn resolve(
     facts: &InitFacts,
     search_path: &SearchPath,
     probes: &Probes<'_>,
-) -> Result<(Vec<String>, Settings), Unresolved> {
+) -> Result<(Vec<String>, ExecutionSettings), Unresolved> {
     let Some((program, arguments)) = facts.command.split_first() else {
         return Err(Error::new("COMMAND", "missing", "give it after `--`").into());
     };
@@ -94,7 +94,7 @@ pub fn resolve(
     let cause = format!("not found on PATH{}", gap.unwrap_or_default());
     let path = path.ok_or_else(|| Error::new(program, cause, fix))?;
     let name = tool_name(file_name);
-    let settings = Settings {
+    let settings = ExecutionSettings {
         format: FORMAT,
         kind: settings::KIND,
         tools: [(name.clone(), path)].into(),

@@ -39,7 +39,7 @@ pub fn take(
     inputs: &[Input<'_>],
     stamps: impl Iterator<Item = Stamp>,
 ) -> InputSnapshot {
-    let listing = listing(inputs, stamps);
+    let listing = encode(inputs, stamps);
     InputSnapshot {
         digests: digests(policy, &listing),
         listing,
@@ -50,7 +50,7 @@ pub fn take(
 }
 
 /// `inputs` are in path order, and `stamps` in theirs.
-pub fn listing(inputs: &[Input<'_>], stamps: impl Iterator<Item = Stamp>) -> Vec<u8> {
+pub fn encode(inputs: &[Input<'_>], stamps: impl Iterator<Item = Stamp>) -> Vec<u8> {
     let mut listing = Vec::new();
     for (input, stamp) in inputs.iter().zip(stamps) {
         listing.push(letter(input.kind));

@@ -7,36 +7,15 @@ use super::documents::FORMAT;
 use super::ignore_files::{Guess, Guesses};
 use super::overlap::overlap;
 use crate::base::escape::visible_bytes;
-use crate::checks::approval::settings;
 use crate::checks::exclude::{self, Matcher};
 use crate::checks::git::{GitPath, GitPaths};
 use crate::checks::paths::{self, with_folders_above};
+use crate::checks::settings;
 use crate::wit::tree::{Entry, Node};
 
 pub const RUNS: &str = ".agentic/runs";
 /// Without these no plan can succeed, stay current once a run is saved, or hold in another clone.
 const ALWAYS: [&str; 3] = [RUNS, settings::DEFAULT_PATH, "**/.git"];
-pub const USUAL: [&str; 19] = [
-    "**/.env",
-    "**/.env.local",
-    "**/.env.*.local",
-    "target",
-    ".next",
-    "**/node_modules",
-    ".venv",
-    "venv",
-    ".tox",
-    ".coverage",
-    "**/__pycache__",
-    "**/*.pyc",
-    "**/*.egg-info",
-    "**/.pytest_cache",
-    "**/.mypy_cache",
-    "**/.ruff_cache",
-    "**/.DS_Store",
-    ".worktrees",
-    ".claude/worktrees",
-];
 /// Often output, but sometimes source. Where there is a `.gitignore`, it knows which.
 const USUAL_UNLESS_TOLD: [&str; 3] = ["build", "dist", "coverage"];
 /// Every name that a plan refuses to read. Skipping these lets one walk find them all.
@@ -188,7 +167,7 @@ pub fn usual(has_gitignore: bool, arguments: &[String]) -> Vec<&'static str> {
         tops.any(|(top, _)| top == folder)
     };
     let guessed = USUAL_UNLESS_TOLD.into_iter().filter(|it| !has_gitignore && !is_named(it));
-    USUAL.into_iter().chain(guessed).collect()
+    exclude::USUAL.into_iter().chain(guessed).collect()
 }
 
 /// A folder that only happens to hold nothing else may get source later. One whose own

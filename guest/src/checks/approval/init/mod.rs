@@ -11,15 +11,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use self::documents::SearchPath;
 use self::excludes::Excludes;
 use self::ignore_files::Guesses;
-use super::approval::settings::{self, Settings};
-use super::git::{self, GitPaths};
-use super::plan::walk::Walk;
-use super::plan::{DEFAULT_CONFIG, check_target};
-use super::scope::Scope;
-use super::tools::{Probes, Unresolved};
-use super::{paths, policy};
 use crate::base::error::Error;
 use crate::base::summary::{self, Summary};
+use crate::checks::git::{self, GitPaths};
+use crate::checks::plan::walk::Walk;
+use crate::checks::plan::{DEFAULT_CONFIG, check_target};
+use crate::checks::scope::Scope;
+use crate::checks::settings::{self, ExecutionSettings};
+use crate::checks::tools::{Probes, Unresolved};
+use crate::checks::{paths, policy};
 use crate::json;
 use crate::wit::checks::WantedFile;
 use crate::wit::git::Listing;
@@ -167,7 +167,7 @@ fn obstacle(scope: &Scope, entries: &[Entry]) -> Option<Error> {
 
 fn described(
     facts: &InitFacts,
-    settings: &Settings,
+    settings: &ExecutionSettings,
     excludes: &Excludes<'_>,
     entries: &[Entry],
 ) -> String {
@@ -185,9 +185,4 @@ fn described(
     };
     summary.row("next", format_args!("holdshort checks prepare{target} --format text"));
     summary.finish("Nothing was run. Read the excludes first: no digest covers what they remove.")
-}
-
-/// For a project that no repository describes.
-pub fn usual_excludes() -> Vec<&'static str> {
-    [&["**/.git"][..], &excludes::USUAL].concat()
 }
