@@ -113,9 +113,7 @@ async fn edit(
     let policy = source.document.bytes().is_ok().then(|| policy::read(&source.document));
     let policy = policy.transpose();
     let policy = policy.map_err(|it| Error::every_fault(&source, Kind::CheckPolicy, &it))?;
-    if let Some(format) = policy.as_ref().map(|it| it.format)
-        && !format.features().self_contained
-    {
+    if let Some(Policy { format, .. }) = policy.as_ref().filter(|policy| policy.needs_settings()) {
         let cause =
             format!("it has format {}, whose settings must name each tool", format.number());
         let fix = "set its \"format_version\" to 3, or edit it and its settings by hand";

@@ -137,6 +137,18 @@ pub fn passed_names(node: Node<'_>, environment: Node<'_>, format: Format) -> Op
     node.distinct(0..=MAX_ITEMS, name, |name| name, "duplicate variable")
 }
 
+/// Reads the settings of a policy that [needs them](Policy::needs_settings) into that policy.
+pub fn merge(policy: &mut Policy, document: &Document, platform: Platform) -> Result<(), Error> {
+    let settings =
+        read(document, platform).map_err(|fault| Error::rejected(DEFAULT_PATH, &fault))?;
+    check_fit(DEFAULT_PATH, &settings, policy)?;
+    policy.tool_paths = settings.tools;
+    policy.env = settings.environment;
+    policy.pass_env = settings.pass_env;
+    policy.max_total_ms = settings.max_total_ms;
+    Ok(())
+}
+
 /// The settings have the policy's format, and exactly its tools.
 pub fn check_fit(path: &str, settings: &ExecutionSettings, policy: &Policy) -> Result<(), Error> {
     if settings.format != policy.format {

@@ -83,7 +83,7 @@ pub fn prepare(facts: &ReviewFacts, style: Style) -> Output {
 /// A policy that has no settings has no review either.
 pub fn refuse_self_contained(facts: &PlanFacts) -> Result<(), Error> {
     match read_policy(facts.config.as_deref(), &facts.policy) {
-        Ok((config, policy)) if policy.format.features().self_contained => Err(Error::new(
+        Ok((config, policy)) if !policy.needs_settings() => Err(Error::new(
             config,
             format!("a policy of format {} has no reviews or saved runs", policy.format.number()),
             "run its checks with `holdshort verify`, and ask with `holdshort status`",

@@ -81,7 +81,7 @@ pub fn read_policy<'a>(
 ) -> Result<(&'a str, Policy), Error> {
     let config = paths::selected(Format::WIDEST, config.unwrap_or(DEFAULT_CONFIG))?;
     if document.bytes() == Err(ReadFailure::NotFound) {
-        let fix = "give the project's directory as TARGET and --config relative to it, or start with `holdshort checks init -- COMMAND`";
+        let fix = "give the project's directory as TARGET and --config relative to it, or start with `holdshort init` or `holdshort checks add test -- COMMAND`";
         return Err(Error::new(config, "the check policy was not found", fix));
     }
     let policy = policy::read(document).map_err(|it| Error::rejected(config, &it))?;

@@ -1,4 +1,11 @@
-//! A check policy, of any format.
+//! The one model of a check policy, into which formats 1 to 3 are read.
+//!
+//! Formats 1 and 2 keep their tools and variables in a second file, the execution settings. Whoever
+//! will launch checks reads that file too, and [`super::settings::merge`] puts it into the model.
+//! From then on the fields say all that a run needs, and only the rules for paths and digests
+//! still depend on the format.
+//!
+//! A policy serialises with just the keys of its format, because saved plans hold it that way.
 
 mod read;
 mod toolchain;
@@ -52,6 +59,13 @@ pub struct Policy {
     pub confine: Confine,
     pub required_controls: Vec<Control>,
     pub max_age_ms: Option<u64>,
+    /// The absolute paths of tools, by name. Any other tool is searched for.
+    pub tool_paths: BTreeMap<String, String>,
+    /// Whether checks get the caller's PATH and toolchain variables, and the project's installed
+    /// tools. Otherwise they get only `env` and `pass_env`.
+    pub inherits_environment: bool,
+    /// How long all checks of one run may take together.
+    pub max_total_ms: u64,
 }
 
 #[derive(Serialize, PartialEq, Eq)]
@@ -112,7 +126,9 @@ impl Check {
     /// Whether one of the policy's inputs is this check's. A link on the way to a root is.
     pub fn coverage(&self) -> impl Fn(&str) -> bool + use<> {
         let roots = self.roots();
-        move |path| roots.as_ref().is_none_or(|it| it.iter().any(|root| paths::meet(root, path)))
+        move |path| {
+            roots.as_ref().is_none_or(|roots| roots.iter().any(|root| paths::meet(root, path)))
+        }
     }
 }
 
@@ -134,7 +150,20 @@ impl Policy {
             confine: Confine::default(),
             required_controls: Vec::new(),
             max_age_ms: None,
+            tool_paths: BTreeMap::new(),
+            inherits_environment: format.features().self_contained,
+            max_total_ms: u64::MAX,
         }
+    }
+
+    /// Whether its tools and variables are in execution settings, which must be read and trusted too.
+    pub fn needs_settings(&self) -> bool {
+        !self.format.features().self_contained
+    }
+
+    /// The name or path by which to find a check's tool.
+    pub fn program<'a>(&'a self, check: &'a Check) -> &'a str {
+        self.tool_paths.get(check.tool()).map_or(check.tool(), String::as_str)
     }
 
     /// The declared inputs, and the checks' tools in the project.
@@ -170,13 +199,13 @@ impl Serialize for Policy {
             exclude: Option<&'a [String]>,
             checks: &'a [Check],
             #[serde(flatten)]
-            setting: Option<Setting<'a>>,
+            execution: Option<Execution<'a>>,
             required_controls: &'a [Control],
             #[serde(skip_serializing_if = "Option::is_none")]
             max_age_ms: Option<u64>,
         }
         #[derive(Serialize)]
-        struct Setting<'a> {
+        struct Execution<'a> {
             #[serde(skip_serializing_if = "Option::is_none")]
             watch: Option<&'a [String]>,
             versions: &'a [Vec<String>],
@@ -194,7 +223,7 @@ impl Serialize for Policy {
             inputs: &self.inputs,
             exclude: self.exclude.as_deref(),
             checks: &self.checks,
-            setting: self_contained.then_some(Setting {
+            execution: self_contained.then_some(Execution {
                 watch: self.watch.as_deref(),
                 versions: &self.versions,
                 env: &self.env,

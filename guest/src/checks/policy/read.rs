@@ -50,7 +50,7 @@ pub fn policy(root: Node<'_>, format: Format) -> Option<Policy> {
     let controls = root.get("required_controls").distinct(
         0..=MAX_ITEMS,
         control,
-        |it| it,
+        |control| control,
         "duplicate control",
     );
     Some(Policy {
@@ -68,6 +68,7 @@ pub fn policy(root: Node<'_>, format: Format) -> Option<Policy> {
         confine: confine(added("confine"), format),
         required_controls: controls.unwrap_or_default(),
         checks: checks?,
+        ..default
     })
 }
 

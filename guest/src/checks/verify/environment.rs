@@ -33,20 +33,16 @@ pub struct Environment {
 
 impl Environment {
     pub fn of(job: &Job, context: &Context) -> Result<Self, Error> {
-        let (set, passed) = match &job.settings {
-            Some(settings) => (&settings.environment, &settings.pass_env),
-            None => (&job.policy.env, &job.policy.pass_env),
-        };
         let (mut places, mut keyed) = (Variables::new(), Variables::new());
         let platform = context.runtime.platform;
         let spelled = |name: &String| match platform {
             Platform::Windows => name.to_ascii_uppercase(),
             _ => name.clone(),
         };
-        let passed = Vec::from_iter(passed.iter().map(spelled));
+        let passed = Vec::from_iter(job.policy.pass_env.iter().map(spelled));
         for variable in &context.variables {
             let name = spelled(&variable.name);
-            let group = match job.settings.is_none() && is_inherited(&name) {
+            let group = match job.policy.inherits_environment && is_inherited(&name) {
                 _ if passed.contains(&name) => &mut keyed,
                 true if chooses_a_toolchain(&name) => &mut keyed,
                 true => &mut places,
@@ -59,7 +55,7 @@ impl Environment {
             let value = variable.value.clone().ok_or_else(not_text)?;
             group.insert(name, value);
         }
-        keyed.extend(set.iter().map(|(name, value)| (spelled(name), value.clone())));
+        keyed.extend(job.policy.env.iter().map(|(name, value)| (spelled(name), value.clone())));
         Ok(Self { platform, places, keyed })
     }
 

@@ -7,7 +7,7 @@ use crate::base::path;
 use crate::checks::confine::Level;
 use crate::checks::expected::check_expected;
 use crate::checks::policy::{self, Check, Policy};
-use crate::checks::settings::{self, ExecutionSettings, check_fit};
+use crate::checks::settings;
 use crate::document::kind::Kind;
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::{Session, needed};
@@ -21,8 +21,6 @@ pub struct Job {
     /// The policy, as it was read.
     pub document: Document,
     pub policy: Policy,
-    /// In formats 1 and 2.
-    pub settings: Option<ExecutionSettings>,
     /// The object id of `--commit`.
     pub commit: Option<String>,
     /// The user accepts checks that run with all their rights.
@@ -84,32 +82,29 @@ impl Job {
             return Err(Error::new("--unconfined", "only CI takes it here", fix));
         }
         let needs_trust = may_launch && !is_pinned;
-        let (document, policy, settings, unconfined) = session
+        let (document, policy, unconfined) = session
             .observe(|queries| {
                 let gate = Gate { queries, project: &project, needs_trust, admit };
                 let document = committed.clone().map_or_else(|| gate.read(CHECKS), Ok)?;
                 gate.admit(CHECKS, &document, "--expect-policy", &options.expect_policy)?;
-                let policy = policy::read(&document).map_err(|it| Error::rejected(CHECKS, &it))?;
+                let mut policy =
+                    policy::read(&document).map_err(|it| Error::rejected(CHECKS, &it))?;
                 refuse_controls(&policy)?;
-                let mut settings = None;
-                if may_launch && !policy.format.features().self_contained {
+                if may_launch && policy.needs_settings() {
                     let path = settings::DEFAULT_PATH;
                     let document = gate.read(path)?;
                     gate.admit(path, &document, "--expect-settings", &options.expect_settings)?;
-                    let read = settings::read(&document, platform);
-                    let read = read.map_err(|it| Error::rejected(path, &it))?;
-                    check_fit(path, &read, &policy)?;
-                    settings = Some(read);
+                    settings::merge(&mut policy, &document, platform)?;
                 }
                 let trust = project.trust.as_ref().filter(|_| needs_trust);
                 let unconfined =
                     trust.map_or(options.unconfined, |it| it.allows_unconfined(queries));
-                Ok((document, policy, settings, unconfined))
+                Ok((document, policy, unconfined))
             })
             .await?;
         let chosen = choose(&policy, &options.ids)?;
         let clean = options.clean || commit.is_some();
-        Ok(Self { project, document, policy, settings, commit, unconfined, clean, chosen })
+        Ok(Self { project, document, policy, commit, unconfined, clean, chosen })
     }
 
     pub fn snapshot_effect(&self) -> SnapshotEffect {

@@ -137,7 +137,7 @@ impl Runner<'_> {
             LastBuild { listing, started_at_ms: session.now_ms(), ended_at_ms: None, latest_ms };
         store.keep_build(session, &build).await?;
         session.say(format!("running  {}: {}\n", check.id, visible(&command(&check.argv)))).await;
-        let budget_ms = self.job.settings.as_ref().map_or(u64::MAX, |it| it.max_total_ms);
+        let budget_ms = self.job.policy.max_total_ms;
         let left_ms = budget_ms.saturating_sub(session.now_ms().saturating_sub(self.began_at_ms));
         let timeout_ms = check.timeout_ms.min(left_ms);
         let (show_output, hides_ignored) = (self.show_output, sight == Sight::Hidden);

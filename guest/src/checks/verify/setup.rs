@@ -99,8 +99,7 @@ impl Finder<'_> {
         let (own, virtual_environments, borrowed) = session
             .observe(|queries| {
                 let (mut own, mut virtual_environments) = (Vec::new(), Vec::new());
-                // Formats 1 and 2 name each tool's path, and their own PATH.
-                for folder in above.iter().filter(|_| self.job.settings.is_none()) {
+                for folder in above.iter().filter(|_| self.job.policy.inherits_environment) {
                     let (python, node) =
                         (join(folder, VIRTUAL_ENVIRONMENT), join(folder, NODE_MODULES));
                     if exists(queries, &python) {
@@ -147,9 +146,8 @@ impl Finder<'_> {
         site: &Site,
         check: &Check,
     ) -> Result<(Tool, Digest)> {
-        let named = self.job.settings.as_ref().and_then(|it| it.tools.get(check.tool()));
         let committed = commit::tool(session, self.job, check).await?;
-        let word = named.map_or(check.tool(), String::as_str);
+        let word = self.job.policy.program(check);
         let tool = self.program(session, site, word, committed).await?;
         let (project, platform) = (&self.job.project, session.platform());
         let own = &site.virtual_environments;

@@ -154,7 +154,7 @@ pub fn candidates(
     rules.read(|document| rules::read(document, Origin::Project))?;
     let policy = checks.read(policy::read)?;
     let mut files = vec![checks, rules];
-    if policy.is_some_and(|policy| !policy.format.features().self_contained) {
+    if policy.is_some_and(|policy| policy.needs_settings()) {
         let settings = candidate(settings::DEFAULT_PATH, Kind::Settings)?;
         settings.read(|document| settings::read(document, platform))?;
         files.push(settings);
