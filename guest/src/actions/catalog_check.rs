@@ -2,7 +2,7 @@
 
 use super::catalog;
 use super::judge::{RejectedFile, bindable, judge, still_bound};
-use super::report::{Context, EntryReport, Finding};
+use super::report::{Context, EntryReport, RouteResult};
 use crate::document::kind::Kind;
 use crate::wit::actions::{
     ActionFiles, CatalogFacts, CatalogFiles, CatalogObservation, CatalogRoute, Route,
@@ -17,8 +17,8 @@ pub fn catalog_check(facts: &CatalogFacts) -> Output {
     let mut actions = Vec::new();
     let mut err = String::new();
     let finding = match &facts.observation {
-        _ if !facts.runtime.is_supported() => Finding::RuntimeUnsupported,
-        CatalogObservation::Interrupted(interruption) => Finding::Interrupted(*interruption),
+        _ if !facts.runtime.is_supported() => RouteResult::RuntimeUnsupported,
+        CatalogObservation::Interrupted(interruption) => RouteResult::Interrupted(*interruption),
         CatalogObservation::Read(files) => {
             check(facts.runtime.platform, files, &mut actions, &mut err)
         }
@@ -35,21 +35,21 @@ fn check(
     files: &CatalogFiles,
     actions: &mut Vec<EntryReport>,
     err: &mut String,
-) -> Finding {
+) -> RouteResult {
     let entries = match catalog::admit(platform, &files.manifest) {
         Ok(entries) => entries,
         Err(rejection) => {
             *err = RejectedFile { kind: Kind::Catalog, rejection }.line(None);
-            return Finding::CatalogUnavailable;
+            return RouteResult::CatalogUnavailable;
         }
     };
     if files.bound.len() != entries.len() {
-        return Finding::CatalogUnavailable;
+        return RouteResult::CatalogUnavailable;
     }
     for (index, bound) in files.bound.iter().enumerate() {
         if let Err(rejected) = bindable(bound) {
             *err = rejected.line(Some(index));
-            return Finding::CatalogUnavailable;
+            return RouteResult::CatalogUnavailable;
         }
     }
     let live = |round: &[ActionFiles]| {
@@ -57,15 +57,15 @@ fn check(
             && files.bound.iter().zip(round).all(|(bound, later)| still_bound(bound, later))
     };
     if !(live(&files.judged) && live(&files.confirmed)) {
-        return Finding::ConfigurationChanged;
+        return RouteResult::ConfigurationChanged;
     }
-    let mut finding = Finding::CatalogChecked;
+    let mut finding = RouteResult::CatalogChecked;
     for (index, (entry, files)) in entries.into_iter().zip(&files.judged).enumerate() {
         let judged = judge(platform, files);
-        actions.push(EntryReport { name: entry.name, finding: Finding::of(&judged) });
+        actions.push(EntryReport { name: entry.name, finding: RouteResult::of(&judged) });
         if let Err(rejected) = judged {
             err.push_str(&rejected.line(Some(index)));
-            finding = Finding::CatalogInvalid;
+            finding = RouteResult::CatalogInvalid;
         }
     }
     finding

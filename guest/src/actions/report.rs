@@ -10,7 +10,7 @@ use crate::wit::types::{Output, Runtime, Terminal};
 
 /// How a check ended, which settles its `configuration`, `policyDecision` and `reason`.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Finding {
+pub enum RouteResult {
     Decided(Decision),
     RequestInvalid,
     PolicyInvalid,
@@ -23,7 +23,7 @@ pub enum Finding {
     ConfigurationChanged,
 }
 
-impl Finding {
+impl RouteResult {
     pub fn of(judged: &Result<Judgement, RejectedFile>) -> Self {
         match judged {
             Ok(judgement) => Self::Decided(judgement.decision),
@@ -45,7 +45,7 @@ impl Finding {
     }
 }
 
-impl Serialize for Finding {
+impl Serialize for RouteResult {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (configuration, reason) = match self {
             Self::Decided(Decision::Allow) => ("valid", "policy-allow"),
@@ -77,7 +77,7 @@ impl Serialize for Finding {
 pub struct EntryReport {
     pub name: String,
     #[serde(flatten)]
-    pub finding: Finding,
+    pub finding: RouteResult,
 }
 
 #[derive(Serialize)]
@@ -87,7 +87,7 @@ struct RouteReport {
     mode: &'static str,
     route: Route,
     #[serde(flatten)]
-    finding: Finding,
+    finding: RouteResult,
     runtime: &'static str,
     terminal: &'static str,
     terminal_scope: &'static str,
@@ -116,7 +116,7 @@ impl Context {
     /// The report, which is a catalog check's when it has `actions`.
     pub fn report(
         &self,
-        finding: Finding,
+        finding: RouteResult,
         actions: Option<Vec<EntryReport>>,
         err: String,
     ) -> Output {

@@ -1,17 +1,19 @@
 //! The route check.
 
 use super::judge::judge;
-use super::report::{Context, Finding};
+use super::report::{Context, RouteResult};
 use crate::wit::actions::{RouteFacts, RouteObservation, RouteVerdict};
 
 pub fn route_check(facts: &RouteFacts) -> RouteVerdict {
     let RouteFacts { route, runtime, terminal, ref observation } = *facts;
     let (finding, err) = match observation {
-        _ if !runtime.is_supported() => (Finding::RuntimeUnsupported, None),
-        RouteObservation::Interrupted(interruption) => (Finding::Interrupted(*interruption), None),
+        _ if !runtime.is_supported() => (RouteResult::RuntimeUnsupported, None),
+        RouteObservation::Interrupted(interruption) => {
+            (RouteResult::Interrupted(*interruption), None)
+        }
         RouteObservation::Read(files) => {
             let judged = judge(runtime.platform, files);
-            (Finding::of(&judged), judged.err().map(|rejected| rejected.line(None)))
+            (RouteResult::of(&judged), judged.err().map(|rejected| rejected.line(None)))
         }
     };
     let output =

@@ -1,6 +1,6 @@
 //! Working inside coding agents: their hooks, their settings, and the project's MCP server.
 
-mod guard;
+mod active_rules;
 pub mod hook;
 pub mod log;
 pub mod mcp;
@@ -19,13 +19,13 @@ words!(
 
 /// When a hook is called.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Moment {
+pub enum HookPoint {
     BeforeTool,
     TurnBegins,
     Stop,
 }
 
-impl Moment {
+impl HookPoint {
     pub const ALL: [Self; 3] = [Self::BeforeTool, Self::TurnBegins, Self::Stop];
 }
 
@@ -41,14 +41,14 @@ impl Agent {
     }
 
     /// As its settings and its payloads spell it.
-    pub fn event(self, moment: Moment) -> &'static str {
-        match (self, moment) {
-            (Self::Claude | Self::Codex, Moment::BeforeTool) => "PreToolUse",
-            (Self::Claude | Self::Codex, Moment::TurnBegins) => "UserPromptSubmit",
-            (Self::Claude | Self::Codex, Moment::Stop) => "Stop",
-            (Self::Gemini, Moment::BeforeTool) => "BeforeTool",
-            (Self::Gemini, Moment::TurnBegins) => "BeforeAgent",
-            (Self::Gemini, Moment::Stop) => "AfterAgent",
+    pub fn event(self, point: HookPoint) -> &'static str {
+        match (self, point) {
+            (Self::Claude | Self::Codex, HookPoint::BeforeTool) => "PreToolUse",
+            (Self::Claude | Self::Codex, HookPoint::TurnBegins) => "UserPromptSubmit",
+            (Self::Claude | Self::Codex, HookPoint::Stop) => "Stop",
+            (Self::Gemini, HookPoint::BeforeTool) => "BeforeTool",
+            (Self::Gemini, HookPoint::TurnBegins) => "BeforeAgent",
+            (Self::Gemini, HookPoint::Stop) => "AfterAgent",
         }
     }
 

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::judge::{Arena, Judge};
 use super::rules::{Rules, Sources};
-use super::setting::{Setting, Stop};
-use super::{ahead, programs, report};
+use super::shell_context::{NotReady, ShellContext};
+use super::{prefetch, programs, report};
 use crate::base::error::Error;
 use crate::io::folders;
 use crate::io::queries::Queries;
@@ -27,8 +27,8 @@ pub fn decide(facts: &CommandFacts) -> Result<CommandStep, CommandVerdict> {
     let queries = Queries::new(&facts.observations);
     let verdicts = match verdicts(facts, &queries) {
         Ok(verdicts) => verdicts,
-        Err(Stop::Pending) => vec![None; facts.inputs.len()],
-        Err(Stop::Refused(error)) => {
+        Err(NotReady::Pending) => vec![None; facts.inputs.len()],
+        Err(NotReady::Refused(error)) => {
             let reason = error.to_string();
             let output = match facts.style {
                 Style::Json => error.into(),
@@ -50,34 +50,37 @@ pub fn describe(name: Option<&str>) -> Output {
 pub(crate) fn verdicts<'a>(
     facts: &'a CommandFacts,
     queries: &Queries<'a>,
-) -> Result<Vec<Option<CommandVerdict>>, Stop> {
-    let setting =
-        Setting::observe(queries, facts.platform, &facts.directory, facts.project.as_deref());
-    Sources::ask_early(queries, facts.platform, &facts.rules);
+) -> Result<Vec<Option<CommandVerdict>>, NotReady> {
+    let shell_context =
+        ShellContext::observe(queries, facts.platform, &facts.directory, facts.project.as_deref());
+    Sources::prefetch(queries, facts.platform, &facts.rules);
     let is_many = facts.inputs.len() >= MANY_STRINGS;
     if is_many {
         let _ = folders::config_folder(queries, facts.platform);
         let _ = folders::state_folder(queries, facts.platform);
         let _ = queries.variable("TMPDIR");
     }
-    let setting = setting?;
-    let sources = Sources::find(queries, &setting, &facts.rules)?;
+    let shell_context = shell_context?;
+    let sources = Sources::find(queries, &shell_context, &facts.rules)?;
     let none = Rules::default();
-    let scout = Judge::new(queries, &setting, &sources, &none);
+    let prefetcher = Judge::new(queries, &shell_context, &sources, &none);
     let strings = Vec::from_iter(facts.inputs.iter().map(string));
-    if is_many && queries.settled(|| scout.ask_ahead()).is_none() {
-        strings.iter().flatten().for_each(|it| ahead::ask_for_paths(queries, &setting, it));
-        return Err(Stop::Pending);
+    if is_many && queries.settled(|| prefetcher.prefetch()).is_none() {
+        strings.iter().flatten().for_each(|it| prefetch::paths(queries, &shell_context, it));
+        return Err(NotReady::Pending);
     }
     // Most facts are wanted under any rules. Getting them first spares reading large rules each round.
     let bytes: usize = strings.iter().flatten().map(|it| 64 + it.text.len()).sum();
     if sources.bytes() > LARGE_RULES * bytes {
-        let ask =
-            |it: &CommandString| drop(scout.string(&it.text, it.cwd.as_deref(), &Arena::new()));
-        queries.settled(|| strings.iter().flatten().for_each(|it| ask(it))).ok_or(Stop::Pending)?;
+        let ask = |it: &CommandString| {
+            drop(prefetcher.string(&it.text, it.cwd.as_deref(), &Arena::new()))
+        };
+        queries
+            .settled(|| strings.iter().flatten().for_each(|it| ask(it)))
+            .ok_or(NotReady::Pending)?;
     }
-    let rules = sources.rules().map_err(Stop::Refused)?;
-    let judge = Judge::new(queries, &setting, &sources, &rules);
+    let rules = sources.rules().map_err(NotReady::Refused)?;
+    let judge = Judge::new(queries, &shell_context, &sources, &rules);
     let verdict = |string: &Result<Cow<'_, CommandString>, Error>| {
         let texts = Arena::new();
         let (decision, reason, out) = match string {

@@ -3,18 +3,18 @@
 //! `shell` reads a string into parts, and `programs` says what each part's program does. `judge`
 //! holds those against the `rules` and the `paths`, and `report` tells what it found.
 
-mod ahead;
 pub(crate) mod decide;
+mod invocations;
 pub mod judge;
 pub(crate) mod paths;
 pub(crate) mod pattern;
+mod prefetch;
 pub mod programs;
 mod report;
 pub mod rules;
 pub mod selection;
-pub mod setting;
 pub mod shell;
-mod steps;
+pub mod shell_context;
 pub mod verdict;
 pub mod word;
 pub(crate) mod work;

@@ -1,6 +1,6 @@
 //! `holdshort doctor`: each link between an agent's command and a verdict, and the fix for a broken one.
 
-use super::hooks::{self, Settings, Wanted};
+use super::hooks::{self, AgentConfig, Wanted};
 use super::{checks, installed, machine, policy_among};
 use crate::agents::Agent;
 use crate::base::error::{Error, Result};
@@ -10,7 +10,7 @@ use crate::base::summary::counted;
 use crate::checks::confine::{self, Level};
 use crate::checks::policy::Policy;
 use crate::commands::decide::verdicts;
-use crate::commands::setting::Stop;
+use crate::commands::shell_context::NotReady;
 use crate::io::session::Session;
 use crate::json::Keyword;
 use crate::project::{CHECKS, Project, RULES};
@@ -21,7 +21,7 @@ use crate::wit::types::{Output, Style};
 const SAMPLE: &str = "git status";
 
 /// What is well, or what is not.
-type Finding = Result<String>;
+type Diagnosis = Result<String>;
 
 pub async fn doctor(session: &Session, names: &[String], executable: &str) -> Result<Output> {
     let agents = hooks::chosen(session, names).await?;
@@ -49,9 +49,9 @@ pub async fn doctor(session: &Session, names: &[String], executable: &str) -> Re
     Ok(report(rows))
 }
 
-fn report(rows: Vec<(&str, Finding)>) -> Output {
-    let broken = rows.iter().filter(|(_, finding)| finding.is_err()).count();
-    let lines = rows.into_iter().map(|(name, finding)| match finding {
+fn report(rows: Vec<(&str, Diagnosis)>) -> Output {
+    let broken = rows.iter().filter(|(_, diagnosis)| diagnosis.is_err()).count();
+    let lines = rows.into_iter().map(|(name, diagnosis)| match diagnosis {
         Ok(text) => format!("ok   {name:<11}  {}\n", visible(&text)),
         Err(error) => format!("fix  {name:<11}  {error}\n"),
     });
@@ -64,7 +64,7 @@ fn report(rows: Vec<(&str, Finding)>) -> Output {
 }
 
 /// The hooks need no PATH, but they tell the agent to run `holdshort verify`.
-async fn program(session: &Session, project: &Project, executable: &str) -> Result<Finding> {
+async fn program(session: &Session, project: &Project, executable: &str) -> Result<Diagnosis> {
     let platform = session.platform();
     let fix = format!("put {} first on PATH", path::parent(executable).unwrap_or(executable));
     let risk = session.observe(|it| Ok(installed::risk(it, platform, project, executable))).await?;
@@ -90,18 +90,17 @@ async fn hooked(
     project: &Project,
     policy: Option<&Policy>,
     executable: &str,
-) -> Result<Finding> {
-    let settings = match Settings::read(session, agent).await? {
-        Ok(settings) => settings,
+) -> Result<Diagnosis> {
+    let config = match AgentConfig::read(session, agent).await? {
+        Ok(config) => config,
         Err(error) => return Ok(Err(error)),
     };
-    let wanted = Wanted::of(session, &settings, project, policy, executable).await?;
-    let cause = match (settings.with_hooks(&wanted), settings.program()) {
+    let wanted = Wanted::of(session, &config, project, policy, executable).await?;
+    let cause = match (config.with_hooks(&wanted), config.program()) {
         (Err(error), _) => return Ok(Err(error)),
         (Ok(None), _) => {
-            let obstacle =
-                session.observe(|it| Ok(hooks::obstacle(it, &settings, project))).await?;
-            return Ok(obstacle.map_or_else(|| Ok(format!("{} has the hooks", settings.path)), Err));
+            let obstacle = session.observe(|it| Ok(hooks::obstacle(it, &config, project))).await?;
+            return Ok(obstacle.map_or_else(|| Ok(format!("{} has the hooks", config.path)), Err));
         }
         (_, None) => "it lacks the hooks".to_owned(),
         (_, Some(other)) if other != wanted.program => {
@@ -110,10 +109,10 @@ async fn hooked(
         _ => "its hooks are incomplete or out of date".to_owned(),
     };
     let fix = format!("run `holdshort init --agent {}`", agent.word());
-    Ok(Err(Error::new(&settings.path, cause, fix)))
+    Ok(Err(Error::new(&config.path, cause, fix)))
 }
 
-fn trusted(project: &Project, file: &Candidate) -> (&'static str, Finding) {
+fn trusted(project: &Project, file: &Candidate) -> (&'static str, Diagnosis) {
     let (name, if_missing) = match file.path {
         CHECKS => ("checks", format!("run `holdshort init`, or {}", checks::HOW_TO_ADD)),
         RULES => ("rules", "run `holdshort init`".to_owned()),
@@ -121,7 +120,7 @@ fn trusted(project: &Project, file: &Candidate) -> (&'static str, Finding) {
     };
     // `init` sets up the root, and no subproject.
     let is_for_init = file.path == RULES || project.checks_dir == project.root;
-    let finding = match (&file.now, file.is_trusted) {
+    let diagnosis = match (&file.now, file.is_trusted) {
         (None, _) => Err(Error::new(file.path, "not found", if_missing)),
         (Some(_), false) if file.before.is_none() && is_for_init => {
             Err(Error::new(file.path, "not trusted yet", "run `holdshort init`"))
@@ -131,7 +130,7 @@ fn trusted(project: &Project, file: &Candidate) -> (&'static str, Finding) {
         }
         (Some(_), true) => Ok(format!("{} is trusted", file.path)),
     };
-    (name, finding)
+    (name, diagnosis)
 }
 
 async fn confinement(
@@ -151,7 +150,7 @@ async fn confinement(
 }
 
 /// It reads the rules that a hook would, the user's own among them.
-async fn decision(session: &Session) -> Result<Finding> {
+async fn decision(session: &Session) -> Result<Diagnosis> {
     let facts = CommandFacts {
         platform: session.platform(),
         directory: session.folder.clone(),
@@ -165,8 +164,10 @@ async fn decision(session: &Session) -> Result<Finding> {
         .observe(|queries| {
             Ok(match verdicts(&facts, queries).map(|all| all.into_iter().flatten().next()) {
                 Ok(Some(verdict)) => Ok(format!("`{SAMPLE}` gets {}", verdict.decision.word())),
-                Err(Stop::Refused(error)) => Err(error),
-                Ok(None) | Err(Stop::Pending) => Err(Error::new(SAMPLE, "no verdict", "try again")),
+                Err(NotReady::Refused(error)) => Err(error),
+                Ok(None) | Err(NotReady::Pending) => {
+                    Err(Error::new(SAMPLE, "no verdict", "try again"))
+                }
             })
         })
         .await

@@ -1,6 +1,6 @@
 //! `holdshort init`: show all that would change, ask once, and then change exactly that.
 
-use super::hooks::{self, Settings, Wanted};
+use super::hooks::{self, AgentConfig, Wanted};
 use super::{Proposal, checks, installed, machine, policy_among, rules};
 use crate::agents::Agent;
 use crate::base::error::{Error, Result};
@@ -26,7 +26,7 @@ struct Plan {
     /// Those of `files` that do not exist yet, with their text.
     new_files: Vec<(&'static str, String)>,
     notes: Vec<String>,
-    hooks: Vec<(Settings, String)>,
+    hooks: Vec<(AgentConfig, String)>,
     /// Why some agent's settings are left alone.
     faults: Vec<Error>,
     /// What the user must accept besides, where no check can be confined.
@@ -165,12 +165,11 @@ impl Plan {
     ) -> Result<()> {
         let policy = policy_among(&self.files);
         for &agent in agents {
-            let change = match Settings::read(session, agent).await? {
-                Ok(settings) => {
+            let change = match AgentConfig::read(session, agent).await? {
+                Ok(config) => {
                     let wanted =
-                        Wanted::of(session, &settings, project, policy.as_ref(), executable)
-                            .await?;
-                    settings.with_hooks(&wanted).map(|text| text.map(|it| (settings, it)))
+                        Wanted::of(session, &config, project, policy.as_ref(), executable).await?;
+                    config.with_hooks(&wanted).map(|text| text.map(|it| (config, it)))
                 }
                 Err(error) => Err(error),
             };
@@ -191,7 +190,7 @@ impl Plan {
 
     /// Empty if there is nothing to agree to.
     fn preview(&self) -> String {
-        let hooks = self.hooks.iter().map(|(settings, text)| settings.describe(text));
+        let hooks = self.hooks.iter().map(|(config, text)| config.describe(text));
         let (news, hooks) = (trust::news(&self.files), Vec::from_iter(hooks));
         if news.is_empty() && hooks.is_empty() {
             return news;
@@ -209,14 +208,14 @@ impl Plan {
     ) -> Result<()> {
         for (name, content) in &self.new_files {
             let (path, before) = (project.path(name), Document::Failed(ReadFailure::NotFound));
-            let order = Effect::Edit(EditedFile { path, before, content: content.clone().into() });
+            let effect = Effect::Edit(EditedFile { path, before, content: content.clone().into() });
             let refuse =
                 |cause| Error::new(name, cause, "it was not written; mend that and try again");
-            session.perform(order).await.map_err(refuse)?;
+            session.perform(effect).await.map_err(refuse)?;
         }
         trust::accept(session, project, &self.files, unconfined).await?;
-        for (settings, text) in &self.hooks {
-            self.faults.extend(settings.save(session, text).await?.err());
+        for (config, text) in &self.hooks {
+            self.faults.extend(config.save(session, text).await?.err());
         }
         Ok(())
     }
@@ -230,11 +229,8 @@ impl Plan {
     ) -> Result<Vec<String>> {
         let mut left = Vec::from_iter(agents.is_empty().then(|| hooks::none_found().to_string()));
         for &agent in agents {
-            let Ok(settings) = Settings::read(session, agent).await? else { continue };
-            match session
-                .observe(|queries| Ok(hooks::obstacle(queries, &settings, project)))
-                .await?
-            {
+            let Ok(config) = AgentConfig::read(session, agent).await? else { continue };
+            match session.observe(|queries| Ok(hooks::obstacle(queries, &config, project))).await? {
                 Some(obstacle) => left.push(obstacle.to_string()),
                 None if self.hooks.iter().any(|(it, _)| it.agent == agent) => {
                     left.push(format!("restart {} if it is running", agent.word()));

@@ -84,14 +84,14 @@ pub async fn is_working_shim(session: &Session, project: &Project, command: &str
         timeout_ms: SHIM_MS,
         max_output_bytes: 64 << 10,
     };
-    let order = LaunchEffect {
+    let effect = LaunchEffect {
         guard: None,
         launch: launch.into(),
         bounds: None,
         show_output: false,
         tail_bytes: 4 << 10,
     };
-    let tail = session.launch(order).await?.tail;
+    let tail = session.launch(effect).await?.tail;
     let printed = String::from_utf8_lossy(&tail);
     Ok(printed.lines().any(|line| line == format!("{PROGRAM} {VERSION}")))
 }

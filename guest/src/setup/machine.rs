@@ -62,8 +62,9 @@ pub async fn confinement(
             .places
             .retain(|it| it.path == *top || it.path.starts_with("/dev/") || !is_open(it.access));
         let (launch, bounds) = (launch.clone().into(), Some(bounds));
-        let order = LaunchEffect { launch, bounds, guard: None, show_output: false, tail_bytes: 0 };
-        match &session.launch(order).await?.confinement {
+        let effect =
+            LaunchEffect { launch, bounds, guard: None, show_output: false, tail_bytes: 0 };
+        match &session.launch(effect).await?.confinement {
             Some(Achieved::Unavailable(why)) => reasons.push(format!("`{}` ({why})", level.word())),
             Some(Achieved::Failed(cause)) => {
                 return Err(Error::new("confinement", cause, "mend that, and try again"));

@@ -1,6 +1,6 @@
 //! `holdshort hook remove`.
 
-use super::hooks::{self, Settings};
+use super::hooks::{self, AgentConfig};
 use crate::agents::Agent;
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
@@ -14,11 +14,11 @@ pub async fn remove_hooks(session: &Session, names: &[String]) -> Result<Output>
     let (mut out, mut faults) = (String::new(), Vec::new());
     for agent in agents {
         let change =
-            Settings::read(session, agent).await?.and_then(|it| Ok((it.without_hooks()?, it)));
+            AgentConfig::read(session, agent).await?.and_then(|it| Ok((it.without_hooks()?, it)));
         match change {
             Ok((None, _)) => {}
-            Ok((Some(text), settings)) => match settings.save(session, &text).await? {
-                Ok(()) => out += &format!("{}: removed the hooks\n", visible(&settings.path)),
+            Ok((Some(text), config)) => match config.save(session, &text).await? {
+                Ok(()) => out += &format!("{}: removed the hooks\n", visible(&config.path)),
                 Err(error) => faults.push(error),
             },
             Err(error) => faults.push(error),

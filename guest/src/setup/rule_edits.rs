@@ -6,7 +6,7 @@ use crate::base::escape::visible;
 use crate::base::path::{self, join};
 use crate::commands::judge::{RuleEffect, try_rules};
 use crate::commands::rules::{self, KIND, LIMITS, Origin, Rule};
-use crate::commands::setting::Setting;
+use crate::commands::shell_context::ShellContext;
 use crate::commands::verdict::Fix;
 use crate::document::draft::{Draft, or_new, string, unchanged};
 use crate::document::kind::Kind;
@@ -87,7 +87,7 @@ fn projects(
     folder: &str,
     state: Option<&State>,
 ) -> Result<Target> {
-    let top = Setting::observe(queries, platform, folder, None)?.project;
+    let top = ShellContext::observe(queries, platform, folder, None)?.project;
     let path = join(top, RULES);
     let found = needed(RULES, queries.resolve(&path))?;
     if found.kind == FileKind::Missing && !path::contains(top, &found.path) {

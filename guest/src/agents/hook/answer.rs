@@ -1,7 +1,7 @@
 //! Answers, as each agent obeys them. Codex takes an answer with any other key for consent.
 
-use super::event::{Caller, Event, Happening};
-use super::ruling::Ruling;
+use super::event::{Caller, Event, EventKind};
+use super::tool_decision::ToolDecision;
 use crate::base::error::Error;
 use crate::document::draft::string;
 use crate::json::Keyword;
@@ -23,7 +23,7 @@ pub fn blocked(error: &Error) -> Output {
 
 /// For an event that was read, and cannot be answered.
 pub fn failed(event: &Event, error: &Error) -> Output {
-    let Happening::Tool(_) = event.happening else {
+    let EventKind::Tool(_) = event.kind else {
         let crashed = crashed(event);
         return Output { err: crashed.err + &blocked(error).err, ..crashed };
     };
@@ -32,9 +32,9 @@ pub fn failed(event: &Event, error: &Error) -> Output {
 
 /// For a turn. A failure blocks, but never the user's prompt, nor a stop that has been blocked before.
 pub fn crashed(event: &Event) -> Output {
-    match event.happening {
-        Happening::TurnBegins { .. } => nothing(),
-        Happening::Stop { is_repeated: true } => tell_the_user(
+    match event.kind {
+        EventKind::TurnBegins { .. } => nothing(),
+        EventKind::Stop { is_repeated: true } => tell_the_user(
             event.caller,
             "Holdshort could not run the checks; try `holdshort verify`",
         ),
@@ -43,7 +43,11 @@ pub fn crashed(event: &Event) -> Output {
 }
 
 /// `notes` are about the rules files.
-pub fn tool(event: &Event, Ruling { decision, reason, .. }: &Ruling, notes: &str) -> Output {
+pub fn tool(
+    event: &Event,
+    ToolDecision { decision, reason, .. }: &ToolDecision,
+    notes: &str,
+) -> Output {
     let (decision, advice) = match decision {
         Decision::Ask if !event.can_ask => {
             (Decision::Deny, " This needs the user's yes, so ask the user to run it or to do it.")

@@ -2,7 +2,7 @@
 
 use super::call::Call;
 use super::surrogates;
-use crate::agents::{Agent, Moment};
+use crate::agents::{Agent, HookPoint};
 use crate::base::error::Error;
 use crate::json::{self, Cause, Keyword, Kind, Limits, Node, words};
 use crate::project::store::State;
@@ -35,10 +35,10 @@ pub struct Event {
     pub workspace: Option<String>,
     /// Whether `ask` would bring the user a prompt.
     pub can_ask: bool,
-    pub happening: Happening,
+    pub kind: EventKind,
 }
 
-pub enum Happening {
+pub enum EventKind {
     Tool(Call),
     TurnBegins {
         prompt: String,
@@ -54,7 +54,7 @@ impl Event {
     pub fn read(agent: &str, document: &Document, platform: Platform) -> Result<Self, Error> {
         let agent = Agent::named(agent)?;
         let event = json::decode(document, EVENT_LIMITS).and_then(|text| {
-            let text = surrogates::mended(&text);
+            let text = surrogates::repaired(&text);
             json::apply(&text, &json::parse(&text, EVENT_LIMITS)?, |it| event(it, agent, platform))
         });
         event.map_err(|rejection| Error::rejected("the event on stdin", &rejection))
@@ -77,11 +77,11 @@ fn event(root: Node<'_>, agent: Agent, platform: Platform) -> Option<Event> {
         Caller::Copilot if has(root, "sessionId") => "",
         _ => required(root, &["hook_event_name"]).text()?,
     };
-    let moment = match (caller, name) {
-        (Caller::Cursor, "preToolUse" | "beforeShellExecution") => Some(Moment::BeforeTool),
-        (Caller::Cursor, "beforeSubmitPrompt") => Some(Moment::TurnBegins),
-        (Caller::Cursor, "stop") => Some(Moment::Stop),
-        _ => Moment::ALL.into_iter().find(|moment| agent.event(*moment) == name),
+    let point = match (caller, name) {
+        (Caller::Cursor, "preToolUse" | "beforeShellExecution") => Some(HookPoint::BeforeTool),
+        (Caller::Cursor, "beforeSubmitPrompt") => Some(HookPoint::TurnBegins),
+        (Caller::Cursor, "stop") => Some(HookPoint::Stop),
+        _ => HookPoint::ALL.into_iter().find(|point| agent.event(*point) == name),
     };
     let can_ask = match caller {
         Caller::Claude | Caller::Copilot => true,
@@ -89,25 +89,25 @@ fn event(root: Node<'_>, agent: Agent, platform: Platform) -> Option<Event> {
         // Codex would run the command, and Gemini would end a headless run without a word.
         Caller::Codex | Caller::Gemini => false,
     };
-    let happening = Happening::Other;
-    let mut event = Event { caller, session: None, cwd: None, workspace: None, can_ask, happening };
-    let Some(moment) = moment else { return Some(event) };
+    let kind = EventKind::Other;
+    let mut event = Event { caller, session: None, cwd: None, workspace: None, can_ask, kind };
+    let Some(point) = point else { return Some(event) };
     event.session = text(&["session_id", "sessionId", "conversation_id"]);
     event.cwd = text(&["cwd"]).filter(|it| !it.is_empty());
     if caller == Caller::Cursor {
         let roots = first(root, &["workspace_roots"]).list(0..=usize::MAX, Node::os_string);
         event.workspace = roots.into_iter().flatten().next();
     }
-    event.happening = match moment {
-        Moment::BeforeTool => match Call::read(root, caller, platform)? {
-            Some(call) => Happening::Tool(call),
-            None => Happening::Other,
+    event.kind = match point {
+        HookPoint::BeforeTool => match Call::read(root, caller, platform)? {
+            Some(call) => EventKind::Tool(call),
+            None => EventKind::Other,
         },
-        Moment::TurnBegins => {
+        HookPoint::TurnBegins => {
             let prompt = root.get("prompt").value().and_then(|it| it.as_str());
-            Happening::TurnBegins { prompt: prompt.unwrap_or_default().to_owned() }
+            EventKind::TurnBegins { prompt: prompt.unwrap_or_default().to_owned() }
         }
-        Moment::Stop => Happening::Stop {
+        HookPoint::Stop => EventKind::Stop {
             is_repeated: first(root, &["stop_hook_active"]).boolean() == Some(true)
                 || first(root, &["loop_count"]).unsigned(0..=u64::MAX).is_some_and(|it| it > 0),
         },

@@ -6,18 +6,18 @@ mod event;
 mod patch;
 mod project;
 mod reach;
-mod ruling;
 mod search;
 mod surrogates;
+mod tool_decision;
 mod turn;
 mod visits;
 
 pub use self::event::EVENT_LIMITS;
-use self::event::{Event, Happening};
+use self::event::{Event, EventKind};
 pub use self::turn::turn;
-use super::guard::Guard;
+use super::active_rules::ActiveRules;
 use super::log::Entry;
-use crate::commands::setting::Stop;
+use crate::commands::shell_context::NotReady;
 use crate::io::queries::Queries;
 use crate::json::Keyword;
 use crate::project::Project;
@@ -40,50 +40,50 @@ pub fn step(facts: &HookFacts) -> HookStep {
     }
 }
 
-fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<HookStep, Stop> {
+fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<HookStep, NotReady> {
     let platform = facts.platform;
     let has_checks = |folder: &str| {
         let project = Project::around(queries, platform, folder);
-        Ok::<_, Stop>(Stop::unless(project, folder)?.has_checks(queries))
+        Ok::<_, NotReady>(NotReady::unless(project, folder)?.has_checks(queries))
     };
-    if let Happening::Other = event.happening {
+    if let EventKind::Other = event.kind {
         return Ok(unlogged(answer::nothing()));
     }
     let folder = project::folder(queries, facts, event)?;
-    let Happening::Tool(call) = &event.happening else {
+    let EventKind::Tool(call) = &event.kind else {
         return Ok(HookStep::Turn(TurnOrder { folder, if_failed: answer::crashed(event) }));
     };
     let cwd = event.cwd.as_deref().unwrap_or(&folder);
-    let guard = Guard::around(queries, platform, &folder).inspect_err(|_| {
+    let active = ActiveRules::around(queries, platform, &folder).inspect_err(|_| {
         // While the rules are being read, so that they are parsed in only one round.
-        let _ =
-            Guard::scout(queries, platform, &folder).map(|it| ruling::of(queries, &it, call, cwd));
+        let _ = ActiveRules::for_prefetch(queries, platform, &folder)
+            .map(|it| tool_decision::of(queries, &it, call, cwd));
     })?;
-    let is_unguarded = guard.sources.is_empty() && !has_checks(&folder)?;
+    let is_unguarded = active.sources.is_empty() && !has_checks(&folder)?;
     let judged = queries.settled(|| {
-        let ruling = ruling::of(queries, &guard, call, cwd);
-        (visits::find(queries, &guard, &ruling.reach), ruling)
+        let decided = tool_decision::of(queries, &active, call, cwd);
+        (visits::find(queries, &active, &decided.reach), decided)
     });
-    let (mut visits, mut ruling) = judged.ok_or(Stop::Pending)?;
+    let (mut visits, mut decided) = judged.ok_or(NotReady::Pending)?;
     if is_unguarded {
-        (ruling.decision, ruling.is_worth_a_line) = (Decision::Defer, false);
+        (decided.decision, decided.is_worth_a_line) = (Decision::Defer, false);
     }
-    let (guard, ruling) = visits::strictest(queries, (guard, ruling), &mut visits, call, cwd)?;
-    let may_run = ruling.decision != Decision::Deny;
+    let (active, decided) = visits::strictest(queries, (active, decided), &mut visits, call, cwd)?;
+    let may_run = decided.decision != Decision::Deny;
     let note = may_run.then(|| visits::note(queries, platform, event, &visits)).flatten();
-    let output = answer::tool(event, &ruling, &guard.rules.notes);
-    let log = ruling.is_worth_a_line.then(|| call.subject()).and_then(|(tool, subject)| {
+    let output = answer::tool(event, &decided, &active.rules.notes);
+    let log = decided.is_worth_a_line.then(|| call.subject()).and_then(|(tool, subject)| {
         let entry = Entry {
             at_ms: facts.now_ms,
             agent: event.caller.word().into(),
-            project: guard.setting.project.into(),
+            project: active.shell_context.project.into(),
             cwd: cwd.into(),
             tool,
             subject,
-            decision: ruling.decision.word().into(),
-            reason: ruling.reason.as_str().into(),
+            decision: decided.decision.word().into(),
+            reason: decided.reason.as_str().into(),
         };
-        entry.line(queries, &guard)
+        entry.line(queries, &active)
     });
     Ok(HookStep::Answer(HookAnswer { output, lines: note.into_iter().chain(log).collect() }))
 }

@@ -4,7 +4,7 @@ use super::event::{Caller, Event};
 use crate::base::error::Error;
 use crate::base::path::{self, join};
 use crate::commands::rules::Sources;
-use crate::commands::setting::{Setting, Stop};
+use crate::commands::shell_context::{NotReady, ShellContext};
 use crate::io::folders;
 use crate::io::queries::Queries;
 use crate::project::checkout::Checkout;
@@ -13,7 +13,7 @@ use crate::wit::hooks::HookFacts;
 use crate::wit::queries::FileKind;
 
 /// The folder that the agent was started in, or that folder of the worktree that it now works in.
-pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result<String, Stop> {
+pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result<String, NotReady> {
     let platform = facts.platform;
     let absolute = |path: &str| {
         Some(path::with_slashes(platform, path)).filter(|it| path::is_absolute(platform, it))
@@ -21,15 +21,15 @@ pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result
     let cwd = event.cwd.as_deref().and_then(absolute);
     // Mostly the agent has not moved, so asking about this folder now saves rounds.
     let visited = cwd.as_deref().map(|cwd| {
-        Sources::ask_early(queries, platform, &RulesSource::Usual);
+        Sources::prefetch(queries, platform, &RulesSource::Usual);
         let _ = (
             folders::working_tree_top(queries, cwd),
-            Setting::observe(queries, platform, cwd, None),
+            ShellContext::observe(queries, platform, cwd, None),
         );
         Checkout::around(queries, platform, &queries.resolve(cwd)?.path)
     });
     let variable =
-        |name: &str| Stop::unless(folders::folder_variable(queries, platform, name), name);
+        |name: &str| NotReady::unless(folders::folder_variable(queries, platform, name), name);
     let named = match event.caller {
         Caller::Claude | Caller::Copilot => variable("CLAUDE_PROJECT_DIR")?,
         Caller::Gemini => variable("GEMINI_PROJECT_DIR")?,
@@ -41,8 +41,8 @@ pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result
         let fix = "start the agent in a folder that exists";
         return Err(Error::new("the event", "it names no working directory", fix).into());
     };
-    let started = Stop::unless(queries.resolve(&started), &started)?.path.as_str();
-    let own = Stop::unless(Checkout::around(queries, platform, started), started)?;
+    let started = NotReady::unless(queries.resolve(&started), &started)?.path.as_str();
+    let own = NotReady::unless(Checkout::around(queries, platform, started), started)?;
     let (Some(own), Some(Ok(Some(visited)))) = (own, visited) else {
         return Ok(started.to_owned());
     };
@@ -50,7 +50,7 @@ pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result
         return Ok(started.to_owned());
     }
     let same = join(&visited.top, path::below(&own.top, started).unwrap_or_default());
-    let same = Stop::unless(queries.resolve(&same), &same)?;
+    let same = NotReady::unless(queries.resolve(&same), &same)?;
     let is_there = same.kind == FileKind::Directory && path::contains(&visited.top, &same.path);
     Ok(if is_there { same.path.clone() } else { visited.top })
 }

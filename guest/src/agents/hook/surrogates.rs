@@ -7,12 +7,12 @@ const LOW: std::ops::Range<u16> = 0xdc00..0xe000;
 const ESCAPE_BYTES: usize = 6;
 
 /// JSON text with each lone half as U+FFFD, which is what a program that the agent starts would get.
-pub fn mended(text: &str) -> Cow<'_, str> {
+pub fn repaired(text: &str) -> Cow<'_, str> {
     let unit = |at: usize| {
         let digits = text.get(at..at + ESCAPE_BYTES)?.strip_prefix("\\u")?;
         u16::from_str_radix(digits, 16).ok()
     };
-    let (mut mended, mut from) = (Cow::Borrowed(text), 0);
+    let (mut repaired, mut from) = (Cow::Borrowed(text), 0);
     while let Some(at) = text.get(from..).and_then(|rest| rest.find('\\')).map(|it| from + it) {
         let end = at + ESCAPE_BYTES;
         from = match unit(at) {
@@ -20,11 +20,11 @@ pub fn mended(text: &str) -> Cow<'_, str> {
                 end + ESCAPE_BYTES
             }
             Some(it) if HIGH.contains(&it) || LOW.contains(&it) => {
-                mended.to_mut().replace_range(at..end, "\\ufffd");
+                repaired.to_mut().replace_range(at..end, "\\ufffd");
                 end
             }
             _ => at + 2,
         };
     }
-    mended
+    repaired
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::event::{Caller, Event, Happening, TURNS};
+use super::event::{Caller, Event, EventKind, TURNS};
 use super::{answer, visits};
-use crate::agents::guard::Guard;
+use crate::agents::active_rules::ActiveRules;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::escape::visible;
 use crate::base::path;
@@ -57,7 +57,7 @@ pub async fn turn(session: &Session, agent: &str, event: &Document) -> Result<Ou
     let platform = session.platform();
     let path = project.state.as_ref().and_then(|state| event.record_path(state));
     let notes = project.state.as_ref().and_then(|state| visits::notes_path(state, event));
-    let is_stop = matches!(event.happening, Happening::Stop { .. });
+    let is_stop = matches!(event.kind, EventKind::Stop { .. });
     let (mut gate, noted) = session
         .observe(|queries| {
             let turn = path.as_ref().and_then(|path| records::read(queries, path));
@@ -73,8 +73,8 @@ pub async fn turn(session: &Session, agent: &str, event: &Document) -> Result<Ou
         })
         .await?;
     let has_checks = gate.own.is_some() || !gate.visited.is_empty();
-    match &event.happening {
-        Happening::TurnBegins { prompt } if !prompt.contains(answer::NOT_DONE) => {
+    match &event.kind {
+        EventKind::TurnBegins { prompt } if !prompt.contains(answer::NOT_DONE) => {
             if !noted.is_empty() {
                 let _ = session.perform(Effect::Remove(Vec::from_iter(notes))).await;
             }
@@ -83,7 +83,7 @@ pub async fn turn(session: &Session, agent: &str, event: &Document) -> Result<Ou
             }
             notes_on_the_rules(session, event).await
         }
-        Happening::Stop { is_repeated } if has_checks => gate.stop(session, *is_repeated).await,
+        EventKind::Stop { is_repeated } if has_checks => gate.stop(session, *is_repeated).await,
         _ => Ok(answer::nothing()),
     }
 }
@@ -218,7 +218,8 @@ async fn inputs(session: &Session, job: &Job) -> Result<String> {
 /// Once a turn is often enough to tell the user that the rules are not as they trusted them.
 async fn notes_on_the_rules(session: &Session, event: &Event) -> Result<Output> {
     let (platform, folder) = (session.platform(), &session.folder);
-    let notes = session.observe(|it| Ok(Guard::around(it, platform, folder)?.rules.notes)).await;
+    let notes =
+        session.observe(|it| Ok(ActiveRules::around(it, platform, folder)?.rules.notes)).await;
     let notes = notes.unwrap_or_else(|error| error.to_string());
     Ok(match notes.trim_start_matches("note: ").trim_end() {
         "" => answer::nothing(),

@@ -9,10 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::call::Call;
 use super::event::Event;
 use super::reach::Reach;
-use super::ruling::{self, Ruling};
-use crate::agents::guard::Guard;
+use super::tool_decision::{self, ToolDecision};
+use crate::agents::active_rules::ActiveRules;
 use crate::base::path;
-use crate::commands::setting::Stop;
+use crate::commands::shell_context::NotReady;
 use crate::io::queries::Queries;
 use crate::json;
 use crate::project::Project;
@@ -46,13 +46,17 @@ pub fn project_at(queries: &Queries<'_>, platform: Platform, folder: &str) -> Op
 }
 
 /// Every project that `reach` enters besides the agent's own, by its root.
-pub fn find(queries: &Queries<'_>, own: &Guard<'_>, reach: &Reach) -> BTreeMap<String, Visit> {
+pub fn find(
+    queries: &Queries<'_>,
+    own: &ActiveRules<'_>,
+    reach: &Reach,
+) -> BTreeMap<String, Visit> {
     let mut visits = BTreeMap::<String, Visit>::new();
     for folder in reach.folders.keys() {
-        let is_elsewhere =
-            Project::root_around(queries, folder).is_ok_and(|root| root != own.setting.project);
-        let project = is_elsewhere.then(|| project_at(queries, own.setting.platform, folder));
-        if let Some(project) = project.flatten().filter(|it| it.root != own.setting.project) {
+        let is_elsewhere = Project::root_around(queries, folder)
+            .is_ok_and(|root| root != own.shell_context.project);
+        let project = is_elsewhere.then(|| project_at(queries, own.shell_context.platform, folder));
+        if let Some(project) = project.flatten().filter(|it| it.root != own.shell_context.project) {
             let visit = visits.entry(project.root).or_default();
             visit.folders.push((folder.clone(), project.checks_dir));
         }
@@ -60,41 +64,41 @@ pub fn find(queries: &Queries<'_>, own: &Guard<'_>, reach: &Reach) -> BTreeMap<S
     visits
 }
 
-/// The ruling that counts, and the rules that gave it. Each visit learns what the call may change.
+/// The decision that counts, and the rules that gave it. Each visit learns what the call may change.
 pub fn strictest<'a>(
     queries: &'a Queries<'a>,
-    (own, mut ruling): (Guard<'a>, Ruling),
+    (own, mut decided): (ActiveRules<'a>, ToolDecision),
     visits: &mut BTreeMap<String, Visit>,
     call: &Call,
     cwd: &str,
-) -> Result<(Guard<'a>, Ruling), Stop> {
-    if visits.len() > MAX_PROJECTS && ruling.decision < Decision::Ask {
-        ruling.decision = Decision::Ask;
-        ruling.reason = format!("it works in more than {MAX_PROJECTS} projects");
+) -> Result<(ActiveRules<'a>, ToolDecision), NotReady> {
+    if visits.len() > MAX_PROJECTS && decided.decision < Decision::Ask {
+        decided.decision = Decision::Ask;
+        decided.reason = format!("it works in more than {MAX_PROJECTS} projects");
     }
-    let platform = own.setting.platform;
-    let mut strictest: Option<(Guard<'a>, Ruling)> = None;
+    let platform = own.shell_context.platform;
+    let mut strictest: Option<(ActiveRules<'a>, ToolDecision)> = None;
     for (root, visit) in visits.iter_mut().take(MAX_PROJECTS) {
-        let mut guard = Guard::around(queries, platform, root)?;
-        guard.is_visited = true;
-        let theirs = ruling::of(queries, &guard, call, cwd);
+        let mut active = ActiveRules::around(queries, platform, root)?;
+        active.is_visited = true;
+        let theirs = tool_decision::of(queries, &active, call, cwd);
         let changed = visit
             .folders
             .iter()
             .filter(|(folder, _)| theirs.reach.folders.get(folder) != Some(&false));
         visit.changes = changed.map(|(_, checks)| checks.clone()).collect();
         if strictest.as_ref().is_none_or(|(_, other)| theirs.decision > other.decision) {
-            strictest = Some((guard, theirs));
+            strictest = Some((active, theirs));
         }
     }
-    let Some((guard, theirs)) = strictest else { return Ok((own, ruling)) };
+    let Some((active, theirs)) = strictest else { return Ok((own, decided)) };
     let is_visited = |folder: &String| visits.keys().any(|root| path::contains(root, folder));
     let is_all_theirs = visits.len() <= MAX_PROJECTS
-        && ruling.reach.starts.iter().all(|start| start.as_ref().is_some_and(is_visited))
-        && project_at(queries, platform, own.setting.project).is_none();
-    let objects = theirs.decision >= Decision::Ask && theirs.decision > ruling.decision;
-    let counts = objects || is_all_theirs && ruling.decision != Decision::Deny;
-    Ok(if counts { (guard, theirs) } else { (own, ruling) })
+        && decided.reach.starts.iter().all(|start| start.as_ref().is_some_and(is_visited))
+        && project_at(queries, platform, own.shell_context.project).is_none();
+    let objects = theirs.decision >= Decision::Ask && theirs.decision > decided.decision;
+    let counts = objects || is_all_theirs && decided.decision != Decision::Deny;
+    Ok(if counts { (active, theirs) } else { (own, decided) })
 }
 
 /// The file that lists the checks' folders which this session's turn may have changed.

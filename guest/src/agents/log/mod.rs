@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::show::show;
 pub use self::suggest::{instruction, suggest};
-use super::guard::Guard;
+use super::active_rules::ActiveRules;
 use crate::base::error::{Error, Result};
-use crate::commands::setting::Setting;
+use crate::commands::shell_context::ShellContext;
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::{Session, needed};
 use crate::json;
@@ -53,9 +53,9 @@ pub struct Entry<'a> {
 
 impl Entry<'_> {
     /// Nothing if the log is off, or has no place.
-    pub fn line(mut self, queries: &Queries<'_>, guard: &Guard<'_>) -> Option<LogLine> {
-        let state = State::find(queries, guard.setting.platform).ok()?;
-        let [older_path, path] = state.filter(|_| !guard.rules.unlogged).map(paths)?;
+    pub fn line(mut self, queries: &Queries<'_>, active: &ActiveRules<'_>) -> Option<LogLine> {
+        let state = State::find(queries, active.shell_context.platform).ok()?;
+        let [older_path, path] = state.filter(|_| !active.rules.unlogged).map(paths)?;
         // Twice the room, so that a credential which the last cut would split is still told.
         cut(&mut self.subject, 2 * MAX_SUBJECT_BYTES);
         cut(&mut self.reason, 2 * MAX_SUBJECT_BYTES);
@@ -92,7 +92,8 @@ async fn read(session: &Session) -> Result<(String, Vec<Entry<'static>>)> {
     let (project, state) = session
         .observe(|queries| {
             let state = State::find(queries, platform);
-            let project = Setting::observe(queries, platform, folder, None)?.project.to_owned();
+            let project =
+                ShellContext::observe(queries, platform, folder, None)?.project.to_owned();
             Ok((project, needed("the state folder", state)?))
         })
         .await?;

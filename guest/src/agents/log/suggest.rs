@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 use super::mask::{MASK, mask};
 use super::{CUT, Tool};
-use crate::agents::guard::Guard;
+use crate::agents::active_rules::ActiveRules;
 use crate::base::error::Result;
 use crate::base::escape::visible;
 use crate::base::summary::{counted, pasteable};
@@ -40,8 +40,8 @@ pub async fn suggest(session: &Session) -> Result<Output> {
     let platform = session.platform();
     let remedies = session
         .observe(|queries| {
-            let guard = Guard::around(queries, platform, &project)?;
-            let (judge, mut remedies) = (guard.judge(), BTreeMap::<_, usize>::new());
+            let active = ActiveRules::around(queries, platform, &project)?;
+            let (judge, mut remedies) = (active.judge(), BTreeMap::<_, usize>::new());
             for ((text, cwd), count) in &commands {
                 if let Some(remedy) =
                     remedy(platform, &judge.string(text, Some(cwd), &Arena::new()))

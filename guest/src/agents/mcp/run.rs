@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::actions::execution::excerpt;
-use crate::agents::guard::Guard;
+use crate::agents::active_rules::ActiveRules;
 use crate::agents::log::{Entry, Tool};
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
@@ -65,23 +65,23 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
     let program = request.argv.first().map_or("", String::as_str);
     let (decision, reason, cwd, executable, log) = session
         .observe(|queries| {
-            let guard = Guard::around(queries, platform, &session.folder)?;
-            let cwd = folder(queries, &guard, request.cwd.as_deref())?;
-            let (judge, texts) = (guard.judge(), Arena::new());
+            let active = ActiveRules::around(queries, platform, &session.folder)?;
+            let cwd = folder(queries, &active, request.cwd.as_deref())?;
+            let (judge, texts) = (active.judge(), Arena::new());
             let verdict = judge.argv(&request.argv, Some(cwd), &texts);
             let (decision, reason) = (verdict.decision(), verdict.reason());
             let entry = Entry {
                 at_ms,
                 agent: "mcp".into(),
-                project: guard.setting.project.into(),
+                project: active.shell_context.project.into(),
                 cwd: cwd.into(),
                 tool: Tool::Run,
                 subject: request.as_string().into(),
                 decision: decision.word().into(),
                 reason: reason.as_str().into(),
             };
-            let log = entry.line(queries, &guard);
-            let reason = format!("{reason}\n{}", guard.rules.notes);
+            let log = entry.line(queries, &active);
+            let reason = format!("{reason}\n{}", active.rules.notes);
             Ok((decision, reason, cwd.to_owned(), find(queries, platform, cwd, program), log))
         })
         .await?;
@@ -111,14 +111,14 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
         timeout_ms: TIMEOUT_MS,
         max_output_bytes: MAX_OUTPUT_BYTES,
     };
-    let order = LaunchEffect {
+    let effect = LaunchEffect {
         guard: None,
         launch: launch.clone().into(),
         bounds: None,
         show_output: false,
         tail_bytes: TAIL_BYTES,
     };
-    let launched = session.launch(order).await?;
+    let launched = session.launch(effect).await?;
     let outcome = Outcome::from(&launched.outcome);
     report.ran = outcome.ending != Ending::SpawnFailed;
     report.exit_code = outcome.exit_code.filter(|_| outcome.ending == Ending::Exited);
@@ -134,10 +134,14 @@ impl Report {
     }
 }
 
-fn folder<'a>(queries: &Queries<'a>, guard: &Guard<'_>, cwd: Option<&str>) -> Result<&'a str> {
-    let (top, given) = (guard.setting.project, cwd.unwrap_or("."));
+fn folder<'a>(
+    queries: &Queries<'a>,
+    active: &ActiveRules<'_>,
+    cwd: Option<&str>,
+) -> Result<&'a str> {
+    let (top, given) = (active.shell_context.project, cwd.unwrap_or("."));
     let found =
-        needed(given, queries.resolve(&path::absolute(guard.setting.platform, top, given)))?;
+        needed(given, queries.resolve(&path::absolute(active.shell_context.platform, top, given)))?;
     if found.kind != FileKind::Directory || !path::contains(top, &found.path) {
         let fix = format!("name a folder below {top}");
         return Err(Error::new(format_args!("cwd: {given}"), "not a folder of the project", fix));

@@ -3,27 +3,27 @@
 use super::cover::{Cover, narrowest};
 use super::known;
 use crate::base::path;
+use crate::commands::invocations::Invocation;
 use crate::commands::paths::{Change, How, Touch, Visit};
 use crate::commands::pattern::{Subject, base_name};
 use crate::commands::programs::{self, Access, PathUse, Preset, Start, Surroundings, Whole};
-use crate::commands::steps::Step;
 use crate::commands::verdict::{Fix, Use, quoted};
 use crate::commands::word::Word;
 use crate::io::queries::Queries;
 use crate::wit::queries::FileKind;
 
 pub struct Arguments<'s> {
-    pub step: &'s Step<'s>,
+    pub invocation: &'s Invocation<'s>,
     pub subject: &'s Subject<'s>,
     pub cover: Cover<'s>,
 }
 
 impl Arguments<'_> {
     pub fn judge(&self, visit: &mut Visit<'_, '_, '_>) {
-        let (paths, guessed) = (&self.step.effects.paths, self.guessed());
+        let (paths, guessed) = (&self.invocation.effects.paths, self.guessed());
         self.globs(&guessed, visit);
         let copies = paths.iter().any(|it| it.entry_named_after.is_some());
-        for directory in self.step.inside.iter().map(known) {
+        for directory in self.invocation.inside.iter().map(known) {
             self.directory(directory, visit);
             let is_outside_git = self.is_outside_git(directory, visit);
             for path in paths {
@@ -45,13 +45,16 @@ impl Arguments<'_> {
     fn searches(&self, directory: Option<&str>, visit: &mut Visit<'_, '_, '_>) {
         let queries = visit.paths.queries;
         let surroundings = Surroundings {
-            is_piped: self.step.part.is_piped,
+            is_piped: self.invocation.part.is_piped,
             ripgrep_options: &|| ripgrep_options(queries),
         };
         let program = base_name(self.subject.program.text);
-        for search in
-            programs::searches(program, self.subject.arguments, &self.step.effects, &surroundings)
-        {
+        for search in programs::searches(
+            program,
+            self.subject.arguments,
+            &self.invocation.effects,
+            &surroundings,
+        ) {
             let Some((_, here)) = visit.find(directory, ".") else { return };
             let start = match search.start {
                 Start::Path(word) => word,
@@ -65,13 +68,13 @@ impl Arguments<'_> {
 
     /// The shell expands a glob where the part starts, whatever folder the program then enters.
     fn globs(&self, guessed: &[&Word<'_>], visit: &mut Visit<'_, '_, '_>) {
-        let effects = &self.step.effects;
+        let effects = &self.invocation.effects;
         let guessed = guessed.iter().filter_map(|word| match word {
             Word::Glob(glob) if word.may_be_option() => Some(glob),
             _ => None,
         });
         for glob in effects.operand_globs.iter().chain(guessed) {
-            let mut directories = self.step.part.directories.iter().map(known);
+            let mut directories = self.invocation.part.directories.iter().map(known);
             if directories.any(|directory| visit.may_be_option(directory, &glob.pattern)) {
                 visit
                     .findings
@@ -87,7 +90,7 @@ impl Arguments<'_> {
 
     /// Most programs with subcommands look at their working directory without being told to.
     fn directory(&self, directory: Option<&str>, visit: &mut Visit<'_, '_, '_>) {
-        let effects = &self.step.effects;
+        let effects = &self.invocation.effects;
         let is_simple = self.cover.is_described
             && effects.gaps.is_empty()
             && effects.subcommand.is_empty()
@@ -102,20 +105,20 @@ impl Arguments<'_> {
         }
         if effects.replaces_tree {
             let top = visit.working_tree_top(&folder.1.path).unwrap_or(&folder.1.path);
-            visit.changes.push(Change::new(visit.earlier.step, How::Refilled, top));
+            visit.changes.push(Change::new(visit.prior_writes.invocation, How::Refilled, top));
         }
     }
 
     /// Whether `git diff` may act as with `--no-index`. Git tells that from the paths as they are spelled.
     fn is_outside_git(&self, directory: Option<&str>, visit: &mut Visit<'_, '_, '_>) -> bool {
-        let paths = self.step.effects.paths.iter().filter(|it| it.whole == Whole::OutsideGit);
+        let paths = self.invocation.effects.paths.iter().filter(|it| it.whole == Whole::OutsideGit);
         let mut words = paths.map(|it| &it.path).peekable();
         let folder = words.peek().and_then(|_| visit.find(directory, "."));
         let Some((_, folder)) = folder else { return false };
         let Some(top) = visit.working_tree_top(&folder.path) else { return true };
         words.any(|word| match word {
             Word::Known(path) => {
-                let path = path::with_slashes(visit.paths.setting.platform, path);
+                let path = path::with_slashes(visit.paths.shell_context.platform, path);
                 !path::contains(top, &path::normal(&folder.path, &path))
             }
             Word::Glob(glob) => {
@@ -164,9 +167,12 @@ impl Arguments<'_> {
             let is_written = matches!(path.access, Access::Write | Access::Remove);
             if is_whole {
                 visit.touch_below(&target, touch.access);
-            } else if is_written && program == "find" && !self.step.effects.removes_all_it_finds {
+            } else if is_written
+                && program == "find"
+                && !self.invocation.effects.removes_all_it_finds
+            {
                 visit.without_a_prompt(|visit| visit.remove_below(&target));
-            } else if is_written && !self.step.effects.presets.contains(Preset::Build) {
+            } else if is_written && !self.invocation.effects.presets.contains(Preset::Build) {
                 visit.remove_below(&target);
             }
             if path.access == Access::Remove
@@ -200,7 +206,7 @@ impl Arguments<'_> {
             sources.push((source.text().unwrap_or("63"), None));
         }
         for target in visit.targets(directory, &path.path, touch) {
-            let may_differ = visit.earlier.may_have_changed_kind(&target.1);
+            let may_differ = visit.prior_writes.may_have_changed_kind(&target.1);
             let is_folder = target.1.kind == FileKind::Directory;
             for (spelled, found) in sources.iter().take_while(|_| visit.paths.work.spend(64)) {
                 let name = spelled.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
@@ -218,7 +224,7 @@ impl Arguments<'_> {
                 } else if is_nameless || has_slash && path.recursive {
                     visit.copy(*found, &target, Touch { replaces: false, ..touch });
                     visit.changes.push(Change::new(
-                        visit.earlier.step,
+                        visit.prior_writes.invocation,
                         How::Refilled,
                         &target.1.path,
                     ));

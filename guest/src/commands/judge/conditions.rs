@@ -2,18 +2,22 @@
 
 use super::{git_config, known};
 use crate::base::path::{join, parent};
+use crate::commands::invocations::Invocation;
 use crate::commands::paths::Visit;
 use crate::commands::programs::{Access, Condition};
-use crate::commands::steps::Step;
 use crate::commands::verdict::quoted;
 use crate::wit::queries::FileKind;
 
-/// The first condition that does not hold in one of the step's directories, in plain words.
-pub fn unmet(step: &Step<'_>, program: &str, visit: &mut Visit<'_, '_, '_>) -> Option<String> {
-    if step.effects.conditions.is_empty() && program != "git" {
+/// The first condition that does not hold in one of the invocation's directories, in plain words.
+pub fn unmet(
+    invocation: &Invocation<'_>,
+    program: &str,
+    visit: &mut Visit<'_, '_, '_>,
+) -> Option<String> {
+    if invocation.effects.conditions.is_empty() && program != "git" {
         return None;
     }
-    for directory in step.inside.iter() {
+    for directory in invocation.inside.iter() {
         // A directory that cannot be found has been objected to.
         let Some((_, folder)) = visit.find(known(directory), ".") else { continue };
         let folder: &str = &folder.path;
@@ -22,7 +26,7 @@ pub fn unmet(step: &Step<'_>, program: &str, visit: &mut Visit<'_, '_, '_>) -> O
                 "git could take this folder for a bare repository, and run what it names".into(),
             );
         }
-        for condition in &step.effects.conditions {
+        for condition in &invocation.effects.conditions {
             let (holds, subject, reason) = match condition {
                 Condition::GitRemote(name) => (
                     visit.paths.work.spend(16_384)
@@ -69,7 +73,7 @@ fn may_be_bare(folder: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
         visit
             .place(&join(it, "HEAD"))
             .is_none_or(|it| it.kind != FileKind::Missing || !it.links.is_empty())
-            || visit.earlier.added_to(it).iter().any(|name| name.eq_ignore_ascii_case("HEAD"))
+            || visit.prior_writes.added_to(it).iter().any(|name| name.eq_ignore_ascii_case("HEAD"))
     };
     below_top.filter(may_hold_head).count() > 0
 }
@@ -78,7 +82,7 @@ fn has_node_tool(folder: &str, name: &str, visit: &mut Visit<'_, '_, '_>) -> boo
     let folders = Vec::from_iter(folders_from(folder).take_while(|it| visit.is_in_project(it)));
     let has_it = |folder: &&str| {
         visit.find(Some(folder), &["node_modules/.bin/", name].concat()).is_some_and(|(_, tool)| {
-            tool.kind == FileKind::Executable && !visit.earlier.may_have_touched(&tool.path)
+            tool.kind == FileKind::Executable && !visit.prior_writes.may_have_touched(&tool.path)
         })
     };
     folders.into_iter().filter(has_it).count() > 0
@@ -98,16 +102,16 @@ fn has_python_module(folder: &str, name: &str, visit: &mut Visit<'_, '_, '_>) ->
 }
 
 /// Asks before git's configuration is printed, if that would show a credential.
-pub fn credentials(step: &Step<'_>, visit: &mut Visit<'_, '_, '_>) {
-    let by_git = step.effects.conditions.iter().filter_map(|condition| match condition {
+pub fn credentials(invocation: &Invocation<'_>, visit: &mut Visit<'_, '_, '_>) {
+    let by_git = invocation.effects.conditions.iter().filter_map(|condition| match condition {
         Condition::NoGitCredential(shown) => Some(shown.as_str()),
         _ => None,
     });
-    let read = step.effects.paths.iter().filter(|it| it.access == Access::Read);
+    let read = invocation.effects.paths.iter().filter(|it| it.access == Access::Read);
     let as_file = read.filter(|it| it.path.prefix().ends_with(".git/config"));
     let as_file = as_file.map(|it| ("", it.path.prefix().trim_end_matches(".git/config")));
     for (shown, top) in by_git.map(|shown| (shown, "")).chain(as_file) {
-        for directory in step.inside.iter() {
+        for directory in invocation.inside.iter() {
             let Some((_, folder)) = visit.find(known(directory), &[top, "."].concat()) else {
                 continue;
             };

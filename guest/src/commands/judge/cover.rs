@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use super::{conditions, itself};
 use crate::base::path;
 use crate::base::search_path::is_batch_file;
+use crate::commands::invocations::Invocation;
 use crate::commands::paths::Visit;
 use crate::commands::pattern::{Pattern, Subject, base_name, spell};
 use crate::commands::programs::{Effects, GapKind, Preset, Presets, is_inert};
 use crate::commands::rules::Rules;
-use crate::commands::steps::Step;
 use crate::commands::verdict::{Findings, Fix, quoted};
 use crate::commands::word::Word;
 use crate::json::Keyword as _;
@@ -28,11 +28,11 @@ pub struct Cover<'a> {
 
 pub fn program<'a>(
     rules: &'a Rules,
-    step: &Step<'_>,
+    invocation: &Invocation<'_>,
     subject: &Subject<'_>,
     visit: &mut Visit<'_, '_, 'a>,
 ) -> Cover<'a> {
-    let effects = &step.effects;
+    let effects = &invocation.effects;
     let is_bare = subject.program.bare_name().is_some() || itself::is_installed(subject, visit);
     let is_described = effects.described && (is_bare || is_project_tool(subject, visit));
     let patterns = patterns(rules, subject, &mut visit.findings);
@@ -41,7 +41,7 @@ pub fn program<'a>(
         if !is_bare {
             presets.insert(Preset::Build);
         }
-        match obstacle(step, subject, is_described, visit) {
+        match obstacle(invocation, subject, is_described, visit) {
             Some(reason) => {
                 let reason = || near_miss(rules, subject).unwrap_or(reason);
                 visit.findings.lacks(|| Fix::Allow(narrowest(subject)), reason);
@@ -50,7 +50,7 @@ pub fn program<'a>(
         }
     }
     gaps(effects, subject.arguments, &mut visit.findings);
-    conditions::credentials(step, visit);
+    conditions::credentials(invocation, visit);
     Cover { patterns, is_described }
 }
 
@@ -132,12 +132,12 @@ fn named(start: &str, presets: Presets) -> String {
 
 /// Why no preset can cover it.
 fn obstacle(
-    step: &Step<'_>,
+    invocation: &Invocation<'_>,
     subject: &Subject<'_>,
     is_described: bool,
     visit: &mut Visit<'_, '_, '_>,
 ) -> Option<String> {
-    let (effects, text) = (&step.effects, subject.program.text);
+    let (effects, text) = (&invocation.effects, subject.program.text);
     if effects.described && !is_described {
         return Some(format!("{} is not the system's {}", quoted(text), quoted(base_name(text))));
     }
@@ -151,10 +151,10 @@ fn obstacle(
     }
     // The commands that a wrapper starts answer for its variables.
     let variables =
-        if step.hands_over && effects.presets.is_empty() { &[] } else { subject.variables };
+        if invocation.hands_over && effects.presets.is_empty() { &[] } else { subject.variables };
     match variables.iter().find(|it| !is_inert(Some(base_name(text)), it.name, &it.value)) {
         Some(variable) => Some(format!("{} may change what it does", quoted(variable.name))),
-        None => conditions::unmet(step, base_name(text), visit),
+        None => conditions::unmet(invocation, base_name(text), visit),
     }
 }
 

@@ -25,7 +25,7 @@ pub fn has_remote(queries: &Queries<'_>, folder: &str, name: &str) -> Option<boo
 /// Whether a line with the text `shown` holds a credential, in any file that git would read in
 /// `folder`. One that cannot be read may.
 pub fn may_show_credential(paths: &Paths<'_>, folder: &str, shown: &str) -> bool {
-    let (queries, home) = (paths.queries, paths.setting.real_home());
+    let (queries, home) = (paths.queries, paths.shell_context.real_home());
     let mut files = own_files(paths);
     if let Some((own, common)) = git_folders(queries, folder) {
         files.extend([join(&common, "config"), join(&own, "config.worktree")]);
@@ -59,11 +59,12 @@ pub fn may_show_credential(paths: &Paths<'_>, folder: &str, shown: &str) -> bool
 /// The user's and the system's. A rewrite of URLs there applies to every remote.
 fn own_files(paths: &Paths<'_>) -> Vec<String> {
     let named = |name: &str| {
-        folders::folder_variable(paths.queries, paths.setting.platform, name).ok().flatten()
+        folders::folder_variable(paths.queries, paths.shell_context.platform, name).ok().flatten()
     };
-    let in_home = |path: &str| paths.setting.real_home().map(|home| join(home, path));
+    let in_home = |path: &str| paths.shell_context.real_home().map(|home| join(home, path));
     let settings = named("XDG_CONFIG_HOME").or_else(|| in_home(".config"));
-    let system = (paths.setting.platform != Platform::Windows).then(|| "/etc/gitconfig".to_owned());
+    let system =
+        (paths.shell_context.platform != Platform::Windows).then(|| "/etc/gitconfig".to_owned());
     let files = [
         named("GIT_CONFIG_SYSTEM").or(system),
         named("GIT_CONFIG_GLOBAL").or_else(|| in_home(".gitconfig")),

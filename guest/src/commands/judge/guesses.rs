@@ -7,7 +7,7 @@ use crate::commands::word::{Source, Unknown, Word};
 
 impl Arguments<'_> {
     pub(super) fn guessed(&self) -> Vec<&Word<'_>> {
-        let (effects, arguments) = (&self.step.effects, self.subject.arguments);
+        let (effects, arguments) = (&self.invocation.effects, self.subject.arguments);
         if !self.cover.is_described {
             return arguments.iter().collect();
         }
@@ -25,7 +25,7 @@ impl Arguments<'_> {
         }
         words
             .into_iter()
-            .take(self.step.inner_at.unwrap_or(usize::MAX))
+            .take(self.invocation.inner_at.unwrap_or(usize::MAX))
             .skip(first)
             .flatten()
             .collect()

@@ -2,7 +2,7 @@
 
 use super::{Arena, Judge};
 use crate::commands::rules::{self, Origin, Rule, Rules, Sources};
-use crate::commands::setting::{Setting, Stop};
+use crate::commands::shell_context::{NotReady, ShellContext};
 use crate::commands::verdict::Fix;
 use crate::io::queries::Queries;
 use crate::wit::commands::CommandDecision as Decision;
@@ -26,10 +26,10 @@ pub fn try_rules(
     folder: &str,
     file: &Document,
     is_wanted: impl Fn(&Rule) -> bool,
-) -> Result<Vec<(String, RuleEffect)>, Stop> {
-    let setting = Setting::observe(queries, platform, folder, None)?;
+) -> Result<Vec<(String, RuleEffect)>, NotReady> {
+    let shell_context = ShellContext::observe(queries, platform, folder, None)?;
     let rules = Rules::from(rules::read(file, Origin::Given).unwrap_or_default());
-    let judge = Judge::new(queries, &setting, &Sources::default(), &rules);
+    let judge = Judge::new(queries, &shell_context, &Sources::default(), &rules);
     let wanted = rules.all().iter().filter(|rule| is_wanted(rule)).take(MAX_TRIED);
     Ok(wanted.map(|rule| (rule.text.clone(), judge.effect_of(rule))).collect())
 }
@@ -54,7 +54,7 @@ impl Judge<'_> {
     fn effect_on_example(&self, rule: &Rule, filler: &str) -> RuleEffect {
         let command = rule.pattern().map(|pattern| pattern.example(filler)).unwrap_or_default();
         let texts = Arena::new();
-        let verdict = self.string(&command, Some(self.setting.project), &texts);
+        let verdict = self.string(&command, Some(self.shell_context.project), &texts);
         let reason = verdict.reason();
         if rule.decision != Decision::Allow {
             return match verdict.decision() >= rule.decision {

@@ -4,10 +4,10 @@
 
 use super::{cover, known};
 use crate::base::path;
+use crate::commands::invocations::Invocation;
 use crate::commands::paths::Visit;
 use crate::commands::pattern::{Subject, base_name};
 use crate::commands::programs::{self, GapKind, Preset};
-use crate::commands::steps::Step;
 use crate::commands::verdict::{Findings, quoted};
 use crate::commands::word::Word;
 use crate::wit::commands::CommandDecision as Decision;
@@ -18,16 +18,16 @@ const NAME: &str = "holdshort";
 /// These stand in for the user's trust, under any subcommand.
 const DENIED_OPTIONS: [&str; 2] = ["--expect-policy", "--unconfined"];
 
-pub fn judge(step: &Step<'_>, subject: &Subject<'_>, visit: &mut Visit<'_, '_, '_>) {
-    if is_named(subject.program.text) || is_linked(step, subject.program.text, visit) {
+pub fn judge(invocation: &Invocation<'_>, subject: &Subject<'_>, visit: &mut Visit<'_, '_, '_>) {
+    if is_named(subject.program.text) || is_linked(invocation, subject.program.text, visit) {
         return command(subject, &mut visit.findings);
     }
     // A program that is not understood may start its arguments, as `strace` and `python -m` do.
-    let effects = &step.effects;
+    let effects = &invocation.effects;
     if effects.gaps.is_empty() || effects.presets.iter().any(|it| it != Preset::Build) {
         return;
     }
-    let own = subject.arguments.iter().enumerate().take(step.inner_at.unwrap_or(usize::MAX));
+    let own = subject.arguments.iter().enumerate().take(invocation.inner_at.unwrap_or(usize::MAX));
     for (at, _) in own.filter(|(_, word)| word.text().is_some_and(is_named)) {
         let rest = subject.arguments.get(at + 1..).unwrap_or_default();
         if !subject.work.spend(rest.iter().map(|word| 256 + word.prefix().len()).sum()) {
@@ -39,7 +39,7 @@ pub fn judge(step: &Step<'_>, subject: &Subject<'_>, visit: &mut Visit<'_, '_, '
 
 /// Whether a path names the Holdshort of a folder in `PATH`, which no covered command could replace.
 pub fn is_installed(subject: &Subject<'_>, visit: &mut Visit<'_, '_, '_>) -> bool {
-    let (text, platform) = (subject.program.text, visit.paths.setting.platform);
+    let (text, platform) = (subject.program.text, visit.paths.shell_context.platform);
     if base_name(text) != NAME || !path::is_absolute(platform, text) {
         return false;
     }
@@ -100,12 +100,14 @@ fn is_named(program: &str) -> bool {
     })
 }
 
-fn is_linked(step: &Step<'_>, program: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
+fn is_linked(invocation: &Invocation<'_>, program: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
     let leads_there = |directory: &Option<&str>| {
-        let path = directory.map(|it| path::absolute(visit.paths.setting.platform, it, program));
+        let path =
+            directory.map(|it| path::absolute(visit.paths.shell_context.platform, it, program));
         let found = path.and_then(|path| visit.paths.queries.resolve(&path).ok());
         found.is_some_and(|it| is_named(&it.path))
     };
     // Counted, so that one round asks about them all.
-    program.contains('/') && step.part.directories.iter().map(known).filter(leads_there).count() > 0
+    program.contains('/')
+        && invocation.part.directories.iter().map(known).filter(leads_there).count() > 0
 }

@@ -19,12 +19,12 @@ use std::rc::Rc;
 pub use heeded::{RuleEffect, try_rules};
 pub use typed_arena::Arena;
 
-use super::paths::{self, Change, Earlier, Paths, Targets, Visit};
+use super::invocations::{self, Invocation};
+use super::paths::{self, Change, Paths, PriorWrites, Targets, Visit};
 use super::rules::{Rules, Sources};
 use super::selection::Selection;
-use super::setting::Setting;
 use super::shell::{self, Context, Directories, Directory, Kind, Part, Redirection, Span};
-use super::steps::{self, Step};
+use super::shell_context::ShellContext;
 use super::verdict::{Findings, Judged, Use, Verdict};
 use super::word::Word;
 use super::work::Work;
@@ -37,7 +37,7 @@ const TOO_COSTLY: &str = "it has too many parts or paths to judge under these ru
 
 pub struct Judge<'a> {
     queries: &'a Queries<'a>,
-    setting: &'a Setting<'a>,
+    shell_context: &'a ShellContext<'a>,
     rules: &'a Rules,
     rules_files: Vec<String>,
     targets: Targets,
@@ -46,17 +46,17 @@ pub struct Judge<'a> {
 impl<'a> Judge<'a> {
     pub fn new(
         queries: &'a Queries<'a>,
-        setting: &'a Setting<'a>,
+        shell_context: &'a ShellContext<'a>,
         sources: &Sources<'_>,
         rules: &'a Rules,
     ) -> Self {
         let rules_files = sources.paths().map(str::to_owned).collect();
-        Self { queries, setting, rules, rules_files, targets: Targets::default() }
+        Self { queries, shell_context, rules, rules_files, targets: Targets::default() }
     }
 
     /// Asks for the facts that most strings need, which they would only ask for in their second round.
-    pub fn ask_ahead(&self) {
-        self.paths(&Work::default()).ask_ahead();
+    pub fn prefetch(&self) {
+        self.paths(&Work::default()).prefetch();
     }
 
     /// A shell string that starts in `cwd`. `texts` keeps what the verdict borrows.
@@ -81,13 +81,13 @@ impl<'a> Judge<'a> {
     ) -> Verdict<'t> {
         let context = self.context(cwd);
         let words = Vec::from_iter(argv.iter().map(|it| Word::Known(Cow::Borrowed(it))));
-        let part = steps::program(Span::default(), words, Rc::clone(&context.directories));
+        let part = invocations::program(Span::default(), words, Rc::clone(&context.directories));
         self.parts("", vec![part], &context, texts)
     }
 
     /// One use of one path, by the path rules alone. `ask` means that it is secret or protected.
     pub fn path(&self, path: &str, cwd: Option<&str>, access: Use) -> Findings<'a> {
-        let path = path::with_slashes(self.setting.platform, path);
+        let path = path::with_slashes(self.shell_context.platform, path);
         self.alone(&Work::default(), |visit| {
             for directory in self.directories(cwd).iter() {
                 visit.touch_word(known(directory), &Word::from(path.as_str()), access.into());
@@ -97,7 +97,7 @@ impl<'a> Judge<'a> {
 
     /// A search of the files below `path`. `ask` means that it would read a secret.
     pub fn search(&self, path: &str, cwd: &str, selection: &Selection) -> Findings<'a> {
-        let path = path::with_slashes(self.setting.platform, path);
+        let path = path::with_slashes(self.shell_context.platform, path);
         self.alone(&Work::default(), |visit| {
             let Some((_, directory)) = visit.find(Some(cwd), ".") else { return };
             let Some(start) = visit.find(Some(cwd), &path) else { return };
@@ -109,9 +109,14 @@ impl<'a> Judge<'a> {
     /// What `look` finds where no other part has changed any path.
     fn alone(&self, work: &Work, look: impl FnOnce(&mut Visit<'_, '_, 'a>)) -> Findings<'a> {
         let paths = self.paths(work);
-        let earlier = Earlier { changes: &[], step: 0, follows: 0, repeats: false, work };
-        let mut visit =
-            Visit { paths: &paths, earlier, findings: Findings::default(), changes: Vec::new() };
+        let prior_writes =
+            PriorWrites { changes: &[], invocation: 0, follows: 0, repeats: false, work };
+        let mut visit = Visit {
+            paths: &paths,
+            prior_writes,
+            findings: Findings::default(),
+            changes: Vec::new(),
+        };
         look(&mut visit);
         if work.is_spent() {
             visit.findings.ask(|| TOO_COSTLY);
@@ -127,26 +132,27 @@ impl<'a> Judge<'a> {
         texts: &'t Arena<String>,
     ) -> Verdict<'t> {
         let work = Work::default();
-        let steps = steps::of(text, parts, context, texts, &work);
-        let mut findings = self.steps(&steps, &work);
-        let first_opaque = steps.iter().position(opaque::is_opaque);
+        let invocations = invocations::of(text, parts, context, texts, &work);
+        let mut findings = self.invocations(&invocations, &work);
+        let first_opaque = invocations.iter().position(opaque::is_opaque);
         let is_stopped = findings.iter().any(|part| part.decision >= Decision::Ask);
         if let Some(part) =
             first_opaque.filter(|_| !is_stopped).and_then(|index| findings.get_mut(index))
         {
-            let stake =
-                self.alone(&work, |visit| opaque::judge(self.rules, text, &steps, context, visit));
+            let stake = self.alone(&work, |visit| {
+                opaque::judge(self.rules, text, &invocations, context, visit)
+            });
             if stake.decision == Decision::Ask {
                 (part.decision, part.rule) = (Decision::Ask, stake.rule);
                 part.reason = format!("{}, and {}", part.reason, stake.reason).into();
             }
         }
-        let judged = |(step, findings): (Step<'t>, _)| Judged {
-            part: step.part,
-            inside: step.inside,
+        let judged = |(invocation, findings): (Invocation<'t>, _)| Judged {
+            part: invocation.part,
+            inside: invocation.inside,
             findings,
         };
-        let mut parts = Vec::from_iter(steps.into_iter().zip(findings).map(judged));
+        let mut parts = Vec::from_iter(invocations.into_iter().zip(findings).map(judged));
         if work.is_spent() {
             parts.retain(|it| it.findings.rule.is_some() && it.findings.decision == Decision::Deny);
             parts.push(whole(text, context, Decision::Ask, TOO_COSTLY));
@@ -160,36 +166,38 @@ impl<'a> Judge<'a> {
         Verdict { text, parts }
     }
 
-    fn steps(&self, steps: &[Step<'_>], work: &Work) -> Vec<Findings<'a>> {
+    fn invocations(&self, invocations: &[Invocation<'_>], work: &Work) -> Vec<Findings<'a>> {
         let paths = self.paths(work);
         let is_file =
             |it: &Redirection<'_>| matches!(it, Redirection::Read(word) if paths::is_file(word));
-        let reads_a_file = steps.iter().any(|step| step.part.redirections.iter().any(is_file));
-        let judge = |index: usize, step: &Step<'_>, changes: &[Change]| {
-            let Part { follows, repeats, .. } = step.part;
-            let earlier = Earlier { changes, step: index, follows, repeats, work };
+        let reads_a_file =
+            invocations.iter().any(|invocation| invocation.part.redirections.iter().any(is_file));
+        let judge = |index: usize, invocation: &Invocation<'_>, changes: &[Change]| {
+            let Part { follows, repeats, .. } = invocation.part;
+            let prior_writes = PriorWrites { changes, invocation: index, follows, repeats, work };
             let mut visit = Visit {
                 paths: &paths,
-                earlier,
+                prior_writes,
                 findings: Findings::default(),
                 changes: Vec::new(),
             };
-            part::judge(self.rules, step, &mut visit, reads_a_file);
+            part::judge(self.rules, invocation, &mut visit, reads_a_file);
             (visit.findings, visit.changes)
         };
         let (mut findings, mut changes, mut own) = (Vec::new(), Vec::new(), Vec::new());
-        for (index, step) in steps.iter().enumerate().take_while(|_| !work.is_spent()) {
-            let (found, mut changed) = judge(index, step, &changes);
+        for (index, invocation) in invocations.iter().enumerate().take_while(|_| !work.is_spent()) {
+            let (found, mut changed) = judge(index, invocation, &changes);
             findings.push(found);
             own.push(changes.len()..changes.len() + changed.len());
             changes.append(&mut changed);
         }
         // In a loop, a pipeline or the background, what is listed later may happen first.
-        for (index, ((step, findings), own)) in steps.iter().zip(&mut findings).zip(own).enumerate()
+        for (index, ((invocation, findings), own)) in
+            invocations.iter().zip(&mut findings).zip(own).enumerate()
         {
-            let is_unordered = step.part.repeats || step.part.follows > index + 1;
+            let is_unordered = invocation.part.repeats || invocation.part.follows > index + 1;
             if is_unordered && own.start < changes.len() && findings.decision != Decision::Deny {
-                let (found, changed) = judge(index, step, &changes);
+                let (found, changed) = judge(index, invocation, &changes);
                 *findings = found;
                 if changes.get(own) != Some(&changed) {
                     findings.defer(|| "what it writes depends on what another part does first");
@@ -202,27 +210,27 @@ impl<'a> Judge<'a> {
     fn paths<'w>(&'w self, work: &'w Work) -> Paths<'w> {
         Paths {
             queries: self.queries,
-            setting: self.setting,
+            shell_context: self.shell_context,
             rules: &self.rules.paths,
             rules_files: &self.rules_files,
             targets: &self.targets,
             work,
-            folded_home: paths::folded_home(self.setting),
+            folded_home: paths::folded_home(self.shell_context),
         }
     }
 
     fn context(&self, cwd: Option<&str>) -> Context<'a> {
         Context {
             directories: self.directories(cwd),
-            cd_path: self.setting.cd_path,
-            has_drives: self.setting.platform == Platform::Windows,
-            ..Context::new(self.setting.spelled_home(), "/")
+            cd_path: self.shell_context.cd_path,
+            has_drives: self.shell_context.platform == Platform::Windows,
+            ..Context::new(self.shell_context.spelled_home(), "/")
         }
     }
 
     /// A shell that was led to its directory through a link may remember that, and `cd ..` differs then.
     fn directories(&self, cwd: Option<&str>) -> Directories {
-        let Setting { platform, directory, logical_directory, .. } = *self.setting;
+        let ShellContext { platform, directory, logical_directory, .. } = *self.shell_context;
         let (real, logical) = match cwd {
             None => (Some(directory), logical_directory.map(str::to_owned)),
             Some(cwd) => {
@@ -241,7 +249,7 @@ impl<'a> Judge<'a> {
 /// An objection to the string as a whole.
 fn whole<'t>(text: &str, context: &Context<'_>, decision: Decision, reason: &'t str) -> Judged<'t> {
     let span = Span { start: 0, end: text.len() };
-    let part = steps::program(span, Vec::new(), Rc::clone(&context.directories));
+    let part = invocations::program(span, Vec::new(), Rc::clone(&context.directories));
     let mut findings = Findings::default();
     findings.object(decision, || reason);
     Judged {

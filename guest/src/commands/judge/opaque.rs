@@ -10,38 +10,38 @@ use std::rc::Rc;
 use typed_arena::Arena;
 
 use super::{known, protections};
+use crate::commands::invocations::{self, Invocation};
 use crate::commands::paths::Visit;
 use crate::commands::pattern::base_name;
 use crate::commands::programs::GapKind;
 use crate::commands::rules::Rules;
 use crate::commands::shell::{Context, Directory, Kind, Span};
-use crate::commands::steps::{self, Step};
 use crate::commands::verdict::quoted;
 use crate::commands::word::{Glob, Word};
 
 const DOWNLOADERS: [&str; 6] = ["curl", "wget", "fetch", "http", "https", "xh"];
 
-pub fn is_opaque(step: &Step<'_>) -> bool {
-    matches!(step.part.kind, Kind::Opaque(_)) || hides_a_command(step)
+pub fn is_opaque(invocation: &Invocation<'_>) -> bool {
+    matches!(invocation.part.kind, Kind::Opaque(_)) || hides_a_command(invocation)
 }
 
-fn hides_a_command(step: &Step<'_>) -> bool {
-    step.effects.gaps.iter().any(|gap| gap.kind == GapKind::Opaque)
+fn hides_a_command(invocation: &Invocation<'_>) -> bool {
+    invocation.effects.gaps.iter().any(|gap| gap.kind == GapKind::Opaque)
 }
 
 /// Whether it runs text from its input, a variable or a substitution.
-fn runs_text(step: &Step<'_>) -> bool {
+fn runs_text(invocation: &Invocation<'_>) -> bool {
     let is_builtin = |(name, _)| matches!(name, "eval" | "source" | ".");
-    let is_unknown = step.part.words.first().is_some_and(|name| name.text().is_none());
-    hides_a_command(step)
-        || is_opaque(step) && (is_unknown || step.command().is_some_and(is_builtin))
+    let is_unknown = invocation.part.words.first().is_some_and(|name| name.text().is_none());
+    hides_a_command(invocation)
+        || is_opaque(invocation) && (is_unknown || invocation.command().is_some_and(is_builtin))
 }
 
-/// Notes in `visit` what is at stake in `text`, whose `steps` include an opaque one.
+/// Notes in `visit` what is at stake in `text`, whose `invocations` include an opaque one.
 pub fn judge<'a>(
     rules: &'a Rules,
     text: &str,
-    steps: &[Step<'_>],
+    invocations: &[Invocation<'_>],
     context: &Context<'_>,
     visit: &mut Visit<'_, '_, 'a>,
 ) {
@@ -66,11 +66,14 @@ pub fn judge<'a>(
         DOWNLOADERS.contains(&base_name(word))
             && commands.iter().flatten().any(|whole| whole == word)
     });
-    if downloads && steps.iter().any(runs_text) {
+    if downloads && invocations.iter().any(runs_text) {
         return visit.findings.ask(|| "it may run a download as a script");
     }
-    let directories: BTreeSet<_> =
-        steps.iter().flat_map(|step| step.part.directories.iter()).filter_map(known).collect();
+    let directories: BTreeSet<_> = invocations
+        .iter()
+        .flat_map(|invocation| invocation.part.directories.iter())
+        .filter_map(known)
+        .collect();
     for directory in &directories {
         words.iter().for_each(|word| visit.mention(directory, word));
     }
@@ -81,18 +84,19 @@ pub fn judge<'a>(
                 let directories =
                     directories.iter().map(|path| Directory::Known(Rc::from(*path))).collect();
                 let words = command.iter().skip(at).map(|word| as_word(word)).collect();
-                let part = steps::program(Span::default(), words, directories);
-                for step in steps::of("", vec![part], context, &arena, visit.paths.work) {
-                    judge_as_a_command(&step, visit);
+                let part = invocations::program(Span::default(), words, directories);
+                for invocation in invocations::of("", vec![part], context, &arena, visit.paths.work)
+                {
+                    judge_as_a_command(&invocation, visit);
                 }
             }
         }
     }
 }
 
-fn judge_as_a_command(step: &Step<'_>, visit: &mut Visit<'_, '_, '_>) {
-    let denied = step.effects.gaps.iter().find(|gap| gap.kind == GapKind::Denied);
-    let breach = protections::breach(step, visit);
+fn judge_as_a_command(invocation: &Invocation<'_>, visit: &mut Visit<'_, '_, '_>) {
+    let denied = invocation.effects.gaps.iter().find(|gap| gap.kind == GapKind::Denied);
+    let breach = protections::breach(invocation, visit);
     if let Some(reason) = breach.map(|breach| breach.reason).or(denied.map(|gap| &*gap.reason)) {
         visit.findings.ask(|| format!("its text holds a command of which this is true: {reason}"));
     }

@@ -3,12 +3,12 @@
 use super::arguments::Arguments;
 use super::{cover, itself, known, protections};
 use crate::base::path;
+use crate::commands::invocations::Invocation;
 use crate::commands::paths::{Visit, is_file, is_stream};
 use crate::commands::pattern::{Certainty, Program, Subject};
 use crate::commands::programs::{Access, Preset, Presets, is_inert};
 use crate::commands::rules::Rules;
 use crate::commands::shell::{self, Kind, Redirection};
-use crate::commands::steps::Step;
 use crate::commands::verdict::{Fix, Use, quoted};
 use crate::commands::word::Word;
 use crate::json::Keyword as _;
@@ -17,18 +17,18 @@ use crate::wit::commands::CommandDecision as Decision;
 /// `reads_a_file` tells whether any part of the string has a file opened for it to read.
 pub fn judge<'a>(
     rules: &'a Rules,
-    step: &Step<'_>,
+    invocation: &Invocation<'_>,
     visit: &mut Visit<'_, '_, 'a>,
     reads_a_file: bool,
 ) {
-    let (part, paths) = (&step.part, visit.paths);
-    let subject = step.command().map(|(text, arguments)| Subject {
-        program: program(visit, step, text),
+    let (part, paths) = (&invocation.part, visit.paths);
+    let subject = invocation.command().map(|(text, arguments)| Subject {
+        program: program(visit, invocation, text),
         arguments,
         variables: &part.assignments,
-        effects: &step.effects,
-        project: paths.setting.project,
-        home: paths.setting.spelled_home(),
+        effects: &invocation.effects,
+        project: paths.shell_context.project,
+        home: paths.shell_context.spelled_home(),
         work: paths.work,
     });
     let caught = subject.as_ref().and_then(|subject| rules.catching(subject));
@@ -37,10 +37,10 @@ pub fn judge<'a>(
         (Kind::Opaque(reason), _) => visit.findings.defer(|| *reason),
         (Kind::Program, None) => visit.findings.defer(|| "the program's name is not known"),
         (Kind::Program, Some(subject)) => {
-            let cover = cover::program(rules, step, subject, visit);
-            Arguments { step, subject, cover }.judge(visit);
-            itself::judge(step, subject, visit);
-            if let Some(breach) = protections::breach(step, visit) {
+            let cover = cover::program(rules, invocation, subject, visit);
+            Arguments { invocation, subject, cover }.judge(visit);
+            itself::judge(invocation, subject, visit);
+            if let Some(breach) = protections::breach(invocation, visit) {
                 breach.note(rules, subject, &mut visit.findings);
             }
         }
@@ -62,12 +62,12 @@ pub fn judge<'a>(
                     .defer(|| format!("{} may change later commands", quoted(variable.name)));
             }
             for glob in part.words.iter().filter(|word| matches!(word, Word::Glob(_))) {
-                touch(visit, step, glob, Use::List);
+                touch(visit, invocation, glob, Use::List);
             }
         }
     }
-    redirections(rules, step, visit);
-    if reads_a_file && writes_a_stream(step) {
+    redirections(rules, invocation, visit);
+    if reads_a_file && writes_a_stream(invocation) {
         // After `<file`, writing /dev/stdin opens that file for writing.
         visit
             .findings
@@ -79,14 +79,18 @@ pub fn judge<'a>(
 }
 
 /// A program that is given as a path has the paths that name it from every possible directory.
-fn program<'s>(visit: &mut Visit<'_, '_, '_>, step: &Step<'_>, text: &'s str) -> Program<'s> {
+fn program<'s>(
+    visit: &mut Visit<'_, '_, '_>,
+    invocation: &Invocation<'_>,
+    text: &'s str,
+) -> Program<'s> {
     let mut program = Program { text, paths: Vec::new() };
     let Some((folder, name)) = text.rsplit_once('/') else { return program };
     if program.bare_name().is_some() {
         program.paths.push(text.to_owned());
         return program;
     }
-    let from_each = step.part.directories.iter().map(|directory| {
+    let from_each = invocation.part.directories.iter().map(|directory| {
         let whole =
             visit.find(known(directory), text).filter(|(spelled, _)| !spelled.contains("/.."));
         let folder = visit.find(known(directory), &[folder, "/"].concat());
@@ -103,13 +107,13 @@ fn program<'s>(visit: &mut Visit<'_, '_, '_>, step: &Step<'_>, text: &'s str) ->
     program
 }
 
-fn redirections(rules: &Rules, step: &Step<'_>, visit: &mut Visit<'_, '_, '_>) {
-    for redirection in &step.part.redirections {
+fn redirections(rules: &Rules, invocation: &Invocation<'_>, visit: &mut Visit<'_, '_, '_>) {
+    for redirection in &invocation.part.redirections {
         let (word, access, preset) = match redirection {
             Redirection::Write(word) => (word, Use::Write, Some(Preset::Edit)),
             // Whatever covers a program lets it read, but `$(<file)` has no program.
             Redirection::Read(word) => {
-                (word, Use::Read, (step.part.kind != Kind::Program).then_some(Preset::Read))
+                (word, Use::Read, (invocation.part.kind != Kind::Program).then_some(Preset::Read))
             }
             Redirection::Text(word) if word.may_be_secret() => {
                 visit
@@ -127,19 +131,23 @@ fn redirections(rules: &Rules, step: &Step<'_>, visit: &mut Visit<'_, '_, '_>) {
                 visit.findings.presets.insert(preset);
             }
         }
-        touch(visit, step, word, access);
+        touch(visit, invocation, word, access);
     }
 }
 
-fn touch(visit: &mut Visit<'_, '_, '_>, step: &Step<'_>, word: &Word<'_>, access: Use) {
-    for directory in step.part.directories.iter() {
+fn touch(visit: &mut Visit<'_, '_, '_>, invocation: &Invocation<'_>, word: &Word<'_>, access: Use) {
+    for directory in invocation.part.directories.iter() {
         visit.touch_word(known(directory), word, access.into());
     }
 }
 
-fn writes_a_stream(step: &Step<'_>) -> bool {
+fn writes_a_stream(invocation: &Invocation<'_>) -> bool {
     let is_redirected =
         |it: &Redirection<'_>| matches!(it, Redirection::Write(word) if is_stream(word));
-    step.part.redirections.iter().any(is_redirected)
-        || step.effects.paths.iter().any(|it| it.access == Access::Write && is_stream(&it.path))
+    invocation.part.redirections.iter().any(is_redirected)
+        || invocation
+            .effects
+            .paths
+            .iter()
+            .any(|it| it.access == Access::Write && is_stream(&it.path))
 }

@@ -6,11 +6,11 @@
 //! word, as `git reset --hard *` does, takes a protection's place.
 
 use super::known;
+use crate::commands::invocations::Invocation;
 use crate::commands::paths::Visit;
 use crate::commands::pattern::{Subject, base_name};
 use crate::commands::programs::Effects;
 use crate::commands::rules::Rules;
-use crate::commands::steps::Step;
 use crate::commands::verdict::Findings;
 use crate::commands::word::Word;
 use crate::wit::commands::CommandDecision as Decision;
@@ -49,9 +49,9 @@ impl Breach {
     }
 }
 
-pub fn breach(step: &Step<'_>, visit: &mut Visit<'_, '_, '_>) -> Option<Breach> {
-    let (program, arguments) = step.command()?;
-    let command = Command { step, arguments, effects: &step.effects };
+pub fn breach(invocation: &Invocation<'_>, visit: &mut Visit<'_, '_, '_>) -> Option<Breach> {
+    let (program, arguments) = invocation.command()?;
+    let command = Command { invocation, arguments, effects: &invocation.effects };
     match base_name(program) {
         "git" => command.git(visit),
         "rm" if command.effects.has_option("-r -R --recursive") => command.removal(visit),
@@ -61,7 +61,7 @@ pub fn breach(step: &Step<'_>, visit: &mut Visit<'_, '_, '_>) -> Option<Breach> 
 }
 
 struct Command<'c> {
-    step: &'c Step<'c>,
+    invocation: &'c Invocation<'c>,
     arguments: &'c [Word<'c>],
     effects: &'c Effects<'c>,
 }
@@ -134,7 +134,7 @@ impl Command<'_> {
                 true
             }
             Word::Known(path) if all_entries_of(path).is_none() => {
-                self.step.inside.iter().any(|directory| {
+                self.invocation.inside.iter().any(|directory| {
                     visit
                         .peek(known(directory), path)
                         .is_some_and(|place| place.kind == FileKind::Directory)
@@ -155,7 +155,7 @@ impl Command<'_> {
                 Word::Glob(glob) => all_entries_of(&glob.pattern),
                 _ => None,
             };
-            let mut directories = self.step.inside.iter().map(known);
+            let mut directories = self.invocation.inside.iter().map(known);
             folder.is_some_and(|folder| {
                 directories.any(|directory| visit.is_irreplaceable(directory, folder))
             })

@@ -14,7 +14,7 @@ use crate::wit::types::Platform;
 const STREAMS: [&str; 6] =
     ["/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/0", "/dev/fd/1", "/dev/fd/2"];
 
-/// What a step does to a path.
+/// What an invocation does to a path.
 #[derive(Clone, Copy)]
 pub struct Touch {
     pub access: Use,
@@ -72,7 +72,7 @@ impl<'a> Visit<'a, '_, '_> {
         };
         let mut found = self.matches(directory, &glob);
         // An earlier part may also have removed every match.
-        let literal = match self.paths.setting.platform {
+        let literal = match self.paths.shell_context.platform {
             Platform::Windows => self.find(directory, &windows::as_stored(&unmatched)),
             _ => self.find(directory, &unmatched),
         };
@@ -126,7 +126,7 @@ impl<'a> Visit<'a, '_, '_> {
         place.kind == FileKind::Missing
             && protected::looks_like_a_property(&place.path)
             && (access == Use::Named || access == Use::Write && self.is_temp(place))
-            && !self.earlier.may_have_touched(&place.path)
+            && !self.prior_writes.may_have_touched(&place.path)
     }
 
     /// For a use of guarded paths that can do them no harm by itself: it is not allowed, but costs no prompt.
@@ -145,7 +145,7 @@ impl<'a> Visit<'a, '_, '_> {
         let is_a_link = !name.is_empty()
             && place.links.iter().any(|link| link.rsplit('/').next() == Some(name));
         !is_a_link
-            && (path::contains(&place.path, self.paths.setting.project)
+            && (path::contains(&place.path, self.paths.shell_context.project)
                 || self.paths.holds_a_home(&place.path))
     }
 
@@ -283,15 +283,15 @@ impl<'a> Visit<'a, '_, '_> {
 
     /// Notes a change to a path. If its last name is a link, this also gives where that lies.
     fn note_change(&mut self, how: How, spelled: &str, place: &Place<'_>) -> Option<String> {
-        let step = self.earlier.step;
-        self.changes.push(Change::new(step, how, &place.path));
+        let invocation = self.prior_writes.invocation;
+        self.changes.push(Change::new(invocation, how, &place.path));
         let (folder, name) =
             spelled.trim_end_matches('/').rsplit_once('/').filter(|_| !place.links.is_empty())?;
         let link = join(&self.place(&[folder, "/"].concat())?.path, name);
         place.links.contains(&link).then(|| {
             // Writing through a link may also put a plain file in its place.
             self.changes.push(Change::new(
-                step,
+                invocation,
                 if how == How::Written { How::Removed } else { how },
                 &link,
             ));
@@ -307,7 +307,7 @@ fn is_write(access: Use) -> bool {
 impl super::Paths<'_> {
     /// A real path, as short as a reason can give it.
     pub(super) fn shown(&self, path: &str) -> String {
-        match path::below(self.setting.project, path)
+        match path::below(self.shell_context.project, path)
             .filter(|it| !it.is_empty() && self.is_in_project(path))
         {
             Some(inside) => quoted(inside),

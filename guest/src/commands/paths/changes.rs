@@ -19,29 +19,29 @@ pub enum How {
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Change {
-    step: usize,
+    invocation: usize,
     how: How,
     path: String,
     key: String,
 }
 
 impl Change {
-    pub fn new(step: usize, how: How, path: &str) -> Self {
-        Self { step, how, path: path.to_owned(), key: key(path) }
+    pub fn new(invocation: usize, how: How, path: &str) -> Self {
+        Self { invocation, how, path: path.to_owned(), key: key(path) }
     }
 }
 
-/// The changes that may come before one step, or beside it.
+/// The changes that may come before one invocation, or beside it.
 #[derive(Clone, Copy)]
-pub struct Earlier<'a> {
+pub struct PriorWrites<'a> {
     pub changes: &'a [Change],
-    pub step: usize,
+    pub invocation: usize,
     pub follows: usize,
     pub repeats: bool,
     pub work: &'a Work,
 }
 
-impl<'a> Earlier<'a> {
+impl<'a> PriorWrites<'a> {
     /// Whether the path may no longer lead where it did.
     pub fn may_have_moved(self, place: &Place<'_>) -> bool {
         let mut changes = self.all().filter(|change| change.how != How::Written).peekable();
@@ -103,9 +103,13 @@ impl<'a> Earlier<'a> {
 
     fn all(self) -> impl Iterator<Item = &'a Change> {
         let affordable = self.changes.iter().take_while(|it| self.work.spend(4 + it.key.len() / 8));
-        affordable.filter(
-            move |it| if it.step == self.step { self.repeats } else { it.step < self.follows },
-        )
+        affordable.filter(move |it| {
+            if it.invocation == self.invocation {
+                self.repeats
+            } else {
+                it.invocation < self.follows
+            }
+        })
     }
 }
 

@@ -23,7 +23,7 @@ pub type Found<'a> = (String, Place<'a>);
 impl<'a> Visit<'a, '_, '_> {
     /// The absolute spelling of `path`, if it can be told.
     pub fn spelled(&mut self, directory: Option<&str>, path: &str) -> Option<String> {
-        let platform = self.paths.setting.platform;
+        let platform = self.paths.shell_context.platform;
         let is_windows = platform == Platform::Windows;
         let mut whole = match directory {
             _ if path.starts_with('/') || is_windows && windows::with_drive(path).is_some() => {
@@ -54,7 +54,7 @@ impl<'a> Visit<'a, '_, '_> {
 
     /// A program that gets Git Bash's `/d/app` unconverted looks in a folder `d` of the current drive.
     fn has_a_second_meaning(&mut self, path: &str) -> bool {
-        let drive = self.paths.setting.directory.get(..2).unwrap_or_default();
+        let drive = self.paths.shell_context.directory.get(..2).unwrap_or_default();
         let folder = path.get(..2).filter(|it| it.starts_with('/'));
         let found = folder.and_then(|it| self.place(&[drive, it].concat()));
         found.is_some_and(|it| it.kind != FileKind::Missing)
@@ -74,7 +74,7 @@ impl<'a> Visit<'a, '_, '_> {
         };
         if place.climbs
             && !place.links.is_empty()
-            && self.paths.setting.platform == Platform::Windows
+            && self.paths.shell_context.platform == Platform::Windows
         {
             self.findings.defer(|| "Windows programs differ on where `..` leads after a link");
         }
@@ -101,7 +101,7 @@ impl<'a> Visit<'a, '_, '_> {
         self.find(directory, path).is_some_and(|(_, place)| {
             place.kind == FileKind::Missing
                 && place.links.iter().all(|link| !link.ends_with(path))
-                && !self.earlier.may_have_touched(&place.path)
+                && !self.prior_writes.may_have_touched(&place.path)
         })
     }
 
@@ -156,7 +156,7 @@ impl<'a> Visit<'a, '_, '_> {
         found.retain(|(_, place)| {
             place.kind != FileKind::Missing
                 || !place.links.is_empty()
-                || self.earlier.may_have_touched(&place.path)
+                || self.prior_writes.may_have_touched(&place.path)
         });
         found
     }
@@ -201,8 +201,8 @@ impl<'a> Visit<'a, '_, '_> {
         wanted: impl Fn(&str) -> bool,
         cost: usize,
     ) -> Vec<Found<'a>> {
-        let mut unlisted = self.earlier.added_to(&folder.path);
-        if self.earlier.may_have_refilled(&folder.path) {
+        let mut unlisted = self.prior_writes.added_to(&folder.path);
+        if self.prior_writes.may_have_refilled(&folder.path) {
             self.findings.defer(|| {
                 format!("an earlier part may have changed what {} holds", quoted(spelled))
             });
@@ -243,7 +243,7 @@ impl<'a> Visit<'a, '_, '_> {
     }
 
     fn require_unmoved(&mut self, place: &Place<'_>, path: &str) {
-        if self.earlier.may_have_moved(place) {
+        if self.prior_writes.may_have_moved(place) {
             self.findings.defer(|| format!("another part may replace {} first", quoted(path)));
         }
     }

@@ -77,7 +77,7 @@ impl Place<'_> {
 
 impl Paths<'_> {
     /// Asks for the facts that any read or write may need.
-    pub fn ask_ahead(&self) {
+    pub fn prefetch(&self) {
         self.with_secret_targets(|_| true);
         self.with_protected_targets(|_| true);
         self.temp_folders();
@@ -206,7 +206,8 @@ impl Paths<'_> {
             let mut targets =
                 self.linked(&SECRET_IN_HOME, &SECRET_IN_PROJECT, |kind| kind != FileKind::Missing);
             // It holds the commands and the checks' output of every project.
-            let state = folders::state_folder(self.queries, self.setting.platform).ok().flatten();
+            let state =
+                folders::state_folder(self.queries, self.shell_context.platform).ok().flatten();
             let state = state.and_then(|folder| self.queries.resolve(&folder).ok());
             targets.extend(
                 state
@@ -219,7 +220,7 @@ impl Paths<'_> {
 
     fn with_protected_targets(&self, test: impl FnOnce(&[String]) -> bool) -> bool {
         self.with_targets(&self.targets.protected, test, || {
-            let (queries, platform) = (self.queries, self.setting.platform);
+            let (queries, platform) = (self.queries, self.shell_context.platform);
             let own = [
                 folders::user_rules(queries, platform),
                 folders::config_folder(queries, platform),
@@ -240,8 +241,10 @@ impl Paths<'_> {
         in_project: &[&str],
         counts: fn(FileKind) -> bool,
     ) -> Vec<String> {
-        let in_home = in_home.iter().filter_map(|name| Some(join(self.setting.real_home()?, name)));
-        let paths = in_home.chain(in_project.iter().map(|name| join(self.setting.project, name)));
+        let in_home =
+            in_home.iter().filter_map(|name| Some(join(self.shell_context.real_home()?, name)));
+        let paths =
+            in_home.chain(in_project.iter().map(|name| join(self.shell_context.project, name)));
         let found = paths.filter_map(|path| self.queries.resolve(&path).ok());
         let found =
             found.filter(|it| !it.links.is_empty() && counts(it.kind) && it.path != "/dev/null");

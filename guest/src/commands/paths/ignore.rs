@@ -125,7 +125,7 @@ impl Visit<'_, '_, '_> {
         if kinds == IgnoreFiles::Unread {
             return;
         }
-        let (queries, platform) = (self.paths.queries, self.paths.setting.platform);
+        let (queries, platform) = (self.paths.queries, self.paths.shell_context.platform);
         let mut files = Vec::new();
         if may_hold(".git") {
             ignores.top = Some(folder.into());
@@ -141,12 +141,12 @@ impl Visit<'_, '_, '_> {
                 kinds == IgnoreFiles::Ripgrep
             };
             let path = join(folder, name);
-            if counts && (may_hold(name) || self.earlier.may_have_touched(&path)) {
+            if counts && (may_hold(name) || self.prior_writes.may_have_touched(&path)) {
                 files.push((rank, path));
             }
         }
         for (rank, path) in files {
-            if self.earlier.may_have_touched(&path) {
+            if self.prior_writes.may_have_touched(&path) {
                 // By then it could keep anything.
                 ignores.add(rank, folder, "!**");
             } else if let Some(text) = text_of(queries, &path) {
@@ -157,9 +157,10 @@ impl Visit<'_, '_, '_> {
     }
 
     fn global_ignore_file(&self) -> Option<String> {
-        let (queries, setting) = (self.paths.queries, self.paths.setting);
-        let home = setting.real_home()?;
-        let named = folders::folder_variable(queries, setting.platform, "XDG_CONFIG_HOME").ok()?;
+        let (queries, shell_context) = (self.paths.queries, self.paths.shell_context);
+        let home = shell_context.real_home()?;
+        let named =
+            folders::folder_variable(queries, shell_context.platform, "XDG_CONFIG_HOME").ok()?;
         let folder = join(&named.unwrap_or_else(|| join(home, ".config")), "git");
         let configs =
             [join(&folder, "config"), join(home, ".gitconfig")].map(|path| text_of(queries, &path));
@@ -180,7 +181,7 @@ impl Visit<'_, '_, '_> {
         let dot_git = join(top, ".git");
         let pointer = text_of(queries, &dot_git);
         let own = pointer.as_deref().and_then(|text| text.strip_prefix("gitdir: "));
-        let platform = self.paths.setting.platform;
+        let platform = self.paths.shell_context.platform;
         let own = own.map_or(dot_git, |own| path::absolute(platform, top, own.trim_end()));
         match queries.read(&join(&own, "index"), MAX_INDEX_BYTES).map(|index| index.bytes()) {
             Err(NoFact::Failed(ReadFailure::NotFound)) => false,

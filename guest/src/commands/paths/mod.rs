@@ -14,11 +14,11 @@ mod zones;
 use std::borrow::Cow;
 
 pub use access::{Touch, is_file, is_stream};
-pub use changes::{Change, Earlier, How};
+pub use changes::{Change, How, PriorWrites};
 pub use guarded::{Targets, check_secret_glob};
 
 use super::rules::PathRules;
-use super::setting::Setting;
+use super::shell_context::ShellContext;
 use super::verdict::Findings;
 use super::work::Work;
 use crate::io::queries::Queries;
@@ -28,7 +28,7 @@ use crate::wit::queries::FileKind;
 /// The path rules on one machine, for one string.
 pub struct Paths<'a> {
     pub queries: &'a Queries<'a>,
-    pub setting: &'a Setting<'a>,
+    pub shell_context: &'a ShellContext<'a>,
     pub rules: &'a PathRules,
     /// The files that the rules came from.
     pub rules_files: &'a [String],
@@ -37,8 +37,8 @@ pub struct Paths<'a> {
     pub folded_home: Option<Cow<'a, str>>,
 }
 
-pub fn folded_home<'a>(setting: &Setting<'a>) -> Option<Cow<'a, str>> {
-    setting.real_home().map(protected::fold)
+pub fn folded_home<'a>(shell_context: &ShellContext<'a>) -> Option<Cow<'a, str>> {
+    shell_context.real_home().map(protected::fold)
 }
 
 /// Where a path leads.
@@ -51,11 +51,11 @@ pub struct Place<'a> {
     climbs: bool,
 }
 
-/// The judging of one step's paths.
+/// The judging of one invocation's paths.
 pub struct Visit<'a, 'v, 'f> {
     pub paths: &'v Paths<'a>,
-    pub earlier: Earlier<'v>,
+    pub prior_writes: PriorWrites<'v>,
     pub findings: Findings<'f>,
-    /// What the step itself may change.
+    /// What the invocation itself may change.
     pub changes: Vec<Change>,
 }

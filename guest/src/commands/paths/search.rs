@@ -177,7 +177,8 @@ impl<'a> Visit<'a, '_, '_> {
     /// hands over nothing of a longer one.
     fn is_a_placeholder(&self, path: &str) -> bool {
         const MAX_BYTES: u32 = 7;
-        self.paths.queries.read(path, MAX_BYTES).is_ok() && !self.earlier.may_have_touched(path)
+        self.paths.queries.read(path, MAX_BYTES).is_ok()
+            && !self.prior_writes.may_have_touched(path)
     }
 
     fn selects(&self, walk: &Walk<'_>, ignores: &Ignores, path: &str, is_folder: bool) -> bool {

@@ -57,11 +57,11 @@ impl<'a> Visit<'a, '_, '_> {
     fn below(&mut self, top: &Target<'a>) -> Vec<Target<'a>> {
         if top.1.kind != FileKind::Missing
             && top.1.kind != FileKind::Directory
-            && !self.earlier.may_have_touched(&top.1.path)
+            && !self.prior_writes.may_have_touched(&top.1.path)
         {
             return Vec::new();
         }
-        if self.earlier.may_have_linked_below(&top.1.path) {
+        if self.prior_writes.may_have_linked_below(&top.1.path) {
             self.findings
                 .defer(|| format!("another part may move something into {} first", quoted(&top.0)));
         }

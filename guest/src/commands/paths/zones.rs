@@ -47,7 +47,7 @@ const OPEN_PROCESS_FILES: [&str; 8] =
 impl Paths<'_> {
     /// A project that is `/` holds nothing, and one at or above a home folder nothing of that.
     pub(super) fn is_in_project(&self, path: &str) -> bool {
-        let project = self.setting.project;
+        let project = self.shell_context.project;
         let is_in_a_home_below = || {
             let (path, project) = (fold(path), fold(project));
             self.homes_of(&path).any(|home| below(&project, home).is_some())
@@ -57,7 +57,7 @@ impl Paths<'_> {
 
     pub(super) fn is_temp(&self, path: &str) -> bool {
         let folded = fold(path);
-        let project = Some(self.setting.project).filter(|it| path::parent(it).is_some());
+        let project = Some(self.shell_context.project).filter(|it| path::parent(it).is_some());
         self.homes_of(&folded).next().is_none()
             && project.is_none_or(|project| below(&fold(project), &folded).is_none())
             && self.temp_folders().iter().any(|temp| below(temp, path).is_some())
@@ -81,7 +81,7 @@ impl Paths<'_> {
     }
 
     pub(super) fn is_package_source(&self, path: &str) -> bool {
-        let in_home = self.setting.real_home().and_then(|home| below(home, path));
+        let in_home = self.shell_context.real_home().and_then(|home| below(home, path));
         in_home
             .is_some_and(|path| PACKAGE_SOURCES.iter().any(|source| below(source, path).is_some()))
     }
@@ -90,7 +90,7 @@ impl Paths<'_> {
     pub fn fresh_temp(&self) -> Option<String> {
         let named = self.queries.variable("TMPDIR").ok()?.filter(|folder| !folder.is_empty());
         let folder = Some(named.unwrap_or("/tmp"))
-            .filter(|folder| path::is_absolute(self.setting.platform, folder))?;
+            .filter(|folder| path::is_absolute(self.shell_context.platform, folder))?;
         let path = path::join(folder, FRESH_TEMP_NAME);
         let (folder, fresh) = (self.queries.resolve(folder), self.queries.resolve(&path));
         let (folder, fresh) = (folder.ok()?, fresh.ok()?);
@@ -120,7 +120,7 @@ impl Paths<'_> {
     }
 
     pub(super) fn temp_folders(&self) -> Vec<&str> {
-        let platform = self.setting.platform;
+        let platform = self.shell_context.platform;
         let named = folders::folder_variable(self.queries, platform, "TMPDIR").ok().flatten();
         let usual = Some("/tmp").filter(|it| path::is_absolute(platform, it));
         let real = |path: &str| Some(self.queries.resolve(path).ok()?.path.as_str());
@@ -130,7 +130,7 @@ impl Paths<'_> {
 
     /// Whether this is the top of a writable place, which must itself stay where it is.
     pub(super) fn is_a_top(&self, path: &str) -> bool {
-        below(&fold(path), &fold(self.setting.project)).is_some()
+        below(&fold(path), &fold(self.shell_context.project)).is_some()
             || !self.is_in_project(path)
                 && self.temp_folders().iter().any(|it| below(path, it).is_some())
     }
@@ -146,14 +146,14 @@ impl Paths<'_> {
     /// Where a path of the rules file starts out. Nothing for `~` without a HOME.
     pub(super) fn entry_path(&self, entry: &str) -> Option<String> {
         Some(match entry.strip_prefix('~') {
-            Some(rest) => path::join(self.setting.real_home()?, rest.trim_start_matches('/')),
-            None => path::absolute(self.setting.platform, self.setting.project, entry),
+            Some(rest) => path::join(self.shell_context.real_home()?, rest.trim_start_matches('/')),
+            None => path::absolute(self.shell_context.platform, self.shell_context.project, entry),
         })
     }
 
     /// A real path as a rules file would give it.
     pub(super) fn as_entry(&self, path: &str) -> String {
-        match self.setting.real_home().and_then(|home| below(home, path)) {
+        match self.shell_context.real_home().and_then(|home| below(home, path)) {
             Some("") => "~".into(),
             Some(rest) => ["~/", rest].concat(),
             None => path.into(),

@@ -1,12 +1,12 @@
 //! Patterns: words that a command's words are matched against.
 
-mod generous;
+mod may_match;
+mod must_match;
 mod parse;
-mod strict;
 mod subject;
 mod word;
 
-pub use generous::Certainty;
+pub use may_match::Certainty;
 pub use parse::{Mistake, plain_words, spell};
 pub use subject::{Program, Subject, base_name};
 use word::PatternWord;

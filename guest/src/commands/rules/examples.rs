@@ -4,9 +4,9 @@ use typed_arena::Arena;
 
 use super::Rule;
 use crate::base::path;
+use crate::commands::invocations::{self, Invocation};
 use crate::commands::pattern::{Certainty, Mistake, Program, Subject};
 use crate::commands::shell::{self, Context, Kind};
-use crate::commands::steps::{self, Step};
 use crate::commands::work::Work;
 use crate::wit::commands::CommandDecision as Decision;
 
@@ -19,9 +19,11 @@ pub fn check(rule: &Rule, example: &str, expected: bool, work: &Work) -> Result<
         return Err(TOO_COSTLY);
     }
     let (texts, context) = (Arena::new(), Context::new(Some(HOME), PROJECT));
-    let steps = steps::of(example, shell::read(example, &context), &context, &texts, work);
-    let matches = steps.iter().any(|step| matches(rule, step, work));
-    let is_opaque = || steps.iter().any(|step| matches!(step.part.kind, Kind::Opaque(_)));
+    let invocations =
+        invocations::of(example, shell::read(example, &context), &context, &texts, work);
+    let matches = invocations.iter().any(|invocation| matches(rule, invocation, work));
+    let is_opaque =
+        || invocations.iter().any(|invocation| matches!(invocation.part.kind, Kind::Opaque(_)));
     match (expected, matches) {
         _ if work.is_spent() => Err(TOO_COSTLY),
         (true, false) if is_opaque() => Err(("the example is opaque", "write a plain command")),
@@ -31,25 +33,25 @@ pub fn check(rule: &Rule, example: &str, expected: bool, work: &Work) -> Result<
     }
 }
 
-fn matches(rule: &Rule, step: &Step<'_>, work: &Work) -> bool {
-    let (Some((text, arguments)), Some(pattern)) = (step.command(), rule.pattern()) else {
+fn matches(rule: &Rule, invocation: &Invocation<'_>, work: &Work) -> bool {
+    let (Some((text, arguments)), Some(pattern)) = (invocation.command(), rule.pattern()) else {
         return false;
     };
-    let paths = match step.directory().filter(|_| text.contains('/')) {
+    let paths = match invocation.directory().filter(|_| text.contains('/')) {
         Some(directory) => vec![path::normal(directory, text)],
         None => Vec::new(),
     };
     let subject = Subject {
         program: Program { text, paths },
         arguments,
-        variables: &step.part.assignments,
-        effects: &step.effects,
+        variables: &invocation.part.assignments,
+        effects: &invocation.effects,
         project: PROJECT,
         home: Some(HOME),
         work,
     };
     match rule.decision {
-        Decision::Allow => pattern.covers(&subject),
-        _ => pattern.catches(&subject) == Certainty::Yes,
+        Decision::Allow => pattern.must_match(&subject),
+        _ => pattern.may_match(&subject) == Certainty::Yes,
     }
 }

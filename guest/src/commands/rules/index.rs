@@ -56,7 +56,7 @@ impl Rules {
         let caught = self
             .candidates(subject, |decision| decision != Decision::Allow)
             .filter(|(rule, _)| !rule.is_a_first_default)
-            .map(|(rule, pattern)| (rule, pattern.catches(subject)))
+            .map(|(rule, pattern)| (rule, pattern.may_match(subject)))
             .filter(|(_, certainty)| *certainty != Certainty::No);
         caught.min_by_key(|(rule, certainty)| std::cmp::Reverse((*certainty, rule.decision)))
     }
@@ -65,7 +65,7 @@ impl Rules {
     pub fn first_default_catching(&self, subject: &Subject<'_>) -> Option<&Rule> {
         self.candidates(subject, |decision| decision == Decision::Deny)
             .find(|(rule, pattern)| {
-                rule.is_a_first_default && pattern.catches(subject) == Certainty::Yes
+                rule.is_a_first_default && pattern.may_match(subject) == Certainty::Yes
             })
             .map(|(rule, _)| rule)
     }
@@ -75,8 +75,8 @@ impl Rules {
         self.candidates(subject, |_| true).any(|(rule, pattern)| {
             pattern.spells(subject, argument)
                 && match rule.decision {
-                    Decision::Allow => pattern.covers(subject),
-                    _ => pattern.catches(subject) == Certainty::Yes,
+                    Decision::Allow => pattern.must_match(subject),
+                    _ => pattern.may_match(subject) == Certainty::Yes,
                 }
         })
     }
@@ -104,7 +104,7 @@ impl Rules {
         subject: &'b Subject<'_>,
     ) -> impl Iterator<Item = (&'a Rule, &'a Pattern)> + 'b {
         self.candidates(subject, |decision| decision == Decision::Allow)
-            .filter(|(_, pattern)| pattern.covers(subject))
+            .filter(|(_, pattern)| pattern.must_match(subject))
     }
 
     fn candidates<'a: 'b, 'b>(

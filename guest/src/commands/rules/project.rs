@@ -3,7 +3,7 @@
 use super::{LIMITS, Origin, Rules, RulesFile, read};
 use crate::base::error::Error;
 use crate::base::path::join;
-use crate::commands::setting::Setting;
+use crate::commands::shell_context::ShellContext;
 use crate::io::queries::{Fact, NoFact, Queries};
 use crate::project::RULES;
 use crate::project::checkout::Checkout;
@@ -25,13 +25,13 @@ pub struct ProjectRules<'a> {
 
 impl<'a> ProjectRules<'a> {
     /// Nothing while a fact is pending.
-    pub fn find(queries: &Queries<'a>, setting: &Setting<'_>) -> Option<Self> {
-        let path = join(setting.project, RULES);
+    pub fn find(queries: &Queries<'a>, shell_context: &ShellContext<'_>) -> Option<Self> {
+        let path = join(shell_context.project, RULES);
         let file = match queries.read(&path, LIMITS.bytes) {
             Err(NoFact::Failed(ReadFailure::NotFound)) => Ok(None),
             read => read.map(Some),
         };
-        let trusted = trusted_copy(queries, setting);
+        let trusted = trusted_copy(queries, shell_context);
         let settled = |fact: Fact<Option<&'a Document>>| match fact {
             Err(NoFact::Pending) => None,
             Err(NoFact::Failed(failure)) => Some(Err(failure)),
@@ -114,11 +114,14 @@ impl<'a> ProjectRules<'a> {
     }
 }
 
-fn trusted_copy<'a>(queries: &Queries<'a>, setting: &Setting<'_>) -> Fact<Option<&'a Document>> {
-    let state = State::find(queries, setting.platform);
-    let checkout = Checkout::around(queries, setting.platform, setting.project)?;
+fn trusted_copy<'a>(
+    queries: &Queries<'a>,
+    shell_context: &ShellContext<'_>,
+) -> Fact<Option<&'a Document>> {
+    let state = State::find(queries, shell_context.platform);
+    let checkout = Checkout::around(queries, shell_context.platform, shell_context.project)?;
     let Some(state) = state? else { return Ok(None) };
-    Trust::of(queries, &state, setting.project, checkout.as_ref())?.latest(
+    Trust::of(queries, &state, shell_context.project, checkout.as_ref())?.latest(
         queries,
         RULES,
         LIMITS.bytes,

@@ -4,7 +4,7 @@ use super::project::ProjectRules;
 use super::{LIMITS, Origin, Rules, RulesFile, read};
 use crate::base::error::Error;
 use crate::base::path;
-use crate::commands::setting::{Setting, Stop};
+use crate::commands::shell_context::{NotReady, ShellContext};
 use crate::io::folders;
 use crate::io::queries::{NoFact, Queries};
 use crate::wit::commands::RulesSource;
@@ -26,7 +26,7 @@ struct File<'a> {
 
 impl<'a> Sources<'a> {
     /// Asks for what leads to the user's file, which saves a round while the project is not yet known.
-    pub fn ask_early(queries: &Queries<'_>, platform: Platform, source: &RulesSource) {
+    pub fn prefetch(queries: &Queries<'_>, platform: Platform, source: &RulesSource) {
         if *source == RulesSource::Usual {
             let _ = folders::config_folder(queries, platform);
             let _ = folders::state_folder(queries, platform);
@@ -35,30 +35,33 @@ impl<'a> Sources<'a> {
 
     pub fn find(
         queries: &Queries<'a>,
-        setting: &Setting<'_>,
+        shell_context: &ShellContext<'_>,
         source: &'a RulesSource,
-    ) -> Result<Self, Stop> {
+    ) -> Result<Self, NotReady> {
         let paths = match source {
             RulesSource::Given(document) => {
                 let file = File { origin: Origin::Given, path: None, document: Ok(document) };
                 return Ok(Self { files: vec![file], project: None });
             }
             RulesSource::File(path) => {
-                let path = path::absolute(setting.platform, setting.directory, path);
+                let path = path::absolute(shell_context.platform, shell_context.directory, path);
                 vec![(Origin::Given, path)]
             }
             RulesSource::Usual => {
-                let path = folders::user_rules(queries, setting.platform);
-                Vec::from_iter(Stop::unless(path, "XDG_CONFIG_HOME")?.map(|it| (Origin::User, it)))
+                let path = folders::user_rules(queries, shell_context.platform);
+                Vec::from_iter(
+                    NotReady::unless(path, "XDG_CONFIG_HOME")?.map(|it| (Origin::User, it)),
+                )
             }
         };
         let reads = Vec::from_iter(paths.iter().map(|(_, path)| queries.read(path, LIMITS.bytes)));
-        let project = (*source == RulesSource::Usual).then(|| ProjectRules::find(queries, setting));
-        let project = project.map(|found| found.ok_or(Stop::Pending)).transpose()?;
+        let project =
+            (*source == RulesSource::Usual).then(|| ProjectRules::find(queries, shell_context));
+        let project = project.map(|found| found.ok_or(NotReady::Pending)).transpose()?;
         let mut files = Vec::new();
         for ((origin, path), read) in paths.into_iter().zip(reads) {
             let document = match read {
-                Err(NoFact::Pending) => return Err(Stop::Pending),
+                Err(NoFact::Pending) => return Err(NotReady::Pending),
                 Err(NoFact::Failed(ReadFailure::NotFound)) if origin != Origin::Given => continue,
                 Err(NoFact::Failed(failure)) => Err(failure),
                 Ok(document) => Ok(document),

@@ -1,7 +1,7 @@
 //! The three entries that an agent's settings should hold, and finding those that they do.
 
-use super::{PROGRAM, Settings, command};
-use crate::agents::{Agent, Moment};
+use super::{AgentConfig, PROGRAM, command};
+use crate::agents::{Agent, HookPoint};
 use crate::base::error::{Error, Result};
 use crate::base::path;
 use crate::checks::policy::Policy;
@@ -75,27 +75,27 @@ impl Entry<'_, '_> {
 
 /// Whether the hook should look on PATH once `program` is gone. An upgrade removes a folder that is
 /// named after a version or a shell session, and settings in a repository go to other machines.
-fn searches_path(platform: Platform, settings: &Settings, program: &str) -> bool {
+fn searches_path(platform: Platform, config: &AgentConfig, program: &str) -> bool {
     let is_version = |bytes: &[u8]| matches!(bytes, [b'0'..=b'9', b'.' | b'_', b'0'..=b'9']);
     let holds_a_version = program.as_bytes().windows(3).any(is_version);
-    platform != Platform::Windows && (holds_a_version || settings.is_in_a_repository)
+    platform != Platform::Windows && (holds_a_version || config.is_in_a_repository)
 }
 
 impl Wanted {
     pub async fn of(
         session: &Session,
-        settings: &Settings,
+        config: &AgentConfig,
         project: &Project,
         policy: Option<&Policy>,
         executable: &str,
     ) -> Result<Self> {
-        let (platform, agent, present) = (session.platform(), settings.agent, settings.program());
+        let (platform, agent, present) = (session.platform(), config.agent, config.program());
         let program = session
             .observe(|queries| {
                 let on_path = machine::on_path(queries, platform, PROGRAM);
                 // After an upgrade, or on another machine, such a hook finds this program as it stands.
                 if let Some(present) =
-                    present.as_ref().filter(|it| searches_path(platform, settings, it))
+                    present.as_ref().filter(|it| searches_path(platform, config, it))
                     && machine::program(queries, present).is_none()
                     && on_path
                         .as_ref()
@@ -113,7 +113,7 @@ impl Wanted {
                 Ok(link.unwrap_or(executable.to_owned()))
             })
             .await?;
-        let command = match searches_path(platform, settings, &program) {
+        let command = match searches_path(platform, config, &program) {
             true => command::write_with_fallback(agent, &program),
             false => command::write(platform, agent, &program),
         };
@@ -131,48 +131,48 @@ impl Wanted {
     }
 
     /// `text` one edit nearer to having this moment's entry, once. Nothing when it has.
-    pub fn mend(&self, text: &str, root: &Value<'_>, moment: Moment) -> Option<String> {
-        let event = self.agent.event(moment);
+    pub fn next_edit(&self, text: &str, root: &Value<'_>, point: HookPoint) -> Option<String> {
+        let event = self.agent.event(point);
         let mut entries = find(root, self.agent);
         entries.retain(|entry| entry.event == event);
-        let Some(entry) = entries.last() else { return Some(self.add(text, root, moment)) };
+        let Some(entry) = entries.last() else { return Some(self.add(text, root, point)) };
         let matcher = entry.group.get("matcher").and_then(Value::as_str);
         if entries.len() > 1
-            || moment == Moment::BeforeTool && matcher != Some(self.agent.matcher())
+            || point == HookPoint::BeforeTool && matcher != Some(self.agent.matcher())
         {
             return Some(entry.remove(text, root));
         }
         let says = |key: &str| entry.handler.get(key).and_then(Value::as_str);
         let is_sound = (says("type"), says("command")) == (Some("command"), Some(&self.command))
-            && says("onFailure") == self.on_failure(moment)
-            && entry.timeout() >= self.timeout(moment)
+            && says("onFailure") == self.on_failure(point)
+            && entry.timeout() >= self.timeout(point)
             && WEAKENING.iter().all(|key| entry.handler.get(key).is_none());
         (!is_sound)
-            .then(|| edit::replace(text, entry.handler, &self.handler(moment, entry.timeout())))
+            .then(|| edit::replace(text, entry.handler, &self.handler(point, entry.timeout())))
     }
 
     /// What is missing on the way down comes first, empty.
-    fn add(&self, text: &str, root: &Value<'_>, moment: Moment) -> String {
-        let event = self.agent.event(moment);
+    fn add(&self, text: &str, root: &Value<'_>, point: HookPoint) -> String {
+        let event = self.agent.event(point);
         match root.get(HOOKS).map(|hooks| (hooks, hooks.get(event))) {
             None => edit::append(text, root, &format!("\"{HOOKS}\": {{}}")),
             Some((hooks, None)) => edit::append(text, hooks, &format!("\"{event}\": []")),
-            Some((_, Some(groups))) => edit::append(text, groups, &self.group(moment)),
+            Some((_, Some(groups))) => edit::append(text, groups, &self.group(point)),
         }
     }
 
-    fn group(&self, moment: Moment) -> String {
-        let matcher = (moment == Moment::BeforeTool).then(|| self.agent.matcher());
+    fn group(&self, point: HookPoint) -> String {
+        let matcher = (point == HookPoint::BeforeTool).then(|| self.agent.matcher());
         let matcher =
             matcher.map(|it| format!("  \"matcher\": {},\n", string(it))).unwrap_or_default();
-        let handler = self.handler(moment, 0).replace('\n', "\n    ");
+        let handler = self.handler(point, 0).replace('\n', "\n    ");
         format!("{{\n{matcher}  \"{HOOKS}\": [\n    {handler}\n  ]\n}}")
     }
 
     /// Another project may need the timeout that is there, so it never falls.
-    fn handler(&self, moment: Moment, least_timeout: u64) -> String {
-        let (command, timeout) = (string(&self.command), self.timeout(moment).max(least_timeout));
-        let on_failure = self.on_failure(moment).map(|it| format!(",\n  \"onFailure\": \"{it}\""));
+    fn handler(&self, point: HookPoint, least_timeout: u64) -> String {
+        let (command, timeout) = (string(&self.command), self.timeout(point).max(least_timeout));
+        let on_failure = self.on_failure(point).map(|it| format!(",\n  \"onFailure\": \"{it}\""));
         format!(
             "{{\n  \"type\": \"command\",\n  \"command\": {command},\n  \"timeout\": {timeout}{}\n}}",
             on_failure.unwrap_or_default()
@@ -180,17 +180,17 @@ impl Wanted {
     }
 
     /// In the agent's own unit.
-    fn timeout(&self, moment: Moment) -> u64 {
-        let seconds = match moment {
-            Moment::BeforeTool => 30,
-            Moment::TurnBegins => 60,
-            Moment::Stop => self.stop_s,
+    fn timeout(&self, point: HookPoint) -> u64 {
+        let seconds = match point {
+            HookPoint::BeforeTool => 30,
+            HookPoint::TurnBegins => 60,
+            HookPoint::Stop => self.stop_s,
         };
         if self.agent == Agent::Gemini { seconds * 1_000 } else { seconds }
     }
 
     /// A failure must not swallow the user's prompt, and at Stop it would make Codex loop.
-    fn on_failure(&self, moment: Moment) -> Option<&'static str> {
-        (moment == Moment::BeforeTool && self.agent != Agent::Gemini).then_some("block")
+    fn on_failure(&self, point: HookPoint) -> Option<&'static str> {
+        (point == HookPoint::BeforeTool && self.agent != Agent::Gemini).then_some("block")
     }
 }

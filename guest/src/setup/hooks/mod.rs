@@ -1,13 +1,13 @@
 //! Holdshort's hooks in the user's own settings for an agent.
 
 mod command;
+mod config;
 mod entries;
 mod obstacles;
-mod settings;
 
+pub use self::config::AgentConfig;
 pub use self::entries::Wanted;
 pub use self::obstacles::obstacle;
-pub use self::settings::Settings;
 use super::machine;
 use crate::agents::Agent;
 use crate::base::error::{Error, Result};
@@ -27,7 +27,7 @@ pub async fn chosen(session: &Session, names: &[String]) -> Result<Vec<Agent>> {
     let named: Vec<Agent> = names.iter().map(|it| Agent::named(it)).collect::<Result<_, _>>()?;
     let platform = session.platform();
     let is_here = |queries: &Queries<'_>, agent: Agent| {
-        let folder = settings::folder(queries, platform, agent).ok().flatten();
+        let folder = config::folder(queries, platform, agent).ok().flatten();
         let folder = folder.and_then(|it| queries.resolve(&it).ok());
         let program = machine::on_path(queries, platform, agent.word());
         program.is_some() || folder.is_some_and(|it| it.kind == FileKind::Directory)

@@ -3,7 +3,7 @@
 use serde_json::{Map, json};
 use toml::de::DeValue;
 
-use super::Settings;
+use super::AgentConfig;
 use super::entries::{self, Entry};
 use crate::agents::Agent;
 use crate::base::digest::Digest;
@@ -14,18 +14,18 @@ use crate::json::{self, Kind, Value};
 use crate::project::Project;
 use crate::setup::{LIMITS, in_toml, items, text, toml};
 
-pub fn obstacle(queries: &Queries<'_>, settings: &Settings, project: &Project) -> Option<Error> {
-    let root = settings.root().ok()?;
-    let entries = entries::find(&root, settings.agent);
+pub fn obstacle(queries: &Queries<'_>, config: &AgentConfig, project: &Project) -> Option<Error> {
+    let root = config.root().ok()?;
+    let entries = entries::find(&root, config.agent);
     let files = |in_project: &[&str]| {
         let in_project = in_project.iter().map(|name| join(&project.root, name));
-        Vec::from_iter(in_project.chain([settings.path.clone()]))
+        Vec::from_iter(in_project.chain([config.path.clone()]))
     };
-    match settings.agent {
+    match config.agent {
         _ if entries.is_empty() => None,
-        Agent::Claude | Agent::Codex if settings.has_comments() => {
+        Agent::Claude | Agent::Codex if config.has_comments() => {
             let cause = "it has comments, which only Gemini CLI takes in its settings";
-            Some(Error::new(&settings.path, cause, "remove them"))
+            Some(Error::new(&config.path, cause, "remove them"))
         }
         Agent::Claude => {
             let files = files(&[".claude/settings.local.json", ".claude/settings.json"]);
@@ -36,15 +36,15 @@ pub fn obstacle(queries: &Queries<'_>, settings: &Settings, project: &Project) -
             let files = files(&[".gemini/settings.json"]);
             let switch = flag(queries, &files, &["hooksConfig", "enabled"]);
             let switch = switch.filter(|(_, is_on)| !is_on);
-            distrusted_by_gemini(queries, settings, project)
+            distrusted_by_gemini(queries, config, project)
                 .or(switch.map(|(path, _)| switched_off(path, "hooksConfig.enabled")))
                 .or_else(|| files.iter().find_map(|path| disabled_by_name(queries, path, &entries)))
         }
         Agent::Codex => {
-            let own = join(path::parent(&settings.path)?, "config.toml");
+            let own = join(path::parent(&config.path)?, "config.toml");
             let files = [join(&project.root, ".codex/config.toml"), own];
             let switch = files.iter().find_map(|path| codex_switch(queries, path));
-            switch.or_else(|| unapproved(queries, settings, &entries))
+            switch.or_else(|| unapproved(queries, config, &entries))
         }
     }
 }
@@ -66,10 +66,10 @@ fn disabled_by_name(queries: &Queries<'_>, path: &str, entries: &[Entry<'_, '_>]
 /// About a folder with no rule it asks, or refuses to start.
 fn distrusted_by_gemini(
     queries: &Queries<'_>,
-    settings: &Settings,
+    config: &AgentConfig,
     project: &Project,
 ) -> Option<Error> {
-    let own = std::slice::from_ref(&settings.path);
+    let own = std::slice::from_ref(&config.path);
     let is_asked =
         flag(queries, own, &["security", "folderTrust", "enabled"]).is_none_or(|(_, is_on)| is_on);
     if !is_asked || queries.variable("GEMINI_CLI_TRUST_WORKSPACE") == Ok(Some("true")) {
@@ -77,7 +77,7 @@ fn distrusted_by_gemini(
     }
     let path = match queries.variable("GEMINI_CLI_TRUSTED_FOLDERS_PATH").ok()? {
         Some(moved) if !moved.is_empty() => moved.to_owned(),
-        _ => join(path::parent(&settings.path)?, "trustedFolders.json"),
+        _ => join(path::parent(&config.path)?, "trustedFolders.json"),
     };
     let text = text(queries, &path)?;
     let Kind::Object(rules) = json::parse_with_comments(&text, LIMITS).ok()?.kind else {
@@ -97,10 +97,10 @@ fn distrusted_by_gemini(
 /// `codex_hooks` is the older name.
 fn codex_switch(queries: &Queries<'_>, path: &str) -> Option<Error> {
     let text = text(queries, path)?;
-    let config = toml(&text)?;
+    let parsed = toml(&text)?;
     let (key, is_on) = ["hooks", "codex_hooks"]
         .into_iter()
-        .find_map(|key| Some((key, in_toml(&config, &["features", key])?.as_bool()?)))?;
+        .find_map(|key| Some((key, in_toml(&parsed, &["features", key])?.as_bool()?)))?;
     (!is_on).then(|| switched_off(path, &format!("features.{key}")))
 }
 
@@ -123,15 +123,15 @@ fn flag<'f>(queries: &Queries<'_>, files: &'f [String], keys: &[&str]) -> Option
 /// Codex skips a hook, with no warning, unless its `config.toml` holds that hook's digest.
 fn unapproved(
     queries: &Queries<'_>,
-    settings: &Settings,
+    config: &AgentConfig,
     entries: &[Entry<'_, '_>],
 ) -> Option<Error> {
-    let folder = path::parent(&settings.path)?;
+    let folder = path::parent(&config.path)?;
     let path = join(folder, "config.toml");
     let real_folder = queries.resolve(folder).map_or(folder, |it| &it.path);
     let text = text(queries, &path).unwrap_or_default();
-    let config = toml(&text);
-    let at = |keys: &[&str]| in_toml(config.as_ref()?, keys);
+    let parsed = toml(&text);
+    let at = |keys: &[&str]| in_toml(parsed.as_ref()?, keys);
     let is_approved = |entry: &Entry<'_, '_>| {
         let (event, (group, handler)) = (snake_case(entry.event), entry.position);
         [folder, real_folder].iter().any(|folder| {

@@ -15,7 +15,7 @@ mod token;
 use super::syntax::{Script, Token};
 use super::{Context, Dialect, MAX_DEPTH, Span};
 
-/// One doubt makes a string opaque. A few more help whoever mends it.
+/// One doubt makes a string opaque. A few more help whoever fixes it.
 const MAX_DOUBTS: usize = 8;
 const SYNTAX: &str = "the string has a syntax error here";
 const CONTINUATION: &str = "a backslash joins two lines in the middle of a word or operator";

@@ -2,7 +2,7 @@
 //!
 //! A wrong guess costs a fact that nobody reads, or a round. It never changes a verdict.
 
-use super::setting::Setting;
+use super::shell_context::ShellContext;
 use crate::base::path;
 use crate::io::queries::Queries;
 use crate::wit::commands::CommandString;
@@ -10,9 +10,12 @@ use crate::wit::commands::CommandString;
 /// A longer string mostly goes on as a script or a message.
 const MAX_BYTES: usize = 1_024;
 
-pub fn ask_for_paths(queries: &Queries<'_>, setting: &Setting<'_>, string: &CommandString) {
-    let cwd = string.cwd.as_ref().map(|it| path::absolute(setting.platform, setting.directory, it));
-    let mut directory = cwd.unwrap_or_else(|| setting.directory.to_owned());
+pub fn paths(queries: &Queries<'_>, shell_context: &ShellContext<'_>, string: &CommandString) {
+    let cwd = string
+        .cwd
+        .as_ref()
+        .map(|it| path::absolute(shell_context.platform, shell_context.directory, it));
+    let mut directory = cwd.unwrap_or_else(|| shell_context.directory.to_owned());
     if directory.len() > MAX_BYTES {
         return;
     }
@@ -30,7 +33,7 @@ pub fn ask_for_paths(queries: &Queries<'_>, setting: &Setting<'_>, string: &Comm
     for word in text.split(ends_word).take_while(|word| !word.starts_with(b"<<")) {
         let is_program = matches!(before, b"" | b"&&" | b"||" | b"|");
         if let Some(path) = as_path(word).filter(|_| !is_program) {
-            let _ = queries.resolve(&path::absolute(setting.platform, &directory, path));
+            let _ = queries.resolve(&path::absolute(shell_context.platform, &directory, path));
             if matches!(before, b"cd" | b"-C") {
                 directory = path::normal(&directory, path);
             }

@@ -10,29 +10,29 @@ use crate::wit::queries::FileKind;
 use crate::wit::types::{Platform, ReadFailure};
 
 /// Why there is no verdict in this round.
-pub enum Stop {
+pub enum NotReady {
     /// Facts have been asked for.
     Pending,
     Refused(Error),
 }
 
-impl From<Error> for Stop {
+impl From<Error> for NotReady {
     fn from(error: Error) -> Self {
         Self::Refused(error)
     }
 }
 
 /// For `Session::observe`, which asks again and drops an error that only waits.
-impl From<Stop> for Error {
-    fn from(stop: Stop) -> Self {
+impl From<NotReady> for Error {
+    fn from(stop: NotReady) -> Self {
         match stop {
-            Stop::Pending => Error::protocol(),
-            Stop::Refused(error) => error,
+            NotReady::Pending => Error::protocol(),
+            NotReady::Refused(error) => error,
         }
     }
 }
 
-impl Stop {
+impl NotReady {
     /// A fact about `subject` without which nothing can be decided.
     pub fn unless<T>(fact: Fact<T>, subject: &str) -> Result<T, Self> {
         fact.map_err(|missing| match missing {
@@ -42,7 +42,7 @@ impl Stop {
     }
 }
 
-pub struct Setting<'a> {
+pub struct ShellContext<'a> {
     pub platform: Platform,
     /// The real path of the working directory.
     pub directory: &'a str,
@@ -58,23 +58,23 @@ pub struct Setting<'a> {
     pub cd_path: bool,
 }
 
-impl<'a> Setting<'a> {
+impl<'a> ShellContext<'a> {
     pub fn observe(
         queries: &Queries<'a>,
         platform: Platform,
         directory: &str,
         project: Option<&str>,
-    ) -> Result<Self, Stop> {
+    ) -> Result<Self, NotReady> {
         if !path::is_absolute(platform, directory) {
             let (cause, fix) = ("it has no full path in UTF-8", "go to one that exists");
-            return Err(Stop::Refused(Error::new("the working directory", cause, fix)));
+            return Err(NotReady::Refused(Error::new("the working directory", cause, fix)));
         }
         // All are asked for before any is waited for.
         let real = folder(queries, directory);
         let project = project.map(|it| folder(queries, &path::absolute(platform, directory, it)));
         let project = project.unwrap_or_else(|| {
             let real = queries.resolve(directory).map(|it| it.path.as_str());
-            Stop::unless(real.and_then(|real| Project::root_around(queries, real)), directory)
+            NotReady::unless(real.and_then(|real| Project::root_around(queries, real)), directory)
         });
         let home = folders::home(queries, platform).and_then(|home| {
             home.map(|home| Ok((queries.resolve(&home)?.path.as_str(), home))).transpose()
@@ -87,11 +87,11 @@ impl<'a> Setting<'a> {
         });
         let real = real?;
         if matches!(logical, Err(NoFact::Pending)) || cd_path == Err(NoFact::Pending) {
-            return Err(Stop::Pending);
+            return Err(NotReady::Pending);
         }
         let inherited = logical.ok().flatten().filter(|(_, leads_to)| *leads_to == real);
-        let home = Stop::unless(home, "HOME")?.map(|(real, spelled)| (spelled, real));
-        let shell_home = Stop::unless(shell_home.unwrap_or(Ok(None)), "HOME")?;
+        let home = NotReady::unless(home, "HOME")?.map(|(real, spelled)| (spelled, real));
+        let shell_home = NotReady::unless(shell_home.unwrap_or(Ok(None)), "HOME")?;
         Ok(Self {
             platform,
             directory: real,
@@ -115,11 +115,11 @@ impl<'a> Setting<'a> {
     }
 }
 
-fn folder<'a>(queries: &Queries<'a>, path: &str) -> Result<&'a str, Stop> {
-    let found = Stop::unless(queries.resolve(path), path)?;
+fn folder<'a>(queries: &Queries<'a>, path: &str) -> Result<&'a str, NotReady> {
+    let found = NotReady::unless(queries.resolve(path), path)?;
     match found.kind {
         FileKind::Directory => Ok(&found.path),
-        FileKind::Missing => Err(Stop::Refused(Error::unread(path, ReadFailure::NotFound))),
-        _ => Err(Stop::Refused(Error::new(path, "not a folder", "name a folder"))),
+        FileKind::Missing => Err(NotReady::Refused(Error::unread(path, ReadFailure::NotFound))),
+        _ => Err(NotReady::Refused(Error::new(path, "not a folder", "name a folder"))),
     }
 }

@@ -12,8 +12,8 @@ use super::word::Word;
 use super::work::Work;
 use crate::base::path;
 
-/// A part, with what its program does. Its `follows` counts steps.
-pub struct Step<'a> {
+/// A part, with what its program does. Its `follows` counts invocations.
+pub struct Invocation<'a> {
     pub part: Part<'a>,
     pub effects: Effects<'a>,
     /// Where its own paths count from: the part's directories, after options such as `git -C`.
@@ -24,7 +24,7 @@ pub struct Step<'a> {
     pub inner_at: Option<usize>,
 }
 
-impl<'a> Step<'a> {
+impl<'a> Invocation<'a> {
     /// The program and its arguments, if the program is known.
     pub fn command(&self) -> Option<(&str, &[Word<'a>])> {
         let (program, arguments) = self.part.words.split_first()?;
@@ -40,21 +40,21 @@ impl<'a> Step<'a> {
     }
 }
 
-/// The steps of the `parts` of `text`. `texts` keeps the scripts that inner shells are given.
+/// The invocations of the `parts` of `text`. `texts` keeps the scripts that inner shells are given.
 pub fn of<'a>(
     text: &'a str,
     parts: Vec<Part<'a>>,
     context: &Context<'a>,
     texts: &'a Arena<String>,
     work: &Work,
-) -> Vec<Step<'a>> {
-    let mut list = List { steps: Vec::with_capacity(parts.len()), text, texts, work };
+) -> Vec<Invocation<'a>> {
+    let mut list = List { invocations: Vec::with_capacity(parts.len()), text, texts, work };
     list.add_parts(parts, context, false);
-    list.steps
+    list.invocations
 }
 
 struct List<'a, 'w> {
-    steps: Vec<Step<'a>>,
+    invocations: Vec<Invocation<'a>>,
     text: &'a str,
     texts: &'a Arena<String>,
     work: &'w Work,
@@ -64,16 +64,17 @@ impl<'a> List<'a, '_> {
     fn add_parts(&mut self, parts: Vec<Part<'a>>, context: &Context<'a>, wrapped: bool) {
         let mut orders = Vec::with_capacity(parts.len());
         for mut part in parts {
-            orders.push((self.steps.len(), mem::take(&mut part.follows), part.repeats));
+            orders.push((self.invocations.len(), mem::take(&mut part.follows), part.repeats));
             self.add(part, context, wrapped);
         }
-        let end = self.steps.len();
+        let end = self.invocations.len();
         let start = |part: usize| orders.get(part).map_or(end, |(start, ..)| *start);
         for (index, &(first, follows, repeats)) in orders.iter().enumerate() {
             let follows = start(if repeats { follows.max(index + 1) } else { follows });
-            for step in self.steps.get_mut(first..start(index + 1)).unwrap_or_default() {
-                step.part.follows = step.part.follows.max(follows);
-                step.part.repeats |= repeats;
+            for invocation in self.invocations.get_mut(first..start(index + 1)).unwrap_or_default()
+            {
+                invocation.part.follows = invocation.part.follows.max(follows);
+                invocation.part.repeats |= repeats;
             }
         }
     }
@@ -112,7 +113,7 @@ impl<'a> List<'a, '_> {
         around.fresh_temp = around.fresh_temp.filter(|_| !wrapped && !sets(&variables, "TMPDIR"));
         around.cd_path |= sets(&variables, "CDPATH");
         let inner_at = inner.iter().map(|it| it.at).min();
-        self.steps.push(Step { part, effects, inside, hands_over, inner_at });
+        self.invocations.push(Invocation { part, effects, inside, hands_over, inner_at });
         let mut parts = Vec::new();
         for inner in inner {
             match self.started(inner, span, &variables, &around) {

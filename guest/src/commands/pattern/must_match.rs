@@ -7,7 +7,7 @@ use crate::commands::shell::Assignment;
 use crate::commands::word::Word;
 
 impl Pattern {
-    pub fn covers(&self, subject: &Subject<'_>) -> bool {
+    pub fn must_match(&self, subject: &Subject<'_>) -> bool {
         subject.work.spend(16)
             && subject.is_program(&self.program)
             && self.covers_arguments(subject)

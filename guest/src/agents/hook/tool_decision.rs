@@ -4,7 +4,7 @@ use super::call::{Call, Shell};
 use super::patch;
 use super::reach::Reach;
 use super::search::Search;
-use crate::agents::guard::Guard;
+use crate::agents::active_rules::ActiveRules;
 use crate::base::escape::visible;
 use crate::base::path::{self, join};
 use crate::commands::judge::{Arena, Judge};
@@ -19,7 +19,7 @@ const MAX_PATHS: usize = 2_000;
 /// Of an allowed string, in its reason.
 const SHOWN_PARTS: usize = 4;
 
-pub struct Ruling {
+pub struct ToolDecision {
     pub decision: Decision,
     /// One line that is safe to show.
     pub reason: String,
@@ -28,16 +28,16 @@ pub struct Ruling {
     pub reach: Reach,
 }
 
-pub fn of(queries: &Queries<'_>, guard: &Guard<'_>, call: &Call, cwd: &str) -> Ruling {
-    let judge = &guard.judge();
-    let platform = guard.setting.platform;
+pub fn of(queries: &Queries<'_>, active: &ActiveRules<'_>, call: &Call, cwd: &str) -> ToolDecision {
+    let judge = &active.judge();
+    let platform = active.shell_context.platform;
     let is_astray = |path: &str| {
         let found = queries.resolve(&path::absolute(platform, cwd, path));
         !path::is_absolute(platform, &path::with_slashes(platform, path))
             && !found.is_ok_and(|it| it.kind != FileKind::Missing)
     };
     let (access, paths) = match call {
-        Call::Shell(shell) => return string(queries, guard, judge, shell, cwd),
+        Call::Shell(shell) => return string(queries, active, judge, shell, cwd),
         Call::Files(access, paths) => (*access, paths.as_slice()),
         Call::Replace(paths) => (Use::Write, paths.as_slice()),
         Call::Search(search) => (Use::Read, search.named.as_slice()),
@@ -48,15 +48,15 @@ pub fn of(queries: &Queries<'_>, guard: &Guard<'_>, call: &Call, cwd: &str) -> R
     {
         let reason = format!("{} does not exist; give the file's full path", quoted(path));
         let reason = visible(&reason).into_owned();
-        return Ruling { decision: Decision::Deny, reason, is_worth_a_line: true, reach };
+        return ToolDecision { decision: Decision::Deny, reason, is_worth_a_line: true, reach };
     }
     let objection =
-        objection(guard, judge, access, paths.iter().map(String::as_str), cwd, &mut reach);
+        objection(active, judge, access, paths.iter().map(String::as_str), cwd, &mut reach);
     let objection = objection.or_else(|| match call {
-        Call::Search(search) => secret_among(guard, judge, search, cwd),
+        Call::Search(search) => secret_among(active, judge, search, cwd),
         _ => None,
     });
-    Ruling {
+    ToolDecision {
         decision: if objection.is_some() { Decision::Ask } else { Decision::Defer },
         is_worth_a_line: objection.is_some(),
         reason: objection.unwrap_or_default(),
@@ -66,14 +66,15 @@ pub fn of(queries: &Queries<'_>, guard: &Guard<'_>, call: &Call, cwd: &str) -> R
 
 fn string(
     queries: &Queries<'_>,
-    guard: &Guard<'_>,
+    active: &ActiveRules<'_>,
     judge: &Judge<'_>,
     shell: &Shell,
     cwd: &str,
-) -> Ruling {
+) -> ToolDecision {
     let folder = shell.folder.as_deref().unwrap_or(cwd);
-    let folder = path::absolute(guard.setting.platform, cwd, folder);
-    let start = path::absolute(guard.setting.platform, guard.setting.directory, &folder);
+    let folder = path::absolute(active.shell_context.platform, cwd, folder);
+    let start =
+        path::absolute(active.shell_context.platform, active.shell_context.directory, &folder);
     // An agent whose folder is gone runs the command somewhere else.
     let is_gone = !queries.resolve(&start).is_ok_and(|it| it.kind == FileKind::Directory);
     let doubt = shell.doubt.or(is_gone.then_some("its working directory is gone"));
@@ -81,19 +82,21 @@ fn string(
     let mut verdict = judge.string(&shell.text, Some(&start), &texts);
     let mut reach = Reach::default();
     verdict.parts.iter().for_each(|part| reach.add_part(queries, part));
-    let patching = patching(guard, judge, &verdict, &mut reach);
-    if guard.is_visited {
-        verdict.parts.retain(|part| Reach::part_enters(queries, part, guard.setting.project));
+    let patching = patching(active, judge, &verdict, &mut reach);
+    if active.is_visited {
+        verdict
+            .parts
+            .retain(|part| Reach::part_enters(queries, part, active.shell_context.project));
     }
     let (decision, reason) = match (verdict.decision(), patching, doubt) {
         (Decision::Allow | Decision::Defer, Some(reason), _) => (Decision::Ask, reason),
         (Decision::Allow, None, Some(doubt)) => {
-            (guard.rules.otherwise.unwrap_or(Decision::Defer), doubt.to_owned())
+            (active.rules.otherwise.unwrap_or(Decision::Defer), doubt.to_owned())
         }
         (Decision::Allow, None, None) => (Decision::Allow, why_allowed(&verdict)),
         (decision, ..) => (decision, verdict.reason()),
     };
-    Ruling { decision, reason, is_worth_a_line: true, reach }
+    ToolDecision { decision, reason, is_worth_a_line: true, reach }
 }
 
 fn why_allowed(verdict: &Verdict<'_>) -> String {
@@ -112,7 +115,7 @@ fn why_allowed(verdict: &Verdict<'_>) -> String {
 
 /// Why the user must see a patch that is sent as a shell command.
 fn patching(
-    guard: &Guard<'_>,
+    active: &ActiveRules<'_>,
     judge: &Judge<'_>,
     verdict: &Verdict<'_>,
     reach: &mut Reach,
@@ -122,7 +125,7 @@ fn patching(
     let mut places = parts.flat_map(|part| part.directories.iter().map(move |it| (part, it)));
     places.find_map(|(part, directory)| match (patch::given_to(part), directory) {
         (Some(patches), Directory::Known(cwd)) => objection(
-            guard,
+            active,
             judge,
             Use::Write,
             patches.into_iter().flat_map(patch::paths),
@@ -135,7 +138,7 @@ fn patching(
 
 /// Why the user must see this use of these paths.
 fn objection<'p>(
-    guard: &Guard<'_>,
+    active: &ActiveRules<'_>,
     judge: &Judge<'_>,
     access: Use,
     mut paths: impl Iterator<Item = &'p str>,
@@ -143,9 +146,9 @@ fn objection<'p>(
     reach: &mut Reach,
 ) -> Option<String> {
     // All are judged before any is picked, so that one round asks about them all.
-    let found = paths.by_ref().take(MAX_PATHS).flat_map(|path| spellings(guard, path));
+    let found = paths.by_ref().take(MAX_PATHS).flat_map(|path| spellings(active, path));
     let found = Vec::from_iter(found.map(|path| judge.path(&path, Some(cwd), access)));
-    found.iter().for_each(|findings| reach.add_paths(guard.queries, &findings.paths));
+    found.iter().for_each(|findings| reach.add_paths(active.queries, &findings.paths));
     match found.iter().find(|it| it.decision >= Decision::Ask) {
         Some(findings) => Some(visible(&findings.reason).into_owned()),
         None => paths.next().map(|_| format!("it names more than {MAX_PATHS} files")),
@@ -154,21 +157,21 @@ fn objection<'p>(
 
 /// The secret that a search would come upon in its folders.
 fn secret_among(
-    guard: &Guard<'_>,
+    active: &ActiveRules<'_>,
     judge: &Judge<'_>,
     search: &Search,
     cwd: &str,
 ) -> Option<String> {
     let starts = search.folders.iter().take(MAX_PATHS);
     let found = starts.flat_map(|(folder, selection)| {
-        spellings(guard, folder).map(move |start| judge.search(&start, cwd, selection))
+        spellings(active, folder).map(move |start| judge.search(&start, cwd, selection))
     });
     let found: Vec<_> = found.filter(|findings| findings.decision >= Decision::Ask).collect();
     found.first().map(|findings| visible(&findings.reason).into_owned())
 }
 
 /// Some tools expand a tilde, and some do not.
-fn spellings(guard: &Guard<'_>, path: &str) -> impl Iterator<Item = String> + use<> {
-    let in_home = path.strip_prefix("~/").zip(guard.setting.spelled_home());
+fn spellings(active: &ActiveRules<'_>, path: &str) -> impl Iterator<Item = String> + use<> {
+    let in_home = path.strip_prefix("~/").zip(active.shell_context.spelled_home());
     in_home.map(|(below, home)| join(home, below)).into_iter().chain([path.to_owned()])
 }

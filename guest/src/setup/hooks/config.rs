@@ -1,7 +1,7 @@
 //! The user's own settings file for an agent.
 
 use super::entries::{self, HOOKS, Wanted};
-use crate::agents::{Agent, Moment};
+use crate::agents::{Agent, HookPoint};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, join};
 use crate::document::draft::encode_like;
@@ -15,7 +15,7 @@ use crate::wit::types::{Document, Platform};
 
 const LEFT_ALONE: &str = "it was left alone, so run this again afterwards";
 
-pub struct Settings {
+pub struct AgentConfig {
     pub agent: Agent,
     /// As the agent knows it.
     pub path: String,
@@ -39,7 +39,7 @@ pub fn folder(queries: &Queries<'_>, platform: Platform, agent: Agent) -> Fact<O
     Ok(moved.or(home.map(|home| join(&home, &format!(".{}", agent.word())))))
 }
 
-impl Settings {
+impl AgentConfig {
     /// One agent's faulty settings do not stop a command.
     pub async fn read(session: &Session, agent: Agent) -> Result<Result<Self>> {
         let platform = session.platform();
@@ -93,7 +93,7 @@ impl Settings {
     /// One line on what saving `text` does.
     pub fn describe(&self, text: &str) -> String {
         let verb = if self.program().is_some() { "update" } else { "add" };
-        let events = Moment::ALL.map(|it| self.agent.event(it)).join(", ");
+        let events = HookPoint::ALL.map(|it| self.agent.event(it)).join(", ");
         let program =
             self.program_in(text).map(|it| format!(", which run {it}")).unwrap_or_default();
         format!("{}: {verb} the hooks for {events}{program}", self.path)
@@ -103,7 +103,9 @@ impl Settings {
     pub fn with_hooks(&self, wanted: &Wanted) -> Result<Option<String>> {
         self.check_shape()?;
         wanted.check_name()?;
-        self.edited(|text, root| Moment::ALL.iter().find_map(|it| wanted.mend(text, root, *it)))
+        self.edited(|text, root| {
+            HookPoint::ALL.iter().find_map(|it| wanted.next_edit(text, root, *it))
+        })
     }
 
     /// Its text without Holdshort's hooks, if it has any.
@@ -133,7 +135,7 @@ impl Settings {
         let root = self.root()?;
         let (hooks, is_object) =
             (root.get(HOOKS), |it: &Value<'_>| matches!(it.kind, Kind::Object(_)));
-        let mut events = Moment::ALL.into_iter().map(|it| self.agent.event(it));
+        let mut events = HookPoint::ALL.into_iter().map(|it| self.agent.event(it));
         let is_odd = |event: &&str| {
             hooks.and_then(|it| it.get(event)).is_some_and(|it| !matches!(it.kind, Kind::Array(_)))
         };

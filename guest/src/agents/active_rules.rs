@@ -2,39 +2,43 @@
 
 use crate::commands::judge::Judge;
 use crate::commands::rules::{Rules, Sources};
-use crate::commands::setting::{Setting, Stop};
+use crate::commands::shell_context::{NotReady, ShellContext};
 use crate::io::queries::Queries;
 use crate::wit::commands::RulesSource;
 use crate::wit::types::Platform;
 
-pub struct Guard<'a> {
+pub struct ActiveRules<'a> {
     pub queries: &'a Queries<'a>,
-    pub setting: Setting<'a>,
+    pub shell_context: ShellContext<'a>,
     pub sources: Sources<'a>,
     pub rules: Rules,
     /// The agent was started elsewhere, so these rules judge only what reaches into their project.
     pub is_visited: bool,
 }
 
-impl<'a> Guard<'a> {
+impl<'a> ActiveRules<'a> {
     /// The user's rules and those of the project around `folder`, as `decide` finds them there.
     pub fn around(
         queries: &'a Queries<'a>,
         platform: Platform,
         folder: &str,
-    ) -> Result<Self, Stop> {
-        Sources::ask_early(queries, platform, &RulesSource::Usual);
-        let setting = Setting::observe(queries, platform, folder, None)?;
-        let sources = Sources::find(queries, &setting, &RulesSource::Usual)?;
-        Ok(Self { queries, rules: sources.rules()?, setting, sources, is_visited: false })
+    ) -> Result<Self, NotReady> {
+        Sources::prefetch(queries, platform, &RulesSource::Usual);
+        let shell_context = ShellContext::observe(queries, platform, folder, None)?;
+        let sources = Sources::find(queries, &shell_context, &RulesSource::Usual)?;
+        Ok(Self { queries, rules: sources.rules()?, shell_context, sources, is_visited: false })
     }
 
     /// With no rules. Judging under it asks for most of the facts that any rules will need.
-    pub fn scout(queries: &'a Queries<'a>, platform: Platform, folder: &str) -> Option<Self> {
-        let setting = Setting::observe(queries, platform, folder, None).ok()?;
+    pub fn for_prefetch(
+        queries: &'a Queries<'a>,
+        platform: Platform,
+        folder: &str,
+    ) -> Option<Self> {
+        let shell_context = ShellContext::observe(queries, platform, folder, None).ok()?;
         Some(Self {
             queries,
-            setting,
+            shell_context,
             sources: Sources::default(),
             rules: Rules::default(),
             is_visited: false,
@@ -42,6 +46,6 @@ impl<'a> Guard<'a> {
     }
 
     pub fn judge(&self) -> Judge<'_> {
-        Judge::new(self.queries, &self.setting, &self.sources, &self.rules)
+        Judge::new(self.queries, &self.shell_context, &self.sources, &self.rules)
     }
 }

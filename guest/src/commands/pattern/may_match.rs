@@ -19,7 +19,7 @@ pub enum Certainty {
 use Certainty::{Maybe, No, Yes};
 
 impl Pattern {
-    pub fn catches(&self, subject: &Subject<'_>) -> Certainty {
+    pub fn may_match(&self, subject: &Subject<'_>) -> Certainty {
         if !subject.work.spend(16) || !self.names_program(subject) {
             return No;
         }
