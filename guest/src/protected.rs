@@ -131,6 +131,33 @@ const SYSTEM_PROTECTED: [&str; 9] = [
     "/etc/zshrc",
 ];
 
+/// Dotfile managers make links of these, so the real files can have any name, and lie anywhere.
+pub const SECRET_IN_HOME: [&str; 6] = [".ssh", ".aws", ".gnupg", ".kube", ".netrc", ".npmrc"];
+pub const SECRET_IN_PROJECT: [&str; 2] = [".env", ".env.local"];
+pub const PROTECTED_IN_HOME: [&str; 10] = [
+    ".bashrc",
+    ".bash_profile",
+    ".profile",
+    ".zshrc",
+    ".zshenv",
+    ".zprofile",
+    ".gitconfig",
+    ".claude/settings.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+];
+pub const PROTECTED_IN_PROJECT: [&str; 9] = [
+    ".git/hooks",
+    ".agentic/rules.json",
+    ".agentic/checks.json",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex",
+    ".gemini",
+    ".mcp.json",
+    ".envrc",
+];
+
 /// A path as a file system that ignores case would compare it. HFS+ also ignores hidden characters.
 pub fn fold(path: &str) -> Cow<'_, str> {
     if path.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {

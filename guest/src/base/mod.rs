@@ -3,6 +3,7 @@
 pub mod digest;
 pub mod error;
 pub mod escape;
+pub mod excerpt;
 mod file;
 pub mod path;
 pub mod platform;

@@ -7,9 +7,10 @@ use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 
 use super::programs::{Preset, Presets};
+use super::quote::{cut, quoted};
 use super::rules::Origin;
 use super::shell::{Directory, Kind};
-use super::verdict::{Fix, Judged, JudgedPath, Verdict, cut, quoted};
+use super::verdict::{Fix, Judged, JudgedPath, Verdict};
 use super::word::Word;
 use crate::base::escape::visible;
 use crate::json::{self, Keyword as _};

@@ -1,6 +1,6 @@
 //! What holds for every string of one decision: the project, and the user's folders.
 
-use super::paths::windows;
+use super::windows;
 use crate::base::error::Error;
 use crate::base::path;
 use crate::io::folders;

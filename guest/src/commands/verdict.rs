@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::programs::Presets;
+use super::quote::quoted;
 use super::rules::Rule;
 use super::shell::{Directories, Part};
 use crate::base::escape::visible;
@@ -172,16 +173,4 @@ impl<'a> Findings<'a> {
         }
         self.fixes = fixes.filter(|fixes| fixes.len() <= MAX_FIXES);
     }
-}
-
-/// Text from a command, in backticks, cut to fit a line.
-pub fn quoted(text: &str) -> String {
-    ["`", &cut(text), "`"].concat()
-}
-
-pub fn cut(text: &str) -> Cow<'_, str> {
-    const SHOWN: usize = 100;
-    let start = text.get(..text.floor_char_boundary(SHOWN)).unwrap_or_default();
-    let shown = start.split('\n').next().unwrap_or_default();
-    if shown.len() < text.len() { [shown, "..."].concat().into() } else { text.into() }
 }

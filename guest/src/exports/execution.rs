@@ -18,7 +18,7 @@ impl Guest for Evaluator {
     }
 
     fn excerpt(tail: Vec<u8>, total: u64) -> String {
-        execution::excerpt(&tail, total)
+        crate::base::excerpt::excerpt(&tail, total)
     }
 
     fn open_server(facts: ServerFacts) -> Result<Service, Output> {

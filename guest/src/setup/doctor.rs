@@ -71,7 +71,8 @@ async fn program(session: &Session, project: &Project, executable: &str) -> Resu
     if let Some(risk) = risk {
         return Ok(Err(Error::saying(risk, installed::ELSEWHERE)));
     }
-    let on_path = session.observe(|it| Ok(machine::on_path(it, platform, hooks::PROGRAM))).await?;
+    let on_path =
+        session.observe(|it| Ok(machine::on_path(it, platform, installed::PROGRAM))).await?;
     let Some(path) = on_path else {
         return Ok(Err(Error::saying("holdshort is not on PATH", &fix)));
     };

@@ -1,6 +1,5 @@
 //! Where a package manager put this program.
 
-use super::hooks::PROGRAM;
 use super::machine;
 use crate::VERSION;
 use crate::base::error::Result;
@@ -13,6 +12,7 @@ use crate::project::Project;
 use crate::wit::effects::LaunchEffect;
 use crate::wit::types::Platform;
 
+pub const PROGRAM: &str = "holdshort";
 pub const ELSEWHERE: &str = "install it for your user, and run `holdshort init` with that copy";
 
 /// Below `node_modules`: the npm package's command, which starts a platform package's program.

@@ -8,5 +8,5 @@ mod server;
 
 pub use endpoint::{open_broker, read_endpoint};
 pub use prepare::prepare;
-pub use report::{conclude, excerpt};
+pub use report::conclude;
 pub use server::{admit_call, close, open_server};

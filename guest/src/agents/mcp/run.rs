@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 
-use crate::actions::execution::excerpt;
 use crate::agents::active_rules::ActiveRules;
 use crate::agents::log::{Entry, Tool};
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
+use crate::base::excerpt::excerpt;
 use crate::base::path;
 use crate::base::search_path;
 use crate::base::summary::command;

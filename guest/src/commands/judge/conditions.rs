@@ -5,7 +5,7 @@ use crate::base::path::{join, parent};
 use crate::commands::invocations::Invocation;
 use crate::commands::paths::Visit;
 use crate::commands::programs::{Access, Condition};
-use crate::commands::verdict::quoted;
+use crate::commands::quote::quoted;
 use crate::wit::queries::FileKind;
 
 /// The first condition that does not hold in one of the invocation's directories, in plain words.

@@ -2,7 +2,8 @@
 
 use super::arguments::Arguments;
 use crate::commands::paths::{Touch, Visit};
-use crate::commands::verdict::{Use, quoted};
+use crate::commands::quote::quoted;
+use crate::commands::verdict::Use;
 use crate::commands::word::{Source, Unknown, Word};
 
 impl Arguments<'_> {

@@ -14,9 +14,9 @@ use crate::commands::invocations::{self, Invocation};
 use crate::commands::paths::Visit;
 use crate::commands::pattern::base_name;
 use crate::commands::programs::GapKind;
+use crate::commands::quote::quoted;
 use crate::commands::rules::Rules;
 use crate::commands::shell::{Context, Directory, Kind, Span};
-use crate::commands::verdict::quoted;
 use crate::commands::word::{Glob, Word};
 
 const DOWNLOADERS: [&str; 6] = ["curl", "wget", "fetch", "http", "https", "xh"];

@@ -1,11 +1,13 @@
 //! Judging one use of one path.
 
 use super::find::Found;
-use super::{Change, How, Place, Visit, glob, windows, zones};
+use super::{Change, How, Place, Visit, zones};
 use crate::base::path::{self, join};
+use crate::commands::quote::quoted;
 use crate::commands::shell::FRESH_TEMP_NAME;
-use crate::commands::verdict::{Fix, JudgedPath, Use, quoted};
+use crate::commands::verdict::{Fix, JudgedPath, Use};
 use crate::commands::word::{Source, Unknown, Word};
+use crate::commands::{glob, windows};
 use crate::protected;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;

@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::glob::{self, NamePattern};
-use super::{Place, Visit, windows};
+use super::{Place, Visit};
 use crate::base::path::{self, join};
-use crate::commands::verdict::{Use, quoted};
+use crate::commands::glob::{self, NamePattern};
+use crate::commands::quote::quoted;
+use crate::commands::verdict::Use;
+use crate::commands::windows;
 use crate::io::folders;
 use crate::io::queries::{Fact, NoFact};
 use crate::wit::queries::FileKind;

@@ -5,43 +5,16 @@ use std::cell::OnceCell;
 use super::search::Listings;
 use super::{Paths, Place};
 use crate::base::path::{self, below, join};
-use crate::commands::pattern::Mistake;
+use crate::commands::glob::choices;
 use crate::commands::verdict::Use;
 use crate::io::folders;
-use crate::protected::SYSTEM_SECRETS;
 use crate::protected::{self, fold};
+use crate::protected::{
+    PROTECTED_IN_HOME, PROTECTED_IN_PROJECT, SECRET_IN_HOME, SECRET_IN_PROJECT, SYSTEM_SECRETS,
+};
 use crate::wit::queries::FileKind;
 
-/// Dotfile managers make links of these, so the real files can have any name, and lie anywhere.
-const SECRET_IN_HOME: [&str; 6] = [".ssh", ".aws", ".gnupg", ".kube", ".netrc", ".npmrc"];
-const SECRET_IN_PROJECT: [&str; 2] = [".env", ".env.local"];
-const PROTECTED_IN_HOME: [&str; 10] = [
-    ".bashrc",
-    ".bash_profile",
-    ".profile",
-    ".zshrc",
-    ".zshenv",
-    ".zprofile",
-    ".gitconfig",
-    ".claude/settings.json",
-    ".codex/config.toml",
-    ".gemini/settings.json",
-];
-const PROTECTED_IN_PROJECT: [&str; 9] = [
-    ".git/hooks",
-    ".agentic/rules.json",
-    ".agentic/checks.json",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".codex",
-    ".gemini",
-    ".mcp.json",
-    ".envrc",
-];
-
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
-/// Of one glob's braces.
-const MAX_CHOICES: usize = 1_024;
 
 /// Folded real paths, each kept once every fact for it is in.
 #[derive(Default)]
@@ -49,22 +22,6 @@ pub struct Targets {
     secret: OnceCell<Vec<String>>,
     protected: OnceCell<Vec<String>>,
     pub(super) listings: Listings,
-}
-
-pub fn check_secret_glob(glob: &str) -> Result<(), Mistake> {
-    if glob.starts_with('!') || fast_glob::validate(glob).is_err() {
-        Err(("malformed glob", "close each `[` and `{`, and do not start with `!`"))
-    } else if choices(glob) > MAX_CHOICES {
-        Err(("too many choices in one glob", "write several globs"))
-    } else {
-        Ok(())
-    }
-}
-
-/// At least as many as its braces give.
-pub fn choices(glob: &str) -> usize {
-    let commas = glob.split('{').skip(1).map(|rest| 1 + rest.matches(',').count());
-    commas.fold(1, usize::saturating_mul)
 }
 
 impl Place<'_> {

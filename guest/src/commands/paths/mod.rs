@@ -3,19 +3,17 @@
 mod access;
 mod changes;
 mod find;
-pub mod glob;
 mod guarded;
 mod ignore;
 mod search;
 mod trees;
-pub mod windows;
 mod zones;
 
 use std::borrow::Cow;
 
 pub use access::{Touch, is_file, is_stream};
 pub use changes::{Change, How, PriorWrites};
-pub use guarded::{Targets, check_secret_glob};
+pub use guarded::Targets;
 
 use super::rules::PathRules;
 use super::shell_context::ShellContext;

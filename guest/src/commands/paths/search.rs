@@ -11,10 +11,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::access::Target;
-use super::guarded::choices;
 use super::ignore::{self, Ignores};
 use super::{Place, Visit};
 use crate::base::path::{self, join};
+use crate::commands::glob::choices;
 use crate::commands::selection::{Entries, Filter, Selection};
 use crate::commands::verdict::Use;
 use crate::io::queries::{Fact, NoFact};

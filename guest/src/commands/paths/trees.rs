@@ -4,7 +4,8 @@ use super::access::Target;
 use super::find::MAX_LEVELS;
 use super::{Touch, Visit};
 use crate::base::path;
-use crate::commands::verdict::{Use, quoted};
+use crate::commands::quote::quoted;
+use crate::commands::verdict::Use;
 use crate::wit::queries::FileKind;
 
 impl<'a> Visit<'a, '_, '_> {

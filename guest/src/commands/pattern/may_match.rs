@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::word::{Matcher, PatternWord, Piece};
 use super::{Pattern, Subject, base_name};
-use crate::commands::paths::glob;
+use crate::commands::glob;
 use crate::commands::word::{Source, Unknown, Word};
 use crate::commands::work::Work;
 

@@ -30,7 +30,7 @@ impl Reader<'_, '_> {
         let folders = self.effects.folders.iter().map(|folder| (folder, None));
         let mut paths = self.effects.paths.iter().map(|it| (&it.path, it.at)).chain(folders);
         if let Some((path, at)) = paths.find(|(path, _)| may_expand(path)) {
-            let path = crate::commands::verdict::quoted(path.prefix());
+            let path = crate::commands::quote::quoted(path.prefix());
             self.gap(GapKind::Unknown, at, |reader| {
                 format!("`{}` may expand {path} to another path", reader.title())
             });

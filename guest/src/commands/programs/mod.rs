@@ -15,6 +15,7 @@ mod operands;
 mod options;
 mod preset;
 mod reader;
+mod script_words;
 mod scripts;
 mod searches;
 mod table;

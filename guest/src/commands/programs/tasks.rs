@@ -3,7 +3,7 @@
 use super::names::is_made_of;
 use super::reader::Reader;
 use super::{Access, GapKind};
-use crate::commands::verdict::quoted;
+use crate::commands::quote::quoted;
 use crate::commands::word::Word;
 
 /// A task's name must hold one of these.

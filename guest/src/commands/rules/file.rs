@@ -3,7 +3,8 @@
 use std::cell::Cell;
 
 use super::{Origin, PathRules, Rule, RulesFile, examples};
-use crate::commands::paths::check_secret_glob;
+use crate::commands::glob::choices;
+use crate::commands::pattern::Mistake;
 use crate::commands::programs::{Preset, Presets};
 use crate::commands::work::Work;
 use crate::document::kind::Kind;
@@ -152,4 +153,16 @@ fn bounded(node: Node<'_>, max_bytes: usize) -> Option<&str> {
         return node.refuse(Cause::MoreThan(max_bytes as u64, "bytes"), "shorten it");
     }
     Some(text)
+}
+
+fn check_secret_glob(glob: &str) -> Result<(), Mistake> {
+    /// Of one glob's braces.
+    const MAX_CHOICES: usize = 1_024;
+    if glob.starts_with('!') || fast_glob::validate(glob).is_err() {
+        Err(("malformed glob", "close each `[` and `{`, and do not start with `!`"))
+    } else if choices(glob) > MAX_CHOICES {
+        Err(("too many choices in one glob", "write several globs"))
+    } else {
+        Ok(())
+    }
 }

@@ -1,10 +1,10 @@
 //! The shell string that a hook runs.
 
-use super::PROGRAM;
 use crate::agents::Agent;
 use crate::commands::pattern::base_name;
 use crate::commands::shell::{self, Context, Kind};
 use crate::json::Keyword;
+use crate::setup::installed::PROGRAM;
 use crate::wit::types::Platform;
 
 /// Runs its first argument, or else the `holdshort` on PATH. It is given to `sh`, since an agent

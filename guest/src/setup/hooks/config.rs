@@ -10,6 +10,7 @@ use crate::io::queries::{Fact, Queries};
 use crate::io::session::{Session, needed};
 use crate::json::{self, Keyword, Kind, Value};
 use crate::setup::LIMITS;
+use crate::setup::installed::PROGRAM;
 use crate::wit::effects::{EditedFile, Effect};
 use crate::wit::types::{Document, Platform};
 
@@ -110,7 +111,7 @@ impl AgentConfig {
 
     /// Its text without Holdshort's hooks, if it has any.
     pub fn without_hooks(&self) -> Result<Option<String>> {
-        if !self.text.contains(super::PROGRAM) {
+        if !self.text.contains(PROGRAM) {
             return Ok(None);
         }
         self.edited(|text, root| Some(entries::find(root, self.agent).last()?.remove(text, root)))

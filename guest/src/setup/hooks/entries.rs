@@ -1,6 +1,6 @@
 //! The three entries that an agent's settings should hold, and finding those that they do.
 
-use super::{AgentConfig, PROGRAM, command};
+use super::{AgentConfig, command};
 use crate::agents::{Agent, HookPoint};
 use crate::base::error::{Error, Result};
 use crate::base::path;
@@ -9,6 +9,7 @@ use crate::document::draft::string;
 use crate::io::session::Session;
 use crate::json::{Kind, Value, edit};
 use crate::project::Project;
+use crate::setup::installed::PROGRAM;
 use crate::setup::{installed, items, machine};
 use crate::wit::types::Platform;
 

@@ -16,7 +16,6 @@ use crate::io::session::Session;
 use crate::json::Keyword;
 use crate::wit::queries::FileKind;
 
-pub const PROGRAM: &str = "holdshort";
 pub fn none_found() -> Error {
     let fix = "name one, as in `holdshort init --agent claude` (or codex, or gemini)";
     Error::saying("no agent was found, so none is guarded", fix)

@@ -91,3 +91,9 @@ pub fn escaped(text: &str) -> String {
     let escape = |it: char| "*?[]\\".contains(it).then_some('\\').into_iter().chain([it]);
     text.chars().flat_map(escape).collect()
 }
+
+/// At least as many as its braces give.
+pub fn choices(glob: &str) -> usize {
+    let commas = glob.split('{').skip(1).map(|rest| 1 + rest.matches(',').count());
+    commas.fold(1, usize::saturating_mul)
+}
