@@ -5,7 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::process::Command;
 use std::time::{Duration, UNIX_EPOCH};
 
-use holdshort_evaluator::checks::verify::stock::items;
+use holdshort_evaluator::checks::listing::items;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
