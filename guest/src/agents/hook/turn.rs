@@ -11,8 +11,8 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::escape::visible;
 use crate::base::path;
 use crate::checks::verify;
-use crate::checks::verify::finding::State;
-use crate::checks::verify::job::Job;
+use crate::checks::verify::check_set::CheckSet;
+use crate::checks::verify::check_state::State;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::json::Keyword;
@@ -109,8 +109,8 @@ impl Gate<'_> {
             let _ = binding::bind_if_own(session, project).await;
         }
         let Some(folder) = project.state.as_ref().map(|it| it.path(TURNS)) else { return Ok(()) };
-        let order = PruneEffect { folder, max_files: MAX_SESSIONS, max_bytes: u64::MAX };
-        let _ = session.perform(Effect::Prune(order)).await;
+        let effect = PruneEffect { folder, max_files: MAX_SESSIONS, max_bytes: u64::MAX };
+        let _ = session.perform(Effect::Prune(effect)).await;
         Ok(())
     }
 
@@ -160,12 +160,12 @@ impl Gate<'_> {
     /// Nothing if the agent changed no input, or the checks pass.
     async fn unmet(&self, session: &Session) -> Result<Option<Unmet>> {
         let options = &options();
-        let job = &Job::open_as_trusted(session, options).await?;
+        let set = &CheckSet::open_as_trusted(session, options).await?;
         let at_first = [&self.turn.inputs, &self.turn.visited_inputs];
-        if at_first != [&None; 2] && at_first.contains(&&Some(inputs(session, job).await?)) {
+        if at_first != [&None; 2] && at_first.contains(&&Some(inputs(session, set).await?)) {
             return Ok(None);
         }
-        let verdict = verify::run(session, job, options, false).await?;
+        let verdict = verify::run(session, set, options, false).await?;
         let unmet = verdict.checks.iter().filter(|it| it.required && it.state != State::Passed);
         let unmet = Vec::from_iter(unmet.map(|it| format!("{} ({})", it.id, it.state.word())));
         Ok((verdict.state != State::Passed)
@@ -204,14 +204,14 @@ fn options() -> VerifyOptions {
 /// Nothing if they cannot be told.
 async fn inputs_in(session: &Session, folder: Option<&String>) -> Option<String> {
     let session = &session.in_folder(folder?);
-    let job = Job::open_as_trusted(session, &options()).await.ok()?;
-    inputs(session, &job).await.ok()
+    let set = CheckSet::open_as_trusted(session, &options()).await.ok()?;
+    inputs(session, &set).await.ok()
 }
 
-async fn inputs(session: &Session, job: &Job) -> Result<String> {
-    let digests = session.snapshot(job.snapshot_effect()).await?.digests;
+async fn inputs(session: &Session, set: &CheckSet) -> Result<String> {
+    let digests = session.snapshot(set.snapshot_effect()).await?.digests;
     Ok(name_for(&Vec::from_iter(
-        digests.iter().chain([&job.project.checks_dir]).map(String::as_str),
+        digests.iter().chain([&set.project.checks_dir]).map(String::as_str),
     )))
 }
 

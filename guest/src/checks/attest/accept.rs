@@ -9,10 +9,10 @@ use crate::checks::confine::Level;
 use crate::checks::listing::{self, Stamp};
 use crate::checks::plan::saved;
 use crate::checks::policy::{Check, Policy};
+use crate::checks::verify::check_set::{CheckSet, refuse_controls};
+use crate::checks::verify::check_state::{CheckState, expiry};
 use crate::checks::verify::evidence::Evidence;
-use crate::checks::verify::finding::{Finding, expiry};
 use crate::checks::verify::history;
-use crate::checks::verify::job::{Job, refuse_controls};
 use crate::checks::verify::report::Verdict;
 use crate::io::session::{Session, needed};
 use crate::json::{self, Keyword, Limits};
@@ -41,25 +41,25 @@ pub async fn status(
     attestation: &str,
     signers: &str,
 ) -> Result<Verdict> {
-    let job = &Job::open_untrusted(session, options, commit).await?;
+    let set = &CheckSet::open_untrusted(session, options, commit).await?;
     let full = |path| path::absolute(session.platform(), &session.folder, path);
     let (attestation_path, signers_path) = (full(attestation), full(signers));
     let (envelope, allowed, own_place) = session
         .observe(|queries| {
             let envelope = needed(attestation, queries.read(&attestation_path, LIMITS.bytes));
             let allowed = needed(signers, queries.read(&signers_path, signers::LIMITS.bytes));
-            let own_place = in_project(queries, &job.project, &attestation_path);
+            let own_place = in_project(queries, &set.project, &attestation_path);
             Ok((envelope?.clone(), allowed?.clone(), own_place))
         })
         .await?;
     let vouched = Vouched::of((attestation, &envelope), (signers, &allowed), session.now_ms())?;
-    vouched.require_policy(Digest::of(job.document.bytes().unwrap_or_default()))?;
-    let stock = session.snapshot(job.snapshot_effect()).await?;
+    vouched.require_policy(Digest::of(set.document.bytes().unwrap_or_default()))?;
+    let snapshot = session.snapshot(set.snapshot_effect()).await?;
     // No file can vouch for its own bytes.
-    let source = listing::source_digest(&listing::without(&stock.listing, own_place.as_deref()));
-    let head = history::observe(session, job).await?.commit;
-    let checks = job.checks().map(|(_, check)| check);
-    vouched.verdict(&job.policy, checks, options, job.commit.clone(), source, head.as_deref())
+    let source = listing::source_digest(&listing::without(&snapshot.listing, own_place.as_deref()));
+    let head = history::observe(session, set).await?.commit;
+    let checks = set.checks().map(|(_, check)| check);
+    vouched.verdict(&set.policy, checks, options, set.commit.clone(), source, head.as_deref())
 }
 
 pub fn check(facts: &AttestationFacts, options: &VerifyOptions) -> Result<Verdict> {
@@ -114,7 +114,7 @@ impl<'a> Vouched<'a> {
             });
             Ok((
                 check,
-                Finding { evidence: evidence.map_err(Into::into), ran: false, output: None },
+                CheckState { evidence: evidence.map_err(Into::into), ran: false, output: None },
             ))
         });
         let findings = findings.collect::<Result<Vec<_>>>()?;

@@ -12,8 +12,8 @@ use crate::base::path;
 use crate::base::summary::shortened;
 use crate::checks::confine;
 use crate::checks::listing;
-use crate::checks::verify::job::Job;
-use crate::checks::verify::view::View;
+use crate::checks::verify::check_set::CheckSet;
+use crate::checks::verify::project_state::ProjectState;
 use crate::checks::verify::{self, history};
 use crate::io::session::Session;
 use crate::wit::effects::SignEffect;
@@ -24,11 +24,11 @@ const KEY_FIX: &str = "give an OpenSSH Ed25519 key, or its .pub after `ssh-add`"
 
 pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Output> {
     let options = &VerifyOptions { clean: true, ..VerifyOptions::about_all(Style::Text) };
-    let job = &Job::open(session, options, None).await?;
+    let set = &CheckSet::open(session, options, None).await?;
     let key_path = path::absolute(session.platform(), &session.folder, key);
     let (holds_key, destination) = session
         .observe(|queries| {
-            let place = |path| in_project(queries, &job.project, path);
+            let place = |path| in_project(queries, &set.project, path);
             Ok((place(&key_path).is_some_and(|it| !it.ends_with(".pub")), place("/dev/stdout")))
         })
         .await?;
@@ -36,17 +36,17 @@ pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Out
         let cause = "it lies in the project, where every check can read it";
         return Err(Error::new(key, cause, "keep it in ~/.ssh, or in ssh-agent"));
     }
-    let is_exposed = is_exposed(session, job, &key_path).await?;
-    let commit = history::observe(session, job).await?.commit;
-    let mut view = View::observe(session, job).await?;
+    let is_exposed = is_exposed(session, set, &key_path).await?;
+    let commit = history::observe(session, set).await?.commit;
+    let mut view = ProjectState::observe(session, set).await?;
     // The shell has just made the file that this is redirected to.
-    let listing = listing::without(&view.stock.listing, destination.as_deref());
-    view.rekey(job, &listing);
-    let verdict = verify::judge(session, job, options, &view, &[]).await?;
+    let listing = listing::without(&view.snapshot.listing, destination.as_deref());
+    view.rekey(set, &listing);
+    let verdict = verify::judge(session, set, options, &view, &[]).await?;
     verdict.require_pass()?;
-    for (_, check) in job.checks() {
+    for (_, check) in set.checks() {
         let Some((id, _)) = verdict.passes().find(|(id, _)| *id == check.id) else { continue };
-        if commit.is_none() && history::is_read_by(&job.policy, check) {
+        if commit.is_none() && history::is_read_by(&set.policy, check) {
             let cause = "it reads git, so it is signed only for a commit, with nothing staged";
             return Err(Error::new(id, cause, "commit, and run `holdshort verify --clean`"));
         }
@@ -59,7 +59,7 @@ pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Out
     });
     let statement = Statement {
         source: listing::source_digest(&listing),
-        policy: Digest::of(job.document.bytes().unwrap_or_default()),
+        policy: Digest::of(set.document.bytes().unwrap_or_default()),
         passes: passes.collect(),
         commit,
     };
@@ -70,7 +70,7 @@ pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Out
     let signer = signed.public_key.as_slice().try_into().ok().map(PublicKey);
     let signer = signer.filter(|signer| envelope.is_signed_by(*signer));
     let signer = signer.ok_or_else(|| Error::new(key, "its signature does not hold", KEY_FIX))?;
-    let mut err = untracked_warning(session, job, &listing).await?;
+    let mut err = untracked_warning(session, set, &listing).await?;
     if is_exposed {
         let fix = "keep it in ~/.ssh or in ssh-agent, or name it in `confine.hide`";
         err += &format!("warning: every check can read {}: {fix}\n", visible(key));
@@ -79,9 +79,9 @@ pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Out
 }
 
 /// A clone lacks these inputs, and so will not accept the signature until they are committed.
-async fn untracked_warning(session: &Session, job: &Job, listing: &[u8]) -> Result<String> {
+async fn untracked_warning(session: &Session, set: &CheckSet, listing: &[u8]) -> Result<String> {
     let Ok(tracked) =
-        session.git(&job.project.checks_dir, &["ls-files", "-z", "--recurse-submodules"]).await
+        session.git(&set.project.checks_dir, &["ls-files", "-z", "--recurse-submodules"]).await
     else {
         return Ok(String::new());
     };
@@ -98,7 +98,7 @@ async fn untracked_warning(session: &Session, job: &Job, listing: &[u8]) -> Resu
 }
 
 /// Whether confinement leaves this private key in sight.
-async fn is_exposed(session: &Session, job: &Job, key: &str) -> Result<bool> {
+async fn is_exposed(session: &Session, set: &CheckSet, key: &str) -> Result<bool> {
     if session.platform() != Platform::Linux || key.ends_with(".pub") {
         return Ok(false);
     }
@@ -106,7 +106,7 @@ async fn is_exposed(session: &Session, job: &Job, key: &str) -> Result<bool> {
         .observe(|queries| {
             let key = queries.resolve(key);
             let hidden =
-                confine::secrets(queries, &job.project.checks_dir, &job.policy.confine.hide)?;
+                confine::secrets(queries, &set.project.checks_dir, &set.policy.confine.hide)?;
             Ok(key.is_ok_and(|key| !hidden.iter().any(|it| path::contains(it, &key.path))))
         })
         .await

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::job::Job;
+use super::check_set::CheckSet;
 use crate::base::error::Result;
 use crate::base::path::join;
 use crate::checks::listing::items;
@@ -25,21 +25,21 @@ const MAX_NAMES: u32 = 100_000;
 /// Removes the bytecode of the inputs and of ignored modules. Where that cannot be done, `env` turns every cache off.
 pub async fn clear(
     session: &Session,
-    job: &Job,
-    stock: &InputSnapshot,
+    set: &CheckSet,
+    snapshot: &InputSnapshot,
     env: &mut Vec<(String, String)>,
 ) -> Result<()> {
-    if !remove(session, job, stock).await? && env.iter().all(|it| it.0 != PREFIX) {
+    if !remove(session, set, snapshot).await? && env.iter().all(|it| it.0 != PREFIX) {
         // Nothing can be read or made below a file.
-        env.push((PREFIX.to_owned(), job.project.path(CHECKS)));
+        env.push((PREFIX.to_owned(), set.project.path(CHECKS)));
     }
     Ok(())
 }
 
 /// Says whether none is left.
-async fn remove(session: &Session, job: &Job, stock: &InputSnapshot) -> Result<bool> {
+async fn remove(session: &Session, set: &CheckSet, snapshot: &InputSnapshot) -> Result<bool> {
     let mut modules = BTreeSet::new();
-    for path in items(&stock.listing).chain(items(&stock.ignored)).map(|it| it.path) {
+    for path in items(&snapshot.listing).chain(items(&snapshot.ignored)).map(|it| it.path) {
         if path.ends_with(".pyc") && path.contains(CACHE) {
             return Ok(false);
         }
@@ -48,7 +48,7 @@ async fn remove(session: &Session, job: &Job, stock: &InputSnapshot) -> Result<b
     let folders = BTreeSet::from_iter(modules.iter().map(|module| paths::parent(module)));
     let found: Option<Vec<Vec<String>>> = session
         .observe(|queries| {
-            let each = folders.iter().map(|folder| compiled(queries, job, folder, &modules));
+            let each = folders.iter().map(|folder| compiled(queries, set, folder, &modules));
             Ok(Vec::from_iter(each).into_iter().collect())
         })
         .await?;
@@ -59,11 +59,11 @@ async fn remove(session: &Session, job: &Job, stock: &InputSnapshot) -> Result<b
 /// The cached files of the `modules` in `folder`. Nothing if they are unknown, or behind a link.
 fn compiled(
     queries: &Queries<'_>,
-    job: &Job,
+    set: &CheckSet,
     folder: &str,
     modules: &BTreeSet<&str>,
 ) -> Option<Vec<String>> {
-    let cache = join(&job.project.path(folder), CACHE);
+    let cache = join(&set.project.path(folder), CACHE);
     let real = queries.resolve(&cache).ok().filter(|it| it.links.is_empty())?;
     if real.kind != FileKind::Directory {
         return Some(Vec::new());

@@ -1,6 +1,6 @@
 //! `status --commit`: which commit is meant, and its own policy and scripts.
 
-use super::job::Job;
+use super::check_set::CheckSet;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::search_path;
@@ -46,9 +46,9 @@ pub async fn policy(session: &Session, project: &Project, id: &str) -> Result<Op
 }
 
 /// The files that git stores with LF, and that have CRLF here.
-pub async fn crlf_in_working_tree(session: &Session, job: &Job) -> Result<Vec<String>> {
+pub async fn crlf_in_working_tree(session: &Session, set: &CheckSet) -> Result<Vec<String>> {
     let printed = session
-        .git(&job.project.checks_dir, &["ls-files", "-z", "--eol"])
+        .git(&set.project.checks_dir, &["ls-files", "-z", "--eol"])
         .await
         .unwrap_or_default();
     let printed = String::from_utf8_lossy(&printed);
@@ -62,14 +62,14 @@ pub async fn crlf_in_working_tree(session: &Session, job: &Job) -> Result<Vec<St
 }
 
 /// The check's tool as `--commit` holds it, if that is a file of the project.
-pub async fn tool(session: &Session, job: &Job, check: &Check) -> Result<Option<ToolState>> {
-    let (Some(id), Some(path)) = (&job.commit, check.project_tool()) else { return Ok(None) };
+pub async fn tool(session: &Session, set: &CheckSet, check: &Check) -> Result<Option<ToolState>> {
+    let (Some(id), Some(path)) = (&set.commit, check.project_tool()) else { return Ok(None) };
     if search_path::endings(session.platform(), path.as_bytes()) != [""] {
         let fix = "write its ending in the policy, as in `./check.cmd`";
         return Err(Error::new(&path, "which file of the commit this is cannot be told", fix));
     }
     let (top, refuse) =
-        (&job.project.checks_dir, |cause| Error::new(&path, cause, "run `git fsck`"));
+        (&set.project.checks_dir, |cause| Error::new(&path, cause, "run `git fsck`"));
     let list = ["--literal-pathspecs", "ls-tree", "-l", id, "--", &path];
     let listed = session.git(top, &list).await.map_err(refuse)?;
     let listed = String::from_utf8_lossy(&listed);
@@ -84,7 +84,7 @@ pub async fn tool(session: &Session, job: &Job, check: &Check) -> Result<Option<
     let bytes = session.git(top, &["cat-file", "blob", blob]).await.map_err(refuse)?;
     let head = bytes.get(..MAX_LINE_BYTES).unwrap_or(&bytes).to_vec();
     let digest = Digest::of(&bytes).hex().to_owned();
-    let canonical_path = job.project.path(&path);
+    let canonical_path = set.project.path(&path);
     Ok(Some(ToolState::Found(ToolFile {
         canonical_path,
         size,

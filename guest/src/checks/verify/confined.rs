@@ -1,7 +1,7 @@
 //! Launching at the best level that the machine gives, and never below the one that is accepted.
 
+use super::check_set::CheckSet;
 use super::ignored;
-use super::job::Job;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::escape::visible;
 use crate::checks::confine::{self, Level, Subject, guarded, signing};
@@ -21,16 +21,20 @@ pub struct Order<'a> {
     pub tail_bytes: u32,
     /// A `versions` command runs before the inputs are known, and keeps nothing.
     pub check: Option<(&'a Check, &'a InputSnapshot)>,
-    /// It must see none of the stock's ignored files.
+    /// It must see none of the snapshot's ignored files.
     pub hides_ignored: bool,
     /// No better level is tried, since an earlier launch did not get it.
     pub best: Level,
 }
 
-pub async fn launch(session: &Session, job: &Job, order: &Order<'_>) -> Result<(Level, Launched)> {
-    let (confine, top) = (&job.policy.confine, job.project.checks_dir.as_str());
-    let (check, stock) = order.check.unzip();
-    let inputs = || stock.into_iter().flat_map(|stock| items(&stock.listing));
+pub async fn launch(
+    session: &Session,
+    set: &CheckSet,
+    order: &Order<'_>,
+) -> Result<(Level, Launched)> {
+    let (confine, top) = (&set.policy.confine, set.project.checks_dir.as_str());
+    let (check, snapshot) = order.check.unzip();
+    let inputs = || snapshot.into_iter().flat_map(|snapshot| items(&snapshot.listing));
     let kept: Vec<String> = session
         .observe(|queries| {
             let kept = confine.keep.iter().filter(|_| check.is_some());
@@ -40,9 +44,9 @@ pub async fn launch(session: &Session, job: &Job, order: &Order<'_>) -> Result<(
         })
         .await?;
     let files = Vec::from_iter(inputs().filter(Item::is_file).map(|it| it.path));
-    let checkout = job.project.checkout.as_ref();
-    let to_hide = stock.filter(|_| order.hides_ignored);
-    let absent = to_hide.map_or(&[][..], |stock| &stock.lacking);
+    let checkout = set.project.checkout.as_ref();
+    let to_hide = snapshot.filter(|_| order.hides_ignored);
+    let absent = to_hide.map_or(&[][..], |snapshot| &snapshot.lacking);
     let subject = Subject {
         confine,
         top,
@@ -57,7 +61,7 @@ pub async fn launch(session: &Session, job: &Job, order: &Order<'_>) -> Result<(
     let is_unconfined = check.is_some_and(|check| check.unconfined);
     let best = if is_linux && !is_unconfined { order.best } else { Level::None };
     let mut reasons = Vec::new();
-    for &level in Level::ALL.iter().rev().filter(|it| (job.least_level(check)..=best).contains(it))
+    for &level in Level::ALL.iter().rev().filter(|it| (set.least_level(check)..=best).contains(it))
     {
         if let Some(names) =
             to_hide.and_then(ignored::in_sight).filter(|_| level != Level::Isolated)
@@ -79,11 +83,11 @@ pub async fn launch(session: &Session, job: &Job, order: &Order<'_>) -> Result<(
             confine::adapt_variables(&mut launch.env);
         }
         if check.is_some() && level != Level::None {
-            signing::turn_off(session, &job.project, &mut launch.env).await?;
+            signing::turn_off(session, &set.project, &mut launch.env).await?;
         }
         let is_guarded = check.is_some() && level != Level::Isolated;
         let guard = if is_guarded {
-            Some(guarded::guard(session, &job.project, level).await?)
+            Some(guarded::guard(session, &set.project, level).await?)
         } else {
             None
         };
@@ -119,10 +123,15 @@ pub async fn launch(session: &Session, job: &Job, order: &Order<'_>) -> Result<(
 }
 
 /// Why a run is no evidence, though the project is as it was: what it read may have been its own edit.
-pub fn thrown_away(job: &Job, listing: &[u8], launched: &Launched, passed: bool) -> Option<String> {
+pub fn thrown_away(
+    set: &CheckSet,
+    listing: &[u8],
+    launched: &Launched,
+    passed: bool,
+) -> Option<String> {
     match &launched.confinement {
         Some(Achieved::Applied(Some(changed))) => confine::changed_inputs(
-            &job.project.checks_dir,
+            &set.project.checks_dir,
             changed,
             items(listing).map(|it| it.path),
         ),

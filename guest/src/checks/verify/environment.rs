@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::job::Job;
+use super::check_set::CheckSet;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::path::with_slashes;
 use crate::base::platform::{is_absolute, path_separator};
@@ -32,17 +32,17 @@ pub struct Environment {
 }
 
 impl Environment {
-    pub fn of(job: &Job, context: &Context) -> Result<Self, Error> {
+    pub fn of(set: &CheckSet, context: &Context) -> Result<Self, Error> {
         let (mut places, mut keyed) = (Variables::new(), Variables::new());
         let platform = context.runtime.platform;
         let spelled = |name: &String| match platform {
             Platform::Windows => name.to_ascii_uppercase(),
             _ => name.clone(),
         };
-        let passed = Vec::from_iter(job.policy.pass_env.iter().map(spelled));
+        let passed = Vec::from_iter(set.policy.pass_env.iter().map(spelled));
         for variable in &context.variables {
             let name = spelled(&variable.name);
-            let group = match job.policy.inherits_environment && is_inherited(&name) {
+            let group = match set.policy.inherits_environment && is_inherited(&name) {
                 _ if passed.contains(&name) => &mut keyed,
                 true if chooses_a_toolchain(&name) => &mut keyed,
                 true => &mut places,
@@ -55,7 +55,7 @@ impl Environment {
             let value = variable.value.clone().ok_or_else(not_text)?;
             group.insert(name, value);
         }
-        keyed.extend(job.policy.env.iter().map(|(name, value)| (spelled(name), value.clone())));
+        keyed.extend(set.policy.env.iter().map(|(name, value)| (spelled(name), value.clone())));
         Ok(Self { platform, places, keyed })
     }
 

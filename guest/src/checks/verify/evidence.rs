@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::check_set::CheckSet;
 use super::ignored::Written;
-use super::job::Job;
 use super::key::Key;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
@@ -18,16 +18,16 @@ use crate::wit::effects::{Effect, LockEffect, PruneEffect, StoredFile};
 
 /// A folder of the store, and the files and bytes that it is pruned to.
 #[derive(Clone, Copy)]
-pub struct Shelf(&'static str, u32, u64);
+pub struct StoreDir(&'static str, u32, u64);
 
-const EVIDENCE: Shelf = Shelf("evidence", 20_000, 16 << 20);
+const EVIDENCE: StoreDir = StoreDir("evidence", 20_000, 16 << 20);
 /// Each check's and each project's latest run.
-const LATEST: Shelf = Shelf("latest", 10_000, 16 << 20);
+const LATEST: StoreDir = StoreDir("latest", 10_000, 16 << 20);
 /// For each project, the ignored files that its checks wrote.
-const WRITTEN: Shelf = Shelf("written", 500, 256 << 20);
+const WRITTEN: StoreDir = StoreDir("written", 500, 256 << 20);
 /// These two are named by their digests.
-pub const OUTPUT: Shelf = Shelf("output", 2_000, 128 << 20);
-pub const LISTINGS: Shelf = Shelf("inputs", 500, 256 << 20);
+pub const OUTPUT: StoreDir = StoreDir("output", 2_000, 128 << 20);
+pub const LISTINGS: StoreDir = StoreDir("inputs", 500, 256 << 20);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Evidence {
@@ -65,17 +65,17 @@ pub struct LastBuild {
 /// Why something was not kept.
 pub type Lost = Option<String>;
 
-pub struct Store<'j> {
-    state: Option<&'j State>,
-    top: &'j str,
+pub struct Store<'s> {
+    state: Option<&'s State>,
+    top: &'s str,
 }
 
-impl<'j> Store<'j> {
-    pub fn of(job: &'j Job) -> Self {
-        Self { state: job.project.state.as_ref(), top: &job.project.checks_dir }
+impl<'s> Store<'s> {
+    pub fn of(set: &'s CheckSet) -> Self {
+        Self { state: set.project.state.as_ref(), top: &set.project.checks_dir }
     }
 
-    fn path(&self, Shelf(folder, ..): Shelf, name: &str) -> Option<String> {
+    fn path(&self, StoreDir(folder, ..): StoreDir, name: &str) -> Option<String> {
         Some(self.state?.path(&format!("{folder}/{name}")))
     }
 
@@ -100,7 +100,7 @@ impl<'j> Store<'j> {
         bytes.and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default()
     }
 
-    pub async fn keep_written(&self, session: &Session, written: &Written) -> Result<Lost> {
+    pub async fn save_written(&self, session: &Session, written: &Written) -> Result<Lost> {
         write(session, self.path(WRITTEN, &name_for(&[self.top])), |path| {
             Effect::Store(StoredFile { path: path.into(), content: json::compact(written).into() })
         })
@@ -108,43 +108,43 @@ impl<'j> Store<'j> {
     }
 
     /// The bytes as they are on disk, which may be damaged.
-    pub fn bytes<'a>(&self, queries: &Queries<'a>, shelf: Shelf, name: &str) -> Option<&'a [u8]> {
-        queries.read(&self.path(shelf, name)?, 64 << 20).ok()?.bytes().ok()
+    pub fn bytes<'a>(&self, queries: &Queries<'a>, dir: StoreDir, name: &str) -> Option<&'a [u8]> {
+        queries.read(&self.path(dir, name)?, 64 << 20).ok()?.bytes().ok()
     }
 
     /// Makes other runs in this project wait. Says whether this one had to.
     pub async fn lock(&self, session: &Session) -> Result<bool> {
         let Some(state) = self.state else { return Ok(false) };
         let path = state.path(&format!("locks/{}", name_for(&[self.top])));
-        let order = |wait| Effect::Lock(LockEffect { path: path.clone(), wait });
+        let effect = |wait| Effect::Lock(LockEffect { path: path.clone(), wait });
         // Where no lock can be made, nothing will be kept either.
-        let is_busy = session.is_busy(order(false)).await;
+        let is_busy = session.is_busy(effect(false)).await;
         if is_busy {
             session.say("waiting for another `holdshort verify` in this project\n").await;
-            let _ = session.perform(order(true)).await;
+            let _ = session.perform(effect(true)).await;
         }
         Ok(is_busy)
     }
 
     /// Returns their name. Evidence stands without them, so a failure is not reported.
-    pub async fn keep_bytes(
+    pub async fn save_bytes(
         &self,
         session: &Session,
-        shelf: Shelf,
+        dir: StoreDir,
         bytes: &[u8],
     ) -> Result<String> {
         let name = Digest::of(bytes).hex().to_owned();
         let store =
             |path: &str| Effect::Store(StoredFile { path: path.into(), content: bytes.into() });
-        write(session, self.path(shelf, &name), store).await?;
+        write(session, self.path(dir, &name), store).await?;
         Ok(name)
     }
 
-    pub async fn keep_build(&self, session: &Session, build: &LastBuild) -> Result<Lost> {
+    pub async fn save_build(&self, session: &Session, build: &LastBuild) -> Result<Lost> {
         write(session, self.latest(None), |path| records::write(path, build)).await
     }
 
-    pub async fn keep(
+    pub async fn save(
         &self,
         session: &Session,
         id: &str,
@@ -163,9 +163,9 @@ impl<'j> Store<'j> {
     }
 
     pub async fn prune(&self, session: &Session) -> Result<()> {
-        for shelf @ Shelf(_, max_files, max_bytes) in [EVIDENCE, LATEST, WRITTEN, OUTPUT, LISTINGS]
+        for dir @ StoreDir(_, max_files, max_bytes) in [EVIDENCE, LATEST, WRITTEN, OUTPUT, LISTINGS]
         {
-            write(session, self.path(shelf, ""), |folder| {
+            write(session, self.path(dir, ""), |folder| {
                 Effect::Prune(PruneEffect { folder: folder.to_owned(), max_files, max_bytes })
             })
             .await?;
@@ -177,9 +177,9 @@ impl<'j> Store<'j> {
 async fn write(
     session: &Session,
     path: Option<String>,
-    order: impl Fn(&str) -> Effect,
+    effect: impl Fn(&str) -> Effect,
 ) -> Result<Lost> {
     let Some(path) = path else { return Ok(Some("there is no state folder".to_owned())) };
     let folder = crate::base::path::parent(&path).unwrap_or(&path);
-    Ok(session.perform(order(&path)).await.err().map(|cause| format!("{folder}: {cause}")))
+    Ok(session.perform(effect(&path)).await.err().map(|cause| format!("{folder}: {cause}")))
 }

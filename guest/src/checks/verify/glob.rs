@@ -1,4 +1,4 @@
-//! Finding what a glob names on disk.
+//! CheckState what a glob names on disk.
 
 use std::collections::BTreeSet;
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::job::Job;
+use super::check_set::CheckSet;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::checks::policy::{Check, Policy};
@@ -40,31 +40,31 @@ pub fn is_read_by(policy: &Policy, check: &Check) -> bool {
 }
 
 /// As it is now, or as in a checkout of `--commit`. Git is asked only if a check reads it.
-pub async fn observe(session: &Session, job: &Job) -> Result<History> {
-    if job.project.checkout.is_none() || !job.checks().any(|(_, it)| is_read_by(&job.policy, it)) {
+pub async fn observe(session: &Session, set: &CheckSet) -> Result<History> {
+    if set.project.checkout.is_none() || !set.checks().any(|(_, it)| is_read_by(&set.policy, it)) {
         return Ok(History::default());
     }
-    let (head, staged) = match &job.commit {
+    let (head, staged) = match &set.commit {
         Some(id) => (Some(id.clone()), Vec::new()),
         // Before the first commit there is no HEAD, and all of the index is staged.
         None => {
-            match session.git(&job.project.checks_dir, &["rev-parse", "--verify", "HEAD"]).await {
+            match session.git(&set.project.checks_dir, &["rev-parse", "--verify", "HEAD"]).await {
                 Ok(printed) => {
                     let id = String::from_utf8_lossy(&printed).trim_end().to_owned();
-                    let staged = git(session, job, &format!("{STAGED} {id} --")).await?;
+                    let staged = git(session, set, &format!("{STAGED} {id} --")).await?;
                     (Some(id), staged)
                 }
-                Err(_) => (None, git(session, job, INDEX).await?),
+                Err(_) => (None, git(session, set, INDEX).await?),
             }
         }
     };
-    let refs = git(session, job, REFS).await?;
+    let refs = git(session, set, REFS).await?;
     let fields = [head.as_deref().unwrap_or_default().as_bytes(), &staged, &refs];
     let digest = Digest::frame("holdshort-check-history-v3", fields).to_string();
     Ok(History { commit: head.filter(|_| staged.is_empty()), digest })
 }
 
-async fn git(session: &Session, job: &Job, command: &str) -> Result<Vec<u8>> {
-    let printed = session.git(&job.project.checks_dir, &Vec::from_iter(command.split(' '))).await;
+async fn git(session: &Session, set: &CheckSet, command: &str) -> Result<Vec<u8>> {
+    let printed = session.git(&set.project.checks_dir, &Vec::from_iter(command.split(' '))).await;
     printed.map_err(|cause| Error::new("git", cause, "repair the repository"))
 }

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::check_set::CheckSet;
 use super::evidence::Store;
-use super::job::Job;
 use crate::base::digest::Digest;
 use crate::base::error::Result;
 use crate::base::summary::shortened;
@@ -57,23 +57,27 @@ fn content(item: Option<Item<'_>>) -> Option<String> {
     item.filter(Item::is_read).map(|item| String::from_utf8_lossy(item.content).into_owned())
 }
 
-/// One for each of the job's checks.
-pub async fn digests(session: &Session, job: &Job, stock: &InputSnapshot) -> Result<Vec<String>> {
-    if stock.crowded.is_some() || job.commit.is_some() {
-        return Ok(job.checks().map(|_| UNKNOWN.to_owned()).collect());
+/// One for each of the set's checks.
+pub async fn digests(
+    session: &Session,
+    set: &CheckSet,
+    snapshot: &InputSnapshot,
+) -> Result<Vec<String>> {
+    if snapshot.crowded.is_some() || set.commit.is_some() {
+        return Ok(set.checks().map(|_| UNKNOWN.to_owned()).collect());
     }
-    let written = session.observe(|queries| Ok(Store::of(job).written(queries))).await?;
+    let written = session.observe(|queries| Ok(Store::of(set).written(queries))).await?;
     let mut files = BTreeMap::from_iter(written.0.keys().map(|path| (path.as_str(), None)));
-    files.extend(items(&stock.ignored).map(|item| (item.path, Some(item))));
+    files.extend(items(&snapshot.ignored).map(|item| (item.path, Some(item))));
     let files = Vec::from_iter(
         files
             .into_iter()
             .filter_map(|(path, item)| Some((path, written.taken_for(path, content(item))?))),
     );
     let mut known = BTreeMap::new();
-    let digests = job.checks().map(|(_, check)| {
+    let digests = set.checks().map(|(_, check)| {
         let digest = || {
-            let concerns = concerns(&job.policy, check);
+            let concerns = concerns(&set.policy, check);
             let own = files.iter().filter(|(path, _)| concerns(path));
             let fields = own.flat_map(|(path, content)| [path.as_bytes(), content.as_bytes()]);
             Digest::frame("holdshort-check-ignored-v3", fields).to_string()
@@ -86,14 +90,14 @@ pub async fn digests(session: &Session, job: &Job, stock: &InputSnapshot) -> Res
 /// Notes all that changed during a run as the check's own writes.
 pub async fn note_writes(
     session: &Session,
-    job: &Job,
+    set: &CheckSet,
     before: &InputSnapshot,
     after: &InputSnapshot,
 ) -> Result<()> {
     if before.ignored == after.ignored || before.crowded.is_some() || after.crowded.is_some() {
         return Ok(());
     }
-    let store = Store::of(job);
+    let store = Store::of(set);
     let mut written = session.observe(|queries| Ok(store.written(queries))).await?;
     for (path, old, new) in paired(&before.ignored, &after.ignored) {
         let (old, left) = (content(old), content(new));
@@ -106,7 +110,7 @@ pub async fn note_writes(
     if written.0.len() > 2 * MAX_PATHS as usize {
         written.0.clear();
     }
-    store.keep_written(session, &written).await.map(drop)
+    store.save_written(session, &written).await.map(drop)
 }
 
 /// `inputs` cannot name an ignored file. So one is every check's, unless it lies among the inputs of
@@ -118,8 +122,8 @@ pub fn concerns(policy: &Policy, check: &Check) -> impl Fn(&str) -> bool + use<>
 }
 
 /// Those that a run can see, for a message. Nothing if there are none.
-pub fn in_sight(stock: &InputSnapshot) -> Option<String> {
-    stock.crowded.clone().or_else(|| names(&stock.ignored))
+pub fn in_sight(snapshot: &InputSnapshot) -> Option<String> {
+    snapshot.crowded.clone().or_else(|| names(&snapshot.ignored))
 }
 
 pub fn names(listing: &[u8]) -> Option<String> {

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::check_set::CheckSet;
 use super::environment::Variables;
 use super::history::{self, History};
-use super::job::Job;
 use crate::base::digest::Digest;
 use crate::checks::policy::Check;
 use crate::json;
@@ -31,7 +31,7 @@ pub struct Key {
 
 impl Key {
     pub fn new(
-        job: &Job,
+        set: &CheckSet,
         context: &Context,
         check: &Check,
         variables: &Variables,
@@ -43,7 +43,7 @@ impl Key {
         let Check { id, argv, cwd, inputs, timeout_ms, max_output_bytes, unconfined, .. } = check;
         Self {
             place: digest(&(
-                &job.project.checks_dir,
+                &set.project.checks_dir,
                 context.runtime.platform,
                 &context.architecture,
             )),
@@ -55,12 +55,12 @@ impl Key {
             versions: versions.to_string(),
             history: String::new(),
             environment: digest(variables),
-            confine: if *unconfined { String::new() } else { digest(&job.policy.confine) },
+            confine: if *unconfined { String::new() } else { digest(&set.policy.confine) },
         }
     }
 
-    pub fn with_history(self, job: &Job, check: &Check, now: &History) -> Self {
-        let is_read = history::is_read_by(&job.policy, check);
+    pub fn with_history(self, set: &CheckSet, check: &Check, now: &History) -> Self {
+        let is_read = history::is_read_by(&set.policy, check);
         Self { history: if is_read { now.digest.clone() } else { String::new() }, ..self }
     }
 

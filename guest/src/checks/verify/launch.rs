@@ -1,11 +1,11 @@
 //! Launching a check or a `versions` command, and judging what was seen.
 
 use super::bytecode;
+use super::check_set::CheckSet;
 use super::confined::{self, Order};
 use super::evidence::Evidence;
-use super::job::Job;
-use super::setup::Start;
-use super::view::Ready;
+use super::prepare::Start;
+use super::project_state::PreparedCheck;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::summary::command;
 use crate::checks::confine::{Level, guarded};
@@ -30,7 +30,7 @@ struct Seen {
 pub struct Terms<'a> {
     pub timeout_ms: u64,
     pub show_output: bool,
-    pub stock: &'a InputSnapshot,
+    pub snapshot: &'a InputSnapshot,
     pub hides_ignored: bool,
     /// The best level that may still be had.
     pub best: Level,
@@ -48,23 +48,23 @@ pub struct Run {
 
 pub async fn check(
     session: &Session,
-    job: &Job,
-    ready: &Ready<'_>,
-    Terms { timeout_ms, show_output, stock, hides_ignored, best }: Terms<'_>,
+    set: &CheckSet,
+    prepared: &PreparedCheck<'_>,
+    Terms { timeout_ms, show_output, snapshot, hides_ignored, best }: Terms<'_>,
 ) -> Result<Run> {
-    let check = ready.check;
-    let mut launch = launch(&ready.start, &check.argv, timeout_ms, check.max_output_bytes);
-    bytecode::clear(session, job, stock, &mut launch.env).await?;
+    let check = prepared.check;
+    let mut launch = launch(&prepared.start, &check.argv, timeout_ms, check.max_output_bytes);
+    bytecode::clear(session, set, snapshot, &mut launch.env).await?;
     let started_at_ms = session.now_ms();
     let order = Order {
         launch,
         show_output,
         tail_bytes: KEPT_BYTES,
-        check: Some((check, stock)),
+        check: Some((check, snapshot)),
         hides_ignored,
         best,
     };
-    let Seen { outcome, launched, level } = start(session, job, &order).await?;
+    let Seen { outcome, launched, level } = start(session, set, &order).await?;
     let judged = CheckOutcome::of(check, &outcome, started_at_ms);
     let failure = match (judged.status, outcome.exit_code, outcome.signal) {
         (Status::Passed, ..) => None,
@@ -75,9 +75,9 @@ pub async fn check(
         _ => Some("it left a process running".to_owned()),
     };
     let tampering =
-        launched.undone.as_ref().map(|undone| guarded::failure(&job.project.checks_dir, undone));
+        launched.undone.as_ref().map(|undone| guarded::failure(&set.project.checks_dir, undone));
     let failure = tampering.or(failure);
-    let void = confined::thrown_away(job, &stock.listing, &launched, failure.is_none());
+    let void = confined::thrown_away(set, &snapshot.listing, &launched, failure.is_none());
     let evidence = Evidence {
         failure,
         started_at_ms,
@@ -90,12 +90,17 @@ pub async fn check(
 }
 
 /// The digests of what the command printed on both streams.
-pub async fn version(session: &Session, job: &Job, at: Start, argv: &[String]) -> Result<String> {
+pub async fn version(
+    session: &Session,
+    set: &CheckSet,
+    at: Start,
+    argv: &[String],
+) -> Result<String> {
     let launch = launch(&at, argv, VERSION_MS, VERSION_BYTES.into());
     let (tail_bytes, best) = (VERSION_BYTES, Level::Isolated);
     let order =
         Order { launch, show_output: false, tail_bytes, check: None, hides_ignored: false, best };
-    let Seen { outcome, launched, .. } = start(session, job, &order).await?;
+    let Seen { outcome, launched, .. } = start(session, set, &order).await?;
     let succeeded = outcome.ending == Ending::Exited && outcome.exit_code == Some(0);
     if let (true, Some(out), Some(err)) = (succeeded, outcome.out.digest, outcome.err.digest) {
         return Ok(format!("{out} {err}"));
@@ -121,10 +126,10 @@ fn launch(start: &Start, argv: &[String], timeout_ms: u64, max_output_bytes: u64
 }
 
 /// A command that did not start, or was cancelled, shows nothing about the project.
-async fn start(session: &Session, job: &Job, order: &Order<'_>) -> Result<Seen> {
+async fn start(session: &Session, set: &CheckSet, order: &Order<'_>) -> Result<Seen> {
     session.context.runtime.require_supported()?;
     let (executable, cwd) = (order.launch.executable.clone(), order.launch.cwd.clone());
-    let (level, launched) = confined::launch(session, job, order).await?;
+    let (level, launched) = confined::launch(session, set, order).await?;
     let outcome = Outcome { ended_ms: launched.duration_ms, ..(&launched.outcome).into() };
     match outcome.ending {
         Ending::Cancelled => {

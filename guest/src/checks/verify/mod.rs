@@ -1,34 +1,34 @@
 //! `verify` and `status`: whether the checks passed on these bytes, by the evidence in the store.
 
 mod bytecode;
-mod caches;
+pub(crate) mod check_set;
+pub(crate) mod check_state;
 mod checkouts;
 mod commit;
 mod confined;
 mod environment;
 pub(super) mod evidence;
-pub(crate) mod finding;
 mod glob;
 pub(super) mod history;
 mod ignored;
-pub(crate) mod job;
 mod key;
 mod launch;
+mod mtimes;
+mod prepare;
 mod programs;
+pub(super) mod project_state;
 mod python;
 pub(crate) mod report;
 mod run;
-mod setup;
 mod stale;
-pub(super) mod view;
 mod watch;
 
+use self::check_set::CheckSet;
+use self::check_state::{Reader, Shown};
 use self::evidence::Store;
-use self::finding::{Reader, Shown};
-use self::job::Job;
+use self::project_state::ProjectState;
 use self::report::Verdict;
 pub use self::run::{run, verify};
-use self::view::View;
 use crate::base::error::Result;
 use crate::io::session::Session;
 use crate::wit::session::VerifyOptions;
@@ -38,35 +38,35 @@ pub async fn status(
     options: &VerifyOptions,
     commit: Option<&str>,
 ) -> Result<Verdict> {
-    let job = &Job::open(session, options, commit).await?;
-    let view = View::observe(session, job).await?;
-    let verdict = judge(session, job, options, &view, &[]).await?;
-    if commit.is_none() || verdict.state != finding::State::Stale {
+    let set = &CheckSet::open(session, options, commit).await?;
+    let view = ProjectState::observe(session, set).await?;
+    let verdict = judge(session, set, options, &view, &[]).await?;
+    if commit.is_none() || verdict.state != check_state::State::Stale {
         return Ok(verdict);
     }
     // This reads every file, so it is asked only when there is something to explain.
-    let crlf = commit::crlf_in_working_tree(session, job).await?;
-    judge(session, job, options, &view, &crlf).await
+    let crlf = commit::crlf_in_working_tree(session, set).await?;
+    judge(session, set, options, &view, &crlf).await
 }
 
 /// What the store holds for the checks as `view` shows them.
 pub(super) async fn judge(
     session: &Session,
-    job: &Job,
+    set: &CheckSet,
     options: &VerifyOptions,
-    view: &View<'_>,
+    view: &ProjectState<'_>,
     crlf: &[String],
 ) -> Result<Verdict> {
-    let reader = Reader { job, store: &Store::of(job), now_ms: session.now_ms(), crlf };
+    let reader = Reader { set, store: &Store::of(set), now_ms: session.now_ms(), crlf };
     let shown = if options.show_output { Shown::All } else { Shown::Nothing };
     let findings = session
         .observe(|queries| {
             Ok(view
                 .checks
                 .iter()
-                .map(|ready| reader.finding(queries, view, ready, shown))
+                .map(|prepared| reader.finding(queries, view, prepared, shown))
                 .collect())
         })
         .await?;
-    Ok(Verdict::of(job, options, findings))
+    Ok(Verdict::of(set, options, findings))
 }

@@ -1,4 +1,4 @@
-//! Finding a check's program, with the fingerprints that a review would take.
+//! CheckState a check's program, with the fingerprints that a review would take.
 
 use std::collections::BTreeMap;
 

@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
+use super::check_set::CheckSet;
+use super::check_state::{CheckState, State};
 use super::evidence::{Evidence, Lost};
-use super::finding::{Finding, State};
-use super::job::Job;
 use crate::base::error::Error;
 use crate::base::escape::visible;
 use crate::base::summary::{counted, duration};
@@ -56,26 +56,26 @@ pub struct Line {
 }
 
 impl Verdict {
-    /// `findings` has one for each of the job's checks.
-    pub fn of(job: &Job, options: &VerifyOptions, findings: Vec<Finding>) -> Self {
+    /// `findings` has one for each of the set's checks.
+    pub fn of(set: &CheckSet, options: &VerifyOptions, findings: Vec<CheckState>) -> Self {
         let unknown =
-            Finding { evidence: Err("it was not observed".into()), ran: false, output: None };
+            CheckState { evidence: Err("it was not observed".into()), ran: false, output: None };
         let findings = findings.into_iter().chain(std::iter::repeat(unknown));
-        let checks = job.checks().map(|(_, check)| check);
-        let verdict = Self::new(options, job.commit.clone(), checks.zip(findings).collect());
+        let checks = set.checks().map(|(_, check)| check);
+        let verdict = Self::new(options, set.commit.clone(), checks.zip(findings).collect());
         let failed = verdict.checks.iter().filter(|it| it.state == State::Failed);
         let level = failed.clone().filter_map(|it| it.confinement).max();
-        let commands = job.checks().filter(|(_, check)| failed.clone().any(|it| it.id == check.id));
+        let commands = set.checks().filter(|(_, check)| failed.clone().any(|it| it.id == check.id));
         let said =
             commands.flat_map(|it| &it.1.argv).chain(failed.clone().flat_map(|it| &it.output));
-        let closed = level.and_then(|it| confine::closed(&job.policy.confine, it, said));
+        let closed = level.and_then(|it| confine::closed(&set.policy.confine, it, said));
         Self { closed, ..verdict }
     }
 
     pub fn new(
         options: &VerifyOptions,
         commit: Option<String>,
-        findings: Vec<(&Check, Finding)>,
+        findings: Vec<(&Check, CheckState)>,
     ) -> Self {
         let lines = findings.into_iter().map(|(check, finding)| {
             let evidence = finding.evidence.as_ref();

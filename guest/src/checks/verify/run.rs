@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use super::check_set::CheckSet;
+use super::check_state::{CheckState, Reader, Shown};
 use super::evidence::{Evidence, LISTINGS, LastBuild, LastRun, Lost, OUTPUT, Store};
-use super::finding::{Finding, Reader, Shown};
 use super::ignored::{self, CLEAN};
-use super::job::Job;
 use super::key::Key;
+use super::project_state::{Drift, PreparedCheck, ProjectState};
 use super::report::Verdict;
-use super::view::{Drift, Ready, View};
-use super::{caches, launch};
+use super::{launch, mtimes};
 use crate::base::error::Result;
 use crate::base::escape::visible;
 use crate::base::summary::{command, shortened};
@@ -41,74 +41,74 @@ enum Sight {
     All,
 }
 
-struct Runner<'j> {
-    job: &'j Job,
-    store: Store<'j>,
+struct Runner<'s> {
+    set: &'s CheckSet,
+    store: Store<'s>,
     show_output: bool,
     began_at_ms: u64,
 }
 
 pub async fn verify(session: &Session, options: &VerifyOptions, force: bool) -> Result<Verdict> {
-    let job = Job::open(session, options, None).await?;
-    run(session, &job, options, force).await
+    let set = CheckSet::open(session, options, None).await?;
+    run(session, &set, options, force).await
 }
 
 pub async fn run(
     session: &Session,
-    job: &Job,
+    set: &CheckSet,
     options: &VerifyOptions,
     force: bool,
 ) -> Result<Verdict> {
-    let (store, asked_at_ms) = (Store::of(job), session.now_ms());
+    let (store, asked_at_ms) = (Store::of(set), session.now_ms());
     let waited = store.lock(session).await?;
     let runner =
-        Runner { job, store, show_output: options.show_output, began_at_ms: session.now_ms() };
+        Runner { set, store, show_output: options.show_output, began_at_ms: session.now_ms() };
     let store = &runner.store;
-    let mut view = View::observe(session, job).await?;
+    let mut view = ProjectState::observe(session, set).await?;
     let (mut runs, mut lost, mut guarded) = (BTreeMap::new(), None, None);
     let (mut best, mut only_own_writes) = (Level::Isolated, false);
-    if let Some(folder) = view.stock.crowded.as_ref().filter(|_| !job.clean) {
+    if let Some(folder) = view.snapshot.crowded.as_ref().filter(|_| !set.clean) {
         session.say(format!("note: {}\n", visible(&ignored::too_many(folder)))).await;
     }
     for position in 0..view.checks.len() {
-        let Some(ready) = view.checks.get(position) else { break };
+        let Some(prepared) = view.checks.get(position) else { break };
         // A failure counts too if it came while we waited, so that both get one answer from one run.
         let settles = |it: Evidence| {
             it.failure.is_none() || waited && it.started_at_ms + it.duration_ms >= asked_at_ms
         };
-        let reader = Reader { job, store, now_ms: session.now_ms(), crlf: &[] };
+        let reader = Reader { set, store, now_ms: session.now_ms(), crlf: &[] };
         let is_settled = session
-            .observe(|queries| Ok(reader.current(queries, ready).is_some_and(settles)))
+            .observe(|queries| Ok(reader.current(queries, prepared).is_some_and(settles)))
             .await?;
         if is_settled && !force {
             continue;
         }
-        if guarded.as_ref() != Some(&view.stock)
-            && caches::guard(session, job, store, &view.stock.listing).await?
+        if guarded.as_ref() != Some(&view.snapshot)
+            && mtimes::refresh_mtimes(session, set, store, &view.snapshot.listing).await?
         {
-            view = View::observe(session, job).await?;
+            view = ProjectState::observe(session, set).await?;
         }
-        guarded = Some(Rc::clone(&view.stock));
-        let Some(ready) = view.checks.get(position) else { break };
-        let is_empty = view.stock.ignored.is_empty() && view.stock.crowded.is_none();
-        let sight = match job.clean {
+        guarded = Some(Rc::clone(&view.snapshot));
+        let Some(prepared) = view.checks.get(position) else { break };
+        let is_empty = view.snapshot.ignored.is_empty() && view.snapshot.crowded.is_none();
+        let sight = match set.clean {
             _ if is_empty || only_own_writes => Sight::Nothing,
             true => Sight::Hidden,
             false => Sight::All,
         };
-        let attempt = runner.attempt(session, &view, ready, best, sight).await?;
+        let attempt = runner.attempt(session, &view, prepared, best, sight).await?;
         let level = attempt.evidence.confinement;
-        if !ready.check.unconfined {
+        if !prepared.check.unconfined {
             best = level;
         }
         let writes_last = level < Level::Isolated;
-        let after = view.after_a_run(session, job, writes_last).await?;
-        only_own_writes =
-            sight == Sight::Nothing && (writes_last || view.stock.ignored == after.stock.ignored);
-        let disturbance = disturbance(job, &view, &after, position, writes_last);
+        let after = view.after_a_run(session, set, writes_last).await?;
+        only_own_writes = sight == Sight::Nothing
+            && (writes_last || view.snapshot.ignored == after.snapshot.ignored);
+        let changed_during_run = changed_during_run(set, &view, &after, position, writes_last);
         let (finding, unkept) =
-            runner.conclude(session, ready, attempt, sight, disturbance).await?;
-        runs.insert(position, (ready.key.clone(), finding));
+            runner.conclude(session, prepared, attempt, sight, changed_during_run).await?;
+        runs.insert(position, (prepared.key.clone(), finding));
         lost = lost.or(unkept);
         view = after;
     }
@@ -116,41 +116,46 @@ pub async fn run(
         store.prune(session).await?;
     }
     let findings = runner.findings(session, &view, &runs).await?;
-    Ok(Verdict::of(job, options, findings).having_lost(lost))
+    Ok(Verdict::of(set, options, findings).having_lost(lost))
 }
 
 impl Runner<'_> {
     async fn attempt(
         &self,
         session: &Session,
-        view: &View<'_>,
-        ready: &Ready<'_>,
+        view: &ProjectState<'_>,
+        prepared: &PreparedCheck<'_>,
         best: Level,
         sight: Sight,
     ) -> Result<Attempt> {
-        let (check, store) = (ready.check, &self.store);
-        let listing = store.keep_bytes(session, LISTINGS, &view.stock.listing).await?;
-        let ignored = store.keep_bytes(session, LISTINGS, &view.stock.ignored).await?;
+        let (check, store) = (prepared.check, &self.store);
+        let listing = store.save_bytes(session, LISTINGS, &view.snapshot.listing).await?;
+        let ignored = store.save_bytes(session, LISTINGS, &view.snapshot.ignored).await?;
         let last = session.observe(|queries| Ok(store.last_build(queries))).await?;
         let latest_ms = last.map_or(0, |last| last.latest_ms).max(session.now_ms());
         let mut build =
             LastBuild { listing, started_at_ms: session.now_ms(), ended_at_ms: None, latest_ms };
-        store.keep_build(session, &build).await?;
+        store.save_build(session, &build).await?;
         session.say(format!("running  {}: {}\n", check.id, visible(&command(&check.argv)))).await;
-        let budget_ms = self.job.policy.max_total_ms;
+        let budget_ms = self.set.policy.max_total_ms;
         let left_ms = budget_ms.saturating_sub(session.now_ms().saturating_sub(self.began_at_ms));
         let timeout_ms = check.timeout_ms.min(left_ms);
         let (show_output, hides_ignored) = (self.show_output, sight == Sight::Hidden);
-        let terms =
-            launch::Terms { timeout_ms, show_output, stock: &view.stock, hides_ignored, best };
+        let terms = launch::Terms {
+            timeout_ms,
+            show_output,
+            snapshot: &view.snapshot,
+            hides_ignored,
+            best,
+        };
         let launch::Run { evidence, tail, void, tampered } =
-            launch::check(session, self.job, ready, terms).await?;
+            launch::check(session, self.set, prepared, terms).await?;
         build.ended_at_ms = Some(session.now_ms());
         build.latest_ms = latest_ms.max(session.now_ms());
-        store.keep_build(session, &build).await?;
+        store.save_build(session, &build).await?;
         let mut evidence = evidence;
         if !tail.is_empty() {
-            evidence.output = Some(store.keep_bytes(session, OUTPUT, &tail).await?);
+            evidence.output = Some(store.save_bytes(session, OUTPUT, &tail).await?);
         }
         let shown = if self.show_output { Shown::Nothing } else { Shown::EndIfFailed };
         Ok(Attempt {
@@ -166,46 +171,52 @@ impl Runner<'_> {
     async fn conclude(
         &self,
         session: &Session,
-        ready: &Ready<'_>,
+        prepared: &PreparedCheck<'_>,
         Attempt { evidence, output, listing, ignored, void, tampered }: Attempt,
         sight: Sight,
-        disturbance: Option<String>,
-    ) -> Result<(Finding, Lost)> {
-        if let Some(why) = disturbance.or(void.map(|it| format!("while it ran: {it}")))
+        changed_during_run: Option<String>,
+    ) -> Result<(CheckState, Lost)> {
+        if let Some(why) = changed_during_run.or(void.map(|it| format!("while it ran: {it}")))
             && !tampered
         {
-            return Ok((Finding { evidence: Err(why.into()), ran: true, output }, None));
+            return Ok((CheckState { evidence: Err(why.into()), ran: true, output }, None));
         }
         let counts_for: &[&str] = match sight {
-            Sight::Nothing => &[CLEAN, &ready.ignored],
+            Sight::Nothing => &[CLEAN, &prepared.ignored],
             Sight::Hidden => &[CLEAN],
-            Sight::All => &[&ready.ignored],
+            Sight::All => &[&prepared.ignored],
         };
         let mut lost = None;
         for part in counts_for {
-            let key = ready.key.with_ignored(part);
+            let key = prepared.key.with_ignored(part);
             let run = LastRun { key, listing: listing.clone(), ignored: Some(ignored.clone()) };
-            lost = lost.or(self.store.keep(session, &ready.check.id, &run, &evidence).await?);
+            lost = lost.or(self.store.save(session, &prepared.check.id, &run, &evidence).await?);
         }
-        Ok((Finding { evidence: Ok(evidence), ran: true, output }, lost))
+        Ok((CheckState { evidence: Ok(evidence), ran: true, output }, lost))
     }
 
     /// On the last view, since one check may have changed another's inputs.
     async fn findings(
         &self,
         session: &Session,
-        view: &View<'_>,
-        runs: &BTreeMap<usize, (Key, Finding)>,
-    ) -> Result<Vec<Finding>> {
+        view: &ProjectState<'_>,
+        runs: &BTreeMap<usize, (Key, CheckState)>,
+    ) -> Result<Vec<CheckState>> {
         let reader =
-            Reader { job: self.job, store: &self.store, now_ms: session.now_ms(), crlf: &[] };
+            Reader { set: self.set, store: &self.store, now_ms: session.now_ms(), crlf: &[] };
         let shown = if self.show_output { Shown::All } else { Shown::EndIfFailed };
         session
             .observe(|queries| {
-                let finding = |(position, ready): (usize, &Ready<'_>)| match runs.get(&position) {
-                    Some((key, run)) if *key == ready.key || run.evidence.is_err() => run.clone(),
-                    Some(_) => Finding { ran: true, ..reader.finding(queries, view, ready, shown) },
-                    None => reader.finding(queries, view, ready, shown),
+                let finding = |(position, prepared): (usize, &PreparedCheck<'_>)| match runs
+                    .get(&position)
+                {
+                    Some((key, run)) if *key == prepared.key || run.evidence.is_err() => {
+                        run.clone()
+                    }
+                    Some(_) => {
+                        CheckState { ran: true, ..reader.finding(queries, view, prepared, shown) }
+                    }
+                    None => reader.finding(queries, view, prepared, shown),
                 };
                 Ok(view.checks.iter().enumerate().map(finding).collect())
             })
@@ -214,20 +225,21 @@ impl Runner<'_> {
 }
 
 /// What happened to the check's inputs or tools while it ran.
-fn disturbance(
-    job: &Job,
-    before: &View<'_>,
-    after: &View<'_>,
+fn changed_during_run(
+    set: &CheckSet,
+    before: &ProjectState<'_>,
+    after: &ProjectState<'_>,
     position: usize,
     writes_last: bool,
 ) -> Option<String> {
     let (Some(old), Some(new)) = (before.checks.get(position), after.checks.get(position)) else {
         return Some("it was not observed again".to_owned());
     };
-    if old.key == new.key && before.stock == after.stock {
+    if old.key == new.key && before.snapshot == after.snapshot {
         return None;
     }
-    let drift = Drift::between(old.check.coverage(), &before.stock.listing, &after.stock.listing);
+    let drift =
+        Drift::between(old.check.coverage(), &before.snapshot.listing, &after.snapshot.listing);
     let mut phrases = drift.phrases();
     phrases.extend(old.key.differences(&new.key).map(str::to_owned));
     if !drift.added.is_empty() {
@@ -235,14 +247,14 @@ fn disturbance(
     }
     if old.key.ignored != new.key.ignored {
         phrases.extend(Drift::of_ignored(
-            job,
+            set,
             old.check,
-            &before.stock.ignored,
-            &after.stock.ignored,
+            &before.snapshot.ignored,
+            &after.snapshot.ignored,
         ));
         phrases.push("if no check reads such files, name them in `exclude`".to_owned());
-    } else if job.clean && !writes_last {
-        let unhidden = ignored::unhidden(&before.stock, &after.stock);
+    } else if set.clean && !writes_last {
+        let unhidden = ignored::unhidden(&before.snapshot, &after.snapshot);
         phrases.extend(
             (!unhidden.is_empty()).then(|| format!("added {} (ignored)", shortened(&unhidden))),
         );

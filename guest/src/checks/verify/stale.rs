@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::check_state::Reader;
 use super::evidence::{LISTINGS, LastRun};
-use super::finding::Reader;
 use super::ignored::{self, CLEAN};
-use super::view::{Drift, Ready, View};
+use super::project_state::{Drift, PreparedCheck, ProjectState};
 use crate::base::summary::shortened;
 use crate::checks::confine::Level;
 use crate::checks::listing::items;
@@ -35,23 +35,24 @@ impl<T: Into<String>> From<T> for Stale {
 pub fn explain(
     reader: &Reader<'_>,
     queries: &Queries<'_>,
-    view: &View<'_>,
-    ready: &Ready<'_>,
+    view: &ProjectState<'_>,
+    prepared: &PreparedCheck<'_>,
 ) -> Stale {
-    let (job, store) = (reader.job, reader.store);
-    if let Some(stale) = job.commit.as_ref().and_then(|_| converted(view, ready)) {
+    let (set, store) = (reader.set, reader.store);
+    if let Some(stale) = set.commit.as_ref().and_then(|_| converted(view, prepared)) {
         return stale;
     }
-    if let Some(folder) = view.stock.crowded.as_ref().filter(|_| !job.clean) {
+    if let Some(folder) = view.snapshot.crowded.as_ref().filter(|_| !set.clean) {
         return ignored::too_many(folder).into();
     }
-    let Some(last) = store.last_run(queries, &ready.check.id) else {
+    let Some(last) = store.last_run(queries, &prepared.check.id) else {
         return "it has not run here yet".into();
     };
     let (mut phrases, mut fix) = (Vec::new(), None);
-    if last.key.inputs != ready.key.inputs {
+    if last.key.inputs != prepared.key.inputs {
         if let Some(before) = store.bytes(queries, LISTINGS, &last.listing) {
-            let mut drift = Drift::between(ready.check.coverage(), before, &view.stock.listing);
+            let mut drift =
+                Drift::between(prepared.check.coverage(), before, &view.snapshot.listing);
             drift.rewritten.clear();
             let is_crlf = |path: &mut &str| reader.crlf.iter().any(|crlf| crlf == path);
             let crlf = Vec::from_iter(drift.changed.extract_if(.., is_crlf));
@@ -62,7 +63,7 @@ pub fn explain(
                     shortened(&crlf)
                 ));
                 fix = Some(CRLF.to_owned());
-            } else if job.commit.is_some() && !drift.modes.is_empty() {
+            } else if set.commit.is_some() && !drift.modes.is_empty() {
                 fix = Some(MODES.to_owned());
             }
         }
@@ -70,20 +71,20 @@ pub fn explain(
             phrases.push("its inputs changed".to_owned());
         }
     }
-    phrases.extend(last.key.differences(&ready.key).map(str::to_owned));
-    if last.key.ignored != ready.key.ignored {
+    phrases.extend(last.key.differences(&prepared.key).map(str::to_owned));
+    if last.key.ignored != prepared.key.ignored {
         let seen = last.ignored.as_ref().and_then(|name| store.bytes(queries, LISTINGS, name));
         if last.key.ignored.is_empty() {
             phrases.push("an older release ran it, and did not look at ignored files".to_owned());
-        } else if job.clean {
+        } else if set.clean {
             if phrases.is_empty() {
                 return not_clean(reader, queries, &last, seen);
             }
         } else if last.key.ignored == CLEAN {
             phrases.push("it last ran without the ignored files".to_owned());
         } else {
-            let drift =
-                seen.map(|seen| Drift::of_ignored(job, ready.check, seen, &view.stock.ignored));
+            let drift = seen
+                .map(|seen| Drift::of_ignored(set, prepared.check, seen, &view.snapshot.ignored));
             let drift = drift.filter(|drift| !drift.is_empty());
             phrases.extend(drift.unwrap_or_else(|| vec!["an ignored file changed".to_owned()]));
         }
@@ -95,9 +96,9 @@ pub fn explain(
 }
 
 /// A commit's file has no digest if a checkout might write other bytes.
-fn converted(view: &View<'_>, ready: &Ready<'_>) -> Option<Stale> {
-    let covers = ready.check.coverage();
-    let unread = items(&view.stock.listing).filter(|item| !item.is_read());
+fn converted(view: &ProjectState<'_>, prepared: &PreparedCheck<'_>) -> Option<Stale> {
+    let covers = prepared.check.coverage();
+    let unread = items(&view.snapshot.listing).filter(|item| !item.is_read());
     let unread = unread.filter(|item| item.is_file() || item.is_link()).map(|item| item.path);
     let paths = Vec::from_iter(unread.filter(|path| covers(path)));
     (!paths.is_empty()).then(|| Stale {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::check_set::CheckSet;
 use super::glob::expand;
-use super::job::Job;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::path;
@@ -14,13 +14,13 @@ use crate::wit::gate::{ToolState, WantedTool};
 use crate::wit::types::ReadFailure;
 
 /// The digest of the watched files' names and bytes.
-pub async fn digest(session: &Session, job: &Job) -> Result<Digest> {
-    let (top, globs) = (&job.project.checks_dir, globs(&job.policy));
+pub async fn digest(session: &Session, set: &CheckSet) -> Result<Digest> {
+    let (top, globs) = (&set.project.checks_dir, globs(&set.policy));
     let paths = session
         .observe(|queries| {
             let mut paths = BTreeSet::new();
             for (base, glob) in &globs {
-                paths.extend(expand(queries, &job.project.path(base), glob)?);
+                paths.extend(expand(queries, &set.project.path(base), glob)?);
             }
             Ok(paths)
         })

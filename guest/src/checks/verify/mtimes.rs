@@ -3,8 +3,8 @@
 //! Such tools take a source file that is no newer than their output for unchanged. An older file
 //! that is moved into place fools them, and so does an edit made while they ran.
 
+use super::check_set::CheckSet;
 use super::evidence::{LISTINGS, LastBuild, Store};
-use super::job::Job;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
@@ -21,7 +21,7 @@ const BACKDATED: i64 = 2 * SECOND;
 const MAX_WAIT_MS: u32 = 1_100;
 
 #[derive(Default)]
-struct Doubts {
+struct SuspectMtimes {
     /// A tool could take these for unchanged.
     paths: Vec<String>,
     /// No build that holds their earlier bytes is this new.
@@ -32,30 +32,30 @@ struct Doubts {
 
 /// Gives each doubtful input a time that is later than every build. Says whether the project must be
 /// observed again.
-pub async fn guard(
+pub async fn refresh_mtimes(
     session: &Session,
-    job: &Job,
+    set: &CheckSet,
     store: &Store<'_>,
     listing: &[u8],
 ) -> Result<bool> {
-    let doubts = session
+    let suspects = session
         .observe(|queries| {
             let last = queries.settled(|| {
                 let build = store.last_build(queries)?;
                 let before = store.bytes(queries, LISTINGS, &build.listing)?;
                 (Digest::of(before).hex() == build.listing).then_some((build, before))
             });
-            Ok(last.map(|last| doubts(last, listing)).unwrap_or_default())
+            Ok(last.map(|last| suspects(last, listing)).unwrap_or_default())
         })
         .await?;
-    if doubts.paths.is_empty() {
+    if suspects.paths.is_empty() {
         return Ok(false);
     }
-    let named = shortened(&Vec::from_iter(doubts.paths.iter().map(String::as_str)));
-    let paths = doubts.paths.iter().map(|path| job.project.path(path)).collect();
-    let order =
-        TouchEffect { paths, not_before_ms: doubts.not_before_ms, max_wait_ms: MAX_WAIT_MS };
-    let note = match (session.perform(Effect::Touch(order)).await, doubts.went_back) {
+    let named = shortened(&Vec::from_iter(suspects.paths.iter().map(String::as_str)));
+    let paths = suspects.paths.iter().map(|path| set.project.path(path)).collect();
+    let effect =
+        TouchEffect { paths, not_before_ms: suspects.not_before_ms, max_wait_ms: MAX_WAIT_MS };
+    let note = match (session.perform(Effect::Touch(effect)).await, suspects.went_back) {
         (Ok(()), false) => return Ok(true),
         (Ok(()), true) => {
             format!(
@@ -76,7 +76,7 @@ pub async fn guard(
     Ok(true)
 }
 
-fn doubts(last: Option<(LastBuild, &[u8])>, listing: &[u8]) -> Doubts {
+fn suspects(last: Option<(LastBuild, &[u8])>, listing: &[u8]) -> SuspectMtimes {
     let nanoseconds = |ms: u64| i64::try_from(ms).unwrap_or(i64::MAX).saturating_mul(MS);
     let latest_ms = last.as_ref().map_or(0, |(build, _)| build.latest_ms);
     let (before, started, ended) = match last {
@@ -87,7 +87,7 @@ fn doubts(last: Option<(LastBuild, &[u8])>, listing: &[u8]) -> Doubts {
         ),
         None => (&[][..], i64::MIN, i64::MIN),
     };
-    let mut doubts = Doubts::default();
+    let mut suspects = SuspectMtimes::default();
     for (path, old, new) in paired(before, listing) {
         let is_touched = |new: &Item<'_>| old.is_none_or(|old| old.stamp != new.stamp);
         let edited = |new: &Item<'_>| old.filter(|old| !old.same_bytes(new));
@@ -101,16 +101,16 @@ fn doubts(last: Option<(LastBuild, &[u8])>, listing: &[u8]) -> Doubts {
             old.size == new.stamp.size && old.modified.div_euclid(SECOND) == second
         });
         if looks_same && modified <= new.stamp.changed {
-            doubts.not_before_ms = doubts.not_before_ms.max((second.max(0) as u64 + 1) * 1_000);
+            suspects.not_before_ms = suspects.not_before_ms.max((second.max(0) as u64 + 1) * 1_000);
         }
         let is_backdated = new.stamp.changed.saturating_sub(modified) > BACKDATED;
         if went_back || looks_same || is_backdated || modified <= ended {
-            doubts.paths.push(path.to_owned());
-            doubts.went_back |= went_back;
+            suspects.paths.push(path.to_owned());
+            suspects.went_back |= went_back;
             // A file server's clock may run ahead of ours, and it is the one that dates a build.
             let changed_ms = (new.stamp.changed / MS).max(0).cast_unsigned();
-            doubts.not_before_ms = doubts.not_before_ms.max(latest_ms.max(changed_ms) + 1);
+            suspects.not_before_ms = suspects.not_before_ms.max(latest_ms.max(changed_ms) + 1);
         }
     }
-    doubts
+    suspects
 }

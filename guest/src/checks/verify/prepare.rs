@@ -5,9 +5,9 @@ use std::collections::btree_map::Entry;
 
 use serde::{Deserialize, Serialize};
 
+use super::check_set::CheckSet;
 use super::checkouts::{exists, foreign};
 use super::environment::Environment;
-use super::job::Job;
 use super::key::Key;
 use super::programs::{Programs, Wanted, chain};
 use super::{commit, history, launch, python, watch};
@@ -53,14 +53,14 @@ struct Site {
     whole_search_path: String,
 }
 
-/// One for each of the job's checks.
-pub async fn observe(session: &Session, job: &Job) -> Result<Vec<Setup>> {
-    let environment = Environment::of(job, &session.context)?;
-    let watched = watch::digest(session, job).await?.to_string();
-    let history = history::observe(session, job).await?;
-    let mut finder = Finder { job, environment, programs: Programs::default() };
+/// One for each of the set's checks.
+pub async fn observe(session: &Session, set: &CheckSet) -> Result<Vec<Setup>> {
+    let environment = Environment::of(set, &session.context)?;
+    let watched = watch::digest(session, set).await?.to_string();
+    let history = history::observe(session, set).await?;
+    let mut finder = Finder { set, environment, programs: Programs::default() };
     let (mut sites, mut tools, mut setups) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
-    for (_, check) in job.checks() {
+    for (_, check) in set.checks() {
         let (site, versions) = match sites.entry(&check.cwd) {
             Entry::Occupied(found) => found.into_mut(),
             Entry::Vacant(slot) => {
@@ -76,22 +76,22 @@ pub async fn observe(session: &Session, job: &Job) -> Result<Vec<Setup>> {
         };
         let session = &*session.context;
         let keyed = &finder.environment.keyed;
-        let key = Key::new(job, session, check, keyed, *digest, &watched, *versions);
-        let key = key.with_history(job, check, &history);
+        let key = Key::new(set, session, check, keyed, *digest, &watched, *versions);
+        let key = key.with_history(set, check, &history);
         setups.push(Setup { start: finder.start(site, tool), key });
     }
     Ok(setups)
 }
 
-struct Finder<'j> {
-    job: &'j Job,
+struct Finder<'s> {
+    set: &'s CheckSet,
     environment: Environment,
     programs: Programs,
 }
 
 impl Finder<'_> {
     async fn site(&self, session: &Session, cwd: &str) -> Result<Site> {
-        let (project, platform) = (&self.job.project, session.platform());
+        let (project, platform) = (&self.set.project, session.platform());
         let above =
             std::iter::successors(Some(cwd), |it| (*it != paths::ROOT).then(|| paths::parent(it)));
         let above = Vec::from_iter(above.map(|folder| project.path(folder)));
@@ -99,7 +99,7 @@ impl Finder<'_> {
         let (own, virtual_environments, borrowed) = session
             .observe(|queries| {
                 let (mut own, mut virtual_environments) = (Vec::new(), Vec::new());
-                for folder in above.iter().filter(|_| self.job.policy.inherits_environment) {
+                for folder in above.iter().filter(|_| self.set.policy.inherits_environment) {
                     let (python, node) =
                         (join(folder, VIRTUAL_ENVIRONMENT), join(folder, NODE_MODULES));
                     if exists(queries, &python) {
@@ -146,10 +146,10 @@ impl Finder<'_> {
         site: &Site,
         check: &Check,
     ) -> Result<(Tool, Digest)> {
-        let committed = commit::tool(session, self.job, check).await?;
-        let word = self.job.policy.program(check);
+        let committed = commit::tool(session, self.set, check).await?;
+        let word = self.set.policy.program(check);
         let tool = self.program(session, site, word, committed).await?;
-        let (project, platform) = (&self.job.project, session.platform());
+        let (project, platform) = (&self.set.project, session.platform());
         let own = &site.virtual_environments;
         let installed = session.observe(|it| python::installed(it, platform, &tool, own)).await?;
         let paths = chain(&tool).flat_map(|it| [&it.path, &it.canonical_path]);
@@ -179,7 +179,7 @@ impl Finder<'_> {
         word: &str,
         given: Option<ToolState>,
     ) -> Result<Tool> {
-        let (folder, format) = (&site.folder, self.job.policy.format);
+        let (folder, format) = (&site.folder, self.set.policy.format);
         let wanted = Wanted { word, folder, search_path: &site.whole_search_path, format };
         let tool = self.programs.find(session, wanted, given).await?;
         for program in chain(&tool) {
@@ -195,10 +195,10 @@ impl Finder<'_> {
     /// A shim picks its toolchain by the folder, so these run wherever a check does.
     async fn versions(&mut self, session: &Session, site: &Site) -> Result<Digest> {
         let mut printed = Vec::new();
-        for argv in &self.job.policy.versions {
+        for argv in &self.set.policy.versions {
             let tool =
                 self.program(session, site, argv.first().map_or("", String::as_str), None).await?;
-            let output = launch::version(session, self.job, self.start(site, &tool), argv).await?;
+            let output = launch::version(session, self.set, self.start(site, &tool), argv).await?;
             printed.extend([json::compact(argv), output]);
         }
         Ok(Digest::frame("holdshort-check-versions-v3", printed.iter().map(String::as_bytes)))

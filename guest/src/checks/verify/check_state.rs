@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::check_set::CheckSet;
 use super::evidence::{Evidence, OUTPUT, Store};
 use super::ignored::UNKNOWN;
-use super::job::Job;
+use super::project_state::{PreparedCheck, ProjectState};
 use super::stale::{self, Stale};
-use super::view::{Ready, View};
 use crate::base::escape::visible;
 use crate::checks::policy::Policy;
 use crate::io::queries::Queries;
@@ -26,7 +26,7 @@ words!(
 );
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Finding {
+pub struct CheckState {
     /// The evidence for its key, or why there is none.
     pub evidence: Result<Evidence, Stale>,
     /// This very command ran it.
@@ -43,7 +43,7 @@ pub enum Shown {
     All,
 }
 
-impl Finding {
+impl CheckState {
     pub fn state(&self) -> State {
         match &self.evidence {
             Ok(Evidence { failure: None, .. }) => State::Passed,
@@ -62,9 +62,9 @@ pub fn expiry(policy: &Policy, evidence: &Evidence, now_ms: u64) -> Option<&'sta
     }
 }
 
-/// Reads the store for a job.
+/// Reads the store for a set.
 pub struct Reader<'r> {
-    pub job: &'r Job,
+    pub set: &'r CheckSet,
     pub store: &'r Store<'r>,
     pub now_ms: u64,
     /// The files that have CRLF in the working tree alone, where that was asked.
@@ -73,38 +73,40 @@ pub struct Reader<'r> {
 
 impl Reader<'_> {
     /// The evidence for a check's key, if it still counts.
-    pub fn current(&self, queries: &Queries<'_>, ready: &Ready<'_>) -> Option<Evidence> {
-        self.stored(queries, ready).filter(|evidence| self.flaw(ready, evidence).is_none())
+    pub fn current(&self, queries: &Queries<'_>, prepared: &PreparedCheck<'_>) -> Option<Evidence> {
+        self.stored(queries, prepared).filter(|evidence| self.flaw(prepared, evidence).is_none())
     }
 
-    fn stored(&self, queries: &Queries<'_>, ready: &Ready<'_>) -> Option<Evidence> {
-        self.store.evidence(queries, &ready.key).filter(|_| ready.key.ignored != UNKNOWN)
+    fn stored(&self, queries: &Queries<'_>, prepared: &PreparedCheck<'_>) -> Option<Evidence> {
+        self.store.evidence(queries, &prepared.key).filter(|_| prepared.key.ignored != UNKNOWN)
     }
 
-    fn flaw(&self, ready: &Ready<'_>, evidence: &Evidence) -> Option<&'static str> {
-        if evidence.confinement < self.job.least_level(Some(ready.check)) {
+    fn flaw(&self, prepared: &PreparedCheck<'_>, evidence: &Evidence) -> Option<&'static str> {
+        if evidence.confinement < self.set.least_level(Some(prepared.check)) {
             return Some("its run was confined below confine.level");
         }
-        expiry(&self.job.policy, evidence, self.now_ms)
+        expiry(&self.set.policy, evidence, self.now_ms)
     }
 
     pub fn finding(
         &self,
         queries: &Queries<'_>,
-        view: &View<'_>,
-        ready: &Ready<'_>,
+        view: &ProjectState<'_>,
+        prepared: &PreparedCheck<'_>,
         shown: Shown,
-    ) -> Finding {
-        let evidence = match queries.settled(|| self.stored(queries, ready)) {
-            Some(Some(found)) => self.flaw(ready, &found).map(Stale::from).map_or(Ok(found), Err),
-            Some(None) => Err(stale::explain(self, queries, view, ready)),
+    ) -> CheckState {
+        let evidence = match queries.settled(|| self.stored(queries, prepared)) {
+            Some(Some(found)) => {
+                self.flaw(prepared, &found).map(Stale::from).map_or(Ok(found), Err)
+            }
+            Some(None) => Err(stale::explain(self, queries, view, prepared)),
             None => Err("".into()),
         };
         let output = evidence.as_ref().ok().filter(|it| shown.wants(it)).and_then(|evidence| {
             let kept = self.store.bytes(queries, OUTPUT, evidence.output.as_ref()?)?;
             shown.excerpt(evidence, kept)
         });
-        Finding { evidence, ran: false, output }
+        CheckState { evidence, ran: false, output }
     }
 }
 

@@ -16,7 +16,7 @@ use crate::wit::session::VerifyOptions;
 use crate::wit::snapshots::SnapshotEffect;
 use crate::wit::types::{Document, ReadFailure, Style};
 
-pub struct Job {
+pub struct CheckSet {
     pub project: Project,
     /// The policy, as it was read.
     pub document: Document,
@@ -40,7 +40,7 @@ enum Admit {
     TrustedCopy,
 }
 
-impl Job {
+impl CheckSet {
     pub async fn open(
         session: &Session,
         options: &VerifyOptions,

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
+use super::check_set::CheckSet;
 use super::ignored::{self, CLEAN};
-use super::job::Job;
 use super::key::Key;
-use super::setup::{self, Start};
+use super::prepare::{self, Start};
 use crate::base::error::Result;
 use crate::base::summary::shortened;
 use crate::checks::listing::{self, Item, paired};
@@ -13,26 +13,26 @@ use crate::checks::policy::Check;
 use crate::io::session::Session;
 use crate::wit::snapshots::InputSnapshot;
 
-pub struct View<'j> {
-    pub stock: Rc<InputSnapshot>,
-    /// In the job's order.
-    pub checks: Vec<Ready<'j>>,
+pub struct ProjectState<'s> {
+    pub snapshot: Rc<InputSnapshot>,
+    /// In the set's order.
+    pub checks: Vec<PreparedCheck<'s>>,
 }
 
 /// A check as it would run now.
-pub struct Ready<'j> {
-    pub check: &'j Check,
+pub struct PreparedCheck<'s> {
+    pub check: &'s Check,
     pub start: Start,
-    /// The one that the job asks about.
+    /// The one that the set asks about.
     pub key: Key,
     /// Stands for the ignored files in the key of a run that sees them.
     pub ignored: String,
 }
 
-impl<'j> View<'j> {
-    pub async fn observe(session: &Session, job: &'j Job) -> Result<Self> {
-        let mut view = Self::of_inputs(session, job).await?;
-        view.set_ignored(job, ignored::digests(session, job, &view.stock).await?);
+impl<'s> ProjectState<'s> {
+    pub async fn observe(session: &Session, set: &'s CheckSet) -> Result<Self> {
+        let mut view = Self::of_inputs(session, set).await?;
+        view.set_ignored(set, ignored::digests(session, set, &view.snapshot).await?);
         Ok(view)
     }
 
@@ -40,52 +40,52 @@ impl<'j> View<'j> {
     pub async fn after_a_run(
         &self,
         session: &Session,
-        job: &'j Job,
+        set: &'s CheckSet,
         writes_last: bool,
     ) -> Result<Self> {
-        let mut view = Self::of_inputs(session, job).await?;
+        let mut view = Self::of_inputs(session, set).await?;
         if writes_last {
-            ignored::note_writes(session, job, &self.stock, &view.stock).await?;
+            ignored::note_writes(session, set, &self.snapshot, &view.snapshot).await?;
         }
-        let digests = if writes_last || self.stock.ignored == view.stock.ignored {
-            self.checks.iter().map(|ready| ready.ignored.clone()).collect()
+        let digests = if writes_last || self.snapshot.ignored == view.snapshot.ignored {
+            self.checks.iter().map(|prepared| prepared.ignored.clone()).collect()
         } else {
-            ignored::digests(session, job, &view.stock).await?
+            ignored::digests(session, set, &view.snapshot).await?
         };
-        view.set_ignored(job, digests);
+        view.set_ignored(set, digests);
         Ok(view)
     }
 
     /// The snapshot comes last, so that it is as fresh as can be when a check starts.
-    async fn of_inputs(session: &Session, job: &'j Job) -> Result<Self> {
-        let setups = setup::observe(session, job).await?;
-        let stock = Rc::new(session.snapshot(job.snapshot_effect()).await?);
-        let checks = job.checks().zip(setups).map(|((_, check), setup)| Ready {
+    async fn of_inputs(session: &Session, set: &'s CheckSet) -> Result<Self> {
+        let setups = prepare::observe(session, set).await?;
+        let snapshot = Rc::new(session.snapshot(set.snapshot_effect()).await?);
+        let checks = set.checks().zip(setups).map(|((_, check), setup)| PreparedCheck {
             check,
             start: setup.start,
             key: setup.key,
             ignored: String::new(),
         });
-        let mut view = Self { stock: Rc::clone(&stock), checks: checks.collect() };
-        view.set_inputs(job, &stock.digests);
+        let mut view = Self { snapshot: Rc::clone(&snapshot), checks: checks.collect() };
+        view.set_inputs(set, &snapshot.digests);
         Ok(view)
     }
 
-    fn set_ignored(&mut self, job: &Job, digests: Vec<String>) {
-        for (ready, digest) in self.checks.iter_mut().zip(digests) {
-            ready.key.ignored = if job.clean { CLEAN.to_owned() } else { digest.clone() };
-            ready.ignored = digest;
+    fn set_ignored(&mut self, set: &CheckSet, digests: Vec<String>) {
+        for (prepared, digest) in self.checks.iter_mut().zip(digests) {
+            prepared.key.ignored = if set.clean { CLEAN.to_owned() } else { digest.clone() };
+            prepared.ignored = digest;
         }
     }
 
-    /// Keys the checks by another listing than the stock's.
-    pub fn rekey(&mut self, job: &Job, listing: &[u8]) {
-        self.set_inputs(job, &listing::digests(&job.policy, listing));
+    /// Keys the checks by another listing than the snapshot's.
+    pub fn rekey(&mut self, set: &CheckSet, listing: &[u8]) {
+        self.set_inputs(set, &listing::digests(&set.policy, listing));
     }
 
-    fn set_inputs(&mut self, job: &Job, digests: &[String]) {
-        for ((index, _), ready) in job.checks().zip(&mut self.checks) {
-            ready.key.inputs = digests.get(index).cloned().unwrap_or_default();
+    fn set_inputs(&mut self, set: &CheckSet, digests: &[String]) {
+        for ((index, _), prepared) in set.checks().zip(&mut self.checks) {
+            prepared.key.inputs = digests.get(index).cloned().unwrap_or_default();
         }
     }
 }
@@ -123,8 +123,13 @@ impl<'a> Drift<'a> {
     }
 
     /// Of the ignored files that concern a check. A write of the same bytes is no change to those.
-    pub fn of_ignored(job: &Job, check: &Check, before: &'a [u8], after: &'a [u8]) -> Vec<String> {
-        let drift = Self::between(ignored::concerns(&job.policy, check), before, after);
+    pub fn of_ignored(
+        set: &CheckSet,
+        check: &Check,
+        before: &'a [u8],
+        after: &'a [u8],
+    ) -> Vec<String> {
+        let drift = Self::between(ignored::concerns(&set.policy, check), before, after);
         let phrases = Self { rewritten: Vec::new(), ..drift }.phrases();
         phrases.into_iter().map(|phrase| phrase + " (ignored)").collect()
     }
