@@ -1,10 +1,9 @@
 //! `checks add` and `checks remove`.
 
-use super::exclude::usual_excludes;
+use super::ecosystems::{excludes_without_git, version_command};
 use super::format::Format;
 use super::paths::ROOT;
 use super::policy::{self, Policy};
-use super::versions::version_command;
 use crate::base::error::{Error, Result};
 use crate::base::path;
 use crate::base::summary::command;
@@ -54,7 +53,7 @@ pub async fn add(session: &Session, id: &str, argv: &[String]) -> Result<Output>
         let known = policy.as_ref().map_or(&[][..], |it| &it.versions);
         let version = argv.first().and_then(|tool| version_command(tool));
         if let Some(version) = version.filter(|it| !known.iter().any(|known| known == it)) {
-            draft.append_to("versions", &list(&version));
+            draft.append_to("versions", &list(version));
         }
         let place = if cwd == ROOT { String::new() } else { format!(", in {cwd}") };
         finish(draft, &format!("{done} {id}{place}: {}", command(argv)))
@@ -139,7 +138,7 @@ fn new_policy(in_repository: bool) -> String {
     let scope = if in_repository {
         "\"scope\": \"git\"".to_owned()
     } else {
-        format!("\"scope\": \"files\",\n  \"exclude\": {}", list(&usual_excludes()))
+        format!("\"scope\": \"files\",\n  \"exclude\": {}", list(&excludes_without_git()))
     };
     format!(
         "{{\n  \"format_version\": 3,\n  \"kind\": \"check-policy\",\n  {scope},\n  \"checks\": []\n}}\n"

@@ -133,31 +133,3 @@ impl<'a> Pattern<'a> {
         Self { glob, prefix, suffix, cost: branches.fold(glob.len() as u64, u64::saturating_mul) }
     }
 }
-
-/// What most projects generate.
-pub const USUAL: [&str; 19] = [
-    "**/.env",
-    "**/.env.local",
-    "**/.env.*.local",
-    "target",
-    ".next",
-    "**/node_modules",
-    ".venv",
-    "venv",
-    ".tox",
-    ".coverage",
-    "**/__pycache__",
-    "**/*.pyc",
-    "**/*.egg-info",
-    "**/.pytest_cache",
-    "**/.mypy_cache",
-    "**/.ruff_cache",
-    "**/.DS_Store",
-    ".worktrees",
-    ".claude/worktrees",
-];
-
-/// For a project that no repository describes.
-pub fn usual_excludes() -> Vec<&'static str> {
-    [&["**/.git"][..], &USUAL].concat()
-}

@@ -3,6 +3,7 @@
 pub mod approval;
 pub mod attest;
 pub mod confine;
+pub mod ecosystems;
 pub mod editing;
 pub mod exclude;
 pub mod expected;
@@ -15,14 +16,13 @@ pub mod outcome;
 pub mod paths;
 pub mod plan;
 pub mod policy;
+pub mod proposal;
 pub mod scope;
 pub mod settings;
 pub mod shebang;
 pub mod snapshot;
-pub mod toolchains;
 pub mod tools;
 pub mod verify;
-pub(crate) mod versions;
 pub mod watch;
 
 pub use plan::walk::select;

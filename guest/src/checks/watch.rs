@@ -2,23 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use super::ecosystems;
 use super::exclude;
 use super::paths::ROOT;
 use super::policy::Policy;
 
 /// In `watch`, this says that every check reads git's HEAD, index and refs.
 pub const HISTORY: &str = ".git";
-
-/// For a policy with no `watch`, at the top and wherever a check runs. Libraries often ignore their
-/// lock file, and people their version file.
-pub const USUAL: [&str; 6] = [
-    "{.venv,venv}/lib/*/site-packages/*.dist-info/RECORD",
-    "{.venv,venv}/pyvenv.cfg",
-    "node_modules/{.package-lock.json,.yarn-integrity,.yarn-state.yml}",
-    "node_modules/.pnpm/lock.yaml",
-    "{Cargo.lock,go.work,Gemfile.lock,composer.lock,bun.lock}",
-    "{.python-version,.node-version,.nvmrc,.ruby-version,.tool-versions,mise.local.toml}",
-];
 
 /// Each glob, with the folder of the project that it starts at.
 pub fn globs(policy: &Policy) -> BTreeSet<(&str, &str)> {
@@ -29,7 +19,11 @@ pub fn globs(policy: &Policy) -> BTreeSet<(&str, &str)> {
         }
         _ => {
             let folders = policy.checks.iter().map(|check| check.cwd.as_str()).chain([ROOT]);
-            folders.flat_map(|folder| USUAL.map(|glob| (folder, glob))).collect()
+            folders
+                .flat_map(|folder| {
+                    ecosystems::all(|ecosystem| ecosystem.watched).map(move |glob| (folder, glob))
+                })
+                .collect()
         }
     }
 }

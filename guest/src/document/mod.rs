@@ -3,6 +3,7 @@
 pub mod diagnostic;
 pub mod draft;
 mod errors;
+pub mod foreign;
 pub mod kind;
 pub mod limits;
 pub mod platform;

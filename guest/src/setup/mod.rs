@@ -15,39 +15,18 @@ pub mod trust;
 
 use std::borrow::Cow;
 
-use toml::de::{DeTable, DeValue};
-
 pub use self::doctor::doctor;
 pub use self::init::init;
 pub use self::remove::remove_hooks;
 use crate::checks::policy::{self, Policy};
 use crate::document::diagnostic::text_of;
+use crate::document::foreign::{LIMITS, in_toml, items, toml};
 use crate::io::queries::Queries;
-use crate::json::{self, Limits, Value};
 use crate::project::CHECKS;
 use crate::setup::trust::Candidate;
 
-/// For the files of other programs: manifests, and the agents' settings.
-const LIMITS: Limits = Limits { bytes: 4 << 20, depth: 64, values: 1 << 20 };
-
 fn text<'a>(queries: &Queries<'a>, path: &str) -> Option<Cow<'a, str>> {
     queries.read(path, LIMITS.bytes).ok().map(text_of)
-}
-
-fn toml(text: &str) -> Option<DeValue<'_>> {
-    DeTable::parse(text).ok().map(|table| DeValue::Table(table.into_inner()))
-}
-
-fn in_toml<'v, 'a>(root: &'v DeValue<'a>, keys: &[&str]) -> Option<&'v DeValue<'a>> {
-    keys.iter().try_fold(root, |value, key| Some(value.get(*key)?.get_ref()))
-}
-
-/// Empty for anything but a list.
-fn items<'v, 'a>(value: Option<&'v Value<'a>>) -> &'v [Value<'a>] {
-    match value.map(|it| &it.kind) {
-        Some(json::Kind::Array(items)) => items,
-        _ => &[],
-    }
 }
 
 fn policy_among(files: &[Candidate]) -> Option<Policy> {

@@ -1,6 +1,7 @@
 //! The ignored paths that are no part of anyone's work: a tool makes them again, or nobody reads them.
 
 use self::Reason::{Cache, Dependencies, Litter};
+use crate::checks::ecosystems::{self, Name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
@@ -12,69 +13,47 @@ pub enum Reason {
     Litter,
 }
 
-/// What a name must be for a row of the table to apply.
-#[derive(Clone, Copy)]
-enum Shape {
-    Folder,
-    /// Further down, such a name is as likely a module's.
-    TopFolder,
-    File,
-    FileEnding,
-    FileStart,
-    FolderEnding,
-    /// Any folder that holds something of this name.
-    Marker,
-}
-
-const TABLE: [(Reason, Shape, &str); 14] = [
-    (
-        Dependencies,
-        Shape::Folder,
-        "node_modules bower_components jspm_packages .pnpm-store .yarn .venv venv __pypackages__ \
-         .eggs .tox .nox .pixi .conda .direnv .devenv vendor .bundle Pods Carthage .terraform \
-         .dart_tool elm-stuff",
-    ),
-    (Dependencies, Shape::FolderEnding, ".egg-info .dist-info"),
-    (Dependencies, Shape::FileStart, ".pnp."),
-    (Dependencies, Shape::Marker, "pyvenv.cfg conda-meta"),
-    (
-        Cache,
-        Shape::Folder,
-        "target .cache __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .pytype .pyre \
-         .ipynb_checkpoints htmlcov .nyc_output .next .turbo .parcel-cache .vite .angular .nx \
-         .sass-cache .gradle .kotlin .build DerivedData _build .stack-work dist-newstyle .zig-cache \
-         .ccache .clangd",
-    ),
-    (
-        Cache,
-        Shape::File,
-        ".coverage .eslintcache .stylelintcache .phpunit.result.cache .dmypy.json",
-    ),
-    (Cache, Shape::FileEnding, ".tsbuildinfo .pyc .pyo"),
-    (Cache, Shape::FileStart, ".coverage."),
-    (Cache, Shape::Marker, "CACHEDIR.TAG"),
-    (
-        Litter,
-        Shape::Folder,
-        ".git .jj .worktrees .idea .vscode .vs .zed .history .agentic .claude .codex .gemini .cursor",
-    ),
-    (Litter, Shape::TopFolder, "log logs"),
-    (Litter, Shape::File, ".DS_Store Thumbs.db desktop.ini nohup.out tags TAGS CLAUDE.local.md"),
-    (Litter, Shape::FileEnding, ".log .pid .swp .swo .swn ~ # .orig .rej .iml"),
-    (Litter, Shape::FileStart, ".# ._ .nfs .aider npm-debug.log yarn-error.log"),
+const LITTER: [Name; 5] = [
+    Name::Folder(&[
+        ".git",
+        ".jj",
+        ".worktrees",
+        ".idea",
+        ".vscode",
+        ".vs",
+        ".zed",
+        ".history",
+        ".agentic",
+        ".claude",
+        ".codex",
+        ".gemini",
+        ".cursor",
+    ]),
+    Name::TopFolder(&["log", "logs"]),
+    Name::File(&[
+        ".DS_Store",
+        "Thumbs.db",
+        "desktop.ini",
+        "nohup.out",
+        "tags",
+        "TAGS",
+        "CLAUDE.local.md",
+    ]),
+    Name::FileEnding(&[".log", ".pid", ".swp", ".swo", ".swn", "~", "#", ".orig", ".rej", ".iml"]),
+    Name::FileStart(&[".#", "._", ".nfs", ".aider", "npm-debug.log", "yarn-error.log"]),
 ];
 
 /// Why an ignored path is left out for its last name, if it is. A link may stand for a folder.
 pub fn why(path: &[u8], may_be_folder: bool) -> Option<Reason> {
     let name = last_name(path);
-    let by_name = find(|shape, word| match shape {
-        Shape::Folder => may_be_folder && name == word,
-        Shape::TopFolder => may_be_folder && path == word,
-        Shape::FolderEnding => may_be_folder && name.ends_with(word),
-        Shape::File => !may_be_folder && name == word,
-        Shape::FileEnding => !may_be_folder && name.ends_with(word),
-        Shape::FileStart => !may_be_folder && name.starts_with(word),
-        Shape::Marker => false,
+    let by_name = find(|rule| match rule {
+        Name::Folder(words) => may_be_folder && any(words, |word| name == word),
+        Name::TopFolder(words) => may_be_folder && any(words, |word| path == word),
+        Name::FolderEnding(words) => may_be_folder && any(words, |word| name.ends_with(word)),
+        Name::File(words) => !may_be_folder && any(words, |word| name == word),
+        Name::FileEnding(words) => !may_be_folder && any(words, |word| name.ends_with(word)),
+        Name::FileStart(words) => !may_be_folder && any(words, |word| name.starts_with(word)),
+        Name::Marker(_) => false,
     });
     by_name.or_else(|| (!may_be_folder && is_rotated_log(name)).then_some(Litter))
 }
@@ -82,20 +61,21 @@ pub fn why(path: &[u8], may_be_folder: bool) -> Option<Reason> {
 /// Why the ignored folder that holds this path is left out, if it is.
 pub fn marks_its_folder(path: &[u8]) -> Option<Reason> {
     let name = last_name(path);
-    find(|shape, word| matches!(shape, Shape::Marker) && name == word)
+    find(|rule| matches!(rule, Name::Marker(words) if any(words, |word| name == word)))
 }
 
-fn find(fits: impl Fn(Shape, &[u8]) -> bool) -> Option<Reason> {
-    // Split once, since a walk asks about every name.
-    static WORDS: std::sync::LazyLock<Vec<(Reason, Shape, &str)>> =
-        std::sync::LazyLock::new(|| {
-            let rows = TABLE.into_iter();
-            rows.flat_map(|(reason, shape, words)| {
-                words.split(' ').map(move |word| (reason, shape, word))
-            })
-            .collect()
-        });
-    WORDS.iter().find(|(_, shape, word)| fits(*shape, word.as_bytes())).map(|row| row.0)
+fn find(fits: impl Fn(Name) -> bool) -> Option<Reason> {
+    if ecosystems::all(|ecosystem| ecosystem.dependencies).any(&fits) {
+        Some(Dependencies)
+    } else if ecosystems::all(|ecosystem| ecosystem.project_caches).any(&fits) {
+        Some(Cache)
+    } else {
+        LITTER.into_iter().any(fits).then_some(Litter)
+    }
+}
+
+fn any(words: &[&str], fits: impl Fn(&[u8]) -> bool) -> bool {
+    words.iter().any(|word| fits(word.as_bytes()))
 }
 
 /// As in `server.log.1`.
@@ -106,4 +86,20 @@ fn is_rotated_log(name: &[u8]) -> bool {
 
 pub(super) fn last_name(path: &[u8]) -> &[u8] {
     path.rsplit(|byte| *byte == b'/').next().unwrap_or(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_counts_only_for_its_own_kind_of_path() {
+        assert_eq!(why(b"web/node_modules", true), Some(Dependencies));
+        assert_eq!(why(b"target", true), Some(Cache));
+        assert_eq!(why(b"target", false), None);
+        assert_eq!(why(b"logs", true), Some(Litter));
+        assert_eq!(why(b"src/logs", true), None);
+        assert_eq!(why(b"server.log.1", false), Some(Litter));
+        assert_eq!(marks_its_folder(b"env/pyvenv.cfg"), Some(Dependencies));
+    }
 }

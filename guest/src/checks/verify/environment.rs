@@ -6,18 +6,15 @@ use super::check_set::CheckSet;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::path::with_slashes;
 use crate::base::platform::{is_absolute, path_separator};
-use crate::checks::toolchains::is_toolchain_variable;
+use crate::checks::ecosystems::{chooses_a_toolchain, is_toolchain_variable};
 use crate::document::variables::PATH;
 use crate::wit::session::Context;
 use crate::wit::types::Platform;
 
 /// Inherited besides the toolchains' own variables.
-const BASICS: &str = "PATH USER LOGNAME LC_ALL LC_CTYPE GOCACHE GOMODCACHE \
+const BASICS: &str = "PATH USER LOGNAME LC_ALL LC_CTYPE \
     USERPROFILE USERNAME HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA TEMP TMP PATHEXT COMSPEC WINDIR \
     SYSTEMDRIVE PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) PROGRAMW6432 PROCESSOR_ARCHITECTURE";
-/// These choose a toolchain, and so does any name that ends in `_VERSION` or `TOOLCHAIN`.
-const CHOOSERS: &str =
-    "JAVA_HOME GOROOT DOTNET_ROOT CONDA_PREFIX UV_PYTHON MISE_ENV GEM_HOME GEM_PATH";
 /// PATH finds an activated environment. This would reach past it, into another checkout perhaps.
 const WITHHELD: &str = "VIRTUAL_ENV";
 
@@ -86,10 +83,4 @@ impl Environment {
 
 fn is_inherited(name: &str) -> bool {
     BASICS.split(' ').any(|it| it == name) || is_toolchain_variable(name) && name != WITHHELD
-}
-
-fn chooses_a_toolchain(name: &str) -> bool {
-    name.ends_with("_VERSION")
-        || name.ends_with("TOOLCHAIN")
-        || CHOOSERS.split(' ').any(|it| it == name)
 }

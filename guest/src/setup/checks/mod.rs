@@ -1,73 +1,33 @@
 //! A project's first check policy, from the manifests in it. Nothing is run to find out.
 
-mod compiled;
-mod javascript;
 mod policy;
-mod python;
 mod survey;
-mod tasks;
 
-use self::survey::{Folder, Tree};
+use self::survey::Tree;
 use super::Proposal;
 use crate::base::error::Result;
+use crate::checks::ecosystems;
 use crate::checks::fields::MAX_ITEMS;
+use crate::checks::proposal::{Folder, Proposals};
 use crate::io::session::Session;
 use crate::project::Project;
 
 pub const HOW_TO_ADD: &str =
     "add a check with `holdshort checks add test -- COMMAND`, and then run `holdshort trust`";
 
-/// A check to propose.
-struct Check {
-    /// Below the top, which is empty.
-    folder: String,
-    /// Such as `test`.
-    purpose: &'static str,
-    argv: Vec<String>,
-    /// Folders in `folder` that make its next run faster.
-    caches: &'static [&'static str],
-    /// Patterns, from `folder` unless they start with `**`, for what else it writes or installs.
-    litter: &'static [&'static str],
-    env: &'static [(&'static str, &'static str)],
-}
-
-#[derive(Default)]
-struct Found {
-    checks: Vec<Check>,
-    notes: Vec<String>,
-}
-
-impl Check {
-    fn test(folder: &Folder<'_, '_>, command: &str) -> Self {
-        let argv = command.split(' ').map(str::to_owned).collect();
-        Self {
-            folder: folder.name.to_owned(),
-            purpose: "test",
-            argv,
-            caches: &[],
-            litter: &[],
-            env: &[],
-        }
-    }
-}
-
 pub async fn propose(session: &Session, project: &Project) -> Result<Proposal> {
-    let (tree, platform) = (Tree::of(session, project).await?, session.platform());
-    let Found { mut checks, mut notes } = session
+    let tree = Tree::of(session, project).await?;
+    let platform = session.platform();
+    let Proposals { mut checks, mut notes } = session
         .observe(|queries| {
-            let mut found = Found::default();
+            let mut proposals = Proposals::default();
             for name in tree.folders() {
-                let folder = &Folder { name, tree: &tree, queries, project, platform };
-                let before = found.checks.len();
-                found.checks.extend(compiled::checks(folder));
-                javascript::add(folder, &mut found);
-                found.checks.extend(python::check(folder));
-                // A task beside a manifest mostly runs the same tests.
-                if found.checks.iter().skip(before).all(|check| check.purpose != "test") {
-                    tasks::add(folder, &mut found);
+                let folder = Folder { name, files: &tree.files, queries, project, platform };
+                for ecosystem in ecosystems::ALL {
+                    (ecosystem.propose)(&folder, &mut proposals);
                 }
             }
-            Ok(found)
+            Ok(proposals)
         })
         .await?;
     if checks.len() > MAX_ITEMS {

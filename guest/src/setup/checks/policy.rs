@@ -2,15 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Check;
-use super::survey::{Tree, below, split};
+use super::survey::Tree;
 use crate::base::error::{Error, Result};
+use crate::checks::ecosystems::{self, excludes_without_git};
 use crate::checks::editing::list;
-use crate::checks::exclude::usual_excludes;
 use crate::checks::fields::{MAX_ID_BYTES, MAX_ITEMS};
 use crate::checks::policy;
-use crate::checks::versions::version_command;
-use crate::checks::watch::USUAL;
+use crate::checks::proposal::{ProposedCheck, below, split};
 use crate::document::draft::string;
 use crate::io::session::Session;
 use crate::project::{CHECKS, Project};
@@ -21,10 +19,10 @@ pub async fn write(
     session: &Session,
     project: &Project,
     tree: &Tree,
-    checks: &[Check],
+    checks: &[ProposedCheck],
 ) -> Result<String> {
     let caches =
-        checks.iter().flat_map(|check| check.caches.iter().map(|it| below(&check.folder, it)));
+        checks.iter().flat_map(|check| check.keep.iter().map(|it| below(&check.folder, it)));
     let caches = BTreeSet::from_iter(caches.filter(|it| !tree.tracked_output.contains(it)));
     let exclude = exclude(session, project, checks, &caches).await?;
     let keep: Vec<&String> = session
@@ -68,21 +66,22 @@ pub async fn write(
 async fn exclude(
     session: &Session,
     project: &Project,
-    checks: &[Check],
+    checks: &[ProposedCheck],
     caches: &BTreeSet<String>,
 ) -> Result<Vec<String>> {
-    let litter = checks.iter().flat_map(|check| {
-        check.litter.iter().map(|pattern| {
+    let generated = checks.iter().flat_map(|check| {
+        check.generated.iter().map(|pattern| {
             let from = if pattern.starts_with("**") { "" } else { &check.folder };
             (below(&check.folder, split(pattern).1) + "/", below(from, pattern))
         })
     });
-    let output =
-        BTreeSet::from_iter(caches.iter().map(|it| (format!("{it}/"), it.clone())).chain(litter));
+    let output = BTreeSet::from_iter(
+        caches.iter().map(|it| (format!("{it}/"), it.clone())).chain(generated),
+    );
     let mut patterns = Vec::new();
     let mut ignored = String::new();
     if project.checkout.is_none() {
-        patterns.extend(usual_excludes().into_iter().map(str::to_owned));
+        patterns.extend(excludes_without_git().into_iter().map(str::to_owned));
     } else if !output.is_empty() {
         let arguments =
             ["check-ignore", "--"].into_iter().chain(output.iter().map(|it| it.0.as_str()));
@@ -99,12 +98,12 @@ async fn exclude(
     Ok(patterns)
 }
 
-fn version(check: &Check) -> Option<String> {
-    version_command(check.argv.first()?).map(|it| list(&it))
+fn version(check: &ProposedCheck) -> Option<String> {
+    ecosystems::version_command(check.argv.first()?).map(list)
 }
 
 /// A policy that names its own files loses the usual ones, so these are all the usual ones.
-fn watch(checks: &[Check]) -> Vec<String> {
+fn watch(checks: &[ProposedCheck]) -> Vec<String> {
     let mut siblings: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     for (parent, name) in
         checks.iter().filter(|it| !it.folder.is_empty()).map(|it| split(&it.folder))
@@ -119,15 +118,19 @@ fn watch(checks: &[Check]) -> Vec<String> {
     [String::new()]
         .into_iter()
         .chain(folders)
-        .flat_map(|it| USUAL.map(|glob| string(&below(&it, glob))))
+        .flat_map(|it| {
+            ecosystems::all(|ecosystem| ecosystem.watched)
+                .map(move |glob| string(&below(&it, glob)))
+        })
         .collect()
 }
 
-fn entries(checks: &[Check]) -> Vec<String> {
+fn entries(checks: &[ProposedCheck]) -> Vec<String> {
     let mut taken = BTreeSet::new();
-    let entry = |(index, check): (usize, &Check)| {
-        let is_alike =
-            |other: &&Check| (&other.folder, other.purpose) == (&check.folder, check.purpose);
+    let entry = |(index, check): (usize, &ProposedCheck)| {
+        let is_alike = |other: &&ProposedCheck| {
+            (&other.folder, other.purpose) == (&check.folder, check.purpose)
+        };
         let tool = check.argv.first().filter(|_| checks.iter().filter(is_alike).count() > 1);
         let parts = [check.folder.as_str(), tool.map_or("", |it| split(it).1), check.purpose];
         let words = parts.iter().flat_map(|it| it.split(|it: char| !it.is_ascii_alphanumeric()));

@@ -7,6 +7,7 @@ use super::documents::FORMAT;
 use super::ignore_files::{Guess, Guesses};
 use super::overlap::overlap;
 use crate::base::escape::visible_bytes;
+use crate::checks::ecosystems::usual_excludes;
 use crate::checks::exclude::{self, Matcher};
 use crate::checks::git::{GitPath, GitPaths};
 use crate::checks::paths::{self, with_folders_above};
@@ -167,7 +168,7 @@ pub fn usual(has_gitignore: bool, arguments: &[String]) -> Vec<&'static str> {
         tops.any(|(top, _)| top == folder)
     };
     let guessed = USUAL_UNLESS_TOLD.into_iter().filter(|it| !has_gitignore && !is_named(it));
-    exclude::USUAL.into_iter().chain(guessed).collect()
+    usual_excludes().chain(guessed).collect()
 }
 
 /// A folder that only happens to hold nothing else may get source later. One whose own
