@@ -76,7 +76,7 @@ fn the_library_puts_nothing_of_it_in_executable_memory() {
 /// See host/engine/image.rs for what would bring a second copy back.
 #[test]
 fn the_binary_holds_the_machine_code_once() {
-    let image = include_bytes!(concat!(env!("OUT_DIR"), "/evaluator.image"));
+    let image: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/evaluator.image"));
     // The first bytes describe the module's sections, so nothing else holds them.
     let header = &image[..64];
     let binary = std::fs::read(env!("CARGO_BIN_EXE_holdshort")).unwrap();
