@@ -39,6 +39,7 @@ mod commands;
 mod console;
 mod documents;
 mod engine;
+mod hash;
 mod observe;
 mod process;
 #[cfg(feature = "cli")]

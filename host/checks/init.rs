@@ -34,7 +34,7 @@ fn propose(target: &Path, command: Vec<String>) -> Result<Report> {
     };
     loop {
         match engine.onboarding(|it, store| it.call_propose(store, &facts))? {
-            Proposal::AskGit => facts.git = Some(git::ask(target, &Cancel::new())),
+            Proposal::AskGit(run) => facts.git = Some(git::list(target, run, &Cancel::new())),
             Proposal::Read(wanted) => {
                 facts.files.extend(wanted.into_iter().map(|file| project::read(target, file)))
             }

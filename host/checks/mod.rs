@@ -1,6 +1,6 @@
 //! Observing a project for the `checks` commands.
 
-pub mod gate;
+pub mod approval;
 #[cfg(feature = "cli")]
 mod init;
 mod plan;

@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use self::arguments::{Complete, Diff, Evidence, Init, Project, Reviewed, Run};
 use super::print::{self, Format};
 use super::terminal::drive;
-use crate::checks::gate::{self, Comparison, Completion, RunOptions};
+use crate::checks::approval::{self, Comparison, Completion, RunOptions};
 use crate::engine::wit::gate::EvidencePaths;
 use crate::engine::wit::session::{Command, NewCheck};
 use crate::engine::wit::types::Style;
@@ -132,10 +132,10 @@ impl Checks {
             Self::Remove { id } => drive(&Command::RemoveCheck(id)),
             Self::Init(it) => checks::init(&it.target, it.command),
             Self::Plan(it) => checks::plan(&it.arguments.into(), it.format.into()),
-            Self::Prepare(it) => gate::prepare(&it.arguments.into(), it.format.into()),
+            Self::Prepare(it) => approval::prepare(&it.arguments.into(), it.format.into()),
             Self::Run(it) => return print::run_report(&run(it.arguments, it.format.into())),
             Self::Evidence(Evidence { target, run, governance, reference }) => {
-                gate::evidence(&target, &EvidencePaths { run, governance, references: reference })
+                approval::evidence(&target, &EvidencePaths { run, governance, references: reference })
             }
             Self::Complete(it) => complete(it.arguments, it.format.into()),
             Self::Diff(it) => diff(it.arguments, it.format.into()),
@@ -147,15 +147,15 @@ fn run(arguments: Run, style: Style) -> Report {
     let Run { reviewed, approve_review: approval, allow_unsandboxed, show_output } = arguments;
     let options = RunOptions { approval, allow_unsandboxed, show_output };
     let cancel = signals::catch_endings().map_err(Into::into);
-    Report::or_unavailable(cancel.map(|it| gate::run(&reviewed.into(), options, style, &it)))
+    Report::or_unavailable(cancel.map(|it| approval::run(&reviewed.into(), options, style, &it)))
 }
 
 fn complete(arguments: Complete, style: Style) -> Report {
     let Complete { reviewed, evidence, approve_evidence: approval, any_host } = arguments;
-    gate::complete(&reviewed.into(), Completion { evidence, approval, any_host }, style)
+    approval::complete(&reviewed.into(), Completion { evidence, approval, any_host }, style)
 }
 
 fn diff(Diff { saved, project, settings, against }: Diff, style: Style) -> Report {
     let current = Comparison::Project { project: project.into(), settings };
-    gate::diff(&saved, against.map_or(current, Comparison::Saved), style)
+    approval::diff(&saved, against.map_or(current, Comparison::Saved), style)
 }

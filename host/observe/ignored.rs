@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::file::{CHUNK_BYTES, stream};
 use super::folder::{Folder, Kind, Stamp};
-use super::hash::Sha256;
+use crate::hash::Sha256;
 use super::parallel;
 use crate::cancel::Cancel;
 use crate::engine::Engine;

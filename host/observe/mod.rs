@@ -3,7 +3,6 @@
 mod file;
 mod folder;
 pub mod git;
-mod hash;
 pub mod ignored;
 mod parallel;
 pub mod paths;
@@ -18,8 +17,7 @@ mod walk;
 
 pub use file::{read_below, read_selected};
 pub use folder::Folder;
-pub use git::runs::Runner;
-pub use hash::Sha256;
+pub use git::Runner;
 pub use progress::Progress;
 pub use snapshot::{Reader, snapshot};
 pub use sources::Survey;

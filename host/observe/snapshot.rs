@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::file::{CHUNK_BYTES, stream};
 use super::folder::{Folder, Stamp, split};
-use super::hash::{Fingerprint, Sha256};
+use crate::hash::{Fingerprint, Sha256};
 use super::parallel;
 use super::progress::Progress;
 use super::walk::{Found, Walk, look_below, walk};

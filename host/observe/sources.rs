@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::git::runs::Runner;
+use super::git::Runner;
 use super::snapshot::{Observed, Reader};
 use super::walk::{Walk, look_at_all};
 use crate::engine::Engine;

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use super::file::{CHUNK_BYTES, stream};
 use super::folder::{Folder, Stamp, failure};
-use super::hash::Sha256;
+use crate::hash::Sha256;
 use crate::engine::wit::gate::{ToolFile, ToolProbe, ToolState, WantedTool};
 use crate::engine::wit::types::ReadFailure;
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Result;
 
 use super::folder::{Folder, Kind, Stamp, split};
-use super::hash::Fingerprint;
+use crate::hash::Fingerprint;
 use super::parallel;
 use super::progress::Progress;
 use crate::cancel::Cancel;

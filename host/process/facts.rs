@@ -18,6 +18,7 @@ impl From<wit::Launch> for Launch {
             args,
             cwd,
             env,
+            input: Vec::new(),
             timeout,
             max_output_bytes,
             confinement: None,

@@ -52,17 +52,27 @@ impl Options<'_> {
 pub fn launch(launch: &Launch, mut options: Options<'_>) -> Outcome {
     let mut tally = Tally::new(launch.max_output_bytes);
     let started = Instant::now();
-    let (Supervised { ending, exit, group_ended, ended }, outlived) =
-        run(launch, started, &mut options, &mut tally)
-            .unwrap_or_else(|error| (Supervised::not_started(error), false));
-    let ending = match ending {
-        // A quick child can exit before its last byte is counted.
-        Ending::Exited if tally.room() == 0 => Ending::OutputLimit,
-        ending => ending,
-    };
-    let last_stream = tally.last_stream;
-    let [out, err] = tally.finish();
-    Outcome { ending, exit, group_ended, outlived, out, err, last_stream, started, ended }
+    let (supervised, outlived) = run(launch, started, &mut options, &mut tally)
+        .unwrap_or_else(|error| (Supervised::not_started(error), false));
+    Outcome::of(supervised, outlived, tally, started)
+}
+
+impl Outcome {
+    fn not_started(error: StartError) -> Self {
+        Self::of(Supervised::not_started(error), false, Tally::new(0), Instant::now())
+    }
+
+    fn of(supervised: Supervised, outlived: bool, tally: Tally, started: Instant) -> Self {
+        let Supervised { ending, exit, group_ended, ended } = supervised;
+        let ending = match ending {
+            // A quick child can exit before its last byte is counted.
+            Ending::Exited if tally.room() == 0 => Ending::OutputLimit,
+            ending => ending,
+        };
+        let last_stream = tally.last_stream;
+        let [out, err] = tally.finish();
+        Self { ending, exit, group_ended, outlived, out, err, last_stream, started, ended }
+    }
 }
 
 /// Also says whether a process outlived the child.

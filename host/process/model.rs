@@ -1,17 +1,20 @@
-//! What to start, and what came of it. The released WIT types say less, and appear only in `facts`.
+//! What to start, and what came of it. The WIT types appear only in `facts`.
 
-use std::io;
+use std::io::{self, PipeReader, Write};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use super::confine::Confinement;
 
-/// Start exactly this, with no shell and no stdin.
+/// Start exactly this, with no shell.
 pub struct Launch {
     pub executable: String,
     pub args: Vec<String>,
     pub cwd: String,
     /// The child's whole environment.
     pub env: Vec<(String, String)>,
+    /// All that it can read from stdin.
+    pub input: Vec<u8>,
     pub timeout: Duration,
     /// Over both streams.
     pub max_output_bytes: u64,
@@ -20,6 +23,20 @@ pub struct Launch {
     /// Windows runs one through `cmd.exe`, which an exact action may not have.
     #[cfg_attr(unix, expect(dead_code, reason = "only Windows has batch files"))]
     pub may_be_batch_file: bool,
+}
+
+impl Launch {
+    /// The child's stdin, unless there is no input. A thread writes it, so that a child which prints
+    /// before it has read everything does not block. The thread ends when the pipe closes.
+    pub(super) fn open_input(&self) -> io::Result<Option<PipeReader>> {
+        if self.input.is_empty() {
+            return Ok(None);
+        }
+        let (reader, mut writer) = io::pipe()?;
+        let input = self.input.clone();
+        thread::Builder::new().spawn(move || writer.write_all(&input))?;
+        Ok(Some(reader))
+    }
 }
 
 pub struct Outcome {

@@ -1,7 +1,7 @@
 //! Counting and hashing a child's output.
 
 use super::model::{Stream, StreamSummary};
-use crate::observe::Sha256;
+use crate::hash::Sha256;
 
 struct Count {
     bytes: u64,

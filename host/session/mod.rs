@@ -173,7 +173,7 @@ impl<'a> Driver<'a> {
 /// The effects that need neither the evaluator nor the user, and so can have a thread of their own.
 fn run_process(effect: Effect, cancel: &Cancel) -> EffectOutcome {
     match effect {
-        Effect::Git(run) => git::run(run.folder.as_ref(), &run.args, cancel)
+        Effect::Git(effect) => git::printed_in(effect.folder.as_ref(), effect.run, cancel)
             .map_or_else(EffectOutcome::Failed, EffectOutcome::Printed),
         Effect::Launch(launch) => {
             launch::run(launch, cancel).map_or_else(failed, EffectOutcome::Launched)

@@ -1,6 +1,7 @@
 //! The two ways to reach the host: `queries` for the facts of a pure decision, and `session` for effects.
 
 pub mod folders;
+pub mod git;
 #[cfg(test)]
 pub mod memory_host;
 pub mod process;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::process;
+use super::{git, process};
 use super::queries::{Fact, NoFact, Queries};
 use super::task::Exchange;
 use crate::base::error::{Error, Result};
@@ -111,10 +111,10 @@ impl Session {
 
     /// What git prints in the repository around `folder`.
     pub async fn git(&self, folder: &str, args: &[&str]) -> Attempt<Vec<u8>> {
-        let args = args.iter().map(|&argument| argument.to_owned()).collect();
+        let effect = GitEffect { folder: folder.to_owned(), run: git::hardened(args) };
         match self
             .exchange
-            .request(Effect::Git(GitEffect { folder: folder.to_owned(), args }))
+            .request(Effect::Git(effect))
             .await
         {
             EffectOutcome::Printed(bytes) => Ok(bytes),

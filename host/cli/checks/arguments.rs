@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::checks;
-use crate::checks::gate::Subject;
+use crate::checks::approval::Subject;
 use crate::engine::wit::gate::Reference;
 
 #[derive(Args)]

@@ -1,32 +1,20 @@
-//! Running git so that it only reads, and runs nothing that a repository names.
+//! The one runner of git: finding a git that the project cannot have supplied, and launching it.
 
-use std::cell::Cell;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{env, fs};
 
-use super::Place;
+use super::objects::ObjectDigests;
 use crate::cancel::Cancel;
 use crate::engine::wit::authoring::Presence;
+use crate::engine::wit::sources::{GitExit, GitRun};
+use crate::engine::wit::types::{Document, ReadFailure};
 use crate::observe::{paths, probe};
 use crate::process::{self, Ending, Launch, Options, Stream};
 
-/// Both are over all the processes of one question.
-const TIME: Duration = Duration::from_secs(120);
-const MAX_OUTPUT_BYTES: u64 = 128 << 20;
+const MAX_ERROR_BYTES: usize = 64 << 10;
 const MAX_MESSAGE_CHARACTERS: usize = 1_000;
 
-/// Listing runs no hook or filter, and writes nothing. These close what is left.
-const OPTIONS: [&str; 6] = [
-    "--no-pager",
-    "--no-optional-locks",
-    "-c",
-    "core.fsmonitor=",
-    "-c",
-    "core.hooksPath=/dev/null",
-];
-/// A partial clone would fetch a missing object. Versions that lack the first heed the second.
-const VARIABLES: [(&str, &str); 2] = [("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")];
 /// The user's own configuration. Any other `GIT_` variable, as in a hook, is about another command.
 const KEPT: [&str; 6] = [
     "GIT_CONFIG_GLOBAL",
@@ -40,15 +28,16 @@ const KEPT: [&str; 6] = [
 /// The error is a cause for a person.
 pub type Answer<T> = Result<T, String>;
 
-pub struct Program {
-    pub executable: String,
-    /// Its whole environment.
-    pub env: Vec<(String, String)>,
+pub struct Git<'a> {
+    executable: String,
+    /// All that it inherits.
+    env: Vec<(String, String)>,
+    cancel: &'a Cancel,
 }
 
-impl Program {
+impl<'a> Git<'a> {
     /// The first `git` on PATH that the working tree at `top` cannot have supplied.
-    pub fn find(top: &Path) -> Option<Self> {
+    pub fn find(top: &Path, cancel: &'a Cancel) -> Option<Self> {
         let top = fs::canonicalize(top).ok()?;
         let is_outside = |path: &Path| fs::canonicalize(path).is_ok_and(|it| !it.starts_with(&top));
         let folders = Vec::from_iter(
@@ -67,81 +56,80 @@ impl Program {
         };
         let inherited = probe::variables().into_iter().filter(|it| is_kept(&it.name));
         let mut env = Vec::from_iter(inherited.filter_map(|it| Some((it.name, it.value?))));
-        env.extend(VARIABLES.map(|(name, value)| (name.to_owned(), value.to_owned())));
         env.push(("PATH".to_owned(), env::join_paths(folders).ok()?.into_string().ok()?));
-        Some(Self { executable: executable.to_str()?.to_owned(), env })
-    }
-}
-
-pub struct Git<'a> {
-    executable: String,
-    env: Vec<(String, String)>,
-    cancel: &'a Cancel,
-    deadline: Instant,
-    room: Cell<u64>,
-}
-
-impl<'a> Git<'a> {
-    pub fn find(top: &Path, cancel: &'a Cancel) -> Option<Self> {
-        let Program { executable, env } = Program::find(top)?;
-        let (deadline, room) = (Instant::now() + TIME, Cell::new(MAX_OUTPUT_BYTES));
-        Some(Self { executable, env, cancel, deadline, room })
+        Some(Self { executable: executable.to_str()?.to_owned(), env, cancel })
     }
 
-    /// What a command prints on stdout.
-    pub fn run(&self, place: &Place, command: &[&str]) -> Answer<Vec<u8>> {
+    /// Makes `run` in `folder`, and says how git exited.
+    pub fn run(&self, folder: &Path, run: GitRun) -> Answer<GitExit> {
         if self.cancel.is_cancelled() {
             return Err("cancelled".to_owned());
         }
-        // `core.worktree` would list other files, and a damaged `.git` would let git look further up.
-        let work_tree = format!("--work-tree={}", place.top.display());
-        let ceiling = place.top.parent().map(|it| it.display().to_string()).unwrap_or_default();
+        let GitRun { args, variables, max_bytes, timeout_ms, input, hash_objects, .. } = run;
+        let is_inherited = |(name, _): &&(String, String)| variables.iter().all(|(set, _)| set != name);
+        let timeout = Duration::from_millis(timeout_ms.into());
         let launch = Launch {
+            executable: self.executable.clone(),
+            args,
+            cwd: folder.to_str().ok_or("the path is not UTF-8")?.to_owned(),
+            env: self.env.iter().filter(is_inherited).chain(&variables).cloned().collect(),
+            input,
+            timeout,
+            max_output_bytes: if hash_objects { u64::MAX } else { u64::from(max_bytes) + MAX_ERROR_BYTES as u64 },
             confinement: None,
             may_be_batch_file: false,
-            executable: self.executable.clone(),
-            args: OPTIONS
-                .iter()
-                .chain([&&*work_tree])
-                .chain(command)
-                .map(|&it| it.into())
-                .collect(),
-            cwd: place.path.display().to_string(),
-            env: [&self.env[..], &[("GIT_CEILING_DIRECTORIES".to_owned(), ceiling)]].concat(),
-            timeout: self.deadline.saturating_duration_since(Instant::now()),
-            max_output_bytes: self.room.get(),
         };
-        let (mut out, mut err) = (Vec::new(), Vec::new());
+        let (mut out, mut err, mut objects) = (Vec::new(), Vec::new(), ObjectDigests::default());
         let on_output = &mut |stream: Stream, bytes: &[u8]| match stream {
+            Stream::Out if hash_objects => objects.push(bytes),
             Stream::Out => out.extend_from_slice(bytes),
-            Stream::Err => err.extend_from_slice(bytes),
+            Stream::Err => err.extend(bytes.iter().take(MAX_ERROR_BYTES - err.len())),
         };
-        let outcome = process::launch(
-            &launch,
-            Options { cancel: self.cancel, show_output: false, on_output },
-        );
-        self.room.set(self.room.get().saturating_sub(out.len() as u64));
-        let succeeded = outcome.exit.is_some_and(|exit| exit.code == Some(0));
-        Err(match outcome.ending {
-            Ending::Exited if succeeded && outcome.out.complete => return Ok(out),
-            Ending::Exited => message(&err),
-            Ending::NotStarted(failed) => format!("{}: {}", self.executable, failed.error),
-            Ending::TimedOut => format!("no answer within {} s", TIME.as_secs()),
-            Ending::OutputLimit => format!("more than {MAX_OUTPUT_BYTES} bytes of paths"),
-            Ending::Cancelled => "cancelled".to_owned(),
-        })
+        let outcome = process::launch(&launch, Options { cancel: self.cancel, show_output: false, on_output });
+        let err = String::from_utf8_lossy(&err).into_owned();
+        match outcome.ending {
+            Ending::Exited if out.len() <= max_bytes as usize => {
+                let code = outcome.exit.and_then(|exit| exit.code).filter(|_| outcome.out.complete);
+                let status = code.and_then(|code| code.try_into().ok()).ok_or("it did not finish")?;
+                let out = if hash_objects { Document::Text(objects.lines) } else { Document::Bytes(out) };
+                Ok(GitExit { status, out, err })
+            }
+            Ending::Exited | Ending::OutputLimit => {
+                Ok(GitExit { status: 0, out: Document::Failed(ReadFailure::TooLarge), err })
+            }
+            Ending::NotStarted(failed) => Err(format!("{}: {}", self.executable, failed.error)),
+            Ending::TimedOut => Err(format!("no answer within {timeout:?}")),
+            Ending::Cancelled => Err("cancelled".to_owned()),
+        }
     }
 
-    /// For a command that prints one path.
-    pub fn line(&self, place: &Place, command: &[&str]) -> Answer<String> {
-        let out = self.run(place, command)?;
-        Ok(String::from_utf8_lossy(out.strip_suffix(b"\n").unwrap_or(&out)).into_owned())
+    /// What `run` prints in `folder`, if it succeeds, for the working tree at `top` and no other.
+    pub fn printed(&self, top: &Path, folder: &Path, mut run: GitRun) -> Answer<Vec<u8>> {
+        // `core.worktree` would list other files, and a damaged `.git` would let git look further up.
+        run.args.insert(0, format!("--work-tree={}", top.display()));
+        let ceiling = top.parent().map(|above| above.display().to_string()).unwrap_or_default();
+        run.variables.push(("GIT_CEILING_DIRECTORIES".to_owned(), ceiling));
+        let max_bytes = run.max_bytes;
+        match self.run(folder, run)? {
+            GitExit { status: 0, out: Document::Bytes(bytes), .. } => Ok(bytes),
+            GitExit { status: 0, .. } => Err(format!("it prints more than {max_bytes} bytes")),
+            GitExit { err, .. } => Err(message(&err)),
+        }
     }
 }
 
-fn message(stderr: &[u8]) -> String {
-    let words =
-        Vec::from_iter(String::from_utf8_lossy(stderr).split_whitespace().map(String::from));
+/// What `run` prints in the repository around `folder`.
+pub fn printed_in(folder: &Path, run: GitRun, cancel: &Cancel) -> Answer<Vec<u8>> {
+    let top = folder.ancestors().find(|above| has_repository(above)).ok_or("not in a git repository")?;
+    Git::find(top, cancel).ok_or("git is not on PATH")?.printed(top, folder, run)
+}
+
+pub fn has_repository(folder: &Path) -> bool {
+    fs::symlink_metadata(folder.join(".git")).is_ok()
+}
+
+fn message(stderr: &str) -> String {
+    let words: Vec<&str> = stderr.split_whitespace().collect();
     if words.is_empty() {
         return "it failed and printed nothing".to_owned();
     }

@@ -36,10 +36,14 @@ impl<'a> Setup<'a> {
     pub fn new(launch: &'a Launch, [out, err]: [PipeWriter; 2]) -> Result<Self, StartError> {
         let Launch { executable, args, cwd, env, .. } = launch;
         let make = || -> io::Result<Self> {
+            let input: OwnedFd = match launch.open_input()? {
+                Some(pipe) => pipe.into(),
+                None => File::open("/dev/null")?.into(),
+            };
             Ok(Self {
                 parent: getpid(),
                 confinement: launch.confinement.as_ref(),
-                streams: [File::open("/dev/null")?.into(), out.into(), err.into()],
+                streams: [input, out.into(), err.into()],
                 directory: CString::new(cwd.as_str())?,
                 path: CString::new(executable.as_str())?,
                 arguments: Strings::new(iter::once(executable).chain(args).cloned())?,

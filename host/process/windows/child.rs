@@ -67,7 +67,7 @@ fn spawn(launch: &Launch, [out, err]: [PipeWriter; 2]) -> io::Result<std::proces
         .envs(env::var_os(SYSTEM_ROOT).map(|folder| (SYSTEM_ROOT, folder)))
         .envs(launch.env.iter().map(|(name, value)| (name, value)))
         .creation_flags(CREATE_NO_WINDOW | CREATE_SUSPENDED)
-        .stdin(Stdio::null())
+        .stdin(launch.open_input()?.map_or_else(Stdio::null, Stdio::from))
         .stdout(out)
         .stderr(err)
         .spawn()

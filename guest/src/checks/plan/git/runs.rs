@@ -5,24 +5,11 @@ use std::collections::BTreeMap;
 use crate::base::error::Error;
 use crate::checks::git::records;
 use crate::checks::paths::{self, ROOT};
+use crate::io::git::{self, MAX_OUTPUT_BYTES};
 use crate::wit::sources::{GitAnswer, GitExit, GitOutcome, GitRun};
 use crate::wit::types::ReadFailure;
 
-const MAX_OUTPUT_BYTES: u32 = 64 << 20;
 const MAX_REPOSITORIES: usize = 1_024;
-const TIMEOUT_MS: u32 = 120_000;
-const OPTIONS: [&str; 4] =
-    ["--no-pager", "--no-optional-locks", "--no-replace-objects", "--literal-pathspecs"];
-/// Before 2.35, git would run a monitor named `false`.
-const SETTINGS: [&str; 4] = [
-    "core.fsmonitor=",
-    "core.hooksPath=/dev/null",
-    "core.splitIndex=false",
-    "core.untrackedCache=false",
-];
-/// A partial clone would fetch what it lacks, through whatever its remote names.
-const VARIABLES: [(&str, &str); 3] =
-    [("GIT_ALLOW_PROTOCOL", "none"), ("GIT_NO_LAZY_FETCH", "1"), ("LC_ALL", "C")];
 /// With these warnings git leaves something out, and still exits 0.
 const GAPS: [(&str, &str); 2] = [
     ("could not open directory", "make it readable, or have git ignore it"),
@@ -116,20 +103,10 @@ impl<'a> Git<'a> {
     }
 }
 
+/// The paths in `args` are the project's own, and never patterns.
 pub fn run(folder: &str, topic: &str, args: &[&str]) -> GitRun {
-    let settings = SETTINGS.into_iter().flat_map(|setting| ["-c", setting]);
-    let args = OPTIONS.into_iter().chain(settings).chain(args.iter().copied());
-    GitRun {
-        folder: folder.to_owned(),
-        topic: topic.to_owned(),
-        args: args.map(str::to_owned).collect(),
-        variables: VARIABLES.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
-        max_bytes: MAX_OUTPUT_BYTES,
-        timeout_ms: TIMEOUT_MS,
-        input: Vec::new(),
-        scratch_index: false,
-        hash_objects: false,
-    }
+    let run = git::hardened(&[&["--literal-pathspecs"], args].concat());
+    GitRun { folder: folder.to_owned(), topic: topic.to_owned(), ..run }
 }
 
 /// `args`, limited to the top-level names of `roots`. Git cannot be asked for a path that lies in a

@@ -1,14 +1,12 @@
 //! Asking git what is tracked and ignored, in the target's repository and in each one below it.
 
-mod program;
-pub(super) mod runs;
-
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::env;
 
-use self::program::{Answer, Git};
-use super::read_selected;
+use super::program::{Answer, Git, has_repository};
+use crate::observe::{read_selected, tool};
+use crate::engine::wit::sources::GitRun;
 use crate::cancel::Cancel;
 use crate::engine::wit::git::{GitAnswer, GitFailure, Listing, OuterIgnoreFile, Repository};
 
@@ -18,7 +16,8 @@ const IGNORED: &[&str] =
 const MAX_REPOSITORIES: usize = 1_024;
 const MAX_IGNORE_FILE_BYTES: u32 = 1 << 20;
 
-pub fn ask(target: &Path, cancel: &Cancel) -> GitAnswer {
+/// Each command is appended to the arguments of `hardened`.
+pub fn list(target: &Path, hardened: GitRun, cancel: &Cancel) -> GitAnswer {
     let target = match real(target) {
         Ok(target) => target,
         Err(cause) => return GitAnswer::Failed(GitFailure { folder: String::new(), cause }),
@@ -29,7 +28,7 @@ pub fn ask(target: &Path, cancel: &Cancel) -> GitAnswer {
     let Some(git) = Git::find(top, cancel) else { return GitAnswer::NoProgram };
     let listing =
         Listing { is_top: top == target, repositories: Vec::new(), worktrees: Vec::new() };
-    let mut lister = Lister { git, listing };
+    let mut lister = Lister { git, hardened, listing };
     let mut pending =
         vec![Place { top: top.to_owned(), path: target.clone(), name: String::new() }];
     while let Some(place) = pending.pop() {
@@ -39,14 +38,6 @@ pub fn ask(target: &Path, cancel: &Cancel) -> GitAnswer {
         }
     }
     GitAnswer::Listed(lister.listing)
-}
-
-/// What one command prints in the repository around `folder`.
-pub fn run(folder: &Path, arguments: &[String], cancel: &Cancel) -> Answer<Vec<u8>> {
-    let top = folder.ancestors().find(|it| has_repository(it)).ok_or("not in a git repository")?;
-    let git = Git::find(top, cancel).ok_or("git is not on PATH")?;
-    let place = Place { top: top.to_owned(), path: folder.to_owned(), name: String::new() };
-    git.run(&place, &Vec::from_iter(arguments.iter().map(String::as_str)))
 }
 
 /// A folder to list, and the top of its working tree.
@@ -59,6 +50,7 @@ struct Place {
 
 struct Lister<'a> {
     git: Git<'a>,
+    hardened: GitRun,
     listing: Listing,
 }
 
@@ -68,7 +60,7 @@ impl Lister<'_> {
         if self.listing.repositories.len() == MAX_REPOSITORIES {
             return Err(format!("more than {MAX_REPOSITORIES} repositories"));
         }
-        let files = self.git.run(place, FILES)?;
+        let files = self.run(place, FILES)?;
         let mut below = Vec::new();
         for (name, is_tracked) in nested(&files) {
             let path = place.path.join(name);
@@ -88,16 +80,28 @@ impl Lister<'_> {
         let (ignored, outer_ignore_files) = if may_be_ignored {
             Default::default()
         } else {
-            (self.git.run(place, IGNORED)?, self.outer_ignore_files(place)?)
+            (self.run(place, IGNORED)?, self.outer_ignore_files(place)?)
         };
         let folder = place.name.clone();
         self.listing.repositories.push(Repository { folder, files, ignored, outer_ignore_files });
         Ok(below)
     }
 
+    fn run(&self, place: &Place, command: &[&str]) -> Answer<Vec<u8>> {
+        let mut run = self.hardened.clone();
+        run.args.extend(command.iter().map(|&argument| argument.to_owned()));
+        self.git.printed(&place.top, &place.path, run)
+    }
+
+    /// For a command that prints one path.
+    fn line(&self, place: &Place, command: &[&str]) -> Answer<String> {
+        let out = self.run(place, command)?;
+        Ok(String::from_utf8_lossy(out.strip_suffix(b"\n").unwrap_or(&out)).into_owned())
+    }
+
     fn is_worktree_of(&self, inner: &Place, outer: &Place) -> bool {
         let common = |place: &Place| {
-            let folder = self.git.line(place, &["rev-parse", "--git-common-dir"]).ok()?;
+            let folder = self.line(place, &["rev-parse", "--git-common-dir"]).ok()?;
             real(&place.path.join(folder)).ok()
         };
         inner.path.join(".git").is_file()
@@ -108,10 +112,8 @@ impl Lister<'_> {
         let variable = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
         let usual = variable("XDG_CONFIG_HOME").or_else(|| Some(env::home_dir()?.join(".config")));
         let usual = usual.map(|it| it.join("git/ignore").display().to_string()).unwrap_or_default();
-        let own = self
-            .git
-            .line(place, &["config", "--path", "--default", &usual, "core.excludesFile"])?;
-        let shared = self.git.line(place, &["rev-parse", "--git-path", "info/exclude"])?;
+        let own = self.line(place, &["config", "--path", "--default", &usual, "core.excludesFile"])?;
+        let shared = self.line(place, &["rev-parse", "--git-path", "info/exclude"])?;
         let from_top = [place.top.join(own), place.path.join(shared)];
         // Git follows a link to these two, and not to a `.gitignore`.
         let from_top = from_top.into_iter().filter_map(|it| Some((&*place.top, real(&it).ok()?)));
@@ -140,11 +142,7 @@ fn nested(files: &[u8]) -> BTreeSet<(&str, bool)> {
     found.collect()
 }
 
-fn has_repository(folder: &Path) -> bool {
-    fs::symlink_metadata(folder.join(".git")).is_ok()
-}
-
 fn real(path: &Path) -> Answer<PathBuf> {
-    let real = super::tool::canonical(path).map(PathBuf::from);
+    let real = tool::canonical(path).map(PathBuf::from);
     real.map_err(|_| format!("{path:?} has no real path in UTF-8"))
 }
