@@ -134,9 +134,10 @@ impl Checks {
             Self::Plan(it) => checks::plan(&it.arguments.into(), it.format.into()),
             Self::Prepare(it) => approval::prepare(&it.arguments.into(), it.format.into()),
             Self::Run(it) => return print::run_report(&run(it.arguments, it.format.into())),
-            Self::Evidence(Evidence { target, run, governance, reference }) => {
-                approval::evidence(&target, &EvidencePaths { run, governance, references: reference })
-            }
+            Self::Evidence(Evidence { target, run, governance, reference }) => approval::evidence(
+                &target,
+                &EvidencePaths { run, governance, references: reference },
+            ),
             Self::Complete(it) => complete(it.arguments, it.format.into()),
             Self::Diff(it) => diff(it.arguments, it.format.into()),
         })

@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::file::{CHUNK_BYTES, stream};
 use super::folder::{Folder, Kind, Stamp};
-use crate::hash::Sha256;
 use super::parallel;
 use crate::cancel::Cancel;
 use crate::engine::Engine;
@@ -15,6 +14,7 @@ use crate::engine::wit::errors::Problem;
 use crate::engine::wit::queries::FileKind;
 use crate::engine::wit::snapshots::SnapshotEffect;
 use crate::engine::wit::snapshots::{Handling, Sifted, Sighting, Spent, Times};
+use crate::hash::Sha256;
 
 const OWNER_EXECUTE: u32 = 0o100;
 

@@ -32,6 +32,7 @@ pub fn observe_all(queries: Vec<Query>) -> impl Iterator<Item = Observation> {
 fn answer(query: &Query, folders: &mut Folders) -> Answer {
     let answer = match query {
         Query::Variable(name) => variable(name).map(Answer::Document),
+        Query::Modified(path) => modified(path).map(Answer::Document),
         Query::Read(file) => read(file).map(Answer::Document),
         Query::Resolve(path) => resolve(path.as_ref(), folders).map(Answer::Resolved),
         Query::ListFolder(folder) => list(folder).map(Answer::Listed),
@@ -51,13 +52,14 @@ pub fn spelled(path: PathBuf) -> Result<String, ReadFailure> {
 }
 
 fn variable(name: &str) -> Result<Document, ReadFailure> {
-    if let Some(path) = name.strip_prefix("modified=") {
-        let modified = fs::metadata(path).and_then(|found| found.modified()).map_err(failure)?;
-        let since_1970 = modified.duration_since(UNIX_EPOCH).unwrap_or_default();
-        return Ok(Document::Bytes(since_1970.as_nanos().to_string().into_bytes()));
-    }
     let value = env::var_os(name).ok_or(ReadFailure::NotFound)?;
     Ok(Document::Bytes(value.into_encoded_bytes()))
+}
+
+fn modified(path: &str) -> Result<Document, ReadFailure> {
+    let modified = fs::metadata(path).and_then(|found| found.modified()).map_err(failure)?;
+    let since_1970 = modified.duration_since(UNIX_EPOCH).unwrap_or_default();
+    Ok(Document::Bytes(since_1970.as_nanos().to_string().into_bytes()))
 }
 
 fn read(file: &BoundedPath) -> Result<Document, ReadFailure> {

@@ -8,7 +8,6 @@ use anyhow::Result;
 
 use super::file::{CHUNK_BYTES, stream};
 use super::folder::{Folder, Stamp, split};
-use crate::hash::{Fingerprint, Sha256};
 use super::parallel;
 use super::progress::Progress;
 use super::walk::{Found, Walk, look_below, walk};
@@ -17,6 +16,7 @@ use crate::engine::Engine;
 use crate::engine::wit::snapshots::Times;
 use crate::engine::wit::tree::{Content, Node, Scope, Snapshot};
 use crate::engine::wit::types::ReadFailure;
+use crate::hash::{Fingerprint, Sha256};
 
 /// A job is small enough to share the work evenly, and large enough to reuse an open folder.
 const JOB_FILES: usize = 64;

@@ -5,9 +5,9 @@ use std::{env, fs};
 
 use super::file::{CHUNK_BYTES, stream};
 use super::folder::{Folder, Stamp, failure};
-use crate::hash::Sha256;
 use crate::engine::wit::gate::{ToolFile, ToolProbe, ToolState, WantedTool};
 use crate::engine::wit::types::ReadFailure;
+use crate::hash::Sha256;
 
 pub fn probe(wanted: WantedTool) -> ToolProbe {
     let state = state(wanted.path.as_ref(), wanted.max_bytes, wanted.head_bytes as usize);

@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Result;
 
 use super::folder::{Folder, Kind, Stamp, split};
-use crate::hash::Fingerprint;
 use super::parallel;
 use super::progress::Progress;
 use crate::cancel::Cancel;
@@ -14,6 +13,7 @@ use crate::engine::Engine;
 use crate::engine::wit::sources::Listed;
 use crate::engine::wit::tree::{Content, Entry, File, Node, Scope, Step, Tally};
 use crate::engine::wit::types::ReadFailure;
+use crate::hash::Fingerprint;
 
 const OWNER_EXECUTE: u32 = 0o100;
 /// A level's paths and link targets can run to gigabytes, so they are made and judged in batches.

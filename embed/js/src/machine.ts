@@ -31,6 +31,8 @@ export class HeldMachine {
       const val = this.#variables.get(query.val);
       return val ? { tag: "document", val: { tag: "bytes", val } } : { tag: "failed", val: "not-found" };
     }
+    // Files in memory have no times.
+    if (query.tag === "modified") return { tag: "failed", val: "not-found" };
     if (query.tag === "resolve") return this.#resolve(query.val);
     const resolved = this.#resolve(query.val.path);
     if (resolved.tag !== "resolved") return resolved;

@@ -30,6 +30,8 @@ def answer(query: Any) -> object:
         match query.tag:
             case "variable":
                 return _variable(query.payload)
+            case "modified":
+                return document(b"%d" % os.stat(query.payload.encode()).st_mtime_ns)
             case "read":
                 return _read(query.payload.path.encode(), query.payload.limit)
             case "resolve":
@@ -46,8 +48,6 @@ def _spelled(path: str) -> str:
 
 
 def _variable(name: str) -> Variant:
-    if name.startswith("modified="):
-        return document(b"%d" % os.stat(name.removeprefix("modified=").encode()).st_mtime_ns)
     if name not in os.environ:
         raise Unreadable("not-found")
     return document(os.fsencode(os.environ[name]))

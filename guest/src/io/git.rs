@@ -32,4 +32,3 @@ pub fn hardened(args: &[&str]) -> GitRun {
         hash_objects: false,
     }
 }
-

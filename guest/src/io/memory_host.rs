@@ -89,7 +89,7 @@ impl MemoryHost {
             Query::Variable(name) if name == "HOME" => {
                 Answer::Document(Document::Text(HOME.into()))
             }
-            Query::Variable(_) => missing,
+            Query::Variable(_) | Query::Modified(_) => missing,
             Query::Read(file) => {
                 let bytes = self.files.get(&file.path).cloned();
                 bytes.map_or(missing, |bytes| Answer::Document(Document::Bytes(bytes)))

@@ -28,6 +28,7 @@ enum Sort {
     Read(u32),
     Resolve,
     List(u32),
+    Modified,
 }
 
 pub struct Queries<'a> {
@@ -44,6 +45,7 @@ impl<'a> Queries<'a> {
             Query::Read(file) => (Sort::Read(file.limit), file.path.as_str()),
             Query::Resolve(path) => (Sort::Resolve, path.as_str()),
             Query::ListFolder(folder) => (Sort::List(folder.limit), folder.path.as_str()),
+            Query::Modified(path) => (Sort::Modified, path.as_str()),
         });
         let answers = keys.zip(0..).collect();
         Self { answers, observations, wanted: RefCell::default(), misses: Cell::default() }
@@ -51,8 +53,11 @@ impl<'a> Queries<'a> {
 
     /// Nothing when it is not set.
     pub fn variable(&self, name: &str) -> Fact<Option<&'a str>> {
-        match self.document(Sort::Variable, name).and_then(|it| it.bytes().map_err(NoFact::Failed))
-        {
+        self.text(Sort::Variable, name)
+    }
+
+    fn text(&self, sort: Sort, subject: &str) -> Fact<Option<&'a str>> {
+        match self.document(sort, subject).and_then(|it| it.bytes().map_err(NoFact::Failed)) {
             Ok(bytes) => str::from_utf8(bytes).map(Some).map_err(|_| UNFIT),
             Err(NoFact::Failed(ReadFailure::NotFound)) => Ok(None),
             Err(other) => Err(other),
@@ -61,7 +66,7 @@ impl<'a> Queries<'a> {
 
     /// When a file or folder was last changed, since 1970. Nothing if it is missing.
     pub fn modified_ns(&self, path: &str) -> Fact<Option<u128>> {
-        let digits = self.variable(&format!("modified={path}"))?;
+        let digits = self.text(Sort::Modified, path)?;
         digits.map(|digits| digits.parse().map_err(|_| UNFIT)).transpose()
     }
 
@@ -114,6 +119,7 @@ impl<'a> Queries<'a> {
             (Sort::Read(limit), path) => Query::Read(BoundedPath { path, limit }),
             (Sort::Resolve, path) => Query::Resolve(path),
             (Sort::List(limit), path) => Query::ListFolder(BoundedPath { path, limit }),
+            (Sort::Modified, path) => Query::Modified(path),
         };
         wanted.iter().filter(|it| seen.insert(*it)).map(query).collect()
     }

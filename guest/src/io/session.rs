@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::{git, process};
 use super::queries::{Fact, NoFact, Queries};
 use super::task::Exchange;
+use super::{git, process};
 use crate::base::error::{Error, Result};
 use crate::wit::effects::{
     Effect, EffectOutcome, GitEffect, LaunchEffect, Launched, SignEffect, Signed,
@@ -112,11 +112,7 @@ impl Session {
     /// What git prints in the repository around `folder`.
     pub async fn git(&self, folder: &str, args: &[&str]) -> Attempt<Vec<u8>> {
         let effect = GitEffect { folder: folder.to_owned(), run: git::hardened(args) };
-        match self
-            .exchange
-            .request(Effect::Git(effect))
-            .await
-        {
+        match self.exchange.request(Effect::Git(effect)).await {
             EffectOutcome::Printed(bytes) => Ok(bytes),
             other => Err(cause(other)),
         }

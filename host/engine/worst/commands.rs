@@ -23,7 +23,9 @@ fn observe(query: Query) -> Observation {
         Query::ListFolder(_) => {
             Answer::Listed(["a", "b", "c"].map(|it| ListedName { name: it.into(), kind }).into())
         }
-        Query::Variable(_) | Query::Read(_) => Answer::Failed(ReadFailure::NotFound),
+        Query::Variable(_) | Query::Modified(_) | Query::Read(_) => {
+            Answer::Failed(ReadFailure::NotFound)
+        }
     };
     Observation { query, answer }
 }

@@ -1,14 +1,14 @@
 //! Asking git what is tracked and ignored, in the target's repository and in each one below it.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 use std::env;
+use std::path::{Path, PathBuf};
 
 use super::program::{Answer, Git, has_repository};
-use crate::observe::{read_selected, tool};
-use crate::engine::wit::sources::GitRun;
 use crate::cancel::Cancel;
 use crate::engine::wit::git::{GitAnswer, GitFailure, Listing, OuterIgnoreFile, Repository};
+use crate::engine::wit::sources::GitRun;
+use crate::observe::{read_selected, tool};
 
 const FILES: &[&str] = &["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"];
 const IGNORED: &[&str] =
@@ -112,7 +112,8 @@ impl Lister<'_> {
         let variable = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
         let usual = variable("XDG_CONFIG_HOME").or_else(|| Some(env::home_dir()?.join(".config")));
         let usual = usual.map(|it| it.join("git/ignore").display().to_string()).unwrap_or_default();
-        let own = self.line(place, &["config", "--path", "--default", &usual, "core.excludesFile"])?;
+        let own =
+            self.line(place, &["config", "--path", "--default", &usual, "core.excludesFile"])?;
         let shared = self.line(place, &["rev-parse", "--git-path", "info/exclude"])?;
         let from_top = [place.top.join(own), place.path.join(shared)];
         // Git follows a link to these two, and not to a `.gitignore`.

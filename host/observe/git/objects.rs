@@ -36,7 +36,8 @@ impl ObjectDigests {
 
     fn begin_object(&mut self) {
         let header = std::mem::take(&mut self.header);
-        let size = String::from_utf8_lossy(&header).rsplit(' ').next().and_then(|size| size.parse().ok());
+        let size =
+            String::from_utf8_lossy(&header).rsplit(' ').next().and_then(|size| size.parse().ok());
         self.object = size.map(|size| (Sha256::new(), size));
         self.has_ended = self.object.is_none();
     }

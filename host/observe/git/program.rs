@@ -66,7 +66,8 @@ impl<'a> Git<'a> {
             return Err("cancelled".to_owned());
         }
         let GitRun { args, variables, max_bytes, timeout_ms, input, hash_objects, .. } = run;
-        let is_inherited = |(name, _): &&(String, String)| variables.iter().all(|(set, _)| set != name);
+        let is_inherited =
+            |(name, _): &&(String, String)| variables.iter().all(|(set, _)| set != name);
         let timeout = Duration::from_millis(timeout_ms.into());
         let launch = Launch {
             executable: self.executable.clone(),
@@ -75,7 +76,11 @@ impl<'a> Git<'a> {
             env: self.env.iter().filter(is_inherited).chain(&variables).cloned().collect(),
             input,
             timeout,
-            max_output_bytes: if hash_objects { u64::MAX } else { u64::from(max_bytes) + MAX_ERROR_BYTES as u64 },
+            max_output_bytes: if hash_objects {
+                u64::MAX
+            } else {
+                u64::from(max_bytes) + MAX_ERROR_BYTES as u64
+            },
             confinement: None,
             may_be_batch_file: false,
         };
@@ -85,13 +90,18 @@ impl<'a> Git<'a> {
             Stream::Out => out.extend_from_slice(bytes),
             Stream::Err => err.extend(bytes.iter().take(MAX_ERROR_BYTES - err.len())),
         };
-        let outcome = process::launch(&launch, Options { cancel: self.cancel, show_output: false, on_output });
+        let outcome = process::launch(
+            &launch,
+            Options { cancel: self.cancel, show_output: false, on_output },
+        );
         let err = String::from_utf8_lossy(&err).into_owned();
         match outcome.ending {
             Ending::Exited if out.len() <= max_bytes as usize => {
                 let code = outcome.exit.and_then(|exit| exit.code).filter(|_| outcome.out.complete);
-                let status = code.and_then(|code| code.try_into().ok()).ok_or("it did not finish")?;
-                let out = if hash_objects { Document::Text(objects.lines) } else { Document::Bytes(out) };
+                let status =
+                    code.and_then(|code| code.try_into().ok()).ok_or("it did not finish")?;
+                let out =
+                    if hash_objects { Document::Text(objects.lines) } else { Document::Bytes(out) };
                 Ok(GitExit { status, out, err })
             }
             Ending::Exited | Ending::OutputLimit => {
@@ -120,7 +130,8 @@ impl<'a> Git<'a> {
 
 /// What `run` prints in the repository around `folder`.
 pub fn printed_in(folder: &Path, run: GitRun, cancel: &Cancel) -> Answer<Vec<u8>> {
-    let top = folder.ancestors().find(|above| has_repository(above)).ok_or("not in a git repository")?;
+    let top =
+        folder.ancestors().find(|above| has_repository(above)).ok_or("not in a git repository")?;
     Git::find(top, cancel).ok_or("git is not on PATH")?.printed(top, folder, run)
 }
 

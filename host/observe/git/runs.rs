@@ -34,7 +34,9 @@ impl<'a> Runner<'a> {
             || (),
             |(), (run, answer)| {
                 let outcome = match self.target.descend(&run.folder) {
-                    Ok(_) => self.run(run.clone()).map_or_else(GitOutcome::Failed, GitOutcome::Exited),
+                    Ok(_) => {
+                        self.run(run.clone()).map_or_else(GitOutcome::Failed, GitOutcome::Exited)
+                    }
                     Err(failure) => GitOutcome::NoFolder(failure),
                 };
                 let (folder, topic) = (run.folder.clone(), run.topic.clone());

@@ -14,7 +14,12 @@ use crate::engine::wit::confinement::{Achieved, Bounds};
 pub fn launch(mut launch: Launch, bounds: Bounds, options: Options<'_>) -> (Outcome, Achieved) {
     match Confinement::prepare(bounds, &mut launch.env) {
         Ok(confinement) => launch.confinement = Some(confinement),
-        Err(achieved) => return (Outcome::not_started(Step::Detach.failed(io::ErrorKind::Unsupported)), achieved),
+        Err(achieved) => {
+            return (
+                Outcome::not_started(Step::Detach.failed(io::ErrorKind::Unsupported)),
+                achieved,
+            );
+        }
     }
     let outcome = super::launch(&launch, options);
     (outcome, launch.confinement.map_or(Achieved::Applied(None), Confinement::achieved))

@@ -29,6 +29,10 @@ export async function answer(query: Query): Promise<Answer> {
     switch (query.tag) {
       case "variable":
         return { tag: "document", val: variable(query.val) };
+      case "modified": {
+        const { mtimeNs } = statSync(query.val, { bigint: true });
+        return { tag: "document", val: { tag: "text", val: mtimeNs.toString() } };
+      }
       case "read":
         return { tag: "document", val: await read(query.val) };
       case "list-folder":
@@ -46,10 +50,7 @@ export async function answer(query: Query): Promise<Answer> {
 }
 
 function variable(name: string): Document {
-  const path = /^modified=(.*)$/s.exec(name)?.[1];
-  const val = path === undefined
-    ? process.env[name]
-    : statSync(path, { bigint: true, throwIfNoEntry: false })?.mtimeNs.toString();
+  const val = process.env[name];
   if (typeof val !== "string") throw new Unreadable("not-found");
   // Node does not give a value's bytes, so this may stand for any.
   if (val.includes("\ufffd")) throw new Unreadable("other");

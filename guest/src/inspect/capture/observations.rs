@@ -25,6 +25,7 @@ saved_as!(Observation, |it, out| match &it.query {
     Query::Variable(name) => object!(out; "variable": name, "answer": it.answer),
     Query::Read(file) => object!(out; "read": file.path, "limit": file.limit, "answer": it.answer),
     Query::Resolve(path) => object!(out; "resolve": path, "answer": it.answer),
+    Query::Modified(path) => object!(out; "modified": path, "answer": it.answer),
     Query::ListFolder(folder) =>
         object!(out; "list": folder.path, "limit": folder.limit, "answer": it.answer),
 });
@@ -77,6 +78,8 @@ fn query(node: Node<'_>) -> Option<Query> {
     };
     if has(node, "variable") {
         bare("variable").map(Query::Variable)
+    } else if has(node, "modified") {
+        bare("modified").map(Query::Modified)
     } else if has(node, "read") {
         bounded("read").map(Query::Read)
     } else if has(node, "list") {

@@ -76,7 +76,9 @@ fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
 
     let gitignore = file(facts, GITIGNORE, MAX_IGNORE_FILE_BYTES)?.bytes();
     let has_gitignore = !matches!(gitignore, Ok([]) | Err(ReadFailure::NotFound));
-    let listing = git::listing(facts.git.as_ref().ok_or_else(|| Proposal::AskGit(crate::io::git::hardened(&[])))?)?;
+    let listing = git::listing(
+        facts.git.as_ref().ok_or_else(|| Proposal::AskGit(crate::io::git::hardened(&[])))?,
+    )?;
     let git = listing.map(GitPaths::of).transpose()?.unwrap_or_default();
     let guesses = listing.map(|it| guesses(facts, it, &git)).transpose()?.unwrap_or_default();
     let mut excludes =
