@@ -42,6 +42,7 @@ mod engine;
 mod hash;
 mod observe;
 mod process;
+mod project;
 #[cfg(feature = "cli")]
 mod prompt;
 #[cfg(unix)]

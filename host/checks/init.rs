@@ -5,11 +5,11 @@ use std::{env, fs, io};
 
 use anyhow::Result;
 
-use super::project;
 use crate::cancel::Cancel;
 use crate::engine::wit::onboarding::{InitFacts, NewFile, Proposal, Scaffold};
 use crate::engine::{Budget, Engine};
 use crate::observe::{self, Folder, Progress, git, probe, tool};
+use crate::project;
 use crate::replace::{Draft, Readers};
 use crate::report::Report;
 

@@ -24,15 +24,15 @@ pub fn edit(EditedFile { path, before, content }: &EditedFile) -> Result<()> {
 }
 
 /// One time for all, so that none looks newer than another. A failure spares no other file.
-pub fn touch(order: &TouchEffect) -> io::Result<()> {
-    let due = SystemTime::UNIX_EPOCH + Duration::from_millis(order.not_before_ms);
+pub fn touch(effect: &TouchEffect) -> io::Result<()> {
+    let due = SystemTime::UNIX_EPOCH + Duration::from_millis(effect.not_before_ms);
     let wait = due.duration_since(SystemTime::now()).unwrap_or_default();
-    if wait <= Duration::from_millis(order.max_wait_ms.into()) {
+    if wait <= Duration::from_millis(effect.max_wait_ms.into()) {
         thread::sleep(wait);
     }
     let time = SystemTime::now().max(due);
     let touch = |path: &String| open_to_touch(path.as_ref())?.set_modified(time);
-    order.paths.iter().map(touch).fold(Ok(()), Result::and)
+    effect.paths.iter().map(touch).fold(Ok(()), Result::and)
 }
 
 #[cfg(unix)]

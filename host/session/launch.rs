@@ -1,4 +1,4 @@
-//! The order to launch.
+//! The effect to launch.
 
 use std::io;
 
@@ -7,13 +7,13 @@ use crate::cancel::Cancel;
 use crate::engine::wit::effects::{LaunchEffect, Launched};
 use crate::process::{self, Launch, Options, Tail};
 
-pub fn run(order: LaunchEffect, cancel: &Cancel) -> io::Result<Launched> {
-    let saved = order.guard.as_ref().map(Saved::of).transpose()?;
-    let mut tail = Tail::new(order.tail_bytes);
+pub fn run(effect: LaunchEffect, cancel: &Cancel) -> io::Result<Launched> {
+    let saved = effect.guard.as_ref().map(Saved::of).transpose()?;
+    let mut tail = Tail::new(effect.tail_bytes);
     let on_output = &mut |_, bytes: &[u8]| tail.push(bytes);
-    let options = Options { cancel, show_output: order.show_output, on_output };
-    let launch = Launch { may_be_batch_file: true, ..order.launch.into() };
-    let (outcome, confinement) = match order.bounds {
+    let options = Options { cancel, show_output: effect.show_output, on_output };
+    let launch = Launch { may_be_batch_file: true, ..effect.launch.into() };
+    let (outcome, confinement) = match effect.bounds {
         Some(bounds) => {
             let (outcome, achieved) = process::confine::launch(launch, bounds, options);
             (outcome, Some(achieved))

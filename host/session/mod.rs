@@ -8,6 +8,7 @@ mod guard;
 mod launch;
 #[cfg(feature = "cli")]
 pub mod sign;
+mod snapshot;
 mod trace;
 
 use std::fs::File;
@@ -26,7 +27,7 @@ use crate::engine::wit::session::{Command, Context, Progress as Step, Reply, Req
 use crate::engine::{Budget, Engine};
 use crate::observe::{Progress, git, probe, queries, tool};
 use crate::report::Report;
-use crate::{checks, state};
+use crate::state;
 
 /// Whoever started the command.
 pub trait User {
@@ -139,7 +140,7 @@ impl<'a> Driver<'a> {
             Effect::Fingerprint(files) => EffectOutcome::Fingerprints(tool::probe_all(files)),
             Effect::Snapshot(snapshot) => {
                 let progress = self.user.progress();
-                EffectOutcome::Snapshot(checks::snapshot::take(
+                EffectOutcome::Snapshot(snapshot::take(
                     &mut self.engine,
                     &snapshot,
                     self.cancel,

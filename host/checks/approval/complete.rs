@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::review::Subject;
 use crate::cancel::Cancel;
-use crate::checks::project::{self, UNREAD, answer};
 use crate::engine::wit::checks::WantedFile;
 use crate::engine::wit::gate::{CompletionFacts, EvidencePaths, ProjectFile};
 use crate::engine::wit::types::{Document, Style};
 use crate::observe::{Folder, probe, tool};
+use crate::project::{self, UNREAD, answer};
 use crate::report::Report;
 
 pub fn evidence(target: &Path, paths: &EvidencePaths) -> Report {

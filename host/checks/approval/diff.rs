@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::review::Subject;
 use crate::cancel::Cancel;
-use crate::checks::project::{self, Project, answer};
 use crate::engine::Engine;
 use crate::engine::wit::changes::{Counterpart, ReviewPaths, Side};
 use crate::engine::wit::checks::WantedFile;
@@ -16,6 +15,7 @@ use crate::engine::wit::sources::Source;
 use crate::engine::wit::tree::{Content, Node};
 use crate::engine::wit::types::{Document, Style};
 use crate::observe::{self, tool};
+use crate::project::{self, Project, answer};
 use crate::report::Report;
 
 /// What a saved file is compared with.

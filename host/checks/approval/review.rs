@@ -3,11 +3,11 @@
 use anyhow::Result;
 
 use crate::cancel::Cancel;
-use crate::checks::project::{self, Project, UNREAD, answer};
 use crate::engine::Engine;
 use crate::engine::wit::gate::{ReviewFacts, ToolState};
 use crate::engine::wit::types::{ReadFailure, Style};
 use crate::observe::{probe, tool};
+use crate::project::{self, Project, UNREAD, answer};
 use crate::report::Report;
 
 /// What a review is of: a project, its settings, and the digests that they must have.

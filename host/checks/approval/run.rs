@@ -5,12 +5,12 @@ use std::time::Instant;
 
 use super::review::Subject;
 use crate::cancel::Cancel;
-use crate::checks::project::answer;
 use crate::console;
 use crate::engine::wit::gate::{Attempt, RunFacts, RunOrder};
 use crate::engine::wit::types::Style;
 use crate::observe::{probe, tool};
 use crate::process::{self, Options};
+use crate::project::answer;
 use crate::report::Report;
 
 pub struct RunOptions {

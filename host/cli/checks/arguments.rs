@@ -103,7 +103,7 @@ pub struct Diff {
     pub against: Option<PathBuf>,
 }
 
-impl From<Project> for checks::Project {
+impl From<Project> for project::Project {
     fn from(Project { target, config }: Project) -> Self {
         Self { target, config, shows_progress: true }
     }

@@ -1,4 +1,4 @@
-//! The stock of a commit, against that of a real checkout.
+//! The snapshot of a commit, against that of a real checkout.
 
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
@@ -44,7 +44,7 @@ impl Rig {
         policy: &Value,
         commit: Option<&str>,
     ) -> Result<InputSnapshot, String> {
-        let order = SnapshotEffect {
+        let effect = SnapshotEffect {
             target: self.0.path().join(target).display().to_string(),
             config: "checks.json".to_owned(),
             own_folder: None,
@@ -52,7 +52,7 @@ impl Rig {
             commit: commit.map(|revision| self.sh(&format!("git rev-parse {revision}"))),
         };
         let engine = &mut Engine::new(Budget::TREES).unwrap();
-        take(engine, &order, &Cancel::new(), &Progress::HIDDEN).unwrap()
+        take(engine, &effect, &Cancel::new(), &Progress::HIDDEN).unwrap()
     }
 }
 
@@ -74,9 +74,9 @@ fn git() -> Value {
     policy(3, json!({"scope": "git"}))
 }
 
-fn contents(stock: &InputSnapshot) -> Vec<(String, String)> {
+fn contents(snapshot: &InputSnapshot) -> Vec<(String, String)> {
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    items(&stock.listing).map(|it| (it.path.to_owned(), text(it.content))).collect()
+    items(&snapshot.listing).map(|it| (it.path.to_owned(), text(it.content))).collect()
 }
 
 #[test]

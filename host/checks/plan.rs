@@ -1,13 +1,11 @@
 //! `checks plan`.
 
-pub mod project;
-
 use std::path::Path;
 
-use self::project::{Project, answer};
 use crate::cancel::Cancel;
 use crate::engine::Image;
 use crate::engine::wit::types::{Output, Style};
+use crate::project::{Project, answer};
 use crate::report::Report;
 
 /// `holdshort checks plan`: a project's checks, and the digests of their inputs.
