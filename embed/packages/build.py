@@ -21,6 +21,8 @@ ROOT = HERE.parents[1]
 VERSION = json.loads((ROOT / "embed/js/package.json").read_bytes())["version"]
 PURE_WHEEL = ROOT / f"embed/dist/holdshort-{VERSION}-py3-none-any.whl"
 PURE_TARBALL = ROOT / f"embed/dist/holdshort-{VERSION}.tgz"
+# The whole link, its label, and the file that it leads to.
+RELATIVE_LINK = re.compile(r"(\[([^]]+)\]\(([^):#]+)(?:#[^)]*)?\))")
 PRINTED = {
     "man/holdshort.1": ["man"],
     "completions/holdshort.bash": ["completions", "bash"],
@@ -87,13 +89,23 @@ def npm_platform_package(program: bytes, target: Target, folder: Path, out: Path
     npm_pack(folder, manifest, out)
 
 
+def manual(folder: Path) -> None:
+    """The pages for users. A link to a file that only the repository has becomes plain text."""
+    packed = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "LICENSE", *ROOT.glob("docs/*.md")]
+    for path in packed:
+        text = path.read_text(encoding="utf-8")
+        for link, label, target in RELATIVE_LINK.findall(text):
+            if (path.parent / target).resolve() not in packed:
+                text = text.replace(link, label)
+        put(folder / path.relative_to(ROOT), text.encode())
+
+
 def archive(binary: Path, triple: str, work: Path, out: Path) -> None:
     name, target = f"holdshort-{VERSION}-{triple}", TARGETS[triple]
     put(work / name / target.program, binary.read_bytes(), 0o755)
     for path, arguments in PRINTED.items():
         put(work / name / path, run(binary, *arguments))
-    for path in ("README.md", "LICENSE"):
-        put(work / name / path, (ROOT / path).read_bytes())
+    manual(work / name)
     kind = "zip" if target.os == "win32" else "gztar"
     made = Path(shutil.make_archive(str(out / name), kind, work, name, owner="root", group="root"))
     digest = hashlib.sha256(made.read_bytes()).hexdigest()
