@@ -1,4 +1,4 @@
-"""Times the Python package, for the figures in docs/embedding.md."""
+"""Times the Python package, for the figures in bench/README.md."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-# The long runs. docs/testing.md explains them.
+# The long runs. CONTRIBUTING.md explains them.
 
 # Fuzz `json`, `documents`, `text` or `shell`; needs cargo-fuzz and a C++ compiler
 fuzz target seconds="600":

@@ -1,4 +1,4 @@
-//! Measures Holdshort side by side with its peers. docs/performance.md gives the method.
+//! Measures Holdshort side by side with its peers. bench/README.md gives the method.
 //!
 //! Usage: `bench BINARY STATIC_BINARY [SECTION…]`, by default every section. Peers are found on
 //! PATH, and left out if they are absent. `bench compare OLD_BINARY NEW_BINARY` measures two builds

@@ -1,4 +1,4 @@
-// The vectors of fixtures/conformance, with their placeholders filled in. See docs/captures.md.
+// The vectors of fixtures/conformance, with their placeholders filled in. See CONTRIBUTING.md.
 
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";

@@ -9,7 +9,7 @@ use crate::documents::schemas;
 use crate::report::Report;
 
 const SCHEMA_HELP: &str = "\
-One schema covers both formats of a check document. `holdshort validate` checks what a schema cannot.
+One schema covers every format of a check document. `holdshort validate` checks what a schema cannot.
 
 Example:
   holdshort schema policy > policy.schema.json";

@@ -35,7 +35,7 @@ pub mod wit {
 
 type Store = wasmtime::Store<StoreLimits>;
 
-/// What one call may spend. docs/limits.md gives what the largest legal inputs need.
+/// What one call may spend. bench/README.md gives what the largest legal inputs need.
 #[derive(Clone, Copy)]
 pub struct Budget {
     fuel: u64,

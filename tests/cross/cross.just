@@ -1,4 +1,4 @@
-# Other platforms, from Linux on x86-64. docs/platforms.md says what these need.
+# Other platforms, from Linux on x86-64. CONTRIBUTING.md says what these need.
 
 # Replay every vector on the Windows build under Wine, and on the Arm build under qemu
 conformance-cross: embed

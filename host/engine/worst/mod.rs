@@ -1,4 +1,4 @@
-//! The costliest inputs, measured against the budgets. `--nocapture` prints docs/limits.md's figures.
+//! The costliest inputs, measured against the budgets. `--nocapture` prints bench/README.md's figures.
 
 mod actions;
 mod commands;

@@ -1,4 +1,4 @@
-//! The vectors of fixtures/conformance on the native host. docs/captures.md gives their format.
+//! The vectors of fixtures/conformance on the native host. CONTRIBUTING.md gives their format.
 
 use std::fs;
 use std::path::Path;

@@ -1,6 +1,6 @@
 //! A second, plain statement of the rules, compared with the component on generated near misses.
 //!
-//! The `rules` modules share no code with the evaluator. docs/testing.md says how to run more cases.
+//! The `rules` modules share no code with the evaluator. CONTRIBUTING.md says how to run more cases.
 
 mod actions;
 pub mod cases;

@@ -220,7 +220,7 @@ fn a_lower_level_than_the_policys_is_refused() {
 fn cosign_accepts_the_envelope_and_the_bundle_offline() {
     let mut rig = signed(&lenient()).unwrap();
     rig.write("../bundle.json", rig.expect(0, &[ATTEST, &["--bundle"]].concat()));
-    // The subject's digest, made as docs/attestations.md says.
+    // The subject's digest, made as docs/checks.md says.
     let inputs = rig.run(&["checks", "plan"]).json()["inputs"].as_array().unwrap().clone();
     let line = |it: &Value| {
         let [digest, kind, path] = ["digest", "kind", "path"].map(|key| it[key].as_str().unwrap());

@@ -1,6 +1,6 @@
 //! Our reading of generated strings, against what real bash, dash and zsh then do.
 //!
-//! docs/testing.md says how to run more of them.
+//! CONTRIBUTING.md says how to run more of them.
 
 mod cover;
 mod generate;
