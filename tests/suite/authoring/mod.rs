@@ -6,6 +6,7 @@ mod diagnostics;
 mod editing;
 mod examples;
 mod explain;
+mod links;
 mod mutation;
 mod reference;
 mod request;
