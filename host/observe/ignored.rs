@@ -10,7 +10,7 @@ use super::folder::{Folder, Kind, Stamp};
 use super::parallel;
 use crate::cancel::Cancel;
 use crate::engine::Engine;
-use crate::engine::wit::errors::Problem;
+use crate::engine::wit::errors::{ErrorKind, Problem};
 use crate::engine::wit::queries::FileKind;
 use crate::engine::wit::snapshots::SnapshotEffect;
 use crate::engine::wit::snapshots::{Handling, Sifted, Sighting, Spent, Times};
@@ -30,7 +30,9 @@ pub fn walk(
     let mut level = roots;
     while !level.is_empty() {
         if cancel.is_cancelled() {
-            return Ok(Err("cancelled".to_owned()));
+            let (cause, fix) = ("cancelled".to_owned(), "run it again".to_owned());
+            let subject = order.target.clone();
+            return Ok(Err(vec![Problem { kind: ErrorKind::Cancelled, subject, cause, fix }]));
         }
         let sightings = Vec::from_iter(level.drain(..).map(|path| sight(top, path)));
         let sifting = match engine

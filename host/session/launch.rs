@@ -1,4 +1,4 @@
-//! The effect to launch.
+//! The `launch` effect.
 
 use std::io;
 

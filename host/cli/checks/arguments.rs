@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::checks;
 use crate::checks::approval::Subject;
 use crate::engine::wit::gate::Reference;
+use crate::project;
 
 #[derive(Args)]
 pub struct Init {
