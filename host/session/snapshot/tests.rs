@@ -52,7 +52,9 @@ impl Rig {
             commit: commit.map(|revision| self.sh(&format!("git rev-parse {revision}"))),
         };
         let engine = &mut Engine::new(Budget::TREES).unwrap();
-        take(engine, &effect, &Cancel::new(), &Progress::HIDDEN).unwrap()
+        let taken = take(engine, &effect, &Cancel::new(), &Progress::HIDDEN).unwrap();
+        let line = |Problem { subject, cause, fix, .. }| format!("{subject}: {cause}; {fix}");
+        taken.map_err(|problems| problems.into_iter().map(line).collect())
     }
 }
 

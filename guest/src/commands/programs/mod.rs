@@ -1,6 +1,6 @@
 //! What programs do with their arguments.
 //!
-//! Each program or family is one file in `data/`, which `docs/programs.md` explains. The build
+//! Each program or family is one file in `data/`, which `CONTRIBUTING.md` explains. The build
 //! script turns those into tables with `compile/`, and `reader` walks a command's words with them.
 
 mod builtins;

@@ -41,5 +41,5 @@ pub fn write_tables() -> Result<()> {
 }
 
 fn fault(stem: &str, why: &str) -> Error {
-    Error::other(format!("{DATA}/{stem}.toml: {why}. See docs/programs.md."))
+    Error::other(format!("{DATA}/{stem}.toml: {why}. See CONTRIBUTING.md."))
 }
