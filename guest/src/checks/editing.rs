@@ -1,6 +1,6 @@
 //! `checks add` and `checks remove`.
 
-use super::ecosystems::{excludes_without_git, version_command};
+use super::ecosystems::excludes_without_git;
 use super::format::Format;
 use super::paths::ROOT;
 use super::policy::{self, Policy};
@@ -24,13 +24,15 @@ const SHELL_OPERATORS: [&str; 10] = ["&&", "||", "|", ";", "&", ">", ">>", "<", 
 pub async fn add(session: &Session, id: &str, argv: &[String]) -> Result<Output> {
     refuse_assignment(argv)?;
     let folder = &session.folder;
-    let folder = session.observe(|it| Ok(needed(folder, it.resolve(folder))?.path.clone())).await?;
+    let folder = session
+        .observe(|queries| Ok(needed(folder, queries.resolve(folder))?.path.clone()))
+        .await?;
     let output = edit(session, |project, source, policy| {
-        let here = path::below(&project.checks_dir, &folder).filter(|it| !it.is_empty());
+        let here = path::below(&project.checks_dir, &folder).filter(|below| !below.is_empty());
         let new = new_policy(project.checkout.is_some());
         let source = or_new(source, &new);
         let mut draft = Draft::new(&source, Kind::CheckPolicy, LIST);
-        let checks = policy.as_ref().map_or(&[][..], |it| &it.checks);
+        let checks = policy.as_ref().map_or(&[][..], |policy| &policy.checks);
         let old = checks.iter().enumerate().find(|(_, check)| check.id == id);
         let cwd = here.or(old.map(|(_, check)| check.cwd.as_str())).unwrap_or(ROOT);
         let done = match old {
@@ -45,16 +47,11 @@ pub async fn add(session: &Session, id: &str, argv: &[String]) -> Result<Output>
                 "changed"
             }
             None => {
-                let cwd = here.map(|it| format!(", \"cwd\": {}", string(it))).unwrap_or_default();
+                let cwd = here.map(|cwd| format!(", \"cwd\": {}", string(cwd))).unwrap_or_default();
                 draft.append(&format!("{{\"id\": {}, \"argv\": {}{cwd}}}", string(id), list(argv)));
                 "added"
             }
         };
-        let known = policy.as_ref().map_or(&[][..], |it| &it.versions);
-        let version = argv.first().and_then(|tool| version_command(tool));
-        if let Some(version) = version.filter(|it| !known.iter().any(|known| known == it)) {
-            draft.append_to("versions", &list(version));
-        }
         let place = if cwd == ROOT { String::new() } else { format!(", in {cwd}") };
         finish(draft, &format!("{done} {id}{place}: {}", command(argv)))
     })
@@ -83,7 +80,7 @@ fn refuse_assignment(argv: &[String]) -> Result<()> {
 
 pub async fn remove(session: &Session, id: &str) -> Result<Output> {
     edit(session, |_, source, policy| {
-        let checks = policy.map(|it| it.checks).unwrap_or_default();
+        let checks = policy.map(|policy| policy.checks).unwrap_or_default();
         let Some(index) = checks.iter().position(|check| check.id == id) else {
             let fix = "`holdshort checks plan --format text` lists the checks";
             return Err(Error::new(id, format_args!("no such check in {CHECKS}"), fix));
@@ -106,12 +103,13 @@ async fn edit(
     let project = Project::find(session).await?;
     let path = project.path(CHECKS);
     let max_bytes = Kind::CheckPolicy.limits().bytes;
-    let document =
-        session.observe(|it| needed(CHECKS, it.read_or_missing(&path, max_bytes))).await?;
+    let document = session
+        .observe(|queries| needed(CHECKS, queries.read_or_missing(&path, max_bytes)))
+        .await?;
     let source = Source { path: CHECKS.to_owned(), document, real_path: None };
     let policy = source.document.bytes().is_ok().then(|| policy::read(&source.document));
     let policy = policy.transpose();
-    let policy = policy.map_err(|it| Error::every_fault(&source, Kind::CheckPolicy, &it))?;
+    let policy = policy.map_err(|fault| Error::every_fault(&source, Kind::CheckPolicy, &fault))?;
     if let Some(Policy { format, .. }) = policy.as_ref().filter(|policy| policy.needs_settings()) {
         let cause =
             format!("it has format {}, whose settings must name each tool", format.number());
@@ -120,10 +118,10 @@ async fn edit(
     }
     let Edit { content, mut output } = change(&project, &source, policy)?;
     if let Some(content) = content {
-        let order = Effect::Edit(EditedFile { path, before: source.document, content });
+        let effect = Effect::Edit(EditedFile { path, before: source.document, content });
         let refuse =
-            |cause| Error::new(CHECKS, cause, "it was not changed; mend that and try again");
-        session.perform(order).await.map_err(refuse)?;
+            |cause| Error::new(CHECKS, cause, "it was not changed; fix that and try again");
+        session.perform(effect).await.map_err(refuse)?;
         output.out += NEXT;
     }
     Ok(output)

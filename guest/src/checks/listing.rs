@@ -1,6 +1,9 @@
-//! What `verify` keeps of a snapshot: each check's digest, and a compact listing of the inputs.
+//! A listing: the files of a snapshot in path order, packed into one string of bytes.
 //!
-//! A command is retraced at every step, and bytes cross the boundary far faster than entries do.
+//! Bytes cross the component's boundary far faster than records do, and the store keeps them as they
+//! are. Each item is its kind's first letter, its digest in hex, its size and two times as 64-bit
+//! numbers, and its path after a 16-bit length. Numbers are little-endian. Stored listings must stay
+//! readable, so this layout belongs to the state folder's version.
 
 use std::collections::BTreeMap;
 
@@ -70,7 +73,7 @@ pub fn digests(policy: &Policy, listing: &[u8]) -> Vec<String> {
     let (items, mut known) = (Vec::from_iter(items(listing)), BTreeMap::new());
     let digests = policy.checks.iter().map(|check| {
         let covers = check.coverage();
-        let digest = || manifest_digest(items.iter().copied().filter(|it| covers(it.path)));
+        let digest = || manifest_digest(items.iter().copied().filter(|item| covers(item.path)));
         known.entry(check.roots()).or_insert_with(digest).to_string()
     });
     digests.collect()
@@ -108,7 +111,7 @@ pub fn without(listing: &[u8], path: Option<&str>) -> Vec<u8> {
 }
 
 fn hex<'a>(input: &'a Input<'_>) -> &'a [u8] {
-    let digits = input.digest.as_ref().and_then(|it| it.as_bytes().last_chunk());
+    let digits = input.digest.as_ref().and_then(|digest| digest.as_bytes().last_chunk());
     digits.unwrap_or(NO_DIGEST)
 }
 
@@ -162,7 +165,52 @@ pub fn paired<'a>(
 ) -> impl Iterator<Item = (&'a str, Option<Item<'a>>, Option<Item<'a>>)> {
     let (mut before, mut after) = (items(before).peekable(), items(after).peekable());
     std::iter::from_fn(move || {
-        let path = before.peek().into_iter().chain(after.peek()).map(|it| it.path).min()?;
-        Some((path, before.next_if(|it| it.path == path), after.next_if(|it| it.path == path)))
+        let path = before.peek().into_iter().chain(after.peek()).map(|item| item.path).min()?;
+        Some((
+            path,
+            before.next_if(|item| item.path == path),
+            after.next_if(|item| item.path == path),
+        ))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn listing(files: &[(&'static str, &str)], stamp: Stamp) -> Vec<u8> {
+        let input = |&(path, text): &(&'static str, &str)| Input {
+            path: path.into(),
+            kind: InputKind::File,
+            digest: Some(Digest::of(text.as_bytes())),
+        };
+        encode(&Vec::from_iter(files.iter().map(input)), std::iter::repeat(stamp))
+    }
+
+    #[test]
+    fn the_digest_follows_bytes_and_not_times() {
+        let touched = Stamp { size: 1, modified: 2, changed: 3 };
+        let digest = |text, stamp| source_digest(&listing(&[("a", text)], stamp));
+        assert!(digest("1", Stamp::default()) == digest("1", touched));
+        assert!(digest("1", touched) != digest("2", touched));
+    }
+
+    #[test]
+    fn pairing_finds_what_was_removed_and_added() {
+        let before = listing(&[("a", ""), ("b", "")], Stamp::default());
+        let after = listing(&[("b", ""), ("c", "")], Stamp::default());
+        let pairs =
+            paired(&before, &after).map(|(path, old, new)| (path, old.is_some(), new.is_some()));
+        assert_eq!(
+            Vec::from_iter(pairs),
+            [("a", true, false), ("b", true, true), ("c", false, true)]
+        );
+    }
+
+    #[test]
+    fn a_listing_that_was_cut_short_ends_at_its_last_whole_item() {
+        let mut bytes = listing(&[("a", ""), ("b", "")], Stamp::default());
+        bytes.pop();
+        assert_eq!(Vec::from_iter(items(&bytes).map(|item| item.path)), ["a"]);
+    }
 }

@@ -135,8 +135,7 @@ fn a_monorepo_gets_a_check_for_each_part_that_no_workspace_covers() {
     assert_eq!(proposed(&rig), expected);
     let policy = json(&rig, POLICY);
     assert_eq!(policy["confine"]["keep"], json!(["target", "tools/b/target"]));
-    assert_eq!(policy["versions"].as_array().unwrap().len(), 4);
-    assert!(policy["watch"].to_string().contains("\"services/my api/{.venv,venv}/pyvenv.cfg\""));
+    assert_eq!((policy.get("watch"), policy.get("versions")), (None, None));
     assert_eq!(
         policy["exclude"],
         json!(["**/.pytest_cache", "**/__pycache__", "target", "tools/b/target"])

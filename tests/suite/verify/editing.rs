@@ -19,9 +19,6 @@ fn add_makes_a_short_policy_and_remove_undoes_it() {
   "scope": "git",
   "checks": [
     {"id": "test", "argv": ["cargo", "test"]}
-  ],
-  "versions": [
-    ["rustc", "--version"]
   ]
 }
 "#

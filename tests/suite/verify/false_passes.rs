@@ -65,6 +65,28 @@ fn watch_takes_globs_and_refuses_what_it_cannot_cover() {
 }
 
 #[test]
+fn a_watch_list_does_not_blind_a_check_that_is_added_later() {
+    // As the first release's `init` wrote it, for checks at the top.
+    let frozen = json!(["node_modules/{.package-lock.json,.yarn-integrity,.yarn-state.yml}"]);
+    let mut later = check("web", "true");
+    later["cwd"] = json!("web/app");
+    let rig = Rig::bare();
+    rig.write("web/app/a", "").write("web/.gitignore", "node_modules\n");
+    rig.trust(&with(policy(&[check("test", "true"), later]), "watch", frozen));
+    for folder in ["web/app", "web"] {
+        let record = format!("{folder}/node_modules/.package-lock.json");
+        rig.write(&record, "1").expect(0, &["verify", "web"]);
+        rig.write(&record, "2").says(3, &["status", "web"], "a watched file changed");
+    }
+}
+
+#[test]
+fn a_missing_policy_points_to_the_daily_commands() {
+    let hint = "`holdshort init` or `holdshort checks add test -- COMMAND`";
+    Rig::bare().says(2, &["checks", "plan"], hint);
+}
+
+#[test]
 fn a_shim_that_switches_its_toolchain_is_noticed() {
     let mut rig = Rig::bare();
     let chosen = rig.scratch.path("home/.pyenv/version");
@@ -79,7 +101,10 @@ fn a_shim_that_switches_its_toolchain_is_noticed() {
         &["status"],
         "a toolchain's version changed",
     );
-    rig.sh("rm ../home/.pyenv/version").says(
+    // A default command that fails is no error, unlike one that the policy lists.
+    rig.sh("rm ../home/.pyenv/version").says(3, &["status"], "a toolchain's version changed");
+    let listed = json!([["python3", "--version"]]);
+    rig.trust(&with(policy(&[check("test", TEST)]), "versions", listed)).says(
         2,
         &["status"],
         "versions: python3 --version: it failed",

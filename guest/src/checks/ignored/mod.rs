@@ -48,12 +48,12 @@ pub fn git_runs(policy: &Policy, source: &Source) -> Vec<GitRun> {
 
 /// The outermost paths to look at. `excluded` is what the inputs' own rules left out.
 pub fn roots(
-    order: &SnapshotEffect,
+    effect: &SnapshotEffect,
     listing: &[u8],
     excluded: &[String],
     answers: &[GitAnswer],
 ) -> Result<Vec<Vec<u8>>, Error> {
-    let policy = read_policy(order)?;
+    let policy = read_policy(effect)?;
     let is_walked = policy.source == policy::Source::Files;
     let mut ignored = BTreeSet::new();
     for answer in answers {
@@ -96,25 +96,25 @@ pub fn roots(
     Ok(ignored.iter().filter(is_outermost).cloned().collect())
 }
 
-/// Completes a stock. `now_ms` stands for what could not be looked at, which may have changed.
-pub fn add(mut stock: InputSnapshot, seen: &[Sifted], now_ms: u64) -> InputSnapshot {
+/// Completes a snapshot. `now_ms` stands for what could not be looked at, which may have changed.
+pub fn add(mut snapshot: InputSnapshot, seen: &[Sifted], now_ms: u64) -> InputSnapshot {
     let counted = seen.iter().filter_map(|sifted| Some((input(sifted)?, stamp(&sifted.sighting))));
     let mut counted = Vec::from_iter(counted);
     counted.sort_by(|(one, _), (other, _)| one.path.cmp(&other.path));
     let (inputs, stamps): (Vec<_>, Vec<_>) = counted.into_iter().unzip();
-    stock.ignored = listing::encode(&inputs, stamps.into_iter());
-    stock.crowded = (seen.len() > MAX_PATHS as usize).then(|| most_crowded(seen));
-    stock.lacking = lacking(seen, stock.crowded.is_some());
-    stock.digests.push(match stock.crowded {
+    snapshot.ignored = listing::encode(&inputs, stamps.into_iter());
+    snapshot.crowded = (seen.len() > MAX_PATHS as usize).then(|| most_crowded(seen));
+    snapshot.lacking = lacking(seen, snapshot.crowded.is_some());
+    snapshot.digests.push(match snapshot.crowded {
         Some(_) => now_ms.to_string(),
-        None => listing::manifest_digest(items(&stock.ignored).filter(|item| item.is_read()))
+        None => listing::manifest_digest(items(&snapshot.ignored).filter(|item| item.is_read()))
             .to_string(),
     });
-    stock
+    snapshot
 }
 
-fn read_policy(order: &SnapshotEffect) -> Result<Policy, Error> {
-    policy::read(&order.policy).map_err(|fault| Error::rejected(&order.config, &fault))
+fn read_policy(effect: &SnapshotEffect) -> Result<Policy, Error> {
+    policy::read(&effect.policy).map_err(|fault| Error::rejected(&effect.config, &fault))
 }
 
 fn input(Sifted { sighting, handling }: &Sifted) -> Option<Input<'static>> {

@@ -20,16 +20,16 @@ const MAX_READ_BYTES: u64 = 32 << 20;
 const MAX_READ_PATHS: u32 = 5_000;
 
 pub fn sift(
-    order: &SnapshotEffect,
+    effect: &SnapshotEffect,
     mut spent: Spent,
     level: &[Sighting],
 ) -> Result<Sifting, Error> {
-    let policy = read_policy(order)?;
+    let policy = read_policy(effect)?;
     let watched = watch::patterns(&policy);
     let rules = Rules {
         watched: Matcher::new(&watched),
         excluded: Matcher::new(policy.exclude.as_deref().unwrap_or_default()),
-        spared: policy.confine.keep.iter().chain(&order.own_folder).collect(),
+        spared: policy.confine.keep.iter().chain(&effect.own_folder).collect(),
         // The folders above the first level are not ignored.
         marked: level.iter().filter(|_| spent.paths > 0).filter_map(marked_folder).collect(),
         policy: &policy,

@@ -1,4 +1,8 @@
-//! `checks plan`.
+//! `checks plan`: a policy, the inputs that it covers, and their digests.
+//!
+//! The host lists files by a walk of the tree (`walk`) or from git's answers (`git`). `admit` then
+//! holds that list against the policy, and refuses it if anything changed while it was read.
+//! `verify` takes its snapshots through the same admission.
 
 mod admit;
 pub mod compare;

@@ -12,12 +12,13 @@ use super::key::Key;
 use super::programs::{Programs, Wanted, chain};
 use super::{commit, history, launch, python, watch};
 use crate::base::digest::Digest;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::path::{self, join};
 use crate::base::platform::path_separator;
 use crate::checks::paths;
 use crate::checks::policy::Check;
 use crate::checks::tools::Tool;
+use crate::checks::watch::default_versions;
 use crate::io::session::Session;
 use crate::json;
 use crate::wit::gate::ToolState;
@@ -65,7 +66,7 @@ pub async fn observe(session: &Session, set: &CheckSet) -> Result<Vec<Setup>> {
             Entry::Occupied(found) => found.into_mut(),
             Entry::Vacant(slot) => {
                 let site = finder.site(session, &check.cwd).await?;
-                let versions = finder.versions(session, &site).await?;
+                let versions = finder.versions(session, &site, &check.cwd).await?;
                 slot.insert((site, versions))
             }
         };
@@ -193,15 +194,29 @@ impl Finder<'_> {
     }
 
     /// A shim picks its toolchain by the folder, so these run wherever a check does.
-    async fn versions(&mut self, session: &Session, site: &Site) -> Result<Digest> {
+    async fn versions(&mut self, session: &Session, site: &Site, cwd: &str) -> Result<Digest> {
+        let policy = &self.set.policy;
         let mut printed = Vec::new();
-        for argv in &self.set.policy.versions {
-            let tool =
-                self.program(session, site, argv.first().map_or("", String::as_str), None).await?;
-            let output = launch::version(session, self.set, self.start(site, &tool), argv).await?;
-            printed.extend([json::compact(argv), output]);
+        for argv in &policy.versions {
+            printed.extend([json::compact(argv), self.version(session, site, argv).await?]);
+        }
+        for argv in &default_versions(policy, cwd) {
+            let ends_the_command =
+                |kind| matches!(kind, ErrorKind::Cancelled | ErrorKind::Protocol);
+            match self.version(session, site, argv).await {
+                Ok(output) => printed.extend([json::compact(argv), output]),
+                Err(error) if error.kinds().any(ends_the_command) => return Err(error),
+                // Nobody asked for it. Evidence from a time when it did run is stale all the same.
+                Err(_) => {}
+            }
         }
         Ok(Digest::frame("holdshort-check-versions-v3", printed.iter().map(String::as_bytes)))
+    }
+
+    async fn version(&mut self, session: &Session, site: &Site, argv: &[String]) -> Result<String> {
+        let name = argv.first().map_or("", String::as_str);
+        let tool = self.program(session, site, name, None).await?;
+        launch::version(session, self.set, self.start(site, &tool), argv).await
     }
 
     fn start(&self, site: &Site, tool: &Tool) -> Start {

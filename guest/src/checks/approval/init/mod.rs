@@ -108,7 +108,8 @@ fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
 
     let mut err = search_path.warning() + &report::warnings(&excludes.patterns, &git);
     err.extend(
-        obstacle(&policy.scope(), entries).map(|it| format!("mend this before you plan: {it}\n")),
+        obstacle(&policy.scope(), entries)
+            .map(|fault| format!("fix this before you plan: {fault}\n")),
     );
     Ok(Scaffold {
         folder: excludes::RUNS.to_owned(),
