@@ -2,7 +2,7 @@
 
 use super::hooks::{self, AgentConfig, Wanted};
 use super::{checks, installed, machine, policy_among};
-use crate::agents::Agent;
+use crate::agents::adapters::Agent;
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::path;
@@ -36,7 +36,7 @@ pub async fn doctor(session: &Session, names: &[String], executable: &str) -> Re
     }
     for agent in agents {
         rows.push((
-            agent.word(),
+            agent.name(),
             hooked(session, agent, project, policy.as_ref(), executable).await?,
         ));
     }
@@ -100,7 +100,7 @@ async fn hooked(
     let cause = match (config.with_hooks(&wanted), config.program()) {
         (Err(error), _) => return Ok(Err(error)),
         (Ok(None), _) => {
-            let obstacle = session.observe(|it| Ok(hooks::obstacle(it, &config, project))).await?;
+            let obstacle = session.observe(|queries| Ok(config.obstacle(queries, project))).await?;
             return Ok(obstacle.map_or_else(|| Ok(format!("{} has the hooks", config.path)), Err));
         }
         (_, None) => "it lacks the hooks".to_owned(),
@@ -109,7 +109,7 @@ async fn hooked(
         }
         _ => "its hooks are incomplete or out of date".to_owned(),
     };
-    let fix = format!("run `holdshort init --agent {}`", agent.word());
+    let fix = format!("run `holdshort init --agent {}`", agent.name());
     Ok(Err(Error::new(&config.path, cause, fix)))
 }
 

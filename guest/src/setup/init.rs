@@ -2,13 +2,12 @@
 
 use super::hooks::{self, AgentConfig, Wanted};
 use super::{Proposal, checks, installed, machine, policy_among, rules};
-use crate::agents::Agent;
+use crate::agents::adapters::Agent;
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::checks::confine::{self, Level};
 use crate::io::folders;
 use crate::io::session::{Session, needed};
-use crate::json::Keyword;
 use crate::project::{CHECKS, Project, RULES};
 use crate::setup::trust::{self, Candidate};
 use crate::wit::effects::{EditedFile, Effect};
@@ -230,10 +229,14 @@ impl Plan {
         let mut left = Vec::from_iter(agents.is_empty().then(|| hooks::none_found().to_string()));
         for &agent in agents {
             let Ok(config) = AgentConfig::read(session, agent).await? else { continue };
-            match session.observe(|queries| Ok(hooks::obstacle(queries, &config, project))).await? {
+            match session.observe(|queries| Ok(config.obstacle(queries, project))).await? {
                 Some(obstacle) => left.push(obstacle.to_string()),
-                None if self.hooks.iter().any(|(it, _)| it.agent == agent) => {
-                    left.push(format!("restart {} if it is running", agent.word()));
+                None if self
+                    .hooks
+                    .iter()
+                    .any(|(changed, _)| changed.agent.name() == agent.name()) =>
+                {
+                    left.push(format!("restart {} if it is running", agent.name()));
                 }
                 None => {}
             }

@@ -13,21 +13,12 @@ pub mod rule_edits;
 mod rules;
 pub mod trust;
 
-use std::borrow::Cow;
-
 pub use self::doctor::doctor;
 pub use self::init::init;
 pub use self::remove::remove_hooks;
 use crate::checks::policy::{self, Policy};
-use crate::document::diagnostic::text_of;
-use crate::document::foreign::{LIMITS, in_toml, items, toml};
-use crate::io::queries::Queries;
 use crate::project::CHECKS;
 use crate::setup::trust::Candidate;
-
-fn text<'a>(queries: &Queries<'a>, path: &str) -> Option<Cow<'a, str>> {
-    queries.read(path, LIMITS.bytes).ok().map(text_of)
-}
 
 fn policy_among(files: &[Candidate]) -> Option<Policy> {
     policy::read(files.iter().find(|file| file.path == CHECKS)?.now.as_ref()?).ok()
@@ -45,7 +36,6 @@ fn document(members: &[(&str, String)]) -> String {
 }
 
 /// A file for a project that has none, and what the user should know of it.
-#[derive(serde::Serialize, serde::Deserialize)]
 struct Proposal {
     content: Option<String>,
     /// Not yet escaped.

@@ -1,16 +1,18 @@
 //! `holdshort hook remove`.
 
 use super::hooks::{self, AgentConfig};
-use crate::agents::Agent;
+use crate::agents::adapters;
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::io::session::Session;
-use crate::json::Keyword;
 use crate::wit::types::Output;
 
 pub async fn remove_hooks(session: &Session, names: &[String]) -> Result<Output> {
-    let agents =
-        if names.is_empty() { Agent::ALL.to_vec() } else { hooks::chosen(session, names).await? };
+    let agents = if names.is_empty() {
+        adapters::ALL.to_vec()
+    } else {
+        hooks::chosen(session, names).await?
+    };
     let (mut out, mut faults) = (String::new(), Vec::new());
     for agent in agents {
         let change =

@@ -1,10 +1,9 @@
-//! Answers, as each agent obeys them. Codex takes an answer with any other key for consent.
+//! What a hook answers, and with which exit status. The caller's adapter gives it its form.
 
-use super::event::{Caller, Event, EventKind};
+use super::event::{Event, EventKind};
 use super::tool_decision::ToolDecision;
+use crate::agents::adapters::Caller;
 use crate::base::error::Error;
-use crate::document::draft::string;
-use crate::json::Keyword;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::Output;
 
@@ -55,40 +54,23 @@ pub fn tool(
         _ => (*decision, ""),
     };
     let stop = if reason.ends_with(['.', '!', '?']) { "" } else { "." };
-    let why = string(format!("Holdshort: {reason}{stop}{advice}\n{notes}").trim_end());
-    let word = decision.word();
-    let permission = format!(r#""permissionDecision":"{word}","permissionDecisionReason":{why}"#);
-    let out = match (event.caller, decision) {
-        (_, Decision::Defer) | (Caller::Codex | Caller::Gemini, Decision::Allow) => String::new(),
-        (Caller::Claude | Caller::Codex, _) => {
-            format!(
-                "{{\"hookSpecificOutput\":{{\"hookEventName\":\"PreToolUse\",{permission}}}}}\n"
-            )
-        }
-        (Caller::Gemini, _) => format!("{{\"decision\":\"{word}\",\"reason\":{why}}}\n"),
-        (Caller::Cursor, _) => {
-            format!(
-                "{{\"permission\":\"{word}\",\"user_message\":{why},\"agent_message\":{why}}}\n"
-            )
-        }
-        (Caller::Copilot, _) => format!("{{{permission}}}\n"),
+    let why = format!("Holdshort: {reason}{stop}{advice}\n{notes}");
+    let out = match decision {
+        Decision::Defer => String::new(),
+        _ => event.caller.answer_tool(decision, why.trim_end()),
     };
     Output { out, err: notes.to_owned(), status: 0 }
 }
 
 /// The agent goes on, and the model reads `report`.
 pub fn not_done(caller: Caller, report: &str) -> Output {
-    let reason = &format!("{NOT_DONE}\n\n{report}");
-    Output::success(match caller {
-        Caller::Cursor => format!("{{\"followup_message\":{}}}\n", string(reason)),
-        _ => format!("{{\"decision\":\"block\",\"reason\":{}}}\n", string(reason)),
-    })
+    Output::success(caller.block_stop(&format!("{NOT_DONE}\n\n{report}")))
 }
 
 /// The model is told nothing.
 pub fn tell_the_user(caller: Caller, message: &str) -> Output {
-    match caller {
-        Caller::Cursor | Caller::Copilot => Output { err: format!("{message}\n"), ..nothing() },
-        _ => Output::success(format!("{{\"systemMessage\":{}}}\n", string(message))),
+    match caller.tell_the_user(message) {
+        Some(out) => Output::success(out),
+        None => Output { err: format!("{message}\n"), ..nothing() },
     }
 }

@@ -1,22 +1,19 @@
 //! `holdshort hook`: one event of an agent in, its answer out.
 
 mod answer;
-mod call;
 mod event;
-mod patch;
 mod project;
 mod reach;
-mod search;
 mod surrogates;
 mod tool_decision;
 mod turn;
 mod visits;
 
-pub use self::event::EVENT_LIMITS;
 use self::event::{Event, EventKind};
 pub use self::turn::turn;
 use super::active_rules::ActiveRules;
 use super::log::Entry;
+pub use super::payload::EVENT_LIMITS;
 use crate::commands::shell_context::NotReady;
 use crate::io::queries::Queries;
 use crate::json::Keyword;
@@ -75,7 +72,7 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
     let log = decided.is_worth_a_line.then(|| call.subject()).and_then(|(tool, subject)| {
         let entry = Entry {
             at_ms: facts.now_ms,
-            agent: event.caller.word().into(),
+            agent: event.caller.name().into(),
             project: active.shell_context.project.into(),
             cwd: cwd.into(),
             tool,

@@ -1,6 +1,7 @@
 //! Which project an event belongs to.
 
-use super::event::{Caller, Event};
+use super::event::Event;
+use crate::agents::adapters::StartFolder;
 use crate::base::error::Error;
 use crate::base::path::{self, join};
 use crate::commands::rules::Sources;
@@ -16,7 +17,7 @@ use crate::wit::queries::FileKind;
 pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result<String, NotReady> {
     let platform = facts.platform;
     let absolute = |path: &str| {
-        Some(path::with_slashes(platform, path)).filter(|it| path::is_absolute(platform, it))
+        Some(path::with_slashes(platform, path)).filter(|path| path::is_absolute(platform, path))
     };
     let cwd = event.cwd.as_deref().and_then(absolute);
     // Mostly the agent has not moved, so asking about this folder now saves rounds.
@@ -30,12 +31,10 @@ pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result
     });
     let variable =
         |name: &str| NotReady::unless(folders::folder_variable(queries, platform, name), name);
-    let named = match event.caller {
-        Caller::Claude | Caller::Copilot => variable("CLAUDE_PROJECT_DIR")?,
-        Caller::Gemini => variable("GEMINI_PROJECT_DIR")?,
-        Caller::Cursor => event.workspace.as_deref().and_then(absolute),
-        // It starts hooks where it was started, and names no project.
-        Caller::Codex => absolute(&facts.directory),
+    let named = match event.caller.start_folder() {
+        StartFolder::Variable(name) => variable(name)?,
+        StartFolder::Listed(_) => event.workspace.as_deref().and_then(absolute),
+        StartFolder::OfTheHook => absolute(&facts.directory),
     };
     let Some(started) = named.or(cwd).or_else(|| absolute(&facts.directory)) else {
         let fix = "start the agent in a folder that exists";

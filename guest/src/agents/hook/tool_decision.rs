@@ -1,10 +1,8 @@
 //! The decision on a tool call.
 
-use super::call::{Call, Shell};
-use super::patch;
 use super::reach::Reach;
-use super::search::Search;
 use crate::agents::active_rules::ActiveRules;
+use crate::agents::tool_call::{Call, Search, Shell, patch};
 use crate::base::escape::visible;
 use crate::base::path::{self, join};
 use crate::commands::judge::{Arena, Judge};

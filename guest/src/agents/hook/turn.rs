@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::event::{Caller, Event, EventKind, TURNS};
+use super::event::{Event, EventKind, TURNS};
 use super::{answer, visits};
 use crate::agents::active_rules::ActiveRules;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -147,8 +147,8 @@ impl Gate<'_> {
         };
         let is_counted = self.turn.blocks == before || self.save(session).await;
         let Some(Unmet { summary, report }) = unmet else { return Ok(answer::nothing()) };
-        // Gemini forgets a block as soon as a tool is called, so only the count would end a loop.
-        let may_be_repeated = is_repeated || caller == Caller::Gemini;
+        // Where the agent forgets a block, only the count would end a loop.
+        let may_be_repeated = is_repeated || caller.forgets_blocks();
         if self.turn.blocks > MAX_BLOCKS || may_be_repeated && !is_counted {
             let message =
                 format!("Holdshort let the agent stop, but the checks do not pass: {summary}");

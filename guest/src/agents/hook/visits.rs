@@ -6,11 +6,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::call::Call;
 use super::event::Event;
 use super::reach::Reach;
 use super::tool_decision::{self, ToolDecision};
 use crate::agents::active_rules::ActiveRules;
+use crate::agents::tool_call::Call;
 use crate::base::path;
 use crate::commands::shell_context::NotReady;
 use crate::io::queries::Queries;

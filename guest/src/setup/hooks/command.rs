@@ -1,9 +1,8 @@
 //! The shell string that a hook runs.
 
-use crate::agents::Agent;
+use crate::agents::adapters::Agent;
 use crate::commands::pattern::base_name;
 use crate::commands::shell::{self, Context, Kind};
-use crate::json::Keyword;
 use crate::setup::installed::PROGRAM;
 use crate::wit::types::Platform;
 
@@ -19,14 +18,14 @@ pub fn write_with_fallback(agent: Agent, program: &str) -> String {
 
 pub fn write(platform: Platform, agent: Agent, program: &str) -> String {
     let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-./:".contains(it);
-    let word = match (platform, agent) {
+    let word = match platform {
         _ if program.chars().all(is_plain) => program.to_owned(),
-        // PowerShell, cmd and Git Bash.
-        (Platform::Windows, Agent::Gemini) => format!("& \"{program}\""),
-        (Platform::Windows, _) => format!("\"{program}\""),
+        Platform::Windows if agent.installation().uses_powershell => format!("& \"{program}\""),
+        // For cmd and Git Bash.
+        Platform::Windows => format!("\"{program}\""),
         _ => quoted(program),
     };
-    format!("{word} hook {}", agent.word())
+    format!("{word} hook {}", agent.name())
 }
 
 /// Inside quotes, fish still reads a backslash, csh a `!`, and Gemini's settings a `$NAME`.
@@ -45,6 +44,6 @@ pub fn program(command: &str, agent: Agent) -> Option<String> {
     let is_alone =
         part.kind == Kind::Program && part.assignments.is_empty() && part.redirections.is_empty();
     let is_ours = base_name(program).starts_with(PROGRAM);
-    let is_call = hook.text() == Some("hook") && name.text() == Some(agent.word());
+    let is_call = hook.text() == Some("hook") && name.text() == Some(agent.name());
     (is_alone && is_ours && is_call).then(|| program.to_owned())
 }

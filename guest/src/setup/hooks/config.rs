@@ -1,15 +1,16 @@
 //! The user's own settings file for an agent.
 
 use super::entries::{self, HOOKS, Wanted};
-use crate::agents::{Agent, HookPoint};
+use crate::agents::adapters::{Agent, FolderVariable, HookPoint, Installation, Installed};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, join};
 use crate::document::draft::encode_like;
+use crate::document::foreign::LIMITS;
 use crate::io::folders;
 use crate::io::queries::{Fact, Queries};
 use crate::io::session::{Session, needed};
-use crate::json::{self, Keyword, Kind, Value};
-use crate::setup::LIMITS;
+use crate::json::{self, Kind, Value};
+use crate::project::Project;
 use crate::setup::installed::PROGRAM;
 use crate::wit::effects::{EditedFile, Effect};
 use crate::wit::types::{Document, Platform};
@@ -31,13 +32,13 @@ pub struct AgentConfig {
 /// Nothing for a user with no home folder.
 pub fn folder(queries: &Queries<'_>, platform: Platform, agent: Agent) -> Fact<Option<String>> {
     let variable = |name: &str| folders::folder_variable(queries, platform, name);
-    let (moved, home) = match agent {
-        Agent::Claude => (variable("CLAUDE_CONFIG_DIR")?, None),
-        Agent::Codex => (variable("CODEX_HOME")?, None),
-        Agent::Gemini => (None, variable("GEMINI_CLI_HOME")?),
+    let Installation { folder, moved_by, .. } = agent.installation();
+    let (moved, home) = match moved_by {
+        FolderVariable::Folder(name) => (variable(name)?, None),
+        FolderVariable::Home(name) => (None, variable(name)?),
     };
     let home = home.or(folders::home(queries, platform)?);
-    Ok(moved.or(home.map(|home| join(&home, &format!(".{}", agent.word())))))
+    Ok(moved.or(home.map(|home| join(&home, folder))))
 }
 
 impl AgentConfig {
@@ -48,11 +49,10 @@ impl AgentConfig {
     }
 
     fn observe(queries: &Queries<'_>, platform: Platform, agent: Agent) -> Result<Self> {
-        let folder = needed(agent.word(), folder(queries, platform, agent))?.ok_or_else(|| {
-            Error::new(agent.word(), "its settings have no folder", "set HOME to an absolute path")
+        let folder = needed(agent.name(), folder(queries, platform, agent))?.ok_or_else(|| {
+            Error::new(agent.name(), "its settings have no folder", "set HOME to an absolute path")
         })?;
-        let path =
-            join(&folder, if agent == Agent::Codex { "hooks.json" } else { "settings.json" });
+        let path = join(&folder, agent.installation().file);
         let real_path = needed(&path, queries.resolve(&path))?.path.clone();
         let repository =
             folders::working_tree_top(queries, path::parent(&real_path).unwrap_or("/"));
@@ -69,11 +69,21 @@ impl AgentConfig {
         Ok(Self { agent, path, real_path, is_in_a_repository, document, text })
     }
 
-    pub fn has_comments(&self) -> bool {
-        self.root().is_ok() && json::parse(&self.text, LIMITS).is_err()
+    /// Why the agent would not call the hooks that are here.
+    pub fn obstacle(&self, queries: &Queries<'_>, project: &Project) -> Option<Error> {
+        let root = self.root().ok()?;
+        let hooks = entries::find(&root, self.agent);
+        if hooks.is_empty() {
+            return None;
+        }
+        if !self.agent.installation().takes_comments && json::parse(&self.text, LIMITS).is_err() {
+            let cause = "it has comments, which only Gemini CLI takes in its settings";
+            return Some(Error::new(&self.path, cause, "remove them"));
+        }
+        self.agent.obstacle(queries, &Installed { path: &self.path, hooks: &hooks, project })
     }
 
-    pub fn root(&self) -> Result<Value<'_>> {
+    fn root(&self) -> Result<Value<'_>> {
         self.parse(&self.text)
     }
 
@@ -94,7 +104,7 @@ impl AgentConfig {
     /// One line on what saving `text` does.
     pub fn describe(&self, text: &str) -> String {
         let verb = if self.program().is_some() { "update" } else { "add" };
-        let events = HookPoint::ALL.map(|it| self.agent.event(it)).join(", ");
+        let events = HookPoint::ALL.map(|it| self.agent.event_name(it)).join(", ");
         let program =
             self.program_in(text).map(|it| format!(", which run {it}")).unwrap_or_default();
         format!("{}: {verb} the hooks for {events}{program}", self.path)
@@ -136,7 +146,7 @@ impl AgentConfig {
         let root = self.root()?;
         let (hooks, is_object) =
             (root.get(HOOKS), |it: &Value<'_>| matches!(it.kind, Kind::Object(_)));
-        let mut events = HookPoint::ALL.into_iter().map(|it| self.agent.event(it));
+        let mut events = HookPoint::ALL.into_iter().map(|it| self.agent.event_name(it));
         let is_odd = |event: &&str| {
             hooks.and_then(|it| it.get(event)).is_some_and(|it| !matches!(it.kind, Kind::Array(_)))
         };

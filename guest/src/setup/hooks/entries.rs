@@ -1,16 +1,17 @@
 //! The three entries that an agent's settings should hold, and finding those that they do.
 
 use super::{AgentConfig, command};
-use crate::agents::{Agent, HookPoint};
+use crate::agents::adapters::{Agent, HookPoint, InstalledHook};
 use crate::base::error::{Error, Result};
 use crate::base::path;
 use crate::checks::policy::Policy;
 use crate::document::draft::string;
+use crate::document::foreign::items;
 use crate::io::session::Session;
 use crate::json::{Kind, Value, edit};
 use crate::project::Project;
 use crate::setup::installed::PROGRAM;
-use crate::setup::{installed, items, machine};
+use crate::setup::{installed, machine};
 use crate::wit::types::Platform;
 
 pub const HOOKS: &str = "hooks";
@@ -26,19 +27,7 @@ pub struct Wanted {
     stop_s: u64,
 }
 
-/// A hook of Holdshort's, and all that holds it.
-pub struct Entry<'v, 'a> {
-    pub event: &'v str,
-    /// Of the group in its event, and of the handler in its group.
-    pub position: (usize, usize),
-    pub program: String,
-    pub handler: &'v Value<'a>,
-    pub group: &'v Value<'a>,
-    /// The event's list of groups.
-    groups: &'v Value<'a>,
-}
-
-pub fn find<'v, 'a>(root: &'v Value<'a>, agent: Agent) -> Vec<Entry<'v, 'a>> {
+pub fn find<'v, 'a>(root: &'v Value<'a>, agent: Agent) -> Vec<InstalledHook<'v, 'a>> {
     let Some(Kind::Object(events)) = root.get(HOOKS).map(|it| &it.kind) else { return Vec::new() };
     let mut entries = Vec::new();
     for (event, groups) in events.iter().map(|it| (&*it.key, &it.value)) {
@@ -46,7 +35,14 @@ pub fn find<'v, 'a>(root: &'v Value<'a>, agent: Agent) -> Vec<Entry<'v, 'a>> {
             entries.extend(items(group.get(HOOKS)).iter().enumerate().filter_map(
                 |(inner, handler)| {
                     let program = command::program(handler.get("command")?.as_str()?, agent)?;
-                    Some(Entry { event, position: (outer, inner), program, handler, group, groups })
+                    Some(InstalledHook {
+                        event,
+                        position: (outer, inner),
+                        program,
+                        handler,
+                        group,
+                        groups,
+                    })
                 },
             ));
         }
@@ -54,7 +50,7 @@ pub fn find<'v, 'a>(root: &'v Value<'a>, agent: Agent) -> Vec<Entry<'v, 'a>> {
     entries
 }
 
-impl Entry<'_, '_> {
+impl InstalledHook<'_, '_> {
     /// `text` without it, and without what held nothing else.
     pub fn remove(&self, text: &str, root: &Value<'_>) -> String {
         let holders = [self.group.get(HOOKS), Some(self.groups), root.get(HOOKS), Some(root)];
@@ -131,15 +127,15 @@ impl Wanted {
         command::program(&self.command, self.agent).map(drop).ok_or_else(refuse)
     }
 
-    /// `text` one edit nearer to having this moment's entry, once. Nothing when it has.
+    /// `text` one edit nearer to having this hook point's entry, once. Nothing when it has.
     pub fn next_edit(&self, text: &str, root: &Value<'_>, point: HookPoint) -> Option<String> {
-        let event = self.agent.event(point);
+        let event = self.agent.event_name(point);
         let mut entries = find(root, self.agent);
         entries.retain(|entry| entry.event == event);
         let Some(entry) = entries.last() else { return Some(self.add(text, root, point)) };
         let matcher = entry.group.get("matcher").and_then(Value::as_str);
         if entries.len() > 1
-            || point == HookPoint::BeforeTool && matcher != Some(self.agent.matcher())
+            || point == HookPoint::BeforeTool && matcher != Some(self.agent.installation().matcher)
         {
             return Some(entry.remove(text, root));
         }
@@ -154,7 +150,7 @@ impl Wanted {
 
     /// What is missing on the way down comes first, empty.
     fn add(&self, text: &str, root: &Value<'_>, point: HookPoint) -> String {
-        let event = self.agent.event(point);
+        let event = self.agent.event_name(point);
         match root.get(HOOKS).map(|hooks| (hooks, hooks.get(event))) {
             None => edit::append(text, root, &format!("\"{HOOKS}\": {{}}")),
             Some((hooks, None)) => edit::append(text, hooks, &format!("\"{event}\": []")),
@@ -163,7 +159,7 @@ impl Wanted {
     }
 
     fn group(&self, point: HookPoint) -> String {
-        let matcher = (point == HookPoint::BeforeTool).then(|| self.agent.matcher());
+        let matcher = (point == HookPoint::BeforeTool).then(|| self.agent.installation().matcher);
         let matcher =
             matcher.map(|it| format!("  \"matcher\": {},\n", string(it))).unwrap_or_default();
         let handler = self.handler(point, 0).replace('\n', "\n    ");
@@ -187,11 +183,12 @@ impl Wanted {
             HookPoint::TurnBegins => 60,
             HookPoint::Stop => self.stop_s,
         };
-        if self.agent == Agent::Gemini { seconds * 1_000 } else { seconds }
+        seconds * self.agent.installation().timeout_units
     }
 
     /// A failure must not swallow the user's prompt, and at Stop it would make Codex loop.
     fn on_failure(&self, point: HookPoint) -> Option<&'static str> {
-        (point == HookPoint::BeforeTool && self.agent != Agent::Gemini).then_some("block")
+        (point == HookPoint::BeforeTool && self.agent.installation().takes_on_failure)
+            .then_some("block")
     }
 }

@@ -1,15 +1,13 @@
 //! A project's first command rules: the defaults, and what its agents' own settings say.
 
-mod claude;
-mod codex;
 mod defaults;
 mod reach;
-mod starlark;
 mod tracked;
 
 use std::collections::BTreeSet;
 
 use super::{Proposal, column, document};
+use crate::agents::adapters::{self, Import, Source};
 use crate::base::error::{Error, Result};
 use crate::base::summary::counted;
 use crate::checks::editing::list;
@@ -25,28 +23,10 @@ use crate::setup::trust::Candidate;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::Document;
 
-/// One of an agent's own rules, in our terms.
-struct Import {
-    /// `defer` where it could not be told.
-    decision: Decision,
-    original: String,
-    /// None if it is left out.
-    patterns: Vec<String>,
-    reason: Option<String>,
-    /// Why the patterns do not mean exactly what it did.
-    difference: Option<&'static str>,
-}
-
-/// A file of an agent's, and its rules or why they could not be read.
-type Source = (String, Result<Vec<Import>>);
-
 pub async fn propose(session: &Session, project: &Project) -> Result<Proposal> {
     let sources: Vec<Source> = session
         .observe(|queries| {
-            Ok(claude::sources(queries, project)
-                .into_iter()
-                .chain(codex::sources(queries, project))
-                .collect())
+            Ok(adapters::ALL.iter().flat_map(|agent| agent.own_rules(queries, project)).collect())
         })
         .await?;
     let (mut imports, mut notes) = (Vec::new(), Vec::new());
@@ -135,11 +115,6 @@ fn write(imports: &[Import], entries: &tracked::Entries) -> String {
 }
 
 impl Import {
-    fn left_out(decision: Decision, original: &str, why: &'static str) -> Self {
-        let (original, difference) = (original.to_owned(), Some(why));
-        Self { decision, original, patterns: Vec::new(), reason: None, difference }
-    }
-
     fn checked(self) -> Self {
         match self
             .patterns

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use crate::agents::log::mask;
 use crate::base::error::Result;
+use crate::document::foreign::text;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::project::Project;
 use crate::protected::{AGENT_FOLDERS, is_secret_name};
-use crate::setup::text;
 
 /// A longer list would not be read before it is accepted.
 const MAX_ENTRIES: usize = 200;

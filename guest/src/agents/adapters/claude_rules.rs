@@ -3,11 +3,11 @@
 use super::{Import, Source};
 use crate::base::error::Error;
 use crate::commands::pattern::base_name;
+use crate::document::foreign::{LIMITS, items};
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::needed;
 use crate::json::{self, Keyword, Value};
 use crate::project::Project;
-use crate::setup::{LIMITS, items};
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::{Document, ReadFailure};
 

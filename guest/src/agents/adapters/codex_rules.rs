@@ -5,10 +5,10 @@ use super::{Import, Source};
 use crate::base::error::Error;
 use crate::commands::pattern::spell;
 use crate::document::diagnostic::text_of;
+use crate::document::foreign::LIMITS;
 use crate::io::queries::Queries;
 use crate::io::session::needed;
 use crate::project::Project;
-use crate::setup::LIMITS;
 use crate::wit::commands::CommandDecision as Decision;
 
 const FOLDER: &str = ".codex/rules";

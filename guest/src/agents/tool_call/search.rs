@@ -1,6 +1,6 @@
 //! What an agent's search tool would read.
 
-use super::event::first;
+use crate::agents::payload::first;
 use crate::base::path::join;
 use crate::commands::selection::{IgnoreFiles, Selection};
 use crate::json::Node;

@@ -1,0 +1,207 @@
+//! Everything that differs between agents, in one file for each.
+//!
+//! To add an agent, write a file here that implements [`Adapter`], and put it in [`ALL`]. The hooks,
+//! `init`, `doctor` and `hook remove` then know it. The command rules and the sandbox lie below this
+//! module, so its settings are protected through `protected.rs`; a test here fails until they are.
+//!
+//! [`Protocol`] is the half of an adapter that a hook call uses. Cursor and Copilot have only that
+//! half: they run the hooks in Claude Code's settings, so nothing is installed for them. Most agents
+//! follow Claude Code's protocol, and the provided methods are therefore its behaviour.
+
+mod answers;
+mod claude;
+mod claude_rules;
+mod codex;
+mod codex_rules;
+mod copilot;
+mod cursor;
+mod gemini;
+mod import;
+mod installation;
+mod starlark;
+
+pub use self::import::{Import, Source};
+pub use self::installation::{FolderVariable, Installation, Installed, InstalledHook};
+use super::payload::required;
+use super::tool_call::Call;
+use crate::base::error::Error;
+use crate::io::queries::Queries;
+use crate::json::{self, Node};
+use crate::project::Project;
+use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::types::Platform;
+
+/// The agents that `init` sets up.
+pub const ALL: &[Agent] = &[&claude::Claude, &codex::Codex, &gemini::Gemini];
+
+pub type Agent = &'static dyn Adapter;
+/// The program that sent an event.
+pub type Caller = &'static dyn Protocol;
+
+/// When a hook is called.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum HookPoint {
+    BeforeTool,
+    TurnBegins,
+    Stop,
+}
+
+impl HookPoint {
+    pub const ALL: [Self; 3] = [Self::BeforeTool, Self::TurnBegins, Self::Stop];
+}
+
+/// Where a hook learns the folder that the agent was started in.
+#[derive(Clone, Copy)]
+pub enum StartFolder {
+    /// In this environment variable.
+    Variable(&'static str),
+    /// In the first item of the event's list with this key.
+    Listed(&'static str),
+    /// The hook itself is started there.
+    OfTheHook,
+}
+
+/// How to read an agent's events, and how to answer them. Each answer is the whole of stdout.
+pub trait Protocol {
+    /// As `holdshort hook`, the log and the state folder spell it. It is also the name of its program.
+    fn name(&self) -> &'static str;
+
+    fn start_folder(&self) -> StartFolder;
+
+    /// As its settings and its payloads spell it.
+    fn event_name(&self, point: HookPoint) -> &'static str {
+        match point {
+            HookPoint::BeforeTool => "PreToolUse",
+            HookPoint::TurnBegins => "UserPromptSubmit",
+            HookPoint::Stop => "Stop",
+        }
+    }
+
+    /// The name of the event that a payload reports.
+    fn read_event_name<'a>(&self, payload: Node<'a>) -> Option<&'a str> {
+        required(payload, &["hook_event_name"]).text()
+    }
+
+    /// Nothing for an event that Holdshort does not answer.
+    fn hook_point(&self, event_name: &str) -> Option<HookPoint> {
+        HookPoint::ALL.into_iter().find(|point| self.event_name(*point) == event_name)
+    }
+
+    /// What a tool is about to do. The outer `None` is a fault in the payload, and the inner one
+    /// is a tool that Holdshort does not judge.
+    fn read_call(&self, payload: Node<'_>, platform: Platform) -> Option<Option<Call>>;
+
+    /// Whether answering this event with `ask` would bring the user a prompt.
+    fn can_ask(&self, event_name: &str) -> bool;
+
+    /// Answers a tool call. The decision is never `defer`, which every agent reads from silence.
+    fn answer_tool(&self, decision: Decision, reason: &str) -> String;
+
+    /// Makes the agent go on working, and the model read `reason`.
+    fn block_stop(&self, reason: &str) -> String {
+        answers::decision("block", reason)
+    }
+
+    /// Shows the user a message that the model does not see. Nothing if only stderr can.
+    fn tell_the_user(&self, message: &str) -> Option<String> {
+        Some(answers::system_message(message))
+    }
+
+    /// Whether a stop may follow a block without saying so.
+    fn forgets_blocks(&self) -> bool {
+        false
+    }
+}
+
+/// An agent that Holdshort installs hooks for.
+pub trait Adapter: Protocol {
+    /// Where its hooks go, and how they are written.
+    fn installation(&self) -> Installation;
+
+    /// Why it would not call the hooks that are in its settings.
+    fn obstacle(&self, queries: &Queries<'_>, installed: &Installed<'_>) -> Option<Error>;
+
+    /// Its own command rules in this project, which `init` carries over.
+    fn own_rules(&self, _queries: &Queries<'_>, _project: &Project) -> Vec<Source> {
+        Vec::new()
+    }
+
+    /// The program that sent this payload, if it is another one that runs this agent's hooks.
+    fn other_caller(&self, _payload: Node<'_>) -> Option<Caller> {
+        None
+    }
+}
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    ALL.iter().map(|agent| agent.name())
+}
+
+pub fn named(name: &str) -> Result<Agent, Error> {
+    ALL.iter().copied().find(|agent| agent.name() == name).ok_or_else(|| {
+        let fix = match json::nearest(name, names()) {
+            Some(nearest) => format!("did you mean {nearest}?"),
+            None => format!("name one of {}", Vec::from_iter(names()).join(", ")),
+        };
+        Error::new(name, "not an agent that Holdshort knows", fix)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::path;
+    use crate::protected;
+
+    #[test]
+    fn no_rule_can_open_an_agents_settings() {
+        for agent in ALL {
+            let Installation { folder, file, .. } = agent.installation();
+            let hooks = format!("/home/me/{folder}/{file}");
+            assert!(protected::AGENT_FOLDERS.contains(&folder), "{folder}");
+            assert!(protected::is_protected(&hooks), "{hooks}");
+            assert!(protected::enforces_the_rules(&hooks), "{hooks}");
+            for links in [&protected::PROTECTED_IN_HOME[..], &protected::PROTECTED_IN_PROJECT] {
+                assert!(links.iter().any(|link| path::contains(folder, link)), "{folder}");
+            }
+        }
+    }
+
+    #[test]
+    fn each_agent_knows_the_events_that_are_installed_for_it() {
+        for agent in ALL {
+            for point in HookPoint::ALL {
+                assert!(
+                    agent.hook_point(agent.event_name(point)) == Some(point),
+                    "{}",
+                    agent.name()
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn each_caller_gets_a_denial_in_its_own_form() {
+        let permission = r#""permissionDecision":"deny","permissionDecisionReason":"a\u202e""#;
+        let nested =
+            format!(r#"{{"hookSpecificOutput":{{"hookEventName":"PreToolUse",{permission}}}}}"#);
+        let forms: [(Caller, &str); 5] = [
+            (&claude::Claude, &nested),
+            (&codex::Codex, &nested),
+            (&gemini::Gemini, r#"{"decision":"deny","reason":"a\u202e"}"#),
+            (&copilot::Copilot, &format!("{{{permission}}}")),
+            (
+                &cursor::Cursor,
+                r#"{"permission":"deny","user_message":"a\u202e","agent_message":"a\u202e"}"#,
+            ),
+        ];
+        for (caller, form) in forms {
+            assert_eq!(caller.answer_tool(Decision::Deny, "a\u{202e}"), format!("{form}\n"));
+        }
+    }
+
+    #[test]
+    fn a_misspelled_agent_gets_the_nearest_name() {
+        let error = named("cluade").map(|agent| agent.name()).unwrap_err();
+        assert!(error.to_string().ends_with("did you mean claude?"), "{error}");
+    }
+}

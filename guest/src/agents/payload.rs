@@ -1,0 +1,32 @@
+//! Reading the members of the JSON that an agent sends to a hook.
+
+use crate::json::{Cause, Kind, Limits, Node};
+
+/// An event holds the whole of a file that is to be written.
+pub const EVENT_LIMITS: Limits = Limits { bytes: 16 << 20, depth: 64, values: 1 << 18 };
+
+pub fn object(node: Node<'_>) -> Option<Node<'_>> {
+    node.map(0..=usize::MAX, |_, _| Some(())).map(|_| node)
+}
+
+/// `null` counts as absent.
+pub fn has(node: Node<'_>, key: &str) -> bool {
+    node.get(key).value().is_some_and(|it| !matches!(it.kind, Kind::Null))
+}
+
+/// The first of these members that is there, or an absent node.
+pub fn first<'a>(node: Node<'a>, keys: &[&str]) -> Node<'a> {
+    keys.iter().find(|key| has(node, key)).map_or(node.only_if(false), |key| node.get(key))
+}
+
+/// As [`first`], where none is a fault.
+pub fn required<'a>(node: Node<'a>, keys: &[&'static str]) -> Node<'a> {
+    let found = first(node, keys);
+    if let (None, Some(key)) = (found.value(), keys.first()) {
+        node.refuse::<()>(
+            Cause::MissingKey(key),
+            "the agent's hook must send it; upgrade Holdshort",
+        );
+    }
+    found
+}
