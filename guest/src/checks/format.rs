@@ -242,7 +242,7 @@ pub fn read<T>(
         let Some(wider) = wider else { return rejection };
         let in_wider = kind.read(document, |root| schema(root, wider)).err();
         let remaining: Vec<_> =
-            in_wider.iter().flat_map(Rejection::faults).map(|it| it.place).collect();
+            in_wider.iter().flat_map(Rejection::faults).map(|fault| fault.place).collect();
         for fault in rejection.faults_mut().filter(|fault| !remaining.contains(&fault.place)) {
             fault.help = format!("{}; {LIFTED}", fault.help);
         }

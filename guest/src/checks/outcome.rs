@@ -150,9 +150,10 @@ impl CheckOutcome {
     /// The bytes of output, if the end of both streams was seen.
     pub fn whole_output(&self) -> Option<u64> {
         let whole = |stream: &Option<StreamReport>| {
-            let stream =
-                stream.as_ref().filter(|it| it.complete && it.hash_scope == HashScope::Complete);
-            stream.map(|it| it.observed_bytes)
+            let stream = stream
+                .as_ref()
+                .filter(|stream| stream.complete && stream.hash_scope == HashScope::Complete);
+            stream.map(|stream| stream.observed_bytes)
         };
         Some(whole(&self.stdout)?.saturating_add(whole(&self.stderr)?))
     }

@@ -149,6 +149,6 @@ pub fn is_private(format: Format, name: &str) -> bool {
     let is = |other: &&str| name.eq_ignore_ascii_case(other);
     name.starts_with('.')
         && ([".git", ".env"].iter().any(is)
-            || name.get(..5).is_some_and(|it| it.eq_ignore_ascii_case(".env.")))
+            || name.get(..5).is_some_and(|start| start.eq_ignore_ascii_case(".env.")))
         && !(format.features().env_templates && ENV_TEMPLATES.iter().any(is))
 }

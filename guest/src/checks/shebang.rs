@@ -21,7 +21,7 @@ pub fn parse(head: &[u8]) -> Result<Shebang<'_>, &'static str> {
     }
     let line = str::from_utf8(line)
         .ok()
-        .filter(|line| !line.contains(|it: char| it.is_control() && it != '\t'));
+        .filter(|line| !line.contains(|letter: char| letter.is_control() && letter != '\t'));
     let line =
         line.and_then(|line| line.strip_prefix("#!")).ok_or("its #! line is not plain text")?;
     let words: Vec<_> = line.split([' ', '\t']).filter(|word| !word.is_empty()).collect();

@@ -125,7 +125,8 @@ impl Probes<'_> {
 
     /// The file that the system would start for this path. On Windows its ending may be left out.
     pub fn complete(&self, path: String) -> Result<String, Unresolved> {
-        let Some(endings) = Some(endings(self.platform, path.as_bytes())).filter(|it| it.len() > 1)
+        let Some(endings) =
+            Some(endings(self.platform, path.as_bytes())).filter(|endings| endings.len() > 1)
         else {
             return Ok(path);
         };

@@ -111,7 +111,7 @@ fn approved_manifest(facts: &CompletionFacts, format: Format) -> Result<(Manifes
     let path = paths::selected(format, &facts.manifest.path)?;
     let approval = given_digest("--approve-evidence", &facts.approval)?;
     let manifest =
-        manifest::read(&facts.manifest.content).map_err(|it| Error::rejected(path, &it))?;
+        manifest::read(&facts.manifest.content).map_err(|fault| Error::rejected(path, &fault))?;
     if Digest::of(facts.manifest.content.bytes().unwrap_or_default()) != approval {
         let fix = "read the manifest, and pass the SHA-256 of its exact bytes";
         return Err(Error::new(
@@ -208,7 +208,9 @@ fn check_governance(
         })?;
         for claim in report.claims {
             let subject = format!("{path}: {}", named(&claim.control));
-            let is_bound = |name: &&String| manifest.references.iter().any(|it| it.name == **name);
+            let is_bound = |name: &&String| {
+                manifest.references.iter().any(|reference| reference.name == **name)
+            };
             if let Some(name) = claim.references.iter().find(|name| !is_bound(name)) {
                 let cause = format!("it cites {name}, a reference that the manifest does not bind");
                 return Err(Error::new(

@@ -49,7 +49,7 @@ fn compare(
 }
 
 fn read(file: &ProjectFile) -> Result<Saved, Error> {
-    saved::read(&file.content).map_err(|it| Error::rejected(&file.path, &it))
+    saved::read(&file.content).map_err(|fault| Error::rejected(&file.path, &fault))
 }
 
 fn report(changes: &Changes<'_>, only_line_endings: &[&str], style: Style) -> Output {

@@ -64,8 +64,9 @@ fn manifest_text(paths: &EvidencePaths, files: &[ProjectFile]) -> Result<String,
         Ok::<_, Error>((Bound { path: path.to_owned(), digest: Digest::of(bytes) }, document))
     };
     let (run, document) = bind(ANY_RUN, &paths.run)?;
-    let saved =
-        Kind::Run.read(document, saved::saved_run).map_err(|it| Error::rejected(&run.path, &it))?;
+    let saved = Kind::Run
+        .read(document, saved::saved_run)
+        .map_err(|fault| Error::rejected(&run.path, &fault))?;
     let format = saved.review.plan.policy.format;
     let mut manifest = Manifest {
         format,
@@ -86,7 +87,7 @@ fn manifest_text(paths: &EvidencePaths, files: &[ProjectFile]) -> Result<String,
     // Print only what `complete` would read.
     let text = json::pretty(&manifest);
     manifest::read(&Document::Text(text.clone()))
-        .map_err(|it| Error::rejected("the new manifest", &it))?
+        .map_err(|fault| Error::rejected("the new manifest", &fault))?
         .check_files(files)?;
     Ok(text)
 }

@@ -31,7 +31,9 @@ impl Ledger {
         let drift = drift(facts, review);
         let inputs_current = drift.is_none();
         let halt = |reason: &'static str, explanation: String| Some(Halt { reason, explanation });
-        let halt = if facts.cancelled || attempts.iter().any(|it| it.ending == Ending::Cancelled) {
+        let halt = if facts.cancelled
+            || attempts.iter().any(|attempt| attempt.ending == Ending::Cancelled)
+        {
             halt("SupervisorIntegrity", "it was cancelled".to_owned())
         } else if let Some(result) = results.iter().find(|result| !result.outcome.is_cleaned_up()) {
             halt(

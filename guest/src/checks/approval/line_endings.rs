@@ -52,8 +52,8 @@ fn files<'a>(
         Side::Review(review) => &review.plan.snapshot.entries,
     };
     let was_file =
-        before.iter().filter(|it| matches!(it.kind, InputKind::File | InputKind::Executable));
-    let digests: BTreeMap<&str, _> = was_file.map(|it| (&*it.path, it.digest)).collect();
+        before.iter().filter(|input| matches!(input.kind, InputKind::File | InputKind::Executable));
+    let digests: BTreeMap<&str, _> = was_file.map(|input| (&*input.path, input.digest)).collect();
     entries.iter().filter_map(move |entry| {
         let Node::File(file) = &entry.node else { return None };
         Some((entry.path.as_str(), (*digests.get(entry.path.as_str())?)?, file))

@@ -164,8 +164,12 @@ pub fn manifest(root: Node<'_>, format: Format) -> Option<Manifest> {
         let (name, file) = (fields::text(name), bound(path, digest));
         Some(BoundReference { name: name?, file: file? })
     };
-    let references =
-        references.distinct(0..=MAX_ITEMS, reference, |it| &it.name, "duplicate reference name");
+    let references = references.distinct(
+        0..=MAX_ITEMS,
+        reference,
+        |reference| &reference.name,
+        "duplicate reference name",
+    );
     Some(Manifest {
         format,
         kind: KIND,

@@ -46,7 +46,7 @@ pub fn check_expected_settings(
         );
         return Err(Error::new(path, cause, "name the pinned file with --settings"));
     }
-    let platform = Platform::ALL.iter().copied().find(|it| it.word() == setup.host.os);
+    let platform = Platform::ALL.iter().copied().find(|platform| platform.word() == setup.host.os);
     let pinned = settings::read(&review.settings, platform.unwrap_or(review.runtime.platform))
         .map_err(|rejection| Error::rejected(path, &rejection))?;
     let values = [

@@ -169,8 +169,8 @@ impl Setup {
                 "write them, or name others with --settings",
             ));
         }
-        let settings =
-            settings::read(&facts.settings, platform).map_err(|it| Error::rejected(path, &it))?;
+        let settings = settings::read(&facts.settings, platform)
+            .map_err(|fault| Error::rejected(path, &fault))?;
         let settings_digest = Digest::of(facts.settings.bytes().unwrap_or_default());
         check_expected(
             "--expect-settings",

@@ -55,8 +55,9 @@ pub fn closed<'a>(
     };
     let network = (!confine.network).then(|| format!("{network} (confine.network opens it); "));
     let hidden = if confine.hide.is_empty() { "secrets" } else { "secrets and confine.hide" };
-    let mut words = said.flat_map(|text| text.split(|it: char| !it.is_ascii_alphabetic()));
-    let is_privileged = words.any(|word| PRIVILEGED.iter().any(|it| word.eq_ignore_ascii_case(it)));
+    let mut words = said.flat_map(|text| text.split(|letter: char| !letter.is_ascii_alphabetic()));
+    let is_privileged =
+        words.any(|word| PRIVILEGED.iter().any(|program| word.eq_ignore_ascii_case(program)));
     // Whoever asks for `none` most likely wants no confinement.
     let opener = if is_privileged || confine.level == Level::None { OPENER } else { "" };
     Some(format!(

@@ -40,11 +40,15 @@ impl Subject<'_> {
     /// Whether the real path `folder` lies in the project, and has an input in it.
     pub(super) fn has_inputs_in(&self, folder: &str) -> bool {
         path::below(self.top, folder)
-            .is_some_and(|it| self.files.iter().any(|file| is_within(file, it)))
+            .is_some_and(|folder| self.files.iter().any(|file| is_within(file, folder)))
     }
 
     pub(super) fn variable(&self, name: &str) -> Option<&str> {
-        self.launch.env.iter().find(|it| it.0 == name).map(|it| it.1.as_str())
+        self.launch
+            .env
+            .iter()
+            .find(|variable| variable.0 == name)
+            .map(|variable| variable.1.as_str())
     }
 }
 
@@ -57,12 +61,15 @@ pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Res
     let (others, secrets) = (others?, secrets?);
 
     let hidden = Vec::from_iter(secrets.iter().chain(&others));
-    places.retain(|path, _| !contains(top, path) && !hidden.iter().any(|it| contains(it, path)));
+    places.retain(|path, _| {
+        !contains(top, path) && !hidden.iter().any(|folder| contains(folder, path))
+    });
     // Git needs these, and either may lie in another checkout.
-    let shared = subject.checkout.into_iter().flat_map(|it| [&it.top, &it.common]);
+    let shared =
+        subject.checkout.into_iter().flat_map(|checkout| [&checkout.top, &checkout.common]);
     for path in shared.filter(|path| !contains(top, path)) {
-        if others.iter().any(|it| contains(it, path))
-            && !secrets.iter().any(|it| contains(it, path))
+        if others.iter().any(|other| contains(other, path))
+            && !secrets.iter().any(|secret| contains(secret, path))
         {
             places.insert(path.clone(), Access::ReadOnly);
         }
@@ -72,7 +79,9 @@ pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Res
 
     let inside = Vec::from_iter(hidden.into_iter().filter(|path| contains(top, path)));
     for path in subject.kept {
-        if let Some(hidden) = inside.iter().find(|it| contains(it, path) || contains(path, it)) {
+        if let Some(hidden) =
+            inside.iter().find(|hidden| contains(hidden, path) || contains(path, hidden))
+        {
             let cause = format!("it overlaps {hidden}, which is hidden");
             return Err(Error::new(format_args!("keep: {path}"), cause, "keep another folder"));
         }
@@ -80,7 +89,7 @@ pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Res
     }
     let mounted = Some(subject.files).filter(|files| isolated && files.len() <= MAX_MOUNTED_FILES);
     let mounted = mounted.unwrap_or_default().iter().map(|input| join(top, input));
-    let mounted = mounted.filter(|path| !inside.iter().any(|it| contains(it, path)));
+    let mounted = mounted.filter(|path| !inside.iter().any(|hidden| contains(hidden, path)));
     places.extend(mounted.map(|path| (path, Access::ReadOnly)));
 
     Ok(Bounds {
@@ -96,5 +105,5 @@ pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Res
 
 /// Where `path` leads, if anything is there. For paths that can only open something.
 pub(super) fn found<'a>(queries: &Queries<'a>, path: &str) -> Option<&'a Resolution> {
-    queries.resolve(path).ok().filter(|it| it.kind != FileKind::Missing)
+    queries.resolve(path).ok().filter(|real| real.kind != FileKind::Missing)
 }

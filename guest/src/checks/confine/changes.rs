@@ -17,7 +17,7 @@ pub fn changed_inputs<'a>(
         return None;
     }
     let is_changed =
-        |input: &&str| folders_above(input).chain([*input]).any(|it| changed.contains(it));
+        |input: &&str| folders_above(input).chain([*input]).any(|path| changed.contains(path));
     let inputs = Vec::from_iter(inputs.filter(is_changed));
     (!inputs.is_empty())
         .then(|| format!("it changed {}, which was thrown away", shortened(&inputs)))

@@ -73,7 +73,7 @@ pub async fn guard(session: &Session, project: &Project, level: Level) -> Result
                 add_git_folder(&mut named, queries, &checkout.common, 0);
                 let pointer = join(&checkout.top, ".git");
                 let is_file =
-                    queries.resolve(&pointer).is_ok_and(|it| it.kind != FileKind::Directory);
+                    queries.resolve(&pointer).is_ok_and(|real| real.kind != FileKind::Directory);
                 named.extend(is_file.then_some(pointer));
             }
             if level == Level::None {

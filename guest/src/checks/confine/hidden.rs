@@ -46,8 +46,8 @@ pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<
         named.extend(stores.map(|rest| join(&moved, rest)));
     }
     for (name, socket) in AGENTS.into_iter().zip(agents) {
-        let socket = needed(name, socket)?.map(|it| it.trim_start_matches("unix://"));
-        named.extend(socket.filter(|it| it.starts_with('/')).map(str::to_owned));
+        let socket = needed(name, socket)?.map(|value| value.trim_start_matches("unix://"));
+        named.extend(socket.filter(|path| path.starts_with('/')).map(str::to_owned));
     }
     for path in hide {
         named.push(match (path::below("~", path), &home) {
@@ -57,9 +57,10 @@ pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<
         });
     }
     // A check must not make these either, so they count even when they are missing.
-    let own = own.into_iter().map(|it| needed("the XDG folders", it));
+    let own = own.into_iter().map(|folder| needed("the XDG folders", folder));
     let own = own.collect::<Result<Vec<_>, _>>()?;
-    let paths = named.iter().map(|it| (it, false)).chain(own.iter().flatten().map(|it| (it, true)));
+    let paths =
+        named.iter().map(|path| (path, false)).chain(own.iter().flatten().map(|path| (path, true)));
     let looks = Vec::from_iter(paths.map(|(path, always)| (path, always, queries.resolve(path))));
 
     let mut hidden = Vec::new();
@@ -86,10 +87,10 @@ pub fn checkouts(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<Str
     let folder = join(&ours.common, "worktrees");
     let names = unless(ReadFailure::NotFound, queries.list(&folder, MAX_WORKTREES));
     let names = needed(&folder, names)?.unwrap_or_default();
-    let linked = names.iter().filter(|it| it.kind == FileKind::Directory);
-    let linked =
-        linked.filter_map(|it| Checkout::linked(queries, LINUX, &join(&folder, &it.name)).ok()?);
-    let home = folders::home(queries, LINUX).ok().flatten().and_then(|it| found(queries, &it));
+    let linked = names.iter().filter(|child| child.kind == FileKind::Directory);
+    let linked = linked
+        .filter_map(|child| Checkout::linked(queries, LINUX, &join(&folder, &child.name)).ok()?);
+    let home = folders::home(queries, LINUX).ok().flatten().and_then(|home| found(queries, &home));
     // Anyone who can write `.git` can list a folder there. It must not take inputs out of sight.
     let is_other = |top: &&str| {
         *top != ours.top

@@ -24,7 +24,7 @@ pub fn places(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Pla
     let mut places = Places::new();
     let mut add = |paths: &[&str], access: Access| {
         let real = paths.iter().filter_map(|path| found(queries, path));
-        places.extend(real.map(|it| (it.path.clone(), access)));
+        places.extend(real.map(|found| (found.path.clone(), access)));
     };
     let runtime = folders::folder_variable(queries, LINUX, "XDG_RUNTIME_DIR").ok().flatten();
     add(runtime.as_deref().as_slice(), Access::Hidden);
@@ -52,8 +52,9 @@ pub fn adapt_variables(env: &mut Vec<(String, String)>) {
 
 pub fn temp_parent(queries: &Queries<'_>) -> String {
     let named = folders::folder_variable(queries, LINUX, "TMPDIR").ok().flatten();
-    let real = named.iter().map(String::as_str).chain([TEMP]).filter_map(|it| found(queries, it));
-    Vec::from_iter(real).first().map_or(TEMP, |it| &it.path).to_owned()
+    let real =
+        named.iter().map(String::as_str).chain([TEMP]).filter_map(|path| found(queries, path));
+    Vec::from_iter(real).first().map_or(TEMP, |found| &found.path).to_owned()
 }
 
 /// Each file and folder that the launch names, and each link on the way to one.
@@ -63,17 +64,24 @@ fn needed<'a>(queries: &Queries<'a>, subject: &Subject<'_>) -> Vec<&'a str> {
     let named = (variables.flat_map(|(_, value)| value.split(':')))
         .chain(launch.args.iter().map(String::as_str))
         .chain([launch.executable.as_str(), subject.top])
-        .chain(subject.checkout.into_iter().flat_map(|it| [it.top.as_str(), &it.common]))
+        .chain(
+            subject
+                .checkout
+                .into_iter()
+                .flat_map(|checkout| [checkout.top.as_str(), &checkout.common]),
+        )
         .chain(subject.confine.network.then_some(RESOLVER));
-    let real = named.filter(|it| it.starts_with('/')).filter_map(|it| found(queries, it));
-    let real = real.filter(|it| it.kind != FileKind::Special);
-    real.flat_map(|it| it.links.iter().chain([&it.path])).map(String::as_str).collect()
+    let real = named.filter(|path| path.starts_with('/')).filter_map(|path| found(queries, path));
+    let real = real.filter(|found| found.kind != FileKind::Special);
+    real.flat_map(|found| found.links.iter().chain([&found.path])).map(String::as_str).collect()
 }
 
 /// What to put back so that `path` can be reached. A program in a temp folder needs its neighbours.
 fn to_show(places: &Places, path: &str) -> Option<String> {
-    let (rest, folder, access) =
-        places.iter().rev().find_map(|(folder, it)| Some((below(folder, path)?, folder, it)))?;
+    let (rest, folder, access) = places
+        .iter()
+        .rev()
+        .find_map(|(folder, access)| Some((below(folder, path)?, folder, access)))?;
     match access {
         _ if rest.is_empty() => None,
         Access::Private => Some(join(folder, rest.split('/').next()?)),

@@ -88,7 +88,7 @@ pub fn read_policy<'a>(
         let fix = "give the project's directory as TARGET and --config relative to it, or start with `holdshort init` or `holdshort checks add test -- COMMAND`";
         return Err(Error::new(config, "the check policy was not found", fix));
     }
-    let policy = policy::read(document).map_err(|it| Error::rejected(config, &it))?;
+    let policy = policy::read(document).map_err(|fault| Error::rejected(config, &fault))?;
     Ok((paths::selected(policy.format, config)?, policy))
 }
 

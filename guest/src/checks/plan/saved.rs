@@ -80,7 +80,7 @@ pub fn unverified_controls(node: Node<'_>) {
 
 /// Another kind of document is one fault, not one for each key.
 pub fn header(node: Node<'_>, format: Format, kind: &'static str) -> Option<Format> {
-    if node.get("kind").value().and_then(|it| it.as_str()) != Some(kind) {
+    if node.get("kind").value().and_then(|value| value.as_str()) != Some(kind) {
         return node.refuse(
             "not the expected kind of document",
             format!("give one whose \"kind\" is \"{kind}\""),

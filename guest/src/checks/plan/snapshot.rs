@@ -53,7 +53,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn find(&self, path: &str) -> Option<&Input<'a>> {
-        self.inputs.get(self.inputs.binary_search_by_key(&path, |it| &it.path).ok()?)
+        self.inputs.get(self.inputs.binary_search_by_key(&path, |input| &input.path).ok()?)
     }
 }
 
@@ -113,7 +113,7 @@ pub fn by_path(entries: &[Entry]) -> Vec<(usize, &Entry)> {
 /// A misspelt input would leave a check with nothing to go stale on.
 pub fn require_inputs(policy: &Policy, tree: &Tree<'_>) -> Result<(), Error> {
     let is_missing = |input: &&String| {
-        tree.find(input).is_none() && !paths::any_below(&tree.inputs, input, |it| &it.path)
+        tree.find(input).is_none() && !paths::any_below(&tree.inputs, input, |found| &found.path)
     };
     if let Some(input) = policy.inputs.iter().find(is_missing) {
         return Err(match policy.source {

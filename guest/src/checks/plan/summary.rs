@@ -19,7 +19,7 @@ impl Plan<'_> {
             }
         }
         let count = |kinds: &[InputKind]| {
-            self.tree.inputs.iter().filter(|it| kinds.contains(&it.kind)).count()
+            self.tree.inputs.iter().filter(|input| kinds.contains(&input.kind)).count()
         };
         let files = counted(count(&[InputKind::File, InputKind::Executable]), "file");
         let rest = match policy.source {

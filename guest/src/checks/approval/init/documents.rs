@@ -76,8 +76,10 @@ pub fn resolve(
     };
     let environment = environment(facts, search_path);
     let windows = facts.platform == Platform::Windows;
-    let file_name =
-        program.rsplit(|it| it == '/' || windows && it == '\\').next().unwrap_or_default();
+    let file_name = program
+        .rsplit(|letter| letter == '/' || windows && letter == '\\')
+        .next()
+        .unwrap_or_default();
     let path = if file_name == program {
         probes.search(&search_path.text, program)?
     } else if is_absolute(facts.platform, program) {
@@ -110,20 +112,23 @@ fn tool_name(file_name: &str) -> String {
     if is_tool_name(file_name) {
         return file_name.to_owned();
     }
-    file_name.replace(|it: char| !it.is_ascii_alphanumeric(), "_")
+    file_name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
 }
 
 /// Windows takes a name in any letter case.
 fn variables(facts: &InitFacts) -> impl Iterator<Item = (String, Option<&str>)> {
     let windows = facts.platform == Platform::Windows;
-    facts.variables.iter().map(move |it| {
-        (if windows { it.name.to_ascii_uppercase() } else { it.name.clone() }, it.value.as_deref())
+    facts.variables.iter().map(move |variable| {
+        (
+            if windows { variable.name.to_ascii_uppercase() } else { variable.name.clone() },
+            variable.value.as_deref(),
+        )
     })
 }
 
 fn environment(facts: &InitFacts, search_path: &SearchPath) -> Environment {
     let kept = variables(facts)
         .filter(|(name, _)| is_toolchain_variable(name) && Letters::AnyCase.admit(name))
-        .filter_map(|(name, value)| Some((name, value.filter(|it| is_text(it))?.to_owned())));
+        .filter_map(|(name, value)| Some((name, value.filter(|value| is_text(value))?.to_owned())));
     kept.take(MAX_ITEMS - 1).chain([(PATH.to_owned(), search_path.text.clone())]).collect()
 }

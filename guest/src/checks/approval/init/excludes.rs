@@ -47,9 +47,9 @@ enum Spare {
 impl<'a> Excludes<'a> {
     pub fn new(git: &'a GitPaths<'a>, guesses: &'a Guesses, usual: Vec<&str>) -> Self {
         let readable = |files: &'a [GitPath<'a>]| {
-            files.iter().filter(|it| !is_private(it)).flat_map(|it| with_folders_above(it))
+            files.iter().filter(|path| !is_private(path)).flat_map(|path| with_folders_above(path))
         };
-        let submodules = git.unlisted.iter().flat_map(|it| with_folders_above(it));
+        let submodules = git.unlisted.iter().flat_map(|path| with_folders_above(path));
         let mut excludes = Self {
             patterns: ALWAYS.map(String::from).into(),
             passed_over: BTreeMap::new(),
@@ -77,10 +77,12 @@ impl<'a> Excludes<'a> {
         let earlier = self.patterns.clone();
         let matcher = Matcher::new(&earlier);
         let mut named = BTreeSet::new();
-        for path in
-            git.worktrees.iter().chain(git.ignored.iter().filter(|it| is_wholly_ignored(git, it)))
+        for path in git
+            .worktrees
+            .iter()
+            .chain(git.ignored.iter().filter(|path| is_wholly_ignored(git, path)))
         {
-            let is_covered = with_folders_above(path).any(|it| named.contains(it))
+            let is_covered = with_folders_above(path).any(|above| named.contains(above))
                 || !matches!(matcher.covering(path, &mut self.work), Ok(None));
             if !is_covered
                 && self
@@ -163,11 +165,13 @@ impl<'a> Excludes<'a> {
 /// What most projects generate. A folder that the command names something in is source.
 pub fn usual(has_gitignore: bool, arguments: &[String]) -> Vec<&'static str> {
     let is_named = |folder: &str| {
-        let mut tops =
-            arguments.iter().filter_map(|it| it.trim_start_matches("./").split_once('/'));
+        let mut tops = arguments
+            .iter()
+            .filter_map(|argument| argument.trim_start_matches("./").split_once('/'));
         tops.any(|(top, _)| top == folder)
     };
-    let guessed = USUAL_UNLESS_TOLD.into_iter().filter(|it| !has_gitignore && !is_named(it));
+    let guessed =
+        USUAL_UNLESS_TOLD.into_iter().filter(|folder| !has_gitignore && !is_named(folder));
     usual_excludes().chain(guessed).collect()
 }
 
@@ -175,8 +179,8 @@ pub fn usual(has_gitignore: bool, arguments: &[String]) -> Vec<&'static str> {
 /// `.gitignore` is ignored, as a virtual environment's is, will not.
 fn is_wholly_ignored(git: &GitPaths<'_>, path: &[u8]) -> bool {
     let is_listed_from = |start: &[u8]| {
-        let index = git.ignored.partition_point(|it| **it < *start);
-        git.ignored.get(index).is_some_and(|it| it.starts_with(start))
+        let index = git.ignored.partition_point(|ignored| **ignored < *start);
+        git.ignored.get(index).is_some_and(|ignored| ignored.starts_with(start))
     };
     !is_listed_from(&[path, b"/"].concat()) || is_listed_from(&[path, b"/.gitignore"].concat())
 }
@@ -189,7 +193,8 @@ fn is_usable(glob: &str) -> bool {
     glob.len() <= exclude::MAX_PATTERN_BYTES
         && exclude::check(glob).is_ok()
         && !glob.contains("[:")
-        && !glob.contains(|it: char| it.is_control() || it == char::REPLACEMENT_CHARACTER)
+        && !glob
+            .contains(|letter: char| letter.is_control() || letter == char::REPLACEMENT_CHARACTER)
 }
 
 /// Whether `kept` names something that `glob` would remove, or that lies in a folder it would.

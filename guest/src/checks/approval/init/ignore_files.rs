@@ -24,7 +24,9 @@ impl Guesses {
     pub fn add(&mut self, text: &[u8], folder: &str, way: &str) {
         let folder = exclude::literal(folder);
         let text = String::from_utf8_lossy(text);
-        for line in text.trim_start_matches('\u{feff}').lines().filter(|it| !it.starts_with('#')) {
+        for line in
+            text.trim_start_matches('\u{feff}').lines().filter(|line| !line.starts_with('#'))
+        {
             let line = without_trailing_spaces(line);
             let (is_kept, line) = line.strip_prefix('!').map_or((false, line), |rest| (true, rest));
             let name = line.strip_suffix('/').unwrap_or(line);
@@ -77,8 +79,9 @@ fn glob(line: &str) -> String {
     while let Some(character) = characters.next() {
         match character {
             '\\' => {
-                glob +=
-                    &characters.next().map_or("\\".into(), |it| exclude::literal(it.to_string()))
+                glob += &characters
+                    .next()
+                    .map_or("\\".into(), |escaped| exclude::literal(escaped.to_string()))
             }
             '{' | '}' => glob += &exclude::literal(character.to_string()),
             _ => glob.push(character),

@@ -1,5 +1,10 @@
 //! `checks init`: a first policy and settings, with every exclude spelled out.
 
+#![allow(
+    clippy::result_large_err,
+    reason = "the error is the answer to the host, made once a call"
+)]
+
 mod documents;
 mod excludes;
 pub mod ignore_files;
@@ -80,7 +85,8 @@ fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
         facts.git.as_ref().ok_or_else(|| Proposal::AskGit(crate::io::git::hardened(&[])))?,
     )?;
     let git = listing.map(GitPaths::of).transpose()?.unwrap_or_default();
-    let guesses = listing.map(|it| guesses(facts, it, &git)).transpose()?.unwrap_or_default();
+    let guesses =
+        listing.map(|listing| guesses(facts, listing, &git)).transpose()?.unwrap_or_default();
     let mut excludes =
         Excludes::new(&git, &guesses, excludes::usual(has_gitignore, &facts.command));
     let Some(entries) = &facts.entries else {
@@ -102,9 +108,9 @@ fn scaffold(facts: &InitFacts) -> Pending<Scaffold> {
     ];
     let [policy_text, settings_text] =
         files.each_ref().map(|(_, text)| Document::Text(text.clone()));
-    policy::read(&policy_text).map_err(|it| Error::rejected("the new policy", &it))?;
+    policy::read(&policy_text).map_err(|fault| Error::rejected("the new policy", &fault))?;
     settings::read(&settings_text, facts.platform)
-        .map_err(|it| Error::rejected("the new settings", &it))?;
+        .map_err(|fault| Error::rejected("the new settings", &fault))?;
 
     let mut err = search_path.warning() + &report::warnings(&excludes.patterns, &git);
     err.extend(
@@ -130,15 +136,17 @@ fn guesses(facts: &InitFacts, listing: &Listing, git: &GitPaths<'_>) -> Pending<
     let listed = git.tracked.iter().chain(&git.untracked).chain(&git.ignored);
     let paths = listed.filter_map(|path| {
         let path = str::from_utf8(path).ok()?;
-        let folder =
-            path.strip_suffix(GITIGNORE).filter(|it| it.is_empty() || it.ends_with('/'))?;
+        let folder = path
+            .strip_suffix(GITIGNORE)
+            .filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
         let bare = folder.trim_end_matches('/').as_bytes();
         // A folder that is ignored with its own `.gitignore` is excluded by name.
-        let is_ignored = git.ignored.binary_search_by(|it| (**it).cmp(bare)).is_ok();
+        let is_ignored = git.ignored.binary_search_by(|ignored| (**ignored).cmp(bare)).is_ok();
         (!is_ignored && paths::check(documents::FORMAT, path).is_ok()).then_some((folder, path))
     });
     let paths = Vec::from_iter(BTreeSet::from_iter(paths).into_iter().take(MAX_IGNORE_FILES));
-    let read: BTreeMap<_, _> = facts.files.iter().map(|it| (&*it.path, &it.content)).collect();
+    let read: BTreeMap<_, _> =
+        facts.files.iter().map(|file| (&*file.path, &file.content)).collect();
     let unread = paths.iter().filter(|(_, path)| !read.contains_key(path));
     let wanted =
         Vec::from_iter(unread.map(|&(_, path)| WantedFile {
@@ -150,7 +158,10 @@ fn guesses(facts: &InitFacts, listing: &Listing, git: &GitPaths<'_>) -> Pending<
     }
     let inner = paths.iter().filter_map(|&(folder, path)| Some((*read.get(path)?, folder, "")));
     let outer = listing.repositories.iter().flat_map(|repository| {
-        repository.outer_ignore_files.iter().map(|it| (&it.content, &*repository.folder, &*it.way))
+        repository
+            .outer_ignore_files
+            .iter()
+            .map(|file| (&file.content, &*repository.folder, &*file.way))
     });
     let mut guesses = Guesses::default();
     for (document, folder, way) in inner.chain(outer) {

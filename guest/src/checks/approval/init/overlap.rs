@@ -52,7 +52,8 @@ fn tokens(part: &str) -> Vec<Token<'_>> {
     loop {
         let rest = characters.as_str();
         let Some(character) = characters.next() else { return tokens };
-        let literal = |it: char| it.to_string().into_bytes().into_iter().map(Token::Literal);
+        let literal =
+            |letter: char| letter.to_string().into_bytes().into_iter().map(Token::Literal);
         match (character, class(rest)) {
             ('*', _) => tokens.push(Token::Star),
             ('?', _) => tokens.push(Token::Class("?")),

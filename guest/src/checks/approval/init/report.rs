@@ -12,7 +12,8 @@ use crate::wit::tree::{Entry, Node};
 pub fn describe(excludes: &Excludes<'_>, entries: &[Entry], summary: &mut Summary) {
     let matcher = Matcher::new(&excludes.patterns);
     let mut removed: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-    for entry in entries.iter().filter(|it| matches!(it.node, Node::Skipped | Node::ForeignName(_)))
+    for entry in
+        entries.iter().filter(|entry| matches!(entry.node, Node::Skipped | Node::ForeignName(_)))
     {
         let path = entry.full_path();
         if let Ok(Some(pattern)) = matcher.find(&path, &mut 0) {
@@ -45,7 +46,7 @@ pub fn describe(excludes: &Excludes<'_>, entries: &[Entry], summary: &mut Summar
 pub fn warnings(patterns: &[String], git: &GitPaths<'_>) -> String {
     let matcher = Matcher::new(patterns);
     let uncovered =
-        git.tracked.iter().filter(|it| !matches!(matcher.covering(it, &mut 0), Ok(None)));
+        git.tracked.iter().filter(|path| !matches!(matcher.covering(path, &mut 0), Ok(None)));
     let warning = |paths: Vec<String>, before: &str, after: &str| {
         if paths.is_empty() {
             return String::new();
@@ -53,11 +54,11 @@ pub fn warnings(patterns: &[String], git: &GitPaths<'_>) -> String {
         format!("warning: {before} {}{after}\n", visible(&listed(&paths)))
     };
     warning(
-        uncovered.map(|it| visible_bytes(it)).collect(),
+        uncovered.map(|path| visible_bytes(path)).collect(),
         "NOT COVERED, though git tracks it:",
         ". Format 2 cannot take it as an input, so `checks complete` still passes after it changes",
     ) + &warning(
-        git.unlisted.iter().map(|it| visible_bytes(it)).collect(),
+        git.unlisted.iter().map(|path| visible_bytes(path)).collect(),
         "git lists nothing in",
         ", so an exclude may hide what that submodule tracks; check it out, and run init again",
     )
