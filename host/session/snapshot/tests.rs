@@ -110,7 +110,8 @@ fn a_commit_gives_what_its_checkout_gives() {
         let of_commit = rig.take(&format!("r/{folder}"), &policy, Some("old")).unwrap();
         let of_clone = rig.take(&format!("clone/{folder}"), &policy, None).unwrap();
         assert_eq!(contents(&of_commit), contents(&of_clone), "{policy}");
-        assert_eq!(of_commit.digests, of_clone.digests);
+        // A working tree has one more digest, of its ignored files.
+        assert_eq!(of_commit.digests, of_clone.digests.split_last().unwrap().1);
     }
 }
 

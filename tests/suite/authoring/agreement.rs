@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use holdshort_evaluator::actions;
 use holdshort_evaluator::checks::plan::git;
-use holdshort_evaluator::checks::{self, gate};
+use holdshort_evaluator::checks::{self, approval};
 use holdshort_evaluator::inspect::capture;
 use holdshort_evaluator::wit::authoring::{Source, Validation};
 use holdshort_evaluator::wit::types::{Document, Platform};
@@ -51,12 +51,12 @@ fn is_admitted(kind: &str, platform: Platform, bytes: &[u8]) -> bool {
         "command-rules" => {
             holdshort::CommandRules::from_bytes(bytes).decide("true", Scratch::new().root()).is_ok()
         }
-        "check-settings" => gate::next_tool(platform, &document, &[]).is_some(),
-        "check-evidence" => !gate::manifest_files(&document).is_empty(),
-        "governance-report" => gate::governance::read("file", &document).is_ok(),
+        "check-settings" => approval::next_tool(platform, &document, &[]).is_some(),
+        "check-evidence" => !approval::manifest_files(&document).is_empty(),
+        "governance-report" => approval::governance::read("file", &document).is_ok(),
         // One that only lacks a fact was read, and its refusal has no "or".
         "capture" => !capture::replay(&document).err.contains("or make it again"),
-        _ => gate::counterpart_of(&document).is_some(),
+        _ => approval::counterpart_of(&document).is_some(),
     }
 }
 

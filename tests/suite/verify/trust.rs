@@ -104,9 +104,12 @@ fn rules_allow_only_as_they_were_trusted() {
     let trusted = ["allow", "defer", "deny"].map(Value::from);
     assert_eq!((decisions(&rig), told(&rig)), (trusted.clone(), false));
 
-    for tampering in [rules(&["one", "two", "three"], &[]), "{\"format_ver".into(), String::new()] {
-        rig.write(RULES, tampering);
-        assert_eq!((decisions(&rig), told(&rig)), (trusted.clone(), true));
+    rig.write(RULES, rules(&["one", "two", "three"], &[]));
+    assert_eq!((decisions(&rig), told(&rig)), (trusted.clone(), true));
+    // A file that cannot be read may have been meant to forbid more, so it allows nothing.
+    for invalid in ["{\"format_ver", ""] {
+        rig.write(RULES, invalid);
+        assert_eq!(decisions(&rig), ["defer", "defer", "deny"]);
     }
     rig.write(RULES, rules(&["two"], &["one"]));
     assert_eq!(decisions(&rig), ["deny", "defer", "deny"]);

@@ -57,6 +57,8 @@ impl Project {
                     (if !one && mode & 0o100 != 0 { "executable" } else { "file" }, Some(content))
                 }
                 Node::Link(target) if !one => ("symlink", Some(target)),
+                // What an agent's sandbox mounts on a missing dotfile counts as absent.
+                Node::Special if path.split('/').any(|name| name.starts_with('.')) => continue,
                 Node::Link(_) | Node::Special => return Err("bad kind"),
             };
             entries.push((path.clone(), kind, covered.cloned()));
