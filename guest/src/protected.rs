@@ -179,7 +179,8 @@ pub fn is_secret_name(path: &str) -> bool {
 pub fn is_secret(path: &str, is_folder: bool) -> bool {
     let name = after_last(b'/', path).unwrap_or(path);
     let is_store = |tail: &str| {
-        tail.starts_with(['.', '_', 'l']) && CREDENTIAL_STORES.iter().any(|it| leads(it, tail))
+        tail.starts_with(['.', '_', 'l'])
+            && CREDENTIAL_STORES.iter().any(|store| leads(store, tail))
     };
     !is_folder && is_secret_file(name)
         || path.starts_with("/proc/") && matches!(name, "environ" | "mem" | "kcore")
@@ -215,13 +216,14 @@ pub fn holds_a_store(folder: &str) -> bool {
 pub fn is_protected(path: &str) -> bool {
     let is_protected = |tail: &str| {
         let below_agent = AGENT_FOLDERS.iter().find_map(|folder| after(folder, tail));
-        PROTECTED.iter().chain(&START_UP_FILES).any(|it| leads(it, tail))
+        PROTECTED.iter().chain(&START_UP_FILES).any(|names| leads(names, tail))
             || below_agent.is_some_and(|below| !is_open_to_its_agent(below))
     };
-    SYSTEM_PROTECTED.iter().any(|it| leads(it, path.strip_prefix("/private").unwrap_or(path)))
+    SYSTEM_PROTECTED.iter().any(|names| leads(names, path.strip_prefix("/private").unwrap_or(path)))
         || tails(path).filter(|tail| tail.starts_with('.')).any(is_protected)
-        || folder_of_holdshort(path)
-            .is_some_and(|it| matches!(after_last(b'/', it), Some("bin" | ".bin" | "scripts")))
+        || folder_of_holdshort(path).is_some_and(|folder| {
+            matches!(after_last(b'/', folder), Some("bin" | ".bin" | "scripts"))
+        })
 }
 
 /// Whether the path is protected only as a shell's start-up file.

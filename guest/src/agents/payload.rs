@@ -11,7 +11,7 @@ pub fn object(node: Node<'_>) -> Option<Node<'_>> {
 
 /// `null` counts as absent.
 pub fn has(node: Node<'_>, key: &str) -> bool {
-    node.get(key).value().is_some_and(|it| !matches!(it.kind, Kind::Null))
+    node.get(key).value().is_some_and(|value| !matches!(value.kind, Kind::Null))
 }
 
 /// The first of these members that is there, or an absent node.

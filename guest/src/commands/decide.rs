@@ -66,17 +66,20 @@ pub(crate) fn verdicts<'a>(
     let prefetcher = Judge::new(queries, &shell_context, &sources, &none);
     let strings = Vec::from_iter(facts.inputs.iter().map(string));
     if is_many && queries.settled(|| prefetcher.prefetch()).is_none() {
-        strings.iter().flatten().for_each(|it| prefetch::paths(queries, &shell_context, it));
+        strings
+            .iter()
+            .flatten()
+            .for_each(|string| prefetch::paths(queries, &shell_context, string));
         return Err(NotReady::Pending);
     }
     // Most facts are wanted under any rules. Getting them first spares reading large rules each round.
-    let bytes: usize = strings.iter().flatten().map(|it| 64 + it.text.len()).sum();
+    let bytes: usize = strings.iter().flatten().map(|string| 64 + string.text.len()).sum();
     if sources.bytes() > LARGE_RULES * bytes {
-        let ask = |it: &CommandString| {
-            drop(prefetcher.string(&it.text, it.cwd.as_deref(), &Arena::new()))
+        let ask = |string: &CommandString| {
+            drop(prefetcher.string(&string.text, string.cwd.as_deref(), &Arena::new()))
         };
         queries
-            .settled(|| strings.iter().flatten().for_each(|it| ask(it)))
+            .settled(|| strings.iter().flatten().for_each(|string| ask(string)))
             .ok_or(NotReady::Pending)?;
     }
     let rules = sources.rules().map_err(NotReady::Refused)?;
@@ -124,7 +127,7 @@ fn read_line(line: &Document) -> Result<CommandString, Error> {
             return root.refuse(json::Cause::MissingKey("command"), "write {\"command\": \"ls\"}");
         }
         let cwd = match root.get("cwd").value() {
-            Some(_) => root.get("cwd").nullable(|it| it.text().map(str::to_owned))?,
+            Some(_) => root.get("cwd").nullable(|cwd| cwd.text().map(str::to_owned))?,
             None => None,
         };
         Some(CommandString { text: root.get("command").text()?.to_owned(), cwd })

@@ -18,7 +18,7 @@ impl NamePattern {
         let last_bracket = pattern.rfind(']');
         let mut characters = pattern.char_indices();
         while let Some((at, character)) = characters.next() {
-            length = length.map(|it| it + 1);
+            length = length.map(|counted| counted + 1);
             match character {
                 '\\' => piece.extend(characters.next().map(|(_, plain)| plain)),
                 '?' => pieces.push(std::mem::take(&mut piece)),
@@ -27,7 +27,8 @@ impl NamePattern {
                     if character == '[' {
                         let set =
                             characters.by_ref().take_while(|(at, _)| Some(*at) < last_bracket);
-                        matches_hidden |= set.filter(|(_, it)| *it == '.').count() > 0 && at == 0;
+                        matches_hidden |=
+                            set.filter(|(_, member)| *member == '.').count() > 0 && at == 0;
                     }
                     length = None;
                     pieces.push(std::mem::take(&mut piece));
@@ -52,7 +53,8 @@ impl NamePattern {
             return self.plain() == Some(name);
         };
         let past = |rest: &str, piece: &String| Some(rest.find(piece.as_str())? + piece.len());
-        let inner = name.strip_prefix(first.as_str()).and_then(|it| it.strip_suffix(last.as_str()));
+        let inner =
+            name.strip_prefix(first.as_str()).and_then(|rest| rest.strip_suffix(last.as_str()));
         (self.matches_hidden || !name.starts_with('.'))
             && self.length.is_none_or(|length| length == name.len() || !name.is_ascii())
             && inner.is_some_and(|inner| {
@@ -72,7 +74,7 @@ impl NamePattern {
 pub fn may_name(glob: &str, word: &str, work: &Work) -> bool {
     let mut names = word.split('/');
     let matches =
-        |pattern: &str| names.next().is_some_and(|it| NamePattern::new(pattern).may_match(it));
+        |pattern: &str| names.next().is_some_and(|name| NamePattern::new(pattern).may_match(name));
     work.spend(64 + 4 * (glob.len() + word.len()))
         && (glob.contains("**") || glob.split('/').all(matches) && names.next().is_none())
 }
@@ -81,14 +83,15 @@ pub fn may_name(glob: &str, word: &str, work: &Work) -> bool {
 pub fn unmatched(glob: &str) -> String {
     let mut characters = glob.chars();
     std::iter::from_fn(|| {
-        characters.next().and_then(|it| if it == '\\' { characters.next() } else { Some(it) })
+        characters.next().and_then(|next| if next == '\\' { characters.next() } else { Some(next) })
     })
     .collect()
 }
 
 /// The glob that matches only this text.
 pub fn escaped(text: &str) -> String {
-    let escape = |it: char| "*?[]\\".contains(it).then_some('\\').into_iter().chain([it]);
+    let escape =
+        |letter: char| "*?[]\\".contains(letter).then_some('\\').into_iter().chain([letter]);
     text.chars().flat_map(escape).collect()
 }
 

@@ -101,8 +101,8 @@ impl<'a> List<'a, '_> {
         });
         let (span, variables) =
             (part.span, if inner.is_empty() { Vec::new() } else { part.assignments.clone() });
-        let hands_over =
-            !inner.is_empty() && inner.iter().all(|it| matches!(it.runs, Runs::Command(_)));
+        let hands_over = !inner.is_empty()
+            && inner.iter().all(|command| matches!(command.runs, Runs::Command(_)));
         let mut around = Context {
             directories: Rc::clone(&inside),
             depth: context.depth + 1,
@@ -112,7 +112,7 @@ impl<'a> List<'a, '_> {
         around.home = around.home.filter(|_| !wrapped && !sets(&variables, "HOME"));
         around.fresh_temp = around.fresh_temp.filter(|_| !wrapped && !sets(&variables, "TMPDIR"));
         around.cd_path |= sets(&variables, "CDPATH");
-        let inner_at = inner.iter().map(|it| it.at).min();
+        let inner_at = inner.iter().map(|command| command.at).min();
         self.invocations.push(Invocation { part, effects, inside, hands_over, inner_at });
         let mut parts = Vec::new();
         for inner in inner {
@@ -128,7 +128,8 @@ impl<'a> List<'a, '_> {
 
     /// Where a script stands in the string, if it is written there without escapes.
     fn offset_of(&self, script: &str, span: Span) -> Option<usize> {
-        let around = self.text.get(span.start..span.end).filter(|it| self.work.spend(it.len()))?;
+        let around =
+            self.text.get(span.start..span.end).filter(|around| self.work.spend(around.len()))?;
         Some(span.start + around.rfind(script)?)
     }
 
@@ -167,7 +168,8 @@ impl<'a> List<'a, '_> {
                 let offset = self.offset_of(script, span);
                 for part in &mut parts {
                     let Span { start, end } = part.span;
-                    part.span = offset.map_or(span, |it| Span { start: it + start, end: it + end });
+                    part.span = offset
+                        .map_or(span, |offset| Span { start: offset + start, end: offset + end });
                     if part.kind == Kind::Program && self.work.spend(16 * variables.len()) {
                         part.assignments.splice(0..0, variables.iter().cloned());
                     }

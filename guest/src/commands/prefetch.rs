@@ -14,7 +14,7 @@ pub fn paths(queries: &Queries<'_>, shell_context: &ShellContext<'_>, string: &C
     let cwd = string
         .cwd
         .as_ref()
-        .map(|it| path::absolute(shell_context.platform, shell_context.directory, it));
+        .map(|cwd| path::absolute(shell_context.platform, shell_context.directory, cwd));
     let mut directory = cwd.unwrap_or_else(|| shell_context.directory.to_owned());
     if directory.len() > MAX_BYTES {
         return;

@@ -135,7 +135,7 @@ fn parts<S: Serializer>(parts: &[Judged<'_>], out: S) -> Result<S::Ok, S::Error>
 /// Each once, however many words name it.
 fn paths<S: Serializer>(paths: &[JudgedPath], out: S) -> Result<S::Ok, S::Error> {
     let mut seen = BTreeSet::new();
-    out.collect_seq(paths.iter().filter(|it| paths.len() == 1 || seen.insert(*it)))
+    out.collect_seq(paths.iter().filter(|path| paths.len() == 1 || seen.insert(*path)))
 }
 
 fn presets<S: Serializer>(presets: &Presets, out: S) -> Result<S::Ok, S::Error> {

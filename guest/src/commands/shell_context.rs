@@ -71,9 +71,10 @@ impl<'a> ShellContext<'a> {
         }
         // All are asked for before any is waited for.
         let real = folder(queries, directory);
-        let project = project.map(|it| folder(queries, &path::absolute(platform, directory, it)));
+        let project =
+            project.map(|given| folder(queries, &path::absolute(platform, directory, given)));
         let project = project.unwrap_or_else(|| {
-            let real = queries.resolve(directory).map(|it| it.path.as_str());
+            let real = queries.resolve(directory).map(|found| found.path.as_str());
             NotReady::unless(real.and_then(|real| Project::root_around(queries, real)), directory)
         });
         let home = folders::home(queries, platform).and_then(|home| {
@@ -82,8 +83,9 @@ impl<'a> ShellContext<'a> {
         let shell_home = (platform == Platform::Windows).then(|| queries.variable("HOME"));
         let cd_path = queries.variable("CDPATH");
         let logical = queries.variable("PWD").and_then(|logical| {
-            let other = logical.filter(|it| *it != directory && path::is_absolute(platform, it));
-            other.map(|it| Ok((it, queries.resolve(it)?.path.as_str()))).transpose()
+            let other = logical
+                .filter(|spelled| *spelled != directory && path::is_absolute(platform, spelled));
+            other.map(|spelled| Ok((spelled, queries.resolve(spelled)?.path.as_str()))).transpose()
         });
         let real = real?;
         if matches!(logical, Err(NoFact::Pending)) || cd_path == Err(NoFact::Pending) {
@@ -95,10 +97,13 @@ impl<'a> ShellContext<'a> {
         Ok(Self {
             platform,
             directory: real,
-            logical_directory: inherited.map(|(logical, _)| logical).filter(|it| *it != real),
+            logical_directory: inherited
+                .map(|(logical, _)| logical)
+                .filter(|spelled| *spelled != real),
             project: project?,
-            has_another_home: shell_home.is_some_and(|it| {
-                windows::with_drive(it).as_ref() != home.as_ref().map(|(spelled, _)| spelled)
+            has_another_home: shell_home.is_some_and(|shell_home| {
+                windows::with_drive(shell_home).as_ref()
+                    != home.as_ref().map(|(spelled, _)| spelled)
             }),
             home,
             cd_path: !matches!(cd_path, Ok(None | Some(""))),

@@ -34,13 +34,13 @@ pub struct Verdict<'a> {
 
 impl Verdict<'_> {
     pub fn decision(&self) -> Decision {
-        self.parts.iter().map(|it| it.findings.decision).max().unwrap_or(Decision::Allow)
+        self.parts.iter().map(|part| part.findings.decision).max().unwrap_or(Decision::Allow)
     }
 
     /// One line that names the first part with the string's decision. It is safe to show.
     pub fn reason(&self) -> String {
         let decision = self.decision();
-        let deciding = self.parts.iter().find(|it| it.findings.decision == decision);
+        let deciding = self.parts.iter().find(|part| part.findings.decision == decision);
         let reason = match deciding.filter(|_| decision != Decision::Allow) {
             Some(part) => match self.text_of(part) {
                 "" => part.findings.reason.to_string(),

@@ -32,7 +32,7 @@ pub fn is_plain(path: &str) -> bool {
 
 fn is_plain_name(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
-    let stem = stem.trim_end_matches(|it: char| it.is_ascii_digit() || it == ' ');
+    let stem = stem.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == ' ');
     !(name.contains(['\\', ':', '~', '*', '?', '<', '>', '"'])
         || name.ends_with(['.', ' '])
         || matches!(stem, "con" | "prn" | "aux" | "nul" | "com" | "lpt"))

@@ -87,9 +87,10 @@ pub fn holds_only_one_child(text: &str, container: &Value<'_>) -> bool {
 fn children(container: &Value<'_>) -> Vec<Span> {
     match &container.kind {
         Kind::Array(items) => items.iter().map(|item| item.span).collect(),
-        Kind::Object(members) => {
-            members.iter().map(|it| Span { end: it.value.span.end, ..it.key_span }).collect()
-        }
+        Kind::Object(members) => members
+            .iter()
+            .map(|member| Span { end: member.value.span.end, ..member.key_span })
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -113,7 +114,7 @@ fn starts_line(text: &str, offset: usize) -> bool {
 }
 
 fn line_before(text: &str, offset: usize) -> &str {
-    text.get(..offset).and_then(|it| it.rsplit(['\n', '\r']).next()).unwrap_or_default()
+    text.get(..offset).and_then(|before| before.rsplit(['\n', '\r']).next()).unwrap_or_default()
 }
 
 fn slice(text: &str, span: Span) -> &str {

@@ -23,7 +23,8 @@ pub(super) fn blank_length(text: &str) -> usize {
         rest = rest.trim_start_matches([' ', '\t', '\n', '\r']);
         if rest.starts_with("//") {
             rest = rest.trim_start_matches(|character| character != '\n');
-        } else if let Some((_, after)) = rest.strip_prefix("/*").and_then(|it| it.split_once("*/"))
+        } else if let Some((_, after)) =
+            rest.strip_prefix("/*").and_then(|comment| comment.split_once("*/"))
         {
             rest = after;
         } else {

@@ -272,7 +272,7 @@ impl<'a> Node<'a> {
             return Some(version);
         }
         let upgrade = if version > latest { ", so upgrade Holdshort" } else { "" };
-        let earlier = Vec::from_iter((1..latest).map(|it| it.to_string())).join(", ");
+        let earlier = Vec::from_iter((1..latest).map(|version| version.to_string())).join(", ");
         let known = if latest > 1 { format!("{earlier} and {latest}") } else { latest.to_string() };
         self.refuse("unknown version", format!("this release reads {known}{upgrade}"))
     }

@@ -62,10 +62,10 @@ impl<'a> Value<'a> {
                 ours.iter().zip(theirs).find_map(|(ours, theirs)| ours.differing(theirs, ignored))
             }
             (Kind::Object(ours), Kind::Object(theirs)) if ours.len() == theirs.len() => {
-                ours.iter().find_map(|it| {
-                    other
-                        .get(&it.key)
-                        .map_or(Some(it.key_span), |theirs| it.value.differing(theirs, ignored))
+                ours.iter().find_map(|member| {
+                    other.get(&member.key).map_or(Some(member.key_span), |theirs| {
+                        member.value.differing(theirs, ignored)
+                    })
                 })
             }
             _ => Some(self.span),
@@ -85,7 +85,8 @@ impl<'a> Value<'a> {
                     item
                 }
                 Kind::Object(members) => {
-                    let index = members.partition_point(|it| it.value.span.end <= span.start);
+                    let index =
+                        members.partition_point(|member| member.value.span.end <= span.start);
                     let Some(member) = members.get(index) else { break };
                     if !key.is_empty() {
                         key.push('.');

@@ -27,7 +27,8 @@ pub async fn doctor(session: &Session, names: &[String], executable: &str) -> Re
     let agents = hooks::chosen(session, names).await?;
     let (project, platform) = (&Project::find(session).await?, session.platform());
     project.checks_trust()?;
-    let files = session.observe(|it| Ok(trust::candidates(it, platform, project))).await?;
+    let files =
+        session.observe(|queries| Ok(trust::candidates(queries, platform, project))).await?;
     let policy = files.as_deref().ok().and_then(policy_among);
 
     let mut rows = vec![("program", program(session, project, executable).await?)];
@@ -67,17 +68,21 @@ fn report(rows: Vec<(&str, Diagnosis)>) -> Output {
 async fn program(session: &Session, project: &Project, executable: &str) -> Result<Diagnosis> {
     let platform = session.platform();
     let fix = format!("put {} first on PATH", path::parent(executable).unwrap_or(executable));
-    let risk = session.observe(|it| Ok(installed::risk(it, platform, project, executable))).await?;
+    let risk = session
+        .observe(|queries| Ok(installed::risk(queries, platform, project, executable)))
+        .await?;
     if let Some(risk) = risk {
         return Ok(Err(Error::saying(risk, installed::ELSEWHERE)));
     }
-    let on_path =
-        session.observe(|it| Ok(machine::on_path(it, platform, installed::PROGRAM))).await?;
+    let on_path = session
+        .observe(|queries| Ok(machine::on_path(queries, platform, installed::PROGRAM)))
+        .await?;
     let Some(path) = on_path else {
         return Ok(Err(Error::saying("holdshort is not on PATH", &fix)));
     };
-    let starts_it =
-        session.observe(|it| Ok(installed::starts(it, platform, &path, executable))).await?;
+    let starts_it = session
+        .observe(|queries| Ok(installed::starts(queries, platform, &path, executable)))
+        .await?;
     Ok(if starts_it || installed::is_working_shim(session, project, &path).await? {
         Ok(format!("{path} is on PATH"))
     } else {
@@ -143,7 +148,7 @@ async fn confinement(
     let trust = project.checks_trust()?;
     let accepts_less = session.observe(|queries| Ok(trust.allows_unconfined(queries))).await?;
     let (level, reasons) = machine::confinement(session, project, executable).await?;
-    match policy.map(|it| it.confine.level) {
+    match policy.map(|policy| policy.confine.level) {
         Some(least) if level < least && !accepts_less => Err(confine::too_low(least, &reasons)),
         _ if level == Level::Isolated => Ok(level.word().to_owned()),
         _ => Ok(format!("{}: {}", level.word(), confine::not_given(&reasons))),

@@ -102,7 +102,8 @@ async fn refuse_home(session: &Session, project: &Project) -> Result<()> {
 impl Plan {
     async fn add_files(&mut self, session: &Session, project: &Project) -> Result<()> {
         let platform = session.platform();
-        self.files = session.observe(|it| trust::candidates(it, platform, project)).await?;
+        self.files =
+            session.observe(|queries| trust::candidates(queries, platform, project)).await?;
         for file in self.files.iter_mut().filter(|file| file.now.is_none()) {
             let Proposal { content, mut notes } = match file.path {
                 CHECKS => checks::propose(session, project).await?,
@@ -168,7 +169,7 @@ impl Plan {
                 Ok(config) => {
                     let wanted =
                         Wanted::of(session, &config, project, policy.as_ref(), executable).await?;
-                    config.with_hooks(&wanted).map(|text| text.map(|it| (config, it)))
+                    config.with_hooks(&wanted).map(|text| text.map(|text| (config, text)))
                 }
                 Err(error) => Err(error),
             };
@@ -180,9 +181,9 @@ impl Plan {
         if !self.hooks.is_empty() {
             let platform = session.platform();
             let risk = session
-                .observe(|it| Ok(installed::risk(it, platform, project, executable)))
+                .observe(|queries| Ok(installed::risk(queries, platform, project, executable)))
                 .await?;
-            self.notes.extend(risk.map(|it| format!("{it}; {}.", installed::ELSEWHERE)));
+            self.notes.extend(risk.map(|risk| format!("{risk}; {}.", installed::ELSEWHERE)));
         }
         Ok(())
     }

@@ -43,18 +43,20 @@ pub fn risk(
 
 /// Whether running `command` runs `executable`, by itself or through the npm package's launcher.
 pub fn starts(queries: &Queries<'_>, platform: Platform, command: &str, executable: &str) -> bool {
-    let real = [command, executable].map(|it| machine::program(queries, it));
+    let real = [command, executable].map(|path| machine::program(queries, path));
     let [Some(command), Some(own)] = real else { return false };
     let modules = match platform {
         // There npm writes a batch file, where it otherwise makes a link.
         Platform::Windows if command.to_ascii_lowercase().ends_with(".cmd") => {
-            path::parent(command).map(|it| join(it, "node_modules"))
+            path::parent(command).map(|folder| join(folder, "node_modules"))
         }
         _ => command.strip_suffix(LAUNCHER).map(str::to_owned),
     };
-    let inside = modules.and_then(|it| below(&it, own));
+    let inside = modules.and_then(|modules| below(&modules, own));
     command == own
-        || inside.is_some_and(|path| PLATFORM_PACKAGES.iter().any(|it| path::contains(it, path)))
+        || inside.is_some_and(|path| {
+            PLATFORM_PACKAGES.iter().any(|package| path::contains(package, path))
+        })
 }
 
 /// Whether `command` is a version manager's shim that starts this release. Only its manager knows
@@ -80,7 +82,9 @@ pub async fn is_working_shim(session: &Session, project: &Project, command: &str
         args: vec!["--version".to_owned()],
         // Here it cannot pick a copy that the project names.
         cwd: path::parent(command).unwrap_or("/").to_owned(),
-        env: variables.filter_map(|it| Some((it.name.clone(), it.value.clone()?))).collect(),
+        env: variables
+            .filter_map(|variable| Some((variable.name.clone(), variable.value.clone()?)))
+            .collect(),
         timeout_ms: SHIM_MS,
         max_output_bytes: 64 << 10,
     };

@@ -21,14 +21,16 @@ const PROBE_MS: u64 = 60_000;
 pub fn on_path(queries: &Queries<'_>, platform: Platform, name: &str) -> Option<String> {
     let folders = queries.variable(PATH).ok()??;
     let paths = search_path::candidates(platform, folders.as_bytes(), name.as_bytes());
-    let paths = paths.iter().map(|it| path::with_slashes(platform, &String::from_utf8_lossy(it)));
+    let paths = paths
+        .iter()
+        .map(|candidate| path::with_slashes(platform, &String::from_utf8_lossy(candidate)));
     let paths = paths.filter(|path| path::is_absolute(platform, path));
     Vec::from_iter(paths.filter(|path| program(queries, path).is_some())).into_iter().next()
 }
 
 /// The real path of the program at `path`, if there is one.
 pub fn program<'a>(queries: &Queries<'a>, path: &str) -> Option<&'a str> {
-    let found = queries.resolve(path).ok().filter(|it| it.kind == FileKind::Executable)?;
+    let found = queries.resolve(path).ok().filter(|found| found.kind == FileKind::Executable)?;
     Some(&found.path)
 }
 
@@ -54,13 +56,16 @@ pub async fn confinement(
         (&Confine::default(), &project.checks_dir, project.checkout.as_ref());
     let subject =
         Subject { confine, top, checkout, launch: &launch, files: &[], kept: &[], absent: &[] };
-    for (level, to_apply) in Level::ALL.iter().rev().filter_map(|it| Some((*it, it.to_apply()?))) {
-        let mut bounds = session.observe(|it| confine::bounds(it, &subject, to_apply)).await?;
+    for (level, to_apply) in
+        Level::ALL.iter().rev().filter_map(|level| Some((*level, level.to_apply()?)))
+    {
+        let mut bounds =
+            session.observe(|queries| confine::bounds(queries, &subject, to_apply)).await?;
         // A missing cache would be made, and a dry run makes nothing.
         let is_open = |access: Access| matches!(access, Access::Writable | Access::Overlaid);
-        bounds
-            .places
-            .retain(|it| it.path == *top || it.path.starts_with("/dev/") || !is_open(it.access));
+        bounds.places.retain(|place| {
+            place.path == *top || place.path.starts_with("/dev/") || !is_open(place.access)
+        });
         let (launch, bounds) = (launch.clone().into(), Some(bounds));
         let effect =
             LaunchEffect { launch, bounds, guard: None, show_output: false, tail_bytes: 0 };

@@ -15,8 +15,9 @@ pub async fn remove_hooks(session: &Session, names: &[String]) -> Result<Output>
     };
     let (mut out, mut faults) = (String::new(), Vec::new());
     for agent in agents {
-        let change =
-            AgentConfig::read(session, agent).await?.and_then(|it| Ok((it.without_hooks()?, it)));
+        let change = AgentConfig::read(session, agent)
+            .await?
+            .and_then(|config| Ok((config.without_hooks()?, config)));
         match change {
             Ok((None, _)) => {}
             Ok((Some(text), config)) => match config.save(session, &text).await? {

@@ -40,8 +40,10 @@ struct Target {
 
 pub async fn edit(session: &Session, edit: &RuleEdit) -> Result<Output> {
     let (platform, folder) = (session.platform(), &session.folder);
-    let state = session.observe(|it| needed("the state folder", State::find(it, platform))).await?;
-    if let Some(path) = state.as_ref().map(|it| it.path("rules.lock")) {
+    let state = session
+        .observe(|queries| needed("the state folder", State::find(queries, platform)))
+        .await?;
+    if let Some(path) = state.as_ref().map(|state| state.path("rules.lock")) {
         // Without it, a rival edit is refused or leaves the file untrusted.
         let _ = session.perform(Effect::Lock(LockEffect { path, wait: true })).await;
     }
@@ -62,7 +64,7 @@ pub async fn edit(session: &Session, edit: &RuleEdit) -> Result<Output> {
         session
             .perform(Effect::Edit(file))
             .await
-            .map_err(|it| Error::new(&source.path, it, fix))?;
+            .map_err(|cause| Error::new(&source.path, cause, fix))?;
         if let Some(trust) = &trust {
             binding::bind(session, trust).await?;
             binding::keep(session, trust, Trust::name_of_latest(RULES), &content).await?;
@@ -99,8 +101,8 @@ fn projects(
     let trust = state.map(|state| Trust::of(queries, state, top, checkout.as_ref()));
     let trust = needed("the state folder", trust.transpose())?.filter(|trust| {
         let copy = trust.latest(queries, RULES, LIMITS.bytes);
-        copy.is_ok_and(|it| {
-            it.and_then(|it| it.bytes().ok()) == target.source.document.bytes().ok()
+        copy.is_ok_and(|copy| {
+            copy.and_then(|document| document.bytes().ok()) == target.source.document.bytes().ok()
         })
     });
     Ok(Target { trust, ..target })

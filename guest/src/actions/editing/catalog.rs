@@ -60,7 +60,7 @@ pub fn remove_entry(platform: Platform, source: &Source, id: &str) -> Edit {
 fn try_remove(platform: Platform, source: &Source, id: &str) -> Result<Edit, Error> {
     let entries = read(source, Kind::Catalog, |root| catalog(root, platform))?;
     let ids = Vec::from_iter(entries.iter().map(|entry| entry.id.as_str()));
-    let Some(index) = ids.iter().position(|it| *it == id) else {
+    let Some(index) = ids.iter().position(|known| *known == id) else {
         return Err(Error::saying(
             format_args!("{} has no entry {id}", source.path),
             format_args!("its entries are {}", ids.join(", ")),

@@ -45,7 +45,7 @@ fn differences<'a>(rule: &'a Action, request: &'a Action) -> Vec<Difference<'a>>
         requested: Some(requested),
     };
     let value = |action: &'a Action, name: &str| {
-        action.env.iter().find(|(it, _)| it == name).map(|(_, value)| value.as_str())
+        action.env.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     };
     let mut found = vec![both(Part::Executable, &rule.executable, &request.executable)];
     found.extend(aligned(&rule.args, &request.args));
@@ -56,7 +56,7 @@ fn differences<'a>(rule: &'a Action, request: &'a Action) -> Vec<Difference<'a>>
         ruled: value(rule, name),
         requested: value(request, name),
     }));
-    found.retain(|it| it.ruled != it.requested);
+    found.retain(|row| row.ruled != row.requested);
     found
 }
 
@@ -163,16 +163,18 @@ fn hint(ruled: &str, requested: &str) -> Option<String> {
     let (_, in_rule, in_request) = first_difference(ruled, requested);
     let hidden = [("request", in_request), ("rule", in_rule)]
         .into_iter()
-        .find_map(|(side, character)| Some((side, character.filter(|it| is_hidden(*it))?)));
+        .find_map(|(side, character)| Some((side, character.filter(|letter| is_hidden(*letter))?)));
     Some(if let Some((side, character)) = hidden {
         format!("the {side} has an invisible character, {}", code_point(character))
-    } else if same(|it| it.trim_end_matches(['/', '\\']).into()) && ruled.len() != requested.len() {
+    } else if same(|text| text.trim_end_matches(['/', '\\']).into())
+        && ruled.len() != requested.len()
+    {
         format!("the {longer} has a trailing slash")
-    } else if same(|it| it.trim_matches(' ').into()) {
+    } else if same(|text| text.trim_matches(' ').into()) {
         "only spaces at the start or end differ".into()
     } else if ruled.eq_ignore_ascii_case(requested) {
         "only letter case differs".into()
-    } else if same(|it| it.replace('\\', "/")) {
+    } else if same(|text| text.replace('\\', "/")) {
         "only the slant of slashes differs".into()
     } else {
         return None;
@@ -183,7 +185,7 @@ fn hint(ruled: &str, requested: &str) -> Option<String> {
 fn lookalike(ruled: &str, requested: &str) -> Option<String> {
     let (index, in_rule, in_request) = first_difference(ruled, requested);
     let name = |character: Option<char>| character.map_or("absent".into(), code_point);
-    in_rule.iter().chain(&in_request).any(|it| !it.is_ascii()).then(|| {
+    in_rule.iter().chain(&in_request).any(|letter| !letter.is_ascii()).then(|| {
         let (number, ruled, requested) = (index + 1, name(in_rule), name(in_request));
         format!("character {number} is {ruled} in the rule and {requested} in the request")
     })

@@ -48,7 +48,7 @@ fn nearest_rule(policy: &Policy, action: &Action, lines: &Lines, show_env: bool)
     };
     let mut text =
         format!("Nearest is {}, which says {}:\n", lines.rule(index), rule.decision.word());
-    text.extend(rearrangement(&rule.action.args, &action.args).map(|it| format!("  {it}\n")));
+    text.extend(rearrangement(&rule.action.args, &action.args).map(|hint| format!("  {hint}\n")));
     text.extend(differences.iter().map(|difference| difference.describe(show_env)));
     text
 }

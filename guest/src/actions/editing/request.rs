@@ -14,7 +14,7 @@ pub fn write_request(
     presence: Option<ActionPresence>,
 ) -> Output {
     let DraftAction { executable, cwd, args, env } = draft;
-    let mut env: Vec<_> = env.into_iter().map(|it| (it.name, it.value)).collect();
+    let mut env: Vec<_> = env.into_iter().map(|variable| (variable.name, variable.value)).collect();
     env.sort_unstable();
     let action = action_json(&Action { executable, cwd, args, env });
     let out = format!("{{\n  \"schemaVersion\": 1,\n  \"action\": {action}\n}}\n");

@@ -30,7 +30,7 @@ impl Lines {
         let text = text_of(&policy.document);
         let root = json::parse(&text, Kind::Policy.limits()).ok();
         let member = |key| root.as_ref().and_then(|root| root.get(key));
-        let rules = match member(RULES).map(|it| &it.kind) {
+        let rules = match member(RULES).map(|rules| &rules.kind) {
             Some(json::Kind::Array(rules)) => rules.iter().map(|rule| rule.span.start).collect(),
             _ => Vec::new(),
         };

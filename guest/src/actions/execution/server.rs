@@ -37,7 +37,10 @@ pub fn open_server(facts: &ServerFacts) -> Result<Service, Output> {
             let entries = catalog::admit(platform, &selection.manifest).map_err(|rejection| {
                 stop(&RejectedFile { kind: Kind::Catalog, rejection }.line(None))
             })?;
-            (entries.into_iter().map(|it| (Some(it.id), it.name)).collect(), &selection.entries)
+            (
+                entries.into_iter().map(|entry| (Some(entry.id), entry.name)).collect(),
+                &selection.entries,
+            )
         }
     };
     if names.len() != bound.len() {

@@ -34,10 +34,12 @@ pub fn sources(queries: &Queries<'_>, project: &Project) -> Vec<Source> {
 }
 
 fn imports(path: &str, document: &Document) -> Result<Vec<Import>, Error> {
-    let text = json::decode(document, LIMITS).map_err(|it| Error::rejected(path, &it))?;
-    let root = json::parse(&text, LIMITS).map_err(|it| Error::rejected(path, &it))?;
+    let text =
+        json::decode(document, LIMITS).map_err(|rejection| Error::rejected(path, &rejection))?;
+    let root = json::parse(&text, LIMITS).map_err(|rejection| Error::rejected(path, &rejection))?;
     let lists = [Decision::Allow, Decision::Ask, Decision::Deny].map(|decision| {
-        let rules = items(root.get("permissions").and_then(|it| it.get(decision.word())));
+        let rules =
+            items(root.get("permissions").and_then(|permissions| permissions.get(decision.word())));
         rules.iter().filter_map(Value::as_str).filter_map(move |rule| import(decision, rule))
     });
     Ok(lists.into_iter().flatten().collect())
@@ -86,9 +88,10 @@ fn words(body: &str) -> (Vec<&str>, bool) {
                 if at == start
                     && body
                         .get(at + 1..)
-                        .is_some_and(|it| it.is_empty() || it.starts_with(['/', ' '])) => {}
+                        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', ' '])) => {}
             (None, _) if character.is_alphanumeric() || "*_-./:=@,+%^".contains(character) => {}
-            (None, '~') if body.get(..at).is_some_and(|it| it.ends_with(char::is_alphanumeric)) => {
+            (None, '~')
+                if body.get(..at).is_some_and(|before| before.ends_with(char::is_alphanumeric)) => {
             }
             (Some(_), _) if !"*$`\\".contains(character) => {}
             _ => return (words, false),
@@ -106,7 +109,10 @@ fn narrowed(words: &[&str]) -> Carried {
     let Some(program) = command.first() else { return (Vec::new(), Some("it names no program")) };
     let stars: usize = words.iter().map(|word| word.matches('*').count()).sum();
     let name = if command.len() == 1 { program.trim_end_matches('*') } else { program };
-    if name.is_empty() || name.contains('*') || variables.iter().any(|it| it.contains('*')) {
+    if name.is_empty()
+        || name.contains('*')
+        || variables.iter().any(|variable| variable.contains('*'))
+    {
         return (Vec::new(), Some("it leaves the program open, so it allows any code at all"));
     }
     if stars > 0 && HELD_BACK.contains(&base_name(&name.replace(['\'', '"'], ""))) {
@@ -157,7 +163,7 @@ fn widened(words: &[&str]) -> Carried {
     let pattern = carried.join(" ");
     let elsewhere = carried
         .first()
-        .is_some_and(|it| it != "*" && it.starts_with('*'))
+        .is_some_and(|first| first != "*" && first.starts_with('*'))
         .then(|| format!("* {pattern}"));
     let difference = is_split.then_some("it now matches whatever follows a `*` inside a word");
     ([pattern].into_iter().chain(elsewhere).collect(), difference)

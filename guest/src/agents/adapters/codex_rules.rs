@@ -19,8 +19,8 @@ const MAX_REASON_CHARACTERS: usize = 250;
 
 pub fn sources(queries: &Queries<'_>, project: &Project) -> Vec<Source> {
     let names = queries.list(&project.path(FOLDER), MAX_FILES).unwrap_or_default().iter();
-    let names = names.filter(|it| it.name.ends_with(".rules"));
-    let mut paths = Vec::from_iter(names.map(|it| format!("{FOLDER}/{}", it.name)));
+    let names = names.filter(|listed| listed.name.ends_with(".rules"));
+    let mut paths = Vec::from_iter(names.map(|listed| format!("{FOLDER}/{}", listed.name)));
     paths.sort();
     let read = |path: &str| -> Result<Vec<Import>, Error> {
         let text = text_of(needed(path, queries.read(&project.path(path), LIMITS.bytes))?);
@@ -41,8 +41,10 @@ fn import(call: &Call<'_>) -> Import {
 }
 
 fn literal(call: &Call<'_>, original: &str) -> Option<Import> {
-    let arguments =
-        call.arguments.as_ref().filter(|it| it.iter().all(|(key, _)| KEYS.contains(key)))?;
+    let arguments = call
+        .arguments
+        .as_ref()
+        .filter(|arguments| arguments.iter().all(|(key, _)| KEYS.contains(key)))?;
     let get = |name: &str| arguments.iter().find(|(key, _)| *key == name).map(|(_, value)| value);
     let decision = match get("decision").map_or(Some("allow"), text)? {
         "allow" => Decision::Allow,
@@ -59,7 +61,7 @@ fn literal(call: &Call<'_>, original: &str) -> Option<Import> {
         decision,
         original: original.to_owned(),
         patterns: vec![format!("{} *", words.join(" "))],
-        reason: reason.map(|it| it.chars().take(MAX_REASON_CHARACTERS).collect()),
+        reason: reason.map(|reason| reason.chars().take(MAX_REASON_CHARACTERS).collect()),
         difference: None,
     })
 }
@@ -69,10 +71,11 @@ fn word(literal: &Literal) -> Option<String> {
         Literal::Text(word) => Some(spell(word).into_owned()),
         Literal::List(choices) => {
             // Between braces a comma would part one choice into two.
-            let choice =
-                |it: &str| spell(it).replace(',', if spell(it) == it { "\\," } else { "," });
+            let choice = |choice: &str| {
+                spell(choice).replace(',', if spell(choice) == choice { "\\," } else { "," })
+            };
             let choices: Vec<String> =
-                choices.iter().map(|it| text(it).map(choice)).collect::<Option<_>>()?;
+                choices.iter().map(|item| text(item).map(choice)).collect::<Option<_>>()?;
             match choices.as_slice() {
                 [] => None,
                 [only] => Some(only.clone()),

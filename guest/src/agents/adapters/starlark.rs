@@ -54,14 +54,14 @@ fn statements(text: &str) -> Vec<Statement<'_>> {
     let (mut rest, mut line, mut depth) = (text, 1, 0_usize);
     let (mut is_open, mut at_margin) = (false, true);
     while let Some(first) = rest.chars().next() {
-        let is_in_name = |it: char| it.is_alphanumeric() || it == '_';
+        let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
         let (length, token) = match first {
             '#' => (rest.find('\n').unwrap_or(rest.len()), None),
             '\\' => (rest.find('\n').map_or(rest.len(), |at| at + 1), Some(Token::Mark(first))),
             '"' | '\'' => string(rest, first),
             _ if first.is_whitespace() => (first.len_utf8(), None),
             _ if is_in_name(first) => {
-                let length = rest.find(|it| !is_in_name(it)).unwrap_or(rest.len());
+                let length = rest.find(|letter| !is_in_name(letter)).unwrap_or(rest.len());
                 (length, rest.get(..length).map(Token::Name))
             }
             _ => (first.len_utf8(), Some(Token::Mark(first))),
@@ -93,11 +93,11 @@ fn string(text: &str, quote: char) -> (usize, Option<Token<'_>>) {
     let (mut value, mut is_simple) = (String::new(), true);
     let mut characters = text.char_indices().skip(fence.len());
     while let Some((at, character)) = characters.next() {
-        if text.get(at..).is_some_and(|it| it.starts_with(&fence)) {
+        if text.get(at..).is_some_and(|rest| rest.starts_with(&fence)) {
             return (at + fence.len(), Some(Token::Text(is_simple.then_some(value))));
         }
-        let escaped = (character == '\\').then(|| characters.next()).flatten().map(|it| it.1);
-        is_simple &= escaped.is_none_or(|it| "\\'\"".contains(it));
+        let escaped = (character == '\\').then(|| characters.next()).flatten().map(|next| next.1);
+        is_simple &= escaped.is_none_or(|letter| "\\'\"".contains(letter));
         value.push(escaped.unwrap_or(character));
     }
     (text.len(), Some(Token::Text(None)))
@@ -111,7 +111,7 @@ fn arguments<'a>(tokens: &mut Tokens<'_, 'a>) -> Option<Vec<(&'a str, Literal)>>
         let (Token::Name(name), Token::Mark('=')) = (token, tokens.next()?) else { return None };
         let value = literal(tokens, 0)?;
         if arguments.iter().any(|(known, _)| known == name)
-            || tokens.next().is_some_and(|it| *it != Token::Mark(','))
+            || tokens.next().is_some_and(|token| *token != Token::Mark(','))
         {
             return None;
         }

@@ -54,7 +54,7 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
     let active = ActiveRules::around(queries, platform, &folder).inspect_err(|_| {
         // While the rules are being read, so that they are parsed in only one round.
         let _ = ActiveRules::for_prefetch(queries, platform, &folder)
-            .map(|it| tool_decision::of(queries, &it, call, cwd));
+            .map(|unruled| tool_decision::of(queries, &unruled, call, cwd));
     })?;
     let is_unguarded = active.sources.is_empty() && !has_checks(&folder)?;
     let judged = queries.settled(|| {

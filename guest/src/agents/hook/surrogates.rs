@@ -13,10 +13,12 @@ pub fn repaired(text: &str) -> Cow<'_, str> {
         u16::from_str_radix(digits, 16).ok()
     };
     let (mut repaired, mut from) = (Cow::Borrowed(text), 0);
-    while let Some(at) = text.get(from..).and_then(|rest| rest.find('\\')).map(|it| from + it) {
+    while let Some(at) =
+        text.get(from..).and_then(|rest| rest.find('\\')).map(|offset| from + offset)
+    {
         let end = at + ESCAPE_BYTES;
         from = match unit(at) {
-            Some(it) if HIGH.contains(&it) && unit(end).is_some_and(|it| LOW.contains(&it)) => {
+            Some(it) if HIGH.contains(&it) && unit(end).is_some_and(|low| LOW.contains(&low)) => {
                 end + ESCAPE_BYTES
             }
             Some(it) if HIGH.contains(&it) || LOW.contains(&it) => {

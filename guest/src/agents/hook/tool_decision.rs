@@ -33,7 +33,7 @@ pub fn of(queries: &Queries<'_>, active: &ActiveRules<'_>, call: &Call, cwd: &st
     let is_astray = |path: &str| {
         let found = queries.resolve(&path::absolute(platform, cwd, path));
         !path::is_absolute(platform, &path::with_slashes(platform, path))
-            && !found.is_ok_and(|it| it.kind != FileKind::Missing)
+            && !found.is_ok_and(|found| found.kind != FileKind::Missing)
     };
     let (access, paths) = match call {
         Call::Shell(shell) => return string(queries, active, judge, shell, cwd),
@@ -75,7 +75,7 @@ fn string(
     let start =
         path::absolute(active.shell_context.platform, active.shell_context.directory, &folder);
     // An agent whose folder is gone runs the command somewhere else.
-    let is_gone = !queries.resolve(&start).is_ok_and(|it| it.kind == FileKind::Directory);
+    let is_gone = !queries.resolve(&start).is_ok_and(|found| found.kind == FileKind::Directory);
     let doubt = shell.doubt.or(is_gone.then_some("its working directory is gone"));
     let texts = Arena::new();
     let mut verdict = judge.string(&shell.text, Some(&start), &texts);
@@ -120,8 +120,10 @@ fn patching(
     reach: &mut Reach,
 ) -> Option<String> {
     let unknown = || Some("the files that its patch changes cannot be told".to_owned());
-    let parts = verdict.parts.iter().map(|it| &it.part).filter(|it| patch::is_applied_by(it));
-    let mut places = parts.flat_map(|part| part.directories.iter().map(move |it| (part, it)));
+    let parts =
+        verdict.parts.iter().map(|judged| &judged.part).filter(|part| patch::is_applied_by(part));
+    let mut places =
+        parts.flat_map(|part| part.directories.iter().map(move |directory| (part, directory)));
     places.find_map(|(part, directory)| match (patch::given_to(part), directory) {
         (Some(patches), Directory::Known(cwd)) => objection(
             active,
@@ -148,7 +150,7 @@ fn objection<'p>(
     let found = paths.by_ref().take(MAX_PATHS).flat_map(|path| spellings(active, path));
     let found = Vec::from_iter(found.map(|path| judge.path(&path, Some(cwd), access)));
     found.iter().for_each(|findings| reach.add_paths(active.queries, &findings.paths));
-    match found.iter().find(|it| it.decision >= Decision::Ask) {
+    match found.iter().find(|findings| findings.decision >= Decision::Ask) {
         Some(findings) => Some(visible(&findings.reason).into_owned()),
         None => paths.next().map(|_| format!("it names more than {MAX_PATHS} files")),
     }

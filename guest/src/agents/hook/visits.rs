@@ -56,7 +56,9 @@ pub fn find(
         let is_elsewhere = Project::root_around(queries, folder)
             .is_ok_and(|root| root != own.shell_context.project);
         let project = is_elsewhere.then(|| project_at(queries, own.shell_context.platform, folder));
-        if let Some(project) = project.flatten().filter(|it| it.root != own.shell_context.project) {
+        if let Some(project) =
+            project.flatten().filter(|project| project.root != own.shell_context.project)
+        {
             let visit = visits.entry(project.root).or_default();
             visit.folders.push((folder.clone(), project.checks_dir));
         }

@@ -139,14 +139,16 @@ fn credentials(text: &str) -> Vec<Range<usize>> {
             let body = end + " KEY-----".len();
             let is_start = text
                 .get(..start)
-                .and_then(|it| it.rsplit("-----").next())
-                .is_some_and(|it| it.starts_with("BEGIN"));
+                .and_then(|before| before.rsplit("-----").next())
+                .is_some_and(|label| label.starts_with("BEGIN"));
             let length = from(text, body).find("-----END").unwrap_or(text.len() - body);
             found.extend(is_start.then_some(body..body + length));
         }
         (previous, previous_end) = (word, end);
     }
-    found.retain(|range| text.get(range.clone()).is_some_and(|it| !it.is_empty() && it != MASK));
+    found.retain(|range| {
+        text.get(range.clone()).is_some_and(|secret| !secret.is_empty() && secret != MASK)
+    });
     found
 }
 
@@ -157,7 +159,8 @@ fn ends_command(gap: &str) -> bool {
 /// Each run of the characters that names and tokens are made of, after its offset.
 fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut offset = 0;
-    let is_gap = |it: char| !it.is_ascii_alphanumeric() && !matches!(it, '_' | '-' | '.');
+    let is_gap =
+        |letter: char| !letter.is_ascii_alphanumeric() && !matches!(letter, '_' | '-' | '.');
     text.split_inclusive(is_gap).filter_map(move |piece| {
         let start = offset;
         offset += piece.len();
@@ -168,7 +171,7 @@ fn words(text: &str) -> impl Iterator<Item = (usize, &str)> {
 fn is_token(word: &str) -> bool {
     word.len() >= MIN_TOKEN_BYTES
         && ISSUERS.iter().any(|prefix| word.starts_with(prefix))
-        && word.contains(|it: char| it.is_ascii_digit() || it.is_ascii_uppercase())
+        && word.contains(|letter: char| letter.is_ascii_digit() || letter.is_ascii_uppercase())
 }
 
 /// The value in `NAME=VALUE`, `Name: VALUE`, `"name": "VALUE"`, `--name VALUE` or `set name VALUE`.
@@ -189,7 +192,9 @@ fn after_name(text: &str, start: usize, name: &str, previous: &str) -> Option<Ra
     }
     // Neither `token::tests` nor `auth:build` gives a value.
     let has_colon = is_plainly_secret || unquoted.starts_with(": ") && name.contains('-');
-    if let Some(given) = unquoted.strip_prefix(':').filter(|it| has_colon && !it.starts_with(':')) {
+    if let Some(given) =
+        unquoted.strip_prefix(':').filter(|value| has_colon && !value.starts_with(':'))
+    {
         let given = given.trim_start_matches(' ');
         if !matches!(joined.as_str(), "authorization" | "proxyauthorization" | "cookie")
             || given.starts_with(['"', '\'', '\\'])

@@ -106,7 +106,8 @@ async fn read(session: &Session) -> Result<(String, Vec<Entry<'static>>)> {
             let mut entries = Vec::new();
             for (read, path) in reads {
                 if read != Err(NoFact::Failed(ReadFailure::NotFound)) {
-                    let read = needed(&path, read).map_err(|it: Error| it.and("or delete it"))?;
+                    let read =
+                        needed(&path, read).map_err(|error: Error| error.and("or delete it"))?;
                     let lines = read.bytes().unwrap_or_default().split(|byte| *byte == b'\n');
                     entries.extend(lines.filter_map(|line| serde_json::from_slice(line).ok()));
                 }

@@ -27,9 +27,10 @@ type Remedy = BTreeSet<String>;
 
 pub async fn suggest(session: &Session) -> Result<Output> {
     let (project, entries) = super::read(session).await?;
-    let prompts = entries.iter().rev().filter(|it| {
-        let is_whole = matches!(it.tool, Tool::Shell | Tool::Run) && !it.subject.ends_with(CUT);
-        is_whole && it.project == project && it.decision != "allow"
+    let prompts = entries.iter().rev().filter(|entry| {
+        let is_whole =
+            matches!(entry.tool, Tool::Shell | Tool::Run) && !entry.subject.ends_with(CUT);
+        is_whole && entry.project == project && entry.decision != "allow"
     });
     let mut commands = BTreeMap::<_, usize>::new();
     // A rule must hold neither a credential nor its mask.
@@ -61,7 +62,7 @@ pub async fn suggest(session: &Session) -> Result<Output> {
 /// Nothing if it is allowed by now, or if no rule could allow it.
 fn remedy(platform: Platform, verdict: &Verdict<'_>) -> Option<Remedy> {
     let mut remedy = Remedy::new();
-    for part in verdict.parts.iter().filter(|it| it.findings.decision != Decision::Allow) {
+    for part in verdict.parts.iter().filter(|part| part.findings.decision != Decision::Allow) {
         let fixes = part.findings.fixes.as_ref().filter(|fixes| !fixes.is_empty())?;
         remedy.extend(fixes.iter().map(|fix| instruction(platform, fix)));
     }
@@ -77,7 +78,7 @@ pub fn instruction(platform: Platform, fix: &Fix) -> String {
             word => format!("holdshort allow {word}"),
         },
         Fix::Presets(presets) => {
-            let names = Vec::from_iter(presets.iter().map(|it| string(it.word())));
+            let names = Vec::from_iter(presets.iter().map(|preset| string(preset.word())));
             format!("add {} to presets", names.join(", "))
         }
         Fix::Read(path) => add(path, "paths.read"),
@@ -90,10 +91,15 @@ fn rank(mut remedies: BTreeMap<Remedy, usize>) -> String {
     let mut text = String::new();
     for _ in 0..MAX_SHOWN {
         let saved = |remedy: &Remedy| -> usize {
-            remedies.iter().filter(|(it, _)| it.is_subset(remedy)).map(|(_, count)| count).sum()
+            remedies
+                .iter()
+                .filter(|(other, _)| other.is_subset(remedy))
+                .map(|(_, count)| count)
+                .sum()
         };
         let scored = remedies.keys().map(|remedy| (saved(remedy), remedy));
-        let best = scored.min_by_key(|(saved, it)| (Reverse(60 * saved / it.len()), it.len()));
+        let best =
+            scored.min_by_key(|(saved, remedy)| (Reverse(60 * saved / remedy.len()), remedy.len()));
         let Some((saved, best)) = best.map(|(saved, best)| (saved, best.clone())) else { break };
         let mut label = counted(saved, "prompt");
         for instruction in &best {

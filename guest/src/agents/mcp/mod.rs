@@ -56,11 +56,12 @@ async fn call_tool(session: &Session, name: &str, arguments: &Document) -> Resul
 }
 
 fn read<T>(arguments: &Document, schema: impl FnOnce(Node<'_>) -> Option<T>) -> Result<T> {
-    json::read(arguments, LIMITS, schema).map_err(|it| Error::rejected("arguments", &it))
+    json::read(arguments, LIMITS, schema)
+        .map_err(|rejection| Error::rejected("arguments", &rejection))
 }
 
 fn options(root: Node<'_>) -> VerifyOptions {
-    let ids = root.get("ids").nullable(|it| it.list(0..=usize::MAX, Node::os_string));
+    let ids = root.get("ids").nullable(|ids| ids.list(0..=usize::MAX, Node::os_string));
     let (ids, show_output) = (ids.flatten().unwrap_or_default(), flag(root, "show_output"));
     VerifyOptions { ids, show_output, ..VerifyOptions::about_all(Style::Text) }
 }

@@ -48,9 +48,9 @@ impl Request {
 
     /// As a shell would need it, so that the log can be judged again.
     fn as_string(&self) -> String {
-        let word = |it: &String| match command(std::slice::from_ref(it)) {
-            plain if plain == *it && !it.is_empty() => plain,
-            _ => format!("'{}'", it.replace('\'', r"'\''")),
+        let word = |argument: &String| match command(std::slice::from_ref(argument)) {
+            plain if plain == *argument && !argument.is_empty() => plain,
+            _ => format!("'{}'", argument.replace('\'', r"'\''")),
         };
         Vec::from_iter(self.argv.iter().map(word)).join(" ")
     }
@@ -101,8 +101,9 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
         report.summary = format!("Not run ({}): {reason}{advice}", decision.word());
         return Ok(report.result());
     }
-    let inherited = context.variables.iter().filter(|it| it.name != "PWD");
-    let inherited = inherited.filter_map(|it| Some((it.name.clone(), it.value.clone()?)));
+    let inherited = context.variables.iter().filter(|variable| variable.name != "PWD");
+    let inherited =
+        inherited.filter_map(|variable| Some((variable.name.clone(), variable.value.clone()?)));
     let launch = Launch {
         executable: executable?,
         args: request.argv.iter().skip(1).cloned().collect(),
@@ -157,11 +158,14 @@ fn find(queries: &Queries<'_>, platform: Platform, cwd: &str, program: &str) -> 
     }
     let folders = needed(PATH, queries.variable(PATH))?.unwrap_or_default();
     let paths = search_path::candidates(platform, folders.as_bytes(), program.as_bytes());
-    let paths = paths.iter().map(|it| path::with_slashes(platform, &String::from_utf8_lossy(it)));
+    let paths = paths
+        .iter()
+        .map(|candidate| path::with_slashes(platform, &String::from_utf8_lossy(candidate)));
     let paths = paths.filter(|path| path::is_absolute(platform, path));
     let looks = Vec::from_iter(paths.map(|path| (queries.resolve(&path), path)));
-    let found =
-        looks.into_iter().find(|(it, _)| it.is_ok_and(|it| it.kind == FileKind::Executable));
+    let found = looks
+        .into_iter()
+        .find(|(look, _)| look.is_ok_and(|found| found.kind == FileKind::Executable));
     let missing = || Error::new(&program, "not found on PATH", "name a program; there is no shell");
     found.map(|(_, path)| path).ok_or_else(missing)
 }

@@ -8,13 +8,15 @@ const PROGRAMS: [&str; 2] = ["apply_patch", "applypatch"];
 
 /// An indented heading counts too, as it can for Codex.
 pub fn paths(patch: &str) -> impl Iterator<Item = &str> {
-    let path = |line: &'_ str| HEADINGS.iter().find(|it| line.starts_with(**it)).map(|it| it.len());
+    let path = |line: &'_ str| {
+        HEADINGS.iter().find(|heading| line.starts_with(**heading)).map(|heading| heading.len())
+    };
     patch.lines().map(str::trim).filter_map(move |line| Some(line.get(path(line)?..)?.trim()))
 }
 
 pub fn is_applied_by(part: &Part<'_>) -> bool {
-    let program = part.words.first().and_then(|it| it.text()?.rsplit('/').next());
-    program.is_some_and(|it| PROGRAMS.contains(&it))
+    let program = part.words.first().and_then(|word| word.text()?.rsplit('/').next());
+    program.is_some_and(|name| PROGRAMS.contains(&name))
 }
 
 /// The patches that such a part is given. Nothing unless all of them are known.

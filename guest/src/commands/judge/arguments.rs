@@ -23,7 +23,7 @@ impl Arguments<'_> {
     pub fn judge(&self, visit: &mut Visit<'_, '_, '_>) {
         let (paths, guessed) = (&self.invocation.effects.paths, self.guessed());
         self.globs(&guessed, visit);
-        let copies = paths.iter().any(|it| it.entry_named_after.is_some());
+        let copies = paths.iter().any(|path| path.entry_named_after.is_some());
         for directory in self.invocation.inside.iter().map(known) {
             self.directory(directory, visit);
             let is_outside_git = self.is_outside_git(directory, visit);
@@ -100,7 +100,7 @@ impl Arguments<'_> {
             return;
         }
         let Some(folder) = visit.find(directory, ".") else { return };
-        let is_here = |it: &PathUse<'_>| it.at.is_none() && it.path.text() == Some(".");
+        let is_here = |path: &PathUse<'_>| path.at.is_none() && path.path.text() == Some(".");
         if !effects.paths.iter().any(is_here) {
             visit.touch(&folder, Use::List.into());
         }
@@ -112,8 +112,9 @@ impl Arguments<'_> {
 
     /// Whether `git diff` may act as with `--no-index`. Git tells that from the paths as they are spelled.
     fn is_outside_git(&self, directory: Option<&str>, visit: &mut Visit<'_, '_, '_>) -> bool {
-        let paths = self.invocation.effects.paths.iter().filter(|it| it.whole == Whole::OutsideGit);
-        let mut words = paths.map(|it| &it.path).peekable();
+        let paths =
+            self.invocation.effects.paths.iter().filter(|path| path.whole == Whole::OutsideGit);
+        let mut words = paths.map(|path| &path.path).peekable();
         let folder = words.peek().and_then(|_| visit.find(directory, "."));
         let Some((_, folder)) = folder else { return false };
         let Some(top) = visit.working_tree_top(&folder.path) else { return true };
@@ -124,7 +125,7 @@ impl Arguments<'_> {
             }
             Word::Glob(glob) => {
                 path::below_root(&glob.pattern).is_some()
-                    || glob.pattern.split('/').any(|it| it.starts_with(['.', '[', '\\']))
+                    || glob.pattern.split('/').any(|name| name.starts_with(['.', '[', '\\']))
             }
             Word::Pipe | Word::Unknown(_) => true,
         })
@@ -200,8 +201,9 @@ impl Arguments<'_> {
     ) {
         let touch = self.touch(directory, path);
         let found = visit.targets(directory, source, Use::Read.into());
-        let mut sources =
-            Vec::from_iter(found.iter().map(|it| (source.text().unwrap_or(&it.0), Some(it))));
+        let mut sources = Vec::from_iter(
+            found.iter().map(|target| (source.text().unwrap_or(&target.0), Some(target))),
+        );
         if sources.is_empty() {
             // A stream, or a pipe such as /dev/fd/63.
             sources.push((source.text().unwrap_or("63"), None));
@@ -243,8 +245,8 @@ impl Arguments<'_> {
             Access::Run => Use::Run,
         };
         let argument = path.at.and_then(|at| self.subject.arguments.get(at));
-        let spelled_out =
-            argument.is_some_and(|it| self.is_spelled_out(directory, it, path.path.prefix()));
+        let spelled_out = argument
+            .is_some_and(|argument| self.is_spelled_out(directory, argument, path.path.prefix()));
         Touch { access, recursive: path.recursive, replaces: path.replaces, spelled_out }
     }
 
@@ -255,8 +257,9 @@ impl Arguments<'_> {
         argument: &Word<'_>,
         path: &str,
     ) -> bool {
-        let is_spelled =
-            |text: &str| self.cover.patterns.iter().any(|it| it.spells(self.subject, text));
+        let is_spelled = |text: &str| {
+            self.cover.patterns.iter().any(|pattern| pattern.spells(self.subject, text))
+        };
         (path.starts_with('/') || directory == Some(self.subject.project))
             && argument.text().is_some_and(is_spelled)
     }

@@ -68,18 +68,23 @@ pub fn unmet(
 /// Git takes a folder with a `HEAD` for a repository and obeys its `config`, and neither is protected.
 fn may_be_bare(folder: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
     let top = visit.working_tree_top(folder);
-    let below_top = folders_from(folder).take_while(|it| Some(*it) != top);
-    let may_hold_head = |it: &&str| {
+    let below_top = folders_from(folder).take_while(|folder| Some(*folder) != top);
+    let may_hold_head = |folder: &&str| {
         visit
-            .place(&join(it, "HEAD"))
-            .is_none_or(|it| it.kind != FileKind::Missing || !it.links.is_empty())
-            || visit.prior_writes.added_to(it).iter().any(|name| name.eq_ignore_ascii_case("HEAD"))
+            .place(&join(folder, "HEAD"))
+            .is_none_or(|head| head.kind != FileKind::Missing || !head.links.is_empty())
+            || visit
+                .prior_writes
+                .added_to(folder)
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case("HEAD"))
     };
     below_top.filter(may_hold_head).count() > 0
 }
 
 fn has_node_tool(folder: &str, name: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
-    let folders = Vec::from_iter(folders_from(folder).take_while(|it| visit.is_in_project(it)));
+    let folders =
+        Vec::from_iter(folders_from(folder).take_while(|folder| visit.is_in_project(folder)));
     let has_it = |folder: &&str| {
         visit.find(Some(folder), &["node_modules/.bin/", name].concat()).is_some_and(|(_, tool)| {
             tool.kind == FileKind::Executable && !visit.prior_writes.may_have_touched(&tool.path)
@@ -95,10 +100,13 @@ fn has_python_module(folder: &str, name: &str, visit: &mut Visit<'_, '_, '_>) ->
     let inside = names.next().map(|second| format!("{first}/{second}"));
     let files = [format!("{first}.py"), format!("{first}/__init__.py"), name.to_owned()];
     // A package needs no `__init__.py`.
-    let paths = files.into_iter().chain(inside.into_iter().flat_map(|it| [format!("{it}.py"), it]));
+    let paths = files
+        .into_iter()
+        .chain(inside.into_iter().flat_map(|module| [format!("{module}.py"), module]));
     // What has a slash is no module of Python's own.
     name.contains('/')
-        || !first.is_empty() && paths.filter(|it| !visit.is_absent(Some(folder), it)).count() > 0
+        || !first.is_empty()
+            && paths.filter(|path| !visit.is_absent(Some(folder), path)).count() > 0
 }
 
 /// Asks before git's configuration is printed, if that would show a credential.
@@ -107,9 +115,9 @@ pub fn credentials(invocation: &Invocation<'_>, visit: &mut Visit<'_, '_, '_>) {
         Condition::NoGitCredential(shown) => Some(shown.as_str()),
         _ => None,
     });
-    let read = invocation.effects.paths.iter().filter(|it| it.access == Access::Read);
-    let as_file = read.filter(|it| it.path.prefix().ends_with(".git/config"));
-    let as_file = as_file.map(|it| ("", it.path.prefix().trim_end_matches(".git/config")));
+    let read = invocation.effects.paths.iter().filter(|path| path.access == Access::Read);
+    let as_file = read.filter(|path| path.path.prefix().ends_with(".git/config"));
+    let as_file = as_file.map(|path| ("", path.path.prefix().trim_end_matches(".git/config")));
     for (shown, top) in by_git.map(|shown| (shown, "")).chain(as_file) {
         for directory in invocation.inside.iter() {
             let Some((_, folder)) = visit.find(known(directory), &[top, "."].concat()) else {
@@ -123,5 +131,5 @@ pub fn credentials(invocation: &Invocation<'_>, visit: &mut Visit<'_, '_, '_>) {
 }
 
 fn folders_from(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |it| parent(it))
+    std::iter::successors(Some(folder), |folder| parent(folder))
 }

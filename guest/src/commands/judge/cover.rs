@@ -61,7 +61,7 @@ pub fn gaps(effects: &Effects<'_>, arguments: &[Word<'_>], findings: &mut Findin
         let argument = gap.at.and_then(|at| arguments.get(at));
         match gap.kind {
             GapKind::Guarded => findings.ask(|| gap.reason.clone()),
-            GapKind::Launches if argument.is_none_or(|it| it.text().is_some()) => {}
+            GapKind::Launches if argument.is_none_or(|word| word.text().is_some()) => {}
             GapKind::Launches | GapKind::Unknown | GapKind::Opaque => {
                 findings.defer(|| gap.reason.clone())
             }
@@ -76,7 +76,7 @@ fn near_miss(rules: &Rules, subject: &Subject<'_>) -> Option<String> {
     /// Each costs another search of the rules.
     const TRIES: usize = 3;
     let gaps = &subject.effects.gaps;
-    let first = gaps.first().filter(|_| gaps.iter().all(|it| it.kind == GapKind::Unlisted))?;
+    let first = gaps.first().filter(|_| gaps.iter().all(|gap| gap.kind == GapKind::Unlisted))?;
     (first.at.map_or(0, |at| at + 1)..subject.arguments.len()).take(TRIES).find_map(|count| {
         let (arguments, rest) = subject.arguments.split_at_checked(count)?;
         let shorter = Subject { arguments, program: subject.program.clone(), ..*subject };
@@ -153,7 +153,10 @@ fn obstacle(
     // The commands that a wrapper starts answer for its variables.
     let variables =
         if invocation.hands_over && effects.presets.is_empty() { &[] } else { subject.variables };
-    match variables.iter().find(|it| !is_inert(Some(base_name(text)), it.name, &it.value)) {
+    match variables
+        .iter()
+        .find(|variable| !is_inert(Some(base_name(text)), variable.name, &variable.value))
+    {
         Some(variable) => Some(format!("{} may change what it does", quoted(variable.name))),
         None => conditions::unmet(invocation, base_name(text), visit),
     }
@@ -161,7 +164,7 @@ fn obstacle(
 
 fn is_project_tool(subject: &Subject<'_>, visit: &Visit<'_, '_, '_>) -> bool {
     let is_tool = |(folder, name): (&str, &str)| {
-        BUILD_WRAPPERS.contains(&name) || TOOL_FOLDERS.iter().any(|it| folder.ends_with(it))
+        BUILD_WRAPPERS.contains(&name) || TOOL_FOLDERS.iter().any(|tools| folder.ends_with(tools))
     };
     let paths = &subject.program.paths;
     paths.iter().all(|path| visit.is_in_project(path))
@@ -173,9 +176,11 @@ pub fn narrowest(subject: &Subject<'_>) -> String {
     /// A longer argument is a message or the like, and would not come again.
     const LONGEST_WORD: usize = 80;
     let name = subject.program.bare_name();
-    let variables = subject.variables.iter().filter(|it| !is_inert(name, it.name, &it.value));
     let variables =
-        variables.map(|it| [it.name, "=", &it.value.text().map_or("*".into(), spell)].concat());
+        subject.variables.iter().filter(|variable| !is_inert(name, variable.name, &variable.value));
+    let variables = variables.map(|variable| {
+        [variable.name, "=", &variable.value.text().map_or("*".into(), spell)].concat()
+    });
     let program = match (name, subject.program.paths.first()) {
         (None, Some(path)) => match path::below(subject.project, path) {
             Some(inside) => spell(&["./", inside].concat()).into_owned(),
@@ -185,8 +190,10 @@ pub fn narrowest(subject: &Subject<'_>) -> String {
     };
     let launches = subject.effects.gaps.iter().any(|gap| gap.kind == GapKind::Launches);
     let is_short = |text: &&str| launches || text.len() <= LONGEST_WORD && !text.contains('\n');
-    let arguments =
-        subject.arguments.iter().map(|it| it.text().filter(is_short).map_or("*".into(), spell));
+    let arguments = subject
+        .arguments
+        .iter()
+        .map(|argument| argument.text().filter(is_short).map_or("*".into(), spell));
     let mut words: Vec<Cow<'_, str>> =
         variables.chain([program]).map(Cow::Owned).chain(arguments).collect();
     words.dedup_by(|a, b| a == "*" && b == "*");

@@ -36,7 +36,9 @@ pub fn may_show_credential(paths: &Paths<'_>, folder: &str, shown: &str) -> bool
         next += 1;
         let content = match queries.resolve(&file) {
             Ok(place) if place.kind == FileKind::Missing || place.path == "/dev/null" => continue,
-            Ok(place) => queries.read(&place.path, MAX_BYTES).ok().and_then(|it| it.bytes().ok()),
+            Ok(place) => {
+                queries.read(&place.path, MAX_BYTES).ok().and_then(|file| file.bytes().ok())
+            }
             Err(_) => None,
         };
         if next > MAX_FILES || !paths.work.spend(1_024 + content.map_or(0, <[u8]>::len)) {
@@ -79,8 +81,8 @@ fn holds_credential(line: &str) -> bool {
         login.is_some_and(|(user, _)| user.contains(':') || user.len() >= SHORTEST_TOKEN)
     };
     let is_secret = |(name, value): (&str, &str)| {
-        SECRET_NAMES.iter().any(|it| name.ends_with(it)) && !name.ends_with("askpass")
-            || ["password=", "token="].iter().any(|it| value.contains(it))
+        SECRET_NAMES.iter().any(|secret| name.ends_with(secret)) && !name.ends_with("askpass")
+            || ["password=", "token="].iter().any(|key| value.contains(key))
     };
     !line.starts_with(['#', ';'])
         && (line.split("://").skip(1).any(has_login) || setting(line).is_some_and(is_secret))
@@ -108,7 +110,7 @@ fn git_folders(queries: &Queries<'_>, folder: &str) -> Option<(String, String)> 
     // In a worktree or a submodule, `.git` is a file that says where the rest is.
     let own = counted_from(top, text(queries, &git)?.strip_prefix("gitdir: ")?.trim_end());
     let common =
-        text(queries, &join(&own, "commondir")).map(|it| counted_from(&own, it.trim_end()));
+        text(queries, &join(&own, "commondir")).map(|common| counted_from(&own, common.trim_end()));
     Some((own.clone(), common.unwrap_or(own)))
 }
 

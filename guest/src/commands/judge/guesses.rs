@@ -77,9 +77,11 @@ fn possible_paths(argument: &str) -> impl Iterator<Item = &str> {
     /// No file system takes a longer name, and no system a longer path.
     const LONGEST_NAME: usize = 255;
     const LONGEST_PATH: usize = 4_096;
-    let whole = Some(argument).filter(|it| !it.starts_with('-'));
-    let attached =
-        argument.strip_prefix('-').filter(|it| !it.starts_with('-')).and_then(|it| it.get(1..));
+    let whole = Some(argument).filter(|whole| !whole.starts_with('-'));
+    let attached = argument
+        .strip_prefix('-')
+        .filter(|rest| !rest.starts_with('-'))
+        .and_then(|rest| rest.get(1..));
     let value = argument.split_once('=').map(|(_, value)| value);
     let marked = value.or(attached).unwrap_or(argument).strip_prefix('@');
     let is_possible = |path: &&str| {

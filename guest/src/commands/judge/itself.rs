@@ -25,7 +25,7 @@ pub fn judge(invocation: &Invocation<'_>, subject: &Subject<'_>, visit: &mut Vis
     }
     // A program that is not understood may start its arguments, as `strace` and `python -m` do.
     let effects = &invocation.effects;
-    if effects.gaps.is_empty() || effects.presets.iter().any(|it| it != Preset::Build) {
+    if effects.gaps.is_empty() || effects.presets.iter().any(|preset| preset != Preset::Build) {
         return;
     }
     let own = subject.arguments.iter().enumerate().take(invocation.inner_at.unwrap_or(usize::MAX));
@@ -103,10 +103,11 @@ fn is_named(program: &str) -> bool {
 
 fn is_linked(invocation: &Invocation<'_>, program: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
     let leads_there = |directory: &Option<&str>| {
-        let path =
-            directory.map(|it| path::absolute(visit.paths.shell_context.platform, it, program));
+        let path = directory.map(|directory| {
+            path::absolute(visit.paths.shell_context.platform, directory, program)
+        });
         let found = path.and_then(|path| visit.paths.queries.resolve(&path).ok());
-        found.is_some_and(|it| is_named(&it.path))
+        found.is_some_and(|found| is_named(&found.path))
     };
     // Counted, so that one round asks about them all.
     program.contains('/')

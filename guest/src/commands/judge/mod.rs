@@ -80,7 +80,8 @@ impl<'a> Judge<'a> {
         texts: &'t Arena<String>,
     ) -> Verdict<'t> {
         let context = self.context(cwd);
-        let words = Vec::from_iter(argv.iter().map(|it| Word::Known(Cow::Borrowed(it))));
+        let words =
+            Vec::from_iter(argv.iter().map(|argument| Word::Known(Cow::Borrowed(argument))));
         let part = invocations::program(Span::default(), words, Rc::clone(&context.directories));
         self.parts("", vec![part], &context, texts)
     }
@@ -154,7 +155,9 @@ impl<'a> Judge<'a> {
         };
         let mut parts = Vec::from_iter(invocations.into_iter().zip(findings).map(judged));
         if work.is_spent() {
-            parts.retain(|it| it.findings.rule.is_some() && it.findings.decision == Decision::Deny);
+            parts.retain(|judged| {
+                judged.findings.rule.is_some() && judged.findings.decision == Decision::Deny
+            });
             parts.push(whole(text, context, Decision::Ask, TOO_COSTLY));
         }
         if let Some((decision, reason)) = &self.rules.unreadable {
@@ -168,8 +171,7 @@ impl<'a> Judge<'a> {
 
     fn invocations(&self, invocations: &[Invocation<'_>], work: &Work) -> Vec<Findings<'a>> {
         let paths = self.paths(work);
-        let is_file =
-            |it: &Redirection<'_>| matches!(it, Redirection::Read(word) if paths::is_file(word));
+        let is_file = |redirection: &Redirection<'_>| matches!(redirection, Redirection::Read(word) if paths::is_file(word));
         let reads_a_file =
             invocations.iter().any(|invocation| invocation.part.redirections.iter().any(is_file));
         let judge = |index: usize, invocation: &Invocation<'_>, changes: &[Change]| {
@@ -234,15 +236,17 @@ impl<'a> Judge<'a> {
         let (real, logical) = match cwd {
             None => (Some(directory), logical_directory.map(str::to_owned)),
             Some(cwd) => {
-                let real = |path: &str| self.queries.resolve(path).ok().map(|it| it.path.as_str());
+                let real =
+                    |path: &str| self.queries.resolve(path).ok().map(|found| found.path.as_str());
                 let spelled = path::absolute(platform, directory, cwd);
                 let (found, normal) = (real(&spelled), path::normal(directory, &spelled));
-                let is_another_way = found.is_some_and(|it| it != normal && real(&normal) == found);
+                let is_another_way =
+                    found.is_some_and(|target| target != normal && real(&normal) == found);
                 (found, is_another_way.then_some(normal))
             }
         };
-        let real = real.map_or(Directory::Unknown, |it| Directory::Known(it.into()));
-        [real].into_iter().chain(logical.map(|it| Directory::Known(it.into()))).collect()
+        let real = real.map_or(Directory::Unknown, |path| Directory::Known(path.into()));
+        [real].into_iter().chain(logical.map(|path| Directory::Known(path.into()))).collect()
     }
 }
 

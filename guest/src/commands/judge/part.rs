@@ -56,7 +56,10 @@ pub fn judge<'a>(
         }
         (Kind::Shell, _) => {
             // An agent may keep its shell open, and then an export reaches its later strings.
-            for variable in part.assignments.iter().filter(|it| !is_inert(None, it.name, &it.value))
+            for variable in part
+                .assignments
+                .iter()
+                .filter(|variable| !is_inert(None, variable.name, &variable.value))
             {
                 visit
                     .findings
@@ -143,12 +146,11 @@ fn touch(visit: &mut Visit<'_, '_, '_>, invocation: &Invocation<'_>, word: &Word
 }
 
 fn writes_a_stream(invocation: &Invocation<'_>) -> bool {
-    let is_redirected =
-        |it: &Redirection<'_>| matches!(it, Redirection::Write(word) if is_stream(word));
+    let is_redirected = |redirection: &Redirection<'_>| matches!(redirection, Redirection::Write(word) if is_stream(word));
     invocation.part.redirections.iter().any(is_redirected)
         || invocation
             .effects
             .paths
             .iter()
-            .any(|it| it.access == Access::Write && is_stream(&it.path))
+            .any(|path| path.access == Access::Write && is_stream(&path.path))
 }

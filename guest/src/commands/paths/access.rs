@@ -310,7 +310,7 @@ impl super::Paths<'_> {
     /// A real path, as short as a reason can give it.
     pub(super) fn shown(&self, path: &str) -> String {
         match path::below(self.shell_context.project, path)
-            .filter(|it| !it.is_empty() && self.is_in_project(path))
+            .filter(|rest| !rest.is_empty() && self.is_in_project(path))
         {
             Some(inside) => quoted(inside),
             None => quoted(&self.as_entry(path)),

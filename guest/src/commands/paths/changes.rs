@@ -49,7 +49,7 @@ impl<'a> PriorWrites<'a> {
             return false;
         }
         let (path, links) =
-            (key(&place.path), Vec::from_iter(place.links.iter().map(|it| key(it))));
+            (key(&place.path), Vec::from_iter(place.links.iter().map(|link| key(link))));
         // With `..`, or a link's own text, it may pass through folders that neither list shows.
         // A link such as macOS's /tmp is the system's, and has no such detour.
         let is_system = |link: &String| path::parent(link).and_then(path::parent).is_none();
@@ -68,7 +68,9 @@ impl<'a> PriorWrites<'a> {
     /// Whether what is at the path, if anything, may have changed.
     pub fn may_have_touched(self, path: &str) -> bool {
         let path = key(path);
-        self.all().any(|it| below(&it.key, &path).is_some() || below(&path, &it.key).is_some())
+        self.all().any(|change| {
+            below(&change.key, &path).is_some() || below(&path, &change.key).is_some()
+        })
     }
 
     /// Whether a folder may have come to be where none is, or ceased to be one.
@@ -77,37 +79,41 @@ impl<'a> PriorWrites<'a> {
             return self.may_have_touched(&place.path);
         }
         let path = key(&place.path);
-        self.all().any(|it| it.how != How::Written && below(&it.key, &path).is_some())
+        self.all().any(|change| change.how != How::Written && below(&change.key, &path).is_some())
     }
 
     /// Whether a link may have come to lie below the folder.
     pub fn may_have_linked_below(self, folder: &str) -> bool {
         let folder = key(folder);
-        let mut links = self.all().filter(|it| matches!(it.how, How::Replaced | How::Refilled));
+        let mut links =
+            self.all().filter(|change| matches!(change.how, How::Replaced | How::Refilled));
         links.any(|change| below(&folder, &change.key).is_some())
     }
 
     /// The names that may have been added to the folder.
     pub fn added_to(self, folder: &str) -> Vec<&'a str> {
         let (depth, folder) = (folder.trim_end_matches('/').split('/').count(), key(folder));
-        let inside =
-            self.all().filter(|it| it.how != How::Removed && below(&folder, &it.key).is_some());
+        let inside = self
+            .all()
+            .filter(|change| change.how != How::Removed && below(&folder, &change.key).is_some());
         inside.filter_map(|change| change.path.split('/').nth(depth)).collect()
     }
 
     /// Whether the folder may hold names that nothing here tells.
     pub fn may_have_refilled(self, folder: &str) -> bool {
         let folder = key(folder);
-        self.all().any(|it| it.how == How::Refilled && below(&it.key, &folder).is_some())
+        self.all()
+            .any(|change| change.how == How::Refilled && below(&change.key, &folder).is_some())
     }
 
     fn all(self) -> impl Iterator<Item = &'a Change> {
-        let affordable = self.changes.iter().take_while(|it| self.work.spend(4 + it.key.len() / 8));
-        affordable.filter(move |it| {
-            if it.invocation == self.invocation {
+        let affordable =
+            self.changes.iter().take_while(|change| self.work.spend(4 + change.key.len() / 8));
+        affordable.filter(move |change| {
+            if change.invocation == self.invocation {
                 self.repeats
             } else {
-                it.invocation < self.follows
+                change.invocation < self.follows
             }
         })
     }

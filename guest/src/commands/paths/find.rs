@@ -57,9 +57,9 @@ impl<'a> Visit<'a, '_, '_> {
     /// A program that gets Git Bash's `/d/app` unconverted looks in a folder `d` of the current drive.
     fn has_a_second_meaning(&mut self, path: &str) -> bool {
         let drive = self.paths.shell_context.directory.get(..2).unwrap_or_default();
-        let folder = path.get(..2).filter(|it| it.starts_with('/'));
-        let found = folder.and_then(|it| self.place(&[drive, it].concat()));
-        found.is_some_and(|it| it.kind != FileKind::Missing)
+        let folder = path.get(..2).filter(|start| start.starts_with('/'));
+        let found = folder.and_then(|start| self.place(&[drive, start].concat()));
+        found.is_some_and(|found| found.kind != FileKind::Missing)
     }
 
     /// Where an absolute path leads. If it may lead elsewhere by then, that is noted.
@@ -182,9 +182,9 @@ impl<'a> Visit<'a, '_, '_> {
             for folder in &level {
                 let links = folder.1.links.len();
                 let entries = self.entries(folder, |name| !name.starts_with('.'), 16).into_iter();
-                next.extend(entries.filter(|(_, it)| {
-                    it.links.len() == links
-                        && matches!(it.kind, FileKind::Directory | FileKind::Missing)
+                next.extend(entries.filter(|(_, entry)| {
+                    entry.links.len() == links
+                        && matches!(entry.kind, FileKind::Directory | FileKind::Missing)
                 }));
             }
             all.append(&mut level);
@@ -220,8 +220,9 @@ impl<'a> Visit<'a, '_, '_> {
                 }
                 listing => self.fact(listing, spelled),
             };
-            let listing =
-                listing.filter(|it| self.paths.work.spend(cost * it.len())).unwrap_or_default();
+            let listing = listing
+                .filter(|names| self.paths.work.spend(cost * names.len()))
+                .unwrap_or_default();
             for entry in listing.iter().filter(|entry| wanted(&entry.name)) {
                 if entry.kind == FileKind::Link {
                     unlisted.push(&entry.name);

@@ -107,7 +107,7 @@ impl Paths<'_> {
         let holds = |path: &str| below(&folder, path).is_some();
         let holds_glob = |glob: &String| {
             self.split_glob(glob).is_some_and(|(start, _)| {
-                start.iter().any(|it| holds(it) || below(it, &folder).is_some())
+                start.iter().any(|start| holds(start) || below(start, &folder).is_some())
             })
         };
         let in_home = self.folded_home.as_deref().and_then(|home| below(home, &folder));
@@ -115,13 +115,15 @@ impl Paths<'_> {
             || below("/proc", &folder).is_some()
             || in_home.is_some_and(protected::holds_a_store)
             || self.rules.secret.iter().any(holds_glob)
-            || self.with_secret_targets(|targets| targets.iter().any(|it| holds(it)))
+            || self.with_secret_targets(|targets| targets.iter().any(|target| holds(target)))
     }
 
     /// Whether a protected path is known to lie below this folder.
     pub(super) fn holds_a_protected_path(&self, folder: &str) -> bool {
         let folder = fold(folder);
-        self.with_protected_targets(|targets| targets.iter().any(|it| below(&folder, it).is_some()))
+        self.with_protected_targets(|targets| {
+            targets.iter().any(|target| below(&folder, target).is_some())
+        })
     }
 
     /// Whether a glob of `paths.secret` matches a folded path, or a folder above it.
@@ -149,13 +151,13 @@ impl Paths<'_> {
             return None;
         }
         let plain = glob.find(WILDCARDS).map_or(glob.len(), |at| {
-            glob.get(..at).and_then(|it| it.rfind('/')).map_or(0, |it| it + 1)
+            glob.get(..at).and_then(|plain| plain.rfind('/')).map_or(0, |slash| slash + 1)
         });
         let (start, rest) = glob.split_at_checked(plain)?;
         let Some(start) = self.entry_path(start) else { return Some((Vec::new(), rest)) };
-        let real = self.queries.resolve(&start).ok().map(|it| it.path.clone());
+        let real = self.queries.resolve(&start).ok().map(|found| found.path.clone());
         let starts = real.into_iter().chain([path::normal("/", &start)]);
-        Some((starts.map(|it| fold(&it).into_owned()).collect(), rest))
+        Some((starts.map(|start| fold(&start).into_owned()).collect(), rest))
     }
 
     fn with_secret_targets(&self, test: impl FnOnce(&[String]) -> bool) -> bool {
@@ -184,7 +186,8 @@ impl Paths<'_> {
                 folders::state_folder(queries, platform),
             ];
             let own = own.into_iter().flatten().flatten().chain(self.rules_files.iter().cloned());
-            let real = |path: String| queries.resolve(&path).map_or(path, |it| it.path.clone());
+            let real =
+                |path: String| queries.resolve(&path).map_or(path, |found| found.path.clone());
             let mut targets = self.linked(&PROTECTED_IN_HOME, &PROTECTED_IN_PROJECT, |_| true);
             targets.extend(own.map(|path| fold(&real(path)).into_owned()));
             targets
@@ -203,9 +206,10 @@ impl Paths<'_> {
         let paths =
             in_home.chain(in_project.iter().map(|name| join(self.shell_context.project, name)));
         let found = paths.filter_map(|path| self.queries.resolve(&path).ok());
-        let found =
-            found.filter(|it| !it.links.is_empty() && counts(it.kind) && it.path != "/dev/null");
-        found.map(|it| fold(&it.path).into_owned()).collect()
+        let found = found.filter(|found| {
+            !found.links.is_empty() && counts(found.kind) && found.path != "/dev/null"
+        });
+        found.map(|found| fold(&found.path).into_owned()).collect()
     }
 
     fn with_targets(

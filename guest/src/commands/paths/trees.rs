@@ -72,15 +72,16 @@ impl<'a> Visit<'a, '_, '_> {
             for folder in &level {
                 next.extend(self.entries(folder, |name| !matches!(name, "." | ".."), 256));
             }
-            if let Some((link, _)) = next.iter().find(|(_, it)| it.links.len() > top.1.links.len())
+            if let Some((link, _)) =
+                next.iter().find(|(_, entry)| entry.links.len() > top.1.links.len())
             {
                 self.findings
                     .defer(|| format!("{} is a link in a folder that is read whole", quoted(link)));
             }
             all.extend(level.into_iter().filter(|_| depth > 0));
-            let is_folder = |(_, it): &Target<'_>| {
-                it.links.len() == top.1.links.len()
-                    && matches!(it.kind, FileKind::Directory | FileKind::Missing)
+            let is_folder = |(_, entry): &Target<'_>| {
+                entry.links.len() == top.1.links.len()
+                    && matches!(entry.kind, FileKind::Directory | FileKind::Missing)
             };
             let files: Vec<_>;
             (level, files) = next.into_iter().partition(is_folder);

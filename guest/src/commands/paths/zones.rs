@@ -57,7 +57,7 @@ impl Paths<'_> {
 
     pub(super) fn is_temp(&self, path: &str) -> bool {
         let folded = fold(path);
-        let project = Some(self.shell_context.project).filter(|it| path::parent(it).is_some());
+        let project = Some(self.shell_context.project).filter(|root| path::parent(root).is_some());
         self.homes_of(&folded).next().is_none()
             && project.is_none_or(|project| below(&fold(project), &folded).is_none())
             && self.temp_folders().iter().any(|temp| below(temp, path).is_some())
@@ -110,11 +110,13 @@ impl Paths<'_> {
 
     /// The home folders that a folded path lies in.
     fn homes_of<'p>(&self, path: &'p str) -> impl Iterator<Item = &'p str> + use<'p> {
-        let up_to =
-            |rest: &str| path.get(..path.len() - rest.len()).map(|it| it.trim_end_matches('/'));
+        let up_to = |rest: &str| {
+            path.get(..path.len() - rest.len()).map(|start| start.trim_end_matches('/'))
+        };
         let own = self.folded_home.as_deref().filter(|home| below(home, path).is_some());
         let anyones = HOME_PARENTS.iter().find_map(|parent| below(parent, path));
-        let anyones = anyones.and_then(|rest| up_to(rest.split_once('/').map_or("", |it| it.1)));
+        let anyones =
+            anyones.and_then(|rest| up_to(rest.split_once('/').map_or("", |split| split.1)));
         let roots = ROOT_HOMES.iter().find_map(|home| below(home, path)).and_then(up_to);
         [own.and_then(|home| path.get(..home.len())), anyones, roots].into_iter().flatten()
     }
@@ -122,7 +124,7 @@ impl Paths<'_> {
     pub(super) fn temp_folders(&self) -> Vec<&str> {
         let platform = self.shell_context.platform;
         let named = folders::folder_variable(self.queries, platform, "TMPDIR").ok().flatten();
-        let usual = Some("/tmp").filter(|it| path::is_absolute(platform, it));
+        let usual = Some("/tmp").filter(|usual| path::is_absolute(platform, usual));
         let real = |path: &str| Some(self.queries.resolve(path).ok()?.path.as_str());
         let folders = [named.as_deref(), usual].into_iter().flatten().filter_map(real);
         folders.filter(|folder| path::parent(folder).is_some()).collect()
@@ -132,15 +134,17 @@ impl Paths<'_> {
     pub(super) fn is_a_top(&self, path: &str) -> bool {
         below(&fold(path), &fold(self.shell_context.project)).is_some()
             || !self.is_in_project(path)
-                && self.temp_folders().iter().any(|it| below(path, it).is_some())
+                && self.temp_folders().iter().any(|temp| below(path, temp).is_some())
     }
 
     fn is_below_any(&self, entries: &[String], path: &str) -> bool {
         let real =
             |entry: &String| Some(&self.queries.resolve(&self.entry_path(entry)?).ok()?.path);
-        let holds = |entry: &&String| real(entry).is_some_and(|it| below(it, path).is_some());
+        let holds =
+            |entry: &&String| real(entry).is_some_and(|allowed| below(allowed, path).is_some());
         // Counted, so that one round asks about them all.
-        entries.iter().take_while(|it| self.work.spend(128 + it.len())).filter(holds).count() > 0
+        entries.iter().take_while(|entry| self.work.spend(128 + entry.len())).filter(holds).count()
+            > 0
     }
 
     /// Where a path of the rules file starts out. Nothing for `~` without a HOME.
@@ -167,8 +171,8 @@ pub fn is_alias(path: &str, links: &[String]) -> bool {
     let is_closed = |process_file: &str| {
         let (process, rest) = process_file.split_once('/').unwrap_or((process_file, ""));
         let file = rest.split('/').next().unwrap_or_default();
-        let is_process =
-            process.ends_with("self") || process.starts_with(|it: char| it.is_ascii_digit());
+        let is_process = process.ends_with("self")
+            || process.starts_with(|letter: char| letter.is_ascii_digit());
         is_process && !OPEN_PROCESS_FILES.contains(&file)
     };
     let is_passed = |link: &String| match below("/proc", link) {
@@ -177,6 +181,6 @@ pub fn is_alias(path: &str, links: &[String]) -> bool {
     };
     below("/dev", &folded).is_some() && !OPEN_DEVICES.contains(&path)
         || below("/proc", &folded).is_some_and(is_closed)
-        || ["/.vol", "/.nofollow", "/.resolve"].iter().any(|it| below(it, &folded).is_some())
+        || ["/.vol", "/.nofollow", "/.resolve"].iter().any(|alias| below(alias, &folded).is_some())
         || links.iter().any(is_passed)
 }

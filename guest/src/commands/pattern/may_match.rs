@@ -70,7 +70,8 @@ impl Pattern {
                     .any(|text| matcher.matches(word, text))
                     || subject.is_program(word)
                     || last_name(pieces).is_some_and(|(start, rest)| {
-                        name.strip_prefix(start).is_some_and(|it| matcher.matches_pieces(rest, it))
+                        name.strip_prefix(start)
+                            .is_some_and(|after| matcher.matches_pieces(rest, after))
                     })
             }
         }
@@ -87,7 +88,9 @@ impl Pattern {
         let any_first = matches!(self.program, PatternWord::Any).then_some(&self.program);
         let mut in_subcommand = true;
         for word in any_first.into_iter().chain(&self.arguments) {
-            if !subject.work.spend(4 * reached.len()) || reached.iter().all(|it| *it == No) {
+            if !subject.work.spend(4 * reached.len())
+                || reached.iter().all(|certainty| *certainty == No)
+            {
                 return No;
             }
             in_subcommand &= may_be_subcommand(word);
@@ -155,7 +158,7 @@ fn skip(subject: &Subject<'_>, reached: &mut [Certainty], past_options: bool) {
             Word::Unknown(Unknown { splits: true, prefix, .. }) if prefix.is_empty() => (1, Maybe),
             _ => (0, No),
         };
-        later.iter_mut().take(count).for_each(|it| *it = here.min(certainty).max(*it));
+        later.iter_mut().take(count).for_each(|best| *best = here.min(certainty).max(*best));
     }
 }
 
@@ -210,9 +213,9 @@ fn compare(subject: &Subject<'_>, word: &PatternWord, argument: &Word<'_>) -> Ce
         (
             Word::Unknown(Unknown { source: Source::Number, prefix, .. }),
             PatternWord::Plain(text),
-        ) => {
-            text.strip_prefix(&**prefix).is_some_and(|it| it.bytes().all(|it| it.is_ascii_digit()))
-        }
+        ) => text
+            .strip_prefix(&**prefix)
+            .is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit())),
         (Word::Unknown(Unknown { splits: true, .. }), _) => true,
         (Word::Pipe, _) => matcher.may_match(word, "/dev/fd/"),
         _ => matcher.may_match(word, argument.prefix()),

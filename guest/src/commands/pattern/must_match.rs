@@ -76,7 +76,7 @@ fn past_any(reached: &[usize], launches: &[bool]) -> Vec<usize> {
     let mut ends: Vec<usize> = Vec::new();
     for &start in reached {
         if ends.last().is_none_or(|last| *last < start) {
-            let free = launches.iter().skip(start).take_while(|it| !**it).count();
+            let free = launches.iter().skip(start).take_while(|launching| !**launching).count();
             ends.extend(start..=start + free);
         }
     }

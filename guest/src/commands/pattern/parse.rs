@@ -20,7 +20,8 @@ impl Pattern {
         let (mut variables, mut words) = (Vec::new(), Vec::new());
         let mut rest = text.trim_start_matches(is_blank);
         while !rest.is_empty() {
-            let variable = rest.split_once('=').filter(|it| words.is_empty() && is_name(it.0));
+            let variable =
+                rest.split_once('=').filter(|split| words.is_empty() && is_name(split.0));
             let (word, after) = word(variable.map_or(rest, |(_, value)| value))?;
             match variable {
                 Some((name, _)) => variables.push((name.to_owned(), word)),
@@ -85,7 +86,7 @@ fn word(text: &str) -> Result<(PatternWord, &str), Mistake> {
     // For each open brace: what came before it, and its finished choices.
     let mut open: Vec<(Vec<Piece>, Vec<Vec<Piece>>)> = Vec::new();
     let mut taken = 0;
-    while let Some(character) = characters.next_if(|it| !is_blank(*it)) {
+    while let Some(character) = characters.next_if(|next| !is_blank(*next)) {
         taken += character.len_utf8();
         match (character, open.last_mut()) {
             ('\'' | '"' | '\\', _) => taken += quoted(character, &mut characters, &mut pieces)?,
@@ -155,7 +156,7 @@ fn closed(
         push(&mut before, '{');
         for piece in last {
             match piece {
-                Piece::Text(text) => text.chars().for_each(|it| push(&mut before, it)),
+                Piece::Text(text) => text.chars().for_each(|letter| push(&mut before, letter)),
                 other => before.push(other),
             }
         }

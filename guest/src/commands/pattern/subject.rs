@@ -42,7 +42,7 @@ impl<'a> Program<'a> {
 /// The last name of a program's path, without what Windows adds to it.
 pub fn base_name(program: &str) -> &str {
     let start = program.bytes().rposition(|byte| matches!(byte, b'/' | b'\\'));
-    let name = program.get(start.map_or(0, |it| it + 1)..).unwrap_or_default();
+    let name = program.get(start.map_or(0, |slash| slash + 1)..).unwrap_or_default();
     let ending = search_path::ending(name.as_bytes()).unwrap_or_default();
     name.get(..name.len() - ending.len()).unwrap_or(name)
 }

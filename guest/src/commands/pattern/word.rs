@@ -156,7 +156,7 @@ impl PatternWord {
         fn has_slash(piece: &Piece) -> bool {
             match piece {
                 Piece::Text(text) => text.contains('/'),
-                Piece::Either(choices) => choices.iter().all(|it| it.iter().any(has_slash)),
+                Piece::Either(choices) => choices.iter().all(|choice| choice.iter().any(has_slash)),
                 Piece::Star | Piece::Home => false,
             }
         }

@@ -41,7 +41,7 @@ impl<'a> Reader<'a, '_> {
         let negations = usize::from(text(0) == "!" && words.len() > 1);
         let (first, second) = (text(negations), text(negations + 1));
         let at = at + negations;
-        let is_in = |list: &str, word: &str| list.split(' ').any(|it| it == word);
+        let is_in = |list: &str, word: &str| list.split(' ').any(|item| item == word);
         let (length, roles): (usize, &[Option<Role>]) = match words.len() - negations {
             3.. if is_in("= == != < >", second) => (3, &[]),
             3.. if is_in("-eq -ne -lt -le -gt -ge", second) => {
@@ -66,7 +66,8 @@ impl<'a> Reader<'a, '_> {
 
     pub fn printf(&mut self) {
         let first = usize::from(self.words.first().and_then(Word::text) == Some("--"));
-        let format = self.words.get(first).and_then(Word::text).filter(|it| !it.starts_with("-v"));
+        let format =
+            self.words.get(first).and_then(Word::text).filter(|format| !format.starts_with("-v"));
         let Some(numeric) = format.and_then(conversions) else {
             return self.fault(
                 GapKind::Unknown,
@@ -98,12 +99,17 @@ impl<'a> Reader<'a, '_> {
 fn conversions(format: &str) -> Option<Vec<bool>> {
     // To zsh, `\u0025` is a `%` like any other.
     let is_percent = |code: &str| code.trim_start_matches('0').starts_with("25");
-    if format.split('\\').skip(1).filter_map(|it| it.strip_prefix(['u', 'U'])).any(is_percent) {
+    if format
+        .split('\\')
+        .skip(1)
+        .filter_map(|escape| escape.strip_prefix(['u', 'U']))
+        .any(is_percent)
+    {
         return None;
     }
     let (mut numeric, mut letters) = (Vec::new(), format.chars());
-    while letters.any(|it| it == '%') {
-        match letters.find(|it| !it.is_ascii_digit() && !"-+ #.'".contains(*it))? {
+    while letters.any(|letter| letter == '%') {
+        match letters.find(|letter| !letter.is_ascii_digit() && !"-+ #.'".contains(*letter))? {
             '%' => {}
             's' | 'b' | 'c' | 'q' => numeric.push(false),
             'd' | 'i' | 'o' | 'u' | 'x' | 'X' | 'e' | 'E' | 'f' | 'g' | 'G' => numeric.push(true),
@@ -116,5 +122,6 @@ fn conversions(format: &str) -> Option<Vec<bool>> {
 fn is_number(word: &Word<'_>) -> bool {
     let is_whole = matches!(word, Word::Known(_))
         || matches!(word, Word::Unknown(it) if it.source == Source::Number);
-    is_whole && word.prefix().chars().all(|it| it.is_ascii_digit() || "-+.".contains(it))
+    is_whole
+        && word.prefix().chars().all(|letter| letter.is_ascii_digit() || "-+.".contains(letter))
 }

@@ -28,7 +28,7 @@ impl Reader<'_, '_> {
                 || builds && (text.contains(['$', '<']) || text.matches('%').count() > 1)
         };
         let folders = self.effects.folders.iter().map(|folder| (folder, None));
-        let mut paths = self.effects.paths.iter().map(|it| (&it.path, it.at)).chain(folders);
+        let mut paths = self.effects.paths.iter().map(|path| (&path.path, path.at)).chain(folders);
         if let Some((path, at)) = paths.find(|(path, _)| may_expand(path)) {
             let path = crate::commands::quote::quoted(path.prefix());
             self.gap(GapKind::Unknown, at, |reader| {

@@ -26,11 +26,11 @@ impl<'a> Reader<'a, '_> {
         let path = text.split_once("::").map_or(text, |(path, _)| path);
         let has_scheme = path
             .split_once(':')
-            .is_some_and(|(_, line)| !line.starts_with(|it: char| it.is_ascii_digit()));
+            .is_some_and(|(_, line)| !line.starts_with(|letter: char| letter.is_ascii_digit()));
         let has_braces = path.contains(['{', '('])
             && (path.contains("..")
                 || path.contains(['~', '"'])
-                || ["{/", ",/", "{.", ",."].iter().any(|it| path.contains(it)));
+                || ["{/", ",/", "{.", ",."].iter().any(|start| path.contains(start)));
         if path.starts_with(['@', '+', '-'])
             || path.starts_with("/dev/")
             || path.contains('=')

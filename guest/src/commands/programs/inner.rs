@@ -56,7 +56,7 @@ impl<'a> Reader<'a, '_> {
             // As in `direnv exec . -- COMMAND`. To others it is the program, which is not found.
             Role::Command if program.text() == Some("--") => {
                 self.unlisted(at, "may be taken for the command by");
-                let command = words.iter().take_while(|it| it.text() == Some("--")).count();
+                let command = words.iter().take_while(|word| word.text() == Some("--")).count();
                 self.inner(value, at + command);
             }
             _ => drop(self.start(words.to_vec(), at)),

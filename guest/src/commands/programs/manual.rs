@@ -26,7 +26,7 @@ pub fn overview() -> String {
 
 /// All that is known of one program.
 pub fn manual(name: &str) -> Result<String, Error> {
-    let found = Program::named(name).and_then(|it| Some((it, it.command()?)));
+    let found = Program::named(name).and_then(|program| Some((program, program.command()?)));
     let (program, command) = found.ok_or_else(|| undescribed(name))?;
     let mut text = format!("{name}: {}\n", program.about.get());
     list(&mut text, "Alone, under read", program.info.get().split_ascii_whitespace());
@@ -36,7 +36,7 @@ pub fn manual(name: &str) -> Result<String, Error> {
 }
 
 fn undescribed(name: &str) -> Error {
-    let fix = match json::nearest(name, Program::all().iter().map(|it| it.name.get())) {
+    let fix = match json::nearest(name, Program::all().iter().map(|program| program.name.get())) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => "`holdshort programs` lists them".to_owned(),
     };
@@ -47,7 +47,8 @@ fn presets(command: &Command) -> Presets {
     let covers = command.whens.get().iter().filter_map(|when| when.cover).chain([command.cover]);
     let own =
         covers.filter_map(|cover| if let Cover::By(preset) = cover { Some(preset) } else { None });
-    own.chain(command.subcommands.get().iter().flat_map(|it| presets(it).iter())).collect()
+    own.chain(command.subcommands.get().iter().flat_map(|subcommand| presets(subcommand).iter()))
+        .collect()
 }
 
 fn section(text: &mut String, title: &str, command: &Command) {
@@ -66,7 +67,7 @@ fn section(text: &mut String, title: &str, command: &Command) {
             when.skip_first.then(|| "no first operand".to_owned()),
         ];
         let changes: Vec<String> = changes.into_iter().flatten().collect();
-        let with = Some(when.any.get()).filter(|it| !it.is_empty()).unwrap_or("no operand");
+        let with = Some(when.any.get()).filter(|any| !any.is_empty()).unwrap_or("no operand");
         *text += &format!("  With {with}: {}\n", changes.join("; "));
     }
     let lists = [

@@ -40,14 +40,15 @@ use table::Program;
 ///
 /// Reading goes on past a gap, so that paths and launching options are still found.
 pub fn effects<'a>(name: &str, arguments: &[Word<'a>]) -> Effects<'a> {
-    let Some((program, command)) = Program::named(name).and_then(|it| Some((it, it.command()?)))
+    let Some((program, command)) =
+        Program::named(name).and_then(|program| Some((program, program.command()?)))
     else {
         let reason = format!("`{name}` is not a known program");
         let gap = Gap { kind: GapKind::Unlisted, at: None, reason };
         return Effects { gaps: vec![gap], ..Effects::default() };
     };
     if let [Word::Known(only)] = arguments
-        && program.info.get().split_ascii_whitespace().any(|it| it == only)
+        && program.info.get().split_ascii_whitespace().any(|option| option == only)
     {
         let presets = Presets::from_iter([Preset::Read]);
         return Effects { described: true, presets, ..Effects::default() };

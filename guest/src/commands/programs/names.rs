@@ -51,7 +51,10 @@ impl<'a> Reader<'a, '_> {
             let does = "takes away every untracked file, and one may be protected";
             return self.excluded(GapKind::Unlisted, None, does);
         }
-        if word.text().is_some_and(|it| it.starts_with(':') || it.contains(['*', '?', '[', '\\'])) {
+        if word
+            .text()
+            .is_some_and(|text| text.starts_with(':') || text.contains(['*', '?', '[', '\\']))
+        {
             self.fault(GapKind::Unlisted, at, "could name a protected file to");
         }
         self.touch(word.clone(), at, Access::Write);
@@ -66,7 +69,7 @@ impl<'a> Reader<'a, '_> {
             _ => "",
         };
         let conditions = &mut self.effects.conditions;
-        if !conditions.iter().any(|it| matches!(it, Condition::NoGitCredential(_))) {
+        if !conditions.iter().any(|condition| matches!(condition, Condition::NoGitCredential(_))) {
             conditions.push(Condition::NoGitCredential(shown.to_ascii_lowercase()));
         }
         if role != Role::GitKey {
@@ -142,7 +145,7 @@ impl<'a> Reader<'a, '_> {
         let text = word.prefix();
         let is_github = ["https://github.com/", "https://api.github.com/"]
             .iter()
-            .any(|it| text.starts_with(it));
+            .any(|start| text.starts_with(start));
         let names_no_host = match text.strip_prefix('/').unwrap_or(text).split_once('/') {
             Some((first, _)) => {
                 !first.is_empty() && is_made_of(first, "-_{}") && !text.contains("://")
@@ -155,7 +158,7 @@ impl<'a> Reader<'a, '_> {
         // An operand of `gh pr` is a number, a URL or a branch, such as `feature/a/b`.
         let is_branch = self.words.first().and_then(Word::text) == Some("pr")
             && at.is_some_and(|at| !self.is_option_value(at))
-            && word.text().is_some_and(|it| is_made_of(it, "-_./"));
+            && word.text().is_some_and(|text| is_made_of(text, "-_./"));
         if !is_github && !is_branch && (!names_no_host || has_host) {
             self.fault(GapKind::Unlisted, at, "could name another host than github.com to");
         }
@@ -185,5 +188,6 @@ impl<'a> Reader<'a, '_> {
 }
 
 pub fn is_made_of(text: &str, marks: &str) -> bool {
-    !text.is_empty() && text.chars().all(|it| it.is_ascii_alphanumeric() || marks.contains(it))
+    !text.is_empty()
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || marks.contains(letter))
 }

@@ -31,7 +31,10 @@ impl<'a> Reader<'a, '_> {
             _ if is_single(word) && start.starts_with("--") && start.contains('=') => {}
             // As in `-j$(nproc)`.
             _ if is_number(word)
-                && self.command.option(start).is_some_and(|it| it.1.takes == Takes::Value)
+                && self
+                    .command
+                    .option(start)
+                    .is_some_and(|option| option.1.takes == Takes::Value)
                 && start.len() == 2 =>
             {
                 return Some(self.take(self.command.option(start)?, Some(tail(word, 2)), at));
@@ -64,7 +67,9 @@ impl<'a> Reader<'a, '_> {
         };
         let is_doubled = self.command.syntax == Syntax::Go && name.starts_with("--");
         let name = name.strip_prefix('-').filter(|_| is_doubled).unwrap_or(name);
-        if let Some(entry) = self.command.option(name).filter(|it| it.1.takes != Takes::Suffix) {
+        if let Some(entry) =
+            self.command.option(name).filter(|option| option.1.takes != Takes::Suffix)
+        {
             return self.take(entry, value, at);
         }
         let stems = (2..=text.len().min(LONGEST_STEM)).rev().filter_map(|end| text.get(..end));
@@ -116,7 +121,9 @@ impl<'a> Reader<'a, '_> {
                     }
                     // Some parsers drop the `=` of `-o=file`, and others keep it.
                     let is_text = matches!(entry.1.value.role, Role::Text | Role::AnyText);
-                    if !is_text && value.as_ref().is_some_and(|it| it.prefix().starts_with('=')) {
+                    if !is_text
+                        && value.as_ref().is_some_and(|value| value.prefix().starts_with('='))
+                    {
                         self.value(entry.1.value, tail(word, end + 1), Some(at));
                     }
                     return self.take(entry, value, at);
@@ -160,7 +167,8 @@ impl<'a> Reader<'a, '_> {
         };
         self.effects.options.push(OptionUse { name, at, value: value.clone() });
         let has_choices = !kind.value.choices.get().is_empty();
-        let is_chosen = value.as_ref().is_none_or(|it| is_chosen(kind.value.choices.get(), it));
+        let is_chosen =
+            value.as_ref().is_none_or(|value| is_chosen(kind.value.choices.get(), value));
         match kind.standing {
             Standing::Launches if !has_choices || !is_chosen => {
                 self.fault(GapKind::Launches, Some(at), "can start a program or load code in");
@@ -183,9 +191,9 @@ impl<'a> Reader<'a, '_> {
     /// Takes the word at `next` as a value of the option at `at`.
     fn detached(&mut self, role: Role, at: usize, next: &mut usize) -> Option<Word<'a>> {
         let is_no_number =
-            |text: &str| text.starts_with(|it: char| it.is_alphabetic() || it == '-');
+            |text: &str| text.starts_with(|letter: char| letter.is_alphabetic() || letter == '-');
         if role == Role::Number
-            && self.words.get(*next).is_none_or(|it| it.text().is_some_and(is_no_number))
+            && self.words.get(*next).is_none_or(|word| word.text().is_some_and(is_no_number))
         {
             return None;
         }
@@ -207,7 +215,7 @@ impl<'a> Reader<'a, '_> {
 
 fn looks_like_option(word: &Word<'_>) -> bool {
     match word.text().map(|text| text.strip_prefix('-')) {
-        Some(Some(rest)) => rest.contains(|it: char| !it.is_ascii_digit() && it != '.'),
+        Some(Some(rest)) => rest.contains(|letter: char| !letter.is_ascii_digit() && letter != '.'),
         Some(None) => false,
         None => word.may_be_option(),
     }
@@ -215,8 +223,8 @@ fn looks_like_option(word: &Word<'_>) -> bool {
 
 /// Unlike the text `- a list`.
 fn names_option(word: &Word<'_>) -> bool {
-    let name = word.prefix().strip_prefix('-').map(|it| it.strip_prefix('-').unwrap_or(it));
-    name.is_some_and(|it| it.starts_with(char::is_alphabetic))
+    let name = word.prefix().strip_prefix('-').map(|rest| rest.strip_prefix('-').unwrap_or(rest));
+    name.is_some_and(|name| name.starts_with(char::is_alphabetic))
 }
 
 /// A word without the first `start` bytes of its prefix.

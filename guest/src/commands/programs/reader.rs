@@ -61,7 +61,8 @@ impl<'a, 'w> Reader<'a, 'w> {
             let text = word.text().filter(|_| has_options);
             // A subcommand named `--` describes the words that are handed on.
             let may_name = |text: &&str| self.operands.is_empty() || *text == "--";
-            if let Some(next) = text.filter(may_name).and_then(|it| self.command.subcommand(it)) {
+            if let Some(next) = text.filter(may_name).and_then(|text| self.command.subcommand(text))
+            {
                 self.enter(next, at);
                 if next.node_tool {
                     return self.inner(Value::from(Role::NodeCommand), at);
@@ -127,10 +128,11 @@ impl<'a, 'w> Reader<'a, 'w> {
 
     /// Whether the word follows an option that is not covered, and so may be its value.
     fn may_be_a_value(&self, word: &Word<'a>, at: usize) -> bool {
-        let before = self.effects.gaps.last().and_then(|gap| gap.at).filter(|it| it + 1 == at);
+        let before =
+            self.effects.gaps.last().and_then(|gap| gap.at).filter(|position| position + 1 == at);
         self.slots().is_empty()
             && word.text().is_some()
-            && before.and_then(|it| self.words.get(it)).is_some_and(Word::may_be_option)
+            && before.and_then(|index| self.words.get(index)).is_some_and(Word::may_be_option)
     }
 
     /// Whether a subcommand belongs at `at`, where there is none that is known.
@@ -155,7 +157,7 @@ impl<'a, 'w> Reader<'a, 'w> {
         self.own_expansions();
         let (presets, effects) = (self.effects.presets, &mut self.effects);
         let writes =
-            effects.paths.iter().any(|it| matches!(it.access, Access::Write | Access::Remove));
+            effects.paths.iter().any(|path| matches!(path.access, Access::Write | Access::Remove));
         // A build writes its own output, and git its own files.
         if presets.contains(Preset::Build) || presets.contains(Preset::Commit) {
             self.touch(Word::from("."), None, Access::Run);

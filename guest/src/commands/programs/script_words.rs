@@ -43,7 +43,8 @@ impl<'a> Reader<'a, '_> {
     pub fn yq_filter(&mut self, word: Word<'a>, at: Option<usize>) {
         self.script(yq, &word, at);
         // `.env` is far likelier to be a field, so it is no cause to ask.
-        let is_field = word.text().is_some_and(|it| it.starts_with(".env") && is_made_of(it, "._"));
+        let is_field =
+            word.text().is_some_and(|text| text.starts_with(".env") && is_made_of(text, "._"));
         if is_field {
             self.fault(GapKind::Unknown, at, "could be taken for a file by");
         }

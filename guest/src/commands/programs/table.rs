@@ -171,7 +171,7 @@ impl Text {
 
     /// Whether `item` is one of the items between its separators.
     pub fn holds(self, separator: u8, item: &str) -> bool {
-        self.bytes().split(|byte| *byte == separator).any(|it| it == item.as_bytes())
+        self.bytes().split(|byte| *byte == separator).any(|listed| listed == item.as_bytes())
     }
 
     fn bytes(self) -> &'static [u8] {

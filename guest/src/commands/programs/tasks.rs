@@ -34,13 +34,16 @@ impl<'a> Reader<'a, '_> {
     }
 
     pub fn gradle_task(&mut self, word: &Word<'a>, at: Option<usize>) {
-        let name = word.text().filter(|it| is_plain(it)).and_then(|it| it.rsplit(':').next());
+        let name =
+            word.text().filter(|text| is_plain(text)).and_then(|text| text.rsplit(':').next());
         let Some(name) = name else { return self.task(word, at) };
         let mut words = words_of(name);
-        if let Some(verb) = words.first_mut().filter(|it| is_in("assemble compile lint test", it)) {
+        if let Some(verb) =
+            words.first_mut().filter(|verb| is_in("assemble compile lint test", verb))
+        {
             *verb = "build".into();
             // After these it names a variant, as in `testReleaseUnitTest`.
-            words.retain(|it| it != "release");
+            words.retain(|word| word != "release");
         }
         if !is_in(GRADLE_TASKS, name) {
             self.task_words(&words, at);
@@ -62,7 +65,7 @@ impl<'a> Reader<'a, '_> {
         let is_harmless = |word: &&String| {
             is_in(CHECKING, word)
                 || is_in(DETAILS, word)
-                || word.bytes().all(|it| it.is_ascii_digit())
+                || word.bytes().all(|byte| byte.is_ascii_digit())
         };
         if !words.iter().any(|word| is_in(CHECKING, word)) {
             let verb = "does not say build, test, lint, check, typecheck or format, as a task of";
@@ -96,5 +99,5 @@ fn words_of(name: &str) -> Vec<String> {
 }
 
 fn is_in(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|it| it == word)
+    list.split_ascii_whitespace().any(|listed| listed == word)
 }

@@ -158,7 +158,8 @@ impl<'a> Reader<'a, '_> {
 }
 
 pub fn is_digits(word: &Word<'_>) -> bool {
-    word.text().is_some_and(|text| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit()))
+    word.text()
+        .is_some_and(|text| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
 /// Whether it is a known prefix, then digits that are not known.

@@ -116,12 +116,15 @@ impl Rules {
         let may_have = |word: &str| {
             word.is_empty()
                 || subject.work.spend(subject.arguments.len())
-                    && subject.arguments.iter().any(|it| it.text().is_none_or(|it| it == word))
+                    && subject
+                        .arguments
+                        .iter()
+                        .any(|argument| argument.text().is_none_or(|text| text == word))
         };
         self.bucket(key as usize % self.rules.len().max(1))
             .chain(self.bucket(self.rules.len()))
             .take_while(|_| subject.work.spend(4))
-            .filter(move |rule| wanted(rule.decision) && rule.key.is_none_or(|it| it == key))
+            .filter(move |rule| wanted(rule.decision) && rule.key.is_none_or(|own| own == key))
             .filter(move |rule| may_have(rule.text.get(rule.needed.clone()).unwrap_or_default()))
             .filter_map(|rule| Some((rule, rule.pattern()?)))
     }

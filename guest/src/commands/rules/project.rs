@@ -46,7 +46,7 @@ impl<'a> ProjectRules<'a> {
 
     pub fn bytes(&self) -> usize {
         let documents = [self.file, self.trusted].into_iter().flatten().flatten();
-        documents.filter_map(|it| it.bytes().ok()).map(<[u8]>::len).sum()
+        documents.filter_map(|document| document.bytes().ok()).map(<[u8]>::len).sum()
     }
 
     /// `others` with what counts of these. A fault here only stops every `allow`, so that the user's
@@ -107,7 +107,7 @@ impl<'a> ProjectRules<'a> {
         };
         let mut rules = Rules::from(others);
         rules.notes = note
-            .map(|it| format!("note: {}\n", crate::base::escape::visible(&it)))
+            .map(|note| format!("note: {}\n", crate::base::escape::visible(&note)))
             .unwrap_or_default();
         rules.unreadable = unreadable;
         rules
@@ -130,6 +130,6 @@ fn trusted_copy<'a>(
 
 fn parse(document: Read<'_>) -> Result<Option<RulesFile>, Error> {
     let document = document.map_err(|failure| Error::unread(RULES, failure))?;
-    let rules = document.map(|it| read(it, Origin::Project)).transpose();
+    let rules = document.map(|document| read(document, Origin::Project)).transpose();
     rules.map_err(|rejection| Error::rejected(RULES, &rejection))
 }

@@ -50,7 +50,7 @@ impl<'a> Sources<'a> {
             RulesSource::Usual => {
                 let path = folders::user_rules(queries, shell_context.platform);
                 Vec::from_iter(
-                    NotReady::unless(path, "XDG_CONFIG_HOME")?.map(|it| (Origin::User, it)),
+                    NotReady::unless(path, "XDG_CONFIG_HOME")?.map(|path| (Origin::User, path)),
                 )
             }
         };
@@ -72,7 +72,7 @@ impl<'a> Sources<'a> {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &str> {
-        let project = self.project.iter().map(|it| it.path.as_str());
+        let project = self.project.iter().map(|project| project.path.as_str());
         self.files.iter().filter_map(|file| file.path.as_deref()).chain(project)
     }
 
@@ -105,6 +105,8 @@ impl File<'_> {
             Ok(document) => read(document, self.origin),
             Err(failure) => read(&Document::Failed(failure), self.origin),
         };
-        rules.map_err(|it| Error::rejected(self.path.as_deref().unwrap_or("the rules"), &it))
+        rules.map_err(|rejection| {
+            Error::rejected(self.path.as_deref().unwrap_or("the rules"), &rejection)
+        })
     }
 }

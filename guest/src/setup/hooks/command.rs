@@ -17,7 +17,7 @@ pub fn write_with_fallback(agent: Agent, program: &str) -> String {
 }
 
 pub fn write(platform: Platform, agent: Agent, program: &str) -> String {
-    let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-./:".contains(it);
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_-./:".contains(letter);
     let word = match platform {
         _ if program.chars().all(is_plain) => program.to_owned(),
         Platform::Windows if agent.installation().uses_powershell => format!("& \"{program}\""),
@@ -30,7 +30,9 @@ pub fn write(platform: Platform, agent: Agent, program: &str) -> String {
 
 /// Inside quotes, fish still reads a backslash, csh a `!`, and Gemini's settings a `$NAME`.
 fn quoted(path: &str) -> String {
-    let escape = |it: char| if "'\\!$".contains(it) { format!("'\\{it}'") } else { it.into() };
+    let escape = |letter: char| {
+        if "'\\!$".contains(letter) { format!("'\\{letter}'") } else { letter.into() }
+    };
     format!("'{}'", String::from_iter(path.chars().map(escape)))
 }
 

@@ -63,7 +63,9 @@ impl AgentConfig {
                 let cause = "not UTF-8, so the agent may not read it";
                 return Err(Error::new(path, cause, "save it as UTF-8").and(LEFT_ALONE));
             }
-            _ => json::decode(&document, LIMITS).map_err(|it| rejected(&path, &it))?.into_owned(),
+            _ => json::decode(&document, LIMITS)
+                .map_err(|rejection| rejected(&path, &rejection))?
+                .into_owned(),
         };
         let is_in_a_repository = matches!(repository, Ok(Some(_)));
         Ok(Self { agent, path, real_path, is_in_a_repository, document, text })
@@ -88,7 +90,8 @@ impl AgentConfig {
     }
 
     fn parse<'a>(&self, text: &'a str) -> Result<Value<'a>> {
-        json::parse_with_comments(text, LIMITS).map_err(|it| rejected(&self.path, &it))
+        json::parse_with_comments(text, LIMITS)
+            .map_err(|rejection| rejected(&self.path, &rejection))
     }
 
     /// What its first hook of Holdshort's runs.
@@ -98,15 +101,17 @@ impl AgentConfig {
 
     fn program_in(&self, text: &str) -> Option<String> {
         let root = self.parse(text).ok()?;
-        entries::find(&root, self.agent).into_iter().next().map(|it| it.program)
+        entries::find(&root, self.agent).into_iter().next().map(|hook| hook.program)
     }
 
     /// One line on what saving `text` does.
     pub fn describe(&self, text: &str) -> String {
         let verb = if self.program().is_some() { "update" } else { "add" };
-        let events = HookPoint::ALL.map(|it| self.agent.event_name(it)).join(", ");
-        let program =
-            self.program_in(text).map(|it| format!(", which run {it}")).unwrap_or_default();
+        let events = HookPoint::ALL.map(|point| self.agent.event_name(point)).join(", ");
+        let program = self
+            .program_in(text)
+            .map(|program| format!(", which run {program}"))
+            .unwrap_or_default();
         format!("{}: {verb} the hooks for {events}{program}", self.path)
     }
 
@@ -115,7 +120,7 @@ impl AgentConfig {
         self.check_shape()?;
         wanted.check_name()?;
         self.edited(|text, root| {
-            HookPoint::ALL.iter().find_map(|it| wanted.next_edit(text, root, *it))
+            HookPoint::ALL.iter().find_map(|point| wanted.next_edit(text, root, *point))
         })
     }
 
@@ -145,10 +150,12 @@ impl AgentConfig {
     fn check_shape(&self) -> Result<()> {
         let root = self.root()?;
         let (hooks, is_object) =
-            (root.get(HOOKS), |it: &Value<'_>| matches!(it.kind, Kind::Object(_)));
-        let mut events = HookPoint::ALL.into_iter().map(|it| self.agent.event_name(it));
+            (root.get(HOOKS), |value: &Value<'_>| matches!(value.kind, Kind::Object(_)));
+        let mut events = HookPoint::ALL.into_iter().map(|point| self.agent.event_name(point));
         let is_odd = |event: &&str| {
-            hooks.and_then(|it| it.get(event)).is_some_and(|it| !matches!(it.kind, Kind::Array(_)))
+            hooks
+                .and_then(|hooks| hooks.get(event))
+                .is_some_and(|groups| !matches!(groups.kind, Kind::Array(_)))
         };
         let cause = match events.find(is_odd) {
             _ if !is_object(&root) => "it is not a JSON object".to_owned(),

@@ -28,9 +28,11 @@ pub struct Wanted {
 }
 
 pub fn find<'v, 'a>(root: &'v Value<'a>, agent: Agent) -> Vec<InstalledHook<'v, 'a>> {
-    let Some(Kind::Object(events)) = root.get(HOOKS).map(|it| &it.kind) else { return Vec::new() };
+    let Some(Kind::Object(events)) = root.get(HOOKS).map(|hooks| &hooks.kind) else {
+        return Vec::new();
+    };
     let mut entries = Vec::new();
-    for (event, groups) in events.iter().map(|it| (&*it.key, &it.value)) {
+    for (event, groups) in events.iter().map(|member| (&*member.key, &member.value)) {
         for (outer, group) in items(Some(groups)).iter().enumerate() {
             entries.extend(items(group.get(HOOKS)).iter().enumerate().filter_map(
                 |(inner, handler)| {
@@ -63,7 +65,7 @@ impl InstalledHook<'_, '_> {
     }
 
     fn timeout(&self) -> u64 {
-        match self.handler.get("timeout").map(|it| &it.kind) {
+        match self.handler.get("timeout").map(|value| &value.kind) {
             Some(Kind::Number(digits)) => digits.parse().unwrap_or_default(),
             _ => 0,
         }
@@ -92,21 +94,22 @@ impl Wanted {
                 let on_path = machine::on_path(queries, platform, PROGRAM);
                 // After an upgrade, or on another machine, such a hook finds this program as it stands.
                 if let Some(present) =
-                    present.as_ref().filter(|it| searches_path(platform, config, it))
+                    present.as_ref().filter(|present| searches_path(platform, config, present))
                     && machine::program(queries, present).is_none()
-                    && on_path
-                        .as_ref()
-                        .is_some_and(|it| installed::starts(queries, platform, it, executable))
+                    && on_path.as_ref().is_some_and(|found| {
+                        installed::starts(queries, platform, found, executable)
+                    })
                 {
                     return Ok(present.clone());
                 }
                 // A link on PATH outlasts an upgrade that moves its target.
                 let names = present.clone().into_iter().chain(on_path);
-                let mut names = names.filter(|it| {
-                    path::is_absolute(platform, it) && !path::contains(&project.root, it)
+                let mut names = names.filter(|name| {
+                    path::is_absolute(platform, name) && !path::contains(&project.root, name)
                 });
                 let own = machine::program(queries, executable);
-                let link = names.find(|it| own.is_some() && machine::program(queries, it) == own);
+                let link =
+                    names.find(|name| own.is_some() && machine::program(queries, name) == own);
                 Ok(link.unwrap_or(executable.to_owned()))
             })
             .await?;
@@ -114,7 +117,8 @@ impl Wanted {
             true => command::write_with_fallback(agent, &program),
             false => command::write(platform, agent, &program),
         };
-        let budget_ms: u64 = policy.iter().flat_map(|it| &it.checks).map(|it| it.timeout_ms).sum();
+        let budget_ms: u64 =
+            policy.iter().flat_map(|policy| &policy.checks).map(|check| check.timeout_ms).sum();
         // Whole days, since Codex asks for a new approval of a changed hook.
         let stop_s = (budget_ms / 1_000 + HOUR_S).next_multiple_of(DAY_S);
         Ok(Self { agent, command, program, stop_s })
@@ -160,8 +164,9 @@ impl Wanted {
 
     fn group(&self, point: HookPoint) -> String {
         let matcher = (point == HookPoint::BeforeTool).then(|| self.agent.installation().matcher);
-        let matcher =
-            matcher.map(|it| format!("  \"matcher\": {},\n", string(it))).unwrap_or_default();
+        let matcher = matcher
+            .map(|matcher| format!("  \"matcher\": {},\n", string(matcher)))
+            .unwrap_or_default();
         let handler = self.handler(point, 0).replace('\n', "\n    ");
         format!("{{\n{matcher}  \"{HOOKS}\": [\n    {handler}\n  ]\n}}")
     }
@@ -169,7 +174,8 @@ impl Wanted {
     /// Another project may need the timeout that is there, so it never falls.
     fn handler(&self, point: HookPoint, least_timeout: u64) -> String {
         let (command, timeout) = (string(&self.command), self.timeout(point).max(least_timeout));
-        let on_failure = self.on_failure(point).map(|it| format!(",\n  \"onFailure\": \"{it}\""));
+        let on_failure =
+            self.on_failure(point).map(|action| format!(",\n  \"onFailure\": \"{action}\""));
         format!(
             "{{\n  \"type\": \"command\",\n  \"command\": {command},\n  \"timeout\": {timeout}{}\n}}",
             on_failure.unwrap_or_default()

@@ -35,7 +35,7 @@ pub async fn propose(session: &Session, project: &Project) -> Result<Proposal> {
             Ok(found) if found.is_empty() => {}
             Ok(found) => {
                 let found = Vec::from_iter(found.into_iter().map(Import::checked));
-                let carried = found.iter().filter(|it| !it.patterns.is_empty()).count();
+                let carried = found.iter().filter(|import| !import.patterns.is_empty()).count();
                 notes
                     .push(format!("{path}: carried {carried} of {}", counted(found.len(), "rule")));
                 notes.extend(found.iter().flat_map(Import::remarks));
@@ -47,8 +47,9 @@ pub async fn propose(session: &Session, project: &Project) -> Result<Proposal> {
     let entries = tracked::entries(session, project).await?;
     let content = write(&imports, &entries);
     let file = Document::Text(content.clone());
-    rules::read(&file, Origin::Project)
-        .map_err(|it| Error::would_be_invalid(RULES, &it).and("or write that file yourself"))?;
+    rules::read(&file, Origin::Project).map_err(|rejection| {
+        Error::would_be_invalid(RULES, &rejection).and("or write that file yourself")
+    })?;
     let platform = session.platform();
     let is_allow = |rule: &Rule| rule.decision == Decision::Allow;
     let effects = session
@@ -74,8 +75,8 @@ pub async fn propose(session: &Session, project: &Project) -> Result<Proposal> {
 
 pub fn has_build(file: &Candidate) -> bool {
     let now = file.now.as_ref().filter(|_| file.path == RULES);
-    let rules = now.and_then(|it| rules::read(it, Origin::Project).ok());
-    rules.is_some_and(|it| it.presets.contains(Preset::Build))
+    let rules = now.and_then(|document| rules::read(document, Origin::Project).ok());
+    rules.is_some_and(|file| file.presets.contains(Preset::Build))
 }
 
 fn write(imports: &[Import], entries: &tracked::Entries) -> String {
@@ -85,10 +86,14 @@ fn write(imports: &[Import], entries: &tracked::Entries) -> String {
         ("presets", list(Preset::WORDS)),
     ];
     for decision in [Decision::Allow, Decision::Ask, Decision::Deny] {
-        let own = defaults::RULES.iter().filter(|it| it.0 == decision).map(|it| (it.1, Some(it.2)));
-        let carried = imports.iter().filter(|it| it.decision == decision);
-        let carried =
-            carried.flat_map(|it| it.patterns.iter().map(|text| (&**text, it.reason.as_deref())));
+        let own = defaults::RULES
+            .iter()
+            .filter(|default| default.0 == decision)
+            .map(|default| (default.1, Some(default.2)));
+        let carried = imports.iter().filter(|import| import.decision == decision);
+        let carried = carried.flat_map(|import| {
+            import.patterns.iter().map(|text| (&**text, import.reason.as_deref()))
+        });
         let mut seen = BTreeSet::new();
         let items = own.chain(carried).filter(|(pattern, _)| seen.insert(*pattern));
         let items = Vec::from_iter(items.map(|(pattern, reason)| match reason {
@@ -119,7 +124,7 @@ impl Import {
         match self
             .patterns
             .iter()
-            .find_map(|it| Rule::new(self.decision, Origin::Project, it).err())
+            .find_map(|pattern| Rule::new(self.decision, Origin::Project, pattern).err())
         {
             Some((cause, _)) => Self::left_out(self.decision, &self.original, cause),
             None => self,
@@ -127,8 +132,8 @@ impl Import {
     }
 
     fn remark(&self, label: &str, text: &str) -> String {
-        let list = Some(self.decision).filter(|it| *it != Decision::Defer);
-        let list = list.map(|it| format!("{} ", it.word())).unwrap_or_default();
+        let list = Some(self.decision).filter(|decision| *decision != Decision::Defer);
+        let list = list.map(|decision| format!("{} ", decision.word())).unwrap_or_default();
         format!("  {label:<9} {list}{}: {text}", cut(&self.original))
     }
 

@@ -15,14 +15,14 @@ const RUNNERS: &str = "\
 pub fn any_code(pattern: &str) -> Option<&'static str> {
     let mut words = pattern.split(' ').skip_while(|word| word.contains('=')).peekable();
     // As in `python3.12`.
-    let program =
-        base_name(words.next()?).trim_end_matches(|it: char| it.is_ascii_digit() || it == '.');
+    let program = base_name(words.next()?)
+        .trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
     let fixed = Vec::from_iter(std::iter::from_fn(|| words.next_if(|word| !word.contains('*'))));
     let open = words.next()?.split('*').next()?;
     RUNNERS.split(',').find(|runner| {
         let mut own = runner.split(' ');
         own.next() == Some(program)
-            && fixed.iter().all(|word| own.next().is_some_and(|it| is_among(it, word)))
+            && fixed.iter().all(|word| own.next().is_some_and(|name| is_among(name, word)))
             && own.next().unwrap_or_default().starts_with(open)
     })
 }
@@ -30,5 +30,5 @@ pub fn any_code(pattern: &str) -> Option<&'static str> {
 /// `word` may be `{a,b}`, or have a version after it.
 fn is_among(name: &str, word: &str) -> bool {
     word.split(['{', ',', '}'])
-        .any(|it| it.trim_end_matches(|it: char| it.is_ascii_digit()) == name)
+        .any(|choice| choice.trim_end_matches(|letter: char| letter.is_ascii_digit()) == name)
 }

@@ -26,7 +26,7 @@ pub fn show(path: &str, before: Option<&Document>, now: Option<&Document>) -> St
     let changes = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
     for (index, group) in similar::group_diff_ops(changes, CONTEXT_LINES).iter().enumerate() {
         text += if index > 0 { "  …\n" } else { "" };
-        for change in group.iter().flat_map(|it| it.iter_changes(&old, &new)) {
+        for change in group.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
             let mark = match change.tag() {
                 ChangeTag::Equal => ' ',
                 ChangeTag::Delete => '-',

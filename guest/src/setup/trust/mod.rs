@@ -86,7 +86,7 @@ async fn ignored_rules(
 /// Each file that is not trusted, as a difference from what was.
 pub fn news(files: &[Candidate]) -> String {
     let news = files.iter().filter(|file| !file.is_trusted);
-    news.map(|it| difference::show(it.path, it.before.as_ref(), it.now.as_ref())).collect()
+    news.map(|file| difference::show(file.path, file.before.as_ref(), file.now.as_ref())).collect()
 }
 
 pub async fn accept(
@@ -101,7 +101,8 @@ pub async fn accept(
     // What is kept is what was shown, whatever the files hold by now.
     for file in files.iter().filter(|file| file.now != file.before || !file.is_trusted) {
         let trust = project.trust_for(file.path)?;
-        let bytes = file.now.as_ref().and_then(|it| it.bytes().ok()).unwrap_or_default();
+        let bytes =
+            file.now.as_ref().and_then(|document| document.bytes().ok()).unwrap_or_default();
         if stays_trusted(file.kind) && file.now.is_some() {
             keep(session, trust, &Trust::name_of(bytes), bytes).await?;
         }
@@ -143,7 +144,7 @@ pub fn candidates(
             Err(NoFact::Failed(ReadFailure::NotFound)) => None,
             read => Some(needed(path, read)?.clone()),
         };
-        let is_trusted = match now.as_ref().and_then(|it| it.bytes().ok()) {
+        let is_trusted = match now.as_ref().and_then(|document| document.bytes().ok()) {
             Some(bytes) if stays_trusted(kind) => trust.covers(queries, bytes),
             _ => now == before,
         };

@@ -64,7 +64,7 @@ pub struct When {
 impl Description {
     pub fn read(stem: &str, source: &str) -> Checked<Self> {
         let file =
-            DeValue::Table(DeTable::parse(source).map_err(|it| it.to_string())?.into_inner());
+            DeValue::Table(DeTable::parse(source).map_err(|error| error.to_string())?.into_inner());
         known_keys(&file, &[FILE_KEYS, COMMAND_KEYS, COVER_KEYS, OPTION_KEYS])?;
         let mut command = command(&file)?;
         for (path, table) in entries(&file, "commands")? {
@@ -100,7 +100,8 @@ impl Description {
 
 fn command(table: &DeValue<'_>) -> Checked<Command> {
     let syntax = |name: &str| Syntax::named(name).ok_or(format!("`{name}` is not a syntax"));
-    let whens = table.get("when").map(|it| it.get_ref().as_array().ok_or("`when` is no array"));
+    let whens =
+        table.get("when").map(|value| value.get_ref().as_array().ok_or("`when` is no array"));
     let whens = whens.transpose()?.into_iter().flatten().map(|table| when(table.get_ref()));
     Ok(Command {
         cover: cover(table)?,
@@ -173,7 +174,8 @@ fn flags(table: &DeValue<'_>) -> Checked<Vec<Flag>> {
 }
 
 fn known_keys(table: &DeValue<'_>, lists: &[&str]) -> Checked<()> {
-    let is_known = |key: &str| lists.iter().flat_map(|list| list.split(' ')).any(|it| it == key);
+    let is_known =
+        |key: &str| lists.iter().flat_map(|list| list.split(' ')).any(|known| known == key);
     let mut keys = table.as_table().ok_or("a table was expected")?.keys();
     match keys.find(|key| !is_known(key.get_ref())) {
         Some(key) => Err(format!("the key `{}` has no meaning here", key.get_ref())),
@@ -189,7 +191,7 @@ fn entries<'a>(table: &'a DeValue<'a>, key: &str) -> Checked<Vec<(&'a str, &'a D
 
 fn text<'a>(table: &'a DeValue<'_>, key: &str) -> Checked<Option<&'a str>> {
     let value = table.get(key);
-    value.map(|it| it.get_ref().as_str().ok_or(format!("`{key}` is not a string"))).transpose()
+    value.map(|text| text.get_ref().as_str().ok_or(format!("`{key}` is not a string"))).transpose()
 }
 
 fn words<'a>(table: &'a DeValue<'_>, key: &str) -> Checked<Vec<&'a str>> {
@@ -198,5 +200,7 @@ fn words<'a>(table: &'a DeValue<'_>, key: &str) -> Checked<Vec<&'a str>> {
 
 fn switch(table: &DeValue<'_>, key: &str) -> Checked<bool> {
     let value = table.get(key);
-    value.map_or(Ok(false), |it| it.get_ref().as_bool().ok_or(format!("`{key}` is not a boolean")))
+    value.map_or(Ok(false), |flag| {
+        flag.get_ref().as_bool().ok_or(format!("`{key}` is not a boolean"))
+    })
 }

@@ -104,7 +104,7 @@ impl Tables {
     fn when(&mut self, when: &When, flags: &[Flag]) -> Checked<String> {
         let mut any = Vec::new();
         for name in when.any.split_whitespace() {
-            let flag = flags.iter().find(|flag| flag.names.iter().any(|it| it == name));
+            let flag = flags.iter().find(|flag| flag.names.iter().any(|known| known == name));
             any.push(flag.ok_or(format!("`{name}` of a `when` is not listed"))?.names.join(" "));
         }
         Ok(format!(

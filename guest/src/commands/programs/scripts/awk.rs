@@ -44,7 +44,7 @@ pub fn awk(program: &str) -> Scan<'_> {
         slash = match letter {
             ' ' | '\t' => slash,
             '#' => {
-                letters.find(|it| *it == '\n');
+                letters.find(|letter| *letter == '\n');
                 Slash::Unclear
             }
             '"' => string(&mut letters)?,
@@ -73,20 +73,22 @@ pub fn awk(program: &str) -> Scan<'_> {
                 Slash::Division
             }
             // A name can follow a number directly, as in `1print`.
-            '0'..='9' | '.' if letters.peek().is_some_and(|it| it.is_ascii_alphabetic()) => {
+            '0'..='9' | '.'
+                if letters.peek().is_some_and(|letter| letter.is_ascii_alphabetic()) =>
+            {
                 return Err(UNCLEAR);
             }
             '0'..='9' | '.' => Slash::Division,
             'a'..='z' | 'A'..='Z' | '_' => {
                 let mut name = String::from(letter);
                 name.extend(std::iter::from_fn(|| {
-                    letters.next_if(|it| it.is_ascii_alphanumeric() || *it == '_')
+                    letters.next_if(|letter| letter.is_ascii_alphanumeric() || *letter == '_')
                 }));
                 if name == "print" || name == "printf" {
                     printing = Some(open.len());
                 }
                 if name == "length" && letters.peek() == Some(&'(')
-                    || !KEYWORDS.split(' ').any(|it| it == name)
+                    || !KEYWORDS.split(' ').any(|keyword| keyword == name)
                 {
                     Slash::Division
                 } else {

@@ -12,10 +12,10 @@ pub fn jq(filter: &str) -> Scan<'_> {
     let mut is_field = false;
     // Whether an object was opened with no bracket or quote since, and whether a key of it is due.
     let (mut in_object, mut at_key) = (false, false);
-    for piece in filter.split_inclusive(|it: char| !is_in_name(it)) {
-        let name = piece.trim_end_matches(|it: char| !is_in_name(it));
+    for piece in filter.split_inclusive(|letter: char| !is_in_name(letter)) {
+        let name = piece.trim_end_matches(|letter: char| !is_in_name(letter));
         let follows = |marks: &[char]| {
-            rest.strip_prefix(name).is_some_and(|it| it.trim_start().starts_with(marks))
+            rest.strip_prefix(name).is_some_and(|after| after.trim_start().starts_with(marks))
         };
         match name {
             _ if is_field => {}
@@ -40,7 +40,7 @@ pub fn jq(filter: &str) -> Scan<'_> {
 pub fn yq(filter: &str) -> Scan<'_> {
     let mut is_field = false;
     let mut starts_path = true;
-    for piece in filter.split_inclusive(|it: char| !is_in_name(it)) {
+    for piece in filter.split_inclusive(|letter: char| !is_in_name(letter)) {
         if !is_field && ["env", "load", "eval", "system"].iter().any(|word| piece.contains(word)) {
             return Err("it may read the environment or another file");
         }

@@ -9,7 +9,7 @@ pub fn sed(script: &str) -> Scan<'_> {
     let (mut rest, mut files) =
         (Rest { text: script, has_lines: script.contains('\n') }, Vec::new());
     loop {
-        rest.skip(|it| it.is_ascii_whitespace() || it == ';');
+        rest.skip(|letter| letter.is_ascii_whitespace() || letter == ';');
         if rest.text.is_empty() {
             return Ok(files);
         }
@@ -17,12 +17,12 @@ pub fn sed(script: &str) -> Scan<'_> {
         if rest.eat(',') {
             rest.address()?;
         }
-        rest.skip(|it| is_blank(it) || it == '!');
+        rest.skip(|letter| is_blank(letter) || letter == '!');
         match rest.next()? {
             '{' => continue,
             '#' => drop(rest.line()),
             '}' | '=' | 'd' | 'D' | 'g' | 'G' | 'h' | 'H' | 'n' | 'N' | 'p' | 'P' | 'x' | 'z' => {}
-            'l' | 'q' | 'Q' => rest.skip(|it| is_blank(it) || it.is_ascii_digit()),
+            'l' | 'q' | 'Q' => rest.skip(|letter| is_blank(letter) || letter.is_ascii_digit()),
             ':' | 'b' | 't' | 'T' => rest.label()?,
             'a' | 'i' | 'c' => rest.inserted()?,
             'y' => {
@@ -34,7 +34,7 @@ pub fn sed(script: &str) -> Scan<'_> {
                 let delimiter = rest.delimiter()?;
                 rest.until(delimiter, true)?;
                 rest.until(delimiter, false)?;
-                rest.skip(|it| it.is_ascii_digit() || "gpiImM".contains(it));
+                rest.skip(|letter| letter.is_ascii_digit() || "gpiImM".contains(letter));
                 if rest.eat('e') {
                     return Err(RUNS);
                 } else if rest.eat('w') {
@@ -91,19 +91,19 @@ impl<'s> Rest<'s> {
         self.skip(is_blank);
         if self.eat('/') {
             self.until('/', true)?;
-            self.skip(|it| it == 'I' || it == 'M');
+            self.skip(|letter| letter == 'I' || letter == 'M');
         } else if self.eat('\\') {
             let delimiter = self.delimiter()?;
             self.until(delimiter, true)?;
         } else if !self.eat('$') {
-            self.skip(|it| it.is_ascii_digit() || it == '~' || it == '+');
+            self.skip(|letter| letter.is_ascii_digit() || letter == '~' || letter == '+');
         }
         self.skip(is_blank);
         Ok(())
     }
 
     fn delimiter(&mut self) -> Result<char, &'static str> {
-        Some(self.next()?).filter(|it| "/|#,:@!%_~=+;-".contains(*it)).ok_or(UNCLEAR)
+        Some(self.next()?).filter(|letter| "/|#,:@!%_~=+;-".contains(*letter)).ok_or(UNCLEAR)
     }
 
     fn until(&mut self, delimiter: char, is_regex: bool) -> Result<(), &'static str> {
@@ -128,7 +128,7 @@ impl<'s> Rest<'s> {
                 '\n' => return Err(UNCLEAR),
                 '[' if self.text.starts_with(['.', '=']) => return Err(UNCLEAR),
                 '[' if self.eat(':') => {
-                    self.skip(|it| it.is_ascii_lowercase());
+                    self.skip(|letter| letter.is_ascii_lowercase());
                     if delimiter == ':' || !self.eat(':') || !self.eat(']') {
                         return Err(UNCLEAR);
                     }
@@ -142,7 +142,7 @@ impl<'s> Rest<'s> {
     /// the next line is.
     fn label(&mut self) -> Result<(), &'static str> {
         self.skip(is_blank);
-        self.skip(|it| it.is_ascii_alphanumeric() || it == '_');
+        self.skip(|letter| letter.is_ascii_alphanumeric() || letter == '_');
         self.skip(is_blank);
         if self.has_lines && !self.text.is_empty() && !self.text.starts_with('\n') {
             Err(UNCLEAR)

@@ -80,7 +80,7 @@ pub fn expand<'a>(
             || choice
                 .iter()
                 .skip(1)
-                .any(|it| matches!(it, Segment::Bare(text) if text.contains('~')))
+                .any(|segment| matches!(segment, Segment::Bare(text) if text.contains('~')))
             || matches!(choice.first(), Some(Segment::Bare(text)) if text.contains("=~") || text.contains(":~"))
     };
     if expands && (fragile || current.iter().any(is_unclear)) {

@@ -160,10 +160,14 @@ impl Field {
                 '*' | '?' if is_wild(index) => matches = true,
                 // In `[]` the `]` is a member, so it closes nothing.
                 '[' if is_wild(index) && last_close > Some(index + 1) => {
-                    let set: String =
-                        characters.by_ref().map(|(_, it)| it).take_while(|it| *it != ']').collect();
+                    let set: String = characters
+                        .by_ref()
+                        .map(|(_, letter)| letter)
+                        .take_while(|letter| *letter != ']')
+                        .collect();
                     let members = set.strip_prefix('!').unwrap_or(&set);
-                    let is_plain = |it: char| it.is_ascii_alphanumeric() || "-_.".contains(it);
+                    let is_plain =
+                        |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
                     if self.quoted_in_brackets
                         || members.is_empty()
                         || !members.chars().all(is_plain)

@@ -118,7 +118,7 @@ impl<'a> Expansion<'a, '_> {
             fields.bare(name);
             text = value;
         }
-        for (index, path) in text.split_inclusive(|it| lists && it == ':').enumerate() {
+        for (index, path) in text.split_inclusive(|letter| lists && letter == ':').enumerate() {
             let starts = is_first || index > 0;
             // zsh looks for both after it has removed empty quotes and values.
             if self.shell == Shell::Zsh && (starts || fields.may_start_path(lists)) {

@@ -65,12 +65,14 @@ impl<'a> Follower<'a, '_> {
             return Ok(unchanged);
         }
         // Shells differ in whether these run a builtin, and in whether its leading variables stay.
-        let only_separators = name == "read" && part.assignments.iter().all(|it| it.name == "IFS");
+        let only_separators =
+            name == "read" && part.assignments.iter().all(|assignment| assignment.name == "IFS");
         if (wrapped && name != "cd") || !(part.assignments.is_empty() || only_separators) {
             return Err(UNKNOWN_FORM);
         }
-        let (span, is_small) =
-            (part.span, |word: &Word<'_>| word.text().and_then(decimal).is_some_and(|it| it > 0));
+        let (span, is_small) = (part.span, |word: &Word<'_>| {
+            word.text().and_then(decimal).is_some_and(|count| count > 0)
+        });
         let flow = match (name, arguments) {
             ("cd" | "pushd" | "popd", _) => {
                 let moved = self.change_directory(name, arguments, state).ok_or(UNKNOWN_FORM)?;
@@ -137,7 +139,8 @@ fn count_wrappers(words: &[Word<'_>]) -> usize {
 fn shell_options(arguments: &[Word<'_>]) -> Option<bool> {
     let (mut traces, mut arguments) = (false, arguments.iter());
     while let Some(argument) = arguments.next() {
-        let letters = argument.text()?.strip_prefix(['-', '+']).filter(|it| !it.is_empty())?;
+        let letters =
+            argument.text()?.strip_prefix(['-', '+']).filter(|letters| !letters.is_empty())?;
         let plain = letters.strip_suffix('o');
         let name = if plain.is_some() { arguments.next()?.text()? } else { "errexit" };
         if !plain.unwrap_or(letters).bytes().all(|letter| b"eux".contains(&letter))

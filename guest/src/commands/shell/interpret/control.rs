@@ -45,8 +45,9 @@ impl<'a> Follower<'a, '_> {
         // So any command may run in any state that the chain has been in, and at any later time.
         if self.has(Shell::Dash) && chain.iter().any(|command| command.cut_by_dash) {
             let first = self.parts.len();
-            let state = pipelines
-                .fold(state.clone(), |state, it| state.join(&self.pipeline(it, &state).any()));
+            let state = pipelines.fold(state.clone(), |state, pipeline| {
+                state.join(&self.pipeline(pipeline, &state).any())
+            });
             self.overlap(first, usize::MAX, false);
             return Flow::both(state);
         }

@@ -136,7 +136,8 @@ pub fn union(one: &Directories, two: &Directories) -> Directories {
 
 /// Each directory is compared with each other.
 pub fn union_cost(directories: &Directories) -> usize {
-    let length = |it: &Directory| if let Directory::Known(path) = it { path.len() } else { 0 };
+    let length =
+        |directory: &Directory| if let Directory::Known(path) = directory { path.len() } else { 0 };
     directories.iter().map(length).sum::<usize>() * directories.len() / 32
 }
 

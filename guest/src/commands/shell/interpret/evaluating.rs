@@ -68,9 +68,10 @@ fn is_plain_printf(arguments: &[Word<'_>], in_zsh: bool) -> bool {
         [] => return true,
         [dashes, format, values @ ..] if dashes.text() == Some("--") => (format, values),
         [format, ..]
-            if format
-                .text()
-                .map_or_else(|| format.may_be_option(), |it| it == "-" || it.starts_with("-v")) =>
+            if format.text().map_or_else(
+                || format.may_be_option(),
+                |text| text == "-" || text.starts_with("-v"),
+            ) =>
         {
             return false;
         }
@@ -84,7 +85,7 @@ fn is_plain_printf(arguments: &[Word<'_>], in_zsh: bool) -> bool {
     let is_numeral = |word: &Word<'_>| {
         is_number(word)
             || word.text().is_some_and(|text| {
-                text.bytes().all(|it| it.is_ascii_digit() || b"-.".contains(&it))
+                text.bytes().all(|byte| byte.is_ascii_digit() || b"-.".contains(&byte))
             })
     };
     let in_step = values.iter().all(Word::is_single);
@@ -103,8 +104,8 @@ fn conversions(format: &str) -> Option<Vec<bool>> {
     }
     let (mut numeric, mut rest) = (Vec::new(), format);
     while let Some((_, conversion)) = rest.split_once('%') {
-        let letters =
-            conversion.trim_start_matches(|it: char| it.is_ascii_digit() || "-+ #.".contains(it));
+        let letters = conversion
+            .trim_start_matches(|letter: char| letter.is_ascii_digit() || "-+ #.".contains(letter));
         let (letter, after) = letters.split_at_checked(1)?;
         match letter {
             "%" if letters == conversion => {}

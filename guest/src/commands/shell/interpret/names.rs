@@ -199,7 +199,7 @@ pub fn is_often_exported(name: &str) -> bool {
         "ASKPASS EDITOR FLAGS PAGER PATH _COMMAND _CONFIG _HOME _OPTIONS _OPTS _PROXY _proxy";
     const WHOLE: &str = "AR BROWSER CC CPP CXX DISPLAY LANG LANGUAGE LD SHELL TERM TERMINFO TMPDIR TZ \
         VIRTUAL_ENV VISUAL";
-    (name.contains('_') || !name.contains(|it: char| it.is_ascii_lowercase()))
+    (name.contains('_') || !name.contains(|letter: char| letter.is_ascii_lowercase()))
         && (STARTS.split(' ').any(|start| name.starts_with(start))
             || ENDS.split(' ').any(|end| name.ends_with(end))
             || WHOLE.split(' ').any(|whole| name == whole))

@@ -78,7 +78,9 @@ impl<'a> State<'a> {
 
     /// About how much work it is to copy or compare.
     pub fn size(&self) -> usize {
-        let variable = |it: &Variable<'_>| 4 + (it.name.len() + it.value.prefix().len()) / 16;
+        let variable = |variable: &Variable<'_>| {
+            4 + (variable.name.len() + variable.value.prefix().len()) / 16
+        };
         let Facts { variables, directories, previous, pushed, .. } = self.facts();
         let sets = [directories].into_iter().chain(previous).chain(pushed);
         variables.iter().map(variable).sum::<usize>() + sets.map(union_cost).sum::<usize>()
@@ -102,11 +104,15 @@ impl<'a> State<'a> {
         let both = |one: &Option<Directories>, two: &Option<Directories>| {
             Some(union(one.as_ref()?, two.as_ref()?))
         };
-        let only_other = two.variables.iter().filter(|it| self.variable(it.name).is_none());
-        let mut variables: Vec<Variable<'a>> =
-            one.variables.iter().map(|it| it.join(other.variable(it.name))).collect();
+        let only_other =
+            two.variables.iter().filter(|variable| self.variable(variable.name).is_none());
+        let mut variables: Vec<Variable<'a>> = one
+            .variables
+            .iter()
+            .map(|variable| variable.join(other.variable(variable.name)))
+            .collect();
         for variable in only_other {
-            let place = variables.partition_point(|it| it.name < variable.name);
+            let place = variables.partition_point(|known| known.name < variable.name);
             variables.insert(place, variable.join(None));
         }
         Self(Rc::new(Facts {
@@ -130,7 +136,7 @@ impl Variable<'_> {
         Self {
             name: self.name,
             value,
-            exported: self.exported || other.is_some_and(|it| it.exported),
+            exported: self.exported || other.is_some_and(|other| other.exported),
         }
     }
 }

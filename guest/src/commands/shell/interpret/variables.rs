@@ -89,7 +89,7 @@ impl<'a> Follower<'a, '_> {
             let has_brace = argument
                 .pieces()
                 .iter()
-                .any(|it| matches!(it, Piece::Bare(text) if text.contains('{')));
+                .any(|piece| matches!(piece, Piece::Bare(text) if text.contains('{')));
             match head.split_once('=') {
                 Some((name, value)) if is_name(name) && !has_brace => {
                     let filled =
@@ -165,6 +165,8 @@ pub fn drop_carried(parts: &mut [Part<'_>]) {
     let Some(last) = parts.iter().rposition(|part| part.kind == Kind::Program) else { return };
     let Some((before, [program, ..])) = parts.split_at_mut_checked(last) else { return };
     for part in before.iter_mut().filter(|part| part.kind == Kind::Shell) {
-        part.assignments.retain(|one| !program.assignments.iter().take(MOST).any(|it| it == one));
+        part.assignments.retain(|one| {
+            !program.assignments.iter().take(MOST).any(|assignment| assignment == one)
+        });
     }
 }

@@ -238,9 +238,9 @@ impl<'a> Follower<'a, '_> {
         // `"${x:-$@}"` may be many words.
         let splits = match &operand {
             Filled::Done(word) => !word.is_single(),
-            Filled::Segments { segments, .. } => {
-                segments.iter().any(|it| matches!(it, Segment::Unknown(it) if it.splits))
-            }
+            Filled::Segments { segments, .. } => segments
+                .iter()
+                .any(|segment| matches!(segment, Segment::Unknown(segment) if segment.splits)),
         };
         let operand = self.single(span, operand, Place::Text, state);
         let is_plain = |text: &&str| {

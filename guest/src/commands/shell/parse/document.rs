@@ -24,12 +24,13 @@ impl<'a> Parser<'a> {
         let token = self.required_token();
         let written = self.since(start);
         let delimiter: String =
-            written.chars().filter(|it| !matches!(it, '\'' | '"' | '\\')).collect();
+            written.chars().filter(|letter| !matches!(letter, '\'' | '"' | '\\')).collect();
         let unquoted = token.pieces().iter().map(|piece| match piece {
             Piece::Bare(text) | Piece::Quoted(text) => text,
             _ => "$",
         });
-        let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-.+:@%/!= ".contains(it);
+        let is_plain =
+            |letter: char| letter.is_ascii_alphanumeric() || "_-.+:@%/!= ".contains(letter);
         if !delimiter.chars().all(is_plain)
             || !delimiter.starts_with(|first: char| !"-= ".contains(first))
             || !unquoted.flat_map(str::bytes).eq(delimiter.bytes())
