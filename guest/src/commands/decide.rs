@@ -56,9 +56,9 @@ pub(crate) fn verdicts<'a>(
     Sources::prefetch(queries, facts.platform, &facts.rules);
     let is_many = facts.inputs.len() >= MANY_STRINGS;
     if is_many {
-        let _ = folders::config_folder(queries, facts.platform);
-        let _ = folders::state_folder(queries, facts.platform);
-        let _ = queries.variable("TMPDIR");
+        queries.prefetch(|| folders::config_folder(queries, facts.platform));
+        queries.prefetch(|| folders::state_folder(queries, facts.platform));
+        queries.prefetch(|| queries.variable("TMPDIR"));
     }
     let shell_context = shell_context?;
     let sources = Sources::find(queries, &shell_context, &facts.rules)?;

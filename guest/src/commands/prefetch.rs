@@ -33,7 +33,9 @@ pub fn paths(queries: &Queries<'_>, shell_context: &ShellContext<'_>, string: &C
     for word in text.split(ends_word).take_while(|word| !word.starts_with(b"<<")) {
         let is_program = matches!(before, b"" | b"&&" | b"||" | b"|");
         if let Some(path) = as_path(word).filter(|_| !is_program) {
-            let _ = queries.resolve(&path::absolute(shell_context.platform, &directory, path));
+            queries.prefetch(|| {
+                queries.resolve(&path::absolute(shell_context.platform, &directory, path))
+            });
             if matches!(before, b"cd" | b"-C") {
                 directory = path::normal(&directory, path);
             }

@@ -103,6 +103,11 @@ impl<'a> Queries<'a> {
         }
     }
 
+    /// Runs `ask` only for the queries that it makes, so that they join this round and save a later one.
+    pub fn prefetch<T>(&self, ask: impl FnOnce() -> T) {
+        ask();
+    }
+
     /// What `work` gives, unless a fact that it looked for is pending.
     pub fn settled<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let before = self.misses.get();

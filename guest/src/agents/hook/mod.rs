@@ -53,8 +53,10 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
     let cwd = event.cwd.as_deref().unwrap_or(&folder);
     let active = ActiveRules::around(queries, platform, &folder).inspect_err(|_| {
         // While the rules are being read, so that they are parsed in only one round.
-        let _ = ActiveRules::for_prefetch(queries, platform, &folder)
-            .map(|unruled| tool_decision::of(queries, &unruled, call, cwd));
+        queries.prefetch(|| {
+            ActiveRules::for_prefetch(queries, platform, &folder)
+                .map(|unruled| tool_decision::of(queries, &unruled, call, cwd))
+        });
     })?;
     let is_unguarded = active.sources.is_empty() && !has_checks(&folder)?;
     let judged = queries.settled(|| {

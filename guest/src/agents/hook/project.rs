@@ -23,10 +23,8 @@ pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result
     // Mostly the agent has not moved, so asking about this folder now saves rounds.
     let visited = cwd.as_deref().map(|cwd| {
         Sources::prefetch(queries, platform, &RulesSource::Usual);
-        let _ = (
-            folders::working_tree_top(queries, cwd),
-            ShellContext::observe(queries, platform, cwd, None),
-        );
+        queries.prefetch(|| folders::working_tree_top(queries, cwd));
+        queries.prefetch(|| ShellContext::observe(queries, platform, cwd, None));
         Checkout::around(queries, platform, &queries.resolve(cwd)?.path)
     });
     let variable =

@@ -28,8 +28,8 @@ impl<'a> Sources<'a> {
     /// Asks for what leads to the user's file, which saves a round while the project is not yet known.
     pub fn prefetch(queries: &Queries<'_>, platform: Platform, source: &RulesSource) {
         if *source == RulesSource::Usual {
-            let _ = folders::config_folder(queries, platform);
-            let _ = folders::state_folder(queries, platform);
+            queries.prefetch(|| folders::config_folder(queries, platform));
+            queries.prefetch(|| folders::state_folder(queries, platform));
         }
     }
 
