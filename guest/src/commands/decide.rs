@@ -30,12 +30,7 @@ pub fn decide(facts: &CommandFacts) -> Result<CommandStep, CommandVerdict> {
         Err(NotReady::Pending) => vec![None; facts.inputs.len()],
         Err(NotReady::Refused(error)) => {
             let reason = error.to_string();
-            let output = match facts.style {
-                Style::Json => error.into(),
-                Style::Text => {
-                    Output { out: String::new(), err: format!("error: {reason}\n"), status: 2 }
-                }
-            };
+            let output = error.in_style(facts.style);
             return Err(CommandVerdict { decision: Decision::Ask, reason, output });
         }
     };

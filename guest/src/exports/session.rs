@@ -87,6 +87,6 @@ async fn run(session: &Session, command: Command) -> Result<Output> {
         Command::SuggestRules => log::suggest(session).await,
         Command::EditRules(edit) => rule_edits::edit(session, &edit).await,
         Command::Turn(turn) => hook::turn(session, &turn.agent, &turn.event).await,
-        Command::CallTool(call) => mcp::call(session, &call.name, &call.arguments).await,
+        Command::CallTool(call) => Ok(mcp::call(session, &call.name, &call.arguments).await),
     }
 }

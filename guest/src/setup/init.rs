@@ -67,7 +67,7 @@ pub async fn init(
             out.clear();
         }
     }
-    plan.carry_out(session, &project, accepts).await?;
+    plan.perform(session, &project, accepts).await?;
     out += &match (plan.faults.is_empty(), is_idle && !accepts) {
         (true, true) => format!("Nothing to change: {top} is set up.\n"),
         (true, false) => format!("{top} is set up.\n"),
@@ -200,7 +200,7 @@ impl Plan {
         format!("{news}{lines}{}", if lines.is_empty() { "" } else { "\n" })
     }
 
-    async fn carry_out(
+    async fn perform(
         &mut self,
         session: &Session,
         project: &Project,
@@ -210,12 +210,12 @@ impl Plan {
             let (path, before) = (project.path(name), Document::Failed(ReadFailure::NotFound));
             let effect = Effect::Edit(EditedFile { path, before, content: content.clone().into() });
             let refuse =
-                |cause| Error::new(name, cause, "it was not written; mend that and try again");
+                |cause| Error::new(name, cause, "it was not written; fix that and try again");
             session.perform(effect).await.map_err(refuse)?;
         }
         trust::accept(session, project, &self.files, unconfined).await?;
         for (config, text) in &self.hooks {
-            self.faults.extend(config.save(session, text).await?.err());
+            self.faults.extend(config.save(session, text).await.err());
         }
         Ok(())
     }

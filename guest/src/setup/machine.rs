@@ -72,7 +72,7 @@ pub async fn confinement(
         match &session.launch(effect).await?.confinement {
             Some(Achieved::Unavailable(why)) => reasons.push(format!("`{}` ({why})", level.word())),
             Some(Achieved::Failed(cause)) => {
-                return Err(Error::new("confinement", cause, "mend that, and try again"));
+                return Err(Error::new("confinement", cause, "fix that, and try again"));
             }
             Some(Achieved::Applied(_)) | None => return Ok((level, reasons)),
         }

@@ -20,7 +20,7 @@ pub async fn remove_hooks(session: &Session, names: &[String]) -> Result<Output>
             .and_then(|config| Ok((config.without_hooks()?, config)));
         match change {
             Ok((None, _)) => {}
-            Ok((Some(text), config)) => match config.save(session, &text).await? {
+            Ok((Some(text), config)) => match config.save(session, &text).await {
                 Ok(()) => out += &format!("{}: removed the hooks\n", visible(&config.path)),
                 Err(error) => faults.push(error),
             },

@@ -60,7 +60,7 @@ pub async fn edit(session: &Session, edit: &RuleEdit) -> Result<Output> {
         }
         let file =
             EditedFile { path: real_path, before: source.document, content: content.clone() };
-        let fix = "it was not changed; mend that and try again";
+        let fix = "it was not changed; fix that and try again";
         session
             .perform(Effect::Edit(file))
             .await

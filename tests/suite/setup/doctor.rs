@@ -1,4 +1,4 @@
-//! `doctor` finds each broken link, and its fix mends it.
+//! `doctor` finds each broken link, and its advice fixes it.
 
 use sha2::{Digest, Sha256};
 

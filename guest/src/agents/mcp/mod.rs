@@ -26,9 +26,9 @@ pub fn service() -> ProjectService {
     }
 }
 
-pub async fn call(session: &Session, name: &str, arguments: &str) -> Result<Output> {
+pub async fn call(session: &Session, name: &str, arguments: &str) -> Output {
     let called = call_tool(session, name, &Document::Text(arguments.to_owned())).await;
-    Ok(called.unwrap_or_else(|error| result::<()>(&error.in_text().err, None, true)))
+    called.unwrap_or_else(|error| result::<()>(&error.in_text().err, None, true))
 }
 
 async fn call_tool(session: &Session, name: &str, arguments: &Document) -> Result<Output> {

@@ -166,11 +166,11 @@ impl AgentConfig {
         Err(Error::new(&self.path, cause, "correct that").and(LEFT_ALONE))
     }
 
-    pub async fn save(&self, session: &Session, text: &str) -> Result<Result<()>> {
+    pub async fn save(&self, session: &Session, text: &str) -> Result<()> {
         let content = encode_like(self.document.bytes().unwrap_or_default(), text);
         let (path, before) = (self.real_path.clone(), self.document.clone());
         let saved = session.perform(Effect::Edit(EditedFile { path, before, content })).await;
-        Ok(saved.map_err(|cause| Error::new(&self.path, cause, "mend that").and(LEFT_ALONE)))
+        saved.map_err(|cause| Error::new(&self.path, cause, "fix that").and(LEFT_ALONE))
     }
 }
 
