@@ -1,7 +1,15 @@
 //! Command rules: judging the shell strings that agents send.
 //!
-//! `shell` reads a string into parts, and `programs` says what each part's program does. `judge`
-//! holds those against the `rules` and the `paths`, and `report` tells what it found.
+//! A string passes through these modules in order:
+//!
+//! 1. `shell` reads it into parts, without running anything.
+//! 2. `invocations` adds the commands that those parts start in turn, as `xargs` and `sh -c` do.
+//!    `programs` says what each one does with its arguments.
+//! 3. `judge` holds each invocation against the `rules`, whose words are a `pattern`, and against
+//!    the `paths` that it touches.
+//! 4. `report` renders the `verdict`.
+//!
+//! `decide` drives all of that for a batch of strings. `work` bounds what one string may cost.
 
 pub(crate) mod decide;
 mod glob;

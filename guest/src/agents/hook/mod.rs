@@ -1,4 +1,17 @@
 //! `holdshort hook`: one event of an agent in, its answer out.
+//!
+//! The agent waits for this before every tool call, so [`step`] is a pure function that needs no
+//! session. It is given the facts observed so far, and returns either the answer or the queries that
+//! it still needs. The host then calls it again from the start. Each round costs time, which is why
+//! facts are prefetched before it is certain that they are needed.
+//!
+//! `event` reads the payload through the agent's adapter, and `project` finds whose rules apply.
+//! `tool_decision` judges the call, `visits` adds the say of other projects that it reaches into,
+//! and `answer` gives the reply. The start and the end of a turn need effects, such as running the
+//! checks, so for those `step` tells the host to start the command [`turn`].
+//!
+//! Agents take most failures of a hook for consent. So a tool call that cannot be read or judged is
+//! blocked, with the one exit status that all of them obey.
 
 mod answer;
 mod event;

@@ -1,6 +1,20 @@
-//! The judge: a decision for each part of a string.
+//! The judge: a decision for each part of a string. The strictest of them is the string's.
 //!
-//! A verdict that met a pending fact is worth nothing. Ask for verdicts inside [`Queries::settled`].
+//! Each invocation starts as `allow`, and each objection can only raise it, through `defer` and `ask`
+//! to `deny`. `part` gathers the objections:
+//!
+//! - `cover` objects unless an `allow` pattern or the presets cover the program;
+//! - `arguments` and the redirections put each path to the path rules;
+//! - `itself` and `protections` hold what is built in, such as no forced push;
+//! - last, an `ask` or `deny` rule that may match gives its own decision and reason.
+//!
+//! Invocations are judged in order, each knowing what the earlier ones may have written. One in a
+//! loop, a pipeline or the background is judged again with the later writes too. A string with an
+//! opaque part is never allowed, and `opaque` tells whether it is worth a prompt.
+//!
+//! The judge does not wait for facts. It asks for all that it lacks and goes on, so that one round of
+//! queries serves the whole string. A verdict that met a pending fact is therefore worth nothing: ask
+//! for verdicts inside [`Queries::settled`].
 
 mod arguments;
 mod conditions;

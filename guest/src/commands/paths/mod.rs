@@ -1,4 +1,16 @@
 //! The path rules. The judge names a path, the host says where it leads, and these say what that means.
+//!
+//! A rule that allows a program does not allow it every file. For each word that is a path, `find`
+//! lists the places that it may name, through globs and links, and `access` judges the use of each.
+//! `zones` says which real paths may be read or written, and `guarded` which are secret or protected
+//! even there. Some uses reach further than their word: `trees` covers copying or moving a folder,
+//! and `search`, with `ignore`, covers the files that a recursive search would open.
+//!
+//! The host's facts describe the disk before the string runs, but in `ln -s ~/.ssh a; cat a/key` the
+//! first part changes what the second one reads. So each invocation records what it may change, and
+//! the others consult those [`PriorWrites`] before they rely on a fact.
+//!
+//! [`Paths`] holds what is the same for a whole string, and a [`Visit`] is one invocation's share.
 
 mod access;
 mod changes;

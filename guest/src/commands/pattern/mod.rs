@@ -1,4 +1,16 @@
-//! Patterns: words that a command's words are matched against.
+//! Patterns: the words of a rule, which a command's words are matched against.
+//!
+//! A command's words are not all known before it runs: `git $x` may or may not be `git push`. Doubt
+//! must never favour the command, so there are two ways to match, and a rule's decision picks one.
+//!
+//! - [`Pattern::must_match`] serves `allow`. It holds only if the pattern matches whatever the unknown
+//!   words turn out to be. A wildcard does not cover an option that launches another program, and a
+//!   leading variable must be named unless it is inert.
+//! - [`Pattern::may_match`] serves `ask` and `deny`. It holds if the command could be meant, and its
+//!   [`Certainty`] says whether an unknown word is needed to complete the match.
+//!
+//! `parse` reads a rule's text, `word` matches one word, and `subject` is the command as both see it.
+//! All matching is charged to the string's budget of work.
 
 mod may_match;
 mod must_match;

@@ -1,7 +1,16 @@
 //! What programs do with their arguments.
 //!
-//! Each program or family is one file in `data/`, which `CONTRIBUTING.md` explains. The build
-//! script turns those into tables with `compile/`, and `reader` walks a command's words with them.
+//! Each program or family is described by one file in `data/`. A description lists the subcommands,
+//! options and operands, and gives each value a role from `vocabulary`, such as a file that is read
+//! or a command that is started. The build script turns the descriptions into tables with `compile/`,
+//! so none is parsed at run time.
+//!
+//! `reader` walks a command's words with its table, and the other modules here each teach it some
+//! roles. The result is [`Effects`]: the paths that are touched, the commands that are started, and
+//! the presets that cover it all. Nothing here asks the host or knows the rules.
+//!
+//! A description is a list of what is known to be harmless. Any word that it does not account for
+//! becomes a [`Gap`], and a command with a gap is covered by no preset.
 
 mod builtins;
 mod effects;

@@ -1,7 +1,17 @@
 //! Follows the syntax as a shell would run it, and lists the parts.
 //!
+//! This is abstract interpretation. Nothing runs, so a `State` holds only what can be known at one
+//! point of the string: the directories that the shell may be in, and the variables that the string
+//! has set. Each construct takes a state and gives a `Flow`, which is one state for success and one
+//! for failure. That is how `cd a && rm b` removes `a/b`, while `cd a; rm b` may remove `b` too.
+//!
 //! Wherever the run could go two ways, because of an exit status or because shells differ, both are
-//! followed and their states are joined. So the parts cover every run, and perhaps more.
+//! followed and their states are joined. A join keeps the directories of both, and a variable on
+//! which they disagree becomes unknown. A loop over known words is followed turn by turn, and any
+//! other until its state stops changing. So the parts cover every run, and perhaps more.
+//!
+//! What cannot be followed becomes an opaque part, which is never allowed. The same happens when the
+//! string has used up its budget, since loops, braces and variables can multiply a short string.
 
 mod builtins;
 mod control;
