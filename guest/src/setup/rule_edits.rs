@@ -172,3 +172,50 @@ async fn require_effect(session: &Session, edit: &RuleEdit, content: &[u8]) -> R
         Some(RuleEffect::Obeyed) | None => Ok(String::new()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::io::memory_host::{MemoryHost, PROJECT};
+
+    fn run(host: &mut MemoryHost, decision: Decision, pattern: &str, remove: bool) -> Output {
+        let request = RuleEdit { decision, pattern: pattern.into(), user: false, remove };
+        host.run(async move |session| edit(session, &request).await)
+    }
+
+    fn rules_text(host: &MemoryHost) -> &str {
+        str::from_utf8(&host.files[&join(PROJECT, RULES)]).unwrap()
+    }
+
+    #[test]
+    fn a_rule_is_added_once_and_can_be_removed() {
+        let mut host = MemoryHost::with(&[]);
+        for _ in 0..2 {
+            let output = run(&mut host, Decision::Deny, "make deploy", false);
+            assert!(output.status == 0 && !output.out.contains(UNTRUSTED), "{output:?}");
+            assert_eq!(rules_text(&host).matches("make deploy").count(), 1);
+        }
+        assert_eq!(run(&mut host, Decision::Deny, "make deploy", true).status, 0);
+        assert!(!rules_text(&host).contains("make deploy"));
+    }
+
+    #[test]
+    fn an_edit_does_not_trust_what_someone_else_wrote() {
+        let planted = format!(r#"{{"format_version": 1, "kind": "{KIND}", "allow": ["curl *"]}}"#);
+        let mut host = MemoryHost::with(&[(RULES, &planted)]);
+        for pattern in ["make deploy", "make release"] {
+            let output = run(&mut host, Decision::Deny, pattern, false);
+            assert!(output.out.ends_with(UNTRUSTED), "{output:?}");
+        }
+    }
+
+    #[test]
+    fn an_allow_that_a_deny_overrules_is_refused() {
+        let mut host = MemoryHost::with(&[]);
+        run(&mut host, Decision::Deny, "make *", false);
+        let files = host.files.clone();
+        let output = run(&mut host, Decision::Allow, "make deploy", false);
+        assert!(output.err.contains("would have no effect"), "{output:?}");
+        assert_eq!(host.files, files);
+    }
+}

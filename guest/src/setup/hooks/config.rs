@@ -177,3 +177,46 @@ impl AgentConfig {
 fn rejected(path: &str, rejection: &json::Rejection) -> Error {
     Error::rejected(path, rejection).and(LEFT_ALONE)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::agents::adapters;
+    use crate::io::memory_host::{HOME, MemoryHost};
+    use crate::wit::types::Output;
+
+    /// Prints the new text of the settings, or nothing if they had the hooks.
+    fn install(host: &mut MemoryHost, agent: Agent) -> Output {
+        host.run(async move |session| {
+            let project = Project::find(session).await?;
+            let config = AgentConfig::read(session, agent).await??;
+            let wanted = Wanted::of(session, &config, &project, None, "/bin/holdshort").await?;
+            let text = config.with_hooks(&wanted)?;
+            if let Some(text) = &text {
+                config.save(session, text).await?;
+            }
+            Ok(Output::success(text.unwrap_or_default()))
+        })
+    }
+
+    #[test]
+    fn each_agents_hooks_go_in_once_and_come_out_without_a_trace() {
+        const OWN: &str = "{\n  \"theme\": \"dark\"\n}\n";
+        for &agent in adapters::ALL {
+            let Installation { folder, file, .. } = agent.installation();
+            let path = format!("{HOME}/{folder}/{file}");
+            let mut host = MemoryHost::with(&[(&path, OWN)]);
+
+            let text = install(&mut host, agent).out;
+            let command = format!("/bin/holdshort hook {}", agent.name());
+            assert_eq!(text.matches(&command).count(), HookPoint::ALL.len(), "{text}");
+            assert_eq!(install(&mut host, agent), Output::success(String::new()));
+
+            let removed = host.run(async move |session| {
+                let config = AgentConfig::read(session, agent).await??;
+                Ok(Output::success(config.without_hooks()?.unwrap_or_default()))
+            });
+            assert_eq!(removed.out, OWN);
+        }
+    }
+}
