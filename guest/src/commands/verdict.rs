@@ -61,6 +61,8 @@ pub struct Judged<'a> {
     pub part: Part<'a>,
     /// Where it works: the part's directories, after options such as `git -C`.
     pub inside: Directories,
+    /// It is a shell that the string gives no script, so it would run what is typed into it later.
+    pub awaits_commands: bool,
     pub findings: Findings<'a>,
 }
 

@@ -65,7 +65,8 @@ pub fn or_later(
             }
             _ => return version.version(latest),
         };
-        version.refuse(cause, "if the number is a slip, correct it")
+        let fix = "if the number is a slip, correct it; AEGIS's policy schemas 1, 3 and 4 are not supported";
+        version.refuse(cause, fix)
     });
     match again {
         Err(mut later) if is_later => {

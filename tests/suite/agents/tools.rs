@@ -14,6 +14,11 @@ fn each_decision_is_given_as_its_agent_obeys_it() {
         ("frobnicate", ["", "", ""]),
         ("git push", ["ask", "deny", "deny"]),
         ("ls && shred x", ["deny", "deny", "deny"]),
+        // Only Codex can type into a running shell, where no hook would see a command.
+        ("bash", ["", "deny", ""]),
+        ("env sh -i", ["", "deny", ""]),
+        ("echo ls | bash", ["", "", ""]),
+        ("bash <<EOF\nls\nEOF", ["", "", ""]),
         ("holdshort trust --yes", ["deny", "deny", "deny"]),
         ("holdshort verify test", ["allow", "", ""]),
     ];

@@ -34,7 +34,11 @@ impl Protocol for Codex {
 
     fn read_call(&self, payload: Node<'_>, platform: Platform) -> Option<Option<Call>> {
         let Some(tool) = Tool::read(payload, &[], platform)? else { return Some(None) };
-        tool.call(tool.input)
+        let mut call = tool.call(tool.input)?;
+        if let Some(Call::Shell(shell)) = &mut call {
+            shell.takes_unseen_input = true;
+        }
+        Some(call)
     }
 
     /// It would run the command.

@@ -20,7 +20,7 @@ pub struct Reach {
 
 impl Reach {
     pub fn add_part(&mut self, queries: &Queries<'_>, judged: &Judged<'_>) {
-        let Judged { part, inside, findings } = judged;
+        let Judged { part, inside, findings, .. } = judged;
         let real = |directory: &Directory| match directory {
             Directory::Known(path) => queries.resolve(path).ok().map(|found| found.path.clone()),
             Directory::Unknown => None,

@@ -87,7 +87,16 @@ fn string(
             .parts
             .retain(|part| Reach::part_enters(queries, part, active.shell_context.project));
     }
-    let (decision, reason) = match (verdict.decision(), patching, doubt) {
+    let open_shell =
+        verdict.parts.iter().find(|part| shell.takes_unseen_input && part.awaits_commands);
+    let objection = patching.or_else(|| {
+        let text = quoted(verdict.text_of(open_shell?));
+        Some(
+            visible(&format!("{text}: no rule would see the commands typed into this shell"))
+                .into_owned(),
+        )
+    });
+    let (decision, reason) = match (verdict.decision(), objection, doubt) {
         (Decision::Allow | Decision::Defer, Some(reason), _) => (Decision::Ask, reason),
         (Decision::Allow, None, Some(doubt)) => {
             (active.rules.otherwise.unwrap_or(Decision::Defer), doubt.to_owned())

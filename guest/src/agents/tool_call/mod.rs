@@ -32,6 +32,8 @@ pub struct Shell {
     pub folder: Option<String>,
     /// Why the rules cannot vouch for it, whatever they make of its text.
     pub doubt: Option<&'static str>,
+    /// The agent can go on typing into what this starts, and no hook sees that text.
+    pub takes_unseen_input: bool,
 }
 
 impl Call {
@@ -137,6 +139,7 @@ impl<'a> Tool<'a> {
         Some(Shell {
             folder: first(input, &["dir_path", "working_directory"]).os_string(),
             doubt: doubts.into_iter().find(|(holds, _)| *holds).map(|(_, doubt)| doubt),
+            takes_unseen_input: false,
             text: required(input, &["command"]).text()?.to_owned(),
         })
     }

@@ -163,6 +163,7 @@ impl<'a> Judge<'a> {
             }
         }
         let judged = |(invocation, findings): (Invocation<'t>, _)| Judged {
+            awaits_commands: invocation.effects.runs_its_input && !invocation.part.has_input(),
             part: invocation.part,
             inside: invocation.inside,
             findings,
@@ -272,6 +273,7 @@ fn whole<'t>(text: &str, context: &Context<'_>, decision: Decision, reason: &'t 
     findings.object(decision, || reason);
     Judged {
         inside: Rc::clone(&part.directories),
+        awaits_commands: false,
         part: Part { kind: Kind::Shell, ..part },
         findings,
     }

@@ -28,6 +28,8 @@ pub struct Effects<'a> {
     pub inner: Vec<Inner<'a>>,
     /// Where the subcommand's words are: `[2, 3]` for `git -C x stash push`. Options lie between.
     pub subcommand: Vec<usize>,
+    /// It is a shell with no script, and so runs whatever its input holds.
+    pub runs_its_input: bool,
     /// It may replace any path of the working tree, perhaps by a link, as `git switch` may.
     pub replaces_tree: bool,
     /// The options that the description knows, as the program parses them: `-fu` gives two.

@@ -68,6 +68,7 @@ impl Reader<'_, '_> {
     fn check_count(&mut self, slots: &[Slot], given: usize) {
         let needed = slots.iter().filter(|slot| matches!(slot.count, Count::One | Count::Many));
         if given == 0 && (self.has_role(Role::Script) || self.has_role(Role::ScriptFile)) {
+            self.effects.runs_its_input = true;
             self.reads_script_from_input(None);
         } else if given < needed.count() {
             self.gap(GapKind::Unlisted, None, |reader| {

@@ -43,6 +43,12 @@ pub struct Part<'a> {
 }
 
 impl Part<'_> {
+    /// Whether the string itself gives it a pipe, a file or a text to read.
+    pub fn has_input(&self) -> bool {
+        let is_input = |opened: &Redirection<'_>| !matches!(opened, Redirection::Write(_));
+        self.is_piped || self.redirections.iter().any(is_input)
+    }
+
     pub(super) fn new(span: Span, kind: Kind, directories: Directories) -> Self {
         let (assignments, words, redirections) = (Vec::new(), Vec::new(), Vec::new());
         Self {
