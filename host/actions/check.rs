@@ -14,7 +14,7 @@ use crate::engine::wit::actions::{
     RouteObservation,
 };
 use crate::engine::wit::types::Runtime;
-use crate::engine::{Budget, Engine, Image, Shell};
+use crate::engine::{Budget, Engine, ExportSet, Image};
 use crate::observe::probe;
 use crate::report::Report;
 use crate::watch::{Watch, Worker};
@@ -22,9 +22,9 @@ use crate::watch::{Watch, Worker};
 type Observed<Files> = Result<Files, Interruption>;
 
 /// How to start the evaluator.
-type Start = (Shell, Budget);
-const FOR_VERDICT: Start = (Shell::Decisions, Budget::ACTIONS);
-const FOR_CAPTURE: Start = (Shell::Whole, Budget::ACTIONS);
+type Start = (ExportSet, Budget);
+const FOR_VERDICT: Start = (ExportSet::Decisions, Budget::ACTIONS);
+const FOR_CAPTURE: Start = (ExportSet::Whole, Budget::ACTIONS);
 
 /// `holdshort route-check`: what `route` would do with this policy and request.
 ///

@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::engine::wit::actions::{self, ActionFiles, RouteFacts, RouteObservation, RouteVerdict};
 use crate::engine::wit::types::{self, Document, Runtime, Terminal};
-use crate::engine::{Budget, Engine, Image, Shell};
+use crate::engine::{Budget, Engine, ExportSet, Image};
 
 /// What a policy says about a request, from least to most permissive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,8 +108,10 @@ impl Evaluator {
     /// An instance that trapped is not put back.
     fn judge(&mut self, facts: &RouteFacts) -> anyhow::Result<RouteVerdict> {
         Image::as_data().install();
-        let mut engine =
-            self.0.take().map_or_else(|| Engine::with(Shell::Decisions, Budget::ACTIONS), Ok)?;
+        let mut engine = self
+            .0
+            .take()
+            .map_or_else(|| Engine::with(ExportSet::Decisions, Budget::ACTIONS), Ok)?;
         let verdict = engine.actions(|it, store| it.call_route_check(store, facts))?;
         self.0 = Some(engine);
         Ok(verdict)

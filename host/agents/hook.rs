@@ -15,7 +15,7 @@ use super::mcp::stdio::Input;
 use crate::engine::wit::hooks::{HookFacts, HookStep, LogLine, TurnOrder};
 use crate::engine::wit::session::{Command, TurnEvent};
 use crate::engine::wit::types::{Document, ReadFailure};
-use crate::engine::{Budget, Engine, Shell};
+use crate::engine::{Budget, Engine, ExportSet};
 use crate::observe::{probe, queries};
 use crate::report::Report;
 use crate::session::{self, Silent};
@@ -65,7 +65,7 @@ pub fn capture(agent: &str) -> Result<Report> {
 }
 
 fn decide(agent: &str) -> Result<(HookStep, Engine, HookFacts)> {
-    let mut engine = Engine::with(Shell::Hooks, Budget::COMMANDS)?;
+    let mut engine = Engine::with(ExportSet::Hooks, Budget::COMMANDS)?;
     let max_bytes = engine.hooks(|it, store| it.call_max_event_bytes(store))?;
     let directory = env::current_dir().ok().and_then(|it| queries::spelled(it).ok());
     let mut facts = HookFacts {

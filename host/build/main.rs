@@ -4,8 +4,8 @@ mod cache;
 #[path = "../engine/config.rs"]
 mod config;
 mod constants;
-#[path = "../engine/shells.rs"]
-mod shells;
+#[path = "../engine/export_sets.rs"]
+mod export_sets;
 mod split;
 
 use std::error::Error;
@@ -13,7 +13,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::{env, fs};
 
-use self::shells::SHELLS;
+use self::export_sets::EXPORT_SETS;
 
 const COMPONENT: &str = "host/evaluator.wasm";
 const PAGE_BYTES: usize = 4096;
@@ -43,7 +43,7 @@ struct Image {
     constants_address: usize,
     constants: Range<usize>,
     spare_constants: Range<usize>,
-    shells: [Range<usize>; SHELLS.len()],
+    export_sets: [Range<usize>; EXPORT_SETS.len()],
 }
 
 impl Image {
@@ -69,21 +69,25 @@ impl Image {
             spare_constants: append(&constants.bytes),
             ..Self::default()
         };
-        for (range, (name, interfaces)) in image.shells.iter_mut().zip(SHELLS) {
-            let compiled =
-                parts.shell(*interfaces).and_then(|shell| Ok(engine.precompile_component(&shell)?));
-            *range = append(&compiled.map_err(|error| format!("the shell {name:?}: {error:#}"))?);
+        for (range, (name, interfaces)) in image.export_sets.iter_mut().zip(EXPORT_SETS) {
+            let compiled = parts
+                .export_set(*interfaces)
+                .and_then(|export_set| Ok(engine.precompile_component(&export_set)?));
+            *range =
+                append(&compiled.map_err(|error| format!("the export set {name:?}: {error:#}"))?);
         }
         Ok(Self { bytes, ..image })
     }
 
     /// A Rust expression.
     fn layout(&self) -> String {
-        let Self { module, constants_address, constants, spare_constants, shells, .. } = self;
+        let Self { module, constants_address, constants, spare_constants, export_sets, .. } = self;
         let constants = format!(
             "Constants {{ address: {constants_address}, bytes: {constants:?}, spare: {spare_constants:?} }}"
         );
-        format!("Layout {{ module: {module:?}, constants: {constants}, shells: {shells:?} }}")
+        format!(
+            "Layout {{ module: {module:?}, constants: {constants}, export_sets: {export_sets:?} }}"
+        )
     }
 }
 

@@ -1,7 +1,7 @@
 //! Takes the component apart, so that a decision need not load the types of every interface.
 //!
 //! Loading costs time for each exported type and function. So the core module is compiled once, by
-//! itself, and each *shell* is a component that imports it and exports some of its interfaces.
+//! itself, and each *export set* is a component that imports it and exports some of its interfaces.
 
 use std::error::Error;
 
@@ -30,12 +30,12 @@ impl<'a> Parts<'a> {
         Ok(Self { component, module: module.data, types })
     }
 
-    /// A shell with these interfaces, or with all.
-    pub fn shell(&self, interfaces: Option<&[&str]>) -> Result<Vec<u8>> {
+    /// An export set with these interfaces, or with all.
+    pub fn export_set(&self, interfaces: Option<&[&str]>) -> Result<Vec<u8>> {
         let narrowed = interfaces.map(|names| self.narrow(names)).transpose()?;
         let mut sections = sections(narrowed.as_deref().unwrap_or(self.component))?;
         sections.retain(|(payload, _)| !matches!(payload, Payload::ModuleSection { .. }));
-        shell(self.types.as_ref(), &sections)
+        export_set(self.types.as_ref(), &sections)
     }
 
     /// The component that the module would make if its world exported only these.
@@ -98,7 +98,7 @@ fn sections(component: &[u8]) -> Result<Vec<(Payload<'_>, RawSection<'_>)>> {
 }
 
 /// These sections, after an import of the module with the exports that they use.
-fn shell(
+fn export_set(
     module: types::TypesRef<'_>,
     sections: &[(Payload<'_>, RawSection<'_>)],
 ) -> Result<Vec<u8>> {
@@ -128,14 +128,14 @@ fn shell(
     }
     let mut types = CoreTypeSection::new();
     types.ty().module(&imported);
-    let mut shell = Component::new();
-    shell
+    let mut export_set = Component::new();
+    export_set
         .section(&types)
         .section(ComponentImportSection::new().import("core", ComponentTypeRef::Module(0)));
     for (_, section) in sections {
-        shell.section(section);
+        export_set.section(section);
     }
-    Ok(shell.finish())
+    Ok(export_set.finish())
 }
 
 fn values(types: &[wasmparser::ValType]) -> Result<Vec<ValType>> {

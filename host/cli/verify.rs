@@ -50,7 +50,7 @@ pub enum Verification {
     #[command(after_help = VERIFY_HELP)]
     Verify {
         #[command(flatten)]
-        asked: Asked,
+        args: VerifyArgs,
         /// Run them even if they have passed
         #[arg(long)]
         force: bool,
@@ -62,7 +62,7 @@ pub enum Verification {
     #[command(after_help = STATUS_HELP)]
     Status {
         #[command(flatten)]
-        asked: Asked,
+        args: VerifyArgs,
         /// Ask about this commit's files, whatever the working tree holds
         #[arg(long, value_name = "REV")]
         commit: Option<String>,
@@ -99,7 +99,7 @@ pub enum Verification {
 }
 
 #[derive(Args)]
-pub struct Asked {
+pub struct VerifyArgs {
     /// Only these checks
     #[arg(value_name = "ID")]
     ids: Vec<String>,
@@ -120,9 +120,10 @@ pub struct Asked {
     unconfined: bool,
 }
 
-impl From<Asked> for VerifyOptions {
-    fn from(asked: Asked) -> Self {
-        let Asked { ids, format, show_output, expect_policy, expect_settings, unconfined } = asked;
+impl From<VerifyArgs> for VerifyOptions {
+    fn from(args: VerifyArgs) -> Self {
+        let VerifyArgs { ids, format, show_output, expect_policy, expect_settings, unconfined } =
+            args;
         Self {
             ids,
             style: format.into(),
@@ -138,15 +139,15 @@ impl From<Asked> for VerifyOptions {
 impl Verification {
     pub fn run(self) -> Report {
         match self {
-            Self::Verify { asked, force, clean } => {
-                let options = VerifyOptions { clean, ..asked.into() };
+            Self::Verify { args, force, clean } => {
+                let options = VerifyOptions { clean, ..args.into() };
                 drive(&Command::Verify(VerifyCommand { options, force }))
             }
-            Self::Status { asked, commit, attestation, signers } => {
+            Self::Status { args, commit, attestation, signers } => {
                 let signed = attestation
                     .zip(signers)
                     .map(|(attestation, signers)| SignedEvidence { attestation, signers });
-                drive(&Command::Status(StatusCommand { options: asked.into(), commit, signed }))
+                drive(&Command::Status(StatusCommand { options: args.into(), commit, signed }))
             }
             Self::Attest { key, bundle } => drive(&Command::Attest(AttestCommand { key, bundle })),
             Self::Trust { revoke: true, .. } => drive(&Command::RevokeTrust),

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::engine::wit::commands::{CommandFacts, CommandInput, CommandVerdict, RulesSource};
 use crate::engine::wit::types::Style;
-use crate::engine::{Budget, Engine, Shell};
+use crate::engine::{Budget, Engine, ExportSet};
 use crate::observe::{probe, queries};
 use crate::report::Report;
 
@@ -33,7 +33,7 @@ impl Decider {
             inputs: Vec::new(),
             observations: Vec::new(),
         };
-        Ok(Self { engine: Engine::with(Shell::Commands, Budget::COMMANDS)?, facts })
+        Ok(Self { engine: Engine::with(ExportSet::Commands, Budget::COMMANDS)?, facts })
     }
 
     /// Decides on fresh facts.
@@ -89,6 +89,6 @@ impl Decider {
 }
 
 pub fn programs(name: Option<&str>) -> Result<Report> {
-    let mut engine = Engine::with(Shell::Commands, Budget::COMMANDS)?;
+    let mut engine = Engine::with(ExportSet::Commands, Budget::COMMANDS)?;
     engine.commands(|it, store| it.call_programs(store, name)).map(Report::new)
 }

@@ -1,4 +1,4 @@
-//! Loading what the build script compiled: the evaluator's module, and the shells that export it.
+//! Loading what the build script compiled: the evaluator's module, and the export sets that export it.
 //!
 //! The image is most of a program's size, so a program must link it only once. The library holds it
 //! as plain data. On x86-64 Linux the binary holds it among its own code instead, and the linker
@@ -14,14 +14,14 @@ use wasmtime::component::Component;
 use wasmtime::{Engine, Module, Result, format_err};
 
 use super::config::config;
-use super::shells::{SHELLS, Shell};
+use super::export_sets::{EXPORT_SETS, ExportSet};
 
 /// Where each part is in the image. Each starts on a page.
 struct Layout {
     module: Range<usize>,
     #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "they stay in the module"))]
     constants: Constants,
-    shells: [Range<usize>; SHELLS.len()],
+    export_sets: [Range<usize>; EXPORT_SETS.len()],
 }
 
 #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "they stay in the module"))]
@@ -72,7 +72,7 @@ impl Image {
     }
 }
 
-/// The compiled module, and the image that its shells must come from.
+/// The compiled module, and the image that its export sets must come from.
 pub struct Core {
     pub module: Module,
     image: Image,
@@ -113,9 +113,10 @@ impl Core {
         Ok(Self { module, image })
     }
 
-    pub fn shell(&self, shell: Shell) -> Result<Component> {
-        let range = LAYOUT.shells.get(shell as usize).cloned();
-        let bytes = self.image.part(range.ok_or_else(|| format_err!("no shell {shell:?}"))?)?;
+    pub fn export_set(&self, export_set: ExportSet) -> Result<Component> {
+        let range = LAYOUT.export_sets.get(export_set as usize).cloned();
+        let bytes =
+            self.image.part(range.ok_or_else(|| format_err!("no export set {export_set:?}"))?)?;
         // SAFETY: as for the module.
         unsafe {
             if self.image.is_executable {

@@ -1,10 +1,10 @@
 //! The evaluator, running under fuel and a memory cap.
 
 mod config;
+mod export_sets;
 mod image;
 #[cfg(target_os = "linux")]
 mod memory;
-mod shells;
 #[cfg(test)]
 mod worst;
 
@@ -14,10 +14,10 @@ use anyhow::{Result, anyhow};
 use wasmtime::component::{Instance, InstancePre, Linker};
 use wasmtime::{StoreLimits, StoreLimitsBuilder};
 
+use self::export_sets::EXPORT_SETS;
+pub use self::export_sets::ExportSet;
 use self::image::Core;
 pub use self::image::Image;
-use self::shells::SHELLS;
-pub use self::shells::Shell;
 
 mod bindings {
     wasmtime::component::bindgen!({
@@ -67,11 +67,11 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(budget: Budget) -> Result<Self> {
-        Self::with(Shell::Whole, budget)
+        Self::with(ExportSet::Whole, budget)
     }
 
-    pub fn with(shell: Shell, budget: Budget) -> Result<Self> {
-        let linked = linked(shell)?;
+    pub fn with(export_set: ExportSet, budget: Budget) -> Result<Self> {
+        let linked = linked(export_set)?;
         let limits = StoreLimitsBuilder::new().memory_size(budget.memory_bytes).build();
         let mut store = Store::new(linked.engine(), limits);
         store.limiter(|limits| limits);
@@ -83,19 +83,20 @@ impl Engine {
     }
 }
 
-/// A shell gets the evaluator's module and nothing else, so a module with any import would not load.
-fn linked(shell: Shell) -> Result<&'static InstancePre<StoreLimits>> {
+/// An export set gets the evaluator's module and nothing else, so a module with any import would not load.
+fn linked(export_set: ExportSet) -> Result<&'static InstancePre<StoreLimits>> {
     type Linked = OnceLock<wasmtime::Result<InstancePre<StoreLimits>>>;
     static CORE: OnceLock<wasmtime::Result<Core>> = OnceLock::new();
-    static LINKED: [Linked; SHELLS.len()] = [const { OnceLock::new() }; SHELLS.len()];
+    static LINKED: [Linked; EXPORT_SETS.len()] = [const { OnceLock::new() }; EXPORT_SETS.len()];
     let link = || {
         let core = CORE.get_or_init(Core::load).as_ref();
         let core = core.map_err(|error| wasmtime::format_err!("{error:#}"))?;
         let mut linker = Linker::new(core.module.engine());
         linker.root().module("core", &core.module)?;
-        linker.instantiate_pre(&core.shell(shell)?)
+        linker.instantiate_pre(&core.export_set(export_set)?)
     };
-    let linked = LINKED.get(shell as usize).ok_or_else(|| anyhow!("no shell {shell:?}"))?;
+    let linked =
+        LINKED.get(export_set as usize).ok_or_else(|| anyhow!("no export set {export_set:?}"))?;
     linked.get_or_init(link).as_ref().map_err(|error| anyhow!("{error:#}"))
 }
 

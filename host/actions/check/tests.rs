@@ -19,7 +19,14 @@ fn check_on(budget: Budget) -> Result<Report> {
     let folder = tempfile::tempdir().unwrap();
     let request = folder.path().join("request.json");
     fs::write(&request, " ".repeat(60_000) + REQUEST).unwrap();
-    route_with((Shell::Decisions, budget), Route::Direct, &request, &request, &Cancel::new(), judge)
+    route_with(
+        (ExportSet::Decisions, budget),
+        Route::Direct,
+        &request,
+        &request,
+        &Cancel::new(),
+        judge,
+    )
 }
 
 #[test]
