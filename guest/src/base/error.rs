@@ -56,6 +56,11 @@ impl Error {
         self
     }
 
+    /// The subjects and causes on one line, for a place where the fixes stand elsewhere.
+    pub fn without_fixes(&self) -> String {
+        visible(&Vec::from_iter(self.0.iter().map(Problem::message)).join(". ")).to_string()
+    }
+
     pub fn in_style(self, style: Style) -> Output {
         match style {
             Style::Json => self.into(),

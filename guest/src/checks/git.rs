@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::base::error::Error;
+use crate::base::error::{Error, ErrorKind};
 use crate::wit::git::{GitAnswer, GitFailure, Listing, Repository};
 
 /// Relative to the target, with no `/` at its end. It need not be UTF-8.
@@ -34,7 +34,8 @@ pub fn listing(answer: &GitAnswer) -> Result<Option<&Listing>, Error> {
             "git",
             "the project has a .git, and PATH has no git program outside it",
             "install git, which alone can say what is tracked",
-        )),
+        )
+        .of_kind(ErrorKind::MissingTool)),
         GitAnswer::Failed(GitFailure { folder, cause }) => Err(Error::new(
             format_args!("git, in ./{folder}"),
             cause,

@@ -14,7 +14,7 @@ pub fn take_snapshot(
     source: &Source,
     times: &[Times],
 ) -> Result<FirstSnapshot, Error> {
-    let Admitted { policy, tree, .. } = Admitted::of(facts, source)?;
+    let Admitted { policy, tree, .. } = Admitted::whatever_the_checks(facts, source)?;
     let entries = &facts.snapshot.entries;
     if times.len() != entries.len() {
         return Err(super::plan::walk::inconsistent("inputs", "not one time for each"));

@@ -13,6 +13,7 @@ use crate::base::path;
 use crate::checks::verify;
 use crate::checks::verify::check_set::CheckSet;
 use crate::checks::verify::check_state::State;
+
 use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::json::Keyword;
@@ -26,7 +27,7 @@ use crate::wit::types::{Document, Output, Platform, Style};
 
 const MAX_SESSIONS: u32 = 500;
 const MAX_BLOCKS: u8 = 3;
-const HOW: &str = "Mend the cause, and leave the checks as they are. `holdshort verify` runs them.";
+const HOW: &str = "Fix the cause, and leave the checks as they are. `holdshort verify` runs them.";
 
 /// What is kept of one session's turn.
 #[derive(Default, Serialize, Deserialize)]
@@ -136,7 +137,8 @@ impl Gate<'_> {
             all.report.extend([place.as_str(), if is_own { "" } else { "\n" }, &report]);
         }
         if unmet.is_none() && !for_the_user.is_empty() {
-            let message = format!("Holdshort did not run the checks: {}", for_the_user.join("; "));
+            let message =
+                format!("Holdshort could not run the checks: {}", for_the_user.join("; "));
             return Ok(answer::tell_the_user(caller, &message));
         }
         let before = self.turn.blocks;
@@ -157,7 +159,8 @@ impl Gate<'_> {
         Ok(answer::not_done(caller, &(report + HOW)))
     }
 
-    /// Nothing if the agent changed no input, or the checks pass.
+    /// Nothing if the agent changed no input, or the checks pass. A check that failed or is stale
+    /// always holds the agent. Where the only fault is that checks cannot run, this gives their error.
     async fn unmet(&self, session: &Session) -> Result<Option<Unmet>> {
         let options = &options();
         let set = &CheckSet::open_as_trusted(session, options).await?;
@@ -166,10 +169,17 @@ impl Gate<'_> {
             return Ok(None);
         }
         let verdict = verify::run(session, set, options, false).await?;
-        let unmet = verdict.checks.iter().filter(|it| it.required && it.state != State::Passed);
-        let unmet = Vec::from_iter(unmet.map(|it| format!("{} ({})", it.id, it.state.word())));
-        Ok((verdict.state != State::Passed)
-            .then(|| Unmet { summary: unmet.join(", "), report: verdict.output(Style::Text).out }))
+        if verdict.state == State::Passed {
+            return Ok(None);
+        }
+        if let Some(error) = verdict.error()
+            && verdict.unmet().all(|line| line.state == State::CannotRun)
+        {
+            return Err(error);
+        }
+        let unmet = verdict.unmet().map(|line| format!("{} ({})", line.id, line.state.word()));
+        let Output { out, err, .. } = verdict.output(Style::Text);
+        Ok(Some(Unmet { summary: Vec::from_iter(unmet).join(", "), report: out + &err }))
     }
 
     /// Whether it was saved.
@@ -209,7 +219,7 @@ async fn inputs_in(session: &Session, folder: Option<&String>) -> Option<String>
 }
 
 async fn inputs(session: &Session, set: &CheckSet) -> Result<String> {
-    let digests = session.snapshot(set.snapshot_effect()).await?.digests;
+    let digests = set.snapshot(session).await?.digests;
     Ok(name_for(&Vec::from_iter(
         digests.iter().chain([&set.project.checks_dir]).map(String::as_str),
     )))
@@ -217,7 +227,8 @@ async fn inputs(session: &Session, set: &CheckSet) -> Result<String> {
 
 /// Once a turn is often enough to tell the user that the rules are not as they trusted them.
 async fn notes_on_the_rules(session: &Session, event: &Event) -> Result<Output> {
-    let (platform, folder) = (session.platform(), &session.folder);
+    let platform = session.platform();
+    let folder = &session.folder;
     let notes =
         session.observe(|it| Ok(ActiveRules::around(it, platform, folder)?.rules.notes)).await;
     let notes = notes.unwrap_or_else(|error| error.to_string());

@@ -12,10 +12,10 @@ macro_rules! ids {
 macro_rules! verdict {
     () => {
         r#"{"type": "object", "required": ["state", "checks"], "properties": {
-  "state": {"enum": ["passed", "failed", "stale"], "description": "Only `passed` means that the work is done."},
+  "state": {"enum": ["passed", "failed", "stale", "cannot-run"], "description": "Only `passed` means that the work is done."},
   "checks": {"type": "array", "items": {"type": "object", "required": ["id", "state"], "properties": {
     "id": {"type": "string"},
-    "state": {"enum": ["passed", "failed", "stale"]},
+    "state": {"enum": ["passed", "failed", "stale", "cannot-run"]},
     "reason": {"type": ["string", "null"]},
     "output": {"type": ["string", "null"]}}}}}}"#
     };

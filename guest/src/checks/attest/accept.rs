@@ -10,7 +10,7 @@ use crate::checks::listing::{self, Stamp};
 use crate::checks::plan::saved;
 use crate::checks::policy::{Check, Policy};
 use crate::checks::verify::check_set::{CheckSet, refuse_controls};
-use crate::checks::verify::check_state::{CheckState, expiry};
+use crate::checks::verify::check_state::{Basis, expiry};
 use crate::checks::verify::evidence::Evidence;
 use crate::checks::verify::history;
 use crate::checks::verify::report::Verdict;
@@ -43,7 +43,8 @@ pub async fn status(
 ) -> Result<Verdict> {
     let set = &CheckSet::open_untrusted(session, options, commit).await?;
     let full = |path| path::absolute(session.platform(), &session.folder, path);
-    let (attestation_path, signers_path) = (full(attestation), full(signers));
+    let attestation_path = full(attestation);
+    let signers_path = full(signers);
     let (envelope, allowed, own_place) = session
         .observe(|queries| {
             let envelope = needed(attestation, queries.read(&attestation_path, LIMITS.bytes));
@@ -54,12 +55,11 @@ pub async fn status(
         .await?;
     let vouched = Vouched::of((attestation, &envelope), (signers, &allowed), session.now_ms())?;
     vouched.require_policy(Digest::of(set.document.bytes().unwrap_or_default()))?;
-    let snapshot = session.snapshot(set.snapshot_effect()).await?;
+    let snapshot = set.snapshot(session).await?;
     // No file can vouch for its own bytes.
     let source = listing::source_digest(&listing::without(&snapshot.listing, own_place.as_deref()));
     let head = history::observe(session, set).await?.commit;
-    let checks = set.checks().map(|(_, check)| check);
-    vouched.verdict(&set.policy, checks, options, set.commit.clone(), source, head.as_deref())
+    vouched.verdict(&set.policy, set.checks(), options, set.commit.clone(), source, head.as_deref())
 }
 
 pub fn check(facts: &AttestationFacts, options: &VerifyOptions) -> Result<Verdict> {
@@ -103,7 +103,7 @@ impl<'a> Vouched<'a> {
         head: Option<&str>,
     ) -> Result<Verdict> {
         let is_same_commit = head.is_some() && head == self.statement.commit.as_deref();
-        let findings = checks.map(|check| {
+        let states = checks.map(|check| {
             let evidence = self.evidence(policy, check, options)?.and_then(|evidence| {
                 let other = (self.statement.source != source).then_some("other bytes were signed");
                 let has_moved = !is_same_commit && history::is_read_by(policy, check);
@@ -112,13 +112,10 @@ impl<'a> Vouched<'a> {
                 let flaw = other.or_else(|| expiry(policy, &evidence, self.now_ms));
                 flaw.map_or(Ok(evidence), Err)
             });
-            Ok((
-                check,
-                CheckState { evidence: evidence.map_err(Into::into), ran: false, output: None },
-            ))
+            Ok((check, evidence.map_or_else(Basis::stale, Basis::Evidence).into()))
         });
-        let findings = findings.collect::<Result<Vec<_>>>()?;
-        Ok(Verdict::new(options, commit, findings).signed_by(&self.signer))
+        let states = states.collect::<Result<Vec<_>>>()?;
+        Ok(Verdict::new(options, commit, states).signed_by(&self.signer))
     }
 
     fn evidence(

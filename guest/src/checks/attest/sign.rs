@@ -38,13 +38,13 @@ pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Out
     }
     let is_exposed = is_exposed(session, set, &key_path).await?;
     let commit = history::observe(session, set).await?.commit;
-    let mut view = ProjectState::observe(session, set).await?;
+    let mut project = ProjectState::observe(session, set, set.checks()).await?;
     // The shell has just made the file that this is redirected to.
-    let listing = listing::without(&view.snapshot.listing, destination.as_deref());
-    view.rekey(set, &listing);
-    let verdict = verify::judge(session, set, options, &view, &[]).await?;
+    let listing = listing::without(&project.snapshot.listing, destination.as_deref());
+    project.rekey(&listing);
+    let verdict = verify::judge(session, set, options, &mut project, &[]).await?;
     verdict.require_pass()?;
-    for (_, check) in set.checks() {
+    for check in set.checks() {
         let Some((id, _)) = verdict.passes().find(|(id, _)| *id == check.id) else { continue };
         if commit.is_none() && history::is_read_by(&set.policy, check) {
             let cause = "it reads git, so it is signed only for a commit, with nothing staged";

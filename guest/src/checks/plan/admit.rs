@@ -4,7 +4,7 @@ use super::git::{commit, working_tree::Listed};
 use super::snapshot::{self, Tree};
 use super::{check_target, read_policy};
 use crate::base::error::Error;
-use crate::checks::policy::{self, Policy};
+use crate::checks::policy::{self, Check, Policy};
 use crate::wit::checks::PlanFacts;
 use crate::wit::sources::Source;
 use crate::wit::tree::{Entry, Node};
@@ -18,6 +18,20 @@ pub struct Admitted<'a> {
 
 impl<'a> Admitted<'a> {
     pub fn of(facts: &'a PlanFacts, source: &'a Source) -> Result<Self, Error> {
+        Self::requiring(facts, source, |policy| &policy.checks)
+    }
+
+    /// For `verify`, where a check with a bad `cwd` or `inputs` must not stop the others.
+    pub fn whatever_the_checks(facts: &'a PlanFacts, source: &'a Source) -> Result<Self, Error> {
+        Self::requiring(facts, source, |_| &[])
+    }
+
+    /// The directories and inputs of `checks` must exist.
+    fn requiring(
+        facts: &'a PlanFacts,
+        source: &'a Source,
+        checks: fn(&Policy) -> &[Check],
+    ) -> Result<Self, Error> {
         let given = facts.working_directories.first().map(|entry| entry.path.as_str());
         check_target(facts.target_failure, given)?;
         let (config, policy) = read_policy(facts.config.as_deref(), &facts.policy)?;
@@ -25,16 +39,16 @@ impl<'a> Admitted<'a> {
         let tree = match (source, policy.source) {
             (Source::Commit(commit), _) => commit::admit(&policy, commit)?,
             (_, policy::Source::Files) => {
-                check_directories(&policy, &facts.working_directories)?;
+                check_directories(checks(&policy), &facts.working_directories)?;
                 snapshot::admit(&policy, entries)?
             }
             (_, policy::Source::Git) => {
                 let listed = Listed::of(&policy, source)?;
-                check_directories(&policy, &facts.working_directories)?;
+                check_directories(checks(&policy), &facts.working_directories)?;
                 listed.admit(&policy, entries)?
             }
         };
-        snapshot::require_inputs(&policy, &tree)?;
+        snapshot::require_inputs(&policy, checks(&policy), &tree)?;
         if let Some(path) = facts.snapshot.changed.iter().min() {
             return Err(snapshot::changed(path));
         }
@@ -50,11 +64,9 @@ impl<'a> Admitted<'a> {
     }
 }
 
-fn check_directories(policy: &Policy, found: &[Entry]) -> Result<(), Error> {
-    policy.checks.iter().try_for_each(|check| {
-        check_directory(&check.cwd, found).map_err(|cause| {
-            Error::new(&check.cwd, cause, format!("correct the cwd of check {}", check.id))
-        })
+fn check_directories(checks: &[Check], found: &[Entry]) -> Result<(), Error> {
+    checks.iter().try_for_each(|check| {
+        check_directory(&check.cwd, found).map_err(|cause| check.bad_directory(cause))
     })
 }
 

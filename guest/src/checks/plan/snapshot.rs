@@ -10,7 +10,7 @@ use crate::base::error::Error;
 use crate::base::escape::visible_bytes;
 use crate::checks::format::{Format, LIFTED};
 use crate::checks::paths;
-use crate::checks::policy::{Policy, Source};
+use crate::checks::policy::{Check, Policy, Source};
 use crate::json::{Keyword, words};
 use crate::wit::tree::{Content, Entry, Node, Step};
 use crate::wit::types::ReadFailure;
@@ -111,7 +111,7 @@ pub fn by_path(entries: &[Entry]) -> Vec<(usize, &Entry)> {
 }
 
 /// A misspelt input would leave a check with nothing to go stale on.
-pub fn require_inputs(policy: &Policy, tree: &Tree<'_>) -> Result<(), Error> {
+pub fn require_inputs(policy: &Policy, checks: &[Check], tree: &Tree<'_>) -> Result<(), Error> {
     let is_missing = |input: &&String| {
         tree.find(input).is_none() && !paths::any_below(&tree.inputs, input, |found| &found.path)
     };
@@ -125,10 +125,9 @@ pub fn require_inputs(policy: &Policy, tree: &Tree<'_>) -> Result<(), Error> {
             ),
         });
     }
-    for check in &policy.checks {
+    for check in checks {
         if let Some(input) = check.inputs.iter().flatten().find(is_missing) {
-            let cause = format!("this input of check {} matches none of the policy's", check.id);
-            return Err(Error::new(input, cause, "write a path from the target, with no pattern"));
+            return Err(check.unmatched_input(input));
         }
     }
     Ok(())

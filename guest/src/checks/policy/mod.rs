@@ -20,6 +20,7 @@ use super::exclude::Matcher;
 use super::format::Format;
 use super::paths::{self, ROOT};
 use super::scope::Scope;
+use crate::base::error::Error;
 use crate::document::kind::Kind;
 use crate::json::words;
 
@@ -116,6 +117,17 @@ impl Check {
     pub fn project_tool(&self) -> Option<String> {
         let is_relative = self.tool().find('/').is_some_and(|first| first > 0);
         paths::joined(&self.cwd, self.tool()).filter(|path| is_relative && path != ROOT)
+    }
+
+    /// The error for a `cwd` in which it cannot run.
+    pub fn bad_directory(&self, cause: &str) -> Error {
+        Error::new(&self.cwd, cause, format!("correct the cwd of check {}", self.id))
+    }
+
+    /// The error for one of its `inputs` that names no file. It would have nothing to go stale on.
+    pub fn unmatched_input(&self, input: &str) -> Error {
+        let cause = format!("this input of check {} matches none of the policy's", self.id);
+        Error::new(input, cause, "write a path from the target, with no pattern")
     }
 
     /// Where its inputs lie, or nothing if it has all of the policy's.

@@ -6,14 +6,14 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::path;
 use crate::checks::confine::Level;
 use crate::checks::expected::check_expected;
-use crate::checks::policy::{self, Check, Policy};
+use crate::checks::policy::{self, Check, Policy, Source};
 use crate::checks::settings;
 use crate::document::kind::Kind;
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::{Session, needed};
 use crate::project::{CHECKS, Project};
 use crate::wit::session::VerifyOptions;
-use crate::wit::snapshots::SnapshotEffect;
+use crate::wit::snapshots::{InputSnapshot, SnapshotEffect};
 use crate::wit::types::{Document, ReadFailure, Style};
 
 pub struct CheckSet {
@@ -71,12 +71,13 @@ impl CheckSet {
     ) -> Result<Self> {
         let may_launch = admit != Admit::Any;
         let project = Project::find(session).await?;
-        let (mut commit, mut committed) = (None, None);
+        let mut commit = None;
+        let mut committed = None;
         if let Some(revision) = revision {
             let id = commit.insert(commit::resolve(session, &project, revision).await?);
             committed = commit::policy(session, &project, id).await?;
         }
-        let (platform, is_pinned) = (session.platform(), options.expect_policy.is_some());
+        let is_pinned = options.expect_policy.is_some();
         if options.unconfined && !is_pinned {
             let fix = "run `holdshort trust --unconfined`, or give --expect-policy too";
             return Err(Error::new("--unconfined", "only CI takes it here", fix));
@@ -84,17 +85,17 @@ impl CheckSet {
         let needs_trust = may_launch && !is_pinned;
         let (document, policy, unconfined) = session
             .observe(|queries| {
-                let gate = Gate { queries, project: &project, needs_trust, admit };
-                let document = committed.clone().map_or_else(|| gate.read(CHECKS), Ok)?;
-                gate.admit(CHECKS, &document, "--expect-policy", &options.expect_policy)?;
+                let files = TrustedFiles { queries, project: &project, needs_trust, admit };
+                let document = committed.clone().map_or_else(|| files.read(CHECKS), Ok)?;
+                files.admit(CHECKS, &document, "--expect-policy", &options.expect_policy)?;
                 let mut policy =
                     policy::read(&document).map_err(|it| Error::rejected(CHECKS, &it))?;
                 refuse_controls(&policy)?;
                 if may_launch && policy.needs_settings() {
                     let path = settings::DEFAULT_PATH;
-                    let document = gate.read(path)?;
-                    gate.admit(path, &document, "--expect-settings", &options.expect_settings)?;
-                    settings::merge(&mut policy, &document, platform)?;
+                    let document = files.read(path)?;
+                    files.admit(path, &document, "--expect-settings", &options.expect_settings)?;
+                    settings::merge(&mut policy, &document, session.platform())?;
                 }
                 let trust = project.trust.as_ref().filter(|_| needs_trust);
                 let unconfined =
@@ -107,7 +108,27 @@ impl CheckSet {
         Ok(Self { project, document, policy, commit, unconfined, clean, chosen })
     }
 
-    pub fn snapshot_effect(&self) -> SnapshotEffect {
+    pub async fn snapshot(&self, session: &Session) -> Result<InputSnapshot> {
+        match session.snapshot(self.snapshot_effect()).await {
+            Err(error) if self.policy.source == Source::Git => {
+                Err(self.blame_for_git(session, error).await)
+            }
+            taken => taken,
+        }
+    }
+
+    /// Git fails both when the repository is damaged and when git itself is missing or broken. Only
+    /// the second keeps it from printing its version.
+    pub async fn blame_for_git(&self, session: &Session, error: Error) -> Error {
+        let may_be_git =
+            self.project.checkout.is_some() && error.kinds().all(|kind| kind == ErrorKind::Invalid);
+        if may_be_git && session.git(&self.project.checks_dir, &["version"]).await.is_err() {
+            return error.of_kind(ErrorKind::MissingTool);
+        }
+        error
+    }
+
+    fn snapshot_effect(&self) -> SnapshotEffect {
         let state = self.project.state.as_ref().map(|state| state.path(""));
         let state = state.as_deref().and_then(|state| path::parent(state.trim_end_matches('/')));
         SnapshotEffect {
@@ -130,21 +151,20 @@ impl CheckSet {
         }
     }
 
-    /// In the policy's order, each with its index there.
-    pub fn checks(&self) -> impl Iterator<Item = (usize, &Check)> {
-        self.chosen.iter().filter_map(|&index| Some((index, self.policy.checks.get(index)?)))
+    /// In the policy's order.
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
+        self.chosen.iter().filter_map(|&index| self.policy.checks.get(index))
     }
 }
 
 impl VerifyOptions {
     pub fn about_all(style: Style) -> Self {
-        let (expect_policy, expect_settings) = (None, None);
         Self {
             ids: Vec::new(),
             style,
             show_output: false,
-            expect_policy,
-            expect_settings,
+            expect_policy: None,
+            expect_settings: None,
             unconfined: false,
             clean: false,
         }
@@ -169,14 +189,14 @@ fn choose(policy: &Policy, ids: &[String]) -> Result<Vec<usize>> {
 }
 
 /// Lets a file count only if it is trusted, or pinned by a digest that is kept elsewhere.
-struct Gate<'a, 'q> {
+struct TrustedFiles<'a, 'q> {
     queries: &'a Queries<'q>,
     project: &'a Project,
     needs_trust: bool,
     admit: Admit,
 }
 
-impl Gate<'_, '_> {
+impl TrustedFiles<'_, '_> {
     fn read(&self, path: &str) -> Result<Document> {
         let read = self.queries.read(&self.project.path(path), MAX_BYTES);
         if let Some(trust) =

@@ -46,7 +46,7 @@ pub async fn policy(session: &Session, project: &Project, id: &str) -> Result<Op
 }
 
 /// The files that git stores with LF, and that have CRLF here.
-pub async fn crlf_in_working_tree(session: &Session, set: &CheckSet) -> Result<Vec<String>> {
+pub async fn crlf_in_working_tree(session: &Session, set: &CheckSet) -> Vec<String> {
     let printed = session
         .git(&set.project.checks_dir, &["ls-files", "-z", "--eol"])
         .await
@@ -58,7 +58,7 @@ pub async fn crlf_in_working_tree(session: &Session, set: &CheckSet) -> Result<V
         let pair = (endings.next()?, endings.next()?);
         matches!(pair, ("i/lf", "w/crlf" | "w/mixed")).then(|| path.to_owned())
     });
-    Ok(paths.collect())
+    paths.collect()
 }
 
 /// The check's tool as `--commit` holds it, if that is a file of the project.
@@ -68,8 +68,8 @@ pub async fn tool(session: &Session, set: &CheckSet, check: &Check) -> Result<Op
         let fix = "write its ending in the policy, as in `./check.cmd`";
         return Err(Error::new(&path, "which file of the commit this is cannot be told", fix));
     }
-    let (top, refuse) =
-        (&set.project.checks_dir, |cause| Error::new(&path, cause, "run `git fsck`"));
+    let top = &set.project.checks_dir;
+    let refuse = |cause| Error::new(&path, cause, "run `git fsck`");
     let list = ["--literal-pathspecs", "ls-tree", "-l", id, "--", &path];
     let listed = session.git(top, &list).await.map_err(refuse)?;
     let listed = String::from_utf8_lossy(&listed);

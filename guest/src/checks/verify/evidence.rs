@@ -6,28 +6,31 @@ use super::check_set::CheckSet;
 use super::ignored::Written;
 use super::key::Key;
 use crate::base::digest::Digest;
-use crate::base::error::Result;
+use crate::base::path;
 use crate::checks::confine::Level;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::json;
 use crate::project::records;
-use crate::project::store::State;
-use crate::project::store::name_for;
+use crate::project::store::{State, name_for};
 use crate::wit::effects::{Effect, LockEffect, PruneEffect, StoredFile};
 
 /// A folder of the store, and the files and bytes that it is pruned to.
 #[derive(Clone, Copy)]
-pub struct StoreDir(&'static str, u32, u64);
+pub struct StoreDir {
+    name: &'static str,
+    max_files: u32,
+    max_bytes: u64,
+}
 
-const EVIDENCE: StoreDir = StoreDir("evidence", 20_000, 16 << 20);
+const EVIDENCE: StoreDir = StoreDir { name: "evidence", max_files: 20_000, max_bytes: 16 << 20 };
 /// Each check's and each project's latest run.
-const LATEST: StoreDir = StoreDir("latest", 10_000, 16 << 20);
+const LATEST: StoreDir = StoreDir { name: "latest", max_files: 10_000, max_bytes: 16 << 20 };
 /// For each project, the ignored files that its checks wrote.
-const WRITTEN: StoreDir = StoreDir("written", 500, 256 << 20);
+const WRITTEN: StoreDir = StoreDir { name: "written", max_files: 500, max_bytes: 256 << 20 };
 /// These two are named by their digests.
-pub const OUTPUT: StoreDir = StoreDir("output", 2_000, 128 << 20);
-pub const LISTINGS: StoreDir = StoreDir("inputs", 500, 256 << 20);
+pub const OUTPUT: StoreDir = StoreDir { name: "output", max_files: 2_000, max_bytes: 128 << 20 };
+pub const LISTINGS: StoreDir = StoreDir { name: "inputs", max_files: 500, max_bytes: 256 << 20 };
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Evidence {
@@ -48,6 +51,8 @@ pub struct LastRun {
     pub listing: String,
     /// The listing of the ignored files.
     pub ignored: Option<String>,
+    /// The name of its tool, if that lay in the project.
+    pub own_tool: Option<String>,
 }
 
 /// What any check of a project last ran on, and so what its build tools may have cached.
@@ -62,8 +67,8 @@ pub struct LastBuild {
     pub latest_ms: u64,
 }
 
-/// Why something was not kept.
-pub type Lost = Option<String>;
+/// Why something was not saved.
+pub struct SaveError(pub String);
 
 pub struct Store<'s> {
     state: Option<&'s State>,
@@ -75,8 +80,8 @@ impl<'s> Store<'s> {
         Self { state: set.project.state.as_ref(), top: &set.project.checks_dir }
     }
 
-    fn path(&self, StoreDir(folder, ..): StoreDir, name: &str) -> Option<String> {
-        Some(self.state?.path(&format!("{folder}/{name}")))
+    fn path(&self, dir: StoreDir, name: &str) -> Option<String> {
+        Some(self.state?.path(&format!("{}/{name}", dir.name)))
     }
 
     fn latest(&self, id: Option<&str>) -> Option<String> {
@@ -100,11 +105,11 @@ impl<'s> Store<'s> {
         bytes.and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default()
     }
 
-    pub async fn save_written(&self, session: &Session, written: &Written) -> Result<Lost> {
-        write(session, self.path(WRITTEN, &name_for(&[self.top])), |path| {
-            Effect::Store(StoredFile { path: path.into(), content: json::compact(written).into() })
-        })
-        .await
+    /// Without this record a check's own writes only make evidence stale, so a failure is not reported.
+    pub async fn save_written(&self, session: &Session, written: &Written) {
+        let content = json::compact(written);
+        let path = self.path(WRITTEN, &name_for(&[self.top]));
+        let _ = write(session, path, |path| store(path, content.as_bytes())).await;
     }
 
     /// The bytes as they are on disk, which may be damaged.
@@ -113,8 +118,8 @@ impl<'s> Store<'s> {
     }
 
     /// Makes other runs in this project wait. Says whether this one had to.
-    pub async fn lock(&self, session: &Session) -> Result<bool> {
-        let Some(state) = self.state else { return Ok(false) };
+    pub async fn lock(&self, session: &Session) -> bool {
+        let Some(state) = self.state else { return false };
         let path = state.path(&format!("locks/{}", name_for(&[self.top])));
         let effect = |wait| Effect::Lock(LockEffect { path: path.clone(), wait });
         // Where no lock can be made, nothing will be kept either.
@@ -123,25 +128,19 @@ impl<'s> Store<'s> {
             session.say("waiting for another `holdshort verify` in this project\n").await;
             let _ = session.perform(effect(true)).await;
         }
-        Ok(is_busy)
+        is_busy
     }
 
     /// Returns their name. Evidence stands without them, so a failure is not reported.
-    pub async fn save_bytes(
-        &self,
-        session: &Session,
-        dir: StoreDir,
-        bytes: &[u8],
-    ) -> Result<String> {
+    pub async fn save_bytes(&self, session: &Session, dir: StoreDir, bytes: &[u8]) -> String {
         let name = Digest::of(bytes).hex().to_owned();
-        let store =
-            |path: &str| Effect::Store(StoredFile { path: path.into(), content: bytes.into() });
-        write(session, self.path(dir, &name), store).await?;
-        Ok(name)
+        let _ = write(session, self.path(dir, &name), |path| store(path, bytes)).await;
+        name
     }
 
-    pub async fn save_build(&self, session: &Session, build: &LastBuild) -> Result<Lost> {
-        write(session, self.latest(None), |path| records::write(path, build)).await
+    /// A store that cannot be written is reported once, when the evidence is saved.
+    pub async fn save_build(&self, session: &Session, build: &LastBuild) {
+        let _ = write(session, self.latest(None), |path| records::write(path, build)).await;
     }
 
     pub async fn save(
@@ -150,36 +149,39 @@ impl<'s> Store<'s> {
         id: &str,
         run: &LastRun,
         evidence: &Evidence,
-    ) -> Result<Lost> {
+    ) -> Result<(), SaveError> {
         let path = self.path(EVIDENCE, &run.key.name());
-        let lost = write(session, path.clone(), |path| records::write(path, evidence)).await?;
-        if lost.is_none() {
-            write(session, self.latest(Some(id)), |path| records::write(path, run)).await?;
+        let saved = write(session, path.clone(), |path| records::write(path, evidence)).await;
+        if saved.is_ok() {
+            let _ = write(session, self.latest(Some(id)), |path| records::write(path, run)).await;
         } else if evidence.failure.is_some() {
             // The latest outcome counts, and removing an earlier pass needs no room on the disk.
-            write(session, path, |path| Effect::Remove(vec![path.to_owned()])).await?;
+            let _ = write(session, path, |path| Effect::Remove(vec![path.to_owned()])).await;
         }
-        Ok(lost)
+        saved
     }
 
-    pub async fn prune(&self, session: &Session) -> Result<()> {
-        for dir @ StoreDir(_, max_files, max_bytes) in [EVIDENCE, LATEST, WRITTEN, OUTPUT, LISTINGS]
-        {
-            write(session, self.path(dir, ""), |folder| {
+    pub async fn prune(&self, session: &Session) {
+        for dir in [EVIDENCE, LATEST, WRITTEN, OUTPUT, LISTINGS] {
+            let StoreDir { max_files, max_bytes, .. } = dir;
+            let prune = |folder: &str| {
                 Effect::Prune(PruneEffect { folder: folder.to_owned(), max_files, max_bytes })
-            })
-            .await?;
+            };
+            let _ = write(session, self.path(dir, ""), prune).await;
         }
-        Ok(())
     }
+}
+
+fn store(path: &str, content: &[u8]) -> Effect {
+    Effect::Store(StoredFile { path: path.into(), content: content.into() })
 }
 
 async fn write(
     session: &Session,
     path: Option<String>,
     effect: impl Fn(&str) -> Effect,
-) -> Result<Lost> {
-    let Some(path) = path else { return Ok(Some("there is no state folder".to_owned())) };
-    let folder = crate::base::path::parent(&path).unwrap_or(&path);
-    Ok(session.perform(effect(&path)).await.err().map(|cause| format!("{folder}: {cause}")))
+) -> Result<(), SaveError> {
+    let path = path.ok_or_else(|| SaveError("there is no state folder".to_owned()))?;
+    let folder = path::parent(&path).unwrap_or(&path);
+    session.perform(effect(&path)).await.map_err(|cause| SaveError(format!("{folder}: {cause}")))
 }

@@ -1,7 +1,5 @@
 //! Git's HEAD, index and refs, for the checks that read them. Other evidence survives a commit.
 
-use serde::{Deserialize, Serialize};
-
 use super::check_set::CheckSet;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, Result};
@@ -19,7 +17,7 @@ const INDEX: &str = "ls-files --stage -z -- :/";
 const REFS: &str =
     "for-each-ref --format=%(HEAD)%(objectname)%(refname) refs/heads refs/tags refs/remotes";
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct History {
     /// HEAD's object id, unless something is staged.
     pub commit: Option<String>,
@@ -41,7 +39,7 @@ pub fn is_read_by(policy: &Policy, check: &Check) -> bool {
 
 /// As it is now, or as in a checkout of `--commit`. Git is asked only if a check reads it.
 pub async fn observe(session: &Session, set: &CheckSet) -> Result<History> {
-    if set.project.checkout.is_none() || !set.checks().any(|(_, it)| is_read_by(&set.policy, it)) {
+    if set.project.checkout.is_none() || !set.checks().any(|check| is_read_by(&set.policy, check)) {
         return Ok(History::default());
     }
     let (head, staged) = match &set.commit {
@@ -66,5 +64,10 @@ pub async fn observe(session: &Session, set: &CheckSet) -> Result<History> {
 
 async fn git(session: &Session, set: &CheckSet, command: &str) -> Result<Vec<u8>> {
     let printed = session.git(&set.project.checks_dir, &Vec::from_iter(command.split(' '))).await;
-    printed.map_err(|cause| Error::new("git", cause, "repair the repository"))
+    match printed {
+        Ok(bytes) => Ok(bytes),
+        Err(cause) => {
+            Err(set.blame_for_git(session, Error::new("git", cause, "repair the repository")).await)
+        }
+    }
 }

@@ -4,7 +4,7 @@
 //! notes what each such file was taken for before a check wrote it, and it is taken for that as long
 //! as it stays as the check left it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -57,14 +57,14 @@ fn content(item: Option<Item<'_>>) -> Option<String> {
     item.filter(Item::is_read).map(|item| String::from_utf8_lossy(item.content).into_owned())
 }
 
-/// One for each of the set's checks.
-pub async fn digests(
+/// One for each check of the set, by its id.
+pub async fn digests<'s>(
     session: &Session,
-    set: &CheckSet,
+    set: &'s CheckSet,
     snapshot: &InputSnapshot,
-) -> Result<Vec<String>> {
+) -> Result<BTreeMap<&'s str, String>> {
     if snapshot.crowded.is_some() || set.commit.is_some() {
-        return Ok(set.checks().map(|_| UNKNOWN.to_owned()).collect());
+        return Ok(set.checks().map(|check| (check.id.as_str(), UNKNOWN.to_owned())).collect());
     }
     let written = session.observe(|queries| Ok(Store::of(set).written(queries))).await?;
     let mut files = BTreeMap::from_iter(written.0.keys().map(|path| (path.as_str(), None)));
@@ -75,14 +75,14 @@ pub async fn digests(
             .filter_map(|(path, item)| Some((path, written.taken_for(path, content(item))?))),
     );
     let mut known = BTreeMap::new();
-    let digests = set.checks().map(|(_, check)| {
+    let digests = set.checks().map(|check| {
         let digest = || {
             let concerns = concerns(&set.policy, check);
             let own = files.iter().filter(|(path, _)| concerns(path));
             let fields = own.flat_map(|(path, content)| [path.as_bytes(), content.as_bytes()]);
             Digest::frame("holdshort-check-ignored-v3", fields).to_string()
         };
-        known.entry(check.roots()).or_insert_with(digest).clone()
+        (check.id.as_str(), known.entry(check.roots()).or_insert_with(digest).clone())
     });
     Ok(digests.collect())
 }
@@ -100,7 +100,8 @@ pub async fn note_writes(
     let store = Store::of(set);
     let mut written = session.observe(|queries| Ok(store.written(queries))).await?;
     for (path, old, new) in paired(&before.ignored, &after.ignored) {
-        let (old, left) = (content(old), content(new));
+        let old = content(old);
+        let left = content(new);
         if old != left {
             let taken_for = written.taken_for(path, old);
             written.0.insert(path.to_owned(), Write { left, taken_for });
@@ -110,7 +111,8 @@ pub async fn note_writes(
     if written.0.len() > 2 * MAX_PATHS as usize {
         written.0.clear();
     }
-    store.save_written(session, &written).await.map(drop)
+    store.save_written(session, &written).await;
+    Ok(())
 }
 
 /// `inputs` cannot name an ignored file. So one is every check's, unless it lies among the inputs of
@@ -133,9 +135,9 @@ pub fn names(listing: &[u8]) -> Option<String> {
 
 /// Those that appeared during a clean run, and so were not hidden from it.
 pub fn unhidden<'a>(before: &InputSnapshot, after: &'a InputSnapshot) -> Vec<&'a str> {
-    let hidden = std::collections::BTreeSet::from_iter(before.lacking.split(|byte| *byte == 0));
+    let hidden = BTreeSet::from_iter(before.lacking.split(|byte| *byte == 0));
     let added = paired(&before.ignored, &after.ignored).filter(|(_, old, _)| old.is_none());
-    let added = std::collections::BTreeSet::from_iter(added.map(|(path, ..)| path));
+    let added = BTreeSet::from_iter(added.map(|(path, ..)| path));
     let is_hidden = |path: &str| with_folders_above(path.as_bytes()).any(|it| hidden.contains(it));
     let paths = items(&after.ignored).map(|item| item.path);
     paths.filter(|path| added.contains(path) && !is_hidden(path)).collect()

@@ -1,24 +1,66 @@
 //! Launching a check or a `versions` command, and judging what was seen.
+//!
+//! A launch is tried at the best level of confinement first, and then at each lower one that the
+//! policy and the user accept. The host says when the machine does not give a level, and then it has
+//! started nothing.
 
-use super::bytecode;
 use super::check_set::CheckSet;
-use super::confined::{self, Order};
 use super::evidence::Evidence;
 use super::prepare::Start;
 use super::project_state::PreparedCheck;
+use super::{bytecode, ignored};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::escape::visible;
+use crate::base::path;
 use crate::base::summary::command;
-use crate::checks::confine::{Level, guarded};
+use crate::checks::confine::{self, Level, Subject, guarded, signing};
+use crate::checks::listing::{Item, items};
 use crate::checks::outcome::{CheckOutcome, Status};
+use crate::checks::policy::Check;
 use crate::io::process::{Ending, Launch, Outcome};
 use crate::io::session::Session;
-use crate::wit::effects::Launched;
+use crate::json::Keyword;
+use crate::wit::confinement::Achieved;
+use crate::wit::effects::{LaunchEffect, Launched};
+use crate::wit::process::{StartError, StartStep};
 use crate::wit::snapshots::InputSnapshot;
+use crate::wit::types::Platform;
 
 /// The end of a check's output that is kept.
 const KEPT_BYTES: u32 = 1 << 20;
 const VERSION_MS: u64 = 60_000;
 const VERSION_BYTES: u32 = 64 << 10;
+
+/// How a check is to run, besides what its definition says.
+pub struct Terms<'a> {
+    pub timeout_ms: u64,
+    pub show_output: bool,
+    pub snapshot: &'a InputSnapshot,
+    /// It must see none of the snapshot's ignored files.
+    pub hides_ignored: bool,
+    /// No better level is tried, since an earlier launch did not get it.
+    pub best_level: Level,
+}
+
+pub struct Run {
+    pub evidence: Evidence,
+    /// The end of its output.
+    pub tail: Vec<u8>,
+    /// Why it is no evidence, if confinement shows that it is none.
+    pub invalid_reason: Option<String>,
+    /// It changed hooks or settings. It then fails, whatever else it did.
+    pub tampered: bool,
+}
+
+struct Request<'a> {
+    launch: Launch,
+    show_output: bool,
+    tail_bytes: u32,
+    /// Nothing for a `versions` command, which runs before the inputs are known and keeps no writes.
+    check: Option<(&'a Check, &'a InputSnapshot)>,
+    hides_ignored: bool,
+    best_level: Level,
+}
 
 struct Seen {
     outcome: Outcome,
@@ -26,45 +68,25 @@ struct Seen {
     level: Level,
 }
 
-/// How a check is to run, besides what its definition says.
-pub struct Terms<'a> {
-    pub timeout_ms: u64,
-    pub show_output: bool,
-    pub snapshot: &'a InputSnapshot,
-    pub hides_ignored: bool,
-    /// The best level that may still be had.
-    pub best: Level,
-}
-
-pub struct Run {
-    pub evidence: Evidence,
-    /// The end of its output.
-    pub tail: Vec<u8>,
-    /// Why it is void, if confinement shows that it is.
-    pub void: Option<String>,
-    /// It changed hooks or settings. It then fails, whatever else it did.
-    pub tampered: bool,
-}
-
 pub async fn check(
     session: &Session,
     set: &CheckSet,
     prepared: &PreparedCheck<'_>,
-    Terms { timeout_ms, show_output, snapshot, hides_ignored, best }: Terms<'_>,
+    Terms { timeout_ms, show_output, snapshot, hides_ignored, best_level }: Terms<'_>,
 ) -> Result<Run> {
     let check = prepared.check;
     let mut launch = launch(&prepared.start, &check.argv, timeout_ms, check.max_output_bytes);
     bytecode::clear(session, set, snapshot, &mut launch.env).await?;
     let started_at_ms = session.now_ms();
-    let order = Order {
+    let request = Request {
         launch,
         show_output,
         tail_bytes: KEPT_BYTES,
         check: Some((check, snapshot)),
         hides_ignored,
-        best,
+        best_level,
     };
-    let Seen { outcome, launched, level } = start(session, set, &order).await?;
+    let Seen { outcome, launched, level } = start(session, set, &request).await?;
     let judged = CheckOutcome::of(check, &outcome, started_at_ms);
     let failure = match (judged.status, outcome.exit_code, outcome.signal) {
         (Status::Passed, ..) => None,
@@ -77,7 +99,7 @@ pub async fn check(
     let tampering =
         launched.undone.as_ref().map(|undone| guarded::failure(&set.project.checks_dir, undone));
     let failure = tampering.or(failure);
-    let void = confined::thrown_away(set, &snapshot.listing, &launched, failure.is_none());
+    let invalid_reason = discarded_edits(set, &snapshot.listing, &launched, failure.is_none());
     let evidence = Evidence {
         failure,
         started_at_ms,
@@ -86,21 +108,25 @@ pub async fn check(
         output: None,
         output_bytes: outcome.out.bytes.saturating_add(outcome.err.bytes),
     };
-    Ok(Run { evidence, void, tampered: launched.undone.is_some(), tail: launched.tail })
+    Ok(Run { evidence, invalid_reason, tampered: launched.undone.is_some(), tail: launched.tail })
 }
 
 /// The digests of what the command printed on both streams.
 pub async fn version(
     session: &Session,
     set: &CheckSet,
-    at: Start,
+    at: &Start,
     argv: &[String],
 ) -> Result<String> {
-    let launch = launch(&at, argv, VERSION_MS, VERSION_BYTES.into());
-    let (tail_bytes, best) = (VERSION_BYTES, Level::Isolated);
-    let order =
-        Order { launch, show_output: false, tail_bytes, check: None, hides_ignored: false, best };
-    let Seen { outcome, launched, .. } = start(session, set, &order).await?;
+    let request = Request {
+        launch: launch(at, argv, VERSION_MS, VERSION_BYTES.into()),
+        show_output: false,
+        tail_bytes: VERSION_BYTES,
+        check: None,
+        hides_ignored: false,
+        best_level: Level::Isolated,
+    };
+    let Seen { outcome, launched, .. } = start(session, set, &request).await?;
     let succeeded = outcome.ending == Ending::Exited && outcome.exit_code == Some(0);
     if let (true, Some(out), Some(err)) = (succeeded, outcome.out.digest, outcome.err.digest) {
         return Ok(format!("{out} {err}"));
@@ -110,7 +136,7 @@ pub async fn version(
     Err(Error::new(
         format_args!("versions: {}", command(argv)),
         format_args!("it failed, and printed {said}"),
-        "mend the toolchain, or correct the command in the policy",
+        "fix the toolchain, or correct the command in the policy",
     ))
 }
 
@@ -126,22 +152,156 @@ fn launch(start: &Start, argv: &[String], timeout_ms: u64, max_output_bytes: u64
 }
 
 /// A command that did not start, or was cancelled, shows nothing about the project.
-async fn start(session: &Session, set: &CheckSet, order: &Order<'_>) -> Result<Seen> {
+async fn start(session: &Session, set: &CheckSet, request: &Request<'_>) -> Result<Seen> {
     session.context.runtime.require_supported()?;
-    let (executable, cwd) = (order.launch.executable.clone(), order.launch.cwd.clone());
-    let (level, launched) = confined::launch(session, set, order).await?;
+    let (level, launched) = confined(session, set, request).await?;
     let outcome = Outcome { ended_ms: launched.duration_ms, ..(&launched.outcome).into() };
     match outcome.ending {
         Ending::Cancelled => {
-            Err(Error::new(executable, "cancelled", "run it again").of_kind(ErrorKind::Cancelled))
+            let error = Error::new(&request.launch.executable, "cancelled", "run it again");
+            Err(error.of_kind(ErrorKind::Cancelled))
         }
-        Ending::SpawnFailed => {
-            let why = outcome.why_not_started(&executable, &cwd);
-            Err(why
-                .unwrap_or_else(|| Error::new(executable, "it could not be started", "try again")))
-        }
+        Ending::SpawnFailed => Err(not_started(set, &request.launch, &outcome)),
         Ending::Exited | Ending::TimedOut | Ending::OutputLimit => {
             Ok(Seen { outcome, launched, level })
         }
+    }
+}
+
+/// The project is at fault for its own directories and programs, and the machine for the rest.
+fn not_started(
+    set: &CheckSet,
+    Launch { executable, cwd, .. }: &Launch,
+    outcome: &Outcome,
+) -> Error {
+    let error = outcome.why_not_started(executable, cwd);
+    let error =
+        error.unwrap_or_else(|| Error::new(executable, "it could not be started", "try again"));
+    let is_own = path::contains(&set.project.checks_dir, executable);
+    match outcome.start_failure.as_ref().map(|failure| (failure.step, failure.error)) {
+        Some(
+            (_, StartError::ProcessLimit | StartError::Exhausted)
+            | (StartStep::Create | StartStep::Detach, _),
+        ) => error.of_kind(ErrorKind::Environment),
+        Some((StartStep::Execute, _)) if !is_own => error.of_kind(ErrorKind::Environment),
+        _ => error,
+    }
+}
+
+async fn confined(
+    session: &Session,
+    set: &CheckSet,
+    request: &Request<'_>,
+) -> Result<(Level, Launched)> {
+    let confine = &set.policy.confine;
+    let top = set.project.checks_dir.as_str();
+    let (check, snapshot) = request.check.unzip();
+    let inputs = || snapshot.into_iter().flat_map(|snapshot| items(&snapshot.listing));
+    let kept: Vec<String> = session
+        .observe(|queries| {
+            let kept = confine.keep.iter().filter(|_| check.is_some());
+            let kept = kept.map(|kept| {
+                confine::kept_folder(queries, top, kept, inputs().map(|input| input.path))
+            });
+            // Every folder is asked about in one round, before the first error is taken.
+            Vec::from_iter(kept).into_iter().collect()
+        })
+        .await?;
+    let files = Vec::from_iter(inputs().filter(Item::is_file).map(|input| input.path));
+    let to_hide = snapshot.filter(|_| request.hides_ignored);
+    let subject = Subject {
+        confine,
+        top,
+        checkout: set.project.checkout.as_ref(),
+        launch: &request.launch,
+        files: &files,
+        kept: &kept,
+        absent: to_hide.map_or(&[][..], |snapshot| &snapshot.lacking),
+    };
+
+    let is_linux = session.platform() == Platform::Linux;
+    let is_unconfined = check.is_some_and(|check| check.unconfined);
+    let best = if is_linux && !is_unconfined { request.best_level } else { Level::None };
+    let accepted = set.least_level(check)..=best;
+    let mut reasons = Vec::new();
+    for &level in Level::ALL.iter().rev().filter(|level| accepted.contains(level)) {
+        if let Some(names) =
+            to_hide.and_then(ignored::in_sight).filter(|_| level != Level::Isolated)
+        {
+            let who = if is_unconfined { "an unconfined check" } else { "a check on this machine" };
+            let cause = format!("only `isolated` hides files, so {who} would see {names}");
+            return Err(
+                Error::new("--clean", cause, ignored::WAY_OUT).of_kind(ErrorKind::Environment)
+            );
+        }
+        let launched = at_level(session, set, request, &subject, level).await?;
+        let cause = match (&launched.confinement, level) {
+            (Some(Achieved::Unavailable(reason)), _) => {
+                reasons.push(format!("`{}` ({reason})", level.word()));
+                continue;
+            }
+            (Some(Achieved::Failed(cause)), _) => cause,
+            (None, Level::Restricted | Level::Isolated) => "the host did not apply the bounds",
+            (Some(Achieved::Applied(_)) | None, _) => {
+                if !reasons.is_empty() && check.is_some() {
+                    session
+                        .say(format!("note: {}\n", visible(&confine::not_given(&reasons))))
+                        .await;
+                }
+                return Ok((level, launched));
+            }
+        };
+        // The machine gives this level, so the cause may well be a file of the project.
+        let cause = format!("it could not be confined, so it did not run: {cause}");
+        return Err(Error::new(&request.launch.executable, cause, "fix that, and run it again"));
+    }
+    Err(confine::too_low(confine.level, &reasons).of_kind(ErrorKind::Environment))
+}
+
+async fn at_level(
+    session: &Session,
+    set: &CheckSet,
+    request: &Request<'_>,
+    subject: &Subject<'_>,
+    level: Level,
+) -> Result<Launched> {
+    let bounds = match level.to_apply() {
+        Some(applied) => {
+            Some(session.observe(|queries| confine::bounds(queries, subject, applied)).await?)
+        }
+        None => None,
+    };
+    let is_check = request.check.is_some();
+    let mut launch = request.launch.clone();
+    if level == Level::Isolated {
+        confine::adapt_variables(&mut launch.env);
+    }
+    if is_check && level != Level::None {
+        signing::turn_off(session, &set.project, &mut launch.env).await?;
+    }
+    let mut guard = None;
+    if is_check && level != Level::Isolated {
+        guard = Some(guarded::guard(session, &set.project, level).await?);
+    }
+    let Request { show_output, tail_bytes, .. } = *request;
+    session
+        .launch(LaunchEffect { launch: launch.into(), bounds, guard, show_output, tail_bytes })
+        .await
+}
+
+/// Why a run is no evidence, though the project is as it was: what it read may have been its own edit.
+fn discarded_edits(
+    set: &CheckSet,
+    listing: &[u8],
+    launched: &Launched,
+    passed: bool,
+) -> Option<String> {
+    match &launched.confinement {
+        Some(Achieved::Applied(Some(changed))) => {
+            let inputs = items(listing).map(|input| input.path);
+            confine::changed_inputs(&set.project.checks_dir, changed, inputs)
+        }
+        Some(_) if passed => Some("what it changed could not be told".to_owned()),
+        _ => None,
     }
 }

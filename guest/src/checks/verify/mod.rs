@@ -1,11 +1,26 @@
 //! `verify` and `status`: whether the checks passed on these bytes, by the evidence in the store.
+//!
+//! Evidence is stored under a key: the digests of everything that a run depends on. Nothing is ever
+//! marked out of date. A change gives another key, for which there is no evidence yet.
+//!
+//! 1. [`check_set`] reads the trusted policy and chooses the checks.
+//! 2. [`project_state`] takes a snapshot of the inputs, and has [`prepare`] find each check's tool,
+//!    toolchain versions and variables. Together they give the check's [`key`].
+//! 3. [`check_state`] looks the key up in the store of [`evidence`], or explains what has changed.
+//!    `status` ends here.
+//! 4. [`run`] launches each check that has no pass. It then computes that check's key again, and
+//!    saves the outcome only if the key is the same and no input was written to.
+//! 5. One check may change what another depends on, so the [`report`] rests on keys that were all
+//!    computed after the last run.
+//!
+//! An error that concerns one check, such as a missing tool, becomes that check's state, and the
+//! others go on. An error that concerns them all, such as an untrusted policy, ends the command.
 
 mod bytecode;
 pub(crate) mod check_set;
 pub(crate) mod check_state;
 mod checkouts;
 mod commit;
-mod confined;
 mod environment;
 pub(super) mod evidence;
 mod glob;
@@ -20,12 +35,10 @@ pub(super) mod project_state;
 mod python;
 pub(crate) mod report;
 mod run;
-mod stale;
 mod watch;
 
 use self::check_set::CheckSet;
-use self::check_state::{Reader, Shown};
-use self::evidence::Store;
+use self::check_state::{Reader, Shown, State};
 use self::project_state::ProjectState;
 use self::report::Verdict;
 pub use self::run::{run, verify};
@@ -39,34 +52,31 @@ pub async fn status(
     commit: Option<&str>,
 ) -> Result<Verdict> {
     let set = &CheckSet::open(session, options, commit).await?;
-    let view = ProjectState::observe(session, set).await?;
-    let verdict = judge(session, set, options, &view, &[]).await?;
-    if commit.is_none() || verdict.state != check_state::State::Stale {
+    let mut project = ProjectState::observe(session, set, set.checks()).await?;
+    let verdict = judge(session, set, options, &mut project, &[]).await?;
+    if commit.is_none() || verdict.state != State::Stale {
         return Ok(verdict);
     }
     // This reads every file, so it is asked only when there is something to explain.
-    let crlf = commit::crlf_in_working_tree(session, set).await?;
-    judge(session, set, options, &view, &crlf).await
+    let crlf = commit::crlf_in_working_tree(session, set).await;
+    judge(session, set, options, &mut project, &crlf).await
 }
 
-/// What the store holds for the checks as `view` shows them.
-pub(super) async fn judge(
+/// The verdict that the stored evidence gives for the project in this state.
+pub(super) async fn judge<'s>(
     session: &Session,
-    set: &CheckSet,
+    set: &'s CheckSet,
     options: &VerifyOptions,
-    view: &ProjectState<'_>,
+    project: &mut ProjectState<'s>,
     crlf: &[String],
 ) -> Result<Verdict> {
-    let reader = Reader { set, store: &Store::of(set), now_ms: session.now_ms(), crlf };
+    let checks = project.prepare_all(session).await?;
+    let reader = Reader { set, snapshot: &project.snapshot, now_ms: session.now_ms(), crlf };
     let shown = if options.show_output { Shown::All } else { Shown::Nothing };
-    let findings = session
+    let states = session
         .observe(|queries| {
-            Ok(view
-                .checks
-                .iter()
-                .map(|prepared| reader.finding(queries, view, prepared, shown))
-                .collect())
+            Ok(checks.iter().map(|prepared| reader.state(queries, prepared, shown)).collect())
         })
         .await?;
-    Ok(Verdict::of(set, options, findings))
+    Ok(Verdict::of(set, options, states))
 }

@@ -1,41 +1,49 @@
-//! How each check would start on this machine, and the digests of all that it stands on but its inputs.
+//! How a check would start on this machine, and the digests of all that it depends on but its inputs.
+//!
+//! Checks share most of this: the watched files and git's state with every other check, and PATH and
+//! the toolchains' versions with those in the same directory. A [`Preparer`] observes each part when
+//! a check first needs it and remembers the result, so it must be replaced whenever a check has run.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
-
-use serde::{Deserialize, Serialize};
+use std::rc::Rc;
 
 use super::check_set::CheckSet;
 use super::checkouts::{exists, foreign};
 use super::environment::Environment;
+use super::evidence::Store;
+use super::history::{self, History};
 use super::key::Key;
+
 use super::programs::{Programs, Wanted, chain};
-use super::{commit, history, launch, python, watch};
+use super::project_state::per_check;
+use super::{commit, launch, python, watch};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::path::{self, join};
 use crate::base::platform::path_separator;
+use crate::checks::ecosystems::version_command;
 use crate::checks::paths;
-use crate::checks::policy::Check;
+use crate::checks::policy::{Check, Policy};
 use crate::checks::tools::Tool;
 use crate::checks::watch::default_versions;
+use crate::io::queries::{NoFact, Queries};
 use crate::io::session::Session;
+use crate::io::task::join_all;
 use crate::json;
 use crate::wit::gate::ToolState;
-use crate::wit::types::Platform;
+use crate::wit::queries::FileKind;
+use crate::wit::types::{Platform, ReadFailure};
 
 const VIRTUAL_ENVIRONMENT: &str = ".venv";
 const NODE_MODULES: &str = "node_modules";
 
-#[derive(Serialize, Deserialize)]
 pub struct Setup {
     pub start: Start,
-    /// Its `inputs` are not filled in yet.
+    /// Its `inputs` and `ignored` are not filled in yet.
     pub key: Key,
 }
 
 /// What the system is given to start a command, but for its arguments.
-#[derive(Serialize, Deserialize)]
 pub struct Start {
     /// As it was found: a rustup proxy or a virtual environment's Python goes by that path.
     pub executable: String,
@@ -43,10 +51,12 @@ pub struct Start {
     pub env: Vec<(String, String)>,
 }
 
-/// What the checks that run in one folder share.
+/// What the checks that run in one directory share.
 struct Site {
     folder: String,
     search_path: String,
+    /// The folders of PATH that belong to the project, such as `node_modules/.bin`.
+    own_folders: Vec<String>,
     virtual_environments: Vec<String>,
     /// PATH's folders in other checkouts, which the checks do not get, with those checkouts.
     withheld: BTreeMap<String, String>,
@@ -54,112 +64,220 @@ struct Site {
     whole_search_path: String,
 }
 
-/// One for each of the set's checks.
-pub async fn observe(session: &Session, set: &CheckSet) -> Result<Vec<Setup>> {
-    let environment = Environment::of(set, &session.context)?;
-    let watched = watch::digest(session, set).await?.to_string();
-    let history = history::observe(session, set).await?;
-    let mut finder = Finder { set, environment, programs: Programs::default() };
-    let (mut sites, mut tools, mut setups) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
-    for (_, check) in set.checks() {
-        let (site, versions) = match sites.entry(&check.cwd) {
-            Entry::Occupied(found) => found.into_mut(),
-            Entry::Vacant(slot) => {
-                let site = finder.site(session, &check.cwd).await?;
-                let versions = finder.versions(session, &site, &check.cwd).await?;
-                slot.insert((site, versions))
-            }
-        };
-        let named = (&check.cwd, check.tool());
-        let (tool, digest) = match tools.entry(named) {
-            Entry::Occupied(found) => found.into_mut(),
-            Entry::Vacant(slot) => slot.insert(finder.tool(session, site, check).await?),
-        };
-        let session = &*session.context;
-        let keyed = &finder.environment.keyed;
-        let key = Key::new(set, session, check, keyed, *digest, &watched, *versions);
-        let key = key.with_history(set, check, &history);
-        setups.push(Setup { start: finder.start(site, tool), key });
-    }
-    Ok(setups)
+/// A check's tool, and the digest of its bytes, its interpreters' and its Python's packages.
+type FoundTool = (String, Digest);
+
+/// A version command, and the digests of what it printed.
+struct Version {
+    argv: Vec<String>,
+    printed: Result<String>,
 }
 
-struct Finder<'s> {
+pub struct Preparer<'s> {
     set: &'s CheckSet,
     environment: Environment,
     programs: Programs,
+    watched: Option<Result<Digest>>,
+    history: Option<Result<History>>,
+    /// These two are by `cwd`.
+    sites: BTreeMap<&'s str, Result<Rc<Site>>>,
+    versions: BTreeMap<&'s str, Rc<[Version]>>,
+    /// By `cwd` and first word.
+    tools: BTreeMap<(&'s str, &'s str), Result<FoundTool>>,
 }
 
-impl Finder<'_> {
-    async fn site(&self, session: &Session, cwd: &str) -> Result<Site> {
-        let (project, platform) = (&self.set.project, session.platform());
-        let above =
-            std::iter::successors(Some(cwd), |it| (*it != paths::ROOT).then(|| paths::parent(it)));
-        let above = Vec::from_iter(above.map(|folder| project.path(folder)));
-        let scripts = if platform == Platform::Windows { "Scripts" } else { "bin" };
-        let (own, virtual_environments, borrowed) = session
-            .observe(|queries| {
-                let (mut own, mut virtual_environments) = (Vec::new(), Vec::new());
-                for folder in above.iter().filter(|_| self.set.policy.inherits_environment) {
-                    let (python, node) =
-                        (join(folder, VIRTUAL_ENVIRONMENT), join(folder, NODE_MODULES));
-                    if exists(queries, &python) {
-                        own.push(join(&python, scripts));
-                        virtual_environments.push(python);
-                    }
-                    own.extend(exists(queries, &node).then(|| join(&node, ".bin")));
-                }
-                // Node looks for packages in every folder above, which for a nested worktree is the main one.
-                let has =
-                    |name: &str| above.iter().any(|folder| exists(queries, &join(folder, name)));
-                let main = project.checkout.as_ref().and_then(|it| it.main.as_deref());
-                let main = main.filter(|main| path::below(main, &project.checks_dir).is_some());
-                let borrowed = main.map(|main| join(main, NODE_MODULES));
-                let borrowed = borrowed.filter(|it| exists(queries, it) && has("package.json"));
-                Ok((own, virtual_environments, borrowed.filter(|_| !has(NODE_MODULES))))
-            })
-            .await?;
-        let inherited = self.environment.folders();
-        let all = Vec::from_iter(own.iter().chain(&inherited).map(String::as_str));
-        let suspects = Vec::from_iter(all.iter().copied().chain(borrowed.as_deref()));
-        let withheld = foreign(session, project, &suspects).await?;
-        if let Some((folder, top)) =
-            own.iter().chain(&borrowed).find_map(|it| withheld.get_key_value(it.as_str()))
-        {
-            return Err(elsewhere(folder, "it leads into", top));
-        }
-        let joined = |folders: Vec<&str>| folders.join(&path_separator(platform).to_string());
-        Ok(Site {
-            folder: project.path(cwd),
-            search_path: joined(
-                all.iter().copied().filter(|it| !withheld.contains_key(it)).collect(),
-            ),
-            whole_search_path: joined(all),
-            withheld: withheld.into_iter().map(|(folder, top)| (folder.to_owned(), top)).collect(),
-            virtual_environments,
+impl<'s> Preparer<'s> {
+    pub fn new(session: &Session, set: &'s CheckSet) -> Result<Self> {
+        Ok(Self {
+            set,
+            environment: Environment::of(set, &session.context)?,
+            programs: Programs::default(),
+            watched: None,
+            history: None,
+            sites: BTreeMap::new(),
+            versions: BTreeMap::new(),
+            tools: BTreeMap::new(),
         })
     }
 
-    /// A check's tool, and the digest of its bytes, its interpreters' and its Python's packages.
+    pub async fn setup(&mut self, session: &Session, check: &'s Check) -> Result<Setup> {
+        self.require_directory(session, check).await?;
+        let watched = self.watched(session).await?.to_string();
+        let history = self.history(session, check).await?;
+        let site = self.site(session, &check.cwd).await?;
+        let (executable, tool) = match self.tool(session, &site, check).await {
+            Ok(found) => found,
+            Err(error) => return Err(self.blame_for_tool(session, &site, check, error).await),
+        };
+        let versions = self.versions(session, &site, &check.cwd).await;
+        let versions = versions_digest(&self.set.policy, check, &versions)?;
+        let variables = &self.environment.keyed;
+        let key = Key::new(self.set, &session.context, check, variables, tool, &watched, versions);
+        let key = key.with_history(self.set, check, &history);
+        Ok(Setup { start: self.start(&site, executable), key })
+    }
+
+    /// A commit is judged whatever the working tree holds.
+    async fn require_directory(&self, session: &Session, check: &Check) -> Result<()> {
+        if check.cwd == paths::ROOT || self.set.commit.is_some() {
+            return Ok(());
+        }
+        let folder = self.set.project.path(&check.cwd);
+        let require = |queries: &Queries<'_>| {
+            let cause = match queries.resolve(&folder) {
+                Ok(found) if !found.links.is_empty() => ReadFailure::Link.cause(),
+                Ok(found) if found.kind == FileKind::Directory => return Ok(()),
+                Ok(found) if found.kind == FileKind::Missing => ReadFailure::NotFound.cause(),
+                Err(NoFact::Failed(failure)) => failure.cause(),
+                Ok(_) | Err(NoFact::Pending) => "not a directory",
+            };
+            Err(check.bad_directory(cause))
+        };
+        session.observe(require).await
+    }
+
+    async fn watched(&mut self, session: &Session) -> Result<Digest> {
+        if let Some(known) = &self.watched {
+            return known.clone();
+        }
+        self.watched.insert(watch::digest(session, self.set).await).clone()
+    }
+
+    async fn history(&mut self, session: &Session, check: &Check) -> Result<History> {
+        if !history::is_read_by(&self.set.policy, check) {
+            return Ok(History::default());
+        }
+        if let Some(known) = &self.history {
+            return known.clone();
+        }
+        self.history.insert(history::observe(session, self.set).await).clone()
+    }
+
+    async fn site(&mut self, session: &Session, cwd: &'s str) -> Result<Rc<Site>> {
+        if let Some(known) = self.sites.get(cwd) {
+            return known.clone();
+        }
+        let site = self.observe_site(session, cwd).await.map(Rc::new);
+        self.sites.entry(cwd).or_insert(site).clone()
+    }
+
     async fn tool(
         &mut self,
         session: &Session,
         site: &Site,
+        check: &'s Check,
+    ) -> Result<FoundTool> {
+        let name = (check.cwd.as_str(), check.tool());
+        if let Some(known) = self.tools.get(&name) {
+            return known.clone();
+        }
+        let tool = self.observe_tool(session, site, check).await;
+        self.tools.entry(name).or_insert(tool).clone()
+    }
+
+    /// Launches the version commands side by side. A shim picks its toolchain by the directory, so
+    /// they run wherever a check does.
+    async fn versions(&mut self, session: &Session, site: &Site, cwd: &'s str) -> Rc<[Version]> {
+        if let Some(known) = self.versions.get(cwd) {
+            return Rc::clone(known);
+        }
+        let set = self.set;
+        let mut launches = Vec::new();
+        for argv in set.policy.versions.iter().cloned().chain(default_versions(&set.policy, cwd)) {
+            let word = argv.first().map_or("", String::as_str);
+            let tool = self.program(session, site, word, None).await;
+            let start = tool.map(|tool| self.start(site, tool.path));
+            launches.push(async move {
+                let printed = match start {
+                    Ok(start) => launch::version(session, set, &start, &argv).await,
+                    Err(error) => Err(error),
+                };
+                Version { argv, printed }
+            });
+        }
+        let versions = join_all(launches).await.into();
+        Rc::clone(self.versions.entry(cwd).or_insert(versions))
+    }
+
+    async fn observe_site(&self, session: &Session, cwd: &str) -> Result<Site> {
+        let project = &self.set.project;
+        let platform = session.platform();
+        let above = std::iter::successors(Some(cwd), |folder| {
+            (*folder != paths::ROOT).then(|| paths::parent(folder))
+        });
+        let above = Vec::from_iter(above.map(|folder| project.path(folder)));
+        let scripts = if platform == Platform::Windows { "Scripts" } else { "bin" };
+        let (own_folders, virtual_environments, borrowed) = session
+            .observe(|queries| {
+                let mut own_folders = Vec::new();
+                let mut virtual_environments = Vec::new();
+                for folder in above.iter().filter(|_| self.set.policy.inherits_environment) {
+                    let python = join(folder, VIRTUAL_ENVIRONMENT);
+                    if exists(queries, &python) {
+                        own_folders.push(join(&python, scripts));
+                        virtual_environments.push(python);
+                    }
+                    let node = join(folder, NODE_MODULES);
+                    own_folders.extend(exists(queries, &node).then(|| join(&node, ".bin")));
+                }
+                Ok((own_folders, virtual_environments, self.borrowed_packages(queries, &above)))
+            })
+            .await?;
+        let inherited = self.environment.folders();
+        let all = Vec::from_iter(own_folders.iter().chain(&inherited).map(String::as_str));
+        let suspects = Vec::from_iter(all.iter().copied().chain(borrowed.as_deref()));
+        let withheld = foreign(session, project, &suspects).await?;
+        for folder in own_folders.iter().chain(&borrowed) {
+            if let Some(top) = withheld.get(folder.as_str()) {
+                return Err(elsewhere(folder, "it leads into", top));
+            }
+        }
+        let separator = path_separator(platform).to_string();
+        let given =
+            Vec::from_iter(all.iter().copied().filter(|folder| !withheld.contains_key(folder)));
+        Ok(Site {
+            folder: project.path(cwd),
+            search_path: given.join(&separator),
+            whole_search_path: all.join(&separator),
+            withheld: withheld.into_iter().map(|(folder, top)| (folder.to_owned(), top)).collect(),
+            own_folders,
+            virtual_environments,
+        })
+    }
+
+    /// Node looks for packages in every directory above, which for a nested worktree is the main one.
+    fn borrowed_packages(&self, queries: &Queries<'_>, above: &[String]) -> Option<String> {
+        let project = &self.set.project;
+        let has = |name: &str| above.iter().any(|folder| exists(queries, &join(folder, name)));
+        let main = project.checkout.as_ref()?.main.as_deref()?;
+        let packages =
+            path::contains(main, &project.checks_dir).then(|| join(main, NODE_MODULES))?;
+        (exists(queries, &packages) && has("package.json") && !has(NODE_MODULES))
+            .then_some(packages)
+    }
+
+    async fn observe_tool(
+        &mut self,
+        session: &Session,
+        site: &Site,
         check: &Check,
-    ) -> Result<(Tool, Digest)> {
+    ) -> Result<FoundTool> {
         let committed = commit::tool(session, self.set, check).await?;
         let word = self.set.policy.program(check);
         let tool = self.program(session, site, word, committed).await?;
-        let (project, platform) = (&self.set.project, session.platform());
-        let own = &site.virtual_environments;
-        let installed = session.observe(|it| python::installed(it, platform, &tool, own)).await?;
-        let paths = chain(&tool).flat_map(|it| [&it.path, &it.canonical_path]);
+        let installed = session
+            .observe(|queries| {
+                python::installed(queries, session.platform(), &tool, &site.virtual_environments)
+            })
+            .await?;
+        let paths = chain(&tool).flat_map(|program| [&program.path, &program.canonical_path]);
         let paths = paths.filter_map(|path| Some((path::parent(path)?, path, "it lies in")));
         let editable = installed.editable.iter();
-        let editable = editable.map(|(to, file)| (to.as_str(), file, "it is installed from"));
+        let editable =
+            editable.map(|(folder, file)| (folder.as_str(), file, "it is installed from"));
         let suspects = Vec::from_iter(paths.chain(editable));
-        let found =
-            foreign(session, project, &Vec::from_iter(suspects.iter().map(|it| it.0))).await?;
+        let folders = Vec::from_iter(suspects.iter().map(|(folder, ..)| *folder));
+        let found = foreign(session, &self.set.project, &folders).await?;
         for (folder, subject, relation) in suspects {
             if let Some(top) = found.get(folder) {
                 return Err(elsewhere(subject, relation, top));
@@ -167,9 +285,39 @@ impl Finder<'_> {
         }
         let names = installed.packages.iter().map(String::as_bytes);
         let packages = Digest::frame("holdshort-check-packages-v3", names).to_string();
-        let fields = chain(&tool).map(|it| it.sha256.as_bytes()).chain([packages.as_bytes()]);
-        let digest = Digest::frame("holdshort-check-tools-v3", fields);
-        Ok((tool, digest))
+        let fields = chain(&tool).map(|program| program.sha256.as_bytes());
+        let digest = Digest::frame("holdshort-check-tools-v3", fields.chain([packages.as_bytes()]));
+        Ok((tool.path, digest))
+    }
+
+    /// A tool that the project once had, or still has a broken file for, is the project's to restore.
+    async fn blame_for_tool(
+        &self,
+        session: &Session,
+        site: &Site,
+        check: &Check,
+        error: Error,
+    ) -> Error {
+        if !error.kinds().any(|kind| kind == ErrorKind::MissingTool) {
+            return error;
+        }
+        let was_own = session.observe(|queries| {
+            let last_run = Store::of(self.set).last_run(queries, &check.id);
+            let is_left_behind = |folder: &String| {
+                let path = join(folder, check.tool());
+                let found = queries.resolve(&path);
+                found.is_ok_and(|found| {
+                    found.kind != FileKind::Missing || found.links.contains(&path)
+                })
+            };
+            let ran_own = last_run.is_some_and(|run| run.own_tool.as_deref() == Some(check.tool()));
+            Ok(ran_own || site.own_folders.iter().any(is_left_behind))
+        });
+        match was_own.await {
+            Ok(true) => error.of_kind(ErrorKind::Invalid),
+            Ok(false) => error,
+            Err(other) => other,
+        }
     }
 
     /// The program that the user's own shell would find, unless that lies in another checkout.
@@ -180,49 +328,46 @@ impl Finder<'_> {
         word: &str,
         given: Option<ToolState>,
     ) -> Result<Tool> {
-        let (folder, format) = (&site.folder, self.set.policy.format);
-        let wanted = Wanted { word, folder, search_path: &site.whole_search_path, format };
+        let wanted = Wanted {
+            word,
+            folder: &site.folder,
+            project: &self.set.project.checks_dir,
+            search_path: &site.whole_search_path,
+            format: self.set.policy.format,
+        };
         let tool = self.programs.find(session, wanted, given).await?;
         for program in chain(&tool) {
-            let folder = path::parent(&program.path).unwrap_or_default();
+            let parent = path::parent(&program.path).unwrap_or_default();
             let mut withheld = site.withheld.iter();
-            if let Some((_, top)) = withheld.find(|(it, _)| it.trim_end_matches('/') == folder) {
+            if let Some((_, top)) =
+                withheld.find(|(folder, _)| folder.trim_end_matches('/') == parent)
+            {
                 return Err(elsewhere(&program.path, "it lies in", top));
             }
         }
         Ok(tool)
     }
 
-    /// A shim picks its toolchain by the folder, so these run wherever a check does.
-    async fn versions(&mut self, session: &Session, site: &Site, cwd: &str) -> Result<Digest> {
-        let policy = &self.set.policy;
-        let mut printed = Vec::new();
-        for argv in &policy.versions {
-            printed.extend([json::compact(argv), self.version(session, site, argv).await?]);
-        }
-        for argv in &default_versions(policy, cwd) {
-            let ends_the_command =
-                |kind| matches!(kind, ErrorKind::Cancelled | ErrorKind::Protocol);
-            match self.version(session, site, argv).await {
-                Ok(output) => printed.extend([json::compact(argv), output]),
-                Err(error) if error.kinds().any(ends_the_command) => return Err(error),
-                // Nobody asked for it. Evidence from a time when it did run is stale all the same.
-                Err(_) => {}
-            }
-        }
-        Ok(Digest::frame("holdshort-check-versions-v3", printed.iter().map(String::as_bytes)))
-    }
-
-    async fn version(&mut self, session: &Session, site: &Site, argv: &[String]) -> Result<String> {
-        let name = argv.first().map_or("", String::as_str);
-        let tool = self.program(session, site, name, None).await?;
-        launch::version(session, self.set, self.start(site, &tool), argv).await
-    }
-
-    fn start(&self, site: &Site, tool: &Tool) -> Start {
+    fn start(&self, site: &Site, executable: String) -> Start {
         let env = self.environment.for_child(&site.search_path);
-        Start { executable: tool.path.clone(), folder: site.folder.clone(), env }
+        Start { executable, folder: site.folder.clone(), env }
     }
+}
+
+/// A command that fails stops the check only if the policy lists it, and it is not the usual one for
+/// other checks' tools alone. Any other is left out, so evidence from when it did run is stale.
+fn versions_digest(policy: &Policy, check: &Check, versions: &[Version]) -> Result<Digest> {
+    let mut fields = Vec::new();
+    for Version { argv, printed } in versions {
+        let uses = |user: &Check| version_command(user.tool()).is_some_and(|usual| usual == argv);
+        let is_for_others = !uses(check) && policy.checks.iter().any(uses);
+        match per_check(printed.clone())? {
+            Ok(printed) => fields.extend([json::compact(argv), printed]),
+            Err(error) if policy.versions.contains(argv) && !is_for_others => return Err(error),
+            Err(_) => {}
+        }
+    }
+    Ok(Digest::frame("holdshort-check-versions-v3", fields.iter().map(String::as_bytes)))
 }
 
 fn elsewhere(subject: &str, relation: &str, top: &str) -> Error {

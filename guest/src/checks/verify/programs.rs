@@ -21,6 +21,7 @@ pub struct Programs {
 pub struct Wanted<'a> {
     pub word: &'a str,
     pub folder: &'a str,
+    pub project: &'a str,
     pub search_path: &'a str,
     pub format: Format,
 }
@@ -33,7 +34,8 @@ impl Programs {
         wanted: Wanted<'_>,
         mut given: Option<ToolState>,
     ) -> Result<Tool> {
-        let (platform, mut probed) = (session.platform(), Vec::new());
+        let platform = session.platform();
+        let mut probed = Vec::new();
         loop {
             let next = match resolve(&Probes { platform, probed: &probed }, wanted) {
                 Ok(tool) => return Ok(tool),
@@ -61,7 +63,7 @@ impl Programs {
             return Ok(state.clone());
         }
         let state = session.fingerprint(vec![file.clone()]).await?.pop();
-        let state = state.ok_or_else(|| Error::new(&file.path, "not observed", "try again"))?;
+        let state = state.ok_or_else(Error::protocol)?;
         self.seen.insert(file.path.clone(), state.clone());
         Ok(state)
     }
@@ -88,7 +90,7 @@ impl Programs {
 }
 
 fn resolve(probes: &Probes<'_>, wanted: Wanted<'_>) -> Result<Tool, Unresolved> {
-    let Wanted { word, folder, search_path, format } = wanted;
+    let Wanted { word, folder, project, search_path, format } = wanted;
     let is_path = word.contains('/') || probes.platform == Platform::Windows && word.contains('\\');
     let path = if is_path {
         let word = path::with_slashes(probes.platform, word);
@@ -100,7 +102,13 @@ fn resolve(probes: &Probes<'_>, wanted: Wanted<'_>) -> Result<Tool, Unresolved> 
                 .of_kind(ErrorKind::MissingTool)
         })?
     };
-    probes.fingerprint(Lookup { format, search_path }, word, &path)
+    match probes.fingerprint(Lookup { format, search_path }, word, &path) {
+        // Nothing in the project can fix a program of the machine, or its interpreter.
+        Err(Unresolved::Refuse(error)) if !path::contains(project, &path) => {
+            Err(error.of_kind(ErrorKind::MissingTool).into())
+        }
+        result => result,
+    }
 }
 
 /// The tool, and then all that runs it.

@@ -1,92 +1,143 @@
-//! The project at one moment: all that its checks' keys are made of.
+//! The project since the last check ran: everything that the checks' keys are made of.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::check_set::CheckSet;
 use super::ignored::{self, CLEAN};
 use super::key::Key;
-use super::prepare::{self, Start};
-use crate::base::error::Result;
+use super::prepare::{Preparer, Setup, Start};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::summary::shortened;
-use crate::checks::listing::{self, Item, paired};
+use crate::checks::listing::{self, Item, items, paired};
+use crate::checks::paths::is_within;
 use crate::checks::policy::Check;
 use crate::io::session::Session;
 use crate::wit::snapshots::InputSnapshot;
 
 pub struct ProjectState<'s> {
+    set: &'s CheckSet,
     pub snapshot: Rc<InputSnapshot>,
-    /// In the set's order.
-    pub checks: Vec<PreparedCheck<'s>>,
+    /// The digest of each check's inputs, in the policy's order.
+    inputs: Vec<String>,
+    /// The digest of the ignored files that concern each check, by its id.
+    ignored: BTreeMap<&'s str, String>,
+    preparer: Preparer<'s>,
 }
 
 /// A check as it would run now.
 pub struct PreparedCheck<'s> {
     pub check: &'s Check,
     pub start: Start,
-    /// The one that the set asks about.
+    /// The key that the command asks about.
     pub key: Key,
     /// Stands for the ignored files in the key of a run that sees them.
     pub ignored: String,
 }
 
-impl<'s> ProjectState<'s> {
-    pub async fn observe(session: &Session, set: &'s CheckSet) -> Result<Self> {
-        let mut view = Self::of_inputs(session, set).await?;
-        view.set_ignored(set, ignored::digests(session, set, &view.snapshot).await?);
-        Ok(view)
-    }
+/// A result for one check. The error says why it cannot run.
+pub type PerCheck<T> = Result<T>;
 
-    /// The next view, once a check has run. If its writes last, changes to ignored files are its own.
-    pub async fn after_a_run(
-        &self,
+/// Keeps an error for the one check that it concerns, unless it must end the command.
+pub fn per_check<T>(result: Result<T>) -> Result<PerCheck<T>> {
+    let ends_the_command = |kind| matches!(kind, ErrorKind::Cancelled | ErrorKind::Protocol);
+    match result {
+        Err(error) if error.kinds().any(ends_the_command) => Err(error),
+        result => Ok(result),
+    }
+}
+
+impl<'s> ProjectState<'s> {
+    /// Prepares the checks in `first`, and leaves the others until they are asked for. The snapshot
+    /// comes last, so that it is as fresh as can be when a check starts.
+    pub async fn observe(
         session: &Session,
         set: &'s CheckSet,
-        writes_last: bool,
+        first: impl IntoIterator<Item = &'s Check>,
     ) -> Result<Self> {
-        let mut view = Self::of_inputs(session, set).await?;
+        let mut preparer = Preparer::new(session, set)?;
+        for check in first {
+            // The preparer remembers the result, even an error.
+            let _ = per_check(preparer.setup(session, check).await)?;
+        }
+        let snapshot = Rc::new(set.snapshot(session).await?);
+        let ignored = ignored::digests(session, set, &snapshot).await?;
+        Ok(Self { set, inputs: snapshot.digests.clone(), snapshot, ignored, preparer })
+    }
+
+    /// Takes the snapshot again, after a change to the inputs' times alone.
+    pub async fn refresh(&mut self, session: &Session) -> Result<()> {
+        self.take_snapshot(session).await?;
+        self.ignored = ignored::digests(session, self.set, &self.snapshot).await?;
+        Ok(())
+    }
+
+    /// Forgets all that was seen before `check` ran, and looks again at what that check depends on.
+    /// If its writes last, changes to ignored files are its own.
+    pub async fn after_a_run(
+        &mut self,
+        session: &Session,
+        check: &'s Check,
+        writes_last: bool,
+    ) -> Result<PerCheck<PreparedCheck<'s>>> {
+        self.preparer = Preparer::new(session, self.set)?;
+        let setup = per_check(self.preparer.setup(session, check).await)?;
+        let before = Rc::clone(&self.snapshot);
+        self.take_snapshot(session).await?;
         if writes_last {
-            ignored::note_writes(session, set, &self.snapshot, &view.snapshot).await?;
+            ignored::note_writes(session, self.set, &before, &self.snapshot).await?;
+        } else if before.ignored != self.snapshot.ignored {
+            self.ignored = ignored::digests(session, self.set, &self.snapshot).await?;
         }
-        let digests = if writes_last || self.snapshot.ignored == view.snapshot.ignored {
-            self.checks.iter().map(|prepared| prepared.ignored.clone()).collect()
-        } else {
-            ignored::digests(session, set, &view.snapshot).await?
-        };
-        view.set_ignored(set, digests);
-        Ok(view)
+        Ok(setup.and_then(|setup| self.with_inputs(check, setup)))
     }
 
-    /// The snapshot comes last, so that it is as fresh as can be when a check starts.
-    async fn of_inputs(session: &Session, set: &'s CheckSet) -> Result<Self> {
-        let setups = prepare::observe(session, set).await?;
-        let snapshot = Rc::new(session.snapshot(set.snapshot_effect()).await?);
-        let checks = set.checks().zip(setups).map(|((_, check), setup)| PreparedCheck {
-            check,
-            start: setup.start,
-            key: setup.key,
-            ignored: String::new(),
-        });
-        let mut view = Self { snapshot: Rc::clone(&snapshot), checks: checks.collect() };
-        view.set_inputs(set, &snapshot.digests);
-        Ok(view)
+    /// Observes only what has not been observed since the last run.
+    pub async fn prepare(
+        &mut self,
+        session: &Session,
+        check: &'s Check,
+    ) -> Result<PerCheck<PreparedCheck<'s>>> {
+        let setup = per_check(self.preparer.setup(session, check).await)?;
+        Ok(setup.and_then(|setup| self.with_inputs(check, setup)))
     }
 
-    fn set_ignored(&mut self, set: &CheckSet, digests: Vec<String>) {
-        for (prepared, digest) in self.checks.iter_mut().zip(digests) {
-            prepared.key.ignored = if set.clean { CLEAN.to_owned() } else { digest.clone() };
-            prepared.ignored = digest;
+    /// One for each check of the set, in order.
+    pub async fn prepare_all(
+        &mut self,
+        session: &Session,
+    ) -> Result<Vec<PerCheck<PreparedCheck<'s>>>> {
+        let mut all = Vec::new();
+        for check in self.set.checks() {
+            all.push(self.prepare(session, check).await?);
         }
+        Ok(all)
     }
 
     /// Keys the checks by another listing than the snapshot's.
-    pub fn rekey(&mut self, set: &CheckSet, listing: &[u8]) {
-        self.set_inputs(set, &listing::digests(&set.policy, listing));
+    pub fn rekey(&mut self, listing: &[u8]) {
+        self.inputs = listing::digests(&self.set.policy, listing);
     }
 
-    fn set_inputs(&mut self, set: &CheckSet, digests: &[String]) {
-        for ((index, _), prepared) in set.checks().zip(&mut self.checks) {
-            prepared.key.inputs = digests.get(index).cloned().unwrap_or_default();
+    async fn take_snapshot(&mut self, session: &Session) -> Result<()> {
+        self.snapshot = Rc::new(self.set.snapshot(session).await?);
+        self.inputs.clone_from(&self.snapshot.digests);
+        Ok(())
+    }
+
+    fn with_inputs(&self, check: &'s Check, setup: Setup) -> PerCheck<PreparedCheck<'s>> {
+        let has_files =
+            |input: &str| items(&self.snapshot.listing).any(|item| is_within(item.path, input));
+        if let Some(input) = check.inputs.iter().flatten().find(|input| !has_files(input)) {
+            return Err(check.unmatched_input(input));
         }
+        let mut inputs = self.set.policy.checks.iter().zip(&self.inputs);
+        let (_, inputs) =
+            inputs.find(|(other, _)| other.id == check.id).ok_or_else(Error::protocol)?;
+        let ignored = self.ignored.get(check.id.as_str()).ok_or_else(Error::protocol)?;
+        let mut key = setup.key.with_ignored(if self.set.clean { CLEAN } else { ignored });
+        key.inputs.clone_from(inputs);
+        Ok(PreparedCheck { check, start: setup.start, key, ignored: ignored.clone() })
     }
 }
 
@@ -110,8 +161,9 @@ impl<'a> Drift<'a> {
         for (path, before, after) in paired(before, after).filter(|(path, ..)| covers(path)) {
             match (before, after) {
                 (Some(old), Some(new)) if old.content != new.content => {
-                    if is_mode(old, new) { &mut drift.modes } else { &mut drift.changed }
-                        .push(path);
+                    let group =
+                        if is_mode(old, new) { &mut drift.modes } else { &mut drift.changed };
+                    group.push(path);
                 }
                 (Some(old), Some(new)) if old.stamp != new.stamp => drift.rewritten.push(path),
                 (Some(_), Some(_)) => {}
@@ -144,5 +196,21 @@ impl<'a> Drift<'a> {
         ];
         let groups = groups.into_iter().filter(|(_, paths)| !paths.is_empty());
         groups.map(|(verb, paths)| format!("{verb} {}", shortened(paths))).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_cancellation_and_a_broken_host_end_the_command() {
+        let of_kind = |kind| per_check::<()>(Err(Error::new("a", "b", "c").of_kind(kind)));
+        for kind in [ErrorKind::Invalid, ErrorKind::MissingTool, ErrorKind::Environment] {
+            assert!(matches!(of_kind(kind), Ok(Err(_))));
+        }
+        for kind in [ErrorKind::Cancelled, ErrorKind::Protocol] {
+            assert!(of_kind(kind).is_err());
+        }
     }
 }

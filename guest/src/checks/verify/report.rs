@@ -5,9 +5,9 @@ use std::fmt::Write;
 use serde::Serialize;
 
 use super::check_set::CheckSet;
-use super::check_state::{CheckState, State};
-use super::evidence::{Evidence, Lost};
-use crate::base::error::Error;
+use super::check_state::{Basis, CheckState, State};
+use super::evidence::{Evidence, SaveError};
+use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::summary::{counted, duration};
 use crate::checks::confine::{self, Level};
@@ -15,6 +15,9 @@ use crate::checks::policy::Check;
 use crate::json::{self, Keyword};
 use crate::wit::session::VerifyOptions;
 use crate::wit::types::{Output, Style};
+
+/// The column of states is at least as wide as in the line `running  ID`.
+const STATE_WIDTH: usize = 8;
 
 #[derive(Serialize)]
 pub struct Verdict {
@@ -25,9 +28,9 @@ pub struct Verdict {
     commit: Option<String>,
     /// Who vouches, if the evidence is an attestation.
     signer: Option<String>,
-    pub checks: Vec<Line>,
+    checks: Vec<Line>,
     #[serde(skip)]
-    lost: Lost,
+    save_error: Option<SaveError>,
     /// What was closed to the checks that failed.
     #[serde(skip)]
     closed: Option<String>,
@@ -40,111 +43,110 @@ pub struct Line {
     pub id: String,
     pub state: State,
     /// It counts in the verdict: the policy requires it, or the user named it.
-    pub required: bool,
-    /// Why it failed or is stale.
-    pub reason: Option<String>,
+    required: bool,
+    /// Why it has not passed.
+    reason: Option<String>,
     ran: bool,
     confinement: Option<Level>,
     started_at_ms: Option<u64>,
     duration_ms: Option<u64>,
-    pub output: Option<String>,
+    output: Option<String>,
     #[serde(skip)]
-    evidence: Option<Evidence>,
-    /// What would help, if a run would not.
-    #[serde(skip)]
-    fix: Option<String>,
+    basis: Basis,
 }
 
 impl Verdict {
-    /// `findings` has one for each of the set's checks.
-    pub fn of(set: &CheckSet, options: &VerifyOptions, findings: Vec<CheckState>) -> Self {
-        let unknown =
-            CheckState { evidence: Err("it was not observed".into()), ran: false, output: None };
-        let findings = findings.into_iter().chain(std::iter::repeat(unknown));
-        let checks = set.checks().map(|(_, check)| check);
-        let verdict = Self::new(options, set.commit.clone(), checks.zip(findings).collect());
-        let failed = verdict.checks.iter().filter(|it| it.state == State::Failed);
-        let level = failed.clone().filter_map(|it| it.confinement).max();
-        let commands = set.checks().filter(|(_, check)| failed.clone().any(|it| it.id == check.id));
-        let said =
-            commands.flat_map(|it| &it.1.argv).chain(failed.clone().flat_map(|it| &it.output));
-        let closed = level.and_then(|it| confine::closed(&set.policy.confine, it, said));
+    /// `states` has one for each check of the set.
+    pub fn of(set: &CheckSet, options: &VerifyOptions, states: Vec<CheckState>) -> Self {
+        let unknown = CheckState::from(Basis::stale("it was not observed"));
+        let states = states.into_iter().chain(std::iter::repeat(unknown));
+        let verdict = Self::new(options, set.commit.clone(), set.checks().zip(states).collect());
+        let lines = set.checks().zip(&verdict.checks);
+        let failed = Vec::from_iter(lines.filter(|(_, line)| line.state == State::Failed));
+        let level = failed.iter().filter_map(|(_, line)| line.confinement).max();
+        let said = failed.iter().flat_map(|(check, line)| check.argv.iter().chain(&line.output));
+        let closed = level.and_then(|level| confine::closed(&set.policy.confine, level, said));
         Self { closed, ..verdict }
     }
 
     pub fn new(
         options: &VerifyOptions,
         commit: Option<String>,
-        findings: Vec<(&Check, CheckState)>,
+        states: Vec<(&Check, CheckState)>,
     ) -> Self {
-        let lines = findings.into_iter().map(|(check, finding)| {
-            let evidence = finding.evidence.as_ref();
-            Line {
-                id: check.id.clone(),
-                state: finding.state(),
-                required: check.required || !options.ids.is_empty(),
-                reason: evidence
-                    .map_or_else(|why| Some(why.reason.clone()), |it| it.failure.clone()),
-                ran: finding.ran,
-                confinement: evidence.ok().map(|it| it.confinement),
-                started_at_ms: evidence.ok().map(|it| it.started_at_ms),
-                duration_ms: evidence.ok().map(|it| it.duration_ms),
-                evidence: evidence.ok().cloned(),
-                fix: evidence.err().and_then(|why| why.fix.clone()),
-                output: finding.output,
-            }
+        let lines = states.into_iter().map(|(check, state)| {
+            Line::new(&check.id, check.required || !options.ids.is_empty(), state)
         });
         let checks = Vec::from_iter(lines);
-        let state = checks.iter().filter(|it| it.required).map(|it| it.state).max();
+        let state = checks.iter().filter(|line| line.required).map(|line| line.state).max();
         Self {
-            closed: None,
-            clean: options.clean,
             format_version: 1,
             kind: "check-status",
             state: state.unwrap_or(State::Stale),
             commit,
             signer: None,
             checks,
-            lost: None,
+            save_error: None,
+            closed: None,
+            clean: options.clean,
         }
     }
 
-    pub fn having_lost(self, lost: Lost) -> Self {
-        Self { lost, ..self }
+    pub fn with_save_error(self, save_error: Option<SaveError>) -> Self {
+        Self { save_error, ..self }
     }
 
     pub fn signed_by(self, signer: &str) -> Self {
         Self { signer: Some(signer.to_owned()), ..self }
     }
 
-    pub fn require_pass(&self) -> Result<(), Error> {
-        let Some(line) = self.checks.iter().find(|it| it.required && it.state != State::Passed)
-        else {
-            return Ok(());
-        };
+    /// The required checks that have not passed.
+    pub fn unmet(&self) -> impl Iterator<Item = &Line> {
+        self.checks.iter().filter(|line| line.required && line.state != State::Passed)
+    }
+
+    /// Why required checks cannot run, if any cannot. An error that several share stands once.
+    pub fn error(&self) -> Option<Error> {
+        let mut errors = Vec::new();
+        for error in self.unmet().filter_map(Line::error) {
+            if !errors.contains(error) {
+                errors.push(error.clone());
+            }
+        }
+        (!errors.is_empty()).then(|| errors.into_iter().collect())
+    }
+
+    pub fn require_pass(&self) -> Result<()> {
+        if let Some(error) = self.error() {
+            return Err(error);
+        }
+        let Some(line) = self.unmet().next() else { return Ok(()) };
         let subject = format!("{} is {}", line.id, line.state.word());
-        let fix = line
-            .fix
-            .as_deref()
-            .unwrap_or("only a pass is signed, so run `holdshort verify --clean` first");
+        let fix =
+            line.fix().unwrap_or("only a pass is signed, so run `holdshort verify --clean` first");
         Err(Error::new(subject, line.reason.as_deref().unwrap_or_default(), fix))
     }
 
     pub fn passes(&self) -> impl Iterator<Item = (&str, &Evidence)> {
         let passed = self.checks.iter().filter(|line| line.state == State::Passed);
-        passed.filter_map(|line| Some((line.id.as_str(), line.evidence.as_ref()?)))
+        passed.filter_map(|line| Some((line.id.as_str(), line.basis.evidence()?)))
     }
 
+    /// The error of a required check goes to stderr, as that of a whole command does.
     pub fn output(&self, style: Style) -> Output {
         let status = match self.state {
             State::Passed => 0,
             State::Failed => 1,
+            State::CannotRun => 2,
             State::Stale => 3,
         };
         let out = if style == Style::Json { json::pretty(self) } else { self.text() };
-        let lost =
-            self.lost.iter().map(|why| format!("warning: nothing was kept: {}\n", visible(why)));
-        Output { out, err: lost.collect(), status }
+        let mut err = String::new();
+        if let Some(SaveError(cause)) = &self.save_error {
+            let _ = writeln!(err, "warning: nothing was kept: {}", visible(cause));
+        }
+        err.extend(self.error().map(|error| error.in_style(style).err));
+        Output { out, err, status }
     }
 
     fn text(&self) -> String {
@@ -152,10 +154,18 @@ impl Verdict {
         for Line { id, output, .. } in &self.checks {
             text.extend(output.iter().map(|output| format!("--- {id}\n{output}\n")));
         }
-        let width = self.checks.iter().map(|line| line.id.len()).max().unwrap_or_default();
+        let id_width = self.checks.iter().map(|line| line.id.len()).max().unwrap_or_default();
+        let state_width =
+            self.checks.iter().map(|line| line.state.word().len()).fold(STATE_WIDTH, usize::max);
         for line in &self.checks {
-            let (state, id, details) = (line.state.word(), &line.id, line.details());
-            let _ = writeln!(text, "{state:<8} {id:<width$}  {}", visible(&details));
+            let state = line.state.word();
+            let details = line.details();
+            let _ = writeln!(
+                text,
+                "{state:<state_width$} {:<id_width$}  {}",
+                line.id,
+                visible(&details)
+            );
         }
         text.extend(self.closed.iter().map(|closed| format!("\nnote: {closed}\n")));
         let _ = writeln!(text, "\n{}", self.sentence());
@@ -163,44 +173,86 @@ impl Verdict {
     }
 
     fn sentence(&self) -> String {
-        let alike = self.checks.iter().filter(|it| it.required && it.state == self.state);
+        let mut alike = self.checks.iter().filter(|line| line.required && line.state == self.state);
         let checks = counted(alike.clone().count(), "check");
-        let (bytes, fix) = match &self.commit {
-            Some(id) => (
-                format!("commit {}", id.get(..12).unwrap_or(id)),
-                "Run `holdshort verify --clean` while the working tree holds exactly that commit.",
-            ),
-            None if self.clean => {
-                ("these bytes, without ignored files".to_owned(), "Run `holdshort verify --clean`.")
-            }
-            None => ("these bytes".to_owned(), "Run `holdshort verify`."),
-        };
-        let (signed, fix) = match &self.signer {
-            Some(who) => (format!(", as {} signed", visible(who)), "Verify and attest them."),
-            None => (String::new(), fix),
+        let bytes = match &self.commit {
+            Some(id) => format!("commit {}", id.get(..12).unwrap_or(id)),
+            None if self.clean => "these bytes, without ignored files".to_owned(),
+            None => "these bytes".to_owned(),
         };
         match self.state {
-            State::Passed => format!("Passed: {checks} passed on {bytes}{signed}."),
-            State::Failed => format!("Failed: {checks} failed on {bytes}."),
-            State::Stale => match alike.clone().find_map(|line| line.fix.as_ref()) {
-                Some(fix) => format!("Stale: no evidence for {checks} on {bytes}; {fix}."),
-                None => format!("Stale: no evidence for {checks} on {bytes}. {fix}"),
+            State::Passed => match &self.signer {
+                Some(signer) => {
+                    format!("Passed: {checks} passed on {bytes}, as {} signed.", visible(signer))
+                }
+                None => format!("Passed: {checks} passed on {bytes}."),
             },
+            State::Failed => format!("Failed: {checks} failed on {bytes}."),
+            State::CannotRun => format!("No verdict: {checks} cannot run."),
+            State::Stale => match alike.find_map(Line::fix) {
+                Some(fix) => format!("Stale: no evidence for {checks} on {bytes}; {fix}."),
+                None => format!("Stale: no evidence for {checks} on {bytes}. {}", self.next_step()),
+            },
+        }
+    }
+
+    /// How to get the evidence that is lacking.
+    fn next_step(&self) -> &'static str {
+        if self.signer.is_some() {
+            "Verify and attest them."
+        } else if self.commit.is_some() {
+            "Run `holdshort verify --clean` while the working tree holds exactly that commit."
+        } else if self.clean {
+            "Run `holdshort verify --clean`."
+        } else {
+            "Run `holdshort verify`."
         }
     }
 }
 
 impl Line {
+    fn new(id: &str, required: bool, CheckState { basis, ran, output }: CheckState) -> Self {
+        let evidence = basis.evidence();
+        Self {
+            id: id.to_owned(),
+            state: basis.state(),
+            required,
+            reason: match &basis {
+                Basis::Evidence(evidence) => evidence.failure.clone(),
+                Basis::Stale { reason, .. } => Some(reason.clone()),
+                Basis::CannotRun(error) => Some(error.to_string()),
+            },
+            ran,
+            confinement: evidence.map(|evidence| evidence.confinement),
+            started_at_ms: evidence.map(|evidence| evidence.started_at_ms),
+            duration_ms: evidence.map(|evidence| evidence.duration_ms),
+            output,
+            basis,
+        }
+    }
+
+    /// Why it cannot run.
+    fn error(&self) -> Option<&Error> {
+        if let Basis::CannotRun(error) = &self.basis { Some(error) } else { None }
+    }
+
+    fn fix(&self) -> Option<&str> {
+        if let Basis::Stale { fix, .. } = &self.basis { fix.as_deref() } else { None }
+    }
+
     fn details(&self) -> String {
+        // A required check's error is printed in full below the verdict.
+        let reason = self.error().filter(|_| self.required).map(Error::without_fixes);
         let confinement = self.confinement.map(|level| match level {
             Level::None => "unconfined",
             Level::Restricted | Level::Isolated => level.word(),
         });
+        let is_earlier = !self.ran && self.basis.evidence().is_some();
         let details = [
-            self.reason.clone(),
+            reason.or_else(|| self.reason.clone()),
             self.duration_ms.map(duration),
             confinement.map(str::to_owned),
-            (!self.ran && self.state != State::Stale).then(|| "from an earlier run".to_owned()),
+            is_earlier.then(|| "from an earlier run".to_owned()),
             (!self.required).then(|| "optional".to_owned()),
         ];
         Vec::from_iter(details.into_iter().flatten()).join(", ")

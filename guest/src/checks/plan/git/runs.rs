@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::error::Error;
+use crate::base::error::{Error, ErrorKind};
 use crate::checks::git::records;
 use crate::checks::paths::{self, ROOT};
 use crate::io::git::{self, MAX_OUTPUT_BYTES};
@@ -15,6 +15,7 @@ const GAPS: [(&str, &str); 2] = [
     ("could not open directory", "make it readable, or have git ignore it"),
     ("lazy fetching disabled", FETCH),
 ];
+const OTHER_OWNER: &str = "fatal: detected dubious ownership";
 pub const REPAIR: &str = "repair the repository";
 pub const FETCH: &str = "fetch the commit, with all its objects";
 
@@ -145,7 +146,10 @@ impl GitAnswer {
             (Ok(bytes), None) if *status == 0 => Ok(bytes),
             _ => {
                 let fatal = err.lines().find(|line| line.starts_with("fatal: "));
-                Err(said(fatal.or(err.lines().next()).unwrap_or("nothing, and fails"), fix))
+                let error = said(fatal.or(err.lines().next()).unwrap_or("nothing, and fails"), fix);
+                // Only the user can tell git to accept a repository that someone else owns.
+                let is_refused = self.folder == ROOT && err.starts_with(OTHER_OWNER);
+                Err(if is_refused { error.of_kind(ErrorKind::Environment) } else { error })
             }
         }
     }
