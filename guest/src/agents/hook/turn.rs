@@ -109,7 +109,9 @@ impl Gate<'_> {
             // Trust that names no repository gets tied to this one while the dates still tell.
             let _ = binding::bind_if_own(session, project).await;
         }
-        let Some(folder) = project.state.as_ref().map(|it| it.path(TURNS)) else { return Ok(()) };
+        let Some(folder) = project.state.as_ref().map(|state| state.path(TURNS)) else {
+            return Ok(());
+        };
         let effect = PruneEffect { folder, max_files: MAX_SESSIONS, max_bytes: u64::MAX };
         let _ = session.perform(Effect::Prune(effect)).await;
         Ok(())
@@ -137,8 +139,7 @@ impl Gate<'_> {
             all.report.extend([place.as_str(), if is_own { "" } else { "\n" }, &report]);
         }
         if unmet.is_none() && !for_the_user.is_empty() {
-            let message =
-                format!("Holdshort could not run the checks: {}", for_the_user.join("; "));
+            let message = format!("Holdshort did not run the checks: {}", for_the_user.join("; "));
             return Ok(answer::tell_the_user(caller, &message));
         }
         let before = self.turn.blocks;
@@ -229,8 +230,9 @@ async fn inputs(session: &Session, set: &CheckSet) -> Result<String> {
 async fn notes_on_the_rules(session: &Session, event: &Event) -> Result<Output> {
     let platform = session.platform();
     let folder = &session.folder;
-    let notes =
-        session.observe(|it| Ok(ActiveRules::around(it, platform, folder)?.rules.notes)).await;
+    let notes = session
+        .observe(|queries| Ok(ActiveRules::around(queries, platform, folder)?.rules.notes))
+        .await;
     let notes = notes.unwrap_or_else(|error| error.to_string());
     Ok(match notes.trim_start_matches("note: ").trim_end() {
         "" => answer::nothing(),

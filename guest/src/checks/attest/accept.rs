@@ -65,7 +65,8 @@ pub async fn status(
 pub fn check(facts: &AttestationFacts, options: &VerifyOptions) -> Result<Verdict> {
     let attestation = ("the attestation", &facts.attestation);
     let vouched = Vouched::of(attestation, ("the signers", &facts.signers), facts.now_ms)?;
-    let plan = saved::read(&facts.plan).map_err(|it| Error::rejected("the plan", &it))?;
+    let plan =
+        saved::read(&facts.plan).map_err(|rejection| Error::rejected("the plan", &rejection))?;
     refuse_controls(&plan.policy)?;
     vouched.require_policy(plan.policy_digest)?;
     let listing = listing::encode(&plan.inputs, std::iter::repeat(Stamp::default()));
@@ -80,8 +81,8 @@ impl<'a> Vouched<'a> {
         let envelope = json::read(file, LIMITS, envelope::envelope).map_err(rejected)?;
         let signer = signers::signer(signers.0, signers.1, &envelope, now_ms)?;
         let statement = json::read(&Document::Bytes(envelope.payload), LIMITS, statement);
-        let statement =
-            statement.map_err(|it| Error::rejected(&format!("{path}'s payload"), &it))?;
+        let statement = statement
+            .map_err(|rejection| Error::rejected(&format!("{path}'s payload"), &rejection))?;
         Ok(Self { path, signer, statement, now_ms })
     }
 

@@ -46,7 +46,7 @@ impl Envelope {
         let (Ok(key), message) = (VerifyingKey::from_bytes(&key.0), message(&self.payload)) else {
             return false;
         };
-        let mut signatures = self.signatures.iter().flat_map(|it| Signature::from_slice(it));
+        let mut signatures = self.signatures.iter().flat_map(|bytes| Signature::from_slice(bytes));
         signatures.any(|signature| key.verify_strict(&message, &signature).is_ok())
     }
 
@@ -56,7 +56,7 @@ impl Envelope {
         let envelope = json!({
             "payloadType": PAYLOAD_TYPE,
             "payload": STANDARD.encode(&self.payload),
-            "signatures": Vec::from_iter(signatures.map(|it| json!({"keyid": keyid, "sig": STANDARD.encode(it)}))),
+            "signatures": Vec::from_iter(signatures.map(|signature| json!({"keyid": keyid, "sig": STANDARD.encode(signature)}))),
         });
         if !as_bundle {
             return json::line(&envelope);
@@ -76,7 +76,8 @@ pub fn envelope(root: Node<'_>) -> Option<Envelope> {
     let [kind, payload, signatures] = node.fields(["payloadType", "payload", "signatures"]);
     kind.one_of(&[PAYLOAD_TYPE]);
     let signature = |node: Node<'_>| base64(node.fields_and(["sig"], &["keyid"])[0]);
-    let (payload, signatures) = (base64(payload), signatures.list(1..=MAX_SIGNATURES, signature));
+    let payload = base64(payload);
+    let signatures = signatures.list(1..=MAX_SIGNATURES, signature);
     Some(Envelope { payload: payload?, signatures: signatures? })
 }
 

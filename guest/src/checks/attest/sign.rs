@@ -29,7 +29,10 @@ pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Out
     let (holds_key, destination) = session
         .observe(|queries| {
             let place = |path| in_project(queries, &set.project, path);
-            Ok((place(&key_path).is_some_and(|it| !it.ends_with(".pub")), place("/dev/stdout")))
+            Ok((
+                place(&key_path).is_some_and(|place| !place.ends_with(".pub")),
+                place("/dev/stdout"),
+            ))
         })
         .await?;
     if holds_key {
@@ -107,7 +110,7 @@ async fn is_exposed(session: &Session, set: &CheckSet, key: &str) -> Result<bool
             let key = queries.resolve(key);
             let hidden =
                 confine::secrets(queries, &set.project.checks_dir, &set.policy.confine.hide)?;
-            Ok(key.is_ok_and(|key| !hidden.iter().any(|it| path::contains(it, &key.path))))
+            Ok(key.is_ok_and(|key| !hidden.iter().any(|secret| path::contains(secret, &key.path))))
         })
         .await
 }

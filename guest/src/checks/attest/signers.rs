@@ -18,14 +18,17 @@ pub fn signer(
     envelope: &Envelope,
     now_ms: u64,
 ) -> Result<String, Error> {
-    let text = json::decode(file, LIMITS).map_err(|it| Error::rejected(path, &it))?;
+    let text = json::decode(file, LIMITS).map_err(|rejection| Error::rejected(path, &rejection))?;
     // OpenSSH would take all that follows for one line, so it cannot be read as several.
     if text.lines().any(|line| line.trim_end().contains('\r')) {
         return Err(Error::new(path, "a line ends in CR alone", "save it with LF or CRLF"));
     }
-    let (mut objection, mut unread, mut has_a_key) = (None, None, false);
-    for (index, line) in text.lines().enumerate().filter(|(_, it)| !it.trim().starts_with('#')) {
-        let words = split_outside_quotes(line, |it| it == ' ' || it == '\t');
+    let mut objection = None;
+    let mut unread = None;
+    let mut has_a_key = false;
+    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().starts_with('#'))
+    {
+        let words = split_outside_quotes(line, |letter| letter == ' ' || letter == '\t');
         let subject = || format!("{path}:{}", index + 1);
         let (principals, options, key) = match words[..] {
             [KEY_TYPE, key, ..] if key != KEY_TYPE => ("", "", key),
@@ -49,7 +52,7 @@ pub fn signer(
                 let fix = if principals.is_empty() {
                     FORM
                 } else {
-                    "sign with another key, or mend that line"
+                    "sign with another key, or fix that line"
                 };
                 objection.get_or_insert_with(|| Error::new(subject(), cause, fix));
             }
@@ -68,7 +71,7 @@ fn check_line(principals: &str, options: &str, now_s: u64) -> Result<(), String>
     if principals.split(',').all(|principal| principal.is_empty() || principal.starts_with('!')) {
         return Err("the line names no principal".to_owned());
     }
-    for option in split_outside_quotes(options, |it| it == ',') {
+    for option in split_outside_quotes(options, |letter| letter == ',') {
         let (name, value) = option.split_once('=').unwrap_or((option, ""));
         let value = value.trim_matches('"');
         let time = || seconds(value).ok_or_else(|| format!("{name} is not YYYYMMDD[HHMM[SS]][Z]"));
@@ -99,21 +102,23 @@ fn lists(patterns: &str, name: &str) -> bool {
     let fits = |pattern: &str| {
         !pattern.contains(['[', '{', '\\', '!']) && fast_glob::glob_match(pattern, name)
     };
-    let is_barred = patterns.split(',').filter_map(|it| it.strip_prefix('!')).any(fits);
+    let is_barred = patterns.split(',').filter_map(|pattern| pattern.strip_prefix('!')).any(fits);
     !is_barred && patterns.split(',').any(fits)
 }
 
 /// Since 1970. The component knows no time zone, so a time without `Z` is UTC too.
 fn seconds(text: &str) -> Option<u64> {
     let digits = text.trim_end_matches(['Z', 'z']);
-    if !matches!(digits.len(), 8 | 12 | 14) || !digits.bytes().all(|it| it.is_ascii_digit()) {
+    if !matches!(digits.len(), 8 | 12 | 14) || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;
     }
     let padded = format!("{digits:0<14}");
     let part = |start, end, least, most| {
-        padded.get(start..end)?.parse::<u64>().ok().filter(|it| (least..=most).contains(it))
+        padded.get(start..end)?.parse::<u64>().ok().filter(|number| (least..=most).contains(number))
     };
-    let (year, month, day) = (part(0, 4, 1970, 9999)?, part(4, 6, 1, 12)?, part(6, 8, 1, 31)?);
+    let year = part(0, 4, 1970, 9999)?;
+    let month = part(4, 6, 1, 12)?;
+    let day = part(6, 8, 1, 31)?;
     // Years that start in March put the leap day last.
     let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
     let days = year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day;

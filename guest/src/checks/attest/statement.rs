@@ -40,8 +40,7 @@ struct Own<'a> {
 
 impl Statement {
     pub fn text(&self) -> String {
-        let resource =
-            |name: &str, it: Digest| json!([{"name": name, "digest": {"sha256": it.hex()}}]);
+        let resource = |name: &str, digest: Digest| json!([{"name": name, "digest": {"sha256": digest.hex()}}]);
         let own = Own { format_version: 1, checks: &self.passes, commit: self.commit.as_deref() };
         json::compact(&json!({
             "_type": STATEMENT,
@@ -71,7 +70,8 @@ pub fn statement(root: Node<'_>) -> Option<Statement> {
     own.get("format_version").version(1)?;
     let [_, checks] = own.fields_and(["format_version", "checks"], &["commit"]);
     let commit = fields::text(own.get("commit"));
-    let (source, policy) = (resource(subject), resource(configuration));
+    let source = resource(subject);
+    let policy = resource(configuration);
     let passed = passed.list(0..=MAX_ITEMS, fields::id)?;
     let mut passes = checks.distinct(0..=MAX_ITEMS, pass, |pass| &pass.id, "duplicate check id")?;
     passes.retain(|pass| passed.contains(&pass.id));

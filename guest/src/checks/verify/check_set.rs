@@ -88,8 +88,8 @@ impl CheckSet {
                 let files = TrustedFiles { queries, project: &project, needs_trust, admit };
                 let document = committed.clone().map_or_else(|| files.read(CHECKS), Ok)?;
                 files.admit(CHECKS, &document, "--expect-policy", &options.expect_policy)?;
-                let mut policy =
-                    policy::read(&document).map_err(|it| Error::rejected(CHECKS, &it))?;
+                let mut policy = policy::read(&document)
+                    .map_err(|rejection| Error::rejected(CHECKS, &rejection))?;
                 refuse_controls(&policy)?;
                 if may_launch && policy.needs_settings() {
                     let path = settings::DEFAULT_PATH;
@@ -99,7 +99,7 @@ impl CheckSet {
                 }
                 let trust = project.trust.as_ref().filter(|_| needs_trust);
                 let unconfined =
-                    trust.map_or(options.unconfined, |it| it.allows_unconfined(queries));
+                    trust.map_or(options.unconfined, |trust| trust.allows_unconfined(queries));
                 Ok((document, policy, unconfined))
             })
             .await?;
@@ -137,7 +137,7 @@ impl CheckSet {
             policy: self.document.clone(),
             commit: self.commit.clone(),
             own_folder: state
-                .and_then(|it| Some(path::below(&self.project.checks_dir, it)?.to_owned())),
+                .and_then(|state| Some(path::below(&self.project.checks_dir, state)?.to_owned())),
         }
     }
 
@@ -184,7 +184,7 @@ fn choose(policy: &Policy, ids: &[String]) -> Result<Vec<usize>> {
     if let Some(id) = ids.iter().find(|id| !known.contains(&id.as_str())) {
         return Err(Error::new(id, "no such check", format!("name any of {}", known.join(", "))));
     }
-    let is_chosen = |id: &str| ids.is_empty() || ids.iter().any(|it| it == id);
+    let is_chosen = |id: &str| ids.is_empty() || ids.iter().any(|chosen| chosen == id);
     Ok(known.iter().enumerate().filter(|(_, id)| is_chosen(id)).map(|(index, _)| index).collect())
 }
 
@@ -201,7 +201,8 @@ impl TrustedFiles<'_, '_> {
         let read = self.queries.read(&self.project.path(path), MAX_BYTES);
         if let Some(trust) =
             self.project.trust.as_ref().filter(|_| self.admit == Admit::TrustedCopy)
-            && !read.is_ok_and(|it| it.bytes().is_ok_and(|bytes| trust.covers(self.queries, bytes)))
+            && !read
+                .is_ok_and(|file| file.bytes().is_ok_and(|bytes| trust.covers(self.queries, bytes)))
         {
             let copy = needed(path, trust.latest(self.queries, path, MAX_BYTES));
             if let Some(copy) = copy.map_err(|error| error.of_kind(ErrorKind::Environment))? {
@@ -246,7 +247,8 @@ impl TrustedFiles<'_, '_> {
     }
 
     fn was_trusted(&self, path: &str) -> bool {
-        let copy = self.project.trust.as_ref().map(|it| it.latest(self.queries, path, MAX_BYTES));
+        let copy =
+            self.project.trust.as_ref().map(|trust| trust.latest(self.queries, path, MAX_BYTES));
         matches!(copy, Some(Ok(Some(_))))
     }
 }

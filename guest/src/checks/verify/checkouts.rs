@@ -17,7 +17,7 @@ pub async fn foreign<'f>(
     project: &Project,
     folders: &[&'f str],
 ) -> Result<BTreeMap<&'f str, String>> {
-    let (Some(ours), platform) = (&project.checkout, session.platform()) else {
+    let Some(ours) = &project.checkout else {
         return Ok(BTreeMap::new());
     };
     let below_top = path::below(&ours.top, &project.checks_dir).unwrap_or_default();
@@ -25,7 +25,7 @@ pub async fn foreign<'f>(
         .observe(|queries| {
             let suspect = |folder: &&'f str| {
                 let real = &queries.resolve(folder).ok()?.path;
-                let other = Checkout::around(queries, platform, real).ok()??;
+                let other = Checkout::around(queries, session.platform(), real).ok()??;
                 let is_submodule = other.common != ours.common;
                 let shares_history = path::below(&ours.common, &other.common).is_some();
                 let is_inside = path::below(&ours.top, &other.top).is_some();
@@ -42,7 +42,8 @@ pub async fn foreign<'f>(
             Ok(Vec::from_iter(folders.iter().filter_map(suspect)))
         })
         .await?;
-    let (mut found, mut clones) = (BTreeMap::new(), BTreeMap::new());
+    let mut found = BTreeMap::new();
+    let mut clones = BTreeMap::new();
     for (folder, top, is_worktree) in suspects {
         if !is_worktree && !clones.contains_key(&top) {
             clones.insert(top.clone(), share_a_first_commit(session, &ours.top, &top).await);

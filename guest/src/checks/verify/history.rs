@@ -26,7 +26,7 @@ pub struct History {
 
 /// A name anywhere in the command counts, as in `npx commitlint` or `sh -c 'git describe'`.
 pub fn is_read_by(policy: &Policy, check: &Check) -> bool {
-    let is_gap = |it: char| it.is_whitespace() || SHELL_PUNCTUATION.contains(it);
+    let is_gap = |letter: char| letter.is_whitespace() || SHELL_PUNCTUATION.contains(letter);
     let words = check.argv.iter().flat_map(|argument| argument.split(is_gap));
     let is_program = |word: &&str| !word.contains('/') || word.contains("bin/");
     let mut names = words.filter(is_program).chain([check.tool()]).map(|word| {
@@ -34,7 +34,8 @@ pub fn is_read_by(policy: &Policy, check: &Check) -> bool {
         name.strip_suffix(".exe").unwrap_or(name)
     });
     policy.watch.iter().flatten().any(|glob| glob == watch::HISTORY)
-        || names.any(|name| name.starts_with("git-") || READERS.split(' ').any(|it| it == name))
+        || names
+            .any(|name| name.starts_with("git-") || READERS.split(' ').any(|reader| reader == name))
 }
 
 /// As it is now, or as in a checkout of `--commit`. Git is asked only if a check reads it.

@@ -138,7 +138,8 @@ pub fn unhidden<'a>(before: &InputSnapshot, after: &'a InputSnapshot) -> Vec<&'a
     let hidden = BTreeSet::from_iter(before.lacking.split(|byte| *byte == 0));
     let added = paired(&before.ignored, &after.ignored).filter(|(_, old, _)| old.is_none());
     let added = BTreeSet::from_iter(added.map(|(path, ..)| path));
-    let is_hidden = |path: &str| with_folders_above(path.as_bytes()).any(|it| hidden.contains(it));
+    let is_hidden =
+        |path: &str| with_folders_above(path.as_bytes()).any(|above| hidden.contains(above));
     let paths = items(&after.ignored).map(|item| item.path);
     paths.filter(|path| added.contains(path) && !is_hidden(path)).collect()
 }

@@ -30,7 +30,7 @@ struct SuspectMtimes {
     went_back: bool,
 }
 
-/// Gives each doubtful input a time that is later than every build. Says whether the project must be
+/// Gives each suspect input a time that is later than every build. Says whether the project must be
 /// observed again.
 pub async fn refresh_mtimes(
     session: &Session,
@@ -93,7 +93,8 @@ fn suspects(last: Option<(LastBuild, &[u8])>, listing: &[u8]) -> SuspectMtimes {
         let edited = |new: &Item<'_>| old.filter(|old| !old.same_bytes(new));
         let is_news = |new: &Item<'_>| new.is_file() && (is_touched(new) || edited(new).is_some());
         let Some(new) = new.filter(is_news) else { continue };
-        let (edited, modified) = (edited(&new).map(|old| old.stamp), new.stamp.modified);
+        let edited = edited(&new).map(|old| old.stamp);
+        let modified = new.stamp.modified;
         let went_back = edited.is_some_and(|old| modified <= started.max(old.modified));
         // Python's bytecode cache compares only the size and whole seconds.
         let second = modified.div_euclid(SECOND);
