@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{AGENTS, guarded, heard, recorded, send};
 use crate::support::Ran;
-use crate::verify::rig::{POLICY, Rig, check, policy, with};
+use crate::verify::rig::{POLICY, Rig, TEST, check, policy, with};
 
 #[track_caller]
 fn begin(rig: &Rig, agent: &str, prompt: &str) {
@@ -27,7 +27,7 @@ fn assert_says(ran: &Ran, key: &str, words: &[&str]) {
 }
 
 #[test]
-fn a_failing_check_blocks_until_it_is_mended() {
+fn a_failing_check_blocks_until_it_is_fixed() {
     for agent in AGENTS {
         let rig = guarded();
         begin(&rig, agent, "go");
@@ -94,7 +94,7 @@ fn the_trusted_policy_counts_whatever_became_of_the_file() {
 }
 
 #[test]
-fn only_what_the_agent_can_mend_blocks() {
+fn only_what_the_agent_can_fix_blocks() {
     let rig = Rig::bare();
     assert_eq!(stop(&rig, "claude", false).stdout, "");
     rig.write(POLICY, policy(&[check("test", "touch out/ran")]).to_string());
@@ -109,6 +109,54 @@ fn only_what_the_agent_can_mend_blocks() {
     begin(&rig, "claude", "go");
     rig.sh("rm src/a && mkfifo src/a");
     assert_says(&stop(&rig, "claude", false), "reason", &["src/a"]);
+}
+
+#[test]
+fn a_failing_check_blocks_though_another_cannot_run() {
+    for required in [false, true] {
+        let spell = json!({"id": "spell", "argv": ["no-such-tool"], "required": required});
+        let rig = Rig::with(&policy(&[spell, check("test", TEST)]));
+        rig.write("src/a", "bad line\n");
+        assert_says(&stop(&rig, "claude", false), "reason", &["bad line", "no-such-tool"]);
+        rig.write("src/a", "better\n");
+        let ran = stop(&rig, "claude", true);
+        match required {
+            true => assert_says(&ran, "systemMessage", &["no-such-tool"]),
+            false => assert_eq!(ran.stdout, ""),
+        }
+    }
+}
+
+#[test]
+fn breaking_the_project_does_not_get_round_the_gate() {
+    for (script, words) in [
+        ("rm -r node_modules", "lint: not found"),
+        ("chmod -x node_modules/.bin/lint", "lint: not found"),
+        ("rm -r web", "cwd"),
+        ("echo '[[' >> .git/config", "git"),
+        ("rm -rf .git/objects", "git"),
+    ] {
+        let rig = Rig::bare();
+        rig.script("node_modules/.bin/lint", "#!/bin/sh\n").write("web/file", "");
+        rig.trust(&policy(&[json!({"id": "test", "argv": ["lint"], "cwd": "web"})]));
+        rig.commit().expect(0, &["verify"]);
+        begin(&rig, "claude", "go");
+        rig.write("src/a", "bad\n").sh(script);
+        assert_says(&stop(&rig, "claude", false), "reason", &[words]);
+    }
+}
+
+#[test]
+fn a_fault_of_the_machine_goes_to_the_user() {
+    let mut rig = Rig::new();
+    rig.sh("mkdir ../bin && ln -s /bin/sh ../bin/sh");
+    rig.set("PATH", &rig.scratch.path("bin").display().to_string());
+    assert_says(&stop(&rig, "claude", false), "systemMessage", &["git"]);
+    rig.script("../bin/git", "#!/bin/sh\nexit 1\n");
+    assert_says(&stop(&rig, "claude", false), "systemMessage", &["git"]);
+
+    let rig = Rig::with(&policy(&[json!({"id": "test", "argv": ["/no/such/tool"]})]));
+    assert_says(&stop(&rig, "claude", false), "systemMessage", &["/no/such/tool"]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod attest;
+mod cannot_run;
 mod commits;
 mod daily;
 mod editing;
@@ -10,5 +11,6 @@ mod faults;
 mod history;
 mod ignored;
 mod model;
+mod preparing;
 pub mod rig;
 mod trust;
