@@ -255,3 +255,31 @@ impl TrustedFiles<'_, '_> {
 
 /// The settings have the same bound.
 const MAX_BYTES: u32 = Kind::CheckPolicy.limits().bytes;
+
+/// A result for one check. The error says why it cannot run.
+pub type PerCheck<T> = Result<T>;
+
+/// Keeps an error for the one check that it concerns, unless it must end the command.
+pub fn per_check<T>(result: Result<T>) -> Result<PerCheck<T>> {
+    let ends_the_command = |kind| matches!(kind, ErrorKind::Cancelled | ErrorKind::Protocol);
+    match result {
+        Err(error) if error.kinds().any(ends_the_command) => Err(error),
+        result => Ok(result),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_cancellation_and_a_broken_host_end_the_command() {
+        let of_kind = |kind| per_check::<()>(Err(Error::new("a", "b", "c").of_kind(kind)));
+        for kind in [ErrorKind::Invalid, ErrorKind::MissingTool, ErrorKind::Environment] {
+            assert!(matches!(of_kind(kind), Ok(Err(_))));
+        }
+        for kind in [ErrorKind::Cancelled, ErrorKind::Protocol] {
+            assert!(of_kind(kind).is_err());
+        }
+    }
+}

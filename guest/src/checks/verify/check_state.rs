@@ -1,9 +1,9 @@
 //! What is known of one check on the present bytes, and if it has no evidence, why not.
 
-use super::check_set::CheckSet;
+use super::check_set::{CheckSet, PerCheck};
 use super::evidence::{Evidence, LISTINGS, LastRun, OUTPUT, Store};
 use super::ignored::{self, CLEAN, UNKNOWN};
-use super::project_state::{Drift, PerCheck, PreparedCheck};
+use super::project_state::{Drift, PreparedCheck};
 use crate::base::error::Error;
 use crate::base::escape::visible;
 use crate::base::summary::shortened;

@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::check_set::CheckSet;
+use super::check_set::{CheckSet, per_check};
 use super::checkouts::{exists, foreign};
 use super::environment::Environment;
 use super::evidence::Store;
@@ -15,7 +15,7 @@ use super::history::{self, History};
 use super::key::Key;
 
 use super::programs::{Programs, Wanted, chain};
-use super::project_state::per_check;
+
 use super::{commit, launch, python, watch};
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::check_set::CheckSet;
+use super::check_set::{CheckSet, PerCheck, per_check};
 use super::ignored::{self, CLEAN};
 use super::key::Key;
 use super::prepare::{Preparer, Setup, Start};
-use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, Result};
 use crate::base::summary::shortened;
 use crate::checks::listing::{self, Item, items, paired};
 use crate::checks::paths::is_within;
@@ -33,18 +33,6 @@ pub struct PreparedCheck<'s> {
     pub key: Key,
     /// Stands for the ignored files in the key of a run that sees them.
     pub ignored: String,
-}
-
-/// A result for one check. The error says why it cannot run.
-pub type PerCheck<T> = Result<T>;
-
-/// Keeps an error for the one check that it concerns, unless it must end the command.
-pub fn per_check<T>(result: Result<T>) -> Result<PerCheck<T>> {
-    let ends_the_command = |kind| matches!(kind, ErrorKind::Cancelled | ErrorKind::Protocol);
-    match result {
-        Err(error) if error.kinds().any(ends_the_command) => Err(error),
-        result => Ok(result),
-    }
 }
 
 impl<'s> ProjectState<'s> {
@@ -196,21 +184,5 @@ impl<'a> Drift<'a> {
         ];
         let groups = groups.into_iter().filter(|(_, paths)| !paths.is_empty());
         groups.map(|(verb, paths)| format!("{verb} {}", shortened(paths))).collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_cancellation_and_a_broken_host_end_the_command() {
-        let of_kind = |kind| per_check::<()>(Err(Error::new("a", "b", "c").of_kind(kind)));
-        for kind in [ErrorKind::Invalid, ErrorKind::MissingTool, ErrorKind::Environment] {
-            assert!(matches!(of_kind(kind), Ok(Err(_))));
-        }
-        for kind in [ErrorKind::Cancelled, ErrorKind::Protocol] {
-            assert!(of_kind(kind).is_err());
-        }
     }
 }

@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use super::check_set::CheckSet;
+use super::check_set::{CheckSet, PerCheck, per_check};
 use super::check_state::{Basis, CheckState, Reader, Shown};
 use super::evidence::{Evidence, LISTINGS, LastBuild, LastRun, OUTPUT, SaveError, Store};
 use super::ignored::{self, CLEAN};
 use super::key::Key;
 use super::launch::{self, Run, Terms};
 use super::mtimes::refresh_mtimes;
-use super::project_state::{Drift, PerCheck, PreparedCheck, ProjectState, per_check};
+use super::project_state::{Drift, PreparedCheck, ProjectState};
 use super::report::Verdict;
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
