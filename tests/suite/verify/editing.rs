@@ -69,7 +69,7 @@ fn the_owners_encoding_and_line_ends_stay() {
     rig.write(POLICY, format!("\u{feff}{}", rig.read(POLICY).replace('\n', "\r\n")));
     rig.expect(0, &["checks", "add", "go", "--", "go", "vet"]);
     let text = rig.read(POLICY);
-    assert!(text.starts_with('\u{feff}') && text.contains("[\"go\", \"version\"]"));
+    assert!(text.starts_with('\u{feff}') && text.contains("\"vet\""));
     assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());
     rig.expect(0, &["validate", POLICY]);
 }
