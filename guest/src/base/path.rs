@@ -1,6 +1,39 @@
 //! Paths in the form that queries use: absolute, with `/` between their names on every platform.
 
+use std::fmt::{self, Display};
+use std::ops::Deref;
+
 use crate::wit::types::Platform;
+
+/// A directory's absolute path as the host resolved it: it has no link, `.` or `..` in it. Only such
+/// paths can be compared as text, which is how a project's identity and bounds are decided.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RealPath(String);
+
+impl RealPath {
+    /// `resolved` is the path of a `Resolution`, or one of the directories above it.
+    pub fn new(resolved: &str) -> Self {
+        Self(resolved.to_owned())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Deref for RealPath {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Display for RealPath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
 
 /// What follows `/` or `C:/`. Nothing for a relative path.
 pub fn below_root(path: &str) -> Option<&str> {

@@ -1,6 +1,6 @@
 //! A git working tree, and how it is tied to the others of its repository.
 
-use crate::base::path::{self, join};
+use crate::base::path::{self, RealPath, join};
 use crate::io::folders;
 use crate::io::queries::{Fact, NoFact, Queries};
 use crate::wit::queries::FileKind;
@@ -8,13 +8,13 @@ use crate::wit::types::Platform;
 
 const MAX_POINTER_BYTES: u32 = 8 << 10;
 
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[derive(Clone)]
 pub struct Checkout {
-    pub top: String,
+    pub top: RealPath,
     /// The git folder that all worktrees of the repository share.
-    pub common: String,
+    pub common: RealPath,
     /// For a linked worktree, the main one's top.
-    pub main: Option<String>,
+    pub main: Option<RealPath>,
 }
 
 impl Checkout {
@@ -25,8 +25,11 @@ impl Checkout {
     }
 
     pub fn at(queries: &Queries<'_>, platform: Platform, top: &str) -> Fact<Self> {
-        let alone =
-            |common: &str| Self { top: top.to_owned(), common: common.to_owned(), main: None };
+        let alone = |common: &str| Self {
+            top: RealPath::new(top),
+            common: RealPath::new(common),
+            main: None,
+        };
         let dot_git = queries.resolve(&join(top, ".git"))?;
         if dot_git.kind == FileKind::Directory {
             return Ok(alone(&dot_git.path));
@@ -41,7 +44,7 @@ impl Checkout {
         let is_listed =
             back == join(top, ".git") && path::parent(own) == Some(&join(common, "worktrees"));
         let main = path::parent(common).filter(|main| is_listed && join(main, ".git") == common);
-        Ok(Self { main: main.map(str::to_owned), ..alone(common) })
+        Ok(Self { main: main.map(RealPath::new), ..alone(common) })
     }
 
     /// The top of the linked worktree whose own git folder is `own`, if it still points back.
@@ -58,7 +61,7 @@ impl Checkout {
     /// Where `path`, which lies in this working tree, would lie in the main one.
     pub fn in_main(&self, path: &str) -> Option<String> {
         let (main, below) = (self.main.as_ref()?, path::below(&self.top, path)?);
-        Some(if below.is_empty() { main.clone() } else { join(main, below) })
+        Some(if below.is_empty() { main.to_string() } else { join(main, below) })
     }
 }
 

@@ -11,7 +11,7 @@ use self::checkout::Checkout;
 use self::store::State;
 use self::trust::Trust;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::path::{self, join};
+use crate::base::path::{self, RealPath, join};
 use crate::io::folders;
 use crate::io::queries::{Fact, Queries};
 use crate::io::session::{Session, needed};
@@ -21,13 +21,13 @@ use crate::wit::types::Platform;
 pub const CHECKS: &str = ".agentic/checks.json";
 pub const RULES: &str = ".agentic/rules.json";
 
-/// Both folders are real paths. They differ in a subproject that has checks of its own.
+/// The two directories differ in a subproject that has checks of its own.
 #[derive(Clone)]
 pub struct Project {
     /// Where the command rules are: see [`Self::root_around`].
-    pub root: String,
+    pub root: RealPath,
     /// Where the check policy is, and where its paths count from.
-    pub checks_dir: String,
+    pub checks_dir: RealPath,
     pub checkout: Option<Checkout>,
     /// This and both trusts are nothing for a user with no home folder.
     pub state: Option<State>,
@@ -74,8 +74,8 @@ impl Project {
         };
         let (trust, rules_trust) = (trust_of(checks_dir), trust_of(root));
         Ok(Self {
-            root: root.to_owned(),
-            checks_dir: checks_dir.to_owned(),
+            root: RealPath::new(root),
+            checks_dir: RealPath::new(checks_dir),
             trust: trust?,
             rules_trust: rules_trust?,
             checkout,
@@ -91,7 +91,7 @@ impl Project {
     /// `path` may be `.`. It counts from the checks' folder, unless it is that of the rules.
     pub fn path(&self, path: &str) -> String {
         match path {
-            "." => self.checks_dir.clone(),
+            "." => self.checks_dir.to_string(),
             RULES => join(&self.root, path),
             _ => join(&self.checks_dir, path),
         }
