@@ -158,6 +158,51 @@ pub const PROTECTED_IN_PROJECT: [&str; 9] = [
     ".envrc",
 ];
 
+/// Variables that name a credential store, or the folder that one of [`CREDENTIAL_STORES`] is in.
+pub const CREDENTIAL_VARIABLES: [(&str, &str); 12] = [
+    ("XDG_CONFIG_HOME", ".config"),
+    ("XDG_DATA_HOME", ".local/share"),
+    ("CARGO_HOME", ".cargo"),
+    ("CLAUDE_CONFIG_DIR", ".claude"),
+    ("CODEX_HOME", ".codex"),
+    ("DOCKER_CONFIG", ".docker"),
+    ("GNUPGHOME", ".gnupg"),
+    ("GH_CONFIG_DIR", ".config/gh"),
+    ("GRADLE_USER_HOME", ".gradle"),
+    ("KUBECONFIG", ".kube"),
+    ("AWS_SHARED_CREDENTIALS_FILE", ".aws"),
+    ("NETRC", ".netrc"),
+];
+
+/// What makes git or an agent run something later. A check that changes one of these fails.
+pub const GUARDED_IN_PROJECT: [&str; 13] = [
+    ".agentic",
+    ".mcp.json",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".claude/hooks",
+    ".claude/commands",
+    ".claude/agents",
+    ".claude/skills",
+    ".codex",
+    ".gemini",
+    ".cursor/hooks.json",
+    ".cursor/mcp.json",
+    ".cursor/cli.json",
+];
+/// Saved runs and further worktrees are no settings, and can be large.
+pub const UNGUARDED: [&str; 3] = [".agentic/runs", ".codex/worktrees", ".gemini/worktrees"];
+pub const GUARDED_IN_GIT_FOLDER: [&str; 6] =
+    ["hooks", "config", "config.worktree", "commondir", "info/attributes", "info/exclude"];
+/// The variable that moves a folder, where it is in HOME otherwise, and the files in it.
+pub const GUARDED_IN_HOME: [(Option<&str>, &str, &[&str]); 5] = [
+    (None, ".", &[".gitconfig"]),
+    (Some("XDG_CONFIG_HOME"), ".config", &["git/config"]),
+    (Some("CLAUDE_CONFIG_DIR"), ".claude", &["settings.json"]),
+    (Some("CODEX_HOME"), ".codex", &["config.toml", "hooks.json", "rules"]),
+    (Some("GEMINI_CLI_HOME"), ".", &[".gemini/settings.json", ".gemini/policies"]),
+];
+
 /// A path as a file system that ignores case would compare it. HFS+ also ignores hidden characters.
 pub fn fold(path: &str) -> Cow<'_, str> {
     if path.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {

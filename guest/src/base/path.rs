@@ -3,11 +3,13 @@
 use std::fmt::{self, Display};
 use std::ops::Deref;
 
+use serde::Serialize;
+
 use crate::wit::types::Platform;
 
 /// A directory's absolute path as the host resolved it: it has no link, `.` or `..` in it. Only such
 /// paths can be compared as text, which is how a project's identity and bounds are decided.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct RealPath(String);
 
 impl RealPath {

@@ -41,7 +41,11 @@ impl Trust {
             }
             _ => None,
         };
-        Ok(Self { folder, inherited, git_folder: checkout.map(|checkout| checkout.common.clone()) })
+        Ok(Self {
+            folder,
+            inherited,
+            git_folder: checkout.map(|checkout| checkout.common.to_string()),
+        })
     }
 
     /// The name of the latest copy of the project's file at `path`.

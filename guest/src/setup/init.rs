@@ -89,7 +89,7 @@ async fn refuse_home(session: &Session, project: &Project) -> Result<()> {
             let Some(home) = needed("HOME", folders::home(queries, platform))? else {
                 return Ok(());
             };
-            if needed("HOME", queries.resolve(&home))?.path == project.checks_dir {
+            if needed("HOME", queries.resolve(&home))?.path == *project.checks_dir {
                 let fix =
                     "go to a project's folder, and run `git init` there if it has no repository";
                 return Err(Error::new(&project.checks_dir, "your home folder is no project", fix));

@@ -47,7 +47,7 @@ pub async fn confinement(
     let launch = Launch {
         executable: executable.to_owned(),
         args: vec!["--version".to_owned()],
-        cwd: project.checks_dir.clone(),
+        cwd: project.checks_dir.to_string(),
         env: Vec::new(),
         timeout_ms: PROBE_MS,
         max_output_bytes: 1 << 10,
@@ -64,7 +64,7 @@ pub async fn confinement(
         // A missing cache would be made, and a dry run makes nothing.
         let is_open = |access: Access| matches!(access, Access::Writable | Access::Overlaid);
         bounds.places.retain(|place| {
-            place.path == *top || place.path.starts_with("/dev/") || !is_open(place.access)
+            place.path == top.as_str() || place.path.starts_with("/dev/") || !is_open(place.access)
         });
         let (launch, bounds) = (launch.clone().into(), Some(bounds));
         let effect =

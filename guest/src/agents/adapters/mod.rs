@@ -160,6 +160,11 @@ mod tests {
             assert!(protected::AGENT_FOLDERS.contains(&folder), "{folder}");
             assert!(protected::is_protected(&hooks), "{hooks}");
             assert!(protected::enforces_the_rules(&hooks), "{hooks}");
+            let is_guarded = |(_, base, names): &(_, &str, &[&str])| {
+                let base = path::normal("/home/me", base);
+                names.iter().any(|name| path::join(&base, name) == hooks)
+            };
+            assert!(protected::GUARDED_IN_HOME.iter().any(is_guarded), "{hooks}");
             for links in [&protected::PROTECTED_IN_HOME[..], &protected::PROTECTED_IN_PROJECT] {
                 assert!(links.iter().any(|link| path::contains(folder, link)), "{folder}");
             }

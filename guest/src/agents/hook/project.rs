@@ -49,5 +49,5 @@ pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result
     let same = join(&visited.top, path::below(&own.top, started).unwrap_or_default());
     let same = NotReady::unless(queries.resolve(&same), &same)?;
     let is_there = same.kind == FileKind::Directory && path::contains(&visited.top, &same.path);
-    Ok(if is_there { same.path.clone() } else { visited.top })
+    Ok(if is_there { same.path.clone() } else { visited.top.to_string() })
 }

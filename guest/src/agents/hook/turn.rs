@@ -62,7 +62,7 @@ pub async fn turn(session: &Session, agent: &str, event: &Document) -> Result<Ou
     let (mut gate, noted) = session
         .observe(|queries| {
             let turn = path.as_ref().and_then(|path| records::read(queries, path));
-            let own = project.has_checks(queries).then(|| project.checks_dir.clone());
+            let own = project.has_checks(queries).then(|| project.checks_dir.to_string());
             let noted = notes.as_ref().map(|path| visits::noted(queries, path)).unwrap_or_default();
             // An agent with no checks of its own is held to those of the project that it stands in.
             let cwd = event.cwd.as_ref().filter(|_| own.is_none());
@@ -94,7 +94,7 @@ fn checks_around(queries: &Queries<'_>, platform: Platform, folder: &str) -> Opt
     let folder = path::with_slashes(platform, folder);
     let folder = Some(&folder).filter(|folder| path::is_absolute(platform, folder))?;
     let project = Project::around(queries, platform, folder).ok()?;
-    project.has_checks(queries).then_some(project.checks_dir)
+    project.has_checks(queries).then(|| project.checks_dir.to_string())
 }
 
 impl Gate<'_> {
@@ -222,7 +222,7 @@ async fn inputs_in(session: &Session, folder: Option<&String>) -> Option<String>
 async fn inputs(session: &Session, set: &CheckSet) -> Result<String> {
     let digests = set.snapshot(session).await?.digests;
     Ok(name_for(&Vec::from_iter(
-        digests.iter().chain([&set.project.checks_dir]).map(String::as_str),
+        digests.iter().map(String::as_str).chain([set.project.checks_dir.as_str()]),
     )))
 }
 

@@ -57,10 +57,10 @@ pub fn find(
             .is_ok_and(|root| root != own.shell_context.project);
         let project = is_elsewhere.then(|| project_at(queries, own.shell_context.platform, folder));
         if let Some(project) =
-            project.flatten().filter(|project| project.root != own.shell_context.project)
+            project.flatten().filter(|project| project.root.as_str() != own.shell_context.project)
         {
-            let visit = visits.entry(project.root).or_default();
-            visit.folders.push((folder.clone(), project.checks_dir));
+            let visit = visits.entry(project.root.to_string()).or_default();
+            visit.folders.push((folder.clone(), project.checks_dir.to_string()));
         }
     }
     visits

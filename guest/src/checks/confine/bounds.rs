@@ -71,7 +71,7 @@ pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Res
         if others.iter().any(|other| contains(other, path))
             && !secrets.iter().any(|secret| contains(secret, path))
         {
-            places.insert(path.clone(), Access::ReadOnly);
+            places.insert(path.to_string(), Access::ReadOnly);
         }
     }
     places.extend(hidden.iter().map(|path| ((*path).clone(), Access::Hidden)));

@@ -11,37 +11,11 @@ use crate::io::folders;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::project::Project;
+use crate::protected::{GUARDED_IN_GIT_FOLDER, GUARDED_IN_HOME, GUARDED_IN_PROJECT, UNGUARDED};
 use crate::wit::confinement::{Guard, Undone};
 use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
 
-const IN_PROJECT: [&str; 13] = [
-    ".agentic",
-    ".mcp.json",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-    ".claude/hooks",
-    ".claude/commands",
-    ".claude/agents",
-    ".claude/skills",
-    ".codex",
-    ".gemini",
-    ".cursor/hooks.json",
-    ".cursor/mcp.json",
-    ".cursor/cli.json",
-];
-/// Saved runs and further worktrees are no settings, and can be large.
-const UNGUARDED: [&str; 3] = [".agentic/runs", ".codex/worktrees", ".gemini/worktrees"];
-const IN_GIT_FOLDER: [&str; 6] =
-    ["hooks", "config", "config.worktree", "commondir", "info/attributes", "info/exclude"];
-/// The variable that moves a folder, where it is in HOME otherwise, and the files in it.
-const IN_HOME: [(Option<&str>, &str, &[&str]); 5] = [
-    (None, ".", &[".gitconfig"]),
-    (Some("XDG_CONFIG_HOME"), ".config", &["git/config"]),
-    (Some("CLAUDE_CONFIG_DIR"), ".claude", &["settings.json"]),
-    (Some("CODEX_HOME"), ".codex", &["config.toml", "hooks.json", "rules"]),
-    (None, ".gemini", &["settings.json", "policies"]),
-];
 const NAMED_BY_GIT: [&str; 5] =
     ["config", "-z", "--path", "--get-regexp", r"^(core\.hookspath|include(if\..*)?\.path)$"];
 const MAX_NAMES: u32 = 10_000;
@@ -65,7 +39,7 @@ pub async fn guard(session: &Session, project: &Project, level: Level) -> Result
     let below_tops = |names: &[&str]| {
         Vec::from_iter(tops.clone().flat_map(|top| names.iter().map(|name| join(top, name))))
     };
-    named.extend(below_tops(&IN_PROJECT));
+    named.extend(below_tops(&GUARDED_IN_PROJECT));
     let paths = session
         .observe(|queries| {
             let mut named = named.clone();
@@ -102,12 +76,14 @@ pub async fn guard(session: &Session, project: &Project, level: Level) -> Result
 /// With those of its worktrees and submodules.
 fn add_git_folder(named: &mut Vec<String>, queries: &Queries<'_>, folder: &str, depth: usize) {
     let Ok(names) = queries.list(folder, MAX_NAMES) else {
-        named.extend(IN_GIT_FOLDER.iter().filter(|_| depth == 0).map(|name| join(folder, name)));
+        named.extend(
+            GUARDED_IN_GIT_FOLDER.iter().filter(|_| depth == 0).map(|name| join(folder, name)),
+        );
         return;
     };
     let is_git_folder = depth == 0 || names.iter().any(|entry| entry.name == "HEAD");
     if is_git_folder {
-        named.extend(IN_GIT_FOLDER.map(|name| join(folder, name)));
+        named.extend(GUARDED_IN_GIT_FOLDER.map(|name| join(folder, name)));
     }
     for entry in names.iter().filter(|entry| entry.kind == FileKind::Directory && depth < MAX_DEPTH)
     {
@@ -120,7 +96,7 @@ fn add_git_folder(named: &mut Vec<String>, queries: &Queries<'_>, folder: &str, 
 fn in_home(queries: &Queries<'_>, platform: Platform) -> Vec<String> {
     let home = folders::home(queries, platform).ok().flatten();
     let mut paths = Vec::new();
-    for (variable, usual, names) in IN_HOME {
+    for (variable, usual, names) in GUARDED_IN_HOME {
         let moved =
             variable.and_then(|name| folders::folder_variable(queries, platform, name).ok()?);
         let Some(folder) = moved.or_else(|| Some(join(home.as_ref()?, usual))) else { continue };

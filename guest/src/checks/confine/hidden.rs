@@ -7,25 +7,10 @@ use crate::io::folders;
 use crate::io::queries::{Fact, NoFact, Queries};
 use crate::io::session::needed;
 use crate::project::checkout::Checkout;
-use crate::protected::{CREDENTIAL_STORES, SYSTEM_SECRETS};
+use crate::protected::{CREDENTIAL_STORES, CREDENTIAL_VARIABLES, SYSTEM_SECRETS};
 use crate::wit::queries::FileKind;
 use crate::wit::types::ReadFailure;
 
-/// Variables that name a credential store, or the folder that one of [`CREDENTIAL_STORES`] is in.
-const MOVERS: [(&str, &str); 12] = [
-    ("XDG_CONFIG_HOME", ".config"),
-    ("XDG_DATA_HOME", ".local/share"),
-    ("CARGO_HOME", ".cargo"),
-    ("CLAUDE_CONFIG_DIR", ".claude"),
-    ("CODEX_HOME", ".codex"),
-    ("DOCKER_CONFIG", ".docker"),
-    ("GNUPGHOME", ".gnupg"),
-    ("GH_CONFIG_DIR", ".config/gh"),
-    ("GRADLE_USER_HOME", ".gradle"),
-    ("KUBECONFIG", ".kube"),
-    ("AWS_SHARED_CREDENTIALS_FILE", ".aws"),
-    ("NETRC", ".netrc"),
-];
 /// Each names a socket, perhaps after `unix://`.
 const AGENTS: [&str; 3] = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];
 const MAX_WORKTREES: u32 = 10_000;
@@ -34,13 +19,14 @@ const MAX_WORKTREES: u32 = 10_000;
 pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<String>, Error> {
     let home = needed("HOME", folders::home(queries, LINUX));
     let own = [folders::state_folder(queries, LINUX), folders::config_folder(queries, LINUX)];
-    let movers = MOVERS.map(|(name, _)| folders::folder_variable(queries, LINUX, name));
+    let movers =
+        CREDENTIAL_VARIABLES.map(|(name, _)| folders::folder_variable(queries, LINUX, name));
     let agents = AGENTS.map(|name| queries.variable(name));
     let home = home?;
 
     let mut named = Vec::from(SYSTEM_SECRETS.map(str::to_owned));
     named.extend(home.iter().flat_map(|home| CREDENTIAL_STORES.map(|store| join(home, store))));
-    for ((name, usual), moved) in MOVERS.into_iter().zip(movers) {
+    for ((name, usual), moved) in CREDENTIAL_VARIABLES.into_iter().zip(movers) {
         let Some(moved) = needed(name, moved)? else { continue };
         let stores = CREDENTIAL_STORES.iter().filter_map(|store| path::below(usual, store));
         named.extend(stores.map(|rest| join(&moved, rest)));
@@ -93,7 +79,7 @@ pub fn checkouts(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<Str
     let home = folders::home(queries, LINUX).ok().flatten().and_then(|home| found(queries, &home));
     // Anyone who can write `.git` can list a folder there. It must not take inputs out of sight.
     let is_other = |top: &&str| {
-        *top != ours.top
+        *top != ours.top.as_str()
             && *top != subject.top
             && !subject.has_inputs_in(top)
             && !home.is_some_and(|home| contains(top, &home.path))

@@ -132,7 +132,7 @@ impl CheckSet {
         let state = self.project.state.as_ref().map(|state| state.path(""));
         let state = state.as_deref().and_then(|state| path::parent(state.trim_end_matches('/')));
         SnapshotEffect {
-            target: self.project.checks_dir.clone(),
+            target: self.project.checks_dir.to_string(),
             config: CHECKS.to_owned(),
             policy: self.document.clone(),
             commit: self.commit.clone(),

@@ -49,7 +49,7 @@ pub async fn foreign<'f>(
             clones.insert(top.clone(), share_a_first_commit(session, &ours.top, &top).await);
         }
         if is_worktree || clones.get(&top) == Some(&true) {
-            found.insert(folder, top);
+            found.insert(folder, top.to_string());
         }
     }
     Ok(found)
