@@ -159,12 +159,13 @@ pub const PROTECTED_IN_PROJECT: [&str; 9] = [
 ];
 
 /// Variables that name a credential store, or the folder that one of [`CREDENTIAL_STORES`] is in.
-pub const CREDENTIAL_VARIABLES: [(&str, &str); 12] = [
+pub const CREDENTIAL_VARIABLES: [(&str, &str); 13] = [
     ("XDG_CONFIG_HOME", ".config"),
     ("XDG_DATA_HOME", ".local/share"),
     ("CARGO_HOME", ".cargo"),
     ("CLAUDE_CONFIG_DIR", ".claude"),
     ("CODEX_HOME", ".codex"),
+    ("GEMINI_CLI_HOME", "~"),
     ("DOCKER_CONFIG", ".docker"),
     ("GNUPGHOME", ".gnupg"),
     ("GH_CONFIG_DIR", ".config/gh"),

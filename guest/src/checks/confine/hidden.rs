@@ -28,7 +28,10 @@ pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<
     named.extend(home.iter().flat_map(|home| CREDENTIAL_STORES.map(|store| join(home, store))));
     for ((name, usual), moved) in CREDENTIAL_VARIABLES.into_iter().zip(movers) {
         let Some(moved) = needed(name, moved)? else { continue };
-        let stores = CREDENTIAL_STORES.iter().filter_map(|store| path::below(usual, store));
+        let stores = CREDENTIAL_STORES.iter().filter_map(|store| match usual {
+            "~" => Some(*store),
+            _ => path::below(usual, store),
+        });
         named.extend(stores.map(|rest| join(&moved, rest)));
     }
     for (name, socket) in AGENTS.into_iter().zip(agents) {
