@@ -9,7 +9,7 @@ use crate::engine::wit::commands::{
 };
 use crate::engine::wit::queries::{Answer, FileKind, ListedName, Observation, Query, Resolution};
 use crate::engine::wit::types::{Document, Platform, ReadFailure, Style};
-use crate::engine::{Engine, Shell};
+use crate::engine::{Engine, ExportSet};
 
 const MAX_STRING_BYTES: usize = 256 << 10;
 
@@ -46,7 +46,7 @@ fn decide(name: &str, mut rules: Value, text: String) -> Option<CommandDecision>
     let call = |engine: &mut Engine, facts: &CommandFacts| {
         engine.commands(|it, store| it.call_decide(store, facts))
     };
-    let mut engine = Engine::with(Shell::Whole, Budget::COMMANDS).unwrap();
+    let mut engine = Engine::with(ExportSet::Whole, Budget::COMMANDS).unwrap();
     while let Some(step) =
         call(&mut engine, &facts).unwrap().ok().filter(|it| !it.queries.is_empty())
     {
