@@ -30,8 +30,8 @@ impl User for Terminal<'_> {
         prompt::ask(prompt, self.cancel)
     }
 
-    fn sign(&mut self, order: &SignEffect) -> anyhow::Result<Signed> {
-        session::sign::sign(order)
+    fn sign(&mut self, effect: &SignEffect) -> anyhow::Result<Signed> {
+        session::sign::sign(effect)
     }
 
     fn progress(&self) -> Progress {

@@ -21,22 +21,22 @@ const OWNER_EXECUTE: u32 = 0o100;
 /// The inner error is the evaluator's refusal.
 pub fn walk(
     engine: &mut Engine,
-    order: &SnapshotEffect,
+    effect: &SnapshotEffect,
     roots: Vec<Vec<u8>>,
     cancel: &Cancel,
 ) -> Result<Result<Vec<Sifted>, Vec<Problem>>> {
-    let top = Path::new(&order.target);
+    let top = Path::new(&effect.target);
     let (mut seen, mut spent) = (Vec::new(), Spent { paths: 0, bytes: 0 });
     let mut level = roots;
     while !level.is_empty() {
         if cancel.is_cancelled() {
             let (cause, fix) = ("cancelled".to_owned(), "run it again".to_owned());
-            let subject = order.target.clone();
+            let subject = effect.target.clone();
             return Ok(Err(vec![Problem { kind: ErrorKind::Cancelled, subject, cause, fix }]));
         }
         let sightings = Vec::from_iter(level.drain(..).map(|path| sight(top, path)));
         let sifting = match engine
-            .snapshots(|it, store| it.call_sift_ignored(store, order, spent, &sightings))?
+            .snapshots(|it, store| it.call_sift_ignored(store, effect, spent, &sightings))?
         {
             Ok(sifting) => sifting,
             Err(refusal) => return Ok(Err(refusal)),

@@ -1,4 +1,4 @@
-"""Running git as the evaluator orders."""
+"""Running git as the evaluator asks."""
 
 import os
 import re

@@ -28,23 +28,23 @@ impl wit::snapshots::Guest for Evaluator {
     }
 
     fn ignored_roots(
-        order: SnapshotEffect,
+        effect: SnapshotEffect,
         listing: Vec<u8>,
         excluded: Vec<String>,
         answers: Vec<GitAnswer>,
     ) -> Result<Vec<Vec<u8>>, Vec<Problem>> {
-        Ok(ignored::roots(&order, &listing, &excluded, &answers)?)
+        Ok(ignored::roots(&effect, &listing, &excluded, &answers)?)
     }
 
     fn sift_ignored(
-        order: SnapshotEffect,
+        effect: SnapshotEffect,
         so_far: Spent,
         level: Vec<Sighting>,
     ) -> Result<Sifting, Vec<Problem>> {
-        Ok(ignored::sift(&order, so_far, &level)?)
+        Ok(ignored::sift(&effect, so_far, &level)?)
     }
 
-    fn add_ignored(stock: InputSnapshot, seen: Vec<Sifted>, now_ms: u64) -> InputSnapshot {
-        ignored::add(stock, &seen, now_ms)
+    fn add_ignored(snapshot: InputSnapshot, seen: Vec<Sifted>, now_ms: u64) -> InputSnapshot {
+        ignored::add(snapshot, &seen, now_ms)
     }
 }

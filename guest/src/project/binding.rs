@@ -79,7 +79,7 @@ pub async fn forget(session: &Session, trust: &Trust) -> Result<()> {
 
 pub async fn keep(session: &Session, trust: &Trust, name: &str, bytes: &[u8]) -> Result<()> {
     let path = join(&trust.folder, name);
-    let order = Effect::Store(StoredFile { path: path.clone(), content: bytes.to_vec() });
+    let effect = Effect::Store(StoredFile { path: path.clone(), content: bytes.to_vec() });
     let fix = "make the state folder writable, or set XDG_STATE_HOME to one that is";
-    session.perform(order).await.map_err(|cause| Error::new(&path, cause, fix))
+    session.perform(effect).await.map_err(|cause| Error::new(&path, cause, fix))
 }

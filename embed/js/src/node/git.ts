@@ -1,4 +1,4 @@
-// Running git as the evaluator orders.
+// Running git as the evaluator asks.
 
 import { execFile } from "node:child_process";
 import { access, constants, realpath, stat } from "node:fs/promises";
