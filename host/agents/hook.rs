@@ -12,7 +12,7 @@ use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
 use super::mcp::stdio::Input;
-use crate::engine::wit::hooks::{HookFacts, HookStep, LogLine, TurnOrder};
+use crate::engine::wit::hooks::{HookFacts, HookStep, LogLine, TurnRequest};
 use crate::engine::wit::session::{Command, TurnEvent};
 use crate::engine::wit::types::{Document, ReadFailure};
 use crate::engine::{Budget, Engine, ExportSet};
@@ -96,7 +96,7 @@ fn read_event(max_bytes: u32) -> io::Result<Document> {
     Ok(Document::Failed(ReadFailure::TooLarge))
 }
 
-fn turn(TurnOrder { folder, if_failed }: TurnOrder, facts: &HookFacts) -> Report {
+fn turn(TurnRequest { folder, if_failed }: TurnRequest, facts: &HookFacts) -> Report {
     let HookFacts { agent, event, .. } = facts;
     #[cfg(unix)]
     signals::keep_exited_children();

@@ -32,7 +32,7 @@ use crate::io::queries::Queries;
 use crate::json::Keyword;
 use crate::project::Project;
 use crate::wit::commands::CommandDecision as Decision;
-use crate::wit::hooks::{HookAnswer, HookFacts, HookStep, TurnOrder};
+use crate::wit::hooks::{HookAnswer, HookFacts, HookStep, TurnRequest};
 use crate::wit::types::Output;
 
 pub fn step(facts: &HookFacts) -> HookStep {
@@ -61,7 +61,7 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
     }
     let folder = project::folder(queries, facts, event)?;
     let EventKind::Tool(call) = &event.kind else {
-        return Ok(HookStep::Turn(TurnOrder { folder, if_failed: answer::crashed(event) }));
+        return Ok(HookStep::Turn(TurnRequest { folder, if_failed: answer::crashed(event) }));
     };
     let cwd = event.cwd.as_deref().unwrap_or(&folder);
     let active = ActiveRules::around(queries, platform, &folder).inspect_err(|_| {
