@@ -35,7 +35,10 @@ impl<'a> ActiveRules<'a> {
         platform: Platform,
         folder: &str,
     ) -> Option<Self> {
-        let shell_context = ShellContext::observe(queries, platform, folder, None).ok()?;
+        let shell_context = match ShellContext::observe(queries, platform, folder, None) {
+            Err(NotReady::Pending) => ShellContext::guess(queries, platform, folder)?,
+            observed => observed.ok()?,
+        };
         Some(Self {
             queries,
             shell_context,

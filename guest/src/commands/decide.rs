@@ -55,11 +55,24 @@ pub(crate) fn verdicts<'a>(
         queries.prefetch(|| folders::state_folder(queries, facts.platform));
         queries.prefetch(|| queries.variable("TMPDIR"));
     }
+    let strings = Vec::from_iter(facts.inputs.iter().map(string));
+    let none = Rules::default();
+    if matches!(shell_context, Err(NotReady::Pending))
+        && !is_many
+        && facts.project.is_none()
+        && let Some(guessed) = ShellContext::guess(queries, facts.platform, &facts.directory)
+    {
+        let sources = Sources::default();
+        let prefetcher = Judge::new(queries, &guessed, &sources, &none);
+        for string in strings.iter().flatten() {
+            queries.prefetch(|| {
+                drop(prefetcher.string(&string.text, string.cwd.as_deref(), &Arena::new()))
+            });
+        }
+    }
     let shell_context = shell_context?;
     let sources = Sources::find(queries, &shell_context, &facts.rules)?;
-    let none = Rules::default();
     let prefetcher = Judge::new(queries, &shell_context, &sources, &none);
-    let strings = Vec::from_iter(facts.inputs.iter().map(string));
     if is_many && queries.settled(|| prefetcher.prefetch()).is_none() {
         strings
             .iter()

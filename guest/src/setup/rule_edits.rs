@@ -19,6 +19,7 @@ use crate::project::binding;
 use crate::project::checkout::Checkout;
 use crate::project::store::State;
 use crate::project::trust::Trust;
+use crate::setup::rules::any_code;
 use crate::wit::authoring::{Edit, Source};
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::effects::{EditedFile, Effect, LockEffect};
@@ -57,6 +58,11 @@ pub async fn edit(session: &Session, edit: &RuleEdit) -> Result<Output> {
     if let Some(content) = content {
         if !edit.remove {
             output.out += &require_effect(session, edit, &content).await?;
+            if let Some(example) =
+                any_code(&edit.pattern).filter(|_| edit.decision == Decision::Allow)
+            {
+                output.out += &format!("It allows any code at all, as through `{example}`.\n");
+            }
         }
         let file =
             EditedFile { path: real_path, before: source.document, content: content.clone() };
@@ -185,6 +191,13 @@ mod tests {
 
     fn rules_text(host: &MemoryHost) -> &str {
         str::from_utf8(&host.files[&join(PROJECT, RULES)]).unwrap()
+    }
+
+    #[test]
+    fn an_allow_that_opens_an_interpreter_says_so() {
+        let mut host = MemoryHost::with(&[]);
+        assert!(run(&mut host, Decision::Allow, "python3 *", false).out.contains("any code"));
+        assert!(!run(&mut host, Decision::Allow, "make docs", false).out.contains("any code"));
     }
 
     #[test]

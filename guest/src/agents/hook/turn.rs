@@ -139,7 +139,8 @@ impl Gate<'_> {
             all.report.extend([place.as_str(), if is_own { "" } else { "\n" }, &report]);
         }
         if unmet.is_none() && !for_the_user.is_empty() {
-            let message = format!("Holdshort did not run the checks: {}", for_the_user.join("; "));
+            let message =
+                format!("Holdshort could not run every check: {}", for_the_user.join("; "));
             return Ok(answer::tell_the_user(caller, &message));
         }
         let before = self.turn.blocks;

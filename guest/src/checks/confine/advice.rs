@@ -54,7 +54,11 @@ pub fn closed<'a>(
         ),
     };
     let network = (!confine.network).then(|| format!("{network} (confine.network opens it); "));
-    let hidden = if confine.hide.is_empty() { "secrets" } else { "secrets and confine.hide" };
+    let hidden = if confine.hide.is_empty() {
+        "your credentials"
+    } else {
+        "your credentials and confine.hide"
+    };
     let mut words = said.flat_map(|text| text.split(|letter: char| !letter.is_ascii_alphabetic()));
     let is_privileged =
         words.any(|word| PRIVILEGED.iter().any(|program| word.eq_ignore_ascii_case(program)));

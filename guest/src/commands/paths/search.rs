@@ -95,6 +95,23 @@ impl<'a> Visit<'a, '_, '_> {
         }
     }
 
+    /// While the host is still asked where `start` leads, this asks what a search would need next
+    /// if it is a folder behind no link. That saves two rounds.
+    pub fn prefetch_search(&mut self, directory: &str, start: &str) {
+        let findings = std::mem::take(&mut self.findings);
+        let spelled = self.spelled(Some(directory), start);
+        self.findings = findings;
+        let queries = self.paths.queries;
+        if let Some(spelled) = spelled
+            && self.paths.work.spend(256 + 4 * spelled.len())
+            && queries.resolve(&spelled) == Err(NoFact::Pending)
+        {
+            let folder = path::normal(directory, &spelled);
+            queries.prefetch(|| queries.list(&folder, MAX_NAMES as u32));
+            queries.prefetch(|| queries.resolve(&join(&folder, ".git")));
+        }
+    }
+
     fn ask_about(&mut self, secret: &str, selection: &Selection) {
         let shown = self.paths.shown(secret);
         self.findings.ask(|| match selection.git {

@@ -4,6 +4,8 @@ mod defaults;
 mod reach;
 mod tracked;
 
+pub use self::reach::any_code;
+
 use std::collections::BTreeSet;
 
 use super::{Proposal, column, document};
