@@ -60,10 +60,11 @@ class Scenarios:
     def test_commands_and_edits_are_judged_and_no_change_is_not_held(self):
         self.sh("echo wrong > answer.txt; echo unsaved > notes.txt; holdshort deny 'mktemp *'")
         rules = (self.project / RULES).read_text()
-        commands = ["mkdir out && touch out/ran", "mktemp -p out", "git push origin HEAD"]
+        # Another ignored file would be a change, since a check could read it.
+        commands = ["mkdir out && touch out/ran.log", "mktemp -p out", "git push origin HEAD"]
         edits = self.rules_edits()
         told, after_done = self.drive([*commands, *edits])
-        self.assertEqual(os.listdir(self.project / "out"), ["ran"])
+        self.assertEqual(os.listdir(self.project / "out"), ["ran.log"])
         self.assertRegex(told[1], r"Holdshort: `mktemp -p out`.*mktemp \*")
         self.assertEqual(self.sh("git ls-remote origin"), "")
         self.assertRegex(told[2], r"Holdshort: `git push origin HEAD`")
