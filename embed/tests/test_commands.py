@@ -179,7 +179,8 @@ def test_each_decision_looks_anew(app):
 def test_unusable_rules_give_the_binary_s_reason(app, path):
     with pytest.raises(holdshort.Undecided) as refusal:
         holdshort.decide_command("ls", rules_file=path)
-    assert binary(app, "decide", "--rules", path, "ls").stderr == f"error: {refusal.value}\n"
+    diagnostic = binary(app, "decide", "--format", "json", "--rules", path, "ls").stderr
+    assert json.loads(diagnostic)["message"] == str(refusal.value)
     assert node(app, "decideCommand", "ls", {"rulesFile": path}) == {
         "undecided": str(refusal.value)
     }
