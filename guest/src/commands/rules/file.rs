@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::{Origin, PathRules, Rule, RulesFile, examples};
+use super::{Origin, PathRules, Rule, RulesFile, SandboxRules, examples};
 use crate::commands::glob::choices;
 use crate::commands::pattern::Mistake;
 use crate::commands::programs::{Preset, Presets};
@@ -19,8 +19,18 @@ const MAX_PATHS: usize = 1_000;
 const MAX_PATH_BYTES: usize = 4_096;
 const MAX_REASON_BYTES: usize = 1_024;
 
-const OPTIONAL: [&str; 9] =
-    ["presets", "allow", "ask", "deny", "paths", "otherwise", "log", "description", "$schema"];
+const OPTIONAL: [&str; 10] = [
+    "presets",
+    "allow",
+    "ask",
+    "deny",
+    "paths",
+    "sandbox",
+    "otherwise",
+    "log",
+    "description",
+    "$schema",
+];
 
 /// The `deny` rules that 0.1.0's `init` wrote, each with its reason. As patterns they also catch dry runs
 /// and clean-ups, so they count only where a built-in protection objects too.
@@ -49,6 +59,7 @@ pub fn rules_file(root: Node<'_>, origin: Origin) -> RulesFile {
         presets: presets(root.get("presets")),
         rules: Vec::new(),
         paths: paths(root.get("paths")),
+        sandbox: SandboxRules::read(root.get("sandbox"), origin),
         otherwise: otherwise(root.get("otherwise")),
         // A clone must not hide what is done in it.
         unlogged: root.get("log").boolean() == Some(false) && origin == Origin::User,

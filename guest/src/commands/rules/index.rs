@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{PathRules, Rule, RulesFile};
+use super::{PathRules, Rule, RulesFile, SandboxRules};
 use crate::commands::pattern::{Certainty, Pattern, Subject, base_name};
 use crate::commands::programs::Presets;
 use crate::commands::work::Work;
@@ -12,6 +12,7 @@ use crate::wit::commands::CommandDecision as Decision;
 pub struct Rules {
     pub presets: Presets,
     pub paths: PathRules,
+    pub sandbox: SandboxRules,
     pub otherwise: Option<Decision>,
     pub unlogged: bool,
     /// If rules that would count could not be read: the least that any string gets, and why.
@@ -34,7 +35,7 @@ pub(super) fn key(name: &str) -> u32 {
 }
 
 impl From<RulesFile> for Rules {
-    fn from(RulesFile { presets, rules, paths, otherwise, unlogged }: RulesFile) -> Self {
+    fn from(RulesFile { presets, rules, paths, sandbox, otherwise, unlogged }: RulesFile) -> Self {
         let (mut buckets, mut next) = (vec![END; rules.len() + 1], vec![END; rules.len()]);
         for (index, (rule, next)) in rules.iter().zip(&mut next).enumerate().rev() {
             let bucket = rule.key.map_or(rules.len(), |key| key as usize % rules.len());
@@ -42,7 +43,17 @@ impl From<RulesFile> for Rules {
                 *next = std::mem::replace(first, index as u32);
             }
         }
-        Self { presets, paths, otherwise, unlogged, rules, buckets, next, ..Self::default() }
+        Self {
+            presets,
+            paths,
+            sandbox,
+            otherwise,
+            unlogged,
+            rules,
+            buckets,
+            next,
+            ..Self::default()
+        }
     }
 }
 

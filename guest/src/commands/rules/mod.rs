@@ -4,6 +4,7 @@ mod examples;
 mod file;
 mod index;
 mod project;
+mod sandbox;
 mod sources;
 
 use std::cell::OnceCell;
@@ -11,6 +12,7 @@ use std::ops::Range;
 
 pub use file::{KIND, LIMITS, read, rules_file};
 pub use index::Rules;
+pub use sandbox::SandboxRules;
 pub use sources::Sources;
 
 use super::pattern::{Mistake, Pattern, base_name, plain_words};
@@ -33,6 +35,7 @@ pub struct RulesFile {
     pub presets: Presets,
     pub rules: Vec<Rule>,
     pub paths: PathRules,
+    pub sandbox: SandboxRules,
     /// What replaces `defer`.
     pub otherwise: Option<Decision>,
     /// The user has turned the log off.
@@ -74,6 +77,7 @@ impl RulesFile {
         self.paths.read.append(&mut other.paths.read);
         self.paths.write.append(&mut other.paths.write);
         self.paths.secret.append(&mut other.paths.secret);
+        self.sandbox.join(other.sandbox);
         self.otherwise = self.otherwise.max(other.otherwise);
         self.unlogged |= other.unlogged;
     }
@@ -88,7 +92,8 @@ impl RulesFile {
 
     /// Whether it holds more than its restrictions.
     pub fn allows_anything(&self) -> bool {
-        !(self.presets.is_empty() && self.paths.read.is_empty() && self.paths.write.is_empty())
+        let names_no_path = self.paths.read.is_empty() && self.paths.write.is_empty();
+        !(self.presets.is_empty() && names_no_path && self.sandbox.is_default())
             || self.rules.iter().any(|rule| rule.decision == Decision::Allow)
     }
 }
