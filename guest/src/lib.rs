@@ -3,9 +3,9 @@
 //! This is an ordinary library whose types are generated from `wit/`. The `exports` module makes a
 //! component of it. Hosts use that component; only tests link this crate.
 //!
-//! Imports run one way. From the bottom: `base`, `json`, `io`, `document` and `project`; then the
-//! subjects `actions`, `checks` and `commands`, which do not import each other; then `agents`, `setup`,
-//! `inspect` and `exports`.
+//! Imports run one way. From the bottom: `base`, `json`, `io`, `document`, `project`, `ecosystems`
+//! and `sandbox`; then the subjects `actions`, `checks` and `commands`, which do not import each other;
+//! then `agents`, `setup`, `inspect` and `exports`.
 
 pub mod actions;
 pub mod agents;
@@ -13,6 +13,7 @@ pub mod base;
 pub mod checks;
 pub mod commands;
 pub mod document;
+pub mod ecosystems;
 #[cfg(target_arch = "wasm32")]
 mod exports;
 pub mod inspect;
@@ -20,6 +21,7 @@ pub mod io;
 pub mod json;
 mod project;
 mod protected;
+mod sandbox;
 pub mod setup;
 
 #[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]

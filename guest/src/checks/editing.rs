@@ -1,6 +1,5 @@
 //! `checks add` and `checks remove`.
 
-use super::ecosystems::excludes_without_git;
 use super::format::Format;
 use super::paths::ROOT;
 use super::policy::{self, Policy};
@@ -10,6 +9,7 @@ use crate::base::summary::command;
 use crate::document::draft::{Draft, or_new, string, unchanged};
 use crate::document::kind::Kind;
 use crate::document::variables::Letters;
+use crate::ecosystems::excludes_without_git;
 use crate::io::session::{Session, needed};
 use crate::project::{CHECKS, Project};
 use crate::wit::authoring::{Edit, Source};

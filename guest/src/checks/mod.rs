@@ -3,7 +3,6 @@
 pub mod approval;
 pub mod attest;
 pub mod confine;
-pub mod ecosystems;
 pub mod editing;
 pub mod exclude;
 pub mod expected;
@@ -16,7 +15,6 @@ pub mod outcome;
 pub mod paths;
 pub mod plan;
 pub mod policy;
-pub mod proposal;
 pub mod scope;
 pub mod settings;
 pub mod shebang;

@@ -1,15 +1,16 @@
 //! What evidence depends on besides its inputs: the installed dependencies and the toolchain.
 //!
 //! Neither can be read whole, so watched files and version commands stand for them. The
-//! [ecosystems](super::ecosystems) give the defaults, which always apply, and a policy's `watch`
+//! [ecosystems](crate::ecosystems) give the defaults, which always apply, and a policy's `watch`
 //! and `versions` add to them. A list that replaced the defaults would know nothing of a check that
 //! is added later, which would then pass on the evidence of other dependencies.
 
 use std::collections::BTreeSet;
 
+use super::exclude;
 use super::paths::{self, ROOT};
 use super::policy::Policy;
-use super::{ecosystems, exclude};
+use crate::ecosystems;
 
 /// In `watch`, this says that every check reads git's HEAD, index and refs.
 pub const HISTORY: &str = ".git";

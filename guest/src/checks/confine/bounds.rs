@@ -1,23 +1,24 @@
 //! The places that a launch may read, write or not see, at a level.
 
-use std::collections::BTreeMap;
-
-use super::{Confine, caches, hidden, system};
+use super::Confine;
 use crate::base::error::Error;
 use crate::base::path::{self, contains, join};
 use crate::checks::paths::is_within;
+use crate::io::folders;
 use crate::io::process::Launch;
 use crate::io::queries::Queries;
+use crate::io::session::needed;
 use crate::project::checkout::Checkout;
+use crate::sandbox::hidden::{self, unless};
+use crate::sandbox::{LINUX, Occupant, caches, found, system};
 use crate::wit::confinement::{Access, Bounds, Level, Place};
-use crate::wit::queries::{FileKind, Resolution};
-use crate::wit::types::Platform;
+use crate::wit::queries::FileKind;
+use crate::wit::types::ReadFailure;
 
 /// Each input is a mount of its own, so that a write fails at once. With more, that would take
 /// longer than many a check. Then a write lands in the overlay, where it is seen and voids the run.
 pub const MAX_MOUNTED_FILES: usize = 500;
-/// No other has a level.
-pub(super) const LINUX: Platform = Platform::Linux;
+const MAX_WORKTREES: u32 = 10_000;
 
 /// A launch, and the project that it is for.
 pub struct Subject<'a> {
@@ -34,29 +35,21 @@ pub struct Subject<'a> {
     pub absent: &'a [u8],
 }
 
-pub(super) type Places = BTreeMap<String, Access>;
-
 impl Subject<'_> {
     /// Whether the real path `folder` lies in the project, and has an input in it.
-    pub(super) fn has_inputs_in(&self, folder: &str) -> bool {
+    fn has_inputs_in(&self, folder: &str) -> bool {
         path::below(self.top, folder)
             .is_some_and(|folder| self.files.iter().any(|file| is_within(file, folder)))
-    }
-
-    pub(super) fn variable(&self, name: &str) -> Option<&str> {
-        self.launch
-            .env
-            .iter()
-            .find(|variable| variable.0 == name)
-            .map(|variable| variable.1.as_str())
     }
 }
 
 pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Result<Bounds, Error> {
     let (top, isolated) = (subject.top, level == Level::Isolated);
-    let mut places = system::places(queries, subject, level);
-    caches::add(&mut places, queries, subject, level);
-    let others = if isolated { hidden::checkouts(queries, subject) } else { Ok(Vec::new()) };
+    let Subject { checkout, launch, confine, .. } = *subject;
+    let occupant = Occupant { top, checkout, launch, network: confine.network };
+    let mut places = system::places(queries, &occupant, level);
+    caches::add(&mut places, queries, &occupant, level);
+    let others = if isolated { checkouts(queries, subject) } else { Ok(Vec::new()) };
     let secrets = hidden::secrets(queries, top, &subject.confine.hide);
     let (others, secrets) = (others?, secrets?);
 
@@ -103,7 +96,22 @@ pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Res
     })
 }
 
-/// Where `path` leads, if anything is there. For paths that can only open something.
-pub(super) fn found<'a>(queries: &Queries<'a>, path: &str) -> Option<&'a Resolution> {
-    queries.resolve(path).ok().filter(|real| real.kind != FileKind::Missing)
+/// The repository's other working trees.
+fn checkouts(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<String>, Error> {
+    let Some(ours) = subject.checkout else { return Ok(Vec::new()) };
+    let folder = join(&ours.common, "worktrees");
+    let names = unless(ReadFailure::NotFound, queries.list(&folder, MAX_WORKTREES));
+    let names = needed(&folder, names)?.unwrap_or_default();
+    let linked = names.iter().filter(|child| child.kind == FileKind::Directory);
+    let linked = linked
+        .filter_map(|child| Checkout::linked(queries, LINUX, &join(&folder, &child.name)).ok()?);
+    let home = folders::home(queries, LINUX).ok().flatten().and_then(|home| found(queries, &home));
+    // Anyone who can write `.git` can list a folder there. It must not take inputs out of sight.
+    let is_other = |top: &&str| {
+        *top != ours.top.as_str()
+            && *top != subject.top
+            && !subject.has_inputs_in(top)
+            && !home.is_some_and(|home| contains(top, &home.path))
+    };
+    Ok(linked.chain(ours.main.as_deref()).filter(is_other).map(str::to_owned).collect())
 }

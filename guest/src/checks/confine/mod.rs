@@ -2,27 +2,24 @@
 
 mod advice;
 mod bounds;
-mod caches;
 mod changes;
 pub(crate) mod guarded;
-mod hidden;
 mod keep;
 pub(crate) mod signing;
-mod system;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::advice::{closed, not_given, too_low};
 pub use self::bounds::MAX_MOUNTED_FILES;
 pub(crate) use self::bounds::{Subject, bounds};
-pub(crate) use self::caches::is_in_a_cache;
 pub(crate) use self::changes::changed_inputs;
-pub(crate) use self::hidden::secrets;
 pub(crate) use self::keep::kept_folder;
-pub(crate) use self::system::adapt_variables;
 use super::fields::{self, MAX_ITEMS};
 use super::format::Format;
 use crate::json::{Keyword, Node, words};
+pub(crate) use crate::sandbox::caches::is_in_a_cache;
+pub(crate) use crate::sandbox::hidden::secrets;
+pub(crate) use crate::sandbox::system::adapt_variables;
 use crate::wit::confinement;
 
 words!(

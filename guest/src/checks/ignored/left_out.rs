@@ -1,7 +1,7 @@
 //! The ignored paths that are no part of anyone's work: a tool makes them again, or nobody reads them.
 
 use self::Reason::{Cache, Dependencies, Litter};
-use crate::checks::ecosystems::{self, Name};
+use crate::ecosystems::{self, Name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {

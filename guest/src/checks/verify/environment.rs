@@ -6,8 +6,8 @@ use super::check_set::CheckSet;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::path::with_slashes;
 use crate::base::platform::{is_absolute, path_separator};
-use crate::checks::ecosystems::{chooses_a_toolchain, is_toolchain_variable};
 use crate::document::variables::PATH;
+use crate::ecosystems::{chooses_a_toolchain, is_toolchain_variable};
 use crate::wit::session::Context;
 use crate::wit::types::Platform;
 

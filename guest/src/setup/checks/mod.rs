@@ -6,9 +6,9 @@ mod survey;
 use self::survey::Tree;
 use super::Proposal;
 use crate::base::error::Result;
-use crate::checks::ecosystems;
 use crate::checks::fields::MAX_ITEMS;
-use crate::checks::proposal::{Folder, Proposals};
+use crate::ecosystems;
+use crate::ecosystems::proposal::{Folder, Proposals};
 use crate::io::session::Session;
 use crate::project::Project;
 

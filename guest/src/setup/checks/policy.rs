@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::survey::Tree;
 use crate::base::error::{Error, Result};
-use crate::checks::ecosystems::excludes_without_git;
 use crate::checks::editing::list;
 use crate::checks::fields::{MAX_ID_BYTES, MAX_ITEMS};
 use crate::checks::policy;
-use crate::checks::proposal::{ProposedCheck, below, split};
 use crate::document::draft::string;
+use crate::ecosystems::excludes_without_git;
+use crate::ecosystems::proposal::{ProposedCheck, below, split};
 use crate::io::session::Session;
 use crate::project::{CHECKS, Project};
 use crate::setup::{column, document};

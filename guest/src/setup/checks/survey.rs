@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::base::error::{Error, Result};
 use crate::base::path::join;
-use crate::checks::ecosystems::{self, is_manifest};
-use crate::checks::proposal::{above, below, is_in, split};
+use crate::ecosystems::proposal::{above, below, is_in, split};
+use crate::ecosystems::{self, is_manifest};
 use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::project::Project;

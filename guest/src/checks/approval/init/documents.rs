@@ -3,13 +3,13 @@
 use crate::base::error::Error;
 use crate::base::escape::visible_bytes;
 use crate::base::platform::{is_absolute, path_separator};
-use crate::checks::ecosystems::is_toolchain_variable;
 use crate::checks::fields::{MAX_ITEMS, is_text, is_tool_name};
 use crate::checks::format::Format;
 use crate::checks::policy::{Check, Policy};
 use crate::checks::settings::{self, Environment, ExecutionSettings};
 use crate::checks::tools::{Probes, Unresolved};
 use crate::document::variables::{Letters, PATH};
+use crate::ecosystems::is_toolchain_variable;
 use crate::wit::onboarding::InitFacts;
 use crate::wit::types::Platform;
 

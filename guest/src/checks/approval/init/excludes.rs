@@ -7,11 +7,11 @@ use super::documents::FORMAT;
 use super::ignore_files::{Guess, Guesses};
 use super::overlap::overlap;
 use crate::base::escape::visible_bytes;
-use crate::checks::ecosystems::usual_excludes;
 use crate::checks::exclude::{self, Matcher};
 use crate::checks::git::{GitPath, GitPaths};
 use crate::checks::paths::{self, with_folders_above};
 use crate::checks::settings;
+use crate::ecosystems::usual_excludes;
 use crate::wit::tree::{Entry, Node};
 
 pub const RUNS: &str = ".agentic/runs";

@@ -1,7 +1,7 @@
 //! Go.
 
 use super::{Ecosystem, UserCache};
-use crate::checks::proposal::{Folder, Proposals, ProposedCheck};
+use super::proposal::{Folder, Proposals, ProposedCheck};
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {
     manifests: &[MANIFEST],

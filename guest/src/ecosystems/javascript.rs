@@ -6,7 +6,7 @@ use crate::base::error::Error;
 use crate::base::path;
 use crate::json::{self, Kind, Value};
 use crate::document::foreign::{LIMITS, items};
-use crate::checks::proposal::{Folder, Proposals, ProposedCheck, below, is_in, unfit};
+use super::proposal::{Folder, Proposals, ProposedCheck, below, is_in, unfit};
 use super::{Ecosystem, Name, UserCache};
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {

@@ -1,6 +1,6 @@
 //! The machine's own folders: devices, temp folders, and those where services listen.
 
-use super::bounds::{LINUX, Places, Subject, found};
+use super::{LINUX, Occupant, Places, found};
 use crate::base::path::{below, join};
 use crate::io::folders;
 use crate::io::queries::Queries;
@@ -20,7 +20,7 @@ const SHARED_DEVICES: [&str; 3] = ["/dev/ptmx", "/dev/pts", SHARED_MEMORY];
 /// Often a link into `/run`.
 const RESOLVER: &str = "/etc/resolv.conf";
 
-pub fn places(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Places {
+pub fn places(queries: &Queries<'_>, occupant: &Occupant<'_>, level: Level) -> Places {
     let mut places = Places::new();
     let mut add = |paths: &[&str], access: Access| {
         let real = paths.iter().filter_map(|path| found(queries, path));
@@ -34,7 +34,7 @@ pub fn places(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Pla
         Level::Isolated => add(&TEMP_FOLDERS, Access::Private),
         Level::Restricted => add(&SHARED_DEVICES, Access::Writable),
     }
-    let needed = needed(queries, subject);
+    let needed = needed(queries, occupant);
     let shown = Vec::from_iter(needed.into_iter().filter_map(|path| to_show(&places, path)));
     places.extend(shown.into_iter().map(|path| (path, Access::ReadOnly)));
     if level == Level::Restricted {
@@ -58,19 +58,19 @@ pub fn temp_parent(queries: &Queries<'_>) -> String {
 }
 
 /// Each file and folder that the launch names, and each link on the way to one.
-fn needed<'a>(queries: &Queries<'a>, subject: &Subject<'_>) -> Vec<&'a str> {
-    let launch = subject.launch;
+fn needed<'a>(queries: &Queries<'a>, occupant: &Occupant<'_>) -> Vec<&'a str> {
+    let launch = occupant.launch;
     let variables = launch.env.iter().filter(|(name, _)| !TEMP_VARIABLES.contains(&name.as_str()));
     let named = (variables.flat_map(|(_, value)| value.split(':')))
         .chain(launch.args.iter().map(String::as_str))
-        .chain([launch.executable.as_str(), subject.top])
+        .chain([launch.executable.as_str(), occupant.top])
         .chain(
-            subject
+            occupant
                 .checkout
                 .into_iter()
                 .flat_map(|checkout| [checkout.top.as_str(), &checkout.common]),
         )
-        .chain(subject.confine.network.then_some(RESOLVER));
+        .chain(occupant.network.then_some(RESOLVER));
     let real = named.filter(|path| path.starts_with('/')).filter_map(|path| found(queries, path));
     let real = real.filter(|found| found.kind != FileKind::Special);
     real.flat_map(|found| found.links.iter().chain([&found.path])).map(String::as_str).collect()

@@ -1,9 +1,9 @@
 //! The folders outside a project that build tools must write.
 
-use super::bounds::{LINUX, Places, Subject, found};
+use super::{LINUX, Occupant, Places, found};
 use crate::base::path::{contains, join};
-use crate::checks::ecosystems::{self, UserCache};
 use crate::document::variables::PATH;
+use crate::ecosystems::{self, UserCache};
 use crate::io::folders;
 use crate::io::queries::Queries;
 use crate::wit::confinement::{Access, Level};
@@ -17,12 +17,12 @@ fn user_caches() -> impl Iterator<Item = UserCache> {
     [shared].into_iter().chain(ecosystems::all(|ecosystem| ecosystem.user_caches))
 }
 
-pub fn add(places: &mut Places, queries: &Queries<'_>, subject: &Subject<'_>, level: Level) {
+pub fn add(places: &mut Places, queries: &Queries<'_>, occupant: &Occupant<'_>, level: Level) {
     let home = folders::home(queries, LINUX).ok().flatten();
     let home = home.and_then(|home| Some(found(queries, &home)?.path.as_str()));
     let mut caches = Vec::new();
     for UserCache { variable, in_home, parts } in user_caches() {
-        let moved = variable.and_then(|name| moved(queries, subject, name));
+        let moved = variable.and_then(|name| moved(queries, occupant, name));
         // Go, for one, fails where it cannot make its cache.
         let is_made = parts.is_empty() && (moved.is_some() || variable == Some(XDG));
         let Some(folder) = moved.or_else(|| Some(join(home?, in_home?))) else { continue };
@@ -39,11 +39,11 @@ pub fn add(places: &mut Places, queries: &Queries<'_>, subject: &Subject<'_>, le
     }
     let (guarded, access) = match level {
         Level::Isolated => (Vec::new(), Access::Overlaid),
-        Level::Restricted => (guarded(queries, subject), Access::Writable),
+        Level::Restricted => (guarded(queries, occupant), Access::Writable),
     };
     // An earlier check could have made a link there, to anywhere.
     let is_open = |path: &str| {
-        contains(subject.top, path) || caches.iter().any(|cache| contains(&cache.path, path))
+        contains(occupant.top, path) || caches.iter().any(|cache| contains(&cache.path, path))
     };
     let sound = caches.iter().filter(|cache| {
         !cache.links.iter().any(|link| is_open(link))
@@ -81,17 +81,17 @@ pub fn is_in_a_cache(queries: &Queries<'_>, platform: Platform, path: &str) -> b
 }
 
 /// Only the user's own variable moves a cache. A policy's `env` opens nothing.
-fn moved(queries: &Queries<'_>, subject: &Subject<'_>, name: &str) -> Option<String> {
-    let given = subject.variable(name)?;
+fn moved(queries: &Queries<'_>, occupant: &Occupant<'_>, name: &str) -> Option<String> {
+    let given = occupant.variable(name)?;
     let own = folders::folder_variable(queries, LINUX, name).ok()??;
     (own == given).then(|| given.split(':').next().unwrap_or(given).to_owned())
 }
 
 /// The folders whose programs and configuration the user's later commands take, there yet or not.
-fn guarded<'a>(queries: &Queries<'a>, subject: &Subject<'_>) -> Vec<&'a str> {
+fn guarded<'a>(queries: &Queries<'a>, occupant: &Occupant<'_>) -> Vec<&'a str> {
     let own = queries.variable(PATH).ok().flatten();
     let config = folders::folder_variable(queries, LINUX, "XDG_CONFIG_HOME").ok().flatten();
-    let folders = own.into_iter().chain(subject.variable(PATH)).flat_map(|list| list.split(':'));
+    let folders = own.into_iter().chain(occupant.variable(PATH)).flat_map(|list| list.split(':'));
     let folders = folders.chain(config.as_deref()).filter(|folder| folder.starts_with('/'));
     let real = folders.filter_map(|folder| queries.resolve(folder).ok());
     real.flat_map(|found| found.links.iter().chain([&found.path])).map(String::as_str).collect()

@@ -4,7 +4,9 @@
 //! `init`, `verify` and the sandbox read every record, whichever manifests a project has, so only
 //! `propose` decides whether an ecosystem is present.
 
-use super::proposal::{Folder, Proposals};
+pub mod proposal;
+
+use self::proposal::{Folder, Proposals};
 
 macro_rules! ecosystems {
     ($($name:ident,)*) => {

@@ -1,7 +1,7 @@
 //! Rust, through Cargo and rustup.
 
 use super::{Ecosystem, Name, UserCache};
-use crate::checks::proposal::{Folder, Proposals, ProposedCheck, below};
+use super::proposal::{Folder, Proposals, ProposedCheck, below};
 use crate::document::foreign::{in_toml, toml};
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {

@@ -1,7 +1,7 @@
 //! The tasks of just and make.
 
 use super::Ecosystem;
-use crate::checks::proposal::{Folder, Proposals, ProposedCheck, below, unfit};
+use super::proposal::{Folder, Proposals, ProposedCheck, below, unfit};
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {
     manifests: MANIFESTS,

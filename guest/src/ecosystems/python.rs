@@ -1,7 +1,7 @@
 //! Python: pytest, or unittest for a project that does without it.
 
 use super::{Ecosystem, Name, UserCache};
-use crate::checks::proposal::{Folder, ProposedCheck, split};
+use super::proposal::{Folder, ProposedCheck, split};
 use crate::wit::types::Platform;
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {

@@ -1,19 +1,17 @@
-//! What a check must not see. Every path that this returns is real.
+//! What a confined program must not see. Every path that this returns is real.
 
-use super::bounds::{LINUX, Subject, found};
+use super::LINUX;
 use crate::base::error::Error;
-use crate::base::path::{self, contains, join};
+use crate::base::path::{self, join};
 use crate::io::folders;
 use crate::io::queries::{Fact, NoFact, Queries};
 use crate::io::session::needed;
-use crate::project::checkout::Checkout;
 use crate::protected::{CREDENTIAL_STORES, CREDENTIAL_VARIABLES, SYSTEM_SECRETS};
 use crate::wit::queries::FileKind;
 use crate::wit::types::ReadFailure;
 
 /// Each names a socket, perhaps after `unix://`.
 const AGENTS: [&str; 3] = ["SSH_AUTH_SOCK", "DOCKER_HOST", "CONTAINER_HOST"];
-const MAX_WORKTREES: u32 = 10_000;
 
 /// Credentials, agents' sockets, the policy's `hide`, and Holdshort's own folders.
 pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<String>, Error> {
@@ -70,27 +68,7 @@ pub fn secrets(queries: &Queries<'_>, top: &str, hide: &[String]) -> Result<Vec<
     Ok(hidden)
 }
 
-/// The repository's other working trees.
-pub fn checkouts(queries: &Queries<'_>, subject: &Subject<'_>) -> Result<Vec<String>, Error> {
-    let Some(ours) = subject.checkout else { return Ok(Vec::new()) };
-    let folder = join(&ours.common, "worktrees");
-    let names = unless(ReadFailure::NotFound, queries.list(&folder, MAX_WORKTREES));
-    let names = needed(&folder, names)?.unwrap_or_default();
-    let linked = names.iter().filter(|child| child.kind == FileKind::Directory);
-    let linked = linked
-        .filter_map(|child| Checkout::linked(queries, LINUX, &join(&folder, &child.name)).ok()?);
-    let home = folders::home(queries, LINUX).ok().flatten().and_then(|home| found(queries, &home));
-    // Anyone who can write `.git` can list a folder there. It must not take inputs out of sight.
-    let is_other = |top: &&str| {
-        *top != ours.top.as_str()
-            && *top != subject.top
-            && !subject.has_inputs_in(top)
-            && !home.is_some_and(|home| contains(top, &home.path))
-    };
-    Ok(linked.chain(ours.main.as_deref()).filter(is_other).map(str::to_owned).collect())
-}
-
-fn unless<T>(harmless: ReadFailure, fact: Fact<T>) -> Fact<Option<T>> {
+pub fn unless<T>(harmless: ReadFailure, fact: Fact<T>) -> Fact<Option<T>> {
     match fact {
         Err(NoFact::Failed(failure)) if failure == harmless => Ok(None),
         fact => fact.map(Some),

@@ -1,7 +1,7 @@
 //! Java and Kotlin, through Maven or Gradle.
 
 use super::{Ecosystem, Name, UserCache};
-use crate::checks::proposal::{Folder, Proposals, ProposedCheck};
+use super::proposal::{Folder, Proposals, ProposedCheck};
 use crate::wit::types::Platform;
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {
