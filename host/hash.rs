@@ -11,7 +11,9 @@ pub struct Sha256(ring::digest::Context);
 pub struct Sha256(sha2::Sha256);
 
 #[cfg(windows)]
-use sha2::Digest;
+use sha2::Digest as _;
+
+pub type Digest = [u8; 32];
 
 impl Sha256 {
     pub fn new() -> Self {
@@ -25,20 +27,42 @@ impl Sha256 {
         self.0.update(bytes);
     }
 
-    /// 64 lowercase hex digits.
-    pub fn hex(self) -> String {
+    pub fn of(bytes: &[u8]) -> Digest {
+        let mut digest = Self::new();
+        digest.update(bytes);
+        digest.finish()
+    }
+
+    pub fn finish(self) -> Digest {
         #[cfg(unix)]
         let digest = self.0.finish();
         #[cfg(windows)]
         let digest = self.0.finalize();
         let bytes: &[u8] = digest.as_ref();
-        let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-        let mut hex = String::with_capacity(64);
-        hex.extend(
-            nibbles.map(|nibble| char::from(nibble + if nibble < 10 { b'0' } else { b'a' - 10 })),
-        );
-        hex
+        bytes.try_into().unwrap_or_default()
     }
+
+    /// 64 lowercase hex digits.
+    pub fn hex(self) -> String {
+        hex(&self.finish())
+    }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    let mut hex = String::with_capacity(2 * bytes.len());
+    hex.extend(
+        nibbles.map(|nibble| char::from(nibble + if nibble < 10 { b'0' } else { b'a' - 10 })),
+    );
+    hex
+}
+
+pub fn from_hex(hex: &str) -> Option<Digest> {
+    let bytes = hex
+        .as_bytes()
+        .chunks(2)
+        .map(|pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok());
+    bytes.collect::<Option<Vec<u8>>>()?.try_into().ok()
 }
 
 /// Tells whether a second read gave the same bytes, far faster than SHA-256. The seed is fresh for

@@ -32,6 +32,7 @@ mod actions;
 #[cfg(feature = "cli")]
 mod agents;
 mod cancel;
+mod checkpoints;
 mod checks;
 #[cfg(feature = "cli")]
 mod cli;

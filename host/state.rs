@@ -17,10 +17,15 @@ pub fn store(path: &Path, content: &[u8]) -> io::Result<()> {
     Draft::new(make_folder_of(path)?, content, Readers::Owner)?.replace(path)
 }
 
+/// Opens a file for reading and writing, and makes it and its folders if need be.
+pub fn open(path: &Path) -> io::Result<File> {
+    let open = || private().read(true).write(true).create(true).truncate(false).open(path);
+    open().or_else(|_| make_folder_of(path).and_then(|_| open()))
+}
+
 /// Nothing if another process holds it. The system releases it however this one ends.
 pub fn lock(path: &Path, wait: bool, cancel: &Cancel) -> io::Result<Option<File>> {
-    make_folder_of(path)?;
-    let file = private().read(true).write(true).create(true).truncate(false).open(path)?;
+    let file = open(path)?;
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(Some(file)),
@@ -85,7 +90,7 @@ pub fn prune(folder: &Path, max_files: usize, max_bytes: u64) -> io::Result<()> 
     Ok(())
 }
 
-fn make_folder_of(path: &Path) -> io::Result<&Path> {
+pub fn make_folder_of(path: &Path) -> io::Result<&Path> {
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
     let mut builder = DirBuilder::new();
     #[cfg(unix)]

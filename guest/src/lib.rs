@@ -10,6 +10,7 @@
 pub mod actions;
 pub mod agents;
 pub mod base;
+pub mod checkpoints;
 pub mod checks;
 pub mod commands;
 pub mod document;
@@ -19,6 +20,7 @@ mod exports;
 pub mod inspect;
 pub mod io;
 pub mod json;
+pub mod left_out;
 mod project;
 mod protected;
 mod sandbox;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::file::{CHUNK_BYTES, stream};
-use super::folder::{Folder, Kind, Stamp};
+use super::folder::{Folder, Kind, Stamp, path_of};
 use super::parallel;
 use crate::cancel::Cancel;
 use crate::engine::Engine;
@@ -94,12 +94,6 @@ fn digest(top: &Path, sighting: &Sighting, buffer: &mut [u8]) -> Option<String> 
     Some(digest.hex())
 }
 
-#[cfg(unix)]
 fn full_path(top: &Path, below: &[u8]) -> PathBuf {
-    top.join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(below))
-}
-
-#[cfg(not(unix))]
-fn full_path(top: &Path, below: &[u8]) -> PathBuf {
-    top.join(&*String::from_utf8_lossy(below))
+    top.join(path_of(below))
 }

@@ -1,10 +1,11 @@
 //! Observing files and the process. Nothing here judges what it sees.
 
+mod digests;
 mod file;
 mod folder;
 pub mod git;
 pub mod ignored;
-mod parallel;
+pub mod parallel;
 pub mod paths;
 pub mod probe;
 mod progress;
@@ -15,8 +16,9 @@ pub mod stamp;
 pub mod tool;
 mod walk;
 
-pub use file::{read_below, read_selected};
-pub use folder::Folder;
+pub use digests::DigestCache;
+pub use file::{CHUNK_BYTES, read_below, read_selected};
+pub use folder::{Folder, Kind, Stamp, path_of};
 pub use git::Runner;
 pub use progress::Progress;
 pub use snapshot::{Reader, snapshot};

@@ -21,6 +21,7 @@ use anyhow::{Context as _, Result, ensure};
 
 use self::trace::Trace;
 use crate::cancel::Cancel;
+use crate::checkpoints;
 use crate::engine::wit::effects::{Effect, EffectOutcome, SignEffect, Signed};
 use crate::engine::wit::execution::{Answer, Prompt};
 use crate::engine::wit::session::{Command, Context, Progress as Step, Reply, Request};
@@ -147,6 +148,8 @@ impl<'a> Driver<'a> {
                     &progress,
                 )?)
             }
+            Effect::Checkpoint(effect) => checkpoints::perform(&effect, self.cancel)
+                .map_or_else(failed, EffectOutcome::Checkpoint),
             Effect::Sign(sign) => self.user.sign(&sign).map_or_else(failed, EffectOutcome::Signed),
             Effect::Ask(prompt) => EffectOutcome::Answered(self.user.ask(&prompt)),
             Effect::Say(text) => {

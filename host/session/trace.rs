@@ -29,6 +29,7 @@ fn describe(effect: &Effect) -> String {
         Effect::Observe(queries) => format!("observe {} facts", queries.len()),
         Effect::Fingerprint(files) => format!("fingerprint {} files", files.len()),
         Effect::Snapshot(snapshot) => format!("snapshot {:?}", snapshot.target),
+        Effect::Checkpoint(effect) => format!("checkpoint in {:?}", effect.store),
         Effect::Git(git) => format!("git {:?} in {:?}", git.run.args, git.folder),
         Effect::Launch(effect) => {
             format!("launch {:?} {:?}", effect.launch.executable, effect.launch.args)

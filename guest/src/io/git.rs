@@ -3,6 +3,9 @@
 use crate::wit::sources::GitRun;
 
 pub const MAX_OUTPUT_BYTES: u32 = 64 << 20;
+/// Prints the outermost ignored paths. A folder with a tracked file in it is never one of them.
+pub const LIST_IGNORED: [&str; 6] =
+    ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
 const TIMEOUT_MS: u32 = 120_000;
 const OPTIONS: [&str; 3] = ["--no-pager", "--no-optional-locks", "--no-replace-objects"];
 /// Before 2.35, git would run a monitor named `false`.

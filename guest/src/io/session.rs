@@ -6,6 +6,7 @@ use super::queries::{Fact, NoFact, Queries};
 use super::task::Exchange;
 use super::{git, process};
 use crate::base::error::{Error, Result};
+use crate::wit::checkpoints::{CheckpointEffect, StoreReply};
 use crate::wit::effects::{
     Effect, EffectOutcome, GitEffect, LaunchEffect, Launched, SignEffect, Signed,
 };
@@ -106,6 +107,13 @@ impl Session {
         match self.exchange.request(Effect::Snapshot(effect)).await {
             EffectOutcome::Snapshot(taken) => taken.map_err(Error::from),
             _ => Err(Error::protocol()),
+        }
+    }
+
+    pub async fn checkpoint(&self, effect: CheckpointEffect) -> Attempt<StoreReply> {
+        match self.exchange.request(Effect::Checkpoint(effect)).await {
+            EffectOutcome::Checkpoint(reply) => Ok(reply),
+            other => Err(cause(other)),
         }
     }
 

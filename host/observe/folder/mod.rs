@@ -7,7 +7,7 @@ mod system;
 use std::ffi::OsString;
 use std::io::{Error, ErrorKind};
 
-pub use system::Folder;
+pub use system::{Folder, path_of};
 
 use crate::engine::wit::snapshots::Times;
 use crate::engine::wit::types::ReadFailure;
@@ -35,6 +35,15 @@ impl Stamp {
     pub fn times(self) -> Times {
         let [modified, changed] = system::times(self.identity_and_times);
         Times { modified, changed }
+    }
+
+    /// All that tells this version of a file from any other.
+    pub fn key(self) -> [u8; 40] {
+        let [device, inode, modified, changed] = self.identity_and_times;
+        let mut key = [0; 40];
+        let numbers = [inode, device, self.size, modified, changed].map(u64::to_be_bytes);
+        key.copy_from_slice(numbers.as_flattened());
+        key
     }
 
     pub fn require_file(self) -> Result<Self, ReadFailure> {

@@ -1,5 +1,6 @@
 //! Folders as descriptors, so that a link swapped in above one cannot redirect what is below it.
 
+use std::borrow::Cow;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
@@ -26,7 +27,8 @@ impl Folder {
     }
 
     /// A folder at or below this one, following no link on the way.
-    pub fn descend(&self, path: &str) -> Result<Self, ReadFailure> {
+    pub fn descend(&self, path: impl AsRef<Path>) -> Result<Self, ReadFailure> {
+        let path = path.as_ref();
         // One call does it on newer kernels. The long way also tells why it failed.
         #[cfg(target_os = "linux")]
         if let Ok(opened) =
@@ -34,11 +36,13 @@ impl Folder {
         {
             return Ok(Self(Some(opened)));
         }
-        let (first, rest) = path.split_once('/').unwrap_or((path, ""));
-        rest.split_terminator('/').try_fold(self.child(first)?, |folder, name| folder.child(name))
+        let mut names =
+            path.as_os_str().as_bytes().split(|byte| *byte == b'/').map(OsStr::from_bytes);
+        let first = self.child(names.next().unwrap_or_default())?;
+        names.filter(|name| !name.is_empty()).try_fold(first, |folder, name| folder.child(name))
     }
 
-    fn child(&self, name: &str) -> Result<Self, ReadFailure> {
+    fn child(&self, name: &OsStr) -> Result<Self, ReadFailure> {
         match fs::openat(self.fd(), name, DIRECTORY | OFlags::NOFOLLOW, Mode::empty()) {
             Ok(opened) => Ok(Self(Some(opened))),
             Err(_) if self.look(name.as_ref()).is_ok_and(|it| it.kind == Kind::Link) => {
@@ -72,7 +76,7 @@ impl Folder {
         fs::openat(self.fd(), name, flags, Mode::empty()).map(File::from).map_err(super::failure)
     }
 
-    fn fd(&self) -> BorrowedFd<'_> {
+    pub fn fd(&self) -> BorrowedFd<'_> {
         self.0.as_ref().map_or(fs::CWD, AsFd::as_fd)
     }
 }
@@ -103,6 +107,11 @@ fn stamp(stat: Stat) -> Stamp {
             nanoseconds(stat.st_ctime as u64, stat.st_ctime_nsec as u64),
         ],
     }
+}
+
+/// A path that git printed, or that a checkpoint holds.
+pub fn path_of(bytes: &[u8]) -> Cow<'_, Path> {
+    Path::new(OsStr::from_bytes(bytes)).into()
 }
 
 pub fn times([_, _, modified, changed]: [u64; 4]) -> [i64; 2] {

@@ -1,5 +1,6 @@
 //! Folders as paths. Each part is checked for a link just before it is used.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
@@ -26,8 +27,8 @@ impl Folder {
     }
 
     /// A folder at or below this one, following no link on the way.
-    pub fn descend(&self, path: &str) -> Result<Self, ReadFailure> {
-        path.split('/').try_fold(Self(self.0.clone()), |folder, name| {
+    pub fn descend(&self, path: impl AsRef<Path>) -> Result<Self, ReadFailure> {
+        path.as_ref().to_string_lossy().split('/').try_fold(Self(self.0.clone()), |folder, name| {
             match folder.look(name.as_ref())?.kind {
                 Kind::Directory => Ok(Self(Some(folder.join(name.as_ref())?))),
                 Kind::Link => Err(ReadFailure::Link),
@@ -95,6 +96,11 @@ fn stamp(metadata: Metadata) -> Stamp {
     };
     let identity_and_times = [0, metadata.creation_time(), metadata.last_write_time(), 0];
     Stamp { kind, size: metadata.len(), mode: 0, identity_and_times }
+}
+
+/// A path that git printed, or that a checkpoint holds.
+pub fn path_of(bytes: &[u8]) -> Cow<'_, Path> {
+    PathBuf::from(&*String::from_utf8_lossy(bytes)).into()
 }
 
 /// Windows counts tenths of a microsecond since 1601.

@@ -6,5 +6,5 @@ mod program;
 mod runs;
 
 pub use self::listing::list;
-pub use self::program::printed_in;
+pub use self::program::{Git, printed_in};
 pub use self::runs::Runner;

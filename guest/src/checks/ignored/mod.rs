@@ -3,7 +3,6 @@
 //! Git names where they start. The host looks at them a level at a time, and [`sift`] says what to do
 //! with each. [`add`] then makes a listing of them, in the same form as that of the inputs.
 
-pub mod left_out;
 mod sift;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,6 +17,8 @@ use crate::base::digest::Digest;
 use crate::base::error::Error;
 use crate::base::escape::visible_bytes;
 use crate::checks::listing::{self, Stamp, items};
+use crate::io::git::LIST_IGNORED;
+use crate::left_out;
 use crate::wit::queries::FileKind;
 use crate::wit::snapshots::SnapshotEffect;
 use crate::wit::snapshots::{Handling, InputSnapshot, Sifted, Sighting};
@@ -25,8 +26,6 @@ use crate::wit::sources::{GitAnswer, GitRun, Source};
 
 /// Past this many files and folders, nothing is known of the ignored files.
 pub const MAX_PATHS: u32 = 100_000;
-const LIST: [&str; 6] =
-    ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
 
 /// One for each repository that the inputs came from.
 pub fn git_runs(policy: &Policy, source: &Source) -> Vec<GitRun> {
@@ -43,7 +42,7 @@ pub fn git_runs(policy: &Policy, source: &Source) -> Vec<GitRun> {
         }
         Source::Commit(_) | Source::Tracked(_) => Vec::new(),
     };
-    folders.into_iter().map(|folder| runs::run(folder, "ignored", &LIST)).collect()
+    folders.into_iter().map(|folder| runs::run(folder, "ignored", &LIST_IGNORED)).collect()
 }
 
 /// The outermost paths to look at. `excluded` is what the inputs' own rules left out.

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::left_out::{self, Reason, last_name};
 use super::{MAX_PATHS, read_policy};
 use crate::base::error::Error;
 use crate::checks::exclude::Matcher;
 use crate::checks::paths::is_private;
 use crate::checks::policy::Policy;
 use crate::checks::watch;
+use crate::left_out::{self, Reason, last_name};
 use crate::wit::queries::FileKind;
 use crate::wit::snapshots::SnapshotEffect;
 use crate::wit::snapshots::{Handling, Sifting, Sighting, Spent};

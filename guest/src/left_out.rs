@@ -1,7 +1,10 @@
 //! The ignored paths that are no part of anyone's work: a tool makes them again, or nobody reads them.
+//!
+//! This is the one table of them, for evidence and for checkpoints alike.
 
 use self::Reason::{Cache, Dependencies, Litter};
 use crate::ecosystems::{self, Name};
+use crate::wit::checkpoints::FolderNames;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
@@ -12,6 +15,22 @@ pub enum Reason {
     /// Logs, and what editors, agents and the system leave about.
     Litter,
 }
+
+/// A checkpoint does without these too. Evidence depends on them, since a check may run what was built.
+const BUILD_OUTPUT: Name =
+    Name::Folder(&["build", "dist", "coverage", ".nuxt", ".output", ".svelte-kit", "zig-out"]);
+
+/// The folders that hold nobody's work even where there is no git to say that they are ignored.
+const UNMISTAKABLE: [&str; 8] = [
+    "node_modules",
+    ".venv",
+    ".tox",
+    ".next",
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+];
 
 const LITTER: [Name; 5] = [
     Name::Folder(&[
@@ -64,6 +83,29 @@ pub fn marks_its_folder(path: &[u8]) -> Option<Reason> {
     find(|rule| matches!(rule, Name::Marker(words) if any(words, |word| name == word)))
 }
 
+/// The dependency, cache and build folders. One counts only where git ignores it and tracks nothing in it.
+pub fn disposable_if_ignored() -> FolderNames {
+    let mut folders = FolderNames { names: Vec::new(), endings: Vec::new(), markers: Vec::new() };
+    let dependencies = ecosystems::all(|ecosystem| ecosystem.dependencies);
+    let caches = ecosystems::all(|ecosystem| ecosystem.project_caches);
+    for rule in dependencies.chain(caches).chain([BUILD_OUTPUT]) {
+        let (list, words) = match rule {
+            Name::Folder(words) => (&mut folders.names, words),
+            Name::FolderEnding(words) => (&mut folders.endings, words),
+            Name::Marker(words) => (&mut folders.markers, words),
+            _ => continue,
+        };
+        list.extend(words.iter().map(ToString::to_string));
+    }
+    folders
+}
+
+/// Those that count outside git too.
+pub fn disposable_anywhere() -> FolderNames {
+    let names = UNMISTAKABLE.map(str::to_owned).into();
+    FolderNames { names, endings: Vec::new(), ..disposable_if_ignored() }
+}
+
 fn find(fits: impl Fn(Name) -> bool) -> Option<Reason> {
     if ecosystems::all(|ecosystem| ecosystem.dependencies).any(&fits) {
         Some(Dependencies)
@@ -84,7 +126,7 @@ fn is_rotated_log(name: &[u8]) -> bool {
     name.get(..name.len() - digits).is_some_and(|stem| stem.ends_with(b".log."))
 }
 
-pub(super) fn last_name(path: &[u8]) -> &[u8] {
+pub fn last_name(path: &[u8]) -> &[u8] {
     path.rsplit(|byte| *byte == b'/').next().unwrap_or(path)
 }
 

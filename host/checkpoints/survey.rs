@@ -1,0 +1,278 @@
+//! Listing a tree for a checkpoint, a level at a time and on all cores, without reading any file.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Result, bail, ensure};
+
+use super::tree::{Entry, Selection, join, split, system_path};
+use crate::cancel::Cancel;
+use crate::engine::wit::checkpoints::{Bounds, EntryKind, FolderNames, TakeRequest};
+use crate::engine::wit::types::ReadFailure;
+use crate::hash::Sha256;
+use crate::observe::git::Git;
+use crate::observe::{Folder, Kind, Stamp, parallel};
+
+const DOT_GIT: &str = ".git";
+/// The bounds are applied between batches, so that the same tree is always cut at the same place.
+const BATCH_FOLDERS: usize = 512;
+const MAX_DEPTH: usize = 256;
+
+pub struct Item {
+    pub name: OsString,
+    pub entry: Entry,
+    pub stamp: Option<Stamp>,
+}
+
+pub struct Listing {
+    pub path: Vec<u8>,
+    /// Where its own item is: which listing, and which of that listing's items.
+    pub parent: Option<(usize, usize)>,
+    pub items: Vec<Item>,
+}
+
+pub struct Survey {
+    pub top: Folder,
+    /// The top comes first, and each folder after its parent.
+    pub listings: Vec<Listing>,
+}
+
+/// What applies to a project's files, and not to a git folder's.
+pub struct Rules<'a> {
+    request: &'a TakeRequest,
+    only: Selection<'a>,
+    state_folder: Option<Vec<u8>>,
+    git: OnceLock<Option<Git<'a>>>,
+    cancel: &'a Cancel,
+}
+
+/// A folder that is yet to be listed.
+#[derive(Default)]
+struct Pending {
+    path: Vec<u8>,
+    parent: Option<(usize, usize)>,
+    /// What the nearest working tree ignores, from the project's top. Nothing without git's answer.
+    ignored: Option<Arc<HashSet<Vec<u8>>>>,
+    is_ignored_here: bool,
+    /// By that working tree, or by one around it.
+    is_ignored: bool,
+}
+
+struct Listed {
+    items: Vec<Item>,
+    /// Each with the place of its item.
+    folders: Vec<(usize, Pending)>,
+}
+
+impl Survey {
+    pub fn of_project(rules: &Rules<'_>) -> Result<Self> {
+        let TakeRequest { project, usual, ignored, .. } = rules.request;
+        Self::walk(project.as_ref(), Some(rules), [usual, ignored], rules.cancel)
+    }
+
+    pub fn of_git_folder(path: &Path, bounds: &Bounds, cancel: &Cancel) -> Result<Self> {
+        Self::walk(path, None, [bounds; 2], cancel)
+    }
+
+    /// The second of `bounds` is for ignored paths.
+    fn walk(
+        path: &Path,
+        rules: Option<&Rules<'_>>,
+        bounds: [&Bounds; 2],
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let Ok(top) = Folder::open(path) else { bail!("its folder could not be opened") };
+        let mut survey = Self { top, listings: Vec::new() };
+        let [mut usual_room, mut ignored_room] = bounds.map(|bounds| bounds.paths as usize);
+        let mut level = vec![Pending::default()];
+        for depth in 0..=MAX_DEPTH {
+            for batch in std::mem::take(&mut level).chunks(BATCH_FOLDERS) {
+                ensure!(!cancel.is_cancelled(), "cancelled");
+                let mut results = Vec::from_iter(batch.iter().map(|_| Err(EntryKind::Crowded)));
+                parallel::for_each(
+                    batch.iter().zip(&mut results),
+                    || (),
+                    |(), (pending, result)| {
+                        let room = if pending.is_ignored { ignored_room } else { usual_room };
+                        let room = if depth < MAX_DEPTH { room } else { 0 };
+                        *result = list(&survey.top, pending, rules, room);
+                    },
+                );
+                for (pending, result) in batch.iter().zip(results) {
+                    let room = if pending.is_ignored { &mut ignored_room } else { &mut usual_room };
+                    let fitting = result.and_then(|listed| {
+                        *room = room.checked_sub(listed.items.len()).ok_or(EntryKind::Crowded)?;
+                        Ok(listed)
+                    });
+                    survey.add(pending, fitting, &mut level)?;
+                }
+            }
+        }
+        for (is_ignored, bounds) in [false, true].into_iter().zip(bounds) {
+            survey.fit(is_ignored, bounds);
+        }
+        Ok(survey)
+    }
+
+    fn add(
+        &mut self,
+        pending: &Pending,
+        listed: Result<Listed, EntryKind>,
+        next_level: &mut Vec<Pending>,
+    ) -> Result<()> {
+        match (listed, self.item(pending.parent)) {
+            (Ok(Listed { items, folders }), _) => {
+                let listing = self.listings.len();
+                let placed = |(item, folder)| Pending { parent: Some((listing, item)), ..folder };
+                next_level.extend(folders.into_iter().map(placed));
+                self.listings.push(Listing {
+                    path: pending.path.clone(),
+                    parent: pending.parent,
+                    items,
+                });
+            }
+            (Err(kind), Some(item)) => item.entry = Entry::bare(kind, item.entry.is_ignored),
+            (Err(EntryKind::Crowded), None) => bail!("its folder holds too many names"),
+            (Err(_), None) => bail!("its folder could not be listed"),
+        }
+        Ok(())
+    }
+
+    pub fn item(&mut self, place: Option<(usize, usize)>) -> Option<&mut Item> {
+        let (listing, item) = place?;
+        self.listings.get_mut(listing)?.items.get_mut(item)
+    }
+
+    pub fn items(&self) -> impl Iterator<Item = (&Listing, &Item)> {
+        self.listings
+            .iter()
+            .flat_map(|listing| listing.items.iter().map(move |item| (listing, item)))
+    }
+
+    /// Leaves out the largest files, until the others are within the bounds.
+    fn fit(&mut self, is_ignored: bool, bounds: &Bounds) {
+        let items = self.listings.iter_mut().flat_map(|listing| &mut listing.items);
+        let is_counted =
+            |entry: &Entry| entry.kind == EntryKind::File && entry.is_ignored == is_ignored;
+        let mut files = Vec::from_iter(items.filter(|item| is_counted(&item.entry)));
+        let total = files.iter().map(|file| file.entry.size).fold(0, u64::saturating_add);
+        if total > bounds.total_bytes {
+            files.sort_by_key(|file| file.entry.size);
+        }
+        let mut room = bounds.total_bytes;
+        for file in files {
+            match room.checked_sub(file.entry.size) {
+                _ if file.entry.size > bounds.file_bytes => file.leave_out(EntryKind::TooLarge),
+                None => file.leave_out(EntryKind::PastTotal),
+                Some(left) => room = left,
+            }
+        }
+    }
+}
+
+impl Item {
+    /// Its stamp then stands for its bytes, so that a change to it still shows.
+    pub fn leave_out(&mut self, kind: EntryKind) {
+        self.entry.kind = kind;
+        self.entry.digest = self.stamp.map(|stamp| Sha256::of(&stamp.key())).unwrap_or_default();
+    }
+}
+
+/// The error is what the folder counts as, if it is not listed.
+fn list(
+    top: &Folder,
+    pending: &Pending,
+    rules: Option<&Rules<'_>>,
+    room: usize,
+) -> Result<Listed, EntryKind> {
+    let folder = top.descend(system_path(&pending.path)).map_err(|_| EntryKind::Unreadable)?;
+    if rules.is_some_and(|rules| rules.skips(&folder, pending)) {
+        return Err(EntryKind::Skipped);
+    }
+    let names = folder.sorted_names(room + 1).map_err(|_| EntryKind::Unreadable)?;
+    if names.len() > room {
+        return Err(EntryKind::Crowded);
+    }
+    let (ignored, is_ignored_here) = match rules {
+        Some(rules) if names.iter().any(|name| name == DOT_GIT) => {
+            (rules.ignored_in(&pending.path).map(Arc::new), false)
+        }
+        _ => (pending.ignored.clone(), pending.is_ignored_here),
+    };
+    let mut listed = Listed { items: Vec::with_capacity(names.len()), folders: Vec::new() };
+    for name in names {
+        let path = join(&pending.path, name.as_encoded_bytes());
+        let is_ignored_here =
+            is_ignored_here || ignored.as_ref().is_some_and(|ignored| ignored.contains(&path));
+        let is_ignored = pending.is_ignored || is_ignored_here;
+        let bare = |kind| Entry::bare(kind, is_ignored);
+        let found = match rules {
+            Some(rules) if !rules.only.meets(&path) => Err(EntryKind::NotAsked),
+            _ => match folder.look(name.as_ref()) {
+                Err(ReadFailure::NotFound) => continue,
+                looked => looked.map_err(|_| EntryKind::Unreadable),
+            },
+        };
+        let entry = found.map_or_else(bare, |stamp| match stamp.kind {
+            // A file that runs as its owner is not brought back as such, since it may get another.
+            Kind::File => {
+                Entry { mode: stamp.mode as u16 & 0o777, size: stamp.size, ..bare(EntryKind::File) }
+            }
+            Kind::Directory if rules.is_some() && name == DOT_GIT => bare(EntryKind::GitFolder),
+            Kind::Directory => Entry { mode: stamp.mode as u16, ..bare(EntryKind::Folder) },
+            Kind::Link => bare(EntryKind::Link),
+            Kind::Special => bare(EntryKind::Special),
+        });
+        if entry.kind == EntryKind::Folder {
+            let ignored = ignored.clone();
+            let folder = Pending { path, parent: None, ignored, is_ignored_here, is_ignored };
+            listed.folders.push((listed.items.len(), folder));
+        }
+        listed.items.push(Item { name, entry, stamp: found.ok() });
+    }
+    Ok(listed)
+}
+
+impl<'a> Rules<'a> {
+    pub fn new(request: &'a TakeRequest, cancel: &'a Cancel) -> Self {
+        let real = [&request.project, &request.state_folder].map(fs::canonicalize);
+        let state_folder = match real {
+            [Ok(project), Ok(state)] => state.strip_prefix(project).ok().map(|below| {
+                below.iter().fold(Vec::new(), |path, name| join(&path, name.as_encoded_bytes()))
+            }),
+            _ => None,
+        };
+        let only = Selection::new(&request.only);
+        Self { request, only, state_folder, git: OnceLock::new(), cancel }
+    }
+
+    fn skips(&self, folder: &Folder, pending: &Pending) -> bool {
+        let FolderNames { names, endings, markers } = match pending.ignored {
+            _ if pending.path.is_empty() => return false,
+            _ if self.state_folder.as_ref() == Some(&pending.path) => return true,
+            Some(_) if pending.is_ignored_here => &self.request.skip_if_ignored,
+            Some(_) => return false,
+            None => &self.request.skip_outside_git,
+        };
+        let (_, name) = split(&pending.path);
+        let holds = |name: &str| folder.look(name.as_ref()).is_ok();
+        let fits = names.iter().any(|known| name == known.as_bytes())
+            || endings.iter().any(|ending| name.ends_with(ending.as_bytes()))
+            || markers.iter().any(|marker| holds(marker));
+        fits && !holds(DOT_GIT) && !self.request.never_skip.contains(&pending.path)
+    }
+
+    /// What git ignores in the working tree that starts at `path`.
+    fn ignored_in(&self, path: &[u8]) -> Option<HashSet<Vec<u8>>> {
+        let project = Path::new(&self.request.project);
+        let git = self.git.get_or_init(|| Git::find(project, self.cancel)).as_ref()?;
+        let top =
+            if path.is_empty() { project.to_owned() } else { project.join(system_path(path)) };
+        let printed = git.printed(&top, &top, self.request.list_ignored.clone()).ok()?;
+        let names = printed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+        Some(names.map(|name| join(path, name.strip_suffix(b"/").unwrap_or(name))).collect())
+    }
+}
