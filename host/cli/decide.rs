@@ -19,6 +19,7 @@ one line of JSON as soon as it arrives, and the exit status is 0.
 
 Examples:
   holdshort decide 'cd src && cargo test 2>&1 | tail'
+  holdshort decide --sandbox 'python3 scratch.py'
   holdshort decide --rules rules.json --format json -- \"$command\"";
 
 const PROGRAMS_HELP: &str = "\
@@ -71,6 +72,9 @@ struct Options {
     /// Where the string would start [default: the current directory]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     cwd: Option<String>,
+    /// Decide as a hook would with the sandbox in force, and say where the string would run
+    #[arg(long)]
+    sandbox: bool,
     /// How to print the result [default: text]
     #[arg(long)]
     format: Option<Format>,
@@ -117,7 +121,8 @@ impl Options {
 
     fn decider(self) -> Result<Decider> {
         let style = if self.format == Some(Format::Json) { Style::Json } else { Style::Text };
-        Decider::new(self.rules.map_or(RulesSource::Usual, RulesSource::File), self.project, style)
+        let rules = self.rules.map_or(RulesSource::Usual, RulesSource::File);
+        Ok(Decider::new(rules, self.project, style)?.sandboxed(self.sandbox))
     }
 }
 

@@ -20,6 +20,8 @@ pub type Verdicts = Result<Vec<CommandVerdict>, CommandVerdict>;
 pub struct Decider {
     engine: Engine,
     facts: CommandFacts,
+    /// `--sandbox`.
+    is_sandboxed: bool,
 }
 
 impl Decider {
@@ -33,7 +35,13 @@ impl Decider {
             inputs: Vec::new(),
             observations: Vec::new(),
         };
-        Ok(Self { engine: Engine::with(ExportSet::Commands, Budget::COMMANDS)?, facts })
+        let engine = Engine::with(ExportSet::Commands, Budget::COMMANDS)?;
+        Ok(Self { engine, facts, is_sandboxed: false })
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn sandboxed(self, is_sandboxed: bool) -> Self {
+        Self { is_sandboxed, ..self }
     }
 
     /// Decides on fresh facts.
@@ -46,7 +54,11 @@ impl Decider {
         facts.inputs = inputs;
         let mut verdicts = vec![None; facts.inputs.len()];
         loop {
-            let step = match self.engine.commands(|it, store| it.call_decide(store, facts))? {
+            let step = self.engine.commands(|commands, store| match self.is_sandboxed {
+                true => commands.call_decide_sandboxed(store, facts),
+                false => commands.call_decide(store, facts),
+            });
+            let step = match step? {
                 Ok(step) => step,
                 Err(refusal) => return Ok(Err(refusal)),
             };
@@ -79,7 +91,10 @@ impl Decider {
     pub fn capture(mut self, input: CommandInput) -> Result<Report> {
         let _verdicts = self.decide(vec![input.clone()])?;
         self.facts.inputs = vec![input];
-        let capture = self.engine.commands(|it, store| it.call_capture_decide(store, &self.facts));
+        let capture = self.engine.commands(|commands, store| match self.is_sandboxed {
+            true => commands.call_capture_decide_sandboxed(store, &self.facts),
+            false => commands.call_capture_decide(store, &self.facts),
+        });
         capture.map(Report::success)
     }
 

@@ -43,7 +43,7 @@ impl<'a> ActiveRules<'a> {
             queries,
             shell_context,
             sources: Sources::default(),
-            rules: Rules::default(),
+            rules: Rules::for_prefetch(),
             is_visited: false,
         })
     }

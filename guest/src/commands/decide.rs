@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::judge::{Arena, Judge};
+use super::judge::{Arena, Judge, Sandboxing};
 use super::rules::{Rules, Sources};
 use super::shell_context::{NotReady, ShellContext};
+use super::verdict::Site;
 use super::{prefetch, programs, report};
 use crate::base::error::Error;
 use crate::io::folders;
@@ -23,9 +24,9 @@ const LARGE_RULES: usize = 64;
 /// From so many strings on, judging them once more costs more than facts that none of them needs.
 const MANY_STRINGS: usize = 16;
 
-pub fn decide(facts: &CommandFacts) -> Result<CommandStep, CommandVerdict> {
+pub fn decide(facts: &CommandFacts, sandboxing: Sandboxing) -> Result<CommandStep, CommandVerdict> {
     let queries = Queries::new(&facts.observations);
-    let verdicts = match verdicts(facts, &queries) {
+    let verdicts = match verdicts(facts, &queries, sandboxing) {
         Ok(verdicts) => verdicts,
         Err(NotReady::Pending) => vec![None; facts.inputs.len()],
         Err(NotReady::Refused(error)) => {
@@ -45,6 +46,7 @@ pub fn describe(name: Option<&str>) -> Output {
 pub(crate) fn verdicts<'a>(
     facts: &'a CommandFacts,
     queries: &Queries<'a>,
+    sandboxing: Sandboxing,
 ) -> Result<Vec<Option<CommandVerdict>>, NotReady> {
     let shell_context =
         ShellContext::observe(queries, facts.platform, &facts.directory, facts.project.as_deref());
@@ -56,14 +58,14 @@ pub(crate) fn verdicts<'a>(
         queries.prefetch(|| queries.variable("TMPDIR"));
     }
     let strings = Vec::from_iter(facts.inputs.iter().map(string));
-    let none = Rules::default();
+    let none = Rules::for_prefetch();
     if matches!(shell_context, Err(NotReady::Pending))
         && !is_many
         && facts.project.is_none()
         && let Some(guessed) = ShellContext::guess(queries, facts.platform, &facts.directory)
     {
         let sources = Sources::default();
-        let prefetcher = Judge::new(queries, &guessed, &sources, &none);
+        let prefetcher = Judge::new(queries, &guessed, &sources, &none).with(sandboxing);
         for string in strings.iter().flatten() {
             queries.prefetch(|| {
                 drop(prefetcher.string(&string.text, string.cwd.as_deref(), &Arena::new()))
@@ -72,7 +74,7 @@ pub(crate) fn verdicts<'a>(
     }
     let shell_context = shell_context?;
     let sources = Sources::find(queries, &shell_context, &facts.rules)?;
-    let prefetcher = Judge::new(queries, &shell_context, &sources, &none);
+    let prefetcher = Judge::new(queries, &shell_context, &sources, &none).with(sandboxing);
     if is_many && queries.settled(|| prefetcher.prefetch()).is_none() {
         strings
             .iter()
@@ -91,7 +93,7 @@ pub(crate) fn verdicts<'a>(
             .ok_or(NotReady::Pending)?;
     }
     let rules = sources.rules().map_err(NotReady::Refused)?;
-    let judge = Judge::new(queries, &shell_context, &sources, &rules);
+    let judge = Judge::new(queries, &shell_context, &sources, &rules).with(sandboxing);
     let verdict = |string: &Result<Cow<'_, CommandString>, Error>| {
         let texts = Arena::new();
         let (decision, reason, out) = match string {
@@ -100,14 +102,17 @@ pub(crate) fn verdicts<'a>(
                     .settled(|| judge.string(&string.text, string.cwd.as_deref(), &texts))?;
                 let (decision, reason) = (verdict.decision(), verdict.reason());
                 let out = match facts.style {
-                    Style::Json => report::as_json(decision, &reason, &verdict.parts),
+                    Style::Json => {
+                        report::as_json(decision, verdict.site(), &reason, &verdict.parts)
+                    }
                     Style::Text => report::as_text(&verdict, &reason),
                 };
                 (decision, reason, out)
             }
             Err(error) => {
+                let site = (sandboxing != Sandboxing::Ignored).then_some(Site::Outside);
                 let out = match facts.style {
-                    Style::Json => report::as_json(Decision::Ask, &error.to_string(), &[]),
+                    Style::Json => report::as_json(Decision::Ask, site, &error.to_string(), &[]),
                     Style::Text => format!("ask: {error}\n"),
                 };
                 (Decision::Ask, error.to_string(), out)

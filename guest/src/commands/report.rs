@@ -10,7 +10,7 @@ use super::programs::{Preset, Presets};
 use super::quote::{cut, quoted};
 use super::rules::Origin;
 use super::shell::{Directory, Kind};
-use super::verdict::{Fix, Judged, JudgedPath, Verdict};
+use super::verdict::{Fix, Judged, JudgedPath, Site, Verdict};
 use super::word::Word;
 use crate::base::escape::visible;
 use crate::json::{self, Keyword as _};
@@ -23,6 +23,8 @@ struct Report<'a> {
     format_version: u8,
     kind: &'a str,
     decision: Decision,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    place: Option<Site>,
     reason: &'a str,
     #[serde(serialize_with = "parts")]
     parts: &'a [Judged<'a>],
@@ -76,12 +78,22 @@ struct SuggestedPaths<'a> {
     write: Vec<&'a str>,
 }
 
-pub fn as_json(decision: Decision, reason: &str, parts: &[Judged<'_>]) -> String {
-    json::line(&Report { format_version: 1, kind: KIND, decision, reason, parts })
+pub fn as_json(
+    decision: Decision,
+    place: Option<Site>,
+    reason: &str,
+    parts: &[Judged<'_>],
+) -> String {
+    json::line(&Report { format_version: 1, kind: KIND, decision, place, reason, parts })
 }
 
 pub fn as_text(verdict: &Verdict<'_>, reason: &str) -> String {
     let mut text = format!("{}: {reason}\n", verdict.decision().word());
+    if let Some(placement) = &verdict.placement {
+        let why =
+            if placement.why.is_empty() { String::new() } else { format!(" ({})", placement.why) };
+        let _ = writeln!(text, "place: {}{why}", placement.site.word());
+    }
     for judged in &verdict.parts {
         let findings = &judged.findings;
         let shown = cut(verdict.text_of(judged));

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::programs::Presets;
+use super::programs::{Preset, Presets};
 use super::quote::quoted;
 use super::rules::Rule;
 use super::shell::{Directories, Part};
+use super::word::Word;
 use crate::base::escape::visible;
 use crate::json::{Keyword as _, words};
 use crate::wit::commands::CommandDecision as Decision;
@@ -26,13 +27,41 @@ words!(
     }
 );
 
+words!(
+    /// Where a string runs.
+    pub enum Site {
+        Sandbox = "sandbox",
+        Outside = "outside",
+    }
+);
+
+pub struct Placement {
+    pub site: Site,
+    /// Why it is outside. It is safe to show.
+    pub why: String,
+    /// It is inside, and the `read` preset covers all of it.
+    pub only_reads: bool,
+}
+
 /// A string's parts, each with its decision.
 pub struct Verdict<'a> {
     pub text: &'a str,
     pub parts: Vec<Judged<'a>>,
+    /// Nothing if the judge was to ignore the sandbox.
+    pub placement: Option<Placement>,
 }
 
 impl Verdict<'_> {
+    #[must_use]
+    pub(super) fn at(self, site: Site, why: &str) -> Self {
+        let placement = Placement { site, why: visible(why).into_owned(), only_reads: false };
+        Self { placement: Some(placement), ..self }
+    }
+
+    pub fn site(&self) -> Option<Site> {
+        self.placement.as_ref().map(|placement| placement.site)
+    }
+
     pub fn decision(&self) -> Decision {
         self.parts.iter().map(|part| part.findings.decision).max().unwrap_or(Decision::Allow)
     }
@@ -46,6 +75,7 @@ impl Verdict<'_> {
                 "" => part.findings.reason.to_string(),
                 text => [&quoted(text), ": ", &part.findings.reason].concat(),
             },
+            None if self.site() == Some(Site::Sandbox) => return "it runs in the sandbox".into(),
             None => return "every part is covered".into(),
         };
         visible(&reason).into_owned()
@@ -66,6 +96,18 @@ pub struct Judged<'a> {
     pub findings: Findings<'a>,
 }
 
+impl Judged<'_> {
+    /// Whether the `read` preset alone covers it. `holdshort verify` needs no preset, and may write.
+    pub(super) fn only_reads(&self) -> bool {
+        let findings = &self.findings;
+        let program = self.part.words.first().and_then(Word::text);
+        findings.decision == Decision::Allow
+            && findings.rule.is_none()
+            && findings.presets.iter().all(|preset| preset == Preset::Read)
+            && !program.is_some_and(|program| program.ends_with("holdshort"))
+    }
+}
+
 pub struct Findings<'a> {
     pub decision: Decision,
     /// In plain words, not yet escaped.
@@ -77,6 +119,10 @@ pub struct Findings<'a> {
     /// What would allow it. Nothing if no rule could.
     pub fixes: Option<Vec<Fix>>,
     pub paths: Vec<JudgedPath>,
+    /// Why it cannot run in the sandbox, if it is being placed. Not yet escaped.
+    pub outside: Option<Cow<'a, str>>,
+    /// Known only for a string that is placed outside.
+    pub runs_project_code: bool,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -105,6 +151,8 @@ impl Default for Findings<'_> {
             presets: Presets::default(),
             fixes: Some(Vec::new()),
             paths: Vec::new(),
+            outside: None,
+            runs_project_code: false,
         }
     }
 }
@@ -155,6 +203,11 @@ impl<'a> Findings<'a> {
 
     pub fn ask<R: Into<Cow<'a, str>>>(&mut self, reason: impl FnOnce() -> R) {
         self.object(Decision::Ask, reason);
+    }
+
+    /// Notes something that the sandbox lacks. The first gives the reason.
+    pub fn needs_outside<R: Into<Cow<'a, str>>>(&mut self, reason: impl FnOnce() -> R) {
+        self.outside.get_or_insert_with(|| reason().into());
     }
 
     /// Notes something that `fix` would cover.

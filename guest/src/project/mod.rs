@@ -113,6 +113,12 @@ impl Project {
         is_missing != Ok(true) || !matches!(copy, None | Some(Ok(None)))
     }
 
+    /// Whether the user lets its code run with all their rights where it cannot be confined.
+    pub fn accepts_unconfined(&self, queries: &Queries<'_>) -> bool {
+        let trusts = [&self.trust, &self.rules_trust].into_iter().flatten();
+        trusts.filter(|trust| trust.allows_unconfined(queries)).count() > 0
+    }
+
     /// That of the checks.
     pub fn checks_trust(&self) -> Result<&Trust> {
         self.trust_for(CHECKS)

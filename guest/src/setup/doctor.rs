@@ -10,6 +10,7 @@ use crate::base::summary::counted;
 use crate::checks::confine::{self, Level};
 use crate::checks::policy::Policy;
 use crate::commands::decide::verdicts;
+use crate::commands::judge::Sandboxing;
 use crate::commands::shell_context::NotReady;
 use crate::io::session::Session;
 use crate::json::Keyword;
@@ -168,13 +169,17 @@ async fn decision(session: &Session) -> Result<Diagnosis> {
     };
     session
         .observe(|queries| {
-            Ok(match verdicts(&facts, queries).map(|all| all.into_iter().flatten().next()) {
-                Ok(Some(verdict)) => Ok(format!("`{SAMPLE}` gets {}", verdict.decision.word())),
-                Err(NotReady::Refused(error)) => Err(error),
-                Ok(None) | Err(NotReady::Pending) => {
-                    Err(Error::new(SAMPLE, "no verdict", "try again"))
-                }
-            })
+            Ok(
+                match verdicts(&facts, queries, Sandboxing::Ignored)
+                    .map(|all| all.into_iter().flatten().next())
+                {
+                    Ok(Some(verdict)) => Ok(format!("`{SAMPLE}` gets {}", verdict.decision.word())),
+                    Err(NotReady::Refused(error)) => Err(error),
+                    Ok(None) | Err(NotReady::Pending) => {
+                        Err(Error::new(SAMPLE, "no verdict", "try again"))
+                    }
+                },
+            )
         })
         .await
 }

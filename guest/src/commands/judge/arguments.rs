@@ -165,6 +165,7 @@ impl Arguments<'_> {
                 path.access == Access::Remove && target.1.path.ends_with("/.git/index.lock");
             if program == "mkdir" || is_a_lock {
                 visit.without_a_prompt(|visit| visit.touch(&target, touch));
+                visit.note_if_protected(&target.1);
             } else {
                 visit.touch(&target, touch);
             }

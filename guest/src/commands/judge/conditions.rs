@@ -30,7 +30,7 @@ pub fn unmet(
             let (holds, subject, reason) = match condition {
                 Condition::GitRemote(name) => (
                     visit.paths.work.spend(16_384)
-                        && git_config::has_remote(visit.paths.queries, folder, name) == Some(true),
+                        && git_config::has_section(visit.paths.queries, folder, "remote", name),
                     name,
                     "is not a remote of this repository",
                 ),
@@ -82,7 +82,7 @@ fn may_be_bare(folder: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
     below_top.filter(may_hold_head).count() > 0
 }
 
-fn has_node_tool(folder: &str, name: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
+pub fn has_node_tool(folder: &str, name: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
     let folders =
         Vec::from_iter(folders_from(folder).take_while(|folder| visit.is_in_project(folder)));
     let has_it = |folder: &&str| {

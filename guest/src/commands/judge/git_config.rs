@@ -3,9 +3,9 @@
 use crate::base::path::{self, join, parent};
 use crate::commands::paths::Paths;
 use crate::io::folders;
-use crate::io::queries::Queries;
+use crate::io::queries::{NoFact, Queries};
 use crate::wit::queries::FileKind;
-use crate::wit::types::Platform;
+use crate::wit::types::{Platform, ReadFailure};
 
 /// Of git's configuration, and of the files that lead to it.
 const MAX_BYTES: u32 = 1 << 20;
@@ -16,21 +16,67 @@ const SECRET_NAMES: [&str; 6] = ["extraheader", "token", "pass", "password", "se
 /// A user's name in a URL that is this long is taken for a token.
 const SHORTEST_TOKEN: usize = 20;
 
-pub fn has_remote(queries: &Queries<'_>, folder: &str, name: &str) -> Option<bool> {
-    let (_, common) = git_folders(queries, folder)?;
-    let heading = format!("[remote \"{name}\"]");
-    Some(text(queries, &join(&common, "config"))?.lines().any(|line| line.trim() == heading))
+/// Whether the repository's own file has a section such as `[remote "origin"]`.
+pub fn has_section(queries: &Queries<'_>, folder: &str, kind: &str, name: &str) -> bool {
+    let heading = format!("[{kind} \"{name}\"]");
+    git_folders(queries, folder)
+        .and_then(|(_, common)| text(queries, &join(&common, "config")))
+        .is_some_and(|text| text.lines().any(|line| line.trim() == heading))
+}
+
+pub fn has_ref(queries: &Queries<'_>, folder: &str, name: &str) -> bool {
+    let Some((_, common)) = git_folders(queries, folder) else { return false };
+    let packed = text(queries, &join(&common, "packed-refs")).unwrap_or_default();
+    queries.resolve(&join(&common, name)).is_ok_and(|found| found.kind == FileKind::File)
+        || packed.lines().any(|line| line.split(' ').nth(1) == Some(name))
+}
+
+/// Whether git would run a hook in `folder`. What cannot be looked at may hold one.
+pub fn has_hooks(paths: &Paths<'_>, folder: &str) -> bool {
+    const MAX_HOOKS: u32 = 256;
+    let queries = paths.queries;
+    let Some((_, common)) = git_folders(queries, folder) else { return true };
+    let has_own = match queries.list(&join(&common, "hooks"), MAX_HOOKS) {
+        Ok(hooks) => hooks.iter().any(|hook| !hook.name.ends_with(".sample")),
+        Err(failure) => failure != NoFact::Failed(ReadFailure::NotFound),
+    };
+    let mut is_moved = false;
+    let is_read = each_line(paths, folder, |line| is_moved |= line.contains("hookspath"));
+    has_own || is_moved || !is_read
+}
+
+/// Whether the last file that sets the key turns it on. Both names are in lower case.
+pub fn is_on(paths: &Paths<'_>, folder: &str, section: &str, name: &str) -> bool {
+    let (mut is_in_section, mut is_on) = (false, false);
+    each_line(paths, folder, |line| {
+        if let Some(heading) = line.strip_prefix('[') {
+            is_in_section = heading.split(']').next() == Some(section);
+        }
+        let (key, value) = setting(line).unwrap_or((line, "true"));
+        if is_in_section && key == name {
+            is_on = !matches!(value, "false" | "no" | "off" | "0" | "");
+        }
+    });
+    is_on
 }
 
 /// Whether a line with the text `shown` holds a credential, in any file that git would read in
 /// `folder`. One that cannot be read may.
 pub fn may_show_credential(paths: &Paths<'_>, folder: &str, shown: &str) -> bool {
+    let mut found = false;
+    !each_line(paths, folder, |line| found |= line.contains(shown) && holds_credential(line))
+        || found
+}
+
+/// Gives `look` each line that git would read in `folder`, trimmed and in lower case, with an
+/// included file after the one that names it. Returns whether all of them could be read.
+fn each_line(paths: &Paths<'_>, folder: &str, mut look: impl FnMut(&str)) -> bool {
     let (queries, home) = (paths.queries, paths.shell_context.real_home());
     let mut files = own_files(paths);
     if let Some((own, common)) = git_folders(queries, folder) {
         files.extend([join(&common, "config"), join(&own, "config.worktree")]);
     }
-    let (mut found, mut next) = (false, 0);
+    let (mut is_read, mut next) = (true, 0);
     // No early end at a fact that is pending, so that one round asks about them all.
     while let Some(file) = files.get(next).cloned() {
         next += 1;
@@ -42,20 +88,24 @@ pub fn may_show_credential(paths: &Paths<'_>, folder: &str, shown: &str) -> bool
             Err(_) => None,
         };
         if next > MAX_FILES || !paths.work.spend(1_024 + content.map_or(0, <[u8]>::len)) {
-            return true;
+            return false;
         }
-        found |= content.is_none();
+        is_read &= content.is_some();
+        let mut position = next;
         for line in String::from_utf8_lossy(content.unwrap_or_default()).lines().map(str::trim) {
-            let lowercase = line.to_ascii_lowercase();
-            found |= lowercase.contains(shown) && holds_credential(&lowercase);
+            look(&line.to_ascii_lowercase());
             let included = setting(line).filter(|(name, _)| name.eq_ignore_ascii_case("path"));
-            files.extend(included.and_then(|(_, path)| match path.strip_prefix("~/") {
+            let included = included.and_then(|(_, path)| match path.strip_prefix("~/") {
                 Some(path) => Some(join(home?, path)),
                 None => Some(counted_from(parent(&file)?, path)),
-            }));
+            });
+            if let Some(included) = included {
+                files.insert(position, included);
+                position += 1;
+            }
         }
     }
-    found
+    is_read
 }
 
 /// The user's and the system's. A rewrite of URLs there applies to every remote.

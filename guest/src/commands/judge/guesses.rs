@@ -58,6 +58,12 @@ impl Arguments<'_> {
             let touch = Touch { spelled_out, ..Use::Named.into() };
             for target in visit.targets(directory, &path, touch) {
                 visit.touch(&target, touch);
+                // These mostly say what to leave out, as in `--exclude .git`.
+                let is_a_filter =
+                    word.prefix().starts_with('-') || word.text().is_none_or(|text| text == ".git");
+                if !is_a_filter {
+                    visit.note_if_protected(&target.1);
+                }
                 // Without a pattern that would allow it, the agent's own permissions decide.
                 if !spelled_out
                     && !self.cover.patterns.is_empty()

@@ -7,7 +7,7 @@ use crate::base::path;
 use crate::commands::invocations::Invocation;
 use crate::commands::paths::Visit;
 use crate::commands::pattern::{Subject, base_name};
-use crate::commands::programs::{self, GapKind, Preset};
+use crate::commands::programs::{self, GapKind, Lack, Preset};
 use crate::commands::quote::quoted;
 use crate::commands::verdict::Findings;
 use crate::commands::word::Word;
@@ -64,6 +64,10 @@ fn command(subject: &Subject<'_>, findings: &mut Findings<'_>) {
             GapKind::Unlisted => findings.defer(|| gap.reason.clone()),
             _ => {}
         }
+    }
+    // What is not known to work in the sandbox stays what it is without one.
+    if !effects.gaps.is_empty() {
+        findings.needs_outside(|| Lack::State.reason());
     }
     let subcommand = effects.subcommand.first().and_then(|at| arguments.get(*at)?.text());
     if let (Some(name @ ("status" | "verify")), [variable, ..]) = (subcommand, subject.variables) {

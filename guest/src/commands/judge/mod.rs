@@ -12,6 +12,9 @@
 //! loop, a pipeline or the background is judged again with the later writes too. A string with an
 //! opaque part is never allowed, and `opaque` tells whether it is worth a prompt.
 //!
+//! With a sandbox to count on, `needs` finds what a part lacks there, and `placing` says where the
+//! string runs.
+//!
 //! The judge does not wait for facts. It asks for all that it lacks and goes on, so that one round of
 //! queries serves the whole string. A verdict that met a pending fact is therefore worth nothing: ask
 //! for verdicts inside [`Queries::settled`].
@@ -23,14 +26,17 @@ mod git_config;
 mod guesses;
 mod heeded;
 mod itself;
+mod needs;
 mod opaque;
 mod part;
+mod placing;
 mod protections;
 
 use std::borrow::Cow;
 use std::rc::Rc;
 
 pub use heeded::{RuleEffect, try_rules};
+pub use placing::Sandboxing;
 pub use typed_arena::Arena;
 
 use super::invocations::{self, Invocation};
@@ -39,7 +45,7 @@ use super::rules::{Rules, Sources};
 use super::selection::Selection;
 use super::shell::{self, Context, Directories, Directory, Kind, Part, Redirection, Span};
 use super::shell_context::ShellContext;
-use super::verdict::{Findings, Judged, Use, Verdict};
+use super::verdict::{Findings, Judged, Site, Use, Verdict};
 use super::word::Word;
 use super::work::Work;
 use crate::base::path;
@@ -55,6 +61,7 @@ pub struct Judge<'a> {
     rules: &'a Rules,
     rules_files: Vec<String>,
     targets: Targets,
+    sandboxing: Sandboxing,
 }
 
 impl<'a> Judge<'a> {
@@ -65,12 +72,18 @@ impl<'a> Judge<'a> {
         rules: &'a Rules,
     ) -> Self {
         let rules_files = sources.paths().map(str::to_owned).collect();
-        Self { queries, shell_context, rules, rules_files, targets: Targets::default() }
+        let (targets, sandboxing) = (Targets::default(), Sandboxing::Ignored);
+        Self { queries, shell_context, rules, rules_files, targets, sandboxing }
+    }
+
+    #[must_use]
+    pub fn with(self, sandboxing: Sandboxing) -> Self {
+        Self { sandboxing, ..self }
     }
 
     /// Asks for the facts that most strings need, which they would only ask for in their second round.
     pub fn prefetch(&self) {
-        self.paths(&Work::default()).prefetch();
+        self.paths(&Work::default(), None).prefetch();
     }
 
     /// A shell string that starts in `cwd`. `texts` keeps what the verdict borrows.
@@ -80,7 +93,8 @@ impl<'a> Judge<'a> {
         cwd: Option<&str>,
         texts: &'t Arena<String>,
     ) -> Verdict<'t> {
-        let fresh_temp = text.contains("mktemp").then(|| self.paths(&Work::default()).fresh_temp());
+        let fresh_temp =
+            text.contains("mktemp").then(|| self.paths(&Work::default(), None).fresh_temp());
         let fresh_temp = fresh_temp.flatten().map(|path| texts.alloc(path).as_str());
         let context = Context { fresh_temp, ..self.context(cwd) };
         self.parts(text, shell::read(text, &context), &context, texts)
@@ -103,7 +117,7 @@ impl<'a> Judge<'a> {
     /// One use of one path, by the path rules alone. `ask` means that it is secret or protected.
     pub fn path(&self, path: &str, cwd: Option<&str>, access: Use) -> Findings<'a> {
         let path = path::with_slashes(self.shell_context.platform, path);
-        self.alone(&Work::default(), |visit| {
+        self.alone(&Work::default(), None, |visit| {
             for directory in self.directories(cwd).iter() {
                 visit.touch_word(known(directory), &Word::from(path.as_str()), access.into());
             }
@@ -113,7 +127,7 @@ impl<'a> Judge<'a> {
     /// A search of the files below `path`. `ask` means that it would read a secret.
     pub fn search(&self, path: &str, cwd: &str, selection: &Selection) -> Findings<'a> {
         let path = path::with_slashes(self.shell_context.platform, path);
-        self.alone(&Work::default(), |visit| {
+        self.alone(&Work::default(), None, |visit| {
             let Some((_, directory)) = visit.find(Some(cwd), ".") else { return };
             let Some(start) = visit.find(Some(cwd), &path) else { return };
             visit.touch(&start, Use::Read.into());
@@ -122,8 +136,13 @@ impl<'a> Judge<'a> {
     }
 
     /// What `look` finds where no other part has changed any path.
-    fn alone(&self, work: &Work, look: impl FnOnce(&mut Visit<'_, '_, 'a>)) -> Findings<'a> {
-        let paths = self.paths(work);
+    fn alone(
+        &self,
+        work: &Work,
+        site: Option<Site>,
+        look: impl FnOnce(&mut Visit<'_, '_, 'a>),
+    ) -> Findings<'a> {
+        let paths = self.paths(work, site);
         let prior_writes =
             PriorWrites { changes: &[], invocation: 0, follows: 0, repeats: false, work };
         let mut visit = Visit {
@@ -146,17 +165,38 @@ impl<'a> Judge<'a> {
         context: &Context<'t>,
         texts: &'t Arena<String>,
     ) -> Verdict<'t> {
+        let mut verdict = match self.sandboxing {
+            Sandboxing::Ignored => self.parts_at(None, text, parts, context, texts),
+            _ => self
+                .placed(context, |site| self.parts_at(site, text, parts.clone(), context, texts)),
+        };
+        let findings = verdict.parts.iter_mut().map(|part| &mut part.findings);
+        for findings in findings.filter(|findings| findings.decision == Decision::Defer) {
+            findings.decision = self.rules.otherwise.unwrap_or(Decision::Defer);
+        }
+        verdict
+    }
+
+    fn parts_at<'t>(
+        &'t self,
+        site: Option<Site>,
+        text: &'t str,
+        parts: Vec<Part<'t>>,
+        context: &Context<'t>,
+        texts: &'t Arena<String>,
+    ) -> Verdict<'t> {
         let work = Work::default();
         let invocations = invocations::of(text, parts, context, texts, &work);
-        let mut findings = self.invocations(&invocations, &work);
+        let mut findings = self.invocations(&invocations, &work, site);
         let first_opaque = invocations.iter().position(opaque::is_opaque);
         let is_stopped = findings.iter().any(|part| part.decision >= Decision::Ask);
         if let Some(part) =
             first_opaque.filter(|_| !is_stopped).and_then(|index| findings.get_mut(index))
         {
-            let stake = self.alone(&work, |visit| {
+            let stake = self.alone(&work, site, |visit| {
                 opaque::judge(self.rules, text, &invocations, context, visit)
             });
+            part.outside = part.outside.take().or(stake.outside);
             if stake.decision == Decision::Ask {
                 (part.decision, part.rule) = (Decision::Ask, stake.rule);
                 part.reason = format!("{}, and {}", part.reason, stake.reason).into();
@@ -178,14 +218,16 @@ impl<'a> Judge<'a> {
         if let Some((decision, reason)) = &self.rules.unreadable {
             parts.insert(0, whole(text, context, *decision, reason));
         }
-        for part in parts.iter_mut().filter(|part| part.findings.decision == Decision::Defer) {
-            part.findings.decision = self.rules.otherwise.unwrap_or(Decision::Defer);
-        }
-        Verdict { text, parts }
+        Verdict { text, parts, placement: None }
     }
 
-    fn invocations(&self, invocations: &[Invocation<'_>], work: &Work) -> Vec<Findings<'a>> {
-        let paths = self.paths(work);
+    fn invocations(
+        &self,
+        invocations: &[Invocation<'_>],
+        work: &Work,
+        site: Option<Site>,
+    ) -> Vec<Findings<'a>> {
+        let paths = self.paths(work, site);
         let is_file = |redirection: &Redirection<'_>| matches!(redirection, Redirection::Read(word) if paths::is_file(word));
         let reads_a_file =
             invocations.iter().any(|invocation| invocation.part.redirections.iter().any(is_file));
@@ -224,11 +266,14 @@ impl<'a> Judge<'a> {
         findings
     }
 
-    fn paths<'w>(&'w self, work: &'w Work) -> Paths<'w> {
+    fn paths<'w>(&'w self, work: &'w Work, site: Option<Site>) -> Paths<'w> {
         Paths {
             queries: self.queries,
             shell_context: self.shell_context,
             rules: &self.rules.paths,
+            shown_secrets: &self.rules.sandbox.show,
+            site,
+            lacks_rules: self.rules.are_awaited,
             rules_files: &self.rules_files,
             targets: &self.targets,
             work,

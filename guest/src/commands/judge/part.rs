@@ -1,7 +1,7 @@
 //! Judging one part: its rules, its program, its paths and its redirections.
 
 use super::arguments::Arguments;
-use super::{cover, itself, known, protections};
+use super::{cover, itself, known, needs, protections};
 use crate::base::path;
 use crate::commands::invocations::Invocation;
 use crate::commands::paths::{Visit, is_file, is_stream};
@@ -10,7 +10,7 @@ use crate::commands::programs::{Access, Preset, Presets, is_inert};
 use crate::commands::quote::quoted;
 use crate::commands::rules::Rules;
 use crate::commands::shell::{self, Kind, Redirection};
-use crate::commands::verdict::{Fix, Use};
+use crate::commands::verdict::{Fix, Site, Use};
 use crate::commands::word::Word;
 use crate::json::Keyword as _;
 use crate::wit::commands::CommandDecision as Decision;
@@ -43,6 +43,13 @@ pub fn judge<'a>(
             itself::judge(invocation, subject, visit);
             if let Some(breach) = protections::breach(invocation, visit) {
                 breach.note(rules, subject, &mut visit.findings);
+            }
+            if paths.site.is_some() {
+                needs::note(rules, invocation, subject, visit);
+            }
+            if paths.site == Some(Site::Outside) {
+                visit.findings.runs_project_code |=
+                    needs::runs_project_code(invocation, subject, visit);
             }
         }
         (Kind::Move(directories), _) => {

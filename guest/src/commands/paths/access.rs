@@ -110,6 +110,9 @@ impl<'a> Visit<'a, '_, '_> {
     /// Judges a word of an opaque string, which could be used as a path in any way.
     pub fn mention(&mut self, directory: &str, word: &str) {
         let Some(place) = self.peek(Some(directory), word) else { return };
+        if word.contains('/') && place.kind != FileKind::Missing {
+            self.note_if_lacking(&place.path, Use::Read);
+        }
         // Agents work in the worktrees there, and a worktree's top is protected only from removal.
         let is_a_worktree =
             path::parent(&place.path).is_some_and(|folder| folder.ends_with("/worktrees"));
@@ -182,6 +185,9 @@ impl<'a> Visit<'a, '_, '_> {
         {
             self.findings.ask(|| format!("{} is a secret", self.paths.shown(&place.path)));
         }
+        // A build writes in the folder that it runs in.
+        let builds_there = access == Use::Run && place.kind == FileKind::Directory;
+        self.note_if_lacking(&place.path, if builds_there { Use::Write } else { access });
         let is_covered = touch.spelled_out && place.links.is_empty();
         match access {
             Use::Write | Use::Remove => self.write(target, touch, is_covered),
@@ -199,6 +205,28 @@ impl<'a> Visit<'a, '_, '_> {
         }
         if touch.replaces && !is_write(access) {
             self.note_change(How::Replaced, spelled, place);
+        }
+    }
+
+    /// Notes a use of a real path that would fail in the sandbox, or have no lasting effect.
+    fn note_if_lacking(&mut self, path: &str, access: Use) {
+        let paths = self.paths;
+        if paths.site.is_none() || path::contains("/dev", path) || path::contains("/proc", path) {
+            return;
+        }
+        if is_write(access) && !paths.is_writable(path) {
+            self.findings
+                .needs_outside(|| format!("the sandbox cannot write {}", paths.shown(path)));
+        } else if !paths.is_shown(path) {
+            self.findings.needs_outside(|| format!("the sandbox lacks {}", paths.shown(path)));
+        }
+    }
+
+    /// Notes a path that may be written with no prompt of ours, which the sandbox must not allow.
+    pub fn note_if_protected(&mut self, place: &Place<'_>) {
+        let paths = self.paths;
+        if paths.site.is_some() && paths.has_a_protected_name(place) {
+            self.findings.needs_outside(|| format!("{} is protected", paths.shown(&place.path)));
         }
     }
 
@@ -223,6 +251,7 @@ impl<'a> Visit<'a, '_, '_> {
     pub(super) fn require_readable(&mut self, place: &Place<'_>, access: Use, recursive: bool) {
         let (paths, path) = (self.paths, &*place.path);
         self.require_no_alias(place);
+        self.note_if_lacking(path, Use::Read);
         if !paths.is_readable(path) {
             let reason =
                 || format!("{} is in a home folder, outside the project", paths.shown(path));

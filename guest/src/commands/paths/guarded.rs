@@ -57,6 +57,17 @@ impl Paths<'_> {
             || self.with_secret_targets(|targets| is_below_any(targets, &place.path))
     }
 
+    /// Whether `sandbox.show` names this path, or a folder above it.
+    pub(super) fn is_shown_secret(&self, path: &str) -> bool {
+        let entries = self.shown_secrets.iter().filter_map(|entry| self.entry_path(entry));
+        let real = |path: &str| self.queries.resolve(path).ok().map(|found| found.path.as_str());
+        let holds = |entry: &String| match (real(entry), real(path)) {
+            (Some(entry), Some(path)) => path::contains(entry, path),
+            _ => true,
+        };
+        entries.filter(holds).count() > 0
+    }
+
     pub(super) fn is_protected(&self, place: &Place<'_>) -> bool {
         self.has_a_protected_name(place)
             || place.may_be_holdshort()

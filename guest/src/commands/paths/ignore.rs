@@ -12,6 +12,7 @@ use crate::project::checkout::Checkout;
 use crate::wit::types::ReadFailure;
 
 const MAX_FILE_BYTES: u32 = 1 << 20;
+const SPLIT_INDEX: &[u8] = b"\0link\0\0";
 const MAX_INDEX_BYTES: u32 = 64 << 20;
 /// The ignore files that a folder can hold, each with its rank.
 pub const NAMES: [(&str, Rank); 3] =
@@ -177,6 +178,20 @@ impl Visit<'_, '_, '_> {
 
     /// Whether the index of the working tree at `top` may list `path`, or with a last `/`, a file below it.
     pub(super) fn may_be_tracked(&self, top: &str, path: &str) -> bool {
+        self.index_may(top, |index| may_list(index, path::below(top, path).unwrap_or(path)))
+    }
+
+    /// Whether the index may list another repository. Other bytes can look like that entry's mode.
+    pub fn may_have_submodules(&self, top: &str) -> bool {
+        const GITLINK_MODE: [u8; 4] = 0o160_000_u32.to_be_bytes();
+        let marks = [&GITLINK_MODE[..], SPLIT_INDEX];
+        self.index_may(top, |index| {
+            marks.iter().any(|mark| memchr::memmem::find(index, mark).is_some())
+        })
+    }
+
+    /// A missing index lists nothing, and one that cannot be read may list anything.
+    fn index_may(&self, top: &str, test: impl FnOnce(&[u8]) -> bool) -> bool {
         let queries = self.paths.queries;
         let dot_git = join(top, ".git");
         let pointer = text_of(queries, &dot_git);
@@ -185,9 +200,7 @@ impl Visit<'_, '_, '_> {
         let own = own.map_or(dot_git, |own| path::absolute(platform, top, own.trim_end()));
         match queries.read(&join(&own, "index"), MAX_INDEX_BYTES).map(|index| index.bytes()) {
             Err(NoFact::Failed(ReadFailure::NotFound)) => false,
-            Ok(Ok(index)) if self.paths.work.spend(index.len() / 256) => {
-                may_list(index, path::below(top, path).unwrap_or(path))
-            }
+            Ok(Ok(index)) if self.paths.work.spend(index.len() / 256) => test(index),
             _ => true,
         }
     }
@@ -200,7 +213,7 @@ fn may_list(index: &[u8], path: &str) -> bool {
     let listed_after = |before: u8| holds(&[&[before], path.as_bytes(), b"\0"].concat());
     // An entry with extended flags has those before its path, and their low byte is zero.
     !matches!(index, [b'D', b'I', b'R', b'C', 0, 0, 0, 2 | 3, ..])
-        || holds(b"\0link\0\0")
+        || holds(SPLIT_INDEX)
         || path.ends_with('/') && holds(path.as_bytes())
         || listed_after(path.len() as u8)
         || listed_after(0)

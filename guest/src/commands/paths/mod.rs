@@ -29,7 +29,7 @@ pub use guarded::Targets;
 
 use super::rules::PathRules;
 use super::shell_context::ShellContext;
-use super::verdict::Findings;
+use super::verdict::{Findings, Site};
 use super::work::Work;
 use crate::io::queries::Queries;
 use crate::protected;
@@ -40,6 +40,12 @@ pub struct Paths<'a> {
     pub queries: &'a Queries<'a>,
     pub shell_context: &'a ShellContext<'a>,
     pub rules: &'a PathRules,
+    /// `sandbox.show`.
+    pub shown_secrets: &'a [String],
+    /// Where the string is taken to run, if it is being placed.
+    pub site: Option<Site>,
+    /// The rules are still being read, so any folder may yet turn out to be secret.
+    pub lacks_rules: bool,
     /// The files that the rules came from.
     pub rules_files: &'a [String],
     pub targets: &'a Targets,

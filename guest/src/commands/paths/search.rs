@@ -16,9 +16,10 @@ use super::{Place, Visit};
 use crate::base::path::{self, join};
 use crate::commands::glob::choices;
 use crate::commands::selection::{Entries, Filter, Selection};
-use crate::commands::verdict::Use;
+use crate::commands::verdict::{Site, Use};
 use crate::io::queries::{Fact, NoFact};
 use crate::protected::fold;
+use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;
 use crate::wit::types::ReadFailure;
 
@@ -50,19 +51,32 @@ struct Walk<'w> {
     bases: [&'w str; 2],
     /// A tracked file is staged only if it has changed, which cannot be told without reading it.
     tracked_secret: Option<String>,
+    /// The sandbox hides every secret but those that the rules show.
+    is_confined: bool,
 }
 
 impl<'a> Visit<'a, '_, '_> {
     /// Judges the files below `start` that `selection` takes. `directory` is where the program runs.
     pub fn search(&mut self, directory: &str, start: &Target<'a>, selection: &Selection) {
+        // A folder's names are not asked for if it is secret, or may be, since a capture would keep them.
+        let is_secret =
+            self.findings.decision >= Decision::Ask && self.paths.is_secret(&start.1, Use::Read);
         let (start, is_folder) = (&*start.1.path, start.1.kind == FileKind::Directory);
+        // Git also reads its own copies of the files, and would stage what stands in for a hidden one.
+        let is_confined = self.paths.site == Some(Site::Sandbox)
+            && selection.git.is_none()
+            && self.paths.is_in_project(start);
         if !is_folder
+            || is_secret
+            || self.paths.lacks_rules && start != self.paths.shell_context.project
+            || is_confined && self.paths.shown_secrets.is_empty()
             || self.paths.is_package_source(start)
             || start.split('/').any(is_package_folder)
         {
             return;
         }
-        let mut walk = Walk { selection, bases: [directory, start], tracked_secret: None };
+        let mut walk =
+            Walk { selection, bases: [directory, start], tracked_secret: None, is_confined };
         let mut level = vec![(start.to_owned(), self.ignores_above(start, selection.ignore_files))];
         let (mut folders, mut names) = (0, 0);
         while !level.is_empty() {
@@ -87,7 +101,7 @@ impl<'a> Visit<'a, '_, '_> {
                     None => {}
                 }
             }
-            level = next;
+            level = if self.paths.lacks_rules { Vec::new() } else { next };
         }
         if let Some(secret) = walk.tracked_secret {
             let shown = self.paths.shown(&secret);
@@ -95,8 +109,8 @@ impl<'a> Visit<'a, '_, '_> {
         }
     }
 
-    /// While the host is still asked where `start` leads, this asks what a search would need next
-    /// if it is a folder behind no link. That saves two rounds.
+    /// While the host is still asked where `start` leads, this asks for its `.git`, which saves a round.
+    /// Its names must wait: only the answer tells whether it is secret.
     pub fn prefetch_search(&mut self, directory: &str, start: &str) {
         let findings = std::mem::take(&mut self.findings);
         let spelled = self.spelled(Some(directory), start);
@@ -107,7 +121,6 @@ impl<'a> Visit<'a, '_, '_> {
             && queries.resolve(&spelled) == Err(NoFact::Pending)
         {
             let folder = path::normal(directory, &spelled);
-            queries.prefetch(|| queries.list(&folder, MAX_NAMES as u32));
             queries.prefetch(|| queries.resolve(&join(&folder, ".git")));
         }
     }
@@ -134,8 +147,12 @@ impl<'a> Visit<'a, '_, '_> {
     ) -> Result<Vec<(String, Ignores)>, String> {
         let selection = walk.selection;
         let holds = |name: &str| listing.markers.iter().any(|marker| marker == name);
-        if selection.git.is_some_and(|git| git.stages) && holds(".git") && ignores.top.is_some() {
-            return Ok(Vec::new());
+        if selection.git.is_some_and(|git| git.stages) && holds(".git") {
+            // Once it is staged, git looks into that repository, and obeys its configuration.
+            self.findings.runs_project_code |= folder != self.paths.shell_context.project;
+            if ignores.top.is_some() {
+                return Ok(Vec::new());
+            }
         }
         self.enter(&mut ignores, folder, selection.ignore_files, holds);
         let mut inner = Vec::new();
@@ -149,6 +166,7 @@ impl<'a> Visit<'a, '_, '_> {
                 inner.push((place.path.into_owned(), ignores.clone()));
             }
         }
+        secrets.retain(|secret| !walk.is_confined || self.paths.is_shown_secret(secret));
         for secret in secrets {
             let is_taken = self.selects(walk, &ignores, &secret, false);
             let Some(git) = selection.git else {

@@ -46,7 +46,7 @@ const OPEN_PROCESS_FILES: [&str; 8] =
 
 impl Paths<'_> {
     /// A project that is `/` holds nothing, and one at or above a home folder nothing of that.
-    pub(super) fn is_in_project(&self, path: &str) -> bool {
+    pub fn is_in_project(&self, path: &str) -> bool {
         let project = self.shell_context.project;
         let is_in_a_home_below = || {
             let (path, project) = (fold(path), fold(project));
@@ -78,6 +78,12 @@ impl Paths<'_> {
             || self.is_package_source(path)
             || self.is_below_any(&self.rules.read, path)
             || self.is_below_any(&self.rules.write, path)
+    }
+
+    /// Whether a command in the sandbox finds this path as it is on the machine.
+    pub fn is_shown(&self, path: &str) -> bool {
+        let is_a_service = ["/run", "/var/run"].iter().any(|folder| below(folder, path).is_some());
+        self.is_readable(path) && (!is_a_service || self.is_writable(path))
     }
 
     pub(super) fn is_package_source(&self, path: &str) -> bool {

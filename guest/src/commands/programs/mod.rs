@@ -11,6 +11,8 @@
 //!
 //! A description is a list of what is known to be harmless. Any word that it does not account for
 //! becomes a [`Gap`], and a command with a gap is covered by no preset.
+//!
+//! `needs.toml` lists the commands that cannot work in the sandbox. It is compiled in the same way.
 
 mod builtins;
 mod effects;
@@ -39,7 +41,9 @@ pub use effects::{
 pub use manual::{manual, overview};
 pub use preset::{Preset, Presets};
 pub use searches::{Start, Surroundings, searches};
+pub use table::{Need, needs};
 pub use variables::is_inert;
+pub use vocabulary::{Circumstance, Lack};
 
 use crate::commands::word::Word;
 use reader::Reader;

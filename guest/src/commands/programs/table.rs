@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::Preset;
-use super::vocabulary::{Count, Role, Standing, Syntax, Takes};
+use super::vocabulary::{Circumstance, Count, Lack, Role, Standing, Syntax, Takes};
 
 include!(concat!(env!("OUT_DIR"), "/programs.rs"));
 
@@ -94,6 +94,44 @@ pub struct Value {
     pub role: Role,
     /// If not empty, the only values that are covered, which `|` separates.
     pub choices: Text,
+}
+
+/// A command that needs what the sandbox lacks.
+pub struct Need {
+    program: Text,
+    arguments: Text,
+    unless: Text,
+    pub lack: Lack,
+    pub only_if: Option<Circumstance>,
+}
+
+/// Those of the program with this base name.
+pub fn needs(name: &str) -> impl Iterator<Item = &'static Need> {
+    let first = NEEDS.partition_point(|need| need.program.get() < name);
+    NEEDS.iter().skip(first).take_while(move |need| need.program.get() == name)
+}
+
+impl Need {
+    pub fn pattern(&self) -> String {
+        [self.program.get(), self.arguments.get()].join(" ")
+    }
+
+    pub fn is_lifted_by(&self, argument: &str) -> bool {
+        !argument.is_empty() && self.unless.holds(b' ', argument)
+    }
+}
+
+impl Lack {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Network => "it needs the network",
+            Self::Credentials => "it needs the user's credentials",
+            Self::GitSettings => "it writes git's configuration or hooks",
+            Self::Folder => "it writes a folder that the sandbox lacks",
+            Self::Machine => "it uses the machine's services, or installs a program",
+            Self::State => "it needs Holdshort's own files",
+        }
+    }
 }
 
 impl Program {

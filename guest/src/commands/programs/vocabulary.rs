@@ -211,3 +211,38 @@ impl Count {
         matches!(self, Self::Any | Self::Many)
     }
 }
+
+named! {
+    /// What a command needs, and the sandbox does not give it.
+    Lack {
+        /// `sandbox.network` gives this, and none of the others.
+        Network = "network",
+        Credentials = "credentials",
+        /// To write git's configuration or hooks.
+        GitSettings = "git-settings",
+        Folder = "folder",
+        /// The machine's services, desktop or installed programs.
+        Machine = "machine",
+        /// Holdshort's own files.
+        State = "state",
+    }
+}
+
+named! {
+    /// What must be true for a command to have a need.
+    Circumstance {
+        /// It names a host other than the loopback.
+        RemoteHost = "remote-host",
+        /// Its first operand is a URL.
+        RemoteRepository = "remote-repository",
+        /// The tool that it starts is not in `node_modules/.bin`.
+        MissingTool = "missing-tool",
+        /// Git's configuration asks for a signature.
+        SignedCommits = "signed-commits",
+        SignedTags = "signed-tags",
+        /// It makes or deletes a branch that tracks a remote one.
+        TrackedBranch = "tracked-branch",
+        /// The working tree that it makes or removes is not at a writable path.
+        UnwritableFolder = "unwritable-folder",
+    }
+}

@@ -17,6 +17,10 @@ pub struct Rules {
     pub unlogged: bool,
     /// If rules that would count could not be read: the least that any string gets, and why.
     pub unreadable: Option<(Decision, String)>,
+    /// Neither the user's own file nor a trusted one is among them, so the sandbox allows nothing.
+    pub are_untrusted: bool,
+    /// These only stand in while the real ones are read.
+    pub are_awaited: bool,
     /// What the user should know about the files, in lines that are safe to show.
     pub notes: String,
     rules: Vec<Rule>,
@@ -58,6 +62,11 @@ impl From<RulesFile> for Rules {
 }
 
 impl Rules {
+    /// Judging under these asks for most of the facts that any rules will need.
+    pub fn for_prefetch() -> Self {
+        Self { are_awaited: true, ..Self::default() }
+    }
+
     pub fn all(&self) -> &[Rule] {
         &self.rules
     }

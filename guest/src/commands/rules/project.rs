@@ -44,6 +44,10 @@ impl<'a> ProjectRules<'a> {
         (self.file, self.trusted) == (Ok(None), Ok(None))
     }
 
+    pub fn has_trusted_copy(&self) -> bool {
+        self.trusted != Ok(None)
+    }
+
     pub fn bytes(&self) -> usize {
         let documents = [self.file, self.trusted].into_iter().flatten().flatten();
         documents.filter_map(|document| document.bytes().ok()).map(<[u8]>::len).sum()

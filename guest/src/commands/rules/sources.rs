@@ -92,10 +92,13 @@ impl<'a> Sources<'a> {
         for file in &self.files {
             joined.join(file.read()?);
         }
-        Ok(match &self.project {
+        let mut rules = match &self.project {
             Some(project) => project.join(joined),
             None => joined.into(),
-        })
+        };
+        rules.are_untrusted = self.files.is_empty()
+            && !self.project.as_ref().is_some_and(ProjectRules::has_trusted_copy);
+        Ok(rules)
     }
 }
 

@@ -8,6 +8,7 @@ use super::read::{ANY, document, string};
 use super::words::Command;
 use super::write::{envelope, object, saved_as};
 use crate::commands;
+use crate::commands::judge::Sandboxing;
 use crate::json::Node;
 use crate::wit::commands::{
     CommandFacts, CommandInput, CommandString, CommandVerdict, RulesSource,
@@ -16,6 +17,10 @@ use crate::wit::types::Output;
 
 pub fn decide(facts: &CommandFacts) -> String {
     envelope(Command::Decide, facts)
+}
+
+pub fn decide_sandboxed(facts: &CommandFacts) -> String {
+    envelope(Command::DecideSandboxed, facts)
 }
 
 saved_as!(CommandFacts, |it, out| object!(out;
@@ -71,10 +76,10 @@ fn input(node: Node<'_>) -> Option<CommandInput> {
 }
 
 /// The status is the gravest of the strings'.
-pub fn replay(facts: &CommandFacts) -> Output {
+pub fn replay(facts: &CommandFacts, sandboxing: Sandboxing) -> Output {
     let mut facts = facts.clone();
     for _ in 0..observations::MAX_ROUNDS {
-        let step = match commands::decide(&facts) {
+        let step = match commands::decide(&facts, sandboxing) {
             Ok(step) => step,
             Err(error) => return error.output,
         };

@@ -8,7 +8,7 @@ mod source;
 mod words;
 mod write;
 
-pub use commands::decide;
+pub use commands::{decide, decide_sandboxed};
 pub use hooks::hook;
 pub use observations::observations;
 pub use read::{Capture, Facts, capture};
@@ -43,7 +43,7 @@ pub fn replay(file: &Document) -> Output {
         Facts::RouteCheck(facts) => actions::route_check(facts).output,
         Facts::CatalogCheck(facts) => actions::catalog_check(facts),
         Facts::Plan(facts, source, style) => checks::plan(facts, source, *style),
-        Facts::Decide(facts) => commands::replay(facts),
+        Facts::Decide(facts, sandboxing) => commands::replay(facts, *sandboxing),
         Facts::Hook(facts) => hooks::replay(facts),
     };
     if capture.digest.as_str() != PLANNER_DIGEST {

@@ -9,6 +9,7 @@ use super::words::{Command, NodeKind};
 use crate::base::digest::Digest;
 use crate::checks::fields;
 use crate::checks::plan::git::UNASKED;
+use crate::commands::judge::Sandboxing;
 use crate::json::{Node, record};
 use crate::wit::actions::{
     ActionFiles, CatalogFacts, CatalogFiles, CatalogObservation, RouteFacts, RouteObservation,
@@ -33,7 +34,7 @@ pub enum Facts {
     RouteCheck(RouteFacts),
     CatalogCheck(CatalogFacts),
     Plan(PlanFacts, Source, Style),
-    Decide(CommandFacts),
+    Decide(CommandFacts, Sandboxing),
     Hook(HookFacts),
 }
 
@@ -47,7 +48,10 @@ pub fn capture(root: Node<'_>) -> Option<Capture> {
         Command::RouteCheck => Facts::RouteCheck(route_facts(it.facts)?),
         Command::CatalogCheck => Facts::CatalogCheck(catalog_facts(it.facts)?),
         Command::Plan => plan_facts(it.facts)?,
-        Command::Decide => Facts::Decide(super::commands::facts(it.facts)?),
+        Command::Decide => Facts::Decide(super::commands::facts(it.facts)?, Sandboxing::Ignored),
+        Command::DecideSandboxed => {
+            Facts::Decide(super::commands::facts(it.facts)?, Sandboxing::InForce)
+        }
         Command::Hook => Facts::Hook(super::hooks::facts(it.facts)?),
     };
     Some(Capture { version: version?, digest: digest?, facts })

@@ -10,6 +10,7 @@ words!(
         CatalogCheck = "catalog-check",
         Plan = "checks plan",
         Decide = "decide",
+        DecideSandboxed = "decide --sandbox",
         Hook = "hook",
     }
 );

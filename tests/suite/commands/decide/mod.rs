@@ -6,6 +6,7 @@ mod limits;
 mod opaque;
 mod paths;
 mod patterns;
+mod places;
 mod protections;
 mod rules_files;
 mod secrets;

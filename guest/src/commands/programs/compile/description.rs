@@ -173,7 +173,7 @@ fn flags(table: &DeValue<'_>) -> Checked<Vec<Flag>> {
     Ok(flags)
 }
 
-fn known_keys(table: &DeValue<'_>, lists: &[&str]) -> Checked<()> {
+pub fn known_keys(table: &DeValue<'_>, lists: &[&str]) -> Checked<()> {
     let is_known =
         |key: &str| lists.iter().flat_map(|list| list.split(' ')).any(|known| known == key);
     let mut keys = table.as_table().ok_or("a table was expected")?.keys();
@@ -189,12 +189,12 @@ fn entries<'a>(table: &'a DeValue<'a>, key: &str) -> Checked<Vec<(&'a str, &'a D
     Ok(entries.iter().map(|(name, value)| (name.get_ref().as_ref(), value.get_ref())).collect())
 }
 
-fn text<'a>(table: &'a DeValue<'_>, key: &str) -> Checked<Option<&'a str>> {
+pub fn text<'a>(table: &'a DeValue<'_>, key: &str) -> Checked<Option<&'a str>> {
     let value = table.get(key);
     value.map(|text| text.get_ref().as_str().ok_or(format!("`{key}` is not a string"))).transpose()
 }
 
-fn words<'a>(table: &'a DeValue<'_>, key: &str) -> Checked<Vec<&'a str>> {
+pub fn words<'a>(table: &'a DeValue<'_>, key: &str) -> Checked<Vec<&'a str>> {
     Ok(text(table, key)?.unwrap_or_default().split_whitespace().collect())
 }
 

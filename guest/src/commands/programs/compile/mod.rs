@@ -2,6 +2,7 @@
 //! `table.rs`. Nothing is then parsed when the evaluator starts.
 
 mod description;
+mod needs;
 mod notation;
 mod tables;
 #[path = "../vocabulary.rs"]
@@ -16,6 +17,7 @@ use description::Description;
 use tables::Tables;
 
 const DATA: &str = "src/commands/programs/data";
+const NEEDS: &str = "src/commands/programs/needs.toml";
 
 /// A value, or what is wrong with the data.
 type Checked<T> = std::result::Result<T, String>;
@@ -36,6 +38,9 @@ pub fn write_tables() -> Result<()> {
     for (stem, description) in &descriptions {
         tables.add_program(stem, description).map_err(|why| fault(stem, &why))?;
     }
+    needs::read(&fs::read_to_string(NEEDS)?)
+        .and_then(|needs| tables.add_needs(&needs))
+        .map_err(|why| Error::other(format!("{NEEDS}: {why}")))?;
     let folder = env::var_os("OUT_DIR").ok_or_else(|| Error::other("OUT_DIR is not set"))?;
     fs::write(Path::new(&folder).join("programs.rs"), tables.source().map_err(Error::other)?)
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Checked;
 use super::description::{Command, Description, When};
+use super::needs::Need;
 use super::notation::{Flag, Value};
 use super::vocabulary::{Count, Syntax};
 
@@ -41,6 +42,22 @@ impl Tables {
                 return Err(format!("another file describes `{name}`"));
             }
         }
+        Ok(())
+    }
+
+    pub fn add_needs(&mut self, needs: &[Need]) -> Checked<()> {
+        let mut rows = Vec::new();
+        for need in needs {
+            rows.push(format!(
+                "Need {{ program: {}, arguments: {}, unless: {}, lack: Lack::{:?}, only_if: {} }}",
+                self.text(&need.program)?,
+                self.text(&need.arguments)?,
+                self.text(&need.unless)?,
+                need.lack,
+                optional(need.only_if.map(|name| format!("Circumstance::{name:?}"))),
+            ));
+        }
+        self.rows.insert(("NEEDS", "Need"), rows);
         Ok(())
     }
 
