@@ -57,6 +57,9 @@ pub enum Verification {
         /// Hide the ignored files that a clone lacks, as `status --commit` and `attest` require
         #[arg(long)]
         clean: bool,
+        /// Run at most this many checks at once, where they are isolated [default: 4]
+        #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+        jobs: Option<u32>,
     },
     /// Say whether the checks have passed on these bytes
     #[command(after_help = STATUS_HELP)]
@@ -139,9 +142,9 @@ impl From<VerifyArgs> for VerifyOptions {
 impl Verification {
     pub fn run(self) -> Report {
         match self {
-            Self::Verify { args, force, clean } => {
+            Self::Verify { args, force, clean, jobs } => {
                 let options = VerifyOptions { clean, ..args.into() };
-                drive(&Command::Verify(VerifyCommand { options, force }))
+                drive(&Command::Verify(VerifyCommand { options, force, jobs }))
             }
             Self::Status { args, commit, attestation, signers } => {
                 let signed = attestation

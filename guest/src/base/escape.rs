@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+/// Stands for a credential.
+pub const MASK: &str = "[masked]";
+
 /// Controls, and characters that show as nothing, pass for a space, or reorder their neighbours.
 pub fn is_hidden(character: char) -> bool {
     character.is_control()
@@ -29,6 +32,29 @@ pub fn visible(text: &str) -> Cow<'_, str> {
         }
     }
     shown.into()
+}
+
+/// Without the sequences that colour text, move the cursor or make a link. Any other stays, for
+/// [`visible`] to show. A carriage return ends a line.
+pub fn without_colours(text: &str) -> String {
+    let mut pieces = text.split('\x1b');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    let mut is_in_link = false;
+    for piece in pieces {
+        let was_in_link = std::mem::take(&mut is_in_link);
+        let rest = if let Some(control) = piece.strip_prefix('[') {
+            let last = control.trim_start_matches(|letter| matches!(letter, ' '..='?'));
+            last.strip_prefix(|letter| matches!(letter, '@'..='~'))
+        } else if let Some(link) = piece.strip_prefix("]8;") {
+            let end = link.find(['\x07', '\n']);
+            is_in_link = end.is_none();
+            Some(end.and_then(|end| link.get(end..)).unwrap_or_default().trim_start_matches('\x07'))
+        } else {
+            piece.strip_prefix(if was_in_link { "\\" } else { "(B" })
+        };
+        plain.extend(rest.map_or(["\x1b", piece], |rest| ["", rest]));
+    }
+    if plain.contains('\r') { plain.replace("\r\n", "\n").replace('\r', "\n") } else { plain }
 }
 
 /// As [`visible`], with each byte that is not UTF-8 as `\x…`.

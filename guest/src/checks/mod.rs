@@ -15,6 +15,7 @@ pub mod outcome;
 pub mod paths;
 pub mod plan;
 pub mod policy;
+pub mod results;
 pub mod scope;
 pub mod settings;
 pub mod shebang;

@@ -54,8 +54,8 @@ impl Guest for Evaluator {
 
 async fn run(session: &Session, command: Command) -> Result<Output> {
     match command {
-        Command::Verify(VerifyCommand { options, force }) => {
-            Ok(verify::verify(session, &options, force).await?.output(options.style))
+        Command::Verify(VerifyCommand { options, force, jobs }) => {
+            Ok(verify::verify(session, &options, force, jobs).await?.output(options.style))
         }
         Command::Status(StatusCommand { options, commit, signed }) => {
             let commit = commit.as_deref();

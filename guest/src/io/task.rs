@@ -77,11 +77,24 @@ impl Task {
 
 /// Has the effects of all of `futures` under way at once, and gives their results in order.
 pub async fn join_all<F: Future>(futures: impl IntoIterator<Item = F>) -> Vec<F::Output> {
+    join_limited(usize::MAX, futures).await
+}
+
+/// As [`join_all`], where a future starts only once fewer than `limit` are under way.
+pub async fn join_limited<F: Future>(
+    limit: usize,
+    futures: impl IntoIterator<Item = F>,
+) -> Vec<F::Output> {
     let mut slots: Vec<_> = futures.into_iter().map(|future| (Box::pin(future), None)).collect();
     poll_fn(|context| {
+        let mut under_way = 0;
         for (future, result) in slots.iter_mut().filter(|(_, result)| result.is_none()) {
-            if let Poll::Ready(value) = future.as_mut().poll(context) {
-                *result = Some(value);
+            match future.as_mut().poll(context) {
+                Poll::Ready(value) => *result = Some(value),
+                Poll::Pending => under_way += 1,
+            }
+            if under_way == limit {
+                break;
             }
         }
         match slots.iter().all(|(_, result)| result.is_some()) {

@@ -93,6 +93,7 @@ pub async fn is_working_shim(session: &Session, project: &Project, command: &str
         launch: launch.into(),
         bounds: None,
         show_output: false,
+        head_bytes: 0,
         tail_bytes: 4 << 10,
     };
     let tail = session.launch(effect).await?.tail;

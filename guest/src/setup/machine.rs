@@ -67,8 +67,14 @@ pub async fn confinement(
             place.path == top.as_str() || place.path.starts_with("/dev/") || !is_open(place.access)
         });
         let (launch, bounds) = (launch.clone().into(), Some(bounds));
-        let effect =
-            LaunchEffect { launch, bounds, guard: None, show_output: false, tail_bytes: 0 };
+        let effect = LaunchEffect {
+            launch,
+            bounds,
+            guard: None,
+            show_output: false,
+            head_bytes: 0,
+            tail_bytes: 0,
+        };
         match &session.launch(effect).await?.confinement {
             Some(Achieved::Unavailable(why)) => reasons.push(format!("`{}` ({why})", level.word())),
             Some(Achieved::Failed(cause)) => {

@@ -101,13 +101,13 @@ fn a_namespace_in_which_nothing_can_be_mounted_gives_restricted() {
 }
 
 #[test]
-fn one_line_after_a_failure_says_what_was_closed() {
+fn one_line_after_a_refusal_says_what_was_closed() {
     on(ALL, |site| {
-        site.trust("false");
+        site.trust("echo Network is unreachable; false");
         let ran = site.run(&["verify"]);
         let lines = ran.stdout.lines().filter(|line| line.contains("confine.network"));
         assert_eq!((ran.status, lines.count()), (1, usize::from(!site.is_bare())), "{ran:?}");
-        site.trust("true");
+        site.trust("false");
         assert!(!site.run(&["verify"]).stdout.contains("confine."));
     });
 }

@@ -170,7 +170,7 @@ impl Gate<'_> {
         if at_first != [&None; 2] && at_first.contains(&&Some(inputs(session, set).await?)) {
             return Ok(None);
         }
-        let verdict = verify::run(session, set, options, false).await?;
+        let verdict = verify::run(session, set, options, false, None).await?;
         if verdict.state == State::Passed {
             return Ok(None);
         }

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-pub const MASK: &str = "[masked]";
+pub use crate::base::escape::MASK;
 
 /// How the name of a credential ends, in lower case and without `_` or `-`.
 const NAME_ENDINGS: [&str; 17] = [

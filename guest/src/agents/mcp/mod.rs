@@ -42,7 +42,7 @@ async fn call_tool(session: &Session, name: &str, arguments: &Document) -> Resul
                     flag(root, "force"),
                 ))
             })?;
-            Ok(judged(&verify::verify(session, &options, force).await?))
+            Ok(judged(&verify::verify(session, &options, force, None).await?))
         }
         "status" => {
             let (options, commit) = read(arguments, |root| {

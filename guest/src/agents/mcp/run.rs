@@ -117,6 +117,7 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
         launch: launch.clone().into(),
         bounds: None,
         show_output: false,
+        head_bytes: 0,
         tail_bytes: TAIL_BYTES,
     };
     let launched = session.launch(effect).await?;

@@ -143,6 +143,8 @@ impl<'a> Vouched<'a> {
                     confinement: pass.confinement,
                     output: None,
                     output_bytes: 0,
+                    counts: None,
+                    findings: None,
                 }));
             }
         };

@@ -93,6 +93,7 @@ pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Res
         absent: (subject.absent.split_inclusive(|byte| *byte == 0))
             .flat_map(|below| [top.as_bytes(), b"/", below].concat())
             .collect(),
+        layer: None,
     })
 }
 

@@ -1,11 +1,14 @@
 //! What is known of one check on the present bytes, and if it has no evidence, why not.
 
+use std::rc::Rc;
+
 use super::check_set::{CheckSet, PerCheck};
 use super::evidence::{Evidence, LISTINGS, LastRun, OUTPUT, Store};
+use super::findings::{self, Findings};
 use super::ignored::{self, CLEAN, UNKNOWN};
 use super::project_state::{Drift, PreparedCheck};
 use crate::base::error::Error;
-use crate::base::escape::visible;
+use crate::base::escape::without_colours;
 use crate::base::summary::shortened;
 use crate::checks::confine::Level;
 use crate::checks::listing::items;
@@ -13,10 +16,6 @@ use crate::checks::policy::{Check, Policy};
 use crate::io::queries::Queries;
 use crate::json::words;
 use crate::wit::snapshots::InputSnapshot;
-
-/// The end of a failed check's output that is always shown.
-const SHOWN_LINES: usize = 40;
-const SHOWN_BYTES: usize = 8 << 10;
 
 const CONVERTED: &str = "no run counts for such a commit, so leave those files out of the check's \
     `inputs`, or commit them as they are to be checked out and mark them `-text -filter -ident` in \
@@ -43,6 +42,8 @@ pub struct CheckState {
     pub ran: bool,
     /// To show, and safe to.
     pub output: Option<String>,
+    /// Of a failure, or of a run that this command made.
+    pub findings: Option<Rc<Findings>>,
 }
 
 /// The evidence for a check's key, or why there is none.
@@ -61,7 +62,7 @@ pub enum Basis {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shown {
     Nothing,
-    EndIfFailed,
+    ExcerptIfFailed,
     All,
 }
 
@@ -73,7 +74,7 @@ impl CheckState {
 
 impl From<Basis> for CheckState {
     fn from(basis: Basis) -> Self {
-        Self { basis, ran: false, output: None }
+        Self { basis, ran: false, output: None, findings: None }
     }
 }
 
@@ -131,12 +132,16 @@ impl Reader<'_> {
             Ok(prepared) => self.basis(queries, prepared),
             Err(error) => Basis::CannotRun(error.clone()),
         };
+        let failure = basis.evidence().filter(|evidence| evidence.failure.is_some());
+        let findings = failure.and_then(|evidence| self.store().findings(queries, evidence));
         let output =
             basis.evidence().filter(|evidence| shown.wants(evidence)).and_then(|evidence| {
-                let tail = self.store().bytes(queries, OUTPUT, evidence.output.as_ref()?)?;
-                shown.excerpt(evidence, tail)
+                let kept = self.store().bytes(queries, OUTPUT, evidence.output.as_ref()?)?;
+                // An older release kept the colour codes.
+                let kept = without_colours(&String::from_utf8_lossy(kept));
+                shown.of(evidence, findings.as_ref().unwrap_or(&Findings::default()), &kept)
             });
-        CheckState { basis, ran: false, output }
+        CheckState { basis, ran: false, output, findings: findings.map(Rc::new) }
     }
 
     fn store(&self) -> Store<'_> {
@@ -266,23 +271,15 @@ impl Reader<'_> {
 
 impl Shown {
     fn wants(self, evidence: &Evidence) -> bool {
-        self == Self::All || self == Self::EndIfFailed && evidence.failure.is_some()
+        self == Self::All || self == Self::ExcerptIfFailed && evidence.failure.is_some()
     }
 
-    /// `tail` is the end of the run's output.
-    pub fn excerpt(self, evidence: &Evidence, tail: &[u8]) -> Option<String> {
-        if !self.wants(evidence) || tail.is_empty() {
-            return None;
-        }
-        let max_bytes = if self == Self::All { usize::MAX } else { SHOWN_BYTES };
-        let max_lines = if self == Self::All { usize::MAX } else { SHOWN_LINES };
-        let end = tail.get(tail.len().saturating_sub(max_bytes)..).unwrap_or_default();
-        let text = String::from_utf8_lossy(end);
-        let skipped = text.lines().count().saturating_sub(max_lines);
-        let is_cut = skipped > 0 || evidence.output_bytes > end.len() as u64;
-        let lines = text.lines().skip(skipped);
-        let lines = lines.map(|line| format!("{}\n", visible(&line.replace('\t', "    "))));
-        Some(is_cut.then(|| "[…]\n".to_owned()).into_iter().chain(lines).collect())
+    /// `kept` is the run's output.
+    pub fn of(self, evidence: &Evidence, findings: &Findings, kept: &str) -> Option<String> {
+        (self.wants(evidence) && !kept.is_empty()).then(|| match self {
+            Self::All => findings::shown(kept),
+            Self::Nothing | Self::ExcerptIfFailed => findings.excerpt(kept),
+        })
     }
 }
 
@@ -290,29 +287,8 @@ impl Shown {
 mod tests {
     use super::*;
 
-    fn evidence(failure: Option<&str>, output: &str) -> Evidence {
-        Evidence {
-            failure: failure.map(str::to_owned),
-            started_at_ms: 0,
-            duration_ms: 0,
-            confinement: Level::None,
-            output: None,
-            output_bytes: output.len() as u64,
-        }
-    }
-
     #[test]
     fn a_failure_outranks_a_check_that_cannot_run_and_that_outranks_the_rest() {
         assert!([State::Passed, State::Stale, State::CannotRun, State::Failed].is_sorted());
-    }
-
-    #[test]
-    fn a_failure_shows_its_last_lines_and_a_pass_shows_none() {
-        let output = String::from_iter((1..=50).map(|line| format!("{line}\n")));
-        let excerpt =
-            |failure| Shown::EndIfFailed.excerpt(&evidence(failure, &output), output.as_bytes());
-        let shown = excerpt(Some("exit code 1")).unwrap();
-        assert!(shown.starts_with("[…]\n11\n") && shown.ends_with("\n50\n"), "{shown}");
-        assert_eq!(excerpt(None), None);
     }
 }

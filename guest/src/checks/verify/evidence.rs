@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::check_set::CheckSet;
+use super::findings::Findings;
 use super::ignored::Written;
 use super::key::Key;
 use crate::base::digest::Digest;
 use crate::base::path;
 use crate::checks::confine::Level;
+use crate::checks::results::Counts;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::json;
@@ -29,7 +31,7 @@ const LATEST: StoreDir = StoreDir { name: "latest", max_files: 10_000, max_bytes
 /// For each project, the ignored files that its checks wrote.
 const WRITTEN: StoreDir = StoreDir { name: "written", max_files: 500, max_bytes: 256 << 20 };
 /// These two are named by their digests.
-pub const OUTPUT: StoreDir = StoreDir { name: "output", max_files: 2_000, max_bytes: 128 << 20 };
+pub const OUTPUT: StoreDir = StoreDir { name: "output", max_files: 4_000, max_bytes: 128 << 20 };
 pub const LISTINGS: StoreDir = StoreDir { name: "inputs", max_files: 500, max_bytes: 256 << 20 };
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,9 +41,13 @@ pub struct Evidence {
     pub started_at_ms: u64,
     pub duration_ms: u64,
     pub confinement: Level,
-    /// The name of the kept end of its output.
+    /// The name of what is kept of its output.
     pub output: Option<String>,
     pub output_bytes: u64,
+    /// Of its tests, if its runner was recognised.
+    pub counts: Option<Counts>,
+    /// The name of its findings, which are kept beside its output.
+    pub findings: Option<String>,
 }
 
 /// What a check last ran on.
@@ -90,6 +96,13 @@ impl<'s> Store<'s> {
 
     pub fn evidence(&self, queries: &Queries<'_>, key: &Key) -> Option<Evidence> {
         records::read(queries, &self.path(EVIDENCE, &key.name())?)
+    }
+
+    /// Nothing for the evidence of an older release, or once they are pruned.
+    pub fn findings(&self, queries: &Queries<'_>, evidence: &Evidence) -> Option<Findings> {
+        let name = evidence.findings.as_ref()?;
+        let bytes = self.bytes(queries, OUTPUT, name)?;
+        Findings::parse(bytes).filter(|_| Digest::of(bytes).hex() == name)
     }
 
     pub fn last_run(&self, queries: &Queries<'_>, id: &str) -> Option<LastRun> {

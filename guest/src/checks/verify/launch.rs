@@ -6,9 +6,11 @@
 
 use super::check_set::CheckSet;
 use super::evidence::Evidence;
+use super::findings::{self, Findings, Printed};
 use super::prepare::Start;
 use super::project_state::PreparedCheck;
-use super::{bytecode, ignored};
+use super::secrets::Secrets;
+use super::{bytecode, hints, ignored};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::escape::visible;
 use crate::base::path;
@@ -26,8 +28,8 @@ use crate::wit::process::{StartError, StartStep};
 use crate::wit::snapshots::InputSnapshot;
 use crate::wit::types::Platform;
 
-/// The end of a check's output that is kept.
-const KEPT_BYTES: u32 = 1 << 20;
+/// So much is read of the start of a check's output, and again of its end.
+const READ_BYTES: u32 = 8 << 20;
 const VERSION_MS: u64 = 60_000;
 const VERSION_BYTES: u32 = 64 << 10;
 
@@ -40,12 +42,17 @@ pub struct Terms<'a> {
     pub hides_ignored: bool,
     /// No better level is tried, since an earlier launch did not get it.
     pub best_level: Level,
+    /// If other checks run beside it, the folders of `keep` that are theirs. It then runs only
+    /// isolated, and does not see those.
+    pub others_keep: Option<&'a [String]>,
+    pub secrets: &'a Secrets,
 }
 
 pub struct Run {
     pub evidence: Evidence,
-    /// The end of its output.
-    pub tail: Vec<u8>,
+    /// As much of its output as is kept.
+    pub output: String,
+    pub findings: Findings,
     /// Why it is no evidence, if confinement shows that it is none.
     pub invalid_reason: Option<String>,
     /// It changed hooks or settings. It then fails, whatever else it did.
@@ -55,11 +62,13 @@ pub struct Run {
 struct Request<'a> {
     launch: Launch,
     show_output: bool,
+    head_bytes: u32,
     tail_bytes: u32,
     /// Nothing for a `versions` command, which runs before the inputs are known and keeps no writes.
     check: Option<(&'a Check, &'a InputSnapshot)>,
     hides_ignored: bool,
     best_level: Level,
+    others_keep: Option<&'a [String]>,
 }
 
 struct Seen {
@@ -72,19 +81,24 @@ pub async fn check(
     session: &Session,
     set: &CheckSet,
     prepared: &PreparedCheck<'_>,
-    Terms { timeout_ms, show_output, snapshot, hides_ignored, best_level }: Terms<'_>,
+    terms: Terms<'_>,
 ) -> Result<Run> {
+    let Terms { timeout_ms, snapshot, hides_ignored, best_level, others_keep, secrets, .. } = terms;
+    // Output that is passed on as it comes can be neither masked nor kept apart.
+    let is_live = others_keep.is_none() && (secrets.is_empty() || session.context.terminal.errors);
     let check = prepared.check;
     let mut launch = launch(&prepared.start, &check.argv, timeout_ms, check.max_output_bytes);
     bytecode::clear(session, set, snapshot, &mut launch.env).await?;
     let started_at_ms = session.now_ms();
     let request = Request {
         launch,
-        show_output,
-        tail_bytes: KEPT_BYTES,
+        show_output: terms.show_output && is_live,
+        head_bytes: READ_BYTES,
+        tail_bytes: READ_BYTES,
         check: Some((check, snapshot)),
         hides_ignored,
         best_level,
+        others_keep,
     };
     let Seen { outcome, launched, level } = start(session, set, &request).await?;
     let judged = CheckOutcome::of(check, &outcome, started_at_ms);
@@ -100,15 +114,31 @@ pub async fn check(
         launched.undone.as_ref().map(|undone| guarded::failure(&set.project.checks_dir, undone));
     let failure = tampering.or(failure);
     let invalid_reason = discarded_edits(set, &snapshot.listing, &launched, failure.is_none());
+    let output_bytes = outcome.out.bytes.saturating_add(outcome.err.bytes);
+    let printed = Printed::of(&launched, output_bytes);
+    if terms.show_output && !is_live && !printed.text.is_empty() {
+        let text = findings::shown(&secrets.mask(&printed.text));
+        session.say(format!("--- {}\n{text}", check.id)).await;
+    }
+    let output = printed.kept(secrets);
+    let mut findings = Findings::of(&printed, &set.project.checks_dir, secrets);
+    if failure.is_some() {
+        let said = Vec::from_iter(check.argv.iter().chain([&output]).map(String::as_str));
+        let own = &session.context.variables;
+        findings.hints.extend(hints::confinement(&set.policy.confine, level, &said));
+        findings.hints.extend(hints::variables(own, &prepared.start.env, &said));
+    }
     let evidence = Evidence {
         failure,
         started_at_ms,
         duration_ms: judged.duration_ms,
         confinement: level,
         output: None,
-        output_bytes: outcome.out.bytes.saturating_add(outcome.err.bytes),
+        output_bytes,
+        counts: findings.results.counts,
+        findings: None,
     };
-    Ok(Run { evidence, invalid_reason, tampered: launched.undone.is_some(), tail: launched.tail })
+    Ok(Run { evidence, output, findings, invalid_reason, tampered: launched.undone.is_some() })
 }
 
 /// The digests of what the command printed on both streams.
@@ -121,10 +151,12 @@ pub async fn version(
     let request = Request {
         launch: launch(at, argv, VERSION_MS, VERSION_BYTES.into()),
         show_output: false,
+        head_bytes: 0,
         tail_bytes: VERSION_BYTES,
         check: None,
         hides_ignored: false,
         best_level: Level::Isolated,
+        others_keep: None,
     };
     let Seen { outcome, launched, .. } = start(session, set, &request).await?;
     let succeeded = outcome.ending == Ending::Exited && outcome.exit_code == Some(0);
@@ -193,7 +225,12 @@ async fn confined(
     set: &CheckSet,
     request: &Request<'_>,
 ) -> Result<(Level, Launched)> {
-    let confine = &set.policy.confine;
+    let confine = &mut set.policy.confine.clone();
+    for theirs in request.others_keep.unwrap_or_default() {
+        confine.keep.retain(|kept| kept != theirs);
+        confine.hide.push(set.project.path(theirs));
+    }
+    let confine = &*confine;
     let top = set.project.checks_dir.as_str();
     let (check, snapshot) = request.check.unzip();
     let inputs = || snapshot.into_iter().flat_map(|snapshot| items(&snapshot.listing));
@@ -222,7 +259,8 @@ async fn confined(
     let is_linux = session.platform() == Platform::Linux;
     let is_unconfined = check.is_some_and(|check| check.unconfined);
     let best = if is_linux && !is_unconfined { request.best_level } else { Level::None };
-    let accepted = set.least_level(check)..=best;
+    let is_alone = request.others_keep.is_none();
+    let accepted = if is_alone { set.least_level(check) } else { Level::Isolated }..=best;
     let mut reasons = Vec::new();
     for &level in Level::ALL.iter().rev().filter(|level| accepted.contains(level)) {
         if let Some(names) =
@@ -283,9 +321,16 @@ async fn at_level(
     if is_check && level != Level::Isolated {
         guard = Some(guarded::guard(session, &set.project, level).await?);
     }
-    let Request { show_output, tail_bytes, .. } = *request;
+    let Request { show_output, head_bytes, tail_bytes, .. } = *request;
     session
-        .launch(LaunchEffect { launch: launch.into(), bounds, guard, show_output, tail_bytes })
+        .launch(LaunchEffect {
+            launch: launch.into(),
+            bounds,
+            guard,
+            show_output,
+            head_bytes,
+            tail_bytes,
+        })
         .await
 }
 

@@ -8,8 +8,9 @@
 //!    toolchain versions and variables. Together they give the check's [`key`].
 //! 3. [`check_state`] looks the key up in the store of [`evidence`], or explains what has changed.
 //!    `status` ends here.
-//! 4. [`run`] launches each check that has no pass. It then computes that check's key again, and
-//!    saves the outcome only if the key is the same and no input was written to.
+//! 4. [`run`] launches each check that has no pass, in [`waves`] of those that can run side by side.
+//!    It then computes each one's key again, and saves the outcome with its [`findings`] only if the
+//!    key is the same and no input was written to.
 //! 5. One check may change what another depends on, so the [`report`] rests on keys that were all
 //!    computed after the last run.
 //!
@@ -23,7 +24,9 @@ mod checkouts;
 mod commit;
 mod environment;
 pub(super) mod evidence;
+pub(crate) mod findings;
 mod glob;
+mod hints;
 pub(super) mod history;
 mod ignored;
 mod key;
@@ -35,7 +38,9 @@ pub(super) mod project_state;
 mod python;
 pub(crate) mod report;
 mod run;
+mod secrets;
 mod watch;
+mod waves;
 
 use self::check_set::CheckSet;
 use self::check_state::{Reader, Shown, State};

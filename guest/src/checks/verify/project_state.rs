@@ -60,16 +60,19 @@ impl<'s> ProjectState<'s> {
         Ok(())
     }
 
-    /// Forgets all that was seen before `check` ran, and looks again at what that check depends on.
-    /// If its writes last, changes to ignored files are its own.
+    /// Forgets all that was seen before `checks` ran, and looks again at what they depend on. If
+    /// their writes last, changes to ignored files are their own.
     pub async fn after_a_run(
         &mut self,
         session: &Session,
-        check: &'s Check,
+        checks: &[&'s Check],
         writes_last: bool,
-    ) -> Result<PerCheck<PreparedCheck<'s>>> {
+    ) -> Result<()> {
         self.preparer = Preparer::new(session, self.set)?;
-        let setup = per_check(self.preparer.setup(session, check).await)?;
+        for check in checks {
+            // The preparer remembers the result, even an error.
+            let _ = per_check(self.preparer.setup(session, check).await)?;
+        }
         let before = Rc::clone(&self.snapshot);
         self.take_snapshot(session).await?;
         if writes_last {
@@ -77,7 +80,7 @@ impl<'s> ProjectState<'s> {
         } else if before.ignored != self.snapshot.ignored {
             self.ignored = ignored::digests(session, self.set, &self.snapshot).await?;
         }
-        Ok(setup.and_then(|setup| self.with_inputs(check, setup)))
+        Ok(())
     }
 
     /// Observes only what has not been observed since the last run.

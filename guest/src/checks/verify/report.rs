@@ -1,23 +1,27 @@
 //! The answer of `verify` and `status`: a line for each check, and one verdict.
 
 use std::fmt::Write;
+use std::rc::Rc;
 
 use serde::Serialize;
 
 use super::check_set::CheckSet;
 use super::check_state::{Basis, CheckState, State};
 use super::evidence::{Evidence, SaveError};
+use super::findings::{Findings, GAP};
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::summary::{counted, duration};
-use crate::checks::confine::{self, Level};
+use crate::checks::confine::Level;
 use crate::checks::policy::Check;
+use crate::checks::results::Counts;
 use crate::json::{self, Keyword};
 use crate::wit::session::VerifyOptions;
 use crate::wit::types::{Output, Style};
 
 /// The column of states is at least as wide as in the line `running  ID`.
 const STATE_WIDTH: usize = 8;
+const MAX_FAILING: usize = 1_000;
 
 #[derive(Serialize)]
 pub struct Verdict {
@@ -31,9 +35,9 @@ pub struct Verdict {
     checks: Vec<Line>,
     #[serde(skip)]
     save_error: Option<SaveError>,
-    /// What was closed to the checks that failed.
+    /// How to see the output that an excerpt leaves out.
     #[serde(skip)]
-    closed: Option<String>,
+    way_to_the_rest: Option<&'static str>,
     #[serde(skip)]
     clean: bool,
 }
@@ -43,16 +47,26 @@ pub struct Line {
     pub id: String,
     pub state: State,
     /// It counts in the verdict: the policy requires it, or the user named it.
-    required: bool,
+    pub required: bool,
     /// Why it has not passed.
     reason: Option<String>,
     ran: bool,
     confinement: Option<Level>,
     started_at_ms: Option<u64>,
     duration_ms: Option<u64>,
-    output: Option<String>,
+    tests: Option<Tests>,
+    pub output: Option<String>,
     #[serde(skip)]
-    basis: Basis,
+    pub basis: Basis,
+    #[serde(skip)]
+    pub findings: Option<Rc<Findings>>,
+}
+
+#[derive(Serialize)]
+struct Tests {
+    #[serde(flatten)]
+    counts: Counts,
+    failing: Vec<String>,
 }
 
 impl Verdict {
@@ -60,13 +74,7 @@ impl Verdict {
     pub fn of(set: &CheckSet, options: &VerifyOptions, states: Vec<CheckState>) -> Self {
         let unknown = CheckState::from(Basis::stale("it was not observed"));
         let states = states.into_iter().chain(std::iter::repeat(unknown));
-        let verdict = Self::new(options, set.commit.clone(), set.checks().zip(states).collect());
-        let lines = set.checks().zip(&verdict.checks);
-        let failed = Vec::from_iter(lines.filter(|(_, line)| line.state == State::Failed));
-        let level = failed.iter().filter_map(|(_, line)| line.confinement).max();
-        let said = failed.iter().flat_map(|(check, line)| check.argv.iter().chain(&line.output));
-        let closed = level.and_then(|level| confine::closed(&set.policy.confine, level, said));
-        Self { closed, ..verdict }
+        Self::new(options, set.commit.clone(), set.checks().zip(states).collect())
     }
 
     pub fn new(
@@ -87,7 +95,12 @@ impl Verdict {
             signer: None,
             checks,
             save_error: None,
-            closed: None,
+            way_to_the_rest: match () {
+                () if options.show_output => None,
+                // `status` would not find the evidence of these.
+                () if options.clean || options.expect_policy.is_some() => Some("add --show-output"),
+                () => Some("run `holdshort status --show-output`"),
+            },
             clean: options.clean,
         }
     }
@@ -167,7 +180,18 @@ impl Verdict {
                 visible(&details)
             );
         }
-        text.extend(self.closed.iter().map(|closed| format!("\nnote: {closed}\n")));
+        let mut notes = Vec::new();
+        let mut outputs = self.checks.iter().flat_map(|line| &line.output);
+        if let Some(way) = self.way_to_the_rest.filter(|_| outputs.any(|text| text.contains(GAP))) {
+            notes.push(format!("to see all of the output, {way}"));
+        }
+        for hint in self.checks.iter().flat_map(Line::hints) {
+            if !notes.contains(hint) {
+                notes.push(hint.clone());
+            }
+        }
+        text.extend((!notes.is_empty()).then_some("\n"));
+        text.extend(notes.iter().map(|note| format!("note: {}\n", visible(note))));
         let _ = writeln!(text, "\n{}", self.sentence());
         text
     }
@@ -211,8 +235,12 @@ impl Verdict {
 }
 
 impl Line {
-    fn new(id: &str, required: bool, CheckState { basis, ran, output }: CheckState) -> Self {
+    fn new(id: &str, required: bool, state: CheckState) -> Self {
+        let CheckState { basis, ran, output, findings } = state;
         let evidence = basis.evidence();
+        let failing = findings.iter().flat_map(|findings| findings.results.failures());
+        let failing = failing.take(MAX_FAILING).map(str::to_owned).collect();
+        let counts = evidence.and_then(|evidence| evidence.counts);
         Self {
             id: id.to_owned(),
             state: basis.state(),
@@ -226,9 +254,16 @@ impl Line {
             confinement: evidence.map(|evidence| evidence.confinement),
             started_at_ms: evidence.map(|evidence| evidence.started_at_ms),
             duration_ms: evidence.map(|evidence| evidence.duration_ms),
+            tests: counts.map(|counts| Tests { counts, failing }),
             output,
             basis,
+            findings,
         }
+    }
+
+    /// The likely causes of its failure that lie outside the project's code.
+    pub fn hints(&self) -> impl Iterator<Item = &String> {
+        self.findings.iter().flat_map(|findings| &findings.hints)
     }
 
     /// Why it cannot run.
@@ -255,6 +290,10 @@ impl Line {
             is_earlier.then(|| "from an earlier run".to_owned()),
             (!self.required).then(|| "optional".to_owned()),
         ];
-        Vec::from_iter(details.into_iter().flatten()).join(", ")
+        let details = Vec::from_iter(details.into_iter().flatten()).join(", ");
+        match self.tests.as_ref().and_then(|tests| tests.counts.phrase()) {
+            Some(tests) => format!("{details}; tests: {tests}"),
+            None => details,
+        }
     }
 }

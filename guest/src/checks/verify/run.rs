@@ -1,5 +1,7 @@
 //! `verify`: run each check that has no current pass, and save what it showed.
 
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use super::check_set::{CheckSet, PerCheck, per_check};
@@ -11,6 +13,8 @@ use super::launch::{self, Run, Terms};
 use super::mtimes::refresh_mtimes;
 use super::project_state::{Drift, PreparedCheck, ProjectState};
 use super::report::Verdict;
+use super::secrets::Secrets;
+use super::waves;
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::path;
@@ -19,8 +23,13 @@ use crate::checks::confine::Level;
 use crate::checks::policy::Check;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
+use crate::io::task::join_limited;
+use crate::json;
 use crate::wit::session::VerifyOptions;
 use crate::wit::snapshots::InputSnapshot;
+use crate::wit::types::Platform;
+
+const DEFAULT_JOBS: u32 = 4;
 
 /// The ignored files that a run can see.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,10 +40,8 @@ enum Sight {
     All,
 }
 
-/// What came of one check's turn.
+/// What came of the turn of a check that had no evidence yet.
 enum Attempt {
-    /// It had evidence already.
-    Skipped,
     CannotRun(Error),
     /// With the key that it ran under.
     Ran(Box<Key>, CheckState),
@@ -46,6 +53,7 @@ struct Runner<'s> {
     store: Store<'s>,
     project: ProjectState<'s>,
     force: bool,
+    jobs: usize,
     show_output: bool,
     /// When this command began to wait for another `verify`, if it had to.
     waited_since_ms: Option<u64>,
@@ -57,11 +65,19 @@ struct Runner<'s> {
     /// The last snapshot in which no modification time could mislead a build tool.
     refreshed: Option<Rc<InputSnapshot>>,
     save_error: Option<SaveError>,
+    /// These two are by the checks' ids.
+    attempts: BTreeMap<&'s str, Attempt>,
+    announced: RefCell<BTreeSet<&'s str>>,
 }
 
-pub async fn verify(session: &Session, options: &VerifyOptions, force: bool) -> Result<Verdict> {
+pub async fn verify(
+    session: &Session,
+    options: &VerifyOptions,
+    force: bool,
+    jobs: Option<u32>,
+) -> Result<Verdict> {
     let set = CheckSet::open(session, options, None).await?;
-    run(session, &set, options, force).await
+    run(session, &set, options, force, jobs).await
 }
 
 pub async fn run(
@@ -69,6 +85,7 @@ pub async fn run(
     set: &CheckSet,
     options: &VerifyOptions,
     force: bool,
+    jobs: Option<u32>,
 ) -> Result<Verdict> {
     let store = Store::of(set);
     let asked_at_ms = session.now_ms();
@@ -84,6 +101,7 @@ pub async fn run(
         store,
         project,
         force,
+        jobs: jobs.unwrap_or(DEFAULT_JOBS).max(1) as usize,
         show_output: options.show_output,
         waited_since_ms: waited.then_some(asked_at_ms),
         began_at_ms,
@@ -91,35 +109,63 @@ pub async fn run(
         only_own_writes: false,
         refreshed: None,
         save_error: None,
+        attempts: BTreeMap::new(),
+        announced: RefCell::default(),
     };
-    let mut attempts = Vec::new();
-    for check in set.checks() {
-        attempts.push(runner.attempt(check).await?);
+    let mut waiting = VecDeque::from_iter(set.checks());
+    while !waiting.is_empty() {
+        let wave = runner.next_wave(&mut waiting).await?;
+        for check in runner.attempt(&wave).await? {
+            runner.attempt(&[check]).await?;
+        }
     }
-    if attempts.iter().any(|attempt| matches!(attempt, Attempt::Ran(..))) {
+    if runner.attempts.values().any(|attempt| matches!(attempt, Attempt::Ran(..))) {
         runner.store.prune(session).await;
     }
-    let states = runner.final_states(&attempts).await?;
+    let states = runner.final_states().await?;
     Ok(Verdict::of(set, options, states).with_save_error(runner.save_error))
 }
 
 impl<'s> Runner<'s> {
-    async fn attempt(&mut self, check: &'s Check) -> Result<Attempt> {
-        let session = self.session;
-        let mut prepared = self.project.prepare(session, check).await?;
-        if let Ok(found) = &prepared {
-            if !self.force && self.is_settled(found).await? {
-                return Ok(Attempt::Skipped);
+    /// Takes checks from `waiting` for as long as they can run side by side, and leaves out those
+    /// that need not run or cannot.
+    async fn next_wave(&mut self, waiting: &mut VecDeque<&'s Check>) -> Result<Vec<&'s Check>> {
+        let may_share = self.jobs > 1
+            && self.best_level == Level::Isolated
+            && self.session.platform() == Platform::Linux;
+        let confine = &self.set.policy.confine;
+        let mut wave = Vec::<&Check>::new();
+        while let Some(check) = waiting.pop_front_if(|check| {
+            wave.iter().all(|other| may_share && waves::are_apart(confine, check, other))
+        }) {
+            match self.project.prepare(self.session, check).await? {
+                Ok(prepared) if !self.force && self.is_settled(&prepared).await? => {}
+                // An earlier check of the wave may make what this one lacks.
+                Err(_) if !wave.is_empty() => {
+                    waiting.push_front(check);
+                    break;
+                }
+                Err(error) => _ = self.attempts.insert(&check.id, Attempt::CannotRun(error)),
+                Ok(_) => wave.push(check),
             }
-            prepared = match self.refresh_mtimes().await? {
-                Ok(()) => self.project.prepare(session, check).await?,
+        }
+        Ok(wave)
+    }
+
+    /// Runs the checks of a wave. Gives back those that must be tried again, each alone.
+    async fn attempt(&mut self, wave: &[&'s Check]) -> Result<Vec<&'s Check>> {
+        let mut ready = Vec::new();
+        for &check in wave {
+            let prepared = match self.refresh_mtimes().await? {
+                Ok(()) => self.project.prepare(self.session, check).await?,
                 Err(error) => Err(error),
             };
+            match prepared {
+                Ok(prepared) => ready.push(prepared),
+                Err(error) => _ = self.attempts.insert(&check.id, Attempt::CannotRun(error)),
+            }
         }
-        match prepared {
-            Ok(prepared) => self.run_check(prepared).await,
-            Err(error) => Ok(Attempt::CannotRun(error)),
-        }
+        if ready.is_empty() { Ok(Vec::new()) } else { self.run_wave(ready).await }
     }
 
     /// A pass settles a check. So does a failure of the `verify` that this one waited for, so that
@@ -150,8 +196,7 @@ impl<'s> Runner<'s> {
         Ok(Ok(()))
     }
 
-    async fn run_check(&mut self, prepared: PreparedCheck<'s>) -> Result<Attempt> {
-        let check = prepared.check;
+    async fn run_wave(&mut self, wave: Vec<PreparedCheck<'s>>) -> Result<Vec<&'s Check>> {
         let before = Rc::clone(&self.project.snapshot);
         let has_no_ignored_files = before.ignored.is_empty() && before.crowded.is_none();
         let sight = match self.set.clean {
@@ -159,58 +204,61 @@ impl<'s> Runner<'s> {
             true => Sight::Hidden,
             false => Sight::All,
         };
-        let last_run = self.save_listings(&prepared).await;
-        let run = match per_check(self.launch(&prepared, &last_run.listing, sight).await)? {
-            Ok(run) => run,
-            Err(error) => return Ok(Attempt::CannotRun(error)),
-        };
-        if !check.unconfined {
-            self.best_level = run.evidence.confinement;
+        // What they run on is saved, so that a later command can say what has changed.
+        let listing = self.store.save_bytes(self.session, LISTINGS, &before.listing).await;
+        let ignored = self.store.save_bytes(self.session, LISTINGS, &before.ignored).await;
+        let is_alone = wave.len() == 1;
+        let launched = self.launch_all(&wave, &listing, sight).await?;
+
+        let mut runs = Vec::new();
+        let mut again = Vec::new();
+        for (prepared, run) in wave.into_iter().zip(launched) {
+            let check = prepared.check;
+            match per_check(run)? {
+                Err(error) if is_alone => {
+                    self.attempts.insert(&check.id, Attempt::CannotRun(error));
+                }
+                Ok(run) if is_alone || !waves::may_have_missed(self.set, check, &run) => {
+                    runs.push((prepared, run));
+                }
+                // Mostly the machine does not isolate, and then nothing was started.
+                Ok(_) | Err(_) => again.push(check),
+            }
         }
-        let writes_last = run.evidence.confinement < Level::Isolated;
-        let again = self.project.after_a_run(self.session, check, writes_last).await?;
-        let after = &self.project.snapshot;
-        self.only_own_writes =
-            sight == Sight::Nothing && (writes_last || before.ignored == after.ignored);
-        let changed = match &again {
-            Ok(again) => {
-                changed_during_run(self.set, (&prepared, &before), (again, after), writes_last)
-            }
-            Err(error) => Some(error.to_string()),
+        let Some(level) = runs.first().map(|(_, run)| run.evidence.confinement) else {
+            return Ok(again);
         };
-        let shown = if self.show_output { Shown::Nothing } else { Shown::EndIfFailed };
-        let output = shown.excerpt(&run.evidence, &run.tail);
-        let basis = match changed.or(run.invalid_reason) {
-            Some(reason) if !run.tampered => Basis::stale(format!("while it ran: {reason}")),
-            _ => {
-                self.save_evidence(&prepared, last_run, &run.evidence, sight).await;
-                Basis::Evidence(run.evidence)
-            }
-        };
-        Ok(Attempt::Ran(Box::new(prepared.key), CheckState { basis, ran: true, output }))
+        let checks = Vec::from_iter(runs.iter().map(|(prepared, _)| prepared.check));
+        if checks.iter().any(|check| !check.unconfined) {
+            self.best_level = level;
+        }
+        let writes_last = level < Level::Isolated;
+        self.project.after_a_run(self.session, &checks, writes_last).await?;
+        self.only_own_writes = sight == Sight::Nothing
+            && (writes_last || before.ignored == self.project.snapshot.ignored);
+        for (prepared, run) in runs {
+            let top = &self.set.project.checks_dir;
+            let is_own_tool = path::contains(top, &prepared.start.executable);
+            let last_run = LastRun {
+                key: prepared.key.clone(),
+                listing: listing.clone(),
+                ignored: Some(ignored.clone()),
+                own_tool: is_own_tool.then(|| prepared.check.tool().to_owned()),
+            };
+            self.conclude(prepared, run, last_run, &before, sight).await?;
+        }
+        Ok(again)
     }
 
-    /// Saves what the check is about to run on, so that a later command can say what has changed.
-    async fn save_listings(&self, prepared: &PreparedCheck<'_>) -> LastRun {
-        let snapshot = &self.project.snapshot;
-        let is_own_tool = path::contains(&self.set.project.checks_dir, &prepared.start.executable);
-        LastRun {
-            key: prepared.key.clone(),
-            listing: self.store.save_bytes(self.session, LISTINGS, &snapshot.listing).await,
-            ignored: Some(self.store.save_bytes(self.session, LISTINGS, &snapshot.ignored).await),
-            own_tool: is_own_tool.then(|| prepared.check.tool().to_owned()),
-        }
-    }
-
-    /// Launches the check, and records when it may have built something from `listing`.
-    async fn launch(
+    /// Launches the checks, and records when they may have built something from `listing`.
+    async fn launch_all(
         &self,
-        prepared: &PreparedCheck<'_>,
+        wave: &[PreparedCheck<'s>],
         listing: &str,
         sight: Sight,
-    ) -> Result<Run> {
+    ) -> Result<Vec<Result<Run>>> {
         let Self { session, store, .. } = self;
-        let check = prepared.check;
+        let secrets = Secrets::read(session, self.set, &self.project.snapshot).await?;
         let last = session.observe(|queries| Ok(store.last_build(queries))).await?;
         let mut build = LastBuild {
             listing: listing.to_owned(),
@@ -219,25 +267,79 @@ impl<'s> Runner<'s> {
             latest_ms: last.map_or(0, |last| last.latest_ms).max(session.now_ms()),
         };
         store.save_build(session, &build).await;
-        session.say(format!("running  {}: {}\n", check.id, visible(&command(&check.argv)))).await;
+        let is_alone = wave.len() == 1;
+        let launches = wave.iter().map(|prepared| self.launch(prepared, is_alone, &secrets, sight));
+        let runs = join_limited(self.jobs, launches).await;
+        build.ended_at_ms = Some(session.now_ms());
+        build.latest_ms = build.latest_ms.max(session.now_ms());
+        store.save_build(session, &build).await;
+        Ok(runs)
+    }
+
+    async fn launch(
+        &self,
+        prepared: &PreparedCheck<'s>,
+        is_alone: bool,
+        secrets: &Secrets,
+        sight: Sight,
+    ) -> Result<Run> {
+        let Self { session, set, .. } = self;
+        let check = prepared.check;
+        if self.announced.borrow_mut().insert(&check.id) {
+            let line = format!("running  {}: {}\n", check.id, visible(&command(&check.argv)));
+            session.say(line).await;
+        }
         let spent_ms = session.now_ms().saturating_sub(self.began_at_ms);
-        let left_ms = self.set.policy.max_total_ms.saturating_sub(spent_ms);
+        let left_ms = set.policy.max_total_ms.saturating_sub(spent_ms);
+        let others_keep = waves::others_keep(&set.policy.confine, check);
         let terms = Terms {
             timeout_ms: check.timeout_ms.min(left_ms),
             show_output: self.show_output,
             snapshot: &self.project.snapshot,
             hides_ignored: sight == Sight::Hidden,
             best_level: self.best_level,
+            others_keep: (!is_alone).then_some(&others_keep[..]),
+            secrets,
         };
-        let run = launch::check(session, self.set, prepared, terms).await;
-        build.ended_at_ms = Some(session.now_ms());
-        build.latest_ms = build.latest_ms.max(session.now_ms());
-        store.save_build(session, &build).await;
-        let mut run = run?;
-        if !run.tail.is_empty() {
-            run.evidence.output = Some(store.save_bytes(session, OUTPUT, &run.tail).await);
+        launch::check(session, set, prepared, terms).await
+    }
+
+    /// Keeps a run as evidence, unless what it depends on has changed since `before`.
+    async fn conclude(
+        &mut self,
+        prepared: PreparedCheck<'s>,
+        run: Run,
+        last_run: LastRun,
+        before: &InputSnapshot,
+        sight: Sight,
+    ) -> Result<()> {
+        let session = self.session;
+        let Run { mut evidence, output, findings, invalid_reason, tampered } = run;
+        let writes_last = evidence.confinement < Level::Isolated;
+        let changed = match &self.project.prepare(session, prepared.check).await? {
+            Ok(again) => {
+                let after = &self.project.snapshot;
+                changed_during_run(self.set, (&prepared, before), (again, after), writes_last)
+            }
+            Err(error) => Some(error.to_string()),
+        };
+        if !output.is_empty() {
+            evidence.output = Some(self.store.save_bytes(session, OUTPUT, output.as_bytes()).await);
         }
-        Ok(run)
+        let saved = json::compact(&findings);
+        evidence.findings = Some(self.store.save_bytes(session, OUTPUT, saved.as_bytes()).await);
+        let shown = if self.show_output { Shown::Nothing } else { Shown::ExcerptIfFailed };
+        let output = shown.of(&evidence, &findings, &output);
+        let basis = match changed.or(invalid_reason) {
+            Some(reason) if !tampered => Basis::stale(format!("while it ran: {reason}")),
+            _ => {
+                self.save_evidence(&prepared, last_run, &evidence, sight).await;
+                Basis::Evidence(evidence)
+            }
+        };
+        let state = CheckState { basis, ran: true, output, findings: Some(Rc::new(findings)) };
+        self.attempts.insert(&prepared.check.id, Attempt::Ran(Box::new(prepared.key), state));
+        Ok(())
     }
 
     async fn save_evidence(
@@ -263,20 +365,23 @@ impl<'s> Runner<'s> {
     }
 
     /// Looks at every check again, since one may have changed what another depends on.
-    async fn final_states(&mut self, attempts: &[Attempt]) -> Result<Vec<CheckState>> {
+    async fn final_states(&mut self) -> Result<Vec<CheckState>> {
         let checks = self.project.prepare_all(self.session).await?;
         let reader = self.reader();
-        let shown = if self.show_output { Shown::All } else { Shown::EndIfFailed };
+        let shown = if self.show_output { Shown::All } else { Shown::ExcerptIfFailed };
         let states = |queries: &Queries<'_>| {
-            let states = attempts.iter().zip(&checks).map(|pair| match pair {
-                (Attempt::CannotRun(error), _) => Basis::CannotRun(error.clone()).into(),
-                (Attempt::Ran(key, state), Ok(now)) if **key == now.key || state.is_stale() => {
+            let attempts = self.set.checks().map(|check| self.attempts.get(check.id.as_str()));
+            let states = attempts.zip(&checks).map(|pair| match pair {
+                (Some(Attempt::CannotRun(error)), _) => Basis::CannotRun(error.clone()).into(),
+                (Some(Attempt::Ran(key, state)), Ok(now))
+                    if **key == now.key || state.is_stale() =>
+                {
                     state.clone()
                 }
-                (Attempt::Ran(..), now) => {
+                (Some(Attempt::Ran(..)), now) => {
                     CheckState { ran: true, ..reader.state(queries, now, shown) }
                 }
-                (Attempt::Skipped, now) => reader.state(queries, now, shown),
+                (None, now) => reader.state(queries, now, shown),
             });
             Ok(states.collect())
         };

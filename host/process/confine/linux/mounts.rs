@@ -20,7 +20,7 @@ use rustix::process::{chdir, fchdir, pivot_root};
 use super::changes::Overlay;
 use super::report::{Attempt, Fault};
 use super::sys::restrict_mount;
-use crate::engine::wit::confinement::{Access, Bounds, Place};
+use crate::engine::wit::confinement::{Access, Bounds, Layer, Place};
 
 /// One tmpfs holds the new root and all that is thrown away. It covers a folder that no place needs.
 const STAGE: &str = "/proc";
@@ -41,14 +41,15 @@ const TEMP_MODE: u32 = 0o1777;
 #[derive(Default)]
 struct Stage<'a> {
     absent: &'a [u8],
+    layer: Option<&'a Layer>,
     folders: usize,
     /// They stay writable until the mount points below them are made.
     covers: Vec<OwnedFd>,
     overlays: Vec<Overlay>,
 }
 
-pub fn arrange(Bounds { places, absent, .. }: &Bounds) -> Result<Vec<Overlay>, Fault> {
-    let mut stage = Stage { absent, ..Stage::default() };
+pub fn arrange(Bounds { places, absent, layer, .. }: &Bounds) -> Result<Vec<Overlay>, Fault> {
+    let mut stage = Stage { absent, layer: layer.as_ref(), ..Stage::default() };
     stage.begin().feature("mounting in a namespace")?;
     for place in places {
         let what = format_args!("mounting {}", place.path);
@@ -116,6 +117,9 @@ impl Stage<'_> {
 
     fn overlay(&mut self, path: &str, lower: OwnedFd) -> io::Result<OwnedFd> {
         let upper = self.folder(fs::fstat(&lower)?.st_mode)?;
+        if let Some(layer) = self.layer.filter(|layer| layer.onto == path) {
+            copy_contents(layer.folder.as_ref(), upper.as_ref())?;
+        }
         let absent =
             self.absent.split(|byte| *byte == 0).map(|it| Path::new(OsStr::from_bytes(it)));
         for below in absent.filter_map(|absent| absent.strip_prefix(path).ok()) {
@@ -151,6 +155,23 @@ impl Stage<'_> {
         chdir("/")?;
         Ok(self.overlays)
     }
+}
+
+/// Copies links as links. Each file keeps its mode, and gets the present time.
+fn copy_contents(from: &Path, to: &Path) -> io::Result<()> {
+    for entry in std::fs::read_dir(from)? {
+        let entry = entry?;
+        let (kind, copy) = (entry.file_type()?, to.join(entry.file_name()));
+        if kind.is_dir() {
+            fs::mkdir(&copy, FOLDER_MODE.into())?;
+            copy_contents(&entry.path(), &copy)?;
+        } else if kind.is_symlink() {
+            fs::symlink(std::fs::read_link(entry.path())?, copy)?;
+        } else {
+            std::fs::copy(entry.path(), copy)?;
+        }
+    }
+    Ok(())
 }
 
 /// A device numbered 0 in the upper layer says that the lower one has nothing there. Making it needs
