@@ -43,7 +43,7 @@ fn collect(path: &str, fields: &mut Vec<String>) -> Result<()> {
         for name in names.collect::<Result<BTreeSet<_>>>()? {
             collect(&format!("{path}/{}", name.display()), fields)?;
         }
-    } else if [".rs", ".wit", ".toml"].iter().any(|ending| path.ends_with(ending)) {
+    } else if [".rs", ".wit", ".toml", ".js"].iter().any(|ending| path.ends_with(ending)) {
         fields.extend([path.to_owned(), fs::read_to_string(path)?]);
     }
     Ok(())

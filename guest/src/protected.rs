@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use crate::base::escape::is_hidden;
 
 /// Below a home folder, in lower case.
-pub const CREDENTIAL_STORES: [&str; 37] = [
+pub const CREDENTIAL_STORES: [&str; 40] = [
     ".ssh",
     ".aws",
     ".azure",
@@ -30,6 +30,9 @@ pub const CREDENTIAL_STORES: [&str; 37] = [
     ".cargo/credentials.toml",
     ".claude/.credentials.json",
     ".codex/auth.json",
+    ".copilot/config.json",
+    ".config/github-copilot",
+    ".local/share/opencode/auth.json",
     ".config/gcloud",
     ".config/gh",
     ".config/git/credentials",
@@ -100,7 +103,7 @@ const START_UP_FILES: [&str; 14] = [
     ".cshrc",
     ".tcshrc",
 ];
-const PROTECTED: [&str; 12] = [
+const PROTECTED: [&str; 13] = [
     ".git",
     ".gitconfig",
     ".agentic",
@@ -111,19 +114,41 @@ const PROTECTED: [&str; 12] = [
     ".config/git",
     ".config/holdshort",
     ".config/opencode",
+    ".github/copilot",
     ".github/hooks",
     ".local/state/holdshort",
 ];
-const ENFORCING: [&str; 5] =
-    [".agentic", ".claude.json", ".config/holdshort", ".github/hooks", ".local/state/holdshort"];
+const ENFORCING: [&str; 6] = [
+    ".agentic",
+    ".claude.json",
+    ".config/holdshort",
+    ".github/copilot",
+    ".github/hooks",
+    ".local/state/holdshort",
+];
+/// OpenCode reads these in any folder from where it starts up to the project's top. They name plugins.
+const OPENCODE_SETTINGS: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 /// How the names start, in an agent's folder, of what can switch its hooks off or add others.
-const AGENT_SETTINGS: [&str; 8] =
-    ["settings", "config", "hooks", "plugin", "extensions", "opencode.", "managed", "trusted"];
-const SYSTEM_PROTECTED: [&str; 9] = [
+const AGENT_SETTINGS: [&str; 12] = [
+    "settings",
+    "config",
+    "hooks",
+    "plugin",
+    "extensions",
+    "opencode.",
+    "managed",
+    "trusted",
+    "installed-plugins",
+    "tool",
+    "package",
+    "node_modules",
+];
+const SYSTEM_PROTECTED: [&str; 10] = [
     "/etc/bash.bashrc",
     "/etc/bashrc",
     "/etc/claude-code",
     "/etc/codex",
+    "/etc/opencode",
     "/etc/profile",
     "/etc/profile.d",
     "/etc/zsh",
@@ -134,7 +159,7 @@ const SYSTEM_PROTECTED: [&str; 9] = [
 /// Dotfile managers make links of these, so the real files can have any name, and lie anywhere.
 pub const SECRET_IN_HOME: [&str; 6] = [".ssh", ".aws", ".gnupg", ".kube", ".netrc", ".npmrc"];
 pub const SECRET_IN_PROJECT: [&str; 2] = [".env", ".env.local"];
-pub const PROTECTED_IN_HOME: [&str; 10] = [
+pub const PROTECTED_IN_HOME: [&str; 13] = [
     ".bashrc",
     ".bash_profile",
     ".profile",
@@ -145,8 +170,11 @@ pub const PROTECTED_IN_HOME: [&str; 10] = [
     ".claude/settings.json",
     ".codex/config.toml",
     ".gemini/settings.json",
+    ".copilot/settings.json",
+    ".config/opencode/opencode.json",
+    ".config/opencode/plugins/holdshort.js",
 ];
-pub const PROTECTED_IN_PROJECT: [&str; 9] = [
+pub const PROTECTED_IN_PROJECT: [&str; 13] = [
     ".git/hooks",
     ".agentic/rules.json",
     ".agentic/checks.json",
@@ -154,17 +182,22 @@ pub const PROTECTED_IN_PROJECT: [&str; 9] = [
     ".claude/settings.local.json",
     ".codex",
     ".gemini",
+    ".github/copilot",
+    ".github/hooks",
+    ".opencode",
+    "opencode.json",
     ".mcp.json",
     ".envrc",
 ];
 
 /// Variables that name a credential store, or the folder that one of [`CREDENTIAL_STORES`] is in.
-pub const CREDENTIAL_VARIABLES: [(&str, &str); 13] = [
+pub const CREDENTIAL_VARIABLES: [(&str, &str); 14] = [
     ("XDG_CONFIG_HOME", ".config"),
     ("XDG_DATA_HOME", ".local/share"),
     ("CARGO_HOME", ".cargo"),
     ("CLAUDE_CONFIG_DIR", ".claude"),
     ("CODEX_HOME", ".codex"),
+    ("COPILOT_HOME", ".copilot"),
     ("GEMINI_CLI_HOME", "~"),
     ("DOCKER_CONFIG", ".docker"),
     ("GNUPGHOME", ".gnupg"),
@@ -176,7 +209,7 @@ pub const CREDENTIAL_VARIABLES: [(&str, &str); 13] = [
 ];
 
 /// What makes git or an agent run something later. A check that changes one of these fails.
-pub const GUARDED_IN_PROJECT: [&str; 13] = [
+pub const GUARDED_IN_PROJECT: [&str; 18] = [
     ".agentic",
     ".mcp.json",
     ".claude/settings.json",
@@ -190,18 +223,35 @@ pub const GUARDED_IN_PROJECT: [&str; 13] = [
     ".cursor/hooks.json",
     ".cursor/mcp.json",
     ".cursor/cli.json",
+    ".github/copilot",
+    ".github/hooks",
+    ".opencode",
+    "opencode.json",
+    "opencode.jsonc",
 ];
-/// Saved runs and further worktrees are no settings, and can be large.
-pub const UNGUARDED: [&str; 3] = [".agentic/runs", ".codex/worktrees", ".gemini/worktrees"];
+/// Saved runs, further worktrees and installed packages are no settings, and can be large.
+pub const UNGUARDED: [&str; 4] =
+    [".agentic/runs", ".codex/worktrees", ".gemini/worktrees", ".opencode/node_modules"];
 pub const GUARDED_IN_GIT_FOLDER: [&str; 6] =
     ["hooks", "config", "config.worktree", "commondir", "info/attributes", "info/exclude"];
 /// The variable that moves a folder, where it is in HOME otherwise, and the files in it.
-pub const GUARDED_IN_HOME: [(Option<&str>, &str, &[&str]); 5] = [
+pub const GUARDED_IN_HOME: [(Option<&str>, &str, &[&str]); 7] = [
     (None, ".", &[".gitconfig"]),
     (Some("XDG_CONFIG_HOME"), ".config", &["git/config"]),
     (Some("CLAUDE_CONFIG_DIR"), ".claude", &["settings.json"]),
     (Some("CODEX_HOME"), ".codex", &["config.toml", "hooks.json", "rules"]),
     (Some("GEMINI_CLI_HOME"), ".", &[".gemini/settings.json", ".gemini/policies"]),
+    (Some("COPILOT_HOME"), ".copilot", &["settings.json", "hooks"]),
+    (
+        Some("XDG_CONFIG_HOME"),
+        ".config",
+        &[
+            "opencode/opencode.json",
+            "opencode/opencode.jsonc",
+            "opencode/plugin",
+            "opencode/plugins",
+        ],
+    ),
 ];
 
 /// A path as a file system that ignores case would compare it. HFS+ also ignores hidden characters.
@@ -267,6 +317,7 @@ pub fn is_protected(path: &str) -> bool {
     };
     SYSTEM_PROTECTED.iter().any(|names| leads(names, path.strip_prefix("/private").unwrap_or(path)))
         || tails(path).filter(|tail| tail.starts_with('.')).any(is_protected)
+        || is_opencodes_settings(path)
         || folder_of_holdshort(path).is_some_and(|folder| {
             matches!(after_last(b'/', folder), Some("bin" | ".bin" | "scripts"))
         })
@@ -292,8 +343,13 @@ pub fn enforces_the_rules(path: &str) -> bool {
             })
     };
     tails(path).any(enforces)
+        || is_opencodes_settings(path)
         || folder_of_holdshort(path).is_some()
         || leads("/etc", path.strip_prefix("/private").unwrap_or(path))
+}
+
+fn is_opencodes_settings(path: &str) -> bool {
+    after_last(b'/', path).is_some_and(|name| OPENCODE_SETTINGS.contains(&name))
 }
 
 /// Its folder, if the path ends in the name of the program that the hooks run.

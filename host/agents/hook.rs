@@ -10,6 +10,7 @@ use std::{env, process, thread};
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::mcp::stdio::Input;
 use crate::engine::wit::hooks::{HookFacts, HookStep, LogLine, TurnRequest};
@@ -31,6 +32,10 @@ const BLOCKS: u8 = 2;
 const MAX_UNJUDGED_BYTES: u32 = 16 << 20;
 const UNCHECKED: &str =
     "{\"systemMessage\":\"Holdshort could not run the checks; try `holdshort verify`\"}\n";
+/// Copilot heeds no exit status at a stop, and shows the user only such a line.
+const COPILOT_UNCHECKED: &str = "{\"type\":\"progress\",\"message\":\"Holdshort could not run the checks; try `holdshort verify`\"}\n";
+const COPILOT_NOT_DONE: &str = "{\"decision\":\"block\",\"reason\":\"Holdshort: the work is not done \
+    until the checks pass. They could not be run; try `holdshort verify`.\"}\n";
 
 static IS_DECIDED: AtomicBool = AtomicBool::new(false);
 /// The event, or the start of one that is too long.
@@ -126,7 +131,14 @@ fn blocked(error: &anyhow::Error) -> Report {
 fn unless_it_must_pass(report: Report, has_answered: bool) -> Report {
     #[derive(Deserialize)]
     struct Event {
+        /// In Copilot's own spelling there is none.
+        #[serde(default)]
         hook_event_name: String,
+        /// These two together are in Copilot's stops alone.
+        #[serde(alias = "stopReason")]
+        stop_reason: Option<IgnoredAny>,
+        timestamp: Option<IgnoredAny>,
+        prompt: Option<IgnoredAny>,
         stop_hook_active: Option<bool>,
         /// Cursor's count of blocks.
         loop_count: Option<u64>,
@@ -136,7 +148,11 @@ fn unless_it_must_pass(report: Report, has_answered: bool) -> Report {
         return report;
     };
     let is_repeated = event.stop_hook_active == Some(true) || event.loop_count > Some(0);
+    let is_copilots_stop = event.stop_reason.is_some() && event.timestamp.is_some();
     let stdout = match event.hook_event_name.as_str() {
+        "Stop" | "" if is_copilots_stop && is_repeated => COPILOT_UNCHECKED,
+        "Stop" | "" if is_copilots_stop => COPILOT_NOT_DONE,
+        "" if event.prompt.is_some() && event.timestamp.is_some() => "",
         "UserPromptSubmit" | "BeforeAgent" | "beforeSubmitPrompt" => "",
         "Stop" | "stop" if is_repeated => UNCHECKED,
         // Gemini forgets a block as soon as a tool is called, so any of its stops may be repeated.

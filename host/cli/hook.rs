@@ -20,7 +20,7 @@ Examples:
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub struct Hook {
-    /// claude, codex or gemini
+    /// claude, codex, gemini, copilot or opencode
     #[arg(required = true)]
     agent: Option<String>,
     #[command(subcommand)]
@@ -31,7 +31,7 @@ pub struct Hook {
 enum Removal {
     /// Take Holdshort's hooks out of your agents' settings
     Remove {
-        /// Only from this agent's: claude, codex or gemini
+        /// Only from this agent's: claude, codex, gemini, copilot or opencode
         #[arg(long = "agent", value_name = "NAME")]
         agents: Vec<String>,
     },
@@ -39,7 +39,7 @@ enum Removal {
 
 #[derive(Args)]
 pub struct Captured {
-    /// claude, codex or gemini
+    /// claude, codex, gemini, copilot or opencode
     agent: String,
 }
 

@@ -8,12 +8,13 @@ use crate::observe::queries;
 use crate::report::Report;
 
 const INIT_HELP: &str = "\
-It shows what it will write, and asks. It keeps existing files, and runs none of the project's code.
-Exit 0: set up. 1: you said no. 2: an error, or an agent's settings were left alone.
+It shows what it will write, and asks. It keeps existing files, and runs the checks only if you agree.
+Exit 0: done. 1: you said no. 2: an error, or an agent's settings were left alone.
 
 Examples:
   holdshort init
-  holdshort init --agent claude --dry-run";
+  holdshort init --agent claude --dry-run
+  holdshort init --remove";
 
 const DOCTOR_HELP: &str = "\
 It changes nothing, and runs none of the project's code.
@@ -29,7 +30,7 @@ pub enum Setup {
     /// Write this project's checks and rules, and add the hooks to your agents
     #[command(after_help = INIT_HELP)]
     Init {
-        /// claude, codex or gemini, in place of those that are found
+        /// claude, codex, gemini, copilot or opencode, in place of those that are found
         #[arg(long = "agent", value_name = "NAME")]
         agents: Vec<String>,
         /// Accept without being asked
@@ -38,11 +39,14 @@ pub enum Setup {
         /// Show what would be written, and change nothing
         #[arg(long)]
         dry_run: bool,
+        /// Turn Holdshort off for this project: take out its checks and rules, and end their trust
+        #[arg(long, conflicts_with = "agents")]
+        remove: bool,
     },
     /// Check that the hooks, rules and checks are in force here, and give each fix
     #[command(after_help = DOCTOR_HELP)]
     Doctor {
-        /// claude, codex or gemini, in place of those that are found
+        /// claude, codex, gemini, copilot or opencode, in place of those that are found
         #[arg(long = "agent", value_name = "NAME")]
         agents: Vec<String>,
     },
@@ -57,12 +61,15 @@ impl Setup {
             return Report::diagnostic("invalid-input", message);
         };
         match self {
-            Self::Init { agents, yes, dry_run } => {
+            Self::Init { agents, yes, dry_run, remove } => {
                 let consent = match (dry_run, yes) {
                     (true, _) => Consent::DryRun,
                     (false, true) => Consent::Given,
                     (false, false) => Consent::Ask,
                 };
+                if remove {
+                    return drive(&Command::TurnOff(consent));
+                }
                 let installation = Installation { agents, executable };
                 drive(&Command::Init(InitCommand { installation, consent }))
             }

@@ -161,6 +161,10 @@ impl<'a> Driver<'a> {
             Effect::Remove(paths) => {
                 done(paths.iter().try_for_each(|path| state::remove(path.as_ref())))
             }
+            Effect::Unlock => {
+                self.locks.clear();
+                EffectOutcome::Done
+            }
             Effect::Lock(lock) => match state::lock(lock.path.as_ref(), lock.wait, self.cancel) {
                 Ok(None) => EffectOutcome::Busy,
                 locked => done(locked.map(|lock| self.locks.extend(lock))),

@@ -40,6 +40,7 @@ fn describe(effect: &Effect) -> String {
         Effect::Store(file) => format!("store {:?}", file.path),
         Effect::Edit(file) => format!("edit {:?}", file.path),
         Effect::Remove(paths) => format!("remove {} paths", paths.len()),
+        Effect::Unlock => "unlock".to_owned(),
         Effect::Lock(lock) => format!("lock {:?}", lock.path),
         Effect::Touch(touch) => format!("touch {} files", touch.paths.len()),
         Effect::Prune(prune) => format!("prune {:?}", prune.folder),

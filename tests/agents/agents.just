@@ -1,4 +1,4 @@
-# Drive the real Claude Code, Codex and Gemini CLI against a mock model, with no network
+# Drive the real Claude Code, Codex, Gemini CLI, Copilot CLI and OpenCode against a mock model, with no network
 [working-directory('tests/agents')]
 real-agents:
     cmp -s package-lock.json node_modules/.installed || { npm ci --silent --ignore-scripts && cp package-lock.json node_modules/.installed; }

@@ -51,11 +51,15 @@ impl<'a> Draft<'a> {
 
     /// As [`Self::set`], for a member that may be missing. That is added after the member `after`.
     pub fn set_or_add(&mut self, index: usize, key: &str, value: &str, after: &str) {
+        self.set_or_add_json(index, key, &string(value), after);
+    }
+
+    pub fn set_or_add_json(&mut self, index: usize, key: &str, value: &str, after: &str) {
         self.change(|text, _, items| {
             let item = items.get(index)?;
-            let (last, value) = (item.get(after)?.span, string(value));
+            let last = item.get(after)?.span;
             Some(match item.get(key) {
-                Some(old) => edit::replace(text, old, &value),
+                Some(old) => edit::replace(text, old, value),
                 None => edit::insert(text, last.end, &format!(", {}: {value}", string(key))),
             })
         });

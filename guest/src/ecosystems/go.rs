@@ -1,10 +1,11 @@
 //! Go.
 
 use super::{Ecosystem, UserCache};
-use super::proposal::{Folder, Proposals, ProposedCheck};
+use super::proposal::{Folder, Proposals, ProposedCheck, below};
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {
     manifests: &[MANIFEST],
+    is_surveyed: is_test,
     propose,
     watched: &["go.work"],
     tools: &["go"],
@@ -17,8 +18,19 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
 
 const MANIFEST: &str = "go.mod";
 
+fn is_test(name: &str) -> bool {
+    name.ends_with("_test.go")
+}
+
 fn propose(folder: &Folder<'_, '_>, proposals: &mut Proposals) {
-    if folder.has(MANIFEST) {
-        proposals.checks.push(ProposedCheck::test(folder, "go test ./..."));
+    if !folder.has(MANIFEST) {
+        return;
     }
+    // Such a module is a sample or a list of tools, whose dependencies few have fetched.
+    let is_nested = folder.upwards().skip(1).any(|above| above.has(MANIFEST));
+    if is_nested && folder.own_files(&[MANIFEST], is_test).is_empty() {
+        let path = below(folder.name, MANIFEST);
+        return proposals.notes.push(format!("{path}: the module gets no check, since it has no tests."));
+    }
+    proposals.checks.push(ProposedCheck::test(folder, "go test ./..."));
 }

@@ -1,16 +1,14 @@
 //! JavaScript and TypeScript: the scripts of a `package.json`, through npm, pnpm, yarn or bun.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use crate::base::error::Error;
-use crate::base::path;
-use crate::json::{self, Kind, Value};
-use crate::document::foreign::{LIMITS, items};
-use super::proposal::{Folder, Proposals, ProposedCheck, below, is_in, unfit};
+use super::proposal::{Folder, Proposals, ProposedCheck, below};
+use super::scripts::{NX_PROJECT, Package, reached, unfit};
 use super::{Ecosystem, Name, UserCache};
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {
-    manifests: &[MANIFEST],
+    manifests: &[Package::MANIFEST],
+    is_surveyed: |name| name == NX_PROJECT,
     propose,
     watched: &["node_modules/{.package-lock.json,.yarn-integrity,.yarn-state.yml}", "node_modules/.pnpm/lock.yaml", "{bun.lock,.node-version,.nvmrc}"],
     tools: &["node", "npm", "npx", "pnpm", "yarn", "vitest", "jest", "mocha", "tsc", "eslint"],
@@ -21,15 +19,14 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     dependencies: &[Name::Folder(&["node_modules", "bower_components", "jspm_packages", ".pnpm-store", ".yarn"]), Name::FileStart(&[".pnp."])],
     project_caches: &[Name::Folder(&[".nyc_output", ".next", ".turbo", ".parcel-cache", ".vite", ".angular", ".nx", ".sass-cache"]), Name::File(&[".eslintcache", ".stylelintcache"]), Name::FileEnding(&[".tsbuildinfo"])],
     excludes: &[".next", "**/node_modules"],
-    ..Ecosystem::EMPTY
 };
 
-const MANIFEST: &str = "package.json";
 /// For each purpose, the scripts that may serve it, best first.
-const SCRIPTS: [(&str, &str); 3] = [
+const SCRIPTS: [(&str, &str); 4] = [
     ("test", "test test:ci test:run test:unit"),
-    ("typecheck", "typecheck type-check check-types"),
-    ("lint", "lint"),
+    ("typecheck", "typecheck type-check check-types check:types types:check"),
+    ("lint", "lint:check check:lint lint lint:ci"),
+    ("check", "check check:ci"),
 ];
 const LOCKS: [(&str, &str); 6] = [
     ("pnpm-lock.yaml", "pnpm"),
@@ -40,12 +37,8 @@ const LOCKS: [(&str, &str); 6] = [
     ("package-lock.json", "npm"),
 ];
 
-struct Package {
-    scripts: BTreeMap<String, String>,
-    manager: Option<String>,
-    /// Globs for the folders of its workspace.
-    members: Vec<String>,
-}
+/// The programs that a script starts, each with its folder.
+type Work = BTreeSet<(String, Vec<String>)>;
 
 fn propose(folder: &Folder<'_, '_>, proposals: &mut Proposals) {
     let package = match Package::read(folder) {
@@ -55,33 +48,63 @@ fn propose(folder: &Folder<'_, '_>, proposals: &mut Proposals) {
         }
         None => return,
     };
+    let roots = folder.upwards().skip(1).filter(|root| Package::is_member(root, folder.name));
+    let roots: Vec<String> = roots.map(|root| root.name.to_owned()).collect();
+    let mut chosen: Vec<(ProposedCheck, Work)> = Vec::new();
     for (purpose, names) in SCRIPTS {
-        if folder.upwards().skip(1).any(|root| covers(&root, folder, purpose, proposals)) {
+        // A workspace's root runs its members' scripts too.
+        if roots.iter().any(|root| proposals.scripts.contains(&(root.clone(), purpose))) {
             continue;
         }
         let names = names.split(' ').filter(|name| package.scripts.contains_key(*name));
-        let judged = Vec::from_iter(names.map(|name| (name, unfit(&package.reached(name)))));
-        match (judged.iter().find(|(_, fault)| fault.is_none()), judged.first()) {
-            (Some((name, _)), _) => proposals.checks.push(check(folder, purpose, name)),
-            (None, Some((name, Some(fault)))) => {
-                let path = below(folder.name, MANIFEST);
-                proposals
-                    .notes
-                    .push(format!("{path}: the script `{name}` is no check, since {fault}."));
-            }
-            _ => {}
+        let Some((mut check, work)) = first_fit(folder, purpose, names, &mut proposals.notes) else {
+            continue;
+        };
+        proposals.scripts.insert((folder.name.to_owned(), purpose));
+        // No work is done twice, as when `check` only calls `lint` and `test`.
+        if work.iter().all(|command| chosen.iter().any(|(_, other)| other.contains(command))) {
+            continue;
         }
+        for (part, _) in chosen.extract_if(.., |(_, other)| other.is_subset(&work)) {
+            if part.purpose == "test" {
+                check.purpose = part.purpose;
+            }
+        }
+        chosen.push((check, work));
     }
+    proposals.checks.extend(chosen.into_iter().map(|(check, _)| check));
+}
+
+/// If none of these scripts can be a check, a note says why the first cannot.
+fn first_fit<'n>(
+    folder: &Folder<'_, '_>,
+    purpose: &'static str,
+    names: impl Iterator<Item = &'n str>,
+    notes: &mut Vec<String>,
+) -> Option<(ProposedCheck, Work)> {
+    let mut note = None;
+    for name in names {
+        let check = check(folder, purpose, name);
+        let commands = reached(folder, &check.argv);
+        let Some(fault) = unfit(&commands) else {
+            let programs = commands.into_iter().filter(|command| !command.is_followed);
+            return Some((check, programs.map(|command| (command.folder, command.words)).collect()));
+        };
+        let path = below(folder.name, Package::MANIFEST);
+        note.get_or_insert(format!("{path}: the script `{name}` is no check, since {fault}."));
+    }
+    notes.extend(note);
+    None
 }
 
 fn check(folder: &Folder<'_, '_>, purpose: &'static str, script: &str) -> ProposedCheck {
-    let named = |above: &Folder<'_, '_>| Package::read(above)?.ok()?.manager;
-    let locked = |above: &Folder<'_, '_>| {
-        let (_, manager) = LOCKS.iter().find(|(lock, _)| above.holds(lock))?;
-        Some((*manager).to_owned())
+    let named = |above: &Folder<'_, '_>| {
+        let named = Package::read(above)?.ok()?.manager?;
+        LOCKS.iter().find(|(_, manager)| *manager == named)
     };
+    let locked = |above: &Folder<'_, '_>| LOCKS.iter().find(|(lock, _)| above.holds(lock));
     let manager = folder.upwards().find_map(|above| named(&above).or_else(|| locked(&above)));
-    let manager = manager.as_deref().unwrap_or("npm");
+    let manager = manager.map_or("npm", |(_, manager)| manager);
     // `bun test` is Bun's own runner, whatever the script says.
     let run = if script == "test" && manager != "bun" { "" } else { " run" };
     ProposedCheck {
@@ -90,73 +113,5 @@ fn check(folder: &Folder<'_, '_>, purpose: &'static str, script: &str) -> Propos
         // With this, Vitest, react-scripts and others run once and write no snapshot.
         env: &[("CI", "true")],
         ..ProposedCheck::test(folder, &format!("{manager}{run} {script}"))
-    }
-}
-
-/// Whether a workspace's root has a check for this purpose that runs its members' too.
-fn covers(root: &Folder<'_, '_>, member: &Folder<'_, '_>, purpose: &str, proposals: &Proposals) -> bool {
-    let Some(Ok(package)) = Package::read(root) else { return false };
-    let name =
-        path::below(&format!("/{}", root.name), &format!("/{}", member.name)).map(str::to_owned);
-    let is_listed =
-        |glob: &String| name.as_ref().is_some_and(|name| fast_glob::glob_match(glob, name));
-    let is_ours =
-        |check: &ProposedCheck| check.argv.first().is_some_and(|tool| is_in("npm pnpm yarn bun", tool));
-    (package.members.iter().any(is_listed) || root.holds("pnpm-workspace.yaml"))
-        && proposals
-            .checks
-            .iter()
-            .any(|check| check.folder == root.name && check.purpose == purpose && is_ours(check))
-}
-
-impl Package {
-    fn read(folder: &Folder<'_, '_>) -> Option<Result<Self, Error>> {
-        let text = folder.has(MANIFEST).then(|| folder.read(MANIFEST))??;
-        let root = json::parse(&text, LIMITS);
-        Some(
-            root.map(|root| Self::of(&root))
-                .map_err(|fault| Error::rejected(&below(folder.name, MANIFEST), &fault)),
-        )
-    }
-
-    fn of(root: &Value<'_>) -> Self {
-        let scripts = match root.get("scripts").map(|value| &value.kind) {
-            Some(Kind::Object(members)) => members.as_slice(),
-            _ => &[],
-        };
-        let scripts = scripts
-            .iter()
-            .filter_map(|script| Some((script.key.to_string(), script.value.as_str()?.to_owned())));
-        let manager = root.get("packageManager").and_then(|value| value.as_str()?.split('@').next());
-        let members = root.get("workspaces").map(|value| value.get("packages").unwrap_or(value));
-        let members =
-            items(members).iter().filter_map(Value::as_str).filter(|glob| !glob.starts_with('!'));
-        let members = members.filter(|glob| fast_glob::validate(glob).is_ok());
-        Self {
-            scripts: scripts.collect(),
-            manager: manager.filter(|name| LOCKS.iter().any(|lock| lock.1 == *name)).map(str::to_owned),
-            members: members
-                .map(|glob| glob.trim_start_matches("./").trim_end_matches('/').to_owned())
-                .collect(),
-        }
-    }
-
-    /// The script's commands, with those of each script that it may start.
-    fn reached(&self, name: &str) -> String {
-        const MAX_SCRIPTS: usize = 64;
-        let (mut pending, mut seen) = (vec![name.to_owned()], BTreeMap::new());
-        while let Some(name) = pending.pop().filter(|_| seen.len() < MAX_SCRIPTS) {
-            let Some(script) = self.scripts.get(&name).filter(|_| !seen.contains_key(&name)) else {
-                continue;
-            };
-            let commands = script.split(['&', '|', ';']).map(|command| command.split([' ', '"', '\'']));
-            let is_runner = |word: &&str| is_in("npm pnpm yarn bun run-s run-p npm-run-all", word);
-            let started = commands.flat_map(|words| words.skip_while(|word| !is_runner(word)));
-            pending.extend(
-                started.map(str::to_owned).chain([format!("pre{name}"), format!("post{name}")]),
-            );
-            seen.insert(name, script.as_str());
-        }
-        Vec::from_iter(seen.into_values()).join("\n")
     }
 }

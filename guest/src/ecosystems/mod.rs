@@ -5,6 +5,7 @@
 //! `propose` decides whether an ecosystem is present.
 
 pub mod proposal;
+pub mod scripts;
 
 use self::proposal::{Folder, Proposals};
 

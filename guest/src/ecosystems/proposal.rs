@@ -1,5 +1,5 @@
-//! What an ecosystem proposes checks with: a folder to read, and a test of whether a script can be
-//! a check. Paths count from the project's top, whose own path is empty.
+//! What an ecosystem proposes checks with: a folder to read, and a list to add to. Paths count from
+//! the project's top, whose own path is empty.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -31,6 +31,8 @@ pub struct Proposals {
     pub checks: Vec<ProposedCheck>,
     /// What the user should know, such as why a script was left out.
     pub notes: Vec<String>,
+    /// The folder and purpose of each script that some check runs.
+    pub scripts: BTreeSet<(String, &'static str)>,
 }
 
 impl ProposedCheck {
@@ -59,6 +61,14 @@ pub struct Folder<'t, 'q> {
 }
 
 impl<'t, 'q> Folder<'t, 'q> {
+    /// Another folder of the same project.
+    pub fn at<'n>(&self, name: &'n str) -> Folder<'n, 'q>
+    where
+        't: 'n,
+    {
+        Folder { name, ..*self }
+    }
+
     /// Whether it has this manifest, and git does not ignore it.
     pub fn has(&self, name: &str) -> bool {
         self.files.contains(&below(self.name, name))
@@ -82,8 +92,9 @@ impl<'t, 'q> Folder<'t, 'q> {
     }
 
     /// Itself, and then each folder up to the top.
-    pub fn upwards(&self) -> impl Iterator<Item = Self> {
-        above(self.name).map(|name| Self { name, ..*self })
+    pub fn upwards(&self) -> impl Iterator<Item = Self> + use<'t, 'q> {
+        let folder = *self;
+        above(self.name).map(move |name| Self { name, ..folder })
     }
 
     /// The surveyed files with a wanted name for which this is the nearest folder with one of
@@ -117,63 +128,4 @@ pub fn below(folder: &str, name: &str) -> String {
 /// The folder, and each above it up to the top.
 pub fn above(folder: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder), |path| (!path.is_empty()).then(|| split(path).0))
-}
-
-const WATCHING: &str = "--watch --watchAll --watch=true --watchAll=true --watch-all --ui watch nodemon \
-    watchexec entr ptw pytest-watch cargo-watch";
-const RUNS_ONCE: &str = "--watch=false --no-watch --single-run --singleRun";
-const REWRITING: &str = "--fix --write --apply --update-snapshots --updateSnapshot";
-
-/// Why a task with these commands would not end, not pass, or pass whatever the code does.
-pub fn unfit(commands: &str) -> Option<&'static str> {
-    let commands = Vec::from_iter(commands.split(['\n', '&', '|', ';']).filter_map(|command| {
-        let words = command.split([' ', '\t', '"', '\'', '@']).filter(|word| !word.is_empty());
-        Some(Vec::from_iter(words.take_while(|word| !word.starts_with('#'))))
-            .filter(|words| !words.is_empty())
-    }));
-    let has = |words: &[&str], any: &str| words.iter().any(|word| is_in(any, word));
-    let watches = |words: &Vec<&str>| {
-        let follows = |first: &str, second: &str| {
-            words
-                .windows(2)
-                .any(|pair| matches!(pair, [a, b] if is_in(first, a) && is_in(second, b)))
-        };
-        let by_default = follows("ng", "test") || follows("karma", "start");
-        (has(words, WATCHING) || by_default)
-            && !has(words, RUNS_ONCE)
-            && !follows(WATCHING, "false")
-            || follows("cypress", "open")
-            || follows("vitest", "dev")
-            || has(words, "tsc mocha vitest ava") && has(words, "-w")
-    };
-    if commands
-        .iter()
-        .all(|words| words.first().is_some_and(|program| is_in("echo exit true false :", program)))
-    {
-        Some("it runs no test")
-    } else if commands.iter().any(watches) {
-        Some("it would not end by itself")
-    } else if commands.iter().any(|words| has(words, REWRITING)) {
-        Some("it rewrites the files that it checks")
-    } else if commands
-        .iter()
-        .any(|words| words.first().is_some_and(|program| is_in("docker docker-compose", program)))
-    {
-        Some("a confined check cannot reach Docker")
-    } else {
-        None
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::unfit;
-
-    #[test]
-    fn a_script_must_end_test_something_and_leave_the_files_alone() {
-        assert_eq!(unfit("tsc && jest --watch=false"), None);
-        assert_eq!(unfit("echo 'no test' && exit 1"), Some("it runs no test"));
-        assert_eq!(unfit("tsc -w"), Some("it would not end by itself"));
-        assert_eq!(unfit("eslint --fix ."), Some("it rewrites the files that it checks"));
-    }
 }

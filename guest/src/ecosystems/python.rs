@@ -1,13 +1,14 @@
-//! Python: pytest, or unittest for a project that does without it.
+//! Python: pytest, or unittest for a project that does without it, and ruff and mypy where they are configured.
 
 use super::{Ecosystem, Name, UserCache};
-use super::proposal::{Folder, ProposedCheck, split};
+use super::proposal::{Folder, Proposals, ProposedCheck, split};
+use crate::document::foreign::{in_toml, toml};
 use crate::wit::types::Platform;
 
 pub const ECOSYSTEM: Ecosystem = Ecosystem {
     manifests: MANIFESTS,
     is_surveyed: is_test,
-    propose: |folder, proposals| proposals.checks.extend(check(folder)),
+    propose,
     watched: &["{.venv,venv}/lib/*/site-packages/*.dist-info/RECORD", "{.venv,venv}/pyvenv.cfg", ".python-version"],
     tools: &["python", "python3", "pytest", "mypy", "tox", "nox", "poetry", "pdm", "hatch"],
     version_command: &["python3", "--version"],
@@ -19,24 +20,75 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     excludes: &[".venv", "venv", ".tox", ".coverage", "**/__pycache__", "**/*.pyc", "**/*.egg-info", "**/.pytest_cache", "**/.mypy_cache", "**/.ruff_cache"],
 };
 
-const MANIFESTS: &[&str] = &["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
+const PYPROJECT: &str = "pyproject.toml";
+const MANIFESTS: &[&str] = &[PYPROJECT, "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt"];
 const MAX_SAMPLED_TESTS: usize = 64;
 
 fn is_test(name: &str) -> bool {
     name.ends_with("_test.py") || name.starts_with("test_") && name.ends_with(".py")
 }
 
-fn check(folder: &Folder<'_, '_>) -> Option<ProposedCheck> {
-    let tests = folder.has_any(MANIFESTS).then(|| folder.own_files(MANIFESTS, is_test))?;
-    tests.first()?;
-    let is_windows = folder.platform == Platform::Windows;
+fn propose(folder: &Folder<'_, '_>, proposals: &mut Proposals) {
+    if !folder.has_any(MANIFESTS) {
+        return;
+    }
     let has_venv = folder.upwards().any(|above| above.holds(".venv"));
     let python = match () {
-        () if is_windows => "python",
+        () if folder.platform == Platform::Windows => "python",
         () if !has_venv && folder.holds("venv/bin/python") => "venv/bin/python",
         () if !has_venv && folder.holds("poetry.lock") => "poetry run python",
         () => "python3",
     };
+    proposals.checks.extend(tests(folder, python, has_venv));
+    // On PATH, a tool may have been installed apart from any Python there.
+    let start = if python.starts_with("python") { String::new() } else { format!("{python} -m ") };
+    let check = |purpose, command: &str, generated| ProposedCheck {
+        purpose,
+        generated,
+        ..ProposedCheck::test(folder, &format!("{start}{command}"))
+    };
+    // One run of ruff covers the folders below, each by its own settings. Those may say `fix = true`.
+    let is_linted = |above: Folder<'_, '_>| above.has_any(MANIFESTS) && has_ruff(&above);
+    if has_ruff(folder) && !folder.upwards().skip(1).any(is_linted) {
+        proposals.checks.push(check("lint", "ruff check --no-fix", &["**/.ruff_cache"]));
+    }
+    proposals.checks.extend(mypy(folder).map(|command| check("typecheck", &command, &["**/.mypy_cache"])));
+}
+
+fn has_ruff(folder: &Folder<'_, '_>) -> bool {
+    let text = folder.read(PYPROJECT).unwrap_or_default();
+    ["ruff.toml", ".ruff.toml"].map(|name| folder.holds(name)).contains(&true)
+        || toml(&text).is_some_and(|root| in_toml(&root, &["tool", "ruff"]).is_some())
+}
+
+/// The command, if mypy has settings here. They may say what to check, and otherwise the package does.
+fn mypy(folder: &Folder<'_, '_>) -> Option<String> {
+    const TARGET_KEYS: [&str; 3] = ["files", "packages", "modules"];
+    let text = folder.read(PYPROJECT).unwrap_or_default();
+    let pyproject = toml(&text);
+    let at = |keys: &[&str]| in_toml(pyproject.as_ref()?, keys);
+    let in_ini = |name: &str| {
+        let text = folder.read(name)?;
+        let section = text.split_once("[mypy]")?.1.split("\n[").next()?;
+        let mut keys = section.lines().filter_map(|line| line.split(['=', ':']).next());
+        Some(keys.any(|key| TARGET_KEYS.contains(&key.trim_end())))
+    };
+    let in_pyproject = at(&["tool", "mypy"]).map(|table| TARGET_KEYS.iter().any(|key| table.get(*key).is_some()));
+    // The first of these counts.
+    let found = [in_ini("mypy.ini"), in_ini(".mypy.ini"), in_pyproject, in_ini("setup.cfg")];
+    if found.into_iter().flatten().next()? {
+        return Some("mypy".to_owned());
+    }
+    let name = at(&["project", "name"]).or(at(&["tool", "poetry", "name"])).and_then(|name| name.as_str());
+    let package = name.unwrap_or_default().to_lowercase().replace(['-', '.'], "_");
+    let is_package = |name: &&str| !name.is_empty() && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    let target = [&package, "src"].into_iter().filter(is_package).find(|name| folder.holds(name));
+    Some(format!("mypy {}", target.unwrap_or(".")))
+}
+
+fn tests(folder: &Folder<'_, '_>, python: &str, has_venv: bool) -> Option<ProposedCheck> {
+    let tests = folder.own_files(MANIFESTS, is_test);
+    tests.first()?;
     let command = match unittest_folder(folder, &tests) {
         _ if folder.holds("manage.py") && !names_pytest(folder) => {
             format!("{python} manage.py test")
@@ -59,7 +111,7 @@ fn names_pytest(folder: &Folder<'_, '_>) -> bool {
     let files = MANIFESTS.iter().copied().chain(["requirements-dev.txt"]);
     // Collected first, so that one round asks for them all.
     let texts = Vec::from_iter(files.filter_map(|name| folder.read(name)));
- texts.iter().any(|text| text.contains("pytest"))
+    texts.iter().any(|text| text.contains("pytest"))
 }
 
 /// unittest passes when it finds nothing, so it is proposed only where it is sure to find every test.

@@ -77,6 +77,7 @@ async fn run(session: &Session, command: Command) -> Result<Output> {
             installation: Installation { agents, executable },
             consent,
         }) => setup::init(session, &agents, consent, &executable).await,
+        Command::TurnOff(consent) => setup::turn_off(session, consent).await,
         Command::Doctor(Installation { agents, executable }) => {
             setup::doctor(session, &agents, &executable).await
         }

@@ -20,6 +20,9 @@ use crate::wit::types::Platform;
 
 pub const CHECKS: &str = ".agentic/checks.json";
 pub const RULES: &str = ".agentic/rules.json";
+/// The fix for a trusted file that was deleted. That ends nothing, since an agent could have done it.
+pub const TO_TURN_OFF: &str =
+    "restore it, or run `holdshort init --remove` to turn Holdshort off for this project";
 
 /// The two directories differ in a subproject that has checks of its own.
 #[derive(Clone)]

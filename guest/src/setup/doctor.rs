@@ -14,7 +14,7 @@ use crate::commands::judge::Sandboxing;
 use crate::commands::shell_context::NotReady;
 use crate::io::session::Session;
 use crate::json::Keyword;
-use crate::project::{CHECKS, Project, RULES};
+use crate::project::{CHECKS, Project, RULES, TO_TURN_OFF};
 use crate::setup::trust::{self, Candidate};
 use crate::wit::commands::{CommandFacts, CommandInput, CommandString, RulesSource};
 use crate::wit::types::{Output, Style};
@@ -45,6 +45,9 @@ pub async fn doctor(session: &Session, names: &[String], executable: &str) -> Re
     match files {
         Ok(files) => rows.extend(files.iter().map(|file| trusted(project, file))),
         Err(error) => rows.push(("files", Err(error))),
+    }
+    if let Some(policy) = policy.as_ref().filter(|policy| !policy.needs_settings()) {
+        rows.push(("tools", tools(session, project, policy).await));
     }
     let level = confinement(session, project, policy.as_ref(), executable).await;
     rows.extend([("confinement", level), ("decision", decision(session).await?)]);
@@ -128,6 +131,11 @@ fn trusted(project: &Project, file: &Candidate) -> (&'static str, Diagnosis) {
     // `init` sets up the root, and no subproject.
     let is_for_init = file.path == RULES || project.checks_dir == project.root;
     let diagnosis = match (&file.now, file.is_trusted) {
+        (None, _) if file.before.is_some() => Err(Error::new(
+            file.path,
+            "it was deleted, but its trusted copy still counts",
+            TO_TURN_OFF,
+        )),
         (None, _) => Err(Error::new(file.path, "not found", if_missing)),
         (Some(_), false) if file.before.is_none() && is_for_init => {
             Err(Error::new(file.path, "not trusted yet", "run `holdshort init`"))
@@ -138,6 +146,14 @@ fn trusted(project: &Project, file: &Candidate) -> (&'static str, Diagnosis) {
         (Some(_), true) => Ok(format!("{} is trusted", file.path)),
     };
     (name, diagnosis)
+}
+
+async fn tools(session: &Session, project: &Project, policy: &Policy) -> Diagnosis {
+    let missing = checks::missing_tools(session, project, policy).await?;
+    if missing.is_empty() {
+        return Ok("no required check lacks a tool".to_owned());
+    }
+    Err(missing.into_iter().map(|(_, error)| error).collect())
 }
 
 async fn confinement(

@@ -78,6 +78,11 @@ pub async fn init(
     for step in plan.left_to_do(session, &project, &agents, accepts).await? {
         out += &format!("next: {}\n", visible(&step));
     }
+    if consent == Consent::Ask && plan.has_new_checks() && (plan.unconfined.is_none() || accepts) {
+        // What is left to do must not be lost if the user interrupts the checks.
+        session.say(out).await;
+        out = checks::offer_a_trial(session, &project, &mut plan.files).await?;
+    }
     Ok(plan.output(out))
 }
 
@@ -242,17 +247,20 @@ impl Plan {
                 None => {}
             }
         }
-        let is_new = |file: &Candidate| file.path == CHECKS && !file.is_trusted;
         left.extend(match policy_among(&self.files) {
             None => Some(checks::HOW_TO_ADD.to_owned()),
             Some(_) if self.unconfined.is_some() && !accepted => {
                 Some("no check will run here until you run `holdshort trust --unconfined`".into())
             }
-            Some(_) => self.files.iter().any(is_new).then(|| {
+            Some(_) => self.has_new_checks().then(|| {
                 "install the project's dependencies, which a check may not fetch, and try `holdshort verify`".into()
             }),
         });
         Ok(left)
+    }
+
+    fn has_new_checks(&self) -> bool {
+        self.files.iter().any(|file| file.path == CHECKS && file.now.is_some() && !file.is_trusted)
     }
 
     fn output(self, out: String) -> Output {

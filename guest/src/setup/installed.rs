@@ -5,11 +5,9 @@ use crate::VERSION;
 use crate::base::error::Result;
 use crate::base::path::{self, below, join};
 use crate::checks::confine;
-use crate::io::process::Launch;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::project::Project;
-use crate::wit::effects::LaunchEffect;
 use crate::wit::types::Platform;
 
 pub const PROGRAM: &str = "holdshort";
@@ -21,7 +19,6 @@ const LAUNCHER: &str = "/holdshort/bin/holdshort.js";
 const PLATFORM_PACKAGES: [&str; 2] = ["@holdshort", "holdshort/node_modules/@holdshort"];
 
 const MAX_SCRIPT_BYTES: u32 = 64 << 10;
-const SHIM_MS: u64 = 30_000;
 
 /// Why the hooks, which serve every project, should not depend on this copy.
 pub fn risk(
@@ -76,27 +73,6 @@ pub async fn is_working_shim(session: &Session, project: &Project, command: &str
     if !is_shim {
         return Ok(false);
     }
-    let variables = session.context.variables.iter();
-    let launch = Launch {
-        executable: command.to_owned(),
-        args: vec!["--version".to_owned()],
-        // Here it cannot pick a copy that the project names.
-        cwd: path::parent(command).unwrap_or("/").to_owned(),
-        env: variables
-            .filter_map(|variable| Some((variable.name.clone(), variable.value.clone()?)))
-            .collect(),
-        timeout_ms: SHIM_MS,
-        max_output_bytes: 64 << 10,
-    };
-    let effect = LaunchEffect {
-        guard: None,
-        launch: launch.into(),
-        bounds: None,
-        show_output: false,
-        head_bytes: 0,
-        tail_bytes: 4 << 10,
-    };
-    let tail = session.launch(effect).await?.tail;
-    let printed = String::from_utf8_lossy(&tail);
+    let printed = machine::printed(session, command, &["--version"]).await?;
     Ok(printed.lines().any(|line| line == format!("{PROGRAM} {VERSION}")))
 }

@@ -19,7 +19,16 @@ const PROBE_MS: u64 = 60_000;
 
 /// The first program of this name on PATH, as PATH spells it.
 pub fn on_path(queries: &Queries<'_>, platform: Platform, name: &str) -> Option<String> {
-    let folders = queries.variable(PATH).ok()??;
+    in_folders(queries, platform, queries.variable(PATH).ok()??, name)
+}
+
+/// As [`on_path`], in a list of folders that is written as PATH is.
+pub fn in_folders(
+    queries: &Queries<'_>,
+    platform: Platform,
+    folders: &str,
+    name: &str,
+) -> Option<String> {
     let paths = search_path::candidates(platform, folders.as_bytes(), name.as_bytes());
     let paths = paths
         .iter()
@@ -32,6 +41,31 @@ pub fn on_path(queries: &Queries<'_>, platform: Platform, name: &str) -> Option<
 pub fn program<'a>(queries: &Queries<'a>, path: &str) -> Option<&'a str> {
     let found = queries.resolve(path).ok().filter(|found| found.kind == FileKind::Executable)?;
     Some(&found.path)
+}
+
+/// The end of what one of the user's programs prints. It runs in its own folder, where it cannot
+/// pick anything that the project names.
+pub async fn printed(session: &Session, program: &str, arguments: &[&str]) -> Result<String> {
+    let variables = session.context.variables.iter();
+    let launch = Launch {
+        executable: program.to_owned(),
+        args: arguments.iter().map(|argument| (*argument).to_owned()).collect(),
+        cwd: path::parent(program).unwrap_or("/").to_owned(),
+        env: variables
+            .filter_map(|variable| Some((variable.name.clone(), variable.value.clone()?)))
+            .collect(),
+        timeout_ms: PROBE_MS,
+        max_output_bytes: 64 << 10,
+    };
+    let effect = LaunchEffect {
+        guard: None,
+        launch: launch.into(),
+        bounds: None,
+        show_output: false,
+        head_bytes: 0,
+        tail_bytes: 4 << 10,
+    };
+    Ok(String::from_utf8_lossy(&session.launch(effect).await?.tail).into_owned())
 }
 
 /// The best level that a check would get, and why it is no better. Only Holdshort itself is launched.

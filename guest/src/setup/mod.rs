@@ -1,4 +1,4 @@
-//! `init`, `doctor` and `hook remove`.
+//! `init`, `init --remove`, `doctor` and `hook remove`.
 //!
 //! `checks` and `rules` propose a project's two files, and `hooks` edits the agents' settings.
 
@@ -12,10 +12,12 @@ mod remove;
 pub mod rule_edits;
 mod rules;
 pub mod trust;
+mod turn_off;
 
 pub use self::doctor::doctor;
 pub use self::init::init;
 pub use self::remove::remove_hooks;
+pub use self::turn_off::turn_off;
 use crate::checks::policy::{self, Policy};
 use crate::project::CHECKS;
 use crate::setup::trust::Candidate;

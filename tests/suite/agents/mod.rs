@@ -5,6 +5,7 @@ mod faults;
 mod log;
 mod masks;
 mod mcp;
+mod more_agents;
 mod projects;
 mod rule_edits;
 mod stop;

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 use super::{INIT, json};
 use crate::verify::rig::{POLICY, Rig};
 
-type Files<'a> = &'a [(&'a str, &'a str)];
+pub type Files<'a> = &'a [(&'a str, &'a str)];
 
 const UNITTEST: &str = "import unittest\nclass A(unittest.TestCase): pass\n";
 
-fn initialised(files: Files<'_>) -> (Rig, String) {
+pub fn initialised(files: Files<'_>) -> (Rig, String) {
     let rig = Rig::bare();
     for (name, content) in files {
         rig.write(name, content);
@@ -19,7 +19,7 @@ fn initialised(files: Files<'_>) -> (Rig, String) {
 }
 
 /// Each as `id cwd: command`.
-fn proposed(rig: &Rig) -> Vec<String> {
+pub fn proposed(rig: &Rig) -> Vec<String> {
     let policy = if rig.path(POLICY).exists() { json(rig, POLICY) } else { json!({"checks": []}) };
     let line = |check: &Value| {
         let argv =
@@ -156,5 +156,52 @@ fn what_is_proposed_passes_and_fails_in_a_repository_and_outside_one() {
         let rig = Rig::bare();
         rig.write("src/Makefile", "test:\n\t! grep bad a\n").sh(prepare).expect(0, INIT);
         rig.says(0, &["verify"], "src-test").write("src/a", "bad\n").expect(1, &["verify"]);
+    }
+}
+
+#[test]
+fn samples_and_nested_modules_without_tests_get_no_check() {
+    let (rig, said) = initialised(&[
+        ("go.mod", ""),
+        ("_examples/rest/go.mod", ""),
+        ("_examples/rest/a_test.go", ""),
+        ("Examples/a/Cargo.toml", "[package]"),
+        ("grpc-example/go.mod", ""),
+        ("tools/go.mod", ""),
+        ("plugin/go.mod", ""),
+        ("plugin/inner/a_test.go", ""),
+    ]);
+    assert_eq!(proposed(&rig), ["test .: go test ./...", "plugin-test plugin: go test ./..."]);
+    assert!(said.contains("tools/go.mod: the module gets no check"), "{said}");
+}
+
+#[test]
+fn ruff_and_mypy_are_proposed_where_they_are_configured() {
+    let both = "[project]\nname = 'My-Shop'\n[tool.ruff.lint]\n[tool.mypy]\nstrict = true";
+    let cases: [(Files<'_>, &[&str]); 5] = [
+        (&[("pyproject.toml", "[project]\ndependencies = ['ruff', 'mypy']")], &[]),
+        (
+            &[
+                ("pyproject.toml", both),
+                ("my_shop/a.py", ""),
+                ("sub/pyproject.toml", "[tool.ruff]"),
+            ],
+            &["lint .: ruff check --no-fix", "typecheck .: mypy my_shop"],
+        ),
+        (
+            &[("pyproject.toml", "[tool.mypy]\nfiles = ['a']"), ("src/a.py", "")],
+            &["typecheck .: mypy"],
+        ),
+        (
+            &[("setup.cfg", "[mypy]\r\nstrict = 1\r\n[other]\r\nfiles = a")],
+            &["typecheck .: mypy src"],
+        ),
+        (
+            &[("setup.py", ""), (".ruff.toml", ""), ("poetry.lock", "")],
+            &["lint .: poetry run python -m ruff check --no-fix"],
+        ),
+    ];
+    for (files, expected) in cases {
+        assert_eq!(proposed(&initialised(files).0), expected);
     }
 }

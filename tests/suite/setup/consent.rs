@@ -60,7 +60,10 @@ fn a_clones_files_are_kept_and_only_the_bytes_shown_are_trusted() {
     let shown = pty.expect("[y/N] ");
     assert!(shown.contains("frobnicate *") && shown.contains("true # \\u{202e}"), "{shown}");
     rig.write(RULES, allowing("swapped *"));
-    pty.press("y\nn\n");
+    pty.press("y\n");
+    // Only a machine that cannot confine asks for more than a trial run.
+    pty.expect("? [y/N] ");
+    pty.press("n\n");
     assert_eq!(pty.finish(child).status, 0);
     assert_eq!(rig.read(POLICY), theirs);
     let decisions = ["frobnicate", "swapped", "unseen"].map(|it| decision(&rig, it));
@@ -150,6 +153,10 @@ fn where_nothing_can_be_confined_it_asks_a_second_question() {
                 pty.press("y\n");
                 let shown = pty.expect("Accept that? [y/N] ");
                 pty.press(answer);
+                if status == 0 {
+                    pty.expect("Run them once now? [y/N] ");
+                    pty.press("n\n");
+                }
                 assert_eq!(pty.finish(child).status, 0);
                 shown
             },

@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 
 use super::{CLAUDE, GEMINI, INIT, INIT_ALL, RULES, json, project};
 use crate::support::BINARY;
-use crate::verify::rig::{POLICY, Rig};
+use crate::verify::rig::{POLICY, Rig, policy};
 
 const DOCTOR: &[&str] = &["doctor", "--agent", "claude"];
 
@@ -114,4 +114,52 @@ fn hooks_that_codex_has_not_approved_or_gemini_has_switched_off_are_not_well() {
     let mut settings = json(&rig, GEMINI);
     settings["hooksConfig"]["enabled"] = false.into();
     rig.write(GEMINI, settings.to_string()).says(1, &["doctor"], "hooksConfig.enabled");
+}
+
+#[test]
+fn a_required_check_whose_tool_or_runner_is_not_installed_is_not_well() {
+    let rig = project();
+    rig.expect(0, INIT);
+    let scripts = serde_json::json!({"scripts": {
+        "test": "cd web && npm run unit", "maybe": "absent-linter || true"
+    }});
+    rig.write("package.json", scripts.to_string())
+        .write("web/package.json", r#"{"scripts": {"unit": "CI=1 absent-runner --run"}}"#)
+        .write("Makefile", "RUNNER = absent-runner\ntest:\n\t@$(RUNNER) -q\n")
+        .write(".venv/pyvenv.cfg", "")
+        .write(".venv/lib/python3.12/site-packages/other/a.py", "");
+    for tool in [".venv/bin/python", "node_modules/.bin/npm"] {
+        rig.script(tool, "#!/bin/sh\ntouch out/ran\n");
+    }
+    let package = ".venv/lib/python3.12/site-packages/pytest/a.py";
+    let cases = [
+        ("absent-runner", "absent-runner", "node_modules/.bin/absent-runner"),
+        ("./bin/check", "./bin/check", "bin/check"),
+        ("npm test", "absent-runner", "web/node_modules/.bin/absent-runner"),
+        ("make test", "absent-runner", ".venv/bin/absent-runner"),
+        ("python -m pytest", "pytest", package),
+    ];
+    for (command, tool, installed) in cases {
+        let argv = Vec::from_iter(command.split(' '));
+        rig.trust(&policy(&[
+            serde_json::json!({"id": "unit", "argv": argv}),
+            serde_json::json!({"id": "maybe", "argv": ["npm", "run", "maybe"]}),
+            serde_json::json!({"id": "extra", "argv": ["absent-tool"], "required": false}),
+        ]));
+        rig.says(1, DOCTOR, &format!("the check unit needs {tool}, which is not installed"));
+        rig.script(installed, "").says(0, DOCTOR, "All is well").sh(&format!("rm {installed}"));
+    }
+    assert!(!rig.path("out/ran").exists());
+}
+
+#[test]
+fn a_python_outside_the_project_is_asked_for_its_modules() {
+    let mut rig = project();
+    rig.expect(0, INIT);
+    rig.trust(&policy(&[serde_json::json!({"id": "unit", "argv": ["python3", "-m", "pyright"]})]));
+    rig.write("pyright.py", "").write("importlib/__init__.py", "open('out/ran', 'w')");
+    rig.says(1, DOCTOR, "needs pyright").write("../modules/pyright.py", "");
+    rig.set("PYTHONPATH", &rig.scratch.path("modules").display().to_string());
+    rig.says(0, DOCTOR, "All is well");
+    assert!(!rig.path("out/ran").exists());
 }

@@ -159,6 +159,41 @@ fn a_deny_or_ask_rule_catches_all_that_it_did() {
 }
 
 #[test]
+fn each_denial_for_another_tool_is_carried_or_named_and_the_count_holds_them_all() {
+    let named = [
+        "Edit(src/**)",
+        "WebFetch",
+        "Read",
+        "Read(node_modules/**)",
+        "Read(yarn.lock)",
+        "Read([a)",
+    ];
+    let carried = [
+        "Read(./private/**)",
+        "Read(*.token)",
+        "Read(/conf/live.ini)",
+        "Read(//srv/keys)",
+        "Read(~/notes)",
+    ];
+    let deny = [&named[..], &carried].concat();
+    let permissions = json!({"allow": ["Bash(tool:*)", "Read(*)", "mcp__a"], "deny": deny});
+    let (rig, said) = imported(SETTINGS, json!({"permissions": permissions}).to_string());
+    assert!(
+        said.contains("carried 6 of 14 rules") && said.contains("unneeded  2 allow rules"),
+        "{said}"
+    );
+    for rule in named {
+        assert!(said.contains(&format!("left out  deny {rule}:")), "{rule}: {said}");
+    }
+    for path in
+        ["private/a/b", "a.token", "src/a.token", "conf/live.ini", "/srv/keys/a", "~/notes/a"]
+    {
+        assert_eq!(decision(&rig, &format!("cat {path}")), "ask", "{path}");
+    }
+    assert_eq!(decision(&rig, "cat src/a src/conf/live.ini yarn.lock"), "allow");
+}
+
+#[test]
 fn only_literal_codex_rules_are_carried() {
     let rules = r#"
 # prefix_rule(pattern=["commented"])
@@ -201,7 +236,8 @@ fn upstream_settings_are_imported_and_allow_no_more_than_they_did() {
         let text = fs::read_to_string(&file).unwrap();
         let (rig, said) = imported(SETTINGS, &text);
         let carried = json(&rig, RULES)["allow"].as_array().unwrap().len();
-        assert_eq!(carried + said.matches("  left out ").count(), text.matches("\"Bash(").count());
+        let left_out = said.matches("  left out  allow Bash").count();
+        assert_eq!(carried + left_out, text.matches("\"Bash(").count());
         assert!(allowed_of_the_neighbours(&rig) > 0, "{file:?}");
     }
 }

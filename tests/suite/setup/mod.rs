@@ -7,6 +7,10 @@ mod doctor;
 mod hooks;
 mod imports;
 mod installed;
+mod plugin;
+mod scripts;
+mod trial;
+mod turn_off;
 
 use serde_json::Value;
 

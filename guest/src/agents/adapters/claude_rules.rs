@@ -1,9 +1,10 @@
-//! Claude Code's `Bash(…)` rules. They match a command's text, where ours match its words.
+//! Claude Code's permission rules. Those for `Bash(…)` match a command's text, where ours match its words.
 
 use super::{Import, Source};
 use crate::base::error::Error;
 use crate::commands::pattern::base_name;
 use crate::document::foreign::{LIMITS, items};
+use crate::ecosystems::{self, Name};
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::needed;
 use crate::json::{self, Keyword, Value};
@@ -40,23 +41,68 @@ fn imports(path: &str, document: &Document) -> Result<Vec<Import>, Error> {
     let lists = [Decision::Allow, Decision::Ask, Decision::Deny].map(|decision| {
         let rules =
             items(root.get("permissions").and_then(|permissions| permissions.get(decision.word())));
-        rules.iter().filter_map(Value::as_str).filter_map(move |rule| import(decision, rule))
+        rules.iter().filter_map(Value::as_str).map(move |rule| import(decision, rule))
     });
     Ok(lists.into_iter().flatten().collect())
 }
 
-/// Nothing for a rule of another tool.
-fn import(decision: Decision, rule: &str) -> Option<Import> {
-    let body = match rule.strip_prefix("Bash")? {
-        "" => "*",
-        rest => match rest.strip_prefix('(')?.strip_suffix(')') {
-            Some(body) => body,
-            None => return Some(Import::left_out(decision, rule, "it lacks its closing `)`")),
-        },
+fn import(decision: Decision, rule: &str) -> Import {
+    let (tool, rest) = rule.split_once('(').unwrap_or((rule, "*)"));
+    match (tool, rest.strip_suffix(')')) {
+        (_, None) => Import::left_out(decision, rule, "it lacks its closing `)`"),
+        ("Bash", Some(body)) => command(decision, rule, body),
+        // Holdshort grants nothing to another tool, so it has no use for these.
+        _ if decision == Decision::Allow => Import::new(decision, rule),
+        ("Read", Some(glob)) => secret(decision, rule, glob),
+        ("Edit" | "Write" | "MultiEdit" | "NotebookEdit", _) => {
+            let why = "no rule here makes a path read-only, so only Claude Code holds to it";
+            Import::left_out(decision, rule, why)
+        }
+        _ => Import::left_out(decision, rule, "it is for a tool that only Claude Code judges"),
+    }
+}
+
+/// Claude Code's globs are those of a `.gitignore`, but `//` starts at the root and `~/` at home.
+fn secret(decision: Decision, rule: &str, glob: &str) -> Import {
+    let entry = match glob.strip_prefix('/') {
+        Some(absolute) if absolute.starts_with('/') => absolute.to_owned(),
+        Some(in_project) => format!("./{in_project}"),
+        None if glob.starts_with("~/") || glob.starts_with("./") => glob.to_owned(),
+        None if glob.trim_end_matches('/').contains('/') => format!("./{glob}"),
+        None => format!("./**/{glob}"),
     };
+    let entry = entry.trim_end_matches("/**").trim_end_matches('/');
+    let why = if entry.trim_matches(['.', '/', '*', '~']).is_empty() || entry.contains("..") {
+        "it covers a whole project or home folder"
+    } else if entry.split('/').any(is_needed_to_build) {
+        "a build needs those files, and a secret is hidden from it"
+    } else if glob.starts_with('!') || entry.contains('\0') || fast_glob::validate(entry).is_err() {
+        "it is no glob that `paths.secret` takes"
+    } else {
+        let why = "it is now in `paths.secret`, where a use gets ask";
+        let difference = (decision == Decision::Deny).then_some(why);
+        return Import {
+            secret: Some(entry.to_owned()),
+            difference,
+            ..Import::new(decision, rule)
+        };
+    };
+    Import::left_out(decision, rule, why)
+}
+
+/// Such a denial only keeps bulk from the model.
+fn is_needed_to_build(name: &str) -> bool {
+    let mut known = ecosystems::all(|ecosystem| ecosystem.dependencies)
+        .chain(ecosystems::all(|ecosystem| ecosystem.project_caches));
+    known.any(|known| matches!(known, Name::Folder(names) if names.contains(&name)))
+        || [".git", "build", "dist", "out", "coverage", "go.sum"].contains(&name)
+        || name.split(['.', '-']).skip(1).any(|word| word.starts_with("lock"))
+}
+
+fn command(decision: Decision, rule: &str, body: &str) -> Import {
     if body.split_once(':').is_some_and(|(name, value)| PARAMETERS.contains(&name) && value != "*")
     {
-        return Some(Import::left_out(decision, rule, "it is about the tool, not about a command"));
+        return Import::left_out(decision, rule, "it is about the tool, not about a command");
     }
     let body = body.strip_suffix(":*").map_or(body.to_owned(), |prefix| format!("{prefix} *"));
     let (words, is_whole) = words(&body);
@@ -70,7 +116,7 @@ fn import(decision: Decision, rule: &str) -> Option<Import> {
             (widened(&[&words[..], &["*"]].concat()).0, Some(why))
         }
     };
-    Some(Import { decision, original: rule.to_owned(), patterns, reason: None, difference })
+    Import { patterns, difference, ..Import::new(decision, rule) }
 }
 
 /// The leading words that mean the same to a shell and in a pattern, and whether those are all.

@@ -58,6 +58,7 @@ fn literal(call: &Call<'_>, original: &str) -> Option<Import> {
     words.first().filter(|program| !program.contains('='))?;
     let reason = get("justification").and_then(text).filter(|_| decision != Decision::Allow);
     Some(Import {
+        secret: None,
         decision,
         original: original.to_owned(),
         patterns: vec![format!("{} *", words.join(" "))],

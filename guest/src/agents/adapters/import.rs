@@ -8,8 +8,9 @@ pub struct Import {
     /// `defer` where it could not be told.
     pub decision: Decision,
     pub original: String,
-    /// None if it is left out.
     pub patterns: Vec<String>,
+    /// An entry of `paths.secret`, for a rule about reading files.
+    pub secret: Option<String>,
     pub reason: Option<String>,
     /// Why the patterns do not mean exactly what it did.
     pub difference: Option<&'static str>,
@@ -20,7 +21,23 @@ pub type Source = (String, Result<Vec<Import>>);
 
 impl Import {
     pub fn left_out(decision: Decision, original: &str, why: &'static str) -> Self {
-        let (original, difference) = (original.to_owned(), Some(why));
-        Self { decision, original, patterns: Vec::new(), reason: None, difference }
+        Self { difference: Some(why), ..Self::new(decision, original) }
+    }
+
+    /// With nothing carried, and nothing to remark on.
+    pub fn new(decision: Decision, original: &str) -> Self {
+        let original = original.to_owned();
+        Self {
+            decision,
+            original,
+            patterns: Vec::new(),
+            secret: None,
+            reason: None,
+            difference: None,
+        }
+    }
+
+    pub fn is_carried(&self) -> bool {
+        !self.patterns.is_empty() || self.secret.is_some()
     }
 }

@@ -3,9 +3,11 @@
 use crate::base::error::Error;
 use crate::base::path::join;
 use crate::document::foreign::{LIMITS, text};
-use crate::io::queries::Queries;
+use crate::io::folders;
+use crate::io::queries::{Fact, Queries};
 use crate::json::{self, Kind, Value};
 use crate::project::Project;
+use crate::wit::types::Platform;
 
 #[derive(Clone, Copy)]
 pub struct Installation {
@@ -33,6 +35,24 @@ pub enum FolderVariable {
     Folder(&'static str),
     /// It stands in for the home folder.
     Home(&'static str),
+    /// It names the folder that holds it.
+    Parent(&'static str),
+}
+
+impl Installation {
+    /// Where its settings are. Nothing for a user with no home folder.
+    pub fn folder(&self, queries: &Queries<'_>, platform: Platform) -> Fact<Option<String>> {
+        let (variable, below) = match self.moved_by {
+            FolderVariable::Folder(name) => (name, None),
+            FolderVariable::Home(name) => (name, Some(self.folder)),
+            FolderVariable::Parent(name) => (name, self.folder.rsplit('/').next()),
+        };
+        let home = folders::home(queries, platform);
+        Ok(match folders::folder_variable(queries, platform, variable)? {
+            Some(moved) => Some(below.map(|below| join(&moved, below)).unwrap_or(moved)),
+            None => home?.map(|home| join(&home, self.folder)),
+        })
+    }
 }
 
 /// Holdshort's hooks in the user's settings for one agent.

@@ -37,6 +37,9 @@ pub fn crashed(event: &Event) -> Output {
             event.caller,
             "Holdshort could not run the checks; try `holdshort verify`",
         ),
+        EventKind::Stop { .. } if !event.caller.status_blocks_a_stop() => {
+            not_done(event.caller, "The checks could not be run. `holdshort verify` says why.")
+        }
         _ => Output { out: String::new(), err: format!("{NOT_DONE}\n"), status: BLOCKS },
     }
 }

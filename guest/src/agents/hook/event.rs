@@ -64,7 +64,9 @@ fn event(root: Node<'_>, agent: Agent, platform: Platform) -> Option<Event> {
     let kind = EventKind::Other;
     let mut event = Event { caller, session: None, cwd: None, workspace: None, can_ask, kind };
     let Some(point) = caller.hook_point(name) else { return Some(event) };
-    event.session = text(&["session_id", "sessionId", "conversation_id"]);
+    // A subagent of Copilot's has a session of its own, and works in its parent's turn.
+    event.session =
+        text(&["parent_agent_id", "parentAgentId", "session_id", "sessionId", "conversation_id"]);
     event.cwd = text(&["cwd"]).filter(|cwd| !cwd.is_empty());
     if let StartFolder::Listed(key) = caller.start_folder() {
         let roots = first(root, &[key]).list(0..=usize::MAX, Node::os_string);

@@ -25,6 +25,7 @@ mod visits;
 use self::event::{Event, EventKind};
 pub use self::turn::turn;
 use super::active_rules::ActiveRules;
+use super::adapters::HookPoint;
 use super::log::Entry;
 pub use super::payload::EVENT_LIMITS;
 use crate::commands::shell_context::NotReady;
@@ -56,7 +57,14 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
         let project = Project::around(queries, platform, folder);
         Ok::<_, NotReady>(NotReady::unless(project, folder)?.has_checks(queries))
     };
-    if let EventKind::Other = event.kind {
+    let point = match event.kind {
+        EventKind::Tool(_) => HookPoint::BeforeTool,
+        EventKind::TurnBegins { .. } => HookPoint::TurnBegins,
+        EventKind::Stop { .. } => HookPoint::Stop,
+        EventKind::Other => return Ok(unlogged(answer::nothing())),
+    };
+    // Copilot runs a project's hooks for Claude Code besides its own, and nothing is judged twice.
+    if event.caller.name() != facts.agent && event.caller.has_own_hook(queries, platform, point) {
         return Ok(unlogged(answer::nothing()));
     }
     let folder = project::folder(queries, facts, event)?;

@@ -174,7 +174,15 @@ fn secret_among(
 ) -> Option<String> {
     let starts = search.folders.iter().take(MAX_PATHS);
     let found = starts.flat_map(|(folder, selection)| {
-        spellings(active, folder).map(move |start| judge.search(&start, cwd, selection))
+        spellings(active, folder).map(move |start| {
+            let path =
+                path::normal(cwd, &path::with_slashes(active.shell_context.platform, &start));
+            let is_file = || {
+                active.queries.resolve(&path).is_ok_and(|found| found.kind != FileKind::Directory)
+            };
+            let folder = path::parent(&path).filter(|_| search.takes_a_files_folder && is_file());
+            judge.search(folder.unwrap_or(&start), cwd, selection)
+        })
     });
     let found: Vec<_> = found.filter(|findings| findings.decision >= Decision::Ask).collect();
     found.first().map(|findings| visible(&findings.reason).into_owned())

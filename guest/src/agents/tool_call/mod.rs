@@ -41,6 +41,15 @@ impl Call {
         Self::Files(Use::Write, patch::paths(text).map(str::to_owned).collect())
     }
 
+    /// With the folder that a shell command starts in.
+    #[must_use]
+    pub fn in_folder(mut self, folder: Option<String>) -> Self {
+        if let Self::Shell(shell) = &mut self {
+            shell.folder = folder;
+        }
+        self
+    }
+
     /// For the log.
     pub fn subject(&self) -> (log::Tool, Cow<'_, str>) {
         match self {

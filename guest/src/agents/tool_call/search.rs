@@ -13,6 +13,8 @@ pub struct Search {
     /// Where it starts, and each glob as if it were a path, so that `*.pem` is a secret.
     pub named: Vec<String>,
     pub folders: Vec<(String, Selection)>,
+    /// Given a file, it searches the whole folder that holds it.
+    pub takes_a_files_folder: bool,
 }
 
 impl Search {
@@ -22,15 +24,29 @@ impl Search {
         let start = start.unwrap_or_else(|| ".".to_owned());
         let list =
             first(input, &["glob", "include_pattern", "include"]).os_string().unwrap_or_default();
-        let mut selection = selection(first(input, &["no_ignore"]).boolean() != Some(true));
-        let mut named = vec![start.clone()];
-        for glob in globs(&list) {
-            selection.add_glob(Some(glob));
-            named.extend(names_in(glob).into_iter().map(|name| join(&start, &name)));
-        }
+        let reads_ignore_files = first(input, &["no_ignore"]).boolean() != Some(true);
         let file_type = first(input, &["type"]).text().filter(|name| !name.is_empty());
+        Self::ripgrep(vec![start], globs(&list), file_type, reads_ignore_files)
+    }
+
+    /// A run of ripgrep that takes hidden files too.
+    pub fn ripgrep<'g>(
+        starts: Vec<String>,
+        globs: impl IntoIterator<Item = &'g str>,
+        file_type: Option<&str>,
+        reads_ignore_files: bool,
+    ) -> Self {
+        let mut selection = selection(reads_ignore_files);
+        let mut named = starts.clone();
+        for glob in globs {
+            selection.add_glob(Some(glob));
+            for name in names_in(glob) {
+                named.extend(starts.iter().map(|start| join(start, &name)));
+            }
+        }
         selection.keep_to_types(file_type.into_iter().map(Some));
-        Self { named, folders: vec![(start, selection)] }
+        let folders = starts.into_iter().map(|start| (start, selection.clone())).collect();
+        Self { named, folders, takes_a_files_folder: false }
     }
 
     /// Gemini's `read_many_files`, whose entries are paths or globs.
@@ -51,6 +67,7 @@ impl Search {
         Self {
             named: entries.iter().flat_map(|entry| names_in(entry)).collect(),
             folders: entries.iter().map(folder).collect(),
+            takes_a_files_folder: false,
         }
     }
 }

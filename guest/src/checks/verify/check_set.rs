@@ -11,7 +11,7 @@ use crate::checks::settings;
 use crate::document::kind::Kind;
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::{Session, needed};
-use crate::project::{CHECKS, Project};
+use crate::project::{CHECKS, Project, TO_TURN_OFF};
 use crate::wit::session::VerifyOptions;
 use crate::wit::snapshots::{InputSnapshot, SnapshotEffect};
 use crate::wit::types::{Document, ReadFailure, Style};
@@ -210,9 +210,7 @@ impl TrustedFiles<'_, '_> {
             }
         }
         let fix = match read {
-            Err(NoFact::Failed(ReadFailure::NotFound)) if self.was_trusted(path) => {
-                "restore it, or make it again and run `holdshort trust`"
-            }
+            Err(NoFact::Failed(ReadFailure::NotFound)) if self.was_trusted(path) => TO_TURN_OFF,
             Err(NoFact::Failed(ReadFailure::NotFound)) if path == CHECKS => {
                 "run `holdshort checks add test -- COMMAND`, and then `holdshort trust`"
             }

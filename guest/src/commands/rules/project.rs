@@ -5,10 +5,10 @@ use crate::base::error::Error;
 use crate::base::path::join;
 use crate::commands::shell_context::ShellContext;
 use crate::io::queries::{Fact, NoFact, Queries};
-use crate::project::RULES;
 use crate::project::checkout::Checkout;
 use crate::project::store::State;
 use crate::project::trust::Trust;
+use crate::project::{RULES, TO_TURN_OFF};
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::{Document, ReadFailure};
 
@@ -77,9 +77,15 @@ impl<'a> ProjectRules<'a> {
                     "only the trusted copy's ask and deny rules count while this is invalid: {error}; then {FIX}"
                 ))
             }
-            (Ok(Some(trusted)), Some(Ok(file))) => {
+            (Ok(Some(trusted)), Some(Ok(None))) => {
                 others.join(trusted);
-                others.join(file.unwrap_or_default().restrictions());
+                Some(format!(
+                    "{RULES} was deleted, but the trusted rules and checks still count; {TO_TURN_OFF}"
+                ))
+            }
+            (Ok(Some(trusted)), Some(Ok(Some(file)))) => {
+                others.join(trusted);
+                others.join(file.restrictions());
                 Some(format!(
                     "{RULES} is not as it was trusted, so the trusted copy counts, with the file's \
                      ask and deny rules; {FIX}"

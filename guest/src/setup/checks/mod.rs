@@ -1,14 +1,20 @@
 //! A project's first check policy, from the manifests in it. Nothing is run to find out.
+//!
+//! `tools` and `trial` then tell whether a policy's checks work on this machine.
 
 mod policy;
 mod survey;
+mod tools;
+mod trial;
 
 use self::survey::Tree;
+pub use self::tools::missing_tools;
+pub use self::trial::offer_a_trial;
 use super::Proposal;
 use crate::base::error::Result;
 use crate::checks::fields::MAX_ITEMS;
 use crate::ecosystems;
-use crate::ecosystems::proposal::{Folder, Proposals};
+use crate::ecosystems::proposal::Proposals;
 use crate::io::session::Session;
 use crate::project::Project;
 
@@ -18,11 +24,11 @@ pub const HOW_TO_ADD: &str =
 pub async fn propose(session: &Session, project: &Project) -> Result<Proposal> {
     let tree = Tree::of(session, project).await?;
     let platform = session.platform();
-    let Proposals { mut checks, mut notes } = session
+    let Proposals { mut checks, mut notes, .. } = session
         .observe(|queries| {
             let mut proposals = Proposals::default();
             for name in tree.folders() {
-                let folder = Folder { name, files: &tree.files, queries, project, platform };
+                let folder = tree.folder(name, queries, project, platform);
                 for ecosystem in ecosystems::ALL {
                     (ecosystem.propose)(&folder, &mut proposals);
                 }

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use crate::base::error::{Error, Result};
 use crate::base::path::join;
-use crate::ecosystems::proposal::{above, below, is_in, split};
+use crate::ecosystems::proposal::{Folder, above, below, is_in, split};
 use crate::ecosystems::{self, is_manifest};
 use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::project::Project;
 use crate::wit::queries::FileKind;
+use crate::wit::types::Platform;
 
 const MAX_DEPTH: usize = 4;
 const MAX_NAMES: u32 = 10_000;
@@ -18,7 +19,7 @@ const FOREIGN: &str =
     "node_modules vendor third_party third-party venv site-packages __pycache__ target build dist";
 /// A manifest below one of these is a sample, or belongs to the tests of the part above.
 const SAMPLES: &str = "example examples sample samples demo demos template templates fixture fixtures \
-    __fixtures__ testdata test tests __tests__ e2e doc docs bench benches benchmarks fuzz";
+    testdata test tests e2e doc docs bench benches benchmark benchmarks fuzz playground playgrounds";
 
 /// Paths count from the top.
 #[derive(Default)]
@@ -44,6 +45,17 @@ impl Tree {
             tree.add(path, tag != "?");
         }
         Ok(tree)
+    }
+
+    /// Its top, or a folder below that.
+    pub fn folder<'t, 'q>(
+        &'t self,
+        name: &'t str,
+        queries: &'t Queries<'q>,
+        project: &'t Project,
+        platform: Platform,
+    ) -> Folder<'t, 'q> {
+        Folder { name, files: &self.files, queries, project, platform }
     }
 
     fn walk(queries: &Queries<'_>, project: &Project) -> Self {
@@ -82,10 +94,18 @@ impl Tree {
         let folders = manifests.map(|(folder, _)| folder).filter(|folder| {
             folder.chars().all(is_plain)
                 && folder.split('/').count() <= MAX_DEPTH
-                && !folder.split('/').any(|name| is_in(SAMPLES, name))
+                && !folder.split('/').any(is_sample)
         });
         folders.collect()
     }
+}
+
+/// A leading `_` is how Go, and many others, set a folder aside.
+fn is_sample(name: &str) -> bool {
+    let name = name.to_lowercase();
+    name.starts_with('_')
+        || is_in(SAMPLES, &name)
+        || name.split(['-', '_']).any(|word| is_in("example examples", word))
 }
 
 fn is_foreign(name: &str) -> bool {

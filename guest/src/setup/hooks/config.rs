@@ -1,13 +1,15 @@
 //! The user's own settings file for an agent.
 
 use super::entries::{self, HOOKS, Wanted};
-use crate::agents::adapters::{Agent, FolderVariable, HookPoint, Installation, Installed};
+use super::plugin;
+use crate::agents::adapters::{Agent, HookPoint, Installed};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, join};
+use crate::document::diagnostic::text_of;
 use crate::document::draft::encode_like;
 use crate::document::foreign::LIMITS;
 use crate::io::folders;
-use crate::io::queries::{Fact, Queries};
+use crate::io::queries::Queries;
 use crate::io::session::{Session, needed};
 use crate::json::{self, Kind, Value};
 use crate::project::Project;
@@ -29,18 +31,6 @@ pub struct AgentConfig {
     text: String,
 }
 
-/// Nothing for a user with no home folder.
-pub fn folder(queries: &Queries<'_>, platform: Platform, agent: Agent) -> Fact<Option<String>> {
-    let variable = |name: &str| folders::folder_variable(queries, platform, name);
-    let Installation { folder, moved_by, .. } = agent.installation();
-    let (moved, home) = match moved_by {
-        FolderVariable::Folder(name) => (variable(name)?, None),
-        FolderVariable::Home(name) => (None, variable(name)?),
-    };
-    let home = home.or(folders::home(queries, platform)?);
-    Ok(moved.or(home.map(|home| join(&home, folder))))
-}
-
 impl AgentConfig {
     /// One agent's faulty settings do not stop a command.
     pub async fn read(session: &Session, agent: Agent) -> Result<Result<Self>> {
@@ -49,15 +39,21 @@ impl AgentConfig {
     }
 
     fn observe(queries: &Queries<'_>, platform: Platform, agent: Agent) -> Result<Self> {
-        let folder = needed(agent.name(), folder(queries, platform, agent))?.ok_or_else(|| {
-            Error::new(agent.name(), "its settings have no folder", "set HOME to an absolute path")
-        })?;
+        let folder = needed(agent.name(), agent.installation().folder(queries, platform))?
+            .ok_or_else(|| {
+                Error::new(
+                    agent.name(),
+                    "its settings have no folder",
+                    "set HOME to an absolute path",
+                )
+            })?;
         let path = join(&folder, agent.installation().file);
         let real_path = needed(&path, queries.resolve(&path))?.path.clone();
         let repository =
             folders::working_tree_top(queries, path::parent(&real_path).unwrap_or("/"));
         let document = needed(&path, queries.read_or_missing(&real_path, LIMITS.bytes))?;
         let text = match document.bytes().unwrap_or_default() {
+            _ if agent.plugin().is_some() => text_of(&document).into_owned(),
             bytes if bytes.trim_ascii().is_empty() => "{}\n".to_owned(),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
                 let cause = "not UTF-8, so the agent may not read it";
@@ -73,13 +69,18 @@ impl AgentConfig {
 
     /// Why the agent would not call the hooks that are here.
     pub fn obstacle(&self, queries: &Queries<'_>, project: &Project) -> Option<Error> {
+        if self.agent.plugin().is_some() {
+            return self
+                .agent
+                .obstacle(queries, &Installed { path: &self.path, hooks: &[], project });
+        }
         let root = self.root().ok()?;
         let hooks = entries::find(&root, self.agent);
         if hooks.is_empty() {
             return None;
         }
         if !self.agent.installation().takes_comments && json::parse(&self.text, LIMITS).is_err() {
-            let cause = "it has comments, which only Gemini CLI takes in its settings";
+            let cause = "it has comments, which this agent does not take in its settings";
             return Some(Error::new(&self.path, cause, "remove them"));
         }
         self.agent.obstacle(queries, &Installed { path: &self.path, hooks: &hooks, project })
@@ -100,6 +101,9 @@ impl AgentConfig {
     }
 
     fn program_in(&self, text: &str) -> Option<String> {
+        if self.agent.plugin().is_some() {
+            return plugin::program(text);
+        }
         let root = self.parse(text).ok()?;
         entries::find(&root, self.agent).into_iter().next().map(|hook| hook.program)
     }
@@ -112,11 +116,19 @@ impl AgentConfig {
             .program_in(text)
             .map(|program| format!(", which run {program}"))
             .unwrap_or_default();
-        format!("{}: {verb} the hooks for {events}{program}", self.path)
+        match self.agent.plugin() {
+            Some(_) => format!("{}: {verb} a plugin with the hooks{program}", self.path),
+            None => format!("{}: {verb} the hooks for {events}{program}", self.path),
+        }
     }
 
     /// Its text with the wanted hooks, unless it has them.
     pub fn with_hooks(&self, wanted: &Wanted) -> Result<Option<String>> {
+        if let Some(source) = self.agent.plugin() {
+            let present = Some(self.text.as_str()).filter(|text| !text.trim().is_empty());
+            return plugin::update(source, wanted, &self.path, present)
+                .map_err(|error| error.and(LEFT_ALONE));
+        }
         self.check_shape()?;
         wanted.check_name()?;
         self.edited(|text, root| {
@@ -126,6 +138,9 @@ impl AgentConfig {
 
     /// Its text without Holdshort's hooks, if it has any.
     pub fn without_hooks(&self) -> Result<Option<String>> {
+        if self.agent.plugin().is_some() {
+            return Ok(plugin::is_ours(&self.text).then(String::new));
+        }
         if !self.text.contains(PROGRAM) {
             return Ok(None);
         }
@@ -167,9 +182,15 @@ impl AgentConfig {
     }
 
     pub async fn save(&self, session: &Session, text: &str) -> Result<()> {
-        let content = encode_like(self.document.bytes().unwrap_or_default(), text);
+        let original = self.document.bytes().ok().filter(|_| self.agent.plugin().is_none());
+        let content = encode_like(original.unwrap_or_default(), text);
         let (path, before) = (self.real_path.clone(), self.document.clone());
-        let saved = session.perform(Effect::Edit(EditedFile { path, before, content })).await;
+        let effect = match text {
+            // A link goes too, since OpenCode would report one that leads nowhere.
+            "" if self.agent.plugin().is_some() => Effect::Remove(vec![path, self.path.clone()]),
+            _ => Effect::Edit(EditedFile { path, before, content }),
+        };
+        let saved = session.perform(effect).await;
         saved.map_err(|cause| Error::new(&self.path, cause, "fix that").and(LEFT_ALONE))
     }
 }
@@ -181,7 +202,7 @@ fn rejected(path: &str, rejection: &json::Rejection) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::agents::adapters;
+    use crate::agents::adapters::{self, Installation};
     use crate::io::memory_host::{HOME, MemoryHost};
     use crate::wit::types::Output;
 
@@ -202,7 +223,7 @@ mod tests {
     #[test]
     fn each_agents_hooks_go_in_once_and_come_out_without_a_trace() {
         const OWN: &str = "{\n  \"theme\": \"dark\"\n}\n";
-        for &agent in adapters::ALL {
+        for &agent in adapters::ALL.iter().filter(|agent| agent.plugin().is_none()) {
             let Installation { folder, file, .. } = agent.installation();
             let path = format!("{HOME}/{folder}/{file}");
             let mut host = MemoryHost::with(&[(&path, OWN)]);

@@ -23,6 +23,8 @@ const WEAKENING: [&str; 2] = ["async", "if"];
 pub struct Wanted {
     agent: Agent,
     pub program: String,
+    /// Whether the hooks look on PATH once `program` is gone.
+    pub searches_path: bool,
     command: String,
     stop_s: u64,
 }
@@ -113,7 +115,8 @@ impl Wanted {
                 Ok(link.unwrap_or(executable.to_owned()))
             })
             .await?;
-        let command = match searches_path(platform, config, &program) {
+        let searches_path = searches_path(platform, config, &program);
+        let command = match searches_path {
             true => command::write_with_fallback(agent, &program),
             false => command::write(platform, agent, &program),
         };
@@ -121,7 +124,7 @@ impl Wanted {
             policy.iter().flat_map(|policy| &policy.checks).map(|check| check.timeout_ms).sum();
         // Whole days, since Codex asks for a new approval of a changed hook.
         let stop_s = (budget_ms / 1_000 + HOUR_S).next_multiple_of(DAY_S);
-        Ok(Self { agent, command, program, stop_s })
+        Ok(Self { agent, command, program, searches_path, stop_s })
     }
 
     /// Hooks that could not be told from another program's could be neither updated nor removed.

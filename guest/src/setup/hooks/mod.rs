@@ -3,6 +3,7 @@
 mod command;
 mod config;
 mod entries;
+mod plugin;
 
 pub use self::config::AgentConfig;
 pub use self::entries::Wanted;
@@ -27,7 +28,7 @@ pub async fn chosen(session: &Session, names: &[String]) -> Result<Vec<Agent>> {
         names.iter().map(|name| adapters::named(name)).collect::<Result<_, _>>()?;
     let platform = session.platform();
     let is_here = |queries: &Queries<'_>, agent: Agent| {
-        let folder = config::folder(queries, platform, agent).ok().flatten();
+        let folder = agent.installation().folder(queries, platform).ok().flatten();
         let folder = folder.and_then(|folder| queries.resolve(&folder).ok());
         let program = machine::on_path(queries, platform, agent.name());
         program.is_some() || folder.is_some_and(|found| found.kind == FileKind::Directory)

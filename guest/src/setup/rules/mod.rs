@@ -37,10 +37,19 @@ pub async fn propose(session: &Session, project: &Project) -> Result<Proposal> {
             Ok(found) if found.is_empty() => {}
             Ok(found) => {
                 let found = Vec::from_iter(found.into_iter().map(Import::checked));
-                let carried = found.iter().filter(|import| !import.patterns.is_empty()).count();
+                let carried = found.iter().filter(|import| import.is_carried()).count();
                 notes
                     .push(format!("{path}: carried {carried} of {}", counted(found.len(), "rule")));
                 notes.extend(found.iter().flat_map(Import::remarks));
+                let is_unnamed =
+                    |import: &&Import| !import.is_carried() && import.difference.is_none();
+                let others = found.iter().filter(is_unnamed).count();
+                notes.extend((others > 0).then(|| {
+                    format!(
+                        "  unneeded  {} for tools other than the shell",
+                        counted(others, "allow rule")
+                    )
+                }));
                 imports.extend(found);
             }
             Err(error) => notes.push(format!("Nothing was carried from {error}")),
@@ -106,7 +115,10 @@ fn write(imports: &[Import], entries: &tracked::Entries) -> String {
         }));
         members.extend((!items.is_empty()).then(|| (decision.word(), column(&items))));
     }
-    let lists = [("read", &entries.read), ("write", &entries.write)];
+    let secrets: BTreeSet<String> =
+        imports.iter().filter_map(|import| import.secret.clone()).collect();
+    let secrets = Vec::from_iter(secrets);
+    let lists = [("read", &entries.read), ("write", &entries.write), ("secret", &secrets)];
     let lists: Vec<String> = lists
         .iter()
         .filter(|(_, paths)| !paths.is_empty())
@@ -143,7 +155,7 @@ impl Import {
     fn remarks(&self) -> Vec<String> {
         let line = |label: &str, text: &str| self.remark(label, text);
         let label = match self.decision {
-            _ if self.patterns.is_empty() => "left out",
+            _ if !self.is_carried() => "left out",
             Decision::Allow => "narrowed",
             _ => "changed",
         };

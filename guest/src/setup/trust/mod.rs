@@ -183,16 +183,22 @@ pub async fn ask(session: &Session, command: &str, shown: &str, question: &str) 
         let fix = "run it in a terminal, or read the files and pass --yes";
         return Err(Error::new(command, "there is no terminal to ask at", fix));
     }
+    let answer = answer(session, shown, &format!("{question} [y/N] ")).await;
+    Ok(matches!(answer.as_str(), "y" | "yes"))
+}
+
+/// What the user types, in lower case. Empty if nothing was.
+pub async fn answer(session: &Session, shown: &str, question: &str) -> String {
     let answer = session
         .ask(Prompt {
             preview: shown.to_owned(),
-            question: format!("{question} [y/N] "),
+            question: question.to_owned(),
             max_answer_bytes: MAX_ANSWER_BYTES,
             timeout_ms: ANSWER_MS,
         })
         .await;
-    let Answer::Typed(line) = answer else { return Ok(false) };
-    Ok(matches!(&line.trim_ascii().to_ascii_lowercase()[..], b"y" | b"yes"))
+    let Answer::Typed(line) = answer else { return String::new() };
+    String::from_utf8_lossy(line.trim_ascii()).to_lowercase()
 }
 
 #[cfg(test)]
