@@ -23,7 +23,7 @@ pub mod json;
 pub mod left_out;
 mod project;
 mod protected;
-mod sandbox;
+pub mod sandbox;
 pub mod setup;
 
 #[allow(unsafe_code, clippy::all, clippy::restriction, reason = "generated glue")]

@@ -304,6 +304,16 @@ fn is_secret_file(name: &str) -> bool {
     is_key || is_settings && !is_example()
 }
 
+/// How the last name of each secret or protected path starts or else ends, for a walk that must find them.
+pub fn name_patterns() -> (Vec<&'static str>, Vec<&'static str>) {
+    let starts = [".", "terraform.tfstate"].into_iter().chain(KEY_NAMES).chain(SECRET_DATA_NAMES);
+    let paths = CREDENTIAL_STORES.into_iter().chain(PROTECTED).chain(SECRET_FILES);
+    let names = paths
+        .map(|path| after_last(b'/', path).unwrap_or(path))
+        .filter(|name| !name.starts_with('.'));
+    (starts.collect(), names.chain(KEY_ENDINGS).chain([".env", ".tfstate", ".backup"]).collect())
+}
+
 /// Whether a credential store lies below this folder of HOME.
 pub fn holds_a_store(folder: &str) -> bool {
     folder.is_empty() || CREDENTIAL_STORES.iter().any(|store| leads(folder, store))

@@ -14,6 +14,7 @@ mod man;
 mod print;
 mod reference;
 mod route_check;
+mod sandbox;
 mod terminal;
 mod usage;
 mod values;
@@ -50,6 +51,9 @@ enum Command {
     Verification(verify::Verification),
     #[command(flatten)]
     Agents(agents::Agents),
+    /// Run a command in the project's sandbox, or see and end what runs there
+    #[command(subcommand, after_help = sandbox::HELP)]
+    Sandbox(sandbox::Sandbox),
     /// Answer one event of an agent, or take the hooks out
     #[command(after_help = hook::HELP)]
     Hook(hook::Hook),
@@ -108,7 +112,8 @@ fn run(command: Command) -> u8 {
     match command {
         Command::Setup(command) => print::report(&command.run()),
         Command::Commands(command) => command.run(),
-        Command::Verification(command) => print::report(&command.run()),
+        Command::Verification(command) => command.run(),
+        Command::Sandbox(command) => command.run(),
         Command::Agents(command) => command.run(),
         Command::Hook(hook) => hook.run(),
         Command::Authoring(command) => print::report(&command.run()),

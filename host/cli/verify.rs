@@ -2,13 +2,13 @@
 
 use clap::{Args, Subcommand, ValueHint};
 
-use super::print::Format;
+use super::print::{self, Format};
+use super::sandbox;
 use super::terminal::drive;
 use crate::engine::wit::session::{
     AttestCommand, Command, SignedEvidence, StatusCommand, TrustCommand, VerifyCommand,
     VerifyOptions,
 };
-use crate::report::Report;
 
 const VERIFY_HELP: &str = "\
 A check that has passed on exactly these bytes is not run again. It works from any folder of the project.
@@ -140,23 +140,26 @@ impl From<VerifyArgs> for VerifyOptions {
 }
 
 impl Verification {
-    pub fn run(self) -> Report {
+    pub fn run(self) -> u8 {
+        let command = self.command();
+        sandbox::forward(&command).unwrap_or_else(|| print::report(&drive(&command)))
+    }
+
+    fn command(self) -> Command {
         match self {
             Self::Verify { args, force, clean, jobs } => {
                 let options = VerifyOptions { clean, ..args.into() };
-                drive(&Command::Verify(VerifyCommand { options, force, jobs }))
+                Command::Verify(VerifyCommand { options, force, jobs })
             }
             Self::Status { args, commit, attestation, signers } => {
                 let signed = attestation
                     .zip(signers)
                     .map(|(attestation, signers)| SignedEvidence { attestation, signers });
-                drive(&Command::Status(StatusCommand { options: args.into(), commit, signed }))
+                Command::Status(StatusCommand { options: args.into(), commit, signed })
             }
-            Self::Attest { key, bundle } => drive(&Command::Attest(AttestCommand { key, bundle })),
-            Self::Trust { revoke: true, .. } => drive(&Command::RevokeTrust),
-            Self::Trust { yes, unconfined, .. } => {
-                drive(&Command::Trust(TrustCommand { yes, unconfined }))
-            }
+            Self::Attest { key, bundle } => Command::Attest(AttestCommand { key, bundle }),
+            Self::Trust { revoke: true, .. } => Command::RevokeTrust,
+            Self::Trust { yes, unconfined, .. } => Command::Trust(TrustCommand { yes, unconfined }),
         }
     }
 }

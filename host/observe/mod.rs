@@ -10,6 +10,8 @@ pub mod paths;
 pub mod probe;
 mod progress;
 pub mod queries;
+#[cfg(target_os = "linux")]
+pub mod search;
 mod snapshot;
 mod sources;
 pub mod stamp;

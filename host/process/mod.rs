@@ -5,6 +5,8 @@
 
 pub mod confine;
 mod facts;
+#[cfg(target_os = "linux")]
+pub mod holder;
 mod model;
 mod supervisor;
 #[cfg_attr(unix, path = "unix/mod.rs")]

@@ -14,7 +14,7 @@ use crate::cancel::Cancel;
 pub const GRACE: Duration = Duration::from_secs(1);
 /// From SIGTERM to SIGKILL, for removing locks and the like. It is waited out in full: while we
 /// hold the child's id, nothing tells whether the rest of its group is done.
-const CLEAN_UP_TIME: Duration = Duration::from_millis(500);
+pub const CLEAN_UP_TIME: Duration = Duration::from_millis(500);
 /// Pauses double from the first to the last, so a quick child is seen quickly and a slow one cheaply.
 const FIRST_PAUSE: Duration = Duration::from_micros(100);
 const LAST_PAUSE: Duration = Duration::from_millis(10);

@@ -6,6 +6,8 @@
 mod files;
 mod guard;
 mod launch;
+#[cfg(target_os = "linux")]
+mod sandbox;
 #[cfg(feature = "cli")]
 pub mod sign;
 mod snapshot;
@@ -58,6 +60,8 @@ struct Driver<'a> {
     user: &'a mut dyn User,
     cancel: &'a Cancel,
     locks: Vec<File>,
+    #[cfg(target_os = "linux")]
+    visit: Option<crate::process::holder::Visit>,
 }
 
 /// Leads `command` to its end, as if the user stood in `folder`.
@@ -75,7 +79,14 @@ pub fn drive(command: &Command, folder: &Path, user: &mut dyn User, cancel: &Can
         variables: probe::variables(),
     };
     Report::or_unavailable(Engine::new(Budget::TREES).and_then(|engine| {
-        let mut driver = Driver { engine, user, cancel, locks: Vec::new() };
+        let mut driver = Driver {
+            engine,
+            user,
+            cancel,
+            locks: Vec::new(),
+            #[cfg(target_os = "linux")]
+            visit: None,
+        };
         thread::scope(|scope| driver.run(scope, command, &context))
     }))
 }
@@ -150,6 +161,11 @@ impl<'a> Driver<'a> {
             }
             Effect::Checkpoint(effect) => checkpoints::perform(&effect, self.cancel)
                 .map_or_else(failed, EffectOutcome::Checkpoint),
+            #[cfg(target_os = "linux")]
+            Effect::Sandbox(effect) => sandbox::perform(&mut self.visit, effect, self.cancel)
+                .map_or_else(failed, EffectOutcome::Sandbox),
+            #[cfg(not(target_os = "linux"))]
+            Effect::Sandbox(_) => failed("only Linux has a sandbox"),
             Effect::Sign(sign) => self.user.sign(&sign).map_or_else(failed, EffectOutcome::Signed),
             Effect::Ask(prompt) => EffectOutcome::Answered(self.user.ask(&prompt)),
             Effect::Say(text) => {

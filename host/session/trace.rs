@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::time::Instant;
 
 use crate::engine::wit::effects::Effect;
+use crate::engine::wit::sandbox::SandboxEffect;
 
 pub struct Trace(Option<(Instant, String)>);
 
@@ -34,6 +35,14 @@ fn describe(effect: &Effect) -> String {
         Effect::Launch(effect) => {
             format!("launch {:?} {:?}", effect.launch.executable, effect.launch.args)
         }
+        Effect::Sandbox(effect) => match effect {
+            SandboxEffect::Open(holder) => format!("open the sandbox of {:?}", holder.project),
+            SandboxEffect::Run(entry) => {
+                format!("run {:?} in the sandbox", entry.launch.executable)
+            }
+            SandboxEffect::Search(search) => format!("search {:?}", search.root),
+            _ => "tend the sandbox".to_owned(),
+        },
         Effect::Sign(sign) => format!("sign with {:?}", sign.key),
         Effect::Ask(_) => "ask".to_owned(),
         Effect::Say(_) => "say".to_owned(),

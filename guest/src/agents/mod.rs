@@ -9,4 +9,5 @@ pub mod hook;
 pub mod log;
 pub mod mcp;
 mod payload;
+pub mod sandboxed;
 mod tool_call;

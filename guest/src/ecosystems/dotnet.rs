@@ -7,5 +7,6 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     version_command: &["dotnet", "--version"],
     toolchain_variables: &["DOTNET_ROOT"],
     user_caches: &[UserCache::in_home(".nuget/packages").moved_by("NUGET_PACKAGES")],
+    user_tools: &[".dotnet"],
     ..Ecosystem::EMPTY
 };

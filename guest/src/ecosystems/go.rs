@@ -13,6 +13,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     location_variables: &["GOPATH", "GOCACHE", "GOMODCACHE", "GOENV_ROOT"],
     toolchain_variables: &["GOROOT", "GOTOOLCHAIN", "GOENV_VERSION"],
     user_caches: &[UserCache::in_home("go").moved_by("GOPATH").only(&["pkg"]), UserCache::at("GOCACHE"), UserCache::at("GOMODCACHE")],
+    user_tools: &[".goenv", ".gvm", "sdk"],
+    user_settings: &[".config/go/env"],
     ..Ecosystem::EMPTY
 };
 

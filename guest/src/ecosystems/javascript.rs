@@ -16,6 +16,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     location_variables: &["NODENV_ROOT", "NVM_DIR", "NVM_BIN", "FNM_DIR", "VOLTA_HOME", "COREPACK_HOME", "PNPM_HOME", "N_PREFIX", "BUN_INSTALL", "DENO_DIR"],
     toolchain_variables: &["NODENV_VERSION"],
     user_caches: &[UserCache::in_home(".npm").moved_by("npm_config_cache"), UserCache::in_home(".local/share/pnpm").moved_by("PNPM_HOME").only(&["store"]), UserCache::in_home(".yarn/berry").only(&["cache"]), UserCache::in_home(".bun").moved_by("BUN_INSTALL").only(&["install/cache"])],
+    user_tools: &[".nvm", ".config/nvm", ".fnm", ".local/share/fnm", ".local/state/fnm_multishells", ".volta", ".nodenv", ".npm-global", ".npm-packages", ".deno", ".yarn/bin", ".config/yarn/global", ".node-gyp", ".node_modules"],
+    user_settings: &[".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm/rc"],
     dependencies: &[Name::Folder(&["node_modules", "bower_components", "jspm_packages", ".pnpm-store", ".yarn"]), Name::FileStart(&[".pnp."])],
     project_caches: &[Name::Folder(&[".nyc_output", ".next", ".turbo", ".parcel-cache", ".vite", ".angular", ".nx", ".sass-cache"]), Name::File(&[".eslintcache", ".stylelintcache"]), Name::FileEnding(&[".tsbuildinfo"])],
     excludes: &[".next", "**/node_modules"],

@@ -12,6 +12,7 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     location_variables: &["JENV_ROOT", "SDKMAN_DIR"],
     toolchain_variables: &["JAVA_HOME", "JENV_VERSION"],
     user_caches: &[UserCache::in_home(".gradle").moved_by("GRADLE_USER_HOME").only(&["caches", "daemon", "native", ".tmp"]), UserCache::in_home(".m2").only(&["repository"])],
+    user_tools: &[".sdkman", ".jenv", ".jdks", ".konan", ".ivy2", ".sbt/boot"],
     project_caches: &[Name::Folder(&["target", ".gradle", ".kotlin"])],
     ..Ecosystem::EMPTY
 };

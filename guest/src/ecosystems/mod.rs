@@ -51,6 +51,10 @@ pub struct Ecosystem {
     pub toolchain_variables: &'static [&'static str],
     /// The folders outside a project that its tools must write.
     pub user_caches: &'static [UserCache],
+    /// Below HOME: where its toolchains and their managers are installed. The sandbox shows these.
+    pub user_tools: &'static [&'static str],
+    /// Below HOME: its files of settings. A command sees them with their credentials masked.
+    pub user_settings: &'static [&'static str],
     /// Ignored paths that are installed, and that a check cannot make again.
     pub dependencies: &'static [Name],
     /// Ignored paths that hold a tool's record of earlier work, which it checks before use.
@@ -70,6 +74,8 @@ impl Ecosystem {
         location_variables: &[],
         toolchain_variables: &[],
         user_caches: &[],
+        user_tools: &[],
+        user_settings: &[],
         dependencies: &[],
         project_caches: &[],
         excludes: &[],

@@ -15,6 +15,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     location_variables: &["VIRTUAL_ENV", "UV_PYTHON_INSTALL_DIR", "PYENV_ROOT"],
     toolchain_variables: &["CONDA_PREFIX", "UV_PYTHON", "PYENV_VERSION"],
     user_caches: &[UserCache::at("UV_CACHE_DIR"), UserCache::at("PIP_CACHE_DIR")],
+    user_tools: &[".pyenv", ".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx", ".local/pipx", ".local/share/pypoetry", ".local/share/virtualenvs", ".local/share/hatch", ".local/share/pdm", ".virtualenvs", ".rye", ".pixi", ".conda/envs", ".conda/pkgs", "miniconda3", "anaconda3", "miniforge3", "mambaforge", "micromamba", ".local/share/mamba", ".config/ruff"],
+    user_settings: &[".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".config/pypoetry/config.toml", ".condarc", ".python-version"],
     dependencies: &[Name::Folder(&[".venv", "venv", "__pypackages__", ".eggs", ".tox", ".nox", ".pixi", ".conda"]), Name::FolderEnding(&[".egg-info", ".dist-info"]), Name::Marker(&["pyvenv.cfg", "conda-meta"])],
     project_caches: &[Name::Folder(&["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".pytype", ".pyre", ".ipynb_checkpoints", "htmlcov"]), Name::File(&[".coverage", ".dmypy.json"]), Name::FileEnding(&[".pyc", ".pyo"]), Name::FileStart(&[".coverage."])],
     excludes: &[".venv", "venv", ".tox", ".coverage", "**/__pycache__", "**/*.pyc", "**/*.egg-info", "**/.pytest_cache", "**/.mypy_cache", "**/.ruff_cache"],

@@ -8,6 +8,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     version_command: &["ruby", "--version"],
     location_variables: &["RBENV_ROOT"],
     toolchain_variables: &["GEM_HOME", "GEM_PATH", "RBENV_VERSION"],
+    user_tools: &[".rbenv", ".rvm", ".rubies", ".gem", ".local/share/gem"],
+    user_settings: &[".gemrc"],
     dependencies: &[Name::Folder(&[".bundle"])],
     ..Ecosystem::EMPTY
 };

@@ -13,6 +13,8 @@ pub const ECOSYSTEM: Ecosystem = Ecosystem {
     location_variables: &["CARGO_HOME", "RUSTUP_HOME"],
     toolchain_variables: &["RUSTUP_TOOLCHAIN"],
     user_caches: &[UserCache::in_home(".cargo").moved_by("CARGO_HOME").only(&["registry", "git"]), UserCache::at("CARGO_TARGET_DIR")],
+    user_tools: &[".rustup", ".config/rustfmt", ".rustfmt.toml"],
+    user_settings: &[".cargo/config.toml", ".cargo/config"],
     project_caches: &[Name::Folder(&["target"])],
     excludes: &["target"],
     ..Ecosystem::EMPTY

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Evaluator;
-use crate::agents::{hook, log, mcp};
+use crate::agents::{hook, log, mcp, sandboxed};
 use crate::base::error::{Error, Result};
 use crate::checks::{attest, editing, verify};
 use crate::io::session::Session;
@@ -70,6 +70,7 @@ async fn run(session: &Session, command: Command) -> Result<Output> {
         }
         Command::Attest(command) => attest::attest(session, &command.key, command.bundle).await,
         Command::Trust(command) => trust::trust(session, command.yes, command.unconfined).await,
+        Command::Sandbox(command) => sandboxed::command(session, command).await,
         Command::RevokeTrust => trust::revoke(session).await,
         Command::AddCheck(check) => editing::add(session, &check.id, &check.argv).await,
         Command::RemoveCheck(id) => editing::remove(session, &id).await,

@@ -12,6 +12,7 @@ use crate::wit::effects::{
 };
 use crate::wit::execution::{Answer, Prompt};
 use crate::wit::gate::{ToolState, WantedTool};
+use crate::wit::sandbox::{SandboxEffect, SandboxOutcome};
 use crate::wit::session::Context;
 use crate::wit::snapshots::InputSnapshot;
 use crate::wit::snapshots::SnapshotEffect;
@@ -135,6 +136,13 @@ impl Session {
                 let cause = format!("it did not run: {}", cause(other));
                 Err(Error::new(executable, cause, "fix that, and run it again"))
             }
+        }
+    }
+
+    pub async fn sandbox(&self, effect: SandboxEffect) -> Attempt<SandboxOutcome> {
+        match self.exchange.request(Effect::Sandbox(effect)).await {
+            EffectOutcome::Sandbox(outcome) => Ok(outcome),
+            other => Err(cause(other)),
         }
     }
 

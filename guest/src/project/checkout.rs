@@ -66,7 +66,7 @@ impl Checkout {
 }
 
 /// Where the path leads that the file `name` in `folder` holds after `prefix`.
-fn pointer<'a>(
+pub fn pointer<'a>(
     queries: &Queries<'a>,
     platform: Platform,
     folder: &str,

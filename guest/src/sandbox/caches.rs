@@ -1,31 +1,110 @@
 //! The folders outside a project that build tools must write.
 
-use super::{LINUX, Occupant, Places, found};
+use super::{LINUX, Occupant, Places, found, home};
 use crate::base::path::{contains, join};
 use crate::document::variables::PATH;
 use crate::ecosystems::{self, UserCache};
 use crate::io::folders;
 use crate::io::queries::Queries;
-use crate::wit::confinement::{Access, Level};
+use crate::project::store::name_for;
+use crate::wit::confinement::{Access, Cache, Level};
 use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
 
 const XDG: &str = "XDG_CACHE_HOME";
 
-fn user_caches() -> impl Iterator<Item = UserCache> {
+pub fn user_caches() -> impl Iterator<Item = UserCache> {
     let shared = UserCache::in_home(".cache").moved_by(XDG);
     [shared].into_iter().chain(ecosystems::all(|ecosystem| ecosystem.user_caches))
 }
 
+/// Each cache with its folder, which may be missing.
+pub fn folders(queries: &Queries<'_>, occupant: &Occupant<'_>) -> Vec<(UserCache, String)> {
+    let home = home::real(queries);
+    let located = user_caches().filter_map(|cache| {
+        let moved = cache.variable.and_then(|name| moved(queries, occupant, name));
+        Some((cache, moved.or_else(|| Some(join(home?, cache.in_home?)))?))
+    });
+    located.collect()
+}
+
+/// The folder of the cache that any tool may use.
+pub fn shared(queries: &Queries<'_>, occupant: &Occupant<'_>) -> Option<String> {
+    moved(queries, occupant, XDG).or_else(|| Some(join(home::real(queries)?, ".cache")))
+}
+
+/// For a command. Writes to each overlaid place last in the folder `sandbox`, but programs and
+/// configuration stay the user's.
+pub fn make_lasting(
+    places: &mut Places,
+    queries: &Queries<'_>,
+    occupant: &Occupant<'_>,
+    sandbox: &str,
+) -> Vec<Cache> {
+    let overlaid = places.iter().filter(|(_, access)| **access == Access::Overlaid);
+    let lasting = Vec::from_iter(
+        overlaid.map(|(path, _)| Cache { path: path.clone(), folder: layer(sandbox, path) }),
+    );
+    keep_programs(places, queries, occupant, &lasting);
+    lasting
+}
+
+/// For an isolated check, which must find what commands put in the caches, and nothing else of theirs.
+pub fn stack(
+    places: &mut Places,
+    queries: &Queries<'_>,
+    occupant: &Occupant<'_>,
+    sandbox: &str,
+) -> Vec<Cache> {
+    let Some(sandbox) = found(queries, sandbox) else { return Vec::new() };
+    let mut stacked = Vec::new();
+    for (cache, folder) in folders(queries, occupant) {
+        let Some(real) = found(queries, &folder) else { continue };
+        if places.get(&real.path) != Some(&Access::Overlaid) || contains(occupant.top, &real.path) {
+            continue;
+        }
+        let written = layer(&sandbox.path, &real.path);
+        let parts = cache.parts.iter().map(|part| (join(&real.path, part), join(&written, part)));
+        let whole = cache.parts.is_empty().then(|| (real.path.clone(), written.clone()));
+        for (path, folder) in parts.chain(whole) {
+            let is_folder = |path: &str| {
+                found(queries, path)
+                    .is_some_and(|real| real.kind == FileKind::Directory && real.links.is_empty())
+            };
+            if [&path, &folder].map(|path| is_folder(path)) == [true; 2] {
+                stacked.push(Cache { path, folder });
+            }
+        }
+    }
+    places.extend(stacked.iter().map(|cache| (cache.path.clone(), Access::Overlaid)));
+    keep_programs(places, queries, occupant, &stacked);
+    stacked
+}
+
+fn layer(sandbox: &str, cache: &str) -> String {
+    join(sandbox, &format!("caches/{}/upper", name_for(&[cache])))
+}
+
+fn keep_programs(
+    places: &mut Places,
+    queries: &Queries<'_>,
+    occupant: &Occupant<'_>,
+    caches: &[Cache],
+) {
+    let is_in_one =
+        |path: &&str| caches.iter().any(|cache| contains(&cache.path, path) && cache.path != *path);
+    for path in guarded(queries, occupant).into_iter().filter(is_in_one) {
+        places.entry(path.to_owned()).or_insert(Access::ReadOnly);
+    }
+}
+
 pub fn add(places: &mut Places, queries: &Queries<'_>, occupant: &Occupant<'_>, level: Level) {
-    let home = folders::home(queries, LINUX).ok().flatten();
-    let home = home.and_then(|home| Some(found(queries, &home)?.path.as_str()));
+    let home = home::real(queries);
     let mut caches = Vec::new();
-    for UserCache { variable, in_home, parts } in user_caches() {
+    for (UserCache { variable, parts, .. }, folder) in folders(queries, occupant) {
         let moved = variable.and_then(|name| moved(queries, occupant, name));
         // Go, for one, fails where it cannot make its cache.
         let is_made = parts.is_empty() && (moved.is_some() || variable == Some(XDG));
-        let Some(folder) = moved.or_else(|| Some(join(home?, in_home?))) else { continue };
         let paths = match level {
             Level::Restricted if !parts.is_empty() => {
                 parts.iter().map(|part| join(&folder, part)).collect()

@@ -1,14 +1,19 @@
 //! What the sandbox's two profiles share. One confines a check, and the other an agent's command.
 
+pub mod availability;
 pub mod caches;
+pub mod git;
 pub mod hidden;
+pub mod home;
 pub mod system;
 
 use std::collections::BTreeMap;
 
+use crate::base::path;
 use crate::io::process::Launch;
 use crate::io::queries::Queries;
 use crate::project::checkout::Checkout;
+use crate::project::store::{State, name_for};
 use crate::wit::confinement::Access;
 use crate::wit::queries::{FileKind, Resolution};
 use crate::wit::types::Platform;
@@ -30,10 +35,21 @@ pub struct Occupant<'a> {
 }
 
 impl Occupant<'_> {
-    fn variable(&self, name: &str) -> Option<&str> {
+    pub fn variable(&self, name: &str) -> Option<&str> {
         let variable = self.launch.env.iter().find(|variable| variable.0 == name)?;
         Some(&variable.1)
     }
+}
+
+/// That of the nearest place at or above a real path.
+pub fn access_at(places: &Places, path: &str) -> Access {
+    let mut above = std::iter::successors(Some(path), |path| path::parent(path));
+    above.find_map(|path| places.get(path).copied()).unwrap_or(Access::ReadOnly)
+}
+
+/// Where the sandbox for commands keeps what it has of the project at `root`.
+pub fn folder_of(state: &State, root: &str) -> String {
+    state.path(&format!("sandbox/{}", name_for(&[root])))
 }
 
 /// Where `path` leads, if anything is there. For paths that can only open something.

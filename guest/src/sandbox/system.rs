@@ -1,7 +1,7 @@
 //! The machine's own folders: devices, temp folders, and those where services listen.
 
-use super::{LINUX, Occupant, Places, found};
-use crate::base::path::{below, join};
+use super::{LINUX, Occupant, Places, found, home};
+use crate::base::path::{self, below, join};
 use crate::io::folders;
 use crate::io::queries::Queries;
 use crate::wit::confinement::{Access, Level};
@@ -18,9 +18,42 @@ const DEVICES: [&str; 6] =
 /// An isolated check has its own. Without them, no pseudo-terminal or named semaphore can be made.
 const SHARED_DEVICES: [&str; 3] = ["/dev/ptmx", "/dev/pts", SHARED_MEMORY];
 /// Often a link into `/run`.
-const RESOLVER: &str = "/etc/resolv.conf";
+pub const RESOLVER: &str = "/etc/resolv.conf";
 
+/// For a check. What its launch names in a temp or service folder is there.
 pub fn places(queries: &Queries<'_>, occupant: &Occupant<'_>, level: Level) -> Places {
+    let mut places = closed(queries, level);
+    let needed = needed(queries, occupant);
+    let shown = Vec::from_iter(needed.into_iter().filter_map(|path| to_show(&places, path)));
+    places.extend(shown.into_iter().map(|path| (path, Access::ReadOnly)));
+    if level == Level::Restricted {
+        places.insert("/dev".to_owned(), Access::Hidden);
+    }
+    places
+}
+
+/// For a command, with the real paths of the temp folders that it shares with the agent.
+pub fn places_of_a_command<'a>(queries: &Queries<'a>) -> (Places, Vec<&'a str>) {
+    let mut places = closed(queries, Level::Isolated);
+    // The holder has one for all its commands.
+    places.remove(SHARED_MEMORY);
+    let variable = |name| folders::folder_variable(queries, LINUX, name).ok().flatten();
+    let runtime = variable("XDG_RUNTIME_DIR").and_then(|folder| found(queries, &folder));
+    places.extend(runtime.map(|real| (real.path.clone(), Access::Private)));
+    let (named, home) = (variable("TMPDIR"), home::real(queries));
+    let temp =
+        named.iter().map(String::as_str).chain([TEMP]).filter_map(|path| found(queries, path));
+    // A command could have put a link in the place of a folder in `/tmp`.
+    let temp = temp
+        .filter(|real| real.links.iter().all(|link| link == TEMP || !path::contains(TEMP, link)));
+    let is_for_temp = |path: &&str| *path == TEMP || *path != "/" && Some(*path) != home;
+    let mut temp = Vec::from_iter(temp.map(|real| real.path.as_str()).filter(is_for_temp));
+    temp.dedup();
+    places.extend(temp.iter().map(|path| ((*path).to_owned(), Access::Writable)));
+    (places, temp)
+}
+
+fn closed(queries: &Queries<'_>, level: Level) -> Places {
     let mut places = Places::new();
     let mut add = |paths: &[&str], access: Access| {
         let real = paths.iter().filter_map(|path| found(queries, path));
@@ -33,12 +66,6 @@ pub fn places(queries: &Queries<'_>, occupant: &Occupant<'_>, level: Level) -> P
     match level {
         Level::Isolated => add(&TEMP_FOLDERS, Access::Private),
         Level::Restricted => add(&SHARED_DEVICES, Access::Writable),
-    }
-    let needed = needed(queries, occupant);
-    let shown = Vec::from_iter(needed.into_iter().filter_map(|path| to_show(&places, path)));
-    places.extend(shown.into_iter().map(|path| (path, Access::ReadOnly)));
-    if level == Level::Restricted {
-        places.insert("/dev".to_owned(), Access::Hidden);
     }
     places
 }

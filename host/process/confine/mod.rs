@@ -7,6 +7,10 @@ mod system;
 use std::io;
 
 pub use self::system::Confinement;
+#[cfg(target_os = "linux")]
+pub(super) use self::system::{
+    changes, drop_capabilities, landlock, mounts, namespaces, report, seccomp, stand_in, sys, temp,
+};
 use super::{Launch, Options, Outcome, Step};
 use crate::engine::wit::confinement::{Achieved, Bounds};
 

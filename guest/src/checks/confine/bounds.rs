@@ -9,8 +9,9 @@ use crate::io::process::Launch;
 use crate::io::queries::Queries;
 use crate::io::session::needed;
 use crate::project::checkout::Checkout;
+use crate::project::store::State;
 use crate::sandbox::hidden::{self, unless};
-use crate::sandbox::{LINUX, Occupant, caches, found, system};
+use crate::sandbox::{self, LINUX, Occupant, Places, caches, found, home, system};
 use crate::wit::confinement::{Access, Bounds, Level, Place};
 use crate::wit::queries::FileKind;
 use crate::wit::types::ReadFailure;
@@ -48,7 +49,13 @@ pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Res
     let Subject { checkout, launch, confine, .. } = *subject;
     let occupant = Occupant { top, checkout, launch, network: confine.network };
     let mut places = system::places(queries, &occupant, level);
+    home::hide(&mut places, queries);
     caches::add(&mut places, queries, &occupant, level);
+    show_needed(&mut places, queries, &occupant, &confine.show);
+    let root = checkout.map_or(top, |checkout| &checkout.top);
+    let sandbox = State::find(queries, LINUX).ok().flatten().filter(|_| isolated);
+    let sandbox = sandbox.map(|state| sandbox::folder_of(&state, root));
+    let caches = sandbox.map(|folder| caches::stack(&mut places, queries, &occupant, &folder));
     let others = if isolated { checkouts(queries, subject) } else { Ok(Vec::new()) };
     let secrets = hidden::secrets(queries, top, &subject.confine.hide);
     let (others, secrets) = (others?, secrets?);
@@ -89,12 +96,35 @@ pub fn bounds(queries: &Queries<'_>, subject: &Subject<'_>, level: Level) -> Res
         level,
         network: subject.confine.network,
         places: places.into_iter().map(|(path, access)| Place { path, access }).collect(),
+        caches: caches.unwrap_or_default(),
         temp_parent: (!isolated).then(|| system::temp_parent(queries)),
         absent: (subject.absent.split_inclusive(|byte| *byte == 0))
             .flat_map(|below| [top.as_bytes(), b"/", below].concat())
             .collect(),
         layer: None,
     })
+}
+
+/// Of all that is not the system's, a check has the toolchains and what its trusted policy names.
+fn show_needed(
+    places: &mut Places,
+    queries: &Queries<'_>,
+    occupant: &Occupant<'_>,
+    shown: &[String],
+) {
+    let Occupant { top, checkout, launch, network } = *occupant;
+    home::show_tools(places, queries, occupant);
+    home::show_program(places, queries, top, &launch.executable);
+    let variables =
+        launch.env.iter().filter(|(name, _)| !name.starts_with("XDG_") && name != "TMPDIR");
+    let named = (variables.flat_map(|(_, value)| value.split(':')))
+        .chain(launch.args.iter().map(String::as_str))
+        .chain(checkout.into_iter().flat_map(|checkout| [checkout.top.as_str(), &checkout.common]))
+        .chain(network.then_some(system::RESOLVER));
+    named.for_each(|path| home::show(places, queries, top, path));
+    for entry in shown {
+        home::open(places, queries, top, entry, Access::ReadOnly);
+    }
 }
 
 /// The repository's other working trees.

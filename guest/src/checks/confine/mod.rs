@@ -57,23 +57,33 @@ pub struct Confine {
     pub network: bool,
     pub keep: Vec<String>,
     pub hide: Vec<String>,
+    /// Left out when empty, so that a policy without it keeps its digests.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub show: Vec<String>,
 }
 
 impl Default for Confine {
     fn default() -> Self {
-        Self { level: Level::Restricted, network: false, keep: Vec::new(), hide: Vec::new() }
+        Self {
+            level: Level::Restricted,
+            network: false,
+            keep: Vec::new(),
+            hide: Vec::new(),
+            show: Vec::new(),
+        }
     }
 }
 
 /// The schema. An absent key has its default.
 pub fn confine(node: Node<'_>, format: Format) -> Confine {
-    node.fields_and([], &["level", "network", "keep", "hide"]);
+    node.fields_and([], &["level", "network", "keep", "hide", "show"]);
     let (default, paths) = (Confine::default(), 0..=MAX_ITEMS);
     let kept = |node: Node<'_>| fields::path(node, format);
     Confine {
         level: node.get("level").word().unwrap_or(default.level),
         network: node.get("network").boolean().unwrap_or(default.network),
         keep: node.get("keep").list(paths.clone(), kept).unwrap_or_default(),
-        hide: node.get("hide").list(paths, fields::text).unwrap_or_default(),
+        hide: node.get("hide").list(paths.clone(), fields::text).unwrap_or_default(),
+        show: node.get("show").list(paths, fields::text).unwrap_or_default(),
     }
 }

@@ -3,11 +3,11 @@
 use crate::base::error::Result;
 use crate::io::session::Session;
 use crate::project::Project;
+use crate::sandbox::git;
 
 const SETTINGS: [&str; 3] = ["commit.gpgsign", "tag.gpgsign", "tag.forcesignannotated"];
 const ASK: [&str; 4] =
     ["config", "--type=bool", "--get-regexp", r"^(commit|tag)\.(gpgsign|forcesignannotated)$"];
-const COUNT: &str = "GIT_CONFIG_COUNT";
 
 /// Turns off only what is on, since a variable also overrides what a test sets in its own repository.
 pub async fn turn_off(
@@ -25,14 +25,6 @@ pub async fn turn_off(
     if settings.is_empty() {
         return Ok(());
     }
-    let given = env.iter().find(|(name, _)| name == COUNT);
-    let given: u16 = given.and_then(|(_, count)| count.parse().ok()).unwrap_or(0);
-    let mut added = vec![(COUNT.to_owned(), (usize::from(given) + settings.len()).to_string())];
-    for (index, key) in (usize::from(given)..).zip(settings) {
-        added.push((format!("GIT_CONFIG_KEY_{index}"), key.to_owned()));
-        added.push((format!("GIT_CONFIG_VALUE_{index}"), "false".to_owned()));
-    }
-    env.retain(|(name, _)| added.iter().all(|(new, _)| new != name));
-    env.extend(added);
+    git::set(env, &Vec::from_iter(settings.into_iter().map(|key| (key, "false"))));
     Ok(())
 }

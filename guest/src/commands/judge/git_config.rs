@@ -4,13 +4,10 @@ use crate::base::path::{self, join, parent};
 use crate::commands::paths::Paths;
 use crate::io::folders;
 use crate::io::queries::{NoFact, Queries};
+use crate::sandbox::git::{MAX_BYTES, MAX_FILES, own_files, setting, text};
 use crate::wit::queries::FileKind;
 use crate::wit::types::{Platform, ReadFailure};
 
-/// Of git's configuration, and of the files that lead to it.
-const MAX_BYTES: u32 = 1 << 20;
-/// With those that they include, which may be in a circle.
-const MAX_FILES: usize = 32;
 /// The name of a setting that holds a credential ends in one of these.
 const SECRET_NAMES: [&str; 6] = ["extraheader", "token", "pass", "password", "secret", "apikey"];
 /// A user's name in a URL that is this long is taken for a token.
@@ -72,7 +69,7 @@ pub fn may_show_credential(paths: &Paths<'_>, folder: &str, shown: &str) -> bool
 /// included file after the one that names it. Returns whether all of them could be read.
 fn each_line(paths: &Paths<'_>, folder: &str, mut look: impl FnMut(&str)) -> bool {
     let (queries, home) = (paths.queries, paths.shell_context.real_home());
-    let mut files = own_files(paths);
+    let mut files = own_files(queries, paths.shell_context.platform, home);
     if let Some((own, common)) = git_folders(queries, folder) {
         files.extend([join(&common, "config"), join(&own, "config.worktree")]);
     }
@@ -108,23 +105,6 @@ fn each_line(paths: &Paths<'_>, folder: &str, mut look: impl FnMut(&str)) -> boo
     is_read
 }
 
-/// The user's and the system's. A rewrite of URLs there applies to every remote.
-fn own_files(paths: &Paths<'_>) -> Vec<String> {
-    let named = |name: &str| {
-        folders::folder_variable(paths.queries, paths.shell_context.platform, name).ok().flatten()
-    };
-    let in_home = |path: &str| paths.shell_context.real_home().map(|home| join(home, path));
-    let settings = named("XDG_CONFIG_HOME").or_else(|| in_home(".config"));
-    let system =
-        (paths.shell_context.platform != Platform::Windows).then(|| "/etc/gitconfig".to_owned());
-    let files = [
-        named("GIT_CONFIG_SYSTEM").or(system),
-        named("GIT_CONFIG_GLOBAL").or_else(|| in_home(".gitconfig")),
-        settings.map(|folder| join(&folder, "git/config")),
-    ];
-    files.into_iter().flatten().collect()
-}
-
 fn holds_credential(line: &str) -> bool {
     let has_login = |url: &str| {
         let login = url.split('/').next().and_then(|authority| authority.rsplit_once('@'));
@@ -136,18 +116,6 @@ fn holds_credential(line: &str) -> bool {
     };
     !line.starts_with(['#', ';'])
         && (line.split("://").skip(1).any(has_login) || setting(line).is_some_and(is_secret))
-}
-
-/// A line's name and value. A section's heading may come first.
-fn setting(line: &str) -> Option<(&str, &str)> {
-    let line = if line.starts_with('[') { line.split_once(']')?.1 } else { line };
-    let (name, value) = line.split_once('=')?;
-    let value = value.trim();
-    let value = match value.strip_prefix('"') {
-        Some(quoted) => quoted.rsplit_once('"').map_or(quoted, |(inside, _)| inside),
-        None => value.split(['#', ';']).next()?.trim_end(),
-    };
-    Some((name.trim(), value))
 }
 
 /// The working tree's own git folder, and the one that it shares with others.
@@ -162,10 +130,6 @@ fn git_folders(queries: &Queries<'_>, folder: &str) -> Option<(String, String)> 
     let common =
         text(queries, &join(&own, "commondir")).map(|common| counted_from(&own, common.trim_end()));
     Some((own.clone(), common.unwrap_or(own)))
-}
-
-fn text<'a>(queries: &Queries<'a>, path: &str) -> Option<&'a str> {
-    str::from_utf8(queries.read(path, MAX_BYTES).ok()?.bytes().ok()?).ok()
 }
 
 fn counted_from(folder: &str, path: &str) -> String {

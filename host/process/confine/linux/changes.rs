@@ -12,7 +12,7 @@ use super::sys;
 
 const MAX_CHANGES: usize = 200_000;
 /// Marks a folder that was removed and made again.
-const OPAQUE: &str = "user.overlay.opaque";
+pub const OPAQUE: &str = "user.overlay.opaque";
 
 pub struct Overlay {
     pub path: String,

@@ -40,26 +40,36 @@ fn is_enforced(right: AccessFs) -> bool {
 
 pub fn restrict(bounds: &Bounds) -> Result<(), Fault> {
     let apply = || -> io::Result<()> {
-        let ruleset = Ruleset::default().handle_access(AccessFs::from_all(KNOWN));
-        let ruleset = ruleset.and_then(|it| it.scope(Scope::from_all(KNOWN))?.create());
-        let mut rules = Rules(ruleset.map_err(io::Error::other)?);
+        let mut rules = Rules::handling(AccessFs::from_all(KNOWN))?;
         match bounds.level {
             Level::Isolated => rules.open_writes(&bounds.places)?,
             Level::Restricted => {
                 rules.divide("/".as_ref(), Access::ReadOnly, &Vec::from_iter(&bounds.places))?;
             }
         }
-        match rules.0.restrict_self().map_err(io::Error::other)?.ruleset {
-            RulesetStatus::NotEnforced => Err(io::ErrorKind::Unsupported.into()),
-            _ => Ok(()),
-        }
+        rules.enforce()
+    };
+    apply().step("applying Landlock")
+}
+
+/// For a holder, whose commands all inherit this one domain. They can then reach each other's sockets
+/// and processes, and nobody else's, and can change no mount. Each one's own mounts guard the files.
+pub fn restrict_holder() -> Result<(), Fault> {
+    let apply = || -> io::Result<()> {
+        let mut rules = Rules::handling(never_granted() | AccessFs::Refer)?;
+        rules.grant("/".as_ref(), AccessFs::Refer.into())?;
+        rules.enforce()
     };
     apply().step("applying Landlock")
 }
 
 /// No place grants `ResolveUnix`, which only sockets from outside need.
+fn never_granted() -> Rights {
+    AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::ResolveUnix
+}
+
 fn rights(access: Access) -> Rights {
-    let never = AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::ResolveUnix;
+    let never = never_granted();
     match access {
         Access::Hidden => Rights::empty(),
         Access::ReadOnly => AccessFs::from_read(KNOWN),
@@ -70,6 +80,19 @@ fn rights(access: Access) -> Rights {
 struct Rules(RulesetCreated);
 
 impl Rules {
+    fn handling(rights: Rights) -> io::Result<Self> {
+        let ruleset = Ruleset::default().handle_access(rights);
+        let ruleset = ruleset.and_then(|ruleset| ruleset.scope(Scope::from_all(KNOWN))?.create());
+        ruleset.map(Self).map_err(io::Error::other)
+    }
+
+    fn enforce(self) -> io::Result<()> {
+        match self.0.restrict_self().map_err(io::Error::other)?.ruleset {
+            RulesetStatus::NotEnforced => Err(io::ErrorKind::Unsupported.into()),
+            _ => Ok(()),
+        }
+    }
+
     /// The mounts do the rest. What they leave open is a FIFO on a read-only one.
     fn open_writes(&mut self, places: &[Place]) -> io::Result<()> {
         self.grant("/".as_ref(), rights(Access::ReadOnly))?;

@@ -8,16 +8,16 @@
 //! All three are plain forks, so no hidden command exists that could be run with other bounds. They
 //! allocate, which glibc and musl allow after a fork, and take no other lock.
 
-mod changes;
-mod landlock;
-mod mounts;
-mod namespaces;
+pub mod changes;
+pub mod landlock;
+pub mod mounts;
+pub mod namespaces;
 mod reaper;
-mod report;
-mod seccomp;
-mod stand_in;
-mod sys;
-mod temp;
+pub mod report;
+pub mod seccomp;
+pub mod stand_in;
+pub mod sys;
+pub mod temp;
 
 use std::fs::{self, File};
 use std::io;
@@ -42,7 +42,7 @@ impl Confinement {
     /// All that comes before the fork.
     pub fn prepare(mut bounds: Bounds, env: &mut Vec<(String, String)>) -> Result<Self, Achieved> {
         landlock::require(bounds.level)?;
-        let filter = seccomp::filter(&bounds)?;
+        let filter = seccomp::filter(bounds.level, bounds.network)?;
         for Place { path, access } in &bounds.places {
             if matches!(access, Access::Writable | Access::Overlaid) {
                 // One that stays missing is left out, which opens nothing.
@@ -91,7 +91,7 @@ impl Confinement {
         if isolated && !self.bounds.network {
             namespaces::raise_loopback()?;
         }
-        let overlays = if isolated { mounts::arrange(&self.bounds)? } else { Vec::new() };
+        let overlays = if isolated { mounts::arrange(&self.bounds, None)? } else { Vec::new() };
         // This process holds a copy of Holdshort's memory, with its whole environment.
         process::set_dumpable_behavior(DumpableBehavior::NotDumpable).step("hiding the reaper")?;
         let Some(program) = sys::fork().step("starting a process")? else { return self.restrict() };
@@ -111,7 +111,7 @@ impl Confinement {
         // The one that it has lies outside the read-only mounts, where root could change its mode.
         File::open("/dev/null").and_then(sys::make_stdin).step("opening /dev/null")?;
         landlock::restrict(&self.bounds)?;
-        drop_capabilities().step("dropping capabilities")?;
+        drop_capabilities(CapabilitySet::DAC_OVERRIDE).step("dropping capabilities")?;
         seccompiler::apply_filter(&self.filter).map_err(io::Error::other).feature("seccomp")?;
         sys::unblock_signals();
         Ok(())
@@ -120,8 +120,8 @@ impl Confinement {
 
 /// Root may still use other users' files within the bounds, as in a container over a mounted
 /// project. Anyone else loses that too, at the exec. No-new-privs keeps the rest from coming back.
-fn drop_capabilities() -> io::Result<()> {
-    let kept = capabilities(None)?.permitted & CapabilitySet::DAC_OVERRIDE;
+pub fn drop_capabilities(but: CapabilitySet) -> io::Result<()> {
+    let kept = capabilities(None)?.permitted & but;
     let inheritable = CapabilitySet::empty();
     Ok(set_capabilities(None, CapabilitySets { effective: kept, permitted: kept, inheritable })?)
 }

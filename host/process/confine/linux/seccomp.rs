@@ -12,20 +12,22 @@ use seccompiler::{
 
 use super::landlock;
 use super::report::{Attempt, Fault};
-use crate::engine::wit::confinement::{Bounds, Level};
+use crate::engine::wit::confinement::Level;
 
 /// A ring can open sockets unseen, and the kernel's keyrings hold secrets.
 const REFUSED: [c_long; 4] =
     [libc::SYS_io_uring_setup, libc::SYS_add_key, libc::SYS_keyctl, libc::SYS_request_key];
+/// These type into a terminal.
+const PUSHES_INPUT: [c_int; 2] = [libc::TIOCSTI as c_int, libc::TIOCLINUX as c_int];
 /// x86-64 has each call under a second number, with this bit set.
 const X32: i64 = 0x4000_0000;
 const SOCKET_TYPE: u64 = 0xf;
 
-pub fn filter(bounds: &Bounds) -> Result<BpfProgram, Fault> {
-    compile(bounds).map_err(io::Error::other).feature("seccomp")
+pub fn filter(level: Level, network: bool) -> Result<BpfProgram, Fault> {
+    compile(level, network).map_err(io::Error::other).feature("seccomp")
 }
 
-fn compile(&Bounds { level, network, .. }: &Bounds) -> Result<BpfProgram, BackendError> {
+fn compile(level: Level, network: bool) -> Result<BpfProgram, BackendError> {
     let isolated = level == Level::Isolated;
     let unix = isolated || landlock::guards_sockets();
     let mut families = Vec::from_iter(unix.then_some(libc::AF_UNIX));
@@ -44,6 +46,8 @@ fn compile(&Bounds { level, network, .. }: &Bounds) -> Result<BpfProgram, Backen
     // A call with no rule is always refused.
     let mut calls = BTreeMap::from(REFUSED.map(|call| (call, Vec::new())));
     calls.insert(libc::SYS_socket, sockets);
+    let pushes = PUSHES_INPUT.map(|request| SeccompRule::new(vec![argument(1, Eq, request)?]));
+    calls.insert(libc::SYS_ioctl, pushes.into_iter().collect::<Result<_, _>>()?);
     if !unix {
         // One of such a pair can still send to any named socket.
         let rule = |kind: c_int| SeccompRule::new(vec![argument(1, MaskedEq(SOCKET_TYPE), kind)?]);

@@ -21,8 +21,12 @@ pub fn run(reaper: Pid, mut channel: UnixStream) -> ! {
         }
     }
     let mut bytes = [0; 4];
-    if channel.read_exact(&mut bytes).is_ok() {
-        let status = ExitStatus::from_raw(i32::from_ne_bytes(bytes));
+    end_as(channel.read_exact(&mut bytes).ok().map(|()| i32::from_ne_bytes(bytes)))
+}
+
+/// Ends this process as another did. With no status, it is killed.
+pub fn end_as(status: Option<i32>) -> ! {
+    if let Some(status) = status.map(ExitStatus::from_raw) {
         if let Some(code) = status.code() {
             sys::exit(code);
         }

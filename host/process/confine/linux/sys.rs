@@ -18,16 +18,22 @@ fn checked(result: impl Into<c_long>) -> io::Result<c_long> {
 
 /// Nothing in the child.
 pub fn fork() -> io::Result<Option<Pid>> {
-    // SAFETY: the caller is a fork itself, so it has one thread.
+    // SAFETY: the child takes no lock but the allocator's, which glibc and musl allow after a fork.
     Ok(Pid::from_raw(checked(unsafe { libc::fork() })? as i32))
 }
 
 /// As [`fork`], into new namespaces.
 pub fn fork_into(namespaces: c_int) -> io::Result<Option<Pid>> {
     let (flags, none): (c_long, c_long) = ((namespaces | libc::SIGCHLD).into(), 0);
-    // SAFETY: as above, and with no stack given the child goes on in a copy of this one.
+    // SAFETY: the caller has one thread, and with no stack given the child goes on in a copy of this one.
     let child = checked(unsafe { libc::syscall(libc::SYS_clone, flags, none, none, none, none) })?;
     Ok(Pid::from_raw(child as i32))
+}
+
+/// Moves this process into a copy of its mount namespace.
+pub fn copy_mounts() -> io::Result<()> {
+    // SAFETY: this takes no pointer, and leaves the descriptors alone.
+    checked(unsafe { libc::unshare(libc::CLONE_NEWNS) }).map(drop)
 }
 
 pub fn exit(code: i32) -> ! {

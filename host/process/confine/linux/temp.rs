@@ -25,16 +25,21 @@ impl TempFolder {
 
     /// The reaper calls this too, since Holdshort may be dead by then.
     pub fn remove(&self) {
-        if fs::remove_dir_all(&self.0).is_err() {
-            unlock(self.0.as_ref());
-            let _ = fs::remove_dir_all(&self.0);
-        }
+        remove(self.0.as_ref());
     }
 }
 
 impl Drop for TempFolder {
     fn drop(&mut self) {
         self.remove();
+    }
+}
+
+/// Removes a folder, whatever the modes in it.
+pub fn remove(folder: &Path) {
+    if fs::remove_dir_all(folder).is_err() {
+        unlock(folder);
+        let _ = fs::remove_dir_all(folder);
     }
 }
 

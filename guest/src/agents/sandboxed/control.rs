@@ -1,0 +1,132 @@
+//! `sandbox status` and `sandbox stop`, and what the supervisor asks for.
+
+use serde::Serialize;
+
+use super::sandbox::Sandbox;
+use super::sweep;
+use crate::base::error::{Error, Result};
+use crate::base::path::contains;
+use crate::base::summary::{Summary, command};
+use crate::checks::verify::{self, check_set::CheckSet};
+use crate::io::session::Session;
+use crate::json;
+use crate::project::Project;
+use crate::wit::sandbox::{Activity, Listener, RunningProcess};
+use crate::wit::session::{InsideRequest, VerifyOptions};
+use crate::wit::types::{Output, Style};
+
+const NOT_RUNNING: &str = "The sandbox is not running.\n";
+
+#[derive(Serialize)]
+struct Status<'a> {
+    format_version: u8,
+    kind: &'a str,
+    running: bool,
+    processes: Vec<Process<'a>>,
+    ports: Vec<Port>,
+}
+
+#[derive(Serialize)]
+struct Process<'a> {
+    pid: u32,
+    argv: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Port {
+    port: u16,
+    published: bool,
+}
+
+pub async fn status(session: &Session, style: Style) -> Result<Output> {
+    let sandbox = Sandbox::find(session).await?;
+    let Activity { running, processes, listeners, .. } = sandbox.look().await?;
+    let err = sandbox.record().await?.notes;
+    let mut summary = Summary::default();
+    for RunningProcess { id, command: argv } in &processes {
+        summary.row("process", format_args!("{id}  {}", command(argv)));
+    }
+    for Listener { port, published } in &listeners {
+        match published {
+            true => summary.row("port", format_args!("{port}  at 127.0.0.1:{port}")),
+            false => summary
+                .row("port", format_args!("{port}  only inside, since the machine's is taken")),
+        }
+    }
+    let out = match style {
+        Style::Json => {
+            let status = Status {
+                format_version: 1,
+                kind: "sandbox-status",
+                running,
+                processes: processes
+                    .iter()
+                    .map(|process| Process { pid: process.id, argv: &process.command })
+                    .collect(),
+                ports: listeners
+                    .iter()
+                    .map(|&Listener { port, published }| Port { port, published })
+                    .collect(),
+            };
+            json::line(&status)
+        }
+        Style::Text if !running => NOT_RUNNING.to_owned(),
+        Style::Text if processes.is_empty() => {
+            "The sandbox is idle, and will end by itself.\n".to_owned()
+        }
+        Style::Text => summary.finish("The sandbox is running. `holdshort sandbox stop` ends it."),
+    };
+    Ok(Output { out, err, status: 0 })
+}
+
+pub async fn stop(session: &Session) -> Result<Output> {
+    let sandbox = Sandbox::find(session).await?;
+    let out = match sandbox.stop().await? {
+        Activity { running: false, .. } => NOT_RUNNING.to_owned(),
+        Activity { ended: 1, .. } => "Stopped the sandbox, with 1 process.\n".to_owned(),
+        Activity { ended, .. } => format!("Stopped the sandbox, with {ended} processes.\n"),
+    };
+    Ok(Output { out, err: sweep::finish(&sandbox, true).await?, status: 0 })
+}
+
+pub async fn sweep(session: &Session) -> Result<Output> {
+    sweep::finish(&Sandbox::find(session).await?, false).await.map(Output::success)
+}
+
+/// `verify` or `status` for a command inside. The session stands in the sandbox's project, with the
+/// environment of whoever last entered it, so the request chooses neither.
+pub async fn serve(session: &Session, request: InsideRequest) -> Result<Output> {
+    let InsideRequest { folder, verify, ids, style, show_output, force, clean, commit } = request;
+    let options = VerifyOptions { ids, show_output, clean, ..VerifyOptions::about_all(style) };
+    let verdict = async {
+        let (ours, theirs) =
+            (Project::find(session).await?, Project::find(&session.in_folder(&folder)).await?);
+        // A worktree in the project shares its trust.
+        if !contains(&ours.root, &theirs.root) {
+            return Err(Error::new(
+                &folder,
+                "it is not in the sandbox's project",
+                format_args!("go to {}", ours.root),
+            ));
+        }
+        let session = &session.in_folder(&theirs.checks_dir);
+        let set = CheckSet::open(session, &options, commit.as_deref()).await?;
+        if set.project.checks_dir != theirs.checks_dir {
+            return Err(Error::new(&folder, "it was moved meanwhile", "try again"));
+        }
+        if !verify {
+            return verify::status(session, &options, commit.as_deref()).await;
+        }
+        // That would run what a command wrote with all the user's rights.
+        if let Some(check) = set.checks().find(|check| check.unconfined) {
+            let cause = "it is unconfined, so no command in the sandbox can have it run";
+            return Err(Error::new(
+                &check.id,
+                cause,
+                "name the other checks, or ask to run `holdshort verify` outside the sandbox",
+            ));
+        }
+        verify::run(session, &set, &options, force, None).await
+    };
+    Ok(verdict.await.map_or_else(|error| error.in_style(style), |verdict| verdict.output(style)))
+}
