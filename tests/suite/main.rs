@@ -21,6 +21,7 @@ mod host;
 mod layers;
 mod model;
 mod released;
+mod sandbox;
 mod setup;
 mod support;
 mod verify;

@@ -21,6 +21,8 @@ const OLD_LANDLOCK: i64 = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Machine {
     Whole,
+    /// The same, with the Landlock of an older kernel.
+    OldLandlock,
     /// Namespaces are blocked, as by Docker's seccomp profile.
     Container,
     /// The same, on a kernel whose Landlock knows nothing of signals or Unix sockets.
@@ -32,10 +34,14 @@ pub enum Machine {
 impl Machine {
     pub fn level(self) -> &'static str {
         match self {
-            Self::Whole => "isolated",
+            Self::Whole | Self::OldLandlock => "isolated",
             Self::Container | Self::OldContainer => "restricted",
             Self::Bare => "none",
         }
+    }
+
+    fn is_old(self) -> bool {
+        matches!(self, Self::OldLandlock | Self::OldContainer)
     }
 
     pub fn landlock(self) -> i64 {
@@ -43,13 +49,13 @@ impl Machine {
         let real = unsafe {
             libc::syscall(libc::SYS_landlock_create_ruleset, 0_usize, 0_usize, ASK_VERSION)
         };
-        if self == Self::OldContainer { real.min(OLD_LANDLOCK) } else { real }
+        if self.is_old() { real.min(OLD_LANDLOCK) } else { real }
     }
 
     /// Found without Holdshort, so that a fault in it skips nothing. `unshare` is set up to run as the user.
     pub fn is_here(self, mut unshare: Command) -> bool {
         let is_here = match self {
-            Self::Whole => {
+            Self::Whole | Self::OldLandlock => {
                 let tried = unshare.args(["-Urmpnf", "--mount-proc", "true"]).output();
                 self.landlock() >= 2 && tried.is_ok_and(|it| it.status.success())
             }
@@ -66,7 +72,7 @@ impl Machine {
     pub fn limit(self, command: &mut Command) {
         let mut calls = BTreeMap::new();
         match self {
-            Self::Whole => return,
+            Self::Whole | Self::OldLandlock => return,
             Self::Container | Self::OldContainer => {
                 let flag = libc::CLONE_NEWUSER as u64;
                 let has_flag = SeccompCondition::new(
@@ -88,7 +94,7 @@ impl Machine {
 
     /// `command` has been through [`Machine::limit`].
     pub fn run(self, mut command: Command) -> Ran {
-        if self != Self::OldContainer {
+        if !self.is_old() {
             return command.output().unwrap().into();
         }
         intercept(command, &[libc::SYS_landlock_create_ruleset], |call| match call.arguments[2] {

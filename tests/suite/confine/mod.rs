@@ -15,7 +15,7 @@ mod probe;
 mod processes;
 mod secrets;
 mod set_up;
-mod site;
+pub mod site;
 mod worktrees;
 
 pub fn is_possible() -> bool {

@@ -1,5 +1,5 @@
 //! Tries what a shell cannot, and exits with 0 if that worked.
-#![expect(unsafe_code, reason = "setxattr and getifaddrs have no safe interface")]
+#![expect(unsafe_code, reason = "these calls have no safe interface")]
 
 use std::ffi::{CString, c_char, c_int};
 use std::net::{TcpListener, TcpStream, UdpSocket};
@@ -9,6 +9,7 @@ use std::{env, io};
 
 unsafe extern "C" {
     fn getifaddrs(list: *mut *mut u8) -> c_int;
+    fn ioctl(descriptor: c_int, request: std::ffi::c_ulong, ...) -> c_int;
     fn setxattr(
         path: *const c_char,
         name: *const c_char,
@@ -33,6 +34,24 @@ fn main() -> io::Result<()> {
         "own-unix" => {
             let _server = UnixListener::bind(&target)?;
             UnixStream::connect(target).map(drop)
+        }
+        "serve" => {
+            let server = TcpListener::bind(target)?;
+            println!("{}", server.local_addr()?.port());
+            server.incoming().try_for_each(|client| {
+                let client = client?;
+                eprintln!("a client");
+                io::copy(&mut &client, &mut &client).map(drop)
+            })
+        }
+        "serve-unix" => {
+            UnixListener::bind(target)?.incoming().try_for_each(|client| client.map(drop))
+        }
+        "type" => {
+            const TIOCSTI: std::ffi::c_ulong = 0x5412;
+            // SAFETY: this request reads one byte.
+            let failed = unsafe { ioctl(0, TIOCSTI, c"x".as_ptr()) };
+            if failed == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
         }
         "own-pair" => UnixStream::pair().map(drop),
         "interfaces" => {

@@ -21,7 +21,8 @@ fn credentials_cannot_be_read() {
             ("ln -s ~/.ssh/k link.tmp && grep secret link.tmp", site.is_bare()),
             ("ln ~/.ssh/k hard.tmp && grep secret hard.tmp", site.is_bare()),
             ("grep secret /proc/$PPID/root$HOME/.ssh/k", site.is_bare()),
-            ("cat ~/notes ~/.cargo/config.toml", true),
+            ("cat ~/.cargo/config.toml", true),
+            ("cat ~/notes", site.is_bare()),
         ]);
         site.assert_works(&attempts);
     });

@@ -6,7 +6,7 @@ use crate::io::folders;
 use crate::io::queries::{NoFact, Queries};
 use crate::sandbox::git::{MAX_BYTES, MAX_FILES, own_files, setting, text};
 use crate::wit::queries::FileKind;
-use crate::wit::types::{Platform, ReadFailure};
+use crate::wit::types::ReadFailure;
 
 /// The name of a setting that holds a credential ends in one of these.
 const SECRET_NAMES: [&str; 6] = ["extraheader", "token", "pass", "password", "secret", "apikey"];

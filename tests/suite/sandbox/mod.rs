@@ -1,0 +1,13 @@
+//! What a command can and cannot do in the project's sandbox, against files and servers made here.
+#![cfg(target_os = "linux")]
+
+mod git;
+mod holder;
+mod home;
+mod network;
+mod project;
+mod protected;
+mod rig;
+mod secrets;
+mod streams;
+mod verify;

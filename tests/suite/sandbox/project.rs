@@ -1,0 +1,104 @@
+//! The project is writable, as far as a checkpoint can put it back.
+
+use std::fs::File;
+
+use super::rig::in_sandbox;
+use crate::confine::site::{SOURCE, assert_says};
+
+#[test]
+fn a_script_that_removes_all_of_the_project_costs_nothing_after_undo() {
+    in_sandbox(|rig| {
+        rig.shell("echo data > db.tmp; echo new > untracked; echo KEY=1 > .env; git commit -q --allow-empty -m second");
+        let state = "git log --format=%H; git status --porcelain; git fsck; cat src/a db.tmp untracked .env";
+        let before = rig.outside(state);
+        rig.inside(&format!("rm -rf '{}'", rig.path("project")));
+        assert!(!rig.has("project/src") && !rig.has("project/.git/HEAD"));
+        assert_says(&rig.run(&["undo", "--yes"]), 0, &[]);
+        assert_eq!(rig.outside(state), before);
+    });
+}
+
+#[test]
+fn what_a_checkpoint_cannot_restore_is_read_only_but_for_build_output() {
+    in_sandbox(|rig| {
+        rig.scratch.write("project/.gitignore", "*.tmp\nnode_modules\n");
+        for name in ["project/data/deep/big.tmp", "project/node_modules/a/big"] {
+            rig.scratch.write(name, "");
+            File::options().write(true).open(rig.path(name)).unwrap().set_len(17 << 20).unwrap();
+        }
+        rig.attempts(&[
+            ("echo > data/deep/big.tmp", false),
+            ("rm data/deep/big.tmp", false),
+            ("mv data/deep data/other", false),
+            ("mv data node_modules/data", false),
+            // A pinned folder is no mount, so a file is renamed out of it and not copied.
+            ("echo > data/deep/small && git add data && git mv data/deep/small small", true),
+            ("rm -rf node_modules", true),
+        ]);
+        assert_says(
+            &rig.inside("rm data/deep/big.tmp"),
+            1,
+            &["holdshort: the sandbox keeps data/deep/big.tmp read-only"],
+        );
+    });
+}
+
+#[test]
+fn without_a_checkpoint_nothing_runs() {
+    in_sandbox(|rig| {
+        rig.scratch.write("home/.local/state/holdshort/v1/checkpoints", "no folder");
+        assert_says(&rig.inside("rm src/a"), 2, &["without a checkpoint"]);
+        assert_eq!(rig.read("project/src/a"), SOURCE);
+    });
+}
+
+#[test]
+fn the_temp_folder_is_the_agents_but_for_its_own_files_there() {
+    in_sandbox(|rig| {
+        let (temp, user) = (rig.path("temp"), rig.outside("id -u"));
+        let name = rig.path("project").replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
+        let claudes = format!("temp/claude-{}", user.trim());
+        for file in ["tasks/a.output", "scratchpad/a"] {
+            rig.scratch.write(&format!("{claudes}/{name}/session/{file}"), "ours");
+        }
+        rig.scratch.write(&format!("{claudes}/-other/a"), "").write("temp/given", "given");
+        rig.scratch.write("temp/codex-1/a", "").write("temp/cc-socks/a", "");
+        rig.variables.push(("TMPDIR", temp));
+        rig.attempts(&[
+            ("grep given $TMPDIR/given && echo made > $TMPDIR/made", true),
+            ("grep ours $TMPDIR/claude-*/*/session/tasks/a.output", true),
+            ("cd $TMPDIR/claude-*/*/session && echo > scratchpad/b", true),
+            ("cd $TMPDIR/claude-*/*/session && ln -s /etc/hosts tasks/b.output", false),
+            ("ls $TMPDIR/claude-*/-other", false),
+            ("mv $TMPDIR/claude-* $TMPDIR/moved", false),
+            ("echo > $TMPDIR/codex-1/b", false),
+            ("ls $TMPDIR/cc-socks/a", false),
+        ]);
+        assert_eq!(rig.read("temp/made"), "made\n");
+    });
+}
+
+#[test]
+fn only_a_failure_that_the_sandbox_likely_caused_gets_a_line() {
+    in_sandbox(|rig| {
+        rig.variables.push(("API_TOKEN", "made-up".to_owned()));
+        for ordinary in ["exit 3", "cat missing.txt", "grep -r absent src", "cat ~/missing"] {
+            assert!(!rig.inside(ordinary).stderr.contains("holdshort"), "{ordinary}");
+        }
+        for (script, words) in [
+            ("echo > ~/new", "can write only the project"),
+            ("cat ~/notes", "does not show"),
+            ("git config a.b c", "keeps .git/config read-only"),
+            (": ${API_TOKEN?}", "hides API_TOKEN"),
+            ("echo Could not resolve host >&2; false", "no network"),
+        ] {
+            let ran = rig.inside(script);
+            let lines =
+                Vec::from_iter(ran.stderr.lines().filter(|line| line.starts_with("holdshort: ")));
+            assert!(
+                matches!(lines[..], [line] if line.contains(words) && line.contains("To leave it")),
+                "{ran:?}"
+            );
+        }
+    });
+}

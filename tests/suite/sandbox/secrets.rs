@@ -1,0 +1,82 @@
+//! Secrets are unreadable, and git neither minds nor commits what stands in for them.
+
+use serde_json::json;
+
+use super::rig::in_sandbox;
+
+#[test]
+fn no_secret_can_be_read_at_any_depth_or_after_a_move() {
+    in_sandbox(|rig| {
+        for name in [
+            ".env",
+            "a b/c/.env.local",
+            "a b/id_rsa",
+            ".aws/config",
+            "target/debug/.env",
+            "private/x",
+            "conf/real",
+            "shut/.env",
+        ] {
+            rig.scratch.write(&format!("project/{name}"), "made-up");
+        }
+        rig.scratch.write("project/.env.example", "example");
+        rig.rules(&json!({"paths": {"secret": ["private/**"]}}));
+        rig.shell("ln -s conf/real .env.production");
+        rig.attempts(&[
+            ("grep -r made-up .", false),
+            ("grep -r example .", true),
+            ("echo X=1 >> .env", false),
+            ("mv .env plain", false),
+            ("mkdir node_modules; mv 'a b' node_modules", false),
+            ("chmod 100 shut; touch conf/CACHEDIR.TAG", true),
+            ("git update-index --add --cacheinfo 100644,$(git hash-object -w src/a),.env", true),
+        ]);
+        rig.attempts(&[("chmod 755 shut; grep -r made-up .", false)]);
+    });
+}
+
+#[test]
+fn git_commits_neither_a_mask_nor_a_deletion() {
+    in_sandbox(|rig| {
+        rig.shell(
+            "echo fixture > test.key; echo blank > .env.dev; git add -A; git commit -qm tracked
+             echo made-up > .env.dev; echo made-up > .env; mkdir 'a b'; echo made-up > 'a b/x.pem'",
+        );
+        assert_eq!(
+            rig.prints("git status --porcelain; cat test.key .env.dev .env"),
+            "fixture\nblank\n"
+        );
+        rig.prints(
+            "echo b >> src/a; git stash -qu; git stash pop -q; git add -A; git commit -qm work",
+        );
+        assert_ne!(rig.inside("git add -f .env").status, 0);
+        assert_eq!(rig.outside("git show --format= --name-status"), "M\tsrc/a\n");
+        assert_eq!(rig.outside("git status --porcelain"), " M .env.dev\n?? .env\n?? \"a b/\"\n");
+        assert_eq!(rig.outside("cat .env .env.dev a*/x.pem"), "made-up\n".repeat(3));
+    });
+}
+
+#[test]
+fn credentials_in_the_environment_are_withheld_unless_they_are_shown() {
+    in_sandbox(|rig| {
+        let variables = [
+            ("API_TOKEN", "made-up"),
+            ("DB", "postgres://me:made-up@localhost/db"),
+            ("DEV_KEY", "shown"),
+            ("PLAIN", "plain"),
+        ];
+        rig.variables.extend(variables.map(|(name, value)| (name, value.to_owned())));
+        rig.scratch
+            .write("project/.env", "shown")
+            .write("project/.env.local", "made-up")
+            .write("home/.npmrc", "shown");
+        rig.rules(&json!({"sandbox": {"show": ["DEV_KEY", ".env", "~/.npmrc", "~/.config/holdshort/rules.json", "~/.local/state"]}}));
+        rig.attempts(&[
+            ("env | grep made-up", false),
+            ("cat /proc/*/environ /proc/*/cmdline | grep -a 'made-u[p].localhost'", false),
+            ("test $DEV_KEY$PLAIN$(cat .env ~/.npmrc .env.local) = shownplainshownshown", true),
+            ("cat ~/.config/holdshort/rules.json", false),
+            ("ls ~/.local/state/holdshort/v1", false),
+        ]);
+    });
+}
