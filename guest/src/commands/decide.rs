@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::advice::{Advice, Breadth};
 use super::judge::{Arena, Judge, Sandboxing};
 use super::rules::{Rules, Sources};
 use super::shell_context::{NotReady, ShellContext};
@@ -98,21 +99,21 @@ pub(crate) fn verdicts<'a>(
         let texts = Arena::new();
         let (decision, reason, out) = match string {
             Ok(string) => {
-                let verdict = queries
-                    .settled(|| judge.string(&string.text, string.cwd.as_deref(), &texts))?;
+                let cwd = string.cwd.as_deref();
+                let verdict = queries.settled(|| judge.string(&string.text, cwd, &texts))?;
+                let advice =
+                    queries.settled(|| Advice::on(&judge, &verdict, cwd, Breadth::Command))?;
                 let (decision, reason) = (verdict.decision(), verdict.reason());
                 let out = match facts.style {
-                    Style::Json => {
-                        report::as_json(decision, verdict.site(), &reason, &verdict.parts)
-                    }
-                    Style::Text => report::as_text(&verdict, &reason),
+                    Style::Json => report::as_json(&verdict, &reason, advice.as_ref()),
+                    Style::Text => report::as_text(&verdict, &reason, advice.as_ref()),
                 };
                 (decision, reason, out)
             }
             Err(error) => {
                 let site = (sandboxing != Sandboxing::Ignored).then_some(Site::Outside);
                 let out = match facts.style {
-                    Style::Json => report::as_json(Decision::Ask, site, &error.to_string(), &[]),
+                    Style::Json => report::refusal_as_json(site, &error.to_string()),
                     Style::Text => format!("ask: {error}\n"),
                 };
                 (Decision::Ask, error.to_string(), out)

@@ -7,10 +7,12 @@
 //!    `programs` says what each one does with its arguments.
 //! 3. `judge` holds each invocation against the `rules`, whose words are a `pattern`, and against
 //!    the `paths` that it touches.
-//! 4. `report` renders the `verdict`.
+//! 4. `advice` finds the rules that would allow it, if the `verdict` does not.
+//! 5. `report` renders both.
 //!
 //! `decide` drives all of that for a batch of strings. `work` bounds what one string may cost.
 
+pub(crate) mod advice;
 pub(crate) mod decide;
 mod glob;
 mod invocations;
@@ -30,4 +32,5 @@ mod windows;
 pub mod word;
 pub(crate) mod work;
 
+pub use advice::{add_to_rules, remove_from_rules};
 pub use decide::{LINE_LIMITS, decide, describe};

@@ -6,11 +6,12 @@ use std::fmt::Write;
 use serde::Serialize;
 use serde::ser::{SerializeMap, Serializer};
 
+use super::advice::{Addition, Advice, Key, Members};
 use super::programs::{Preset, Presets};
 use super::quote::{cut, quoted};
 use super::rules::Origin;
 use super::shell::{Directory, Kind};
-use super::verdict::{Fix, Judged, JudgedPath, Site, Verdict};
+use super::verdict::{Judged, JudgedPath, Site, Verdict};
 use super::word::Word;
 use crate::base::escape::visible;
 use crate::json::{self, Keyword as _};
@@ -25,20 +26,38 @@ struct Report<'a> {
     decision: Decision,
     #[serde(skip_serializing_if = "Option::is_none")]
     place: Option<Site>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    place_reason: &'a str,
     reason: &'a str,
-    #[serde(serialize_with = "parts")]
-    parts: &'a [Judged<'a>],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    advice: Option<AdviceReport<'a>>,
+    parts: Vec<PartReport<'a>>,
+}
+
+#[derive(Serialize)]
+struct AdviceReport<'a> {
+    add: Vec<AdditionReport<'a>>,
+    obstacle: Option<String>,
+}
+
+#[derive(Serialize)]
+struct AdditionReport<'a> {
+    key: Key,
+    value: &'a str,
+    any_code: bool,
 }
 
 #[derive(Serialize)]
 struct PartReport<'a> {
     span: Span,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wrapper: Option<String>,
     decision: Decision,
     reason: &'a str,
     rule: Option<RuleReport<'a>>,
     #[serde(serialize_with = "presets")]
     presets: Presets,
-    suggestion: Option<Suggestion<'a>>,
+    suggestion: Option<Members<'a>>,
     #[serde(serialize_with = "words")]
     argv: &'a [Word<'a>],
     #[serde(serialize_with = "directories")]
@@ -59,35 +78,31 @@ struct RuleReport<'a> {
     origin: Origin,
 }
 
-/// What to add to a rules file, in its shape.
-#[derive(Default, Serialize)]
-struct Suggestion<'a> {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    presets: Vec<&'static str>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    allow: Vec<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    paths: Option<SuggestedPaths<'a>>,
+pub fn as_json(verdict: &Verdict<'_>, reason: &str, advice: Option<&Advice>) -> String {
+    let parts = verdict.parts.iter().enumerate().map(|(index, judged)| {
+        part_report(judged, &advice.map(|advice| advice.for_part(index)).unwrap_or_default())
+    });
+    json::line(&Report {
+        place_reason: verdict.placement.as_ref().map_or("", |placement| &placement.why),
+        advice: advice.map(advice_report),
+        parts: parts.collect(),
+        ..Report::of(verdict.decision(), verdict.site(), reason)
+    })
 }
 
-#[derive(Default, Serialize)]
-struct SuggestedPaths<'a> {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    read: Vec<&'a str>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    write: Vec<&'a str>,
+/// For a line of a batch that holds no string to judge.
+pub fn refusal_as_json(place: Option<Site>, reason: &str) -> String {
+    json::line(&Report::of(Decision::Ask, place, reason))
 }
 
-pub fn as_json(
-    decision: Decision,
-    place: Option<Site>,
-    reason: &str,
-    parts: &[Judged<'_>],
-) -> String {
-    json::line(&Report { format_version: 1, kind: KIND, decision, place, reason, parts })
+impl<'a> Report<'a> {
+    fn of(decision: Decision, place: Option<Site>, reason: &'a str) -> Self {
+        let (place_reason, advice, parts) = ("", None, Vec::new());
+        Self { format_version: 1, kind: KIND, decision, place, place_reason, reason, advice, parts }
+    }
 }
 
-pub fn as_text(verdict: &Verdict<'_>, reason: &str) -> String {
+pub fn as_text(verdict: &Verdict<'_>, reason: &str, advice: Option<&Advice>) -> String {
     let mut text = format!("{}: {reason}\n", verdict.decision().word());
     if let Some(placement) = &verdict.placement {
         let why =
@@ -96,12 +111,13 @@ pub fn as_text(verdict: &Verdict<'_>, reason: &str) -> String {
     }
     for judged in &verdict.parts {
         let findings = &judged.findings;
-        let shown = cut(verdict.text_of(judged));
+        let wrapper = wrapper(judged);
+        let shown = cut(wrapper.as_deref().unwrap_or_else(|| verdict.text_of(judged)));
         let _ = write!(text, "\n{:<6} {}\n", findings.decision.word(), visible(&shown));
-        // A wrapper shares its span with what it starts, and a loop's turns share theirs.
+        // What a wrapper starts has the wrapper's span, and a loop's turns share theirs.
         let words =
             Vec::from_iter(judged.part.words.iter().take(2).map_while(Word::text)).join(" ");
-        if judged.part.kind == Kind::Program && !shown.starts_with(&words) {
+        if judged.part.kind == Kind::Program && wrapper.is_none() && !shown.starts_with(&words) {
             let _ = writeln!(text, "       as {}", visible(&quoted(&words)));
         }
         let origin = match findings.rule.map(|rule| rule.origin) {
@@ -110,38 +126,57 @@ pub fn as_text(verdict: &Verdict<'_>, reason: &str) -> String {
             Some(Origin::Given) | None => "",
         };
         let _ = writeln!(text, "       {}{origin}", visible(&findings.reason));
-        if let Some(suggestion) = suggestion(judged) {
-            let _ = write!(text, "       to allow it, add {}", json::line(&suggestion));
+    }
+    match advice {
+        Some(Advice::Obstacle(obstacle)) if obstacle.why != reason => {
+            let _ = writeln!(text, "\n{}: {}", obstacle.summary(), obstacle.why);
         }
+        // An `ask` or a `deny` that the first line explains is meant to stand.
+        Some(Advice::Obstacle(obstacle)) if verdict.decision() == Decision::Defer => {
+            let _ = writeln!(text, "\n{}", obstacle.summary());
+        }
+        _ => {}
+    }
+    for (index, addition) in advice.into_iter().flat_map(Advice::additions).enumerate() {
+        let lead = if index == 0 { "\nto allow it," } else { "         and" };
+        let _ = writeln!(text, "{lead} {}", addition.as_edit());
     }
     text
 }
 
-fn suggestion<'a>(judged: &'a Judged<'_>) -> Option<Suggestion<'a>> {
-    let mut suggestion = Suggestion::default();
-    for fix in judged.findings.fixes.as_ref().filter(|fixes| !fixes.is_empty())? {
-        match fix {
-            Fix::Presets(presets) => suggestion.presets.extend(presets.iter().map(Preset::word)),
-            Fix::Allow(pattern) => suggestion.allow.push(pattern),
-            Fix::Read(path) => suggestion.paths.get_or_insert_default().read.push(path),
-            Fix::Write(path) => suggestion.paths.get_or_insert_default().write.push(path),
-        }
-    }
-    Some(suggestion)
+/// Its own words, if it starts another command. That is a part of its own, with its own decision.
+fn wrapper(judged: &Judged<'_>) -> Option<String> {
+    let own = judged.part.words.iter().take(judged.inner_at? + 1);
+    Some(Vec::from_iter(own.map(|word| word.text().unwrap_or("..."))).join(" "))
 }
 
-fn parts<S: Serializer>(parts: &[Judged<'_>], out: S) -> Result<S::Ok, S::Error> {
-    out.collect_seq(parts.iter().map(|judged @ Judged { part, findings, .. }| PartReport {
+fn advice_report(advice: &Advice) -> AdviceReport<'_> {
+    let add = advice.additions().into_iter().map(|addition| AdditionReport {
+        key: addition.key,
+        value: &addition.value,
+        any_code: addition.allows_any_code(),
+    });
+    let obstacle = match advice {
+        Advice::Obstacle(obstacle) => Some(format!("{}: {}", obstacle.summary(), obstacle.why)),
+        Advice::Add(_) => None,
+    };
+    AdviceReport { add: add.collect(), obstacle }
+}
+
+fn part_report<'a>(judged: &'a Judged<'a>, additions: &[&'a Addition]) -> PartReport<'a> {
+    let Judged { part, findings, .. } = judged;
+    PartReport {
         span: Span { start: part.span.start, end: part.span.end },
+        wrapper: wrapper(judged),
         decision: findings.decision,
         reason: &findings.reason,
         rule: findings.rule.map(|rule| RuleReport { pattern: &rule.text, origin: rule.origin }),
         presets: findings.presets,
-        suggestion: suggestion(judged),
+        suggestion: (!additions.is_empty()).then(|| Members::of(additions)),
         argv: &part.words,
         directories: &part.directories,
         paths: &findings.paths,
-    }))
+    }
 }
 
 /// Each once, however many words name it.

@@ -10,6 +10,7 @@ use super::rules::Rule;
 use super::shell::{Directories, Part};
 use super::word::Word;
 use crate::base::escape::visible;
+use crate::base::path;
 use crate::json::{Keyword as _, words};
 use crate::wit::commands::CommandDecision as Decision;
 
@@ -70,13 +71,18 @@ impl Verdict<'_> {
     pub fn reason(&self) -> String {
         let decision = self.decision();
         let deciding = self.parts.iter().find(|part| part.findings.decision == decision);
-        let reason = match deciding.filter(|_| decision != Decision::Allow) {
-            Some(part) => match self.text_of(part) {
-                "" => part.findings.reason.to_string(),
-                text => [&quoted(text), ": ", &part.findings.reason].concat(),
-            },
-            None if self.site() == Some(Site::Sandbox) => return "it runs in the sandbox".into(),
-            None => return "every part is covered".into(),
+        match deciding.filter(|_| decision != Decision::Allow) {
+            Some(part) => self.reason_of(part),
+            None if self.site() == Some(Site::Sandbox) => "it runs in the sandbox".into(),
+            None => "every part is covered".into(),
+        }
+    }
+
+    /// One line that names a part, and says why it has its decision. It is safe to show.
+    pub fn reason_of(&self, part: &Judged<'_>) -> String {
+        let reason = match self.text_of(part) {
+            "" => part.findings.reason.to_string(),
+            text => [&quoted(text), ": ", &part.findings.reason].concat(),
         };
         visible(&reason).into_owned()
     }
@@ -93,6 +99,8 @@ pub struct Judged<'a> {
     pub inside: Directories,
     /// It is a shell that the string gives no script, so it would run what is typed into it later.
     pub awaits_commands: bool,
+    /// The first argument that belongs to a command that it starts.
+    pub inner_at: Option<usize>,
     pub findings: Findings<'a>,
 }
 
@@ -116,7 +124,7 @@ pub struct Findings<'a> {
     pub rule: Option<&'a Rule>,
     /// The presets that cover it, if it is allowed by them.
     pub presets: Presets,
-    /// What would allow it. Nothing if no rule could.
+    /// What it is seen to lack, from which `advice` starts. Nothing if more is wrong than that.
     pub fixes: Option<Vec<Fix>>,
     pub paths: Vec<JudgedPath>,
     /// Why it cannot run in the sandbox, if it is being placed. Not yet escaped.
@@ -140,6 +148,19 @@ pub enum Fix {
     Allow(String),
     Read(String),
     Write(String),
+    /// A pattern would cover it, but would give away more than the user can see.
+    Unadvised,
+}
+
+impl Fix {
+    fn covers(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Read(folder), Self::Read(path)) | (Self::Write(folder), Self::Write(path)) => {
+                path::contains(folder, path)
+            }
+            _ => self == other,
+        }
+    }
 }
 
 impl Default for Findings<'_> {
@@ -216,16 +237,20 @@ impl<'a> Findings<'a> {
         fix: impl FnOnce() -> Fix,
         reason: impl FnOnce() -> R,
     ) {
-        /// A longer list would help nobody.
+        /// A glob may name any number of paths. Advice finds the others by trying these.
         const MAX_FIXES: usize = 8;
         let mut fixes = self.fixes.take();
         if self.decision == Decision::Allow {
             self.defer(reason);
         }
         if let Some(fixes) = &mut fixes {
-            let fix = Some(fix()).filter(|fix| !fixes.contains(fix));
-            fixes.extend(fix);
+            let fix = fix();
+            if !fixes.iter().any(|earlier| earlier.covers(&fix)) {
+                fixes.retain(|earlier| !fix.covers(earlier));
+                fixes.push(fix);
+                fixes.truncate(MAX_FIXES);
+            }
         }
-        self.fixes = fixes.filter(|fixes| fixes.len() <= MAX_FIXES);
+        self.fixes = fixes;
     }
 }

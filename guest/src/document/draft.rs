@@ -82,6 +82,37 @@ impl<'a> Draft<'a> {
         self.list = own;
     }
 
+    /// Adds a string to the list that `keys` lead to, unless it is there. What is missing on the way is made.
+    pub fn include(&mut self, keys: &[&str], value: &str) {
+        let Ok(root) = json::parse(&self.text, self.kind.limits()) else { return };
+        let (container, missing) = deepest(&root, keys);
+        let item = string(value);
+        self.text = match (&container.kind, missing.split_last()) {
+            (_, Some((list, outer))) => {
+                let member = format!("{}: [{item}]", string(list));
+                let nest = |inner, key: &&str| format!("{}: {{{inner}}}", string(key));
+                edit::append(&self.text, container, &outer.iter().rfold(member, nest))
+            }
+            _ if item_of(container, value).is_some() => return,
+            (json::Kind::Array(items), None) if items.is_empty() => {
+                edit::replace(&self.text, container, &format!("[{item}]"))
+            }
+            _ => edit::append(&self.text, container, &item),
+        };
+    }
+
+    /// Takes a string out of the list that `keys` lead to, as often as it is there.
+    pub fn exclude(&mut self, keys: &[&str], value: &str) {
+        let without_one = |text: &str| {
+            let root = json::parse(text, self.kind.limits()).ok()?;
+            let (list, _) = deepest(&root, keys);
+            Some(edit::remove(text, list, item_of(list, value)?))
+        };
+        while let Some(shorter) = without_one(&self.text) {
+            self.text = shorter;
+        }
+    }
+
     pub fn remove(&mut self, index: usize) {
         self.change(|text, list, items| Some(edit::remove(text, list, items.get(index)?)));
     }
@@ -109,6 +140,20 @@ impl<'a> Draft<'a> {
             .map_err(|rejection| Error::would_be_invalid(&self.source.path, &rejection))?;
         Ok(Edit { content: Some(content), ..unchanged(self.source, done) })
     }
+}
+
+/// The last value that is there on the way down `keys`, and the keys that are left.
+fn deepest<'v, 't, 'k>(
+    value: &'v Value<'t>,
+    keys: &'k [&'k str],
+) -> (&'v Value<'t>, &'k [&'k str]) {
+    let below = keys.split_first().and_then(|(key, rest)| Some(deepest(value.get(key)?, rest)));
+    below.unwrap_or((value, keys))
+}
+
+fn item_of<'v, 't>(list: &'v Value<'t>, text: &str) -> Option<&'v Value<'t>> {
+    let json::Kind::Array(items) = &list.kind else { return None };
+    items.iter().find(|item| item.as_str() == Some(text))
 }
 
 pub fn unchanged(source: &Source, why: &str) -> Edit {

@@ -2,11 +2,14 @@
 
 use super::Evaluator;
 use crate::actions::editing;
+use crate::commands;
+use crate::document::kind::Kind;
 use crate::inspect;
+use crate::json::Keyword as _;
 use crate::wit::actions::Decision;
 use crate::wit::authoring::{
     ActionPaths, ActionPresence, ActionSources, DraftAction, Edit, ExplainFacts, Explanation,
-    Guest, RuleChoice, Source, Validation,
+    Guest, RuleChoice, RulesEntry, Source, Validation,
 };
 use crate::wit::types::{Document, Output, Platform};
 
@@ -17,6 +20,19 @@ impl Guest for Evaluator {
 
     fn validate(platform: Platform, file: Source, entries: Vec<ActionSources>) -> Vec<Validation> {
         inspect::validate(platform, &file, &entries)
+    }
+
+    fn validate_as(platform: Platform, file: Source, kind: String) -> Option<Validation> {
+        let kind = Kind::ALL.iter().find(|known| known.word() == kind)?;
+        Some(inspect::validate_as(*kind, platform, &file))
+    }
+
+    fn add_to_rules(rules: Source, entries: Vec<RulesEntry>) -> Edit {
+        commands::add_to_rules(&rules, &entries)
+    }
+
+    fn remove_from_rules(rules: Source, entries: Vec<RulesEntry>) -> Edit {
+        commands::remove_from_rules(&rules, &entries)
     }
 
     fn report_validations(validations: Vec<Validation>) -> Output {

@@ -4,4 +4,4 @@ pub mod capture;
 mod readers;
 mod validate;
 
-pub use validate::{report_validations, validate};
+pub use validate::{report_validations, validate, validate_as};

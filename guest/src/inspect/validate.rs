@@ -35,7 +35,7 @@ pub fn validate(platform: Platform, file: &Source, entries: &[ActionSources]) ->
     validations
 }
 
-fn validate_as(kind: Kind, platform: Platform, file: &Source) -> Validation {
+pub fn validate_as(kind: Kind, platform: Platform, file: &Source) -> Validation {
     let rejection = readers::check(kind, platform, &file.document).err();
     validation(
         file,

@@ -1,13 +1,12 @@
 //! `holdshort allow`, `ask` and `deny`.
 
-use crate::agents::log::instruction;
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::path::{self, join};
-use crate::commands::judge::{RuleEffect, try_rules};
-use crate::commands::rules::{self, KIND, LIMITS, Origin, Rule};
+use crate::commands::advice::{Advice, Breadth, Key, allows_any_code};
+use crate::commands::judge::{Arena, Judge, RuleEffect, try_rules};
+use crate::commands::rules::{self, KIND, LIMITS, Origin, Rule, Rules, Sources};
 use crate::commands::shell_context::ShellContext;
-use crate::commands::verdict::Fix;
 use crate::document::draft::{Draft, or_new, string, unchanged};
 use crate::document::kind::Kind;
 use crate::io::folders;
@@ -19,7 +18,6 @@ use crate::project::binding;
 use crate::project::checkout::Checkout;
 use crate::project::store::State;
 use crate::project::trust::Trust;
-use crate::setup::rules::any_code;
 use crate::wit::authoring::{Edit, Source};
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::effects::{EditedFile, Effect, LockEffect};
@@ -58,10 +56,8 @@ pub async fn edit(session: &Session, edit: &RuleEdit) -> Result<Output> {
     if let Some(content) = content {
         if !edit.remove {
             output.out += &require_effect(session, edit, &content).await?;
-            if let Some(example) =
-                any_code(&edit.pattern).filter(|_| edit.decision == Decision::Allow)
-            {
-                output.out += &format!("It allows any code at all, as through `{example}`.\n");
+            if edit.decision == Decision::Allow && allows_any_code(&edit.pattern) {
+                output.out += "It allows any code at all.\n";
             }
         }
         let file =
@@ -166,17 +162,33 @@ async fn require_effect(session: &Session, edit: &RuleEdit, content: &[u8]) -> R
             let fix = "remove the rule that wins, name a public file in `paths`, or write the rule for the program that is started";
             Err(Error::new(&edit.pattern, cause, fix))
         }
-        // Another file may give the presets.
-        Some(RuleEffect::Needs(fixes)) => {
-            let fixes = fixes.iter().filter(|fix| !matches!(fix, Fix::Presets(_)));
-            Ok(fixes
-                .map(|fix| {
-                    format!("Its command also needs: {}\n", visible(&instruction(platform, fix)))
-                })
-                .collect())
+        Some(RuleEffect::Needs(command)) => {
+            session
+                .observe(|queries| also_needed(queries, platform, &folder, &file, &command))
+                .await
         }
         Some(RuleEffect::Obeyed) | None => Ok(String::new()),
     }
+}
+
+/// The advice on a command under the rules in `file`. Another file may give the presets.
+fn also_needed(
+    queries: &Queries<'_>,
+    platform: Platform,
+    folder: &str,
+    file: &Document,
+    command: &str,
+) -> Result<String> {
+    let shell_context = ShellContext::observe(queries, platform, folder, None)?;
+    let rules = Rules::from(rules::read(file, Origin::Given).unwrap_or_default());
+    let judge = Judge::new(queries, &shell_context, &Sources::default(), &rules);
+    let (cwd, texts) = (Some(shell_context.project), Arena::new());
+    let advice = Advice::on(&judge, &judge.string(command, cwd, &texts), cwd, Breadth::Command);
+    let additions = advice.iter().flat_map(Advice::additions);
+    Ok(additions
+        .filter(|addition| addition.key != Key::Presets)
+        .map(|addition| format!("Its command also needs: {}\n", addition.as_command(platform)))
+        .collect())
 }
 
 #[cfg(test)]

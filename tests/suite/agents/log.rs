@@ -61,18 +61,39 @@ fn suggests_what_would_have_saved_the_most_and_forgets_what_was_added() {
     let rig = guarded();
     rig.says(0, &["log", "--suggest"], "No narrow rule");
     for command in
-        ["rare", "often", "often | head", "often", "git push", "git push", "rare; shred x"]
+        ["rare 1", "often 1", "often 2 | head", "often", "git push", "git push", "rare; shred x"]
     {
         on(&rig, "claude", command);
     }
     let suggested = rig.expect(0, &["log", "--suggest"]);
     let rows = Vec::from_iter(suggested.lines().skip(2).map(str::trim));
-    assert_eq!(rows, ["3 prompts  holdshort allow often", "1 prompt  holdshort allow rare"]);
+    assert_eq!(
+        rows,
+        ["3 prompts  holdshort allow 'often *'", "1 prompt  holdshort allow 'rare *'"]
+    );
     rig.sh(rows[0].split_once("  ").unwrap().1);
     assert_eq!(on(&rig, "claude", "often | head"), "allow");
     assert!(!rig.expect(0, &["log", "--suggest"]).contains("often"));
     assert_eq!(
         serde_json::from_str::<serde_json::Value>(&rig.read(RULES)).unwrap()["allow"],
-        json!(["often"])
+        json!(["often *"])
     );
+}
+
+#[test]
+fn suggestions_are_grouped_labelled_and_leave_the_home_folder_closed() {
+    let rig = guarded();
+    let commands = "terraform plan -out a;terraform plan;terraform plan -json;terraform apply;\
+        cat ~/notes/a.md;cat ~/notes/b.md;python3 -c 'f(1)';python3 -c 'f(2)';ls ~;ls ~/.ssh";
+    for command in commands.split(';') {
+        on(&rig, "codex", command);
+    }
+    let suggested = rig.expect(0, &["log", "--suggest"]);
+    let expected = [
+        "3 prompts  holdshort allow 'terraform plan *'",
+        "2 prompts  holdshort allow 'python3 -c *'  # allows any code",
+        "2 prompts  add \"~/notes\" to paths.read",
+        "1 prompt  holdshort allow 'terraform apply *'",
+    ];
+    assert_eq!(Vec::from_iter(suggested.lines().skip(2).map(str::trim)), expected);
 }

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 pub use self::show::show;
-pub use self::suggest::{instruction, suggest};
+pub use self::suggest::suggest;
 use super::active_rules::ActiveRules;
 use crate::base::error::{Error, Result};
 use crate::commands::shell_context::ShellContext;

@@ -8,22 +8,18 @@ use super::mask::{MASK, mask};
 use super::{CUT, Tool};
 use crate::agents::active_rules::ActiveRules;
 use crate::base::error::Result;
-use crate::base::escape::visible;
-use crate::base::summary::{counted, pasteable};
-use crate::commands::judge::Arena;
-use crate::commands::verdict::{Fix, Verdict};
-use crate::document::draft::string;
+use crate::base::summary::counted;
+use crate::commands::advice::{Addition, Advice, Breadth};
+use crate::commands::judge::{Arena, Judge};
 use crate::io::session::Session;
-use crate::json::Keyword;
-use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::{Output, Platform};
 
 /// The latest that were not allowed.
 const MAX_JUDGED: usize = 500;
 const MAX_SHOWN: usize = 10;
 
-/// All that one command lacks, each as an instruction.
-type Remedy = BTreeSet<String>;
+/// All that one command lacks.
+type Remedy = BTreeSet<Addition>;
 
 pub async fn suggest(session: &Session) -> Result<Output> {
     let (project, entries) = super::read(session).await?;
@@ -44,50 +40,53 @@ pub async fn suggest(session: &Session) -> Result<Output> {
             let active = ActiveRules::around(queries, platform, &project)?;
             let (judge, mut remedies) = (active.judge(), BTreeMap::<_, usize>::new());
             for ((text, cwd), count) in &commands {
-                if let Some(remedy) =
-                    remedy(platform, &judge.string(text, Some(cwd), &Arena::new()))
-                {
-                    *remedies.entry(remedy).or_default() += count;
-                }
+                *remedies.entry(remedy(&judge, text, cwd)).or_default() += count;
             }
-            Ok(remedies)
+            remedies.remove(&Remedy::new());
+            Ok(by_folder(&judge, remedies))
         })
         .await?;
-    Ok(Output::success(match rank(remedies) {
+    Ok(Output::success(match rank(platform, remedies) {
         text if text.is_empty() => "No narrow rule would have saved a prompt here.\n".to_owned(),
         text => format!("Each would have saved this many prompts, given those above it:\n\n{text}"),
     }))
 }
 
-/// Nothing if it is allowed by now, or if no rule could allow it.
-fn remedy(platform: Platform, verdict: &Verdict<'_>) -> Option<Remedy> {
-    let mut remedy = Remedy::new();
-    for part in verdict.parts.iter().filter(|part| part.findings.decision != Decision::Allow) {
-        let fixes = part.findings.fixes.as_ref().filter(|fixes| !fixes.is_empty())?;
-        remedy.extend(fixes.iter().map(|fix| instruction(platform, fix)));
-    }
-    (!remedy.is_empty()).then_some(remedy)
+/// Empty if it is allowed by now, or if no rule is advised.
+fn remedy(judge: &Judge<'_>, text: &str, cwd: &str) -> Remedy {
+    let texts = Arena::new();
+    let verdict = judge.string(text, Some(cwd), &texts);
+    let advice = Advice::on(judge, &verdict, Some(cwd), Breadth::Subcommand);
+    advice.iter().flat_map(Advice::additions).cloned().collect()
 }
 
-/// How the user makes one addition to the rules.
-pub fn instruction(platform: Platform, fix: &Fix) -> String {
-    let add = |item: &str, list: &str| format!("add {} to {list}", string(item));
-    match fix {
-        Fix::Allow(pattern) => match pasteable(platform, pattern, "") {
-            word if word.is_empty() || pattern.starts_with('-') => add(pattern, "allow"),
-            word => format!("holdshort allow {word}"),
-        },
-        Fix::Presets(presets) => {
-            let names = Vec::from_iter(presets.iter().map(|preset| string(preset.word())));
-            format!("add {} to presets", names.join(", "))
-        }
-        Fix::Read(path) => add(path, "paths.read"),
-        Fix::Write(path) => add(path, "paths.write"),
+/// Puts a folder in the place of its entries, where the remedies name several, or the folder too.
+fn by_folder(judge: &Judge<'_>, remedies: BTreeMap<Remedy, usize>) -> BTreeMap<Remedy, usize> {
+    let paths: BTreeSet<_> = remedies.keys().flatten().filter(|item| item.is_path()).collect();
+    let folder_of = |path: &Addition| {
+        let (folder, _) = path.value.rsplit_once('/')?;
+        // A folder just below the root, such as `/etc`, is as little one project's as the root is.
+        let is_deep = folder.trim_start_matches('/').contains('/');
+        is_deep.then(|| Addition { key: path.key, value: folder.to_owned() })
+    };
+    let widened = |addition: &Addition| {
+        let folder = Some(addition).filter(|item| item.is_path()).and_then(folder_of);
+        let is_shared = |folder: &Addition| {
+            let is_beside =
+                |path: &&&Addition| **path == folder || folder_of(path).as_ref() == Some(folder);
+            paths.iter().filter(is_beside).count() > 1 && judge.may_advise(&folder.value)
+        };
+        folder.filter(is_shared).unwrap_or_else(|| addition.clone())
+    };
+    let mut grouped = BTreeMap::new();
+    for (remedy, count) in &remedies {
+        *grouped.entry(remedy.iter().map(widened).collect()).or_default() += count;
     }
+    grouped
 }
 
 /// Takes the remedy that saves the most for each rule that it adds, again and again.
-fn rank(mut remedies: BTreeMap<Remedy, usize>) -> String {
+fn rank(platform: Platform, mut remedies: BTreeMap<Remedy, usize>) -> String {
     let mut text = String::new();
     for _ in 0..MAX_SHOWN {
         let saved = |remedy: &Remedy| -> usize {
@@ -102,8 +101,8 @@ fn rank(mut remedies: BTreeMap<Remedy, usize>) -> String {
             scored.min_by_key(|(saved, remedy)| (Reverse(60 * saved / remedy.len()), remedy.len()));
         let Some((saved, best)) = best.map(|(saved, best)| (saved, best.clone())) else { break };
         let mut label = counted(saved, "prompt");
-        for instruction in &best {
-            let _ = writeln!(text, "{label:>12}  {}", visible(instruction));
+        for addition in &best {
+            let _ = writeln!(text, "{label:>12}  {}", addition.as_command(platform));
             label = "and".to_owned();
         }
         for (remedy, count) in std::mem::take(&mut remedies) {

@@ -3,7 +3,6 @@
 use super::{Arena, Judge};
 use crate::commands::rules::{self, Origin, Rule, Rules, Sources};
 use crate::commands::shell_context::{NotReady, ShellContext};
-use crate::commands::verdict::Fix;
 use crate::io::queries::Queries;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::{Document, Platform};
@@ -13,8 +12,8 @@ const MAX_TRIED: usize = 500;
 
 pub enum RuleEffect {
     Obeyed,
-    /// It allows its command only with these additions.
-    Needs(Vec<Fix>),
+    /// This command, which it matches, needs more rules than this one.
+    Needs(String),
     /// No command that it matches would get its decision, for this reason.
     Ignored(String),
 }
@@ -62,12 +61,12 @@ impl Judge<'_> {
                 false => RuleEffect::Ignored("the shell starts no program with these words".into()),
             };
         }
-        let fixes: Option<Vec<Vec<Fix>>> =
-            verdict.parts.into_iter().map(|part| part.findings.fixes).collect();
-        match fixes.map(|fixes| fixes.into_iter().flatten().collect::<Vec<_>>()) {
-            Some(fixes) if fixes.is_empty() => RuleEffect::Obeyed,
-            Some(fixes) => RuleEffect::Needs(fixes),
-            None => RuleEffect::Ignored(reason),
+        if verdict.parts.iter().any(|part| part.findings.fixes.is_none()) {
+            RuleEffect::Ignored(reason)
+        } else if verdict.decision() == Decision::Allow {
+            RuleEffect::Obeyed
+        } else {
+            RuleEffect::Needs(command.clone())
         }
     }
 }

@@ -31,6 +31,7 @@ mod opaque;
 mod part;
 mod placing;
 mod protections;
+mod trial;
 
 use std::borrow::Cow;
 use std::rc::Rc;
@@ -204,6 +205,7 @@ impl<'a> Judge<'a> {
         }
         let judged = |(invocation, findings): (Invocation<'t>, _)| Judged {
             awaits_commands: invocation.effects.runs_its_input && !invocation.part.has_input(),
+            inner_at: invocation.inner_at,
             part: invocation.part,
             inside: invocation.inside,
             findings,
@@ -319,6 +321,7 @@ fn whole<'t>(text: &str, context: &Context<'_>, decision: Decision, reason: &'t 
     Judged {
         inside: Rc::clone(&part.directories),
         awaits_commands: false,
+        inner_at: None,
         part: Part { kind: Kind::Shell, ..part },
         findings,
     }

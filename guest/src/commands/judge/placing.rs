@@ -12,7 +12,7 @@ use super::Judge;
 use crate::commands::programs::Preset;
 use crate::commands::quote::quoted;
 use crate::commands::shell::Context;
-use crate::commands::verdict::{Placement, Site, Verdict};
+use crate::commands::verdict::{Fix, Placement, Site, Verdict};
 use crate::commands::work::Work;
 use crate::project::Project;
 use crate::wit::commands::CommandDecision as Decision;
@@ -130,10 +130,13 @@ fn require_rules_for_code(verdict: &mut Verdict<'_>) {
     for findings in verdict.parts.iter_mut().map(|part| &mut part.findings) {
         let is_involved = findings.runs_project_code || findings.outside.is_some();
         if is_involved && findings.rule.is_none() {
-            findings.defer(|| {
-                "no preset lets a string both leave the sandbox and run the project's code; \
+            findings.lacks(
+                || Fix::Unadvised,
+                || {
+                    "no preset lets a string both leave the sandbox and run the project's code; \
                  send the two apart"
-            });
+                },
+            );
         }
     }
 }

@@ -198,7 +198,7 @@ impl<'a> Visit<'a, '_, '_> {
                         self.paths.shown(&place.path)
                     )
                 };
-                self.findings.lacks(|| Fix::Write(self.paths.as_entry(&place.path)), reason);
+                self.findings.lacks(|| Fix::Write(self.paths.entry_for(&place.path)), reason);
             }
             _ if is_covered && !recursive => self.require_no_alias(place),
             _ => self.require_readable(place, access, recursive),
@@ -255,7 +255,7 @@ impl<'a> Visit<'a, '_, '_> {
         if !paths.is_readable(path) {
             let reason =
                 || format!("{} is in a home folder, outside the project", paths.shown(path));
-            self.findings.lacks(|| Fix::Read(paths.as_entry(path)), reason);
+            self.findings.lacks(|| Fix::Read(paths.entry_for(path)), reason);
         }
         if !recursive || place.kind != FileKind::Directory {
             return;
@@ -296,7 +296,7 @@ impl<'a> Visit<'a, '_, '_> {
             if !is_covered && !paths.is_writable(path) {
                 let reason =
                     || format!("{} is not writable: it is outside the project", paths.shown(path));
-                self.findings.lacks(|| Fix::Write(paths.as_entry(path)), reason);
+                self.findings.lacks(|| Fix::Write(paths.entry_for(path)), reason);
             }
             let takes_all = goes && (touch.recursive || touch.access == Use::Remove);
             if (takes_all || touch.recursive) && paths.holds_a_home(path)

@@ -24,6 +24,13 @@ pub struct Targets {
     pub(super) listings: Listings,
 }
 
+impl Targets {
+    /// What holds under any rules.
+    pub fn without_listings(&self) -> Self {
+        Self { secret: self.secret.clone(), protected: self.protected.clone(), ..Self::default() }
+    }
+}
+
 impl Place<'_> {
     /// A missing one counts, or its folder could be removed and made anew.
     fn may_be_holdshort(&self) -> bool {
@@ -127,6 +134,20 @@ impl Paths<'_> {
             || in_home.is_some_and(protected::holds_a_store)
             || self.rules.secret.iter().any(holds_glob)
             || self.with_secret_targets(|targets| targets.iter().any(|target| holds(target)))
+    }
+
+    /// Whether an entry of `paths` neither is nor holds a home folder, a secret or a protected path.
+    pub fn is_modest(&self, entry: &str) -> bool {
+        let Some(path) = self.entry_path(entry) else { return false };
+        let Ok(found) = self.queries.resolve(&path) else { return false };
+        let (path, links) = (found.path.as_str().into(), found.links.as_slice().into());
+        let place = Place { path, kind: found.kind, links, climbs: false };
+        !(path::parent(&place.path).is_none()
+            || self.holds_a_home(&place.path)
+            || self.is_secret(&place, Use::Write)
+            || self.holds_a_secret(&place.path)
+            || self.is_protected(&place)
+            || self.holds_a_protected_path(&place.path))
     }
 
     /// Whether a protected path is known to lie below this folder.

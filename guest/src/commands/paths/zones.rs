@@ -161,6 +161,12 @@ impl Paths<'_> {
         })
     }
 
+    /// The entry of `paths` that covers a real path. One with a `*`, as an unmatched glob has, needs its folder.
+    pub(super) fn entry_for(&self, path: &str) -> String {
+        let mut folders = std::iter::successors(Some(path), |path| path::parent(path));
+        self.as_entry(folders.find(|folder| !folder.contains('*')).unwrap_or(path))
+    }
+
     /// A real path as a rules file would give it.
     pub(super) fn as_entry(&self, path: &str) -> String {
         match self.shell_context.real_home().and_then(|home| below(home, path)) {

@@ -14,11 +14,13 @@
 
 mod may_match;
 mod must_match;
+mod outline;
 mod parse;
 mod subject;
 mod word;
 
 pub use may_match::Certainty;
+pub use outline::Outline;
 pub use parse::{Mistake, plain_words, spell};
 pub use subject::{Program, Subject, base_name};
 use word::PatternWord;

@@ -22,6 +22,7 @@ mod find;
 mod inner;
 mod manual;
 mod names;
+mod open_code;
 mod operands;
 mod options;
 mod preset;
@@ -39,6 +40,7 @@ pub use effects::{
     Access, Condition, Effects, Gap, GapKind, Inner, OptionUse, PathUse, Runs, Whole,
 };
 pub use manual::{manual, overview};
+pub use open_code::leaves_code_open;
 pub use preset::{Preset, Presets};
 pub use searches::{Start, Surroundings, searches};
 pub use table::{Need, needs};

@@ -1,6 +1,7 @@
 //! The rules in force, found by program name.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::{PathRules, Rule, RulesFile, SandboxRules};
 use crate::commands::pattern::{Certainty, Pattern, Subject, base_name};
@@ -8,7 +9,7 @@ use crate::commands::programs::Presets;
 use crate::commands::work::Work;
 use crate::wit::commands::CommandDecision as Decision;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Rules {
     pub presets: Presets,
     pub paths: PathRules,
@@ -23,11 +24,13 @@ pub struct Rules {
     pub are_awaited: bool,
     /// What the user should know about the files, in lines that are safe to show.
     pub notes: String,
-    rules: Vec<Rule>,
+    rules: Rc<Vec<Rule>>,
     /// A hash table in two lists, since it is built for every decision: each bucket's first rule,
     /// then each rule's next. The last bucket is for patterns that match several programs.
-    buckets: Vec<u32>,
-    next: Vec<u32>,
+    buckets: Rc<Vec<u32>>,
+    next: Rc<Vec<u32>>,
+    /// The few that are being tried beside those.
+    on_trial: Vec<Rule>,
 }
 
 const END: u32 = u32::MAX;
@@ -53,9 +56,9 @@ impl From<RulesFile> for Rules {
             sandbox,
             otherwise,
             unlogged,
-            rules,
-            buckets,
-            next,
+            rules: rules.into(),
+            buckets: buckets.into(),
+            next: next.into(),
             ..Self::default()
         }
     }
@@ -65,6 +68,17 @@ impl Rules {
     /// Judging under these asks for most of the facts that any rules will need.
     pub fn for_prefetch() -> Self {
         Self { are_awaited: true, ..Self::default() }
+    }
+
+    /// These, and what advice would add. The table is shared, so large rules cost no more than small ones.
+    #[must_use]
+    pub fn with(&self, added: RulesFile) -> Self {
+        let mut joined = self.clone();
+        added.presets.iter().for_each(|preset| joined.presets.insert(preset));
+        joined.paths.read.extend(added.paths.read);
+        joined.paths.write.extend(added.paths.write);
+        joined.on_trial.extend(added.rules);
+        joined
     }
 
     pub fn all(&self) -> &[Rule] {
@@ -143,6 +157,7 @@ impl Rules {
         };
         self.bucket(key as usize % self.rules.len().max(1))
             .chain(self.bucket(self.rules.len()))
+            .chain(&self.on_trial)
             .take_while(|_| subject.work.spend(4))
             .filter(move |rule| wanted(rule.decision) && rule.key.is_none_or(|own| own == key))
             .filter(move |rule| may_have(rule.text.get(rule.needed.clone()).unwrap_or_default()))

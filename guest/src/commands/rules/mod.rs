@@ -9,6 +9,7 @@ mod sources;
 
 use std::cell::OnceCell;
 use std::ops::Range;
+use std::rc::Rc;
 
 pub use file::{KIND, LIMITS, read, rules_file};
 pub use index::Rules;
@@ -43,7 +44,7 @@ pub struct RulesFile {
 }
 
 /// Each counts from the project's top, unless it starts with `/` or `~`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct PathRules {
     pub read: Vec<String>,
     pub write: Vec<String>,
@@ -51,6 +52,7 @@ pub struct PathRules {
     pub secret: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Rule {
     pub decision: Decision,
     pub origin: Origin,
@@ -62,7 +64,7 @@ pub struct Rule {
     key: Option<u32>,
     /// Where the text has a word that every match has among its arguments, or empty.
     needed: Range<usize>,
-    pattern: OnceCell<Option<Box<Pattern>>>,
+    pattern: OnceCell<Option<Rc<Pattern>>>,
 }
 
 impl RulesFile {
@@ -111,7 +113,7 @@ impl Rule {
                 (Some(index::key(base_name(program))), needed.map_or(0..0, range), OnceCell::new())
             }
             None => {
-                let pattern = Box::new(Pattern::parse(text)?);
+                let pattern = Rc::new(Pattern::parse(text)?);
                 (pattern.program_name().map(index::key), 0..0, Some(pattern).into())
             }
         };
@@ -133,6 +135,6 @@ impl Rule {
 
     /// Parsed when first needed.
     pub fn pattern(&self) -> Option<&Pattern> {
-        self.pattern.get_or_init(|| Pattern::parse(&self.text).ok().map(Box::new)).as_deref()
+        self.pattern.get_or_init(|| Pattern::parse(&self.text).ok().map(Rc::new)).as_deref()
     }
 }

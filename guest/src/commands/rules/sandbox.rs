@@ -8,7 +8,7 @@ const MAX_ENTRIES: usize = 1_000;
 const MAX_PORTS: usize = 64;
 const MAX_SHOWN_BYTES: usize = 4_096;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SandboxRules {
     /// `"sandbox": false`. Commands then run as on a machine that has no sandbox.
     pub is_off: bool,

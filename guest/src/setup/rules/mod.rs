@@ -1,10 +1,7 @@
 //! A project's first command rules: the defaults, and what its agents' own settings say.
 
 mod defaults;
-mod reach;
 mod tracked;
-
-pub use self::reach::any_code;
 
 use std::collections::BTreeSet;
 
@@ -13,6 +10,7 @@ use crate::agents::adapters::{self, Import, Source};
 use crate::base::error::{Error, Result};
 use crate::base::summary::counted;
 use crate::checks::editing::list;
+use crate::commands::advice::allows_any_code;
 use crate::commands::judge::{RuleEffect, try_rules};
 use crate::commands::programs::Preset;
 use crate::commands::quote::cut;
@@ -161,11 +159,8 @@ impl Import {
         };
         let mut lines = Vec::from_iter(self.difference.map(|why| line(label, why)));
         for pattern in self.patterns.iter().filter(|_| self.decision == Decision::Allow) {
-            if let Some(example) = reach::any_code(pattern) {
-                lines.push(line(
-                    "any code",
-                    &format!("it allows any code at all, as through `{example}`"),
-                ));
+            if allows_any_code(pattern) {
+                lines.push(line("any code", "it allows any code at all"));
             }
         }
         lines

@@ -1,5 +1,6 @@
 //! The program descriptions: their own examples, and the real programs behind the `read` ones.
 
+mod advice;
 mod credentials;
 mod examples;
 #[cfg(unix)]

@@ -86,7 +86,16 @@ impl Project {
     }
 
     /// The answer for each command, under rules with these keys.
-    pub fn decide(&self, mut rules: Value, commands: &[impl AsRef<str>]) -> Vec<Value> {
+    pub fn decide(&self, rules: Value, commands: &[impl AsRef<str>]) -> Vec<Value> {
+        self.decide_with(&[], rules, commands)
+    }
+
+    pub fn decide_with(
+        &self,
+        flags: &[&str],
+        mut rules: Value,
+        commands: &[impl AsRef<str>],
+    ) -> Vec<Value> {
         rules["format_version"] = json!(1);
         rules["kind"] = json!("command-rules");
         let line = |command: &str| json!({"command": command}).to_string() + "\n";
@@ -94,7 +103,7 @@ impl Project {
         self.scratch.write_json("rules.json", &rules).write("batch.jsonl", lines);
         let mut command =
             self.scratch.command(&["decide", "--batch", "--rules", "../../rules.json"]);
-        command.stdin(fs::File::open(self.scratch.path("batch.jsonl")).unwrap());
+        command.args(flags).stdin(fs::File::open(self.scratch.path("batch.jsonl")).unwrap());
         let ran: Ran = self.inside(&mut command).output().unwrap().into();
         assert_eq!((ran.status, ran.stdout.lines().count()), (0, commands.len()), "{}", ran.stderr);
         ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
