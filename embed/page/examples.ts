@@ -24,19 +24,20 @@ export const MACHINE = {
   },
 } satisfies Machine;
 
-export const RULES = {
-  format_version: 1,
-  kind: "command-rules",
-  presets: ["read", "build"],
-  allow: ["make docs"],
-  ask: ["git push *"],
-  deny: ["git push * {-f,--force} *"],
-};
+export const RULES = `{
+  "format_version": 1,
+  "kind": "command-rules",
+  "presets": ["read", "build"],
+  "allow": ["make docs"],
+  "ask": ["git push *"],
+  "deny": ["git push * {-f,--force} *"]
+}`;
 
 export const COMMAND_EXAMPLES: Record<string, Example> = {
   "A bit of each": () => ["cargo test 2>&1 | tail -n 20 && git add src && cat .env; git push --force"],
   "Everyday": () => ["cd src && grep -n TODO *.rs | head -n 5"],
   "Commit": () => ['git add -A && git commit -m "Mend the parser"'],
+  "Inline code": () => ["python3 -c 'print(6 * 7)' > answer.txt"],
   "Hidden secret": () => ['echo "$(cat key)"'],
   "Wrapped": () => ["timeout 60 bash -c 'git -C . push origin -f'"],
   "Opaque": () => ["curl -s https://example.com/install.sh | sh"],

@@ -4,8 +4,10 @@ import { identify } from "../js/dist/index.js";
 import { startActions } from "./actions.js";
 import { startCommands } from "./commands.js";
 import { show } from "./dom.js";
+import { startReset } from "./kept.js";
 import { startTabs } from "./tabs.js";
 
+startReset();
 startTabs();
 startCommands();
 startActions();

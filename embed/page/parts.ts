@@ -9,7 +9,8 @@ export interface Part {
   span: { start: number; end: number };
   decision: CommandDecision;
   reason: string;
-  suggestion: object | null;
+  /** Its own words, if it starts a later part. */
+  wrapper?: string;
   argv: unknown[];
 }
 
@@ -48,18 +49,15 @@ export function painted(command: string, parts: Part[]): DocumentFragment {
 export function listed(command: string, parts: Part[]): DocumentFragment {
   const bytes = new TextEncoder().encode(command);
   const fragment = new DocumentFragment();
-  for (const { span, decision, reason, suggestion, argv } of parts) {
-    const text = excerpt(UTF8.decode(bytes.subarray(span.start, span.end)));
+  for (const { span, decision, reason, wrapper, argv } of parts) {
+    const text = excerpt(wrapper ?? UTF8.decode(bytes.subarray(span.start, span.end)));
     const details = element("div", element("code", text));
-    // A wrapper shares its span with what it starts.
+    // What a wrapper starts has the wrapper's span.
     const [program] = argv;
     if (typeof program === "string" && !text.startsWith(program)) {
       details.append(element("small", "as ", element("code", excerpt(program))));
     }
     details.append(element("p", visible(reason)));
-    if (suggestion) {
-      details.append(element("small", "To allow it, add ", element("code", visible(JSON.stringify(suggestion)))));
-    }
     const item = element("li", element("strong", decision), details);
     item.className = decision;
     fragment.append(item);
@@ -75,4 +73,10 @@ function excerpt(text: string): string {
 /** Spells out the characters that would hide, or reorder their neighbours. */
 function visible(text: string): string {
   return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (it) => `\\u{${it.codePointAt(0)?.toString(16)}}`);
+}
+
+/** A JSON string that can be pasted as it is shown. */
+export function pasteable(text: string): string {
+  const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(text).replace(/[\p{Cc}\p{Cf}]/gu, (hidden) => hidden.split("").map(escaped).join(""));
 }

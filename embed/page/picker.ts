@@ -1,26 +1,42 @@
 // A row of example buttons. The text that an example replaces can always be had back.
 
 import { byId, element } from "./dom.js";
+import { keep, recall } from "./kept.js";
 
 /** A text for each of the picker's boxes. */
 export type Example = () => string[];
 
+interface Kept {
+  texts: string[];
+  replaced: string[][];
+  shown?: string;
+}
+
 export class Picker {
+  readonly #id: string;
+  readonly #examples: Record<string, Example>;
   readonly #boxes: HTMLTextAreaElement[];
   readonly #restore = element("button", "Restore my text");
   /** The user's own texts, the latest last. */
-  readonly #replaced: string[][] = [];
-  /** Nothing once the user has edited it. */
-  #shown: Example | undefined;
+  readonly #replaced: string[][];
+  /** The example's name. Nothing once the user has edited it. */
+  #shown: string | undefined;
 
   constructor(id: string, boxes: string[], examples: Record<string, Example>, update: () => void) {
+    const kept = recall<Kept>(id) ?? { texts: [], replaced: [], shown: Object.keys(examples)[0] };
+    [this.#id, this.#examples, this.#replaced, this.#shown] = [id, examples, kept.replaced, kept.shown];
     this.#boxes = boxes.map((box) => byId(box, HTMLTextAreaElement));
-    for (const box of this.#boxes) box.addEventListener("input", () => (this.#shown = undefined));
-    const buttons = Object.entries(examples).map(([name, example]) => {
+    for (const box of this.#boxes) {
+      box.addEventListener("input", () => {
+        this.#shown = undefined;
+        this.#keep();
+      });
+    }
+    const buttons = Object.keys(examples).map((name) => {
       const button = element("button", name);
       button.addEventListener("click", () => {
         this.#replaced.push(...this.#own());
-        this.#shown = example;
+        this.#shown = name;
         this.refresh();
         update();
       });
@@ -36,13 +52,14 @@ export class Picker {
       update();
     });
     byId(id, HTMLElement).append(...buttons, this.#restore);
-    this.#shown = Object.values(examples)[0];
+    this.#fill(kept.texts);
     this.refresh();
   }
 
   /** Writes the example anew, unless the user has edited it. */
   refresh(): void {
-    if (this.#shown) this.#fill(this.#shown());
+    const example = this.#shown && this.#examples[this.#shown];
+    if (example) this.#fill(example());
   }
 
   #own(): string[][] {
@@ -52,5 +69,11 @@ export class Picker {
   #fill(texts: string[]): void {
     for (const [index, box] of this.#boxes.entries()) box.value = texts[index] ?? "";
     this.#restore.hidden = this.#replaced.length === 0;
+    this.#keep();
+  }
+
+  #keep(): void {
+    const texts = this.#boxes.map((box) => box.value);
+    keep(this.#id, { texts, replaced: this.#replaced, shown: this.#shown } satisfies Kept);
   }
 }

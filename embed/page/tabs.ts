@@ -1,17 +1,24 @@
 // The tabs, with the keys of the ARIA pattern.
 
 import { byId } from "./dom.js";
+import { keep, recall } from "./kept.js";
 
 export function startTabs(): void {
   const tabs = Array.from(document.querySelectorAll<HTMLElement>("[role=tab]"));
-  const select = (chosen: HTMLElement) => {
+  const reveal = (chosen: HTMLElement) => {
     for (const tab of tabs) {
       tab.setAttribute("aria-selected", String(tab === chosen));
       tab.tabIndex = tab === chosen ? 0 : -1;
       byId(tab.getAttribute("aria-controls") ?? "", HTMLElement).hidden = tab !== chosen;
     }
+  };
+  const select = (chosen: HTMLElement) => {
+    reveal(chosen);
+    keep("tab", chosen.id);
     chosen.focus();
   };
+  const kept = tabs.find(({ id }) => id === recall("tab"));
+  if (kept) reveal(kept);
   for (const [index, tab] of tabs.entries()) {
     const moves: Record<string, number> = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: -1 };
     tab.addEventListener("click", () => select(tab));

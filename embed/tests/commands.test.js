@@ -4,7 +4,9 @@ import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { test } from "node:test";
 
-import { decideCommand, decideCommands, evaluateCommand, Undecided } from "../js/dist/node/index.js";
+import {
+  addToRules, decideCommand, decideCommands, evaluateCommand, removeFromRules, Undecided, validate,
+} from "../js/dist/node/index.js";
 import { useScratch } from "./scratch.js";
 
 const rules = JSON.stringify({ format_version: 1, kind: "command-rules", presets: ["read"] });
@@ -23,6 +25,9 @@ test("a wrong argument is a TypeError", async () => {
   for (const options of [{ ruleFile: "a" }, { rules, rulesFile: "a" }, { rules: null }, { cwd: 1 }, { project: 1 }]) {
     await assert.rejects(decideCommand("ls", options), TypeError);
   }
+  await assert.rejects(decideCommand("ls", { sandbox: "false" }), TypeError);
+  assert.throws(() => validate("linux", rules, { kind: "rules" }), TypeError);
+  assert.throws(() => addToRules(rules, [{ key: "deny", value: "ls" }]), TypeError);
   for (const commands of ["ls", [null], [{}], ["\ud800"]]) await assert.rejects(decideCommands(commands), TypeError);
   for (const files of [{ src: "" }, { "/a/../b": "" }, { "/app": "" }, { "/a/b": "", "/a": "" }, { "/a": 1 }]) {
     assert.throws(() => evaluateCommand("ls", { ...machine, files }, { rules }), TypeError);
@@ -33,4 +38,24 @@ test("a Windows machine's links lead across drives", () => {
   const files = { "C:\\app\\out": { link: "D:\\data" }, "D:/data/notes": "" };
   const { json } = evaluateCommand("cat out/notes", { platform: "windows", directory: "C:\\app", files }, { rules });
   assert.deepEqual(JSON.parse(json).parts[0].paths.map(({ path }) => path), ["D:/data/notes"]);
+});
+
+test("advice is added to the rules as they were saved, and can be taken out", () => {
+  const lines = ['\ufeff{', '\t"format_version": 1, "kind": "command-rules",', '\t"allow": [', '\t\t"a"', "\t]", "}", ""];
+  const saved = lines.join("\r\n");
+  const command = "frob 'é'; cat /home/me/notes/* > /srv/out";
+  const { add } = JSON.parse(evaluateCommand(command, machine, { rules: saved }).json).advice;
+  const followed = addToRules(saved, add);
+  assert.deepEqual(followed.split("\r\n").slice(3, -2), [
+    '\t\t"a",',
+    "\t\t\"frob 'é'\"",
+    "\t],",
+    '\t"presets": ["read", "edit"],',
+    '\t"paths": {"read": ["/home/me/notes"], "write": ["/srv/out"]}',
+  ]);
+  assert.equal(evaluateCommand(command, machine, { rules: followed }).decision, "allow");
+  assert.equal(addToRules(followed, add), followed);
+  assert.equal(removeFromRules(addToRules(saved, add.slice(0, 1)), add), saved);
+  assert.throws(() => addToRules("{}", add), Undecided);
+  assert.throws(() => addToRules(saved, [{ key: "allow", value: "a && b" }]), /would be invalid/);
 });

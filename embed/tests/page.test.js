@@ -72,6 +72,76 @@ test("after Back, the results are those of the controls", async () => {
   assert.equal((await page.inputValue("#request")).includes("C:"), (await page.inputValue("#platform")) === "windows");
 });
 
+test("a reload keeps what was typed, until it is reset", async () => {
+  const state = () => page.$$eval("textarea, select, input", (all) => all.map((box) => [box.value, box.checked]));
+  const fresh = await state();
+  assert.match(await page.innerText("#kept"), /kept in this browser tab/);
+  await page.fill("#command", "my command");
+  await press("Everyday");
+  await edit("#rules", "make docs", "mine");
+  await page.check("#sandbox");
+  await page.click("#actions-tab");
+  await page.selectOption("#platform", "windows");
+  await page.fill("#policy", "my policy");
+  const typed = await state();
+  await page.reload();
+  assert.deepEqual([await state(), await page.isVisible("#policy")], [typed, true]);
+  await page.click("#commands-tab");
+  await press("Restore my text");
+  assert.equal(await page.inputValue("#command"), "my command");
+
+  page.once("dialog", (dialog) => dialog.dismiss());
+  await press("Reset");
+  assert.equal(await page.inputValue("#command"), "my command");
+  page.once("dialog", (dialog) => dialog.accept());
+  await Promise.all([page.waitForEvent("load"), press("Reset")]);
+  assert.deepEqual([await state(), await page.evaluate(() => globalThis.localStorage.length)], [fresh, 0]);
+});
+
+test("says so when the browser keeps nothing", async () => {
+  await page.fill("#command", "ls");
+  await page.evaluate(() => {
+    globalThis.Storage.prototype.setItem = () => {
+      throw new Error("full");
+    };
+  });
+  await page.fill("#command", "frob");
+  assert.match(await text("#kept"), /a reload loses it/);
+  assert.equal(await text("#command-decision"), "defer");
+});
+
+for (const [width, height] of [[360, 640], [1366, 650]]) {
+  test(`at ${width} by ${height}, the verdict is in view beside each box`, async () => {
+    await page.setViewportSize({ width, height });
+    for (const [tab, verdict, boxes] of [
+      ["#commands-tab", "#command-verdict", ["#command", "#presets", "#rules"]],
+      ["#actions-tab", "#verdict", ["#policy", "#request"]],
+    ]) {
+      await page.click(tab);
+      for (const box of boxes) {
+        await page.$eval(box, (shown) => shown.scrollIntoView({ block: "center" }));
+        const [own, edited] = [await page.locator(verdict).boundingBox(), await page.locator(box).boundingBox()];
+        assert.ok(own.y >= 0 && own.y + own.height <= height, `${box}: ${JSON.stringify(own)}`);
+        assert.ok(own.x >= edited.x + edited.width || own.y + own.height <= edited.y, `it covers ${box}`);
+      }
+      assert.equal(await page.$eval("html", (root) => root.scrollWidth), width);
+    }
+  });
+}
+
+test("on a phone, each control is large enough to tap", async () => {
+  await page.setViewportSize({ width: 360, height: 640 });
+  await press("Commit");
+  for (const tab of ["#commands-tab", "#actions-tab"]) {
+    await page.click(tab);
+    const small = await page.$$eval("button, select, summary, label:has(input)", (all) => {
+      const shown = all.filter((control) => control.checkVisibility());
+      return shown.filter((control) => Math.min(control.offsetWidth, control.offsetHeight) < 44).map((it) => it.outerHTML);
+    });
+    assert.deepEqual(small, []);
+  }
+});
+
 describe("command rules", () => {
   const marks = () => page.$$eval("#painted mark", (all) => all.map((it) => [it.className, it.textContent]));
 
@@ -114,6 +184,55 @@ describe("command rules", () => {
     assert.deepEqual([await text("#command-decision"), await marks()], ["no decision", []]);
     assert.equal(await text("#rules-faults mark"), '"gitlab"');
     assert.ok(await page.isDisabled("[value=edit]"));
+  });
+
+  test("applies its advice, and keeps the layout of the rules", async () => {
+    const mine = '{ "kind": "command-rules",\n    "format_version": 1,\n    "presets": [ "read" ]\n}';
+    await page.fill("#rules", mine);
+    await page.fill("#command", "cat ~/notes/*.md | python3 - > out");
+    assert.deepEqual(await page.locator("#additions li").allTextContents(), [
+      '"~/notes" to paths.read', '"python3 -" to allow allows any code', '"edit" to presets',
+    ]);
+    await press("Add to the rules");
+    assert.deepEqual([await text("#command-decision"), await page.isVisible("#advice")], ["allow", false]);
+    const added = '[ "read", "edit" ],\n    "paths": {"read": ["~/notes"]},\n    "allow": ["python3 -"]';
+    assert.equal(await page.inputValue("#rules"), mine.replace('[ "read" ]', added));
+    await page.uncheck("[value=edit]");
+    assert.equal(await page.inputValue("#rules"), mine.replace('[ "read" ]', added.replace(', "edit"', "")));
+    await page.fill("#command", 'frob; export PATH="$HOME/bin:$PATH"');
+    assert.match(await page.innerText("#advice"), /^No rule can allow it: `export PATH/);
+    assert.equal(await page.isVisible("#apply"), false);
+  });
+
+  test("names a wrapper alone", async () => {
+    await press("Wrapped");
+    const rows = await page.$$eval("#parts li", (all) => all.map((row) => row.innerText.split("\n").slice(0, 2)));
+    assert.deepEqual(rows, [["allow", "timeout 60"], ["allow", "bash -c"], ["deny", "git -C . push origin -f"]]);
+  });
+
+  test("gives an empty command no verdict", async () => {
+    for (const empty of ["", " \n", "# a remark"]) {
+      await page.fill("#command", empty);
+      assert.equal(await text("#command-verdict.unknown #command-decision"), "no command");
+    }
+  });
+
+  test("helps with empty rules as rules", async () => {
+    await page.fill("#rules", "{}");
+    const help = await page.innerText("#rules-faults");
+    assert.match(help, /format_version/);
+    assert.doesNotMatch(help, /policy|request|catalog/);
+  });
+
+  test("shows where a command would run with the sandbox", async () => {
+    await press("Inline code");
+    assert.deepEqual([await text("#command-decision"), await page.isVisible("#place")], ["defer", false]);
+    await page.getByRole("switch").check();
+    assert.deepEqual([await text("#command-decision"), await text("#place")], ["allow", "Place: in the sandbox"]);
+    await page.fill("#command", "npm install");
+    assert.equal(await page.innerText("#place"), "Place: outside the sandbox (`npm install`: it needs the network)");
+    await press("Add to the rules");
+    assert.equal(await text("#command-meaning"), "It would run outside the sandbox, without a question.");
   });
 
   test("shows markup and hidden characters as text", async () => {
@@ -207,6 +326,12 @@ describe("action policies", () => {
       const [said, expected] = [await text("#consequence"), `The ${route} route ${conduct}`];
       assert.equal(said.slice(0, expected.length), expected);
     }
+  });
+
+  test("shows no green for an allowed action that its route would not run", async () => {
+    await page.selectOption("#route", "terminal");
+    await page.uncheck("#terminal");
+    assert.deepEqual([await text("#decision"), await page.getAttribute("#verdict", "class")], ["not run", "verdict deny"]);
   });
 
   test("gives back each text that an example replaced", async () => {

@@ -106,6 +106,17 @@ def test_links_and_globs(app, options):
     assert [it for it in REFUSED if decisions[it] == "allow"] == []
 
 
+def test_the_sandbox_s_decision_has_its_place(app):
+    commands = ["python3 -c 'print(1)'", "npm install", "cat chain", *COMMANDS]
+    verdicts = from_both(app, commands, sandbox=True)
+    assert [it.json for it in verdicts] == printed(app, commands, "--sandbox")
+    placed = [(it.decision, it.place) for it in verdicts[:3]]
+    assert placed == [("allow", "sandbox"), ("defer", "outside"), ("ask", "outside")]
+    assert holdshort.decide_command(commands[0], sandbox=True) == verdicts[0]
+    bare = holdshort.decide_command(commands[0])
+    assert (bare.decision, bare.place) == ("defer", None)
+
+
 def test_a_machine_in_memory_is_judged_as_the_disk(app):
     def entry(spec):
         if isinstance(spec, str):
@@ -200,5 +211,7 @@ def test_wrong_arguments(app):
         holdshort.decide_command(("ls", "."))
     with pytest.raises(TypeError):
         holdshort.decide_commands("ls")
+    with pytest.raises(TypeError):
+        holdshort.decide_command("ls", sandbox="false")
     with pytest.raises(holdshort.Undecided):
         holdshort.decide_command("ls", rules="")

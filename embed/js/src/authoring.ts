@@ -1,13 +1,18 @@
 // Help for a document's owner. Unlike a check's report, these results quote the documents.
 
-import { Undecided } from "./actions.js";
-import { bounded, bytesOf, PLATFORMS, requireBoolean, requireOneOf } from "./arguments.js";
-import { ask, type Evaluator, evaluatorUnavailable, report } from "./engine.js";
+import { answered } from "./actions.js";
+import { bounded, bytesOf, PLATFORMS, requireBoolean, requireOneOf, requireText } from "./arguments.js";
+import { ask, evaluatorUnavailable, report } from "./engine.js";
 import type { Document, Platform, Report } from "./types.js";
 
 export interface ExplainOptions {
   /** Print environment values instead of masking them. */
   showEnv?: boolean;
+}
+
+export interface ValidateOptions {
+  /** The name of the schema that it must fit, such as `command-rules`. */
+  kind?: string;
 }
 
 /** Both count from 1, and the column counts code points. */
@@ -64,21 +69,20 @@ export function explain(
 }
 
 /**
- * Every fault of any document that Holdshort reads, which it recognises by its content. A valid
- * one has none. The files that a catalog names are not checked.
+ * Every fault of any document that Holdshort reads, which it recognises by its content unless `kind`
+ * is given. A valid one has none. The files that a catalog names are not checked.
  *
  * @throws {Undecided} if the evaluator gave no answer.
  */
-export function validate(platform: Platform, document: Document): Diagnostic[] {
+export function validate(platform: Platform, document: Document, { kind }: ValidateOptions = {}): Diagnostic[] {
   requireOneOf("platform", platform, PLATFORMS);
+  if (kind !== undefined) requireText("kind", kind);
   const bytes = bytesOf("document", document);
-  const judge = ({ authoring }: Evaluator) => {
+  const found = answered(({ authoring }) => {
     const file = { path: "document.json", document: bounded(bytes, authoring.maxDocumentBytes()) };
+    if (kind !== undefined) return authoring.validateAs(platform, file, kind)?.diagnostics;
     return authoring.validate(platform, file, []).flatMap(({ diagnostics }) => diagnostics);
-  };
-  try {
-    return ask(judge);
-  } catch (cause) {
-    throw new Undecided("the evaluator gave no answer", { cause });
-  }
+  });
+  if (!found) throw new TypeError("kind must be the name of a document's schema");
+  return found;
 }

@@ -1,8 +1,7 @@
 // The loop that every decision on a shell string goes through. Its caller answers the queries.
 
-import { Undecided } from "./actions.js";
-import { bounded, bytesOf, requirePath, requireText } from "./arguments.js";
-import { ask, type Evaluator } from "./engine.js";
+import { answered, Undecided } from "./actions.js";
+import { bounded, bytesOf, requireBoolean, requirePath, requireText } from "./arguments.js";
 import type {
   CommandFacts, CommandInput, CommandStep, RulesSource,
 } from "./generated/interfaces/holdshort-evaluator-commands.js";
@@ -20,10 +19,13 @@ export function* deciding(
   platform: Platform,
   directory: string,
   commands: readonly Command[],
-  { rules, rulesFile, project, cwd, ...unknown }: CommandOptions,
+  { rules, rulesFile, project, cwd, sandbox = false, ...unknown }: CommandOptions,
 ): Deciding<CommandVerdict[]> {
   // A misspelt `rulesFile` must not mean the usual rules.
-  for (const name of Object.keys(unknown)) throw new TypeError(`${name} is not one of rules, rulesFile, project, cwd`);
+  for (const name of Object.keys(unknown)) {
+    throw new TypeError(`${name} is not one of rules, rulesFile, project, cwd, sandbox`);
+  }
+  requireBoolean("sandbox", sandbox);
   if (!Array.isArray(commands)) throw new TypeError("commands must be an array");
   if (project !== undefined) requirePath("project", project);
   const strings = Array.from(commands, (command: Command) => stringOf(command, cwd));
@@ -35,7 +37,7 @@ export function* deciding(
     inputs.push({ tag: "command", val });
     length += val.text.length;
     if (inputs.length < MAX_INPUTS && length < MAX_LENGTH && val !== strings.at(-1)) continue;
-    verdicts.push(...(yield* together({ ...setting, inputs, observations: [] })));
+    verdicts.push(...(yield* together({ ...setting, inputs, observations: [] }, sandbox)));
     [inputs, length] = [[], 0];
   }
   return verdicts;
@@ -65,15 +67,17 @@ function sourceOf(rules: CommandOptions["rules"], file: string | undefined): Rul
   return { tag: "given", val: bounded(bytes, answered(({ authoring }) => authoring.maxDocumentBytes())) };
 }
 
-function* together(facts: CommandFacts): Deciding<CommandVerdict[]> {
+function* together(facts: CommandFacts, sandbox: boolean): Deciding<CommandVerdict[]> {
   const all = facts.inputs;
   const decided = new Map<CommandInput, CommandVerdict>();
   for (;;) {
-    const { verdicts, queries } = step(facts);
+    const { verdicts, queries } = step(facts, sandbox);
     for (const [index, input] of facts.inputs.entries()) {
       const it = verdicts[index];
       if (!it) continue;
-      decided.set(input, { decision: it.decision, reason: it.reason, json: it.output.out, notes: it.output.err });
+      const { out: json, err: notes } = it.output;
+      const place = sandbox ? JSON.parse(json).place : null;
+      decided.set(input, { decision: it.decision, reason: it.reason, json, notes, place });
     }
     if (queries.length === 0) return all.map((input) => decided.get(input) ?? only([]));
     facts.inputs = facts.inputs.filter((input) => !decided.has(input));
@@ -81,10 +85,10 @@ function* together(facts: CommandFacts): Deciding<CommandVerdict[]> {
   }
 }
 
-function step(facts: CommandFacts): CommandStep {
+function step(facts: CommandFacts, sandbox: boolean): CommandStep {
   const stepped = answered(({ commands }) => {
     try {
-      return commands.decide(facts);
+      return sandbox ? commands.decideSandboxed(facts) : commands.decide(facts);
     } catch (error) {
       // The bindings throw a refusal. Unlike a trap, it leaves the instance fit to keep.
       const refusal = (error as { payload?: { reason: string } }).payload;
@@ -94,12 +98,4 @@ function step(facts: CommandFacts): CommandStep {
   });
   if (stepped instanceof Undecided) throw stepped;
   return stepped;
-}
-
-function answered<T>(call: (evaluator: Evaluator) => T): T {
-  try {
-    return ask(call);
-  } catch (cause) {
-    throw new Undecided("the evaluator gave no answer", { cause });
-  }
 }

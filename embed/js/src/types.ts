@@ -41,6 +41,16 @@ export interface CommandVerdict {
   json: string;
   /** What the user should be told about the rules files, or nothing. */
   notes: string;
+  /** With the option `sandbox`, where it would run. An `allow` for the sandbox holds nowhere else. */
+  place: Place | null;
+}
+
+export type Place = "sandbox" | "outside";
+
+/** An item of a list in command rules. */
+export interface RulesEntry {
+  key: "presets" | "allow" | "paths.read" | "paths.write";
+  value: string;
 }
 
 /** A shell string of a batch, alone or with the directory where it would start. */
@@ -56,6 +66,8 @@ export interface CommandOptions {
   project?: string;
   /** Where a string would start. The default is the working directory. */
   cwd?: string;
+  /** Judge as `decide --sandbox` does: as if the string would run in Holdshort's sandbox where it can. */
+  sandbox?: boolean;
 }
 
 /** A machine that is held in memory. What it leaves out does not exist. */

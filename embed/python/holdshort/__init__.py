@@ -9,7 +9,7 @@ from ._attestation import check_attestation
 from ._authoring import Diagnostic, Position, Span, explain, validate
 from ._captures import identify, replay
 from ._check import check_catalog, check_route
-from ._commands import CommandDecision, CommandVerdict, decide_command, decide_commands
+from ._commands import CommandDecision, CommandVerdict, Place, decide_command, decide_commands
 from ._held import Directory, Executable, Link, TreeEntry
 from ._plan import evaluate_plan, plan_checks
 from ._types import CatalogRoute, Decision, Document, Identity, Platform, Report, Route
@@ -25,6 +25,7 @@ __all__ = [
     "Executable",
     "Identity",
     "Link",
+    "Place",
     "Platform",
     "Position",
     "Report",

@@ -1,5 +1,6 @@
 """Command rules: asking the evaluator about shell strings."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,6 +17,9 @@ from ._types import Document, Path, bytes_of
 
 CommandDecision: TypeAlias = Literal["allow", "defer", "ask", "deny"]
 """What command rules say about a shell string, from least to most grave."""
+
+Place: TypeAlias = Literal["sandbox", "outside"]
+"""Where a shell string would run."""
 
 # About so many strings, or so much of them, are decided together, as in the command.
 _MAX_INPUTS = 256
@@ -34,6 +38,8 @@ class CommandVerdict:
     """What `holdshort decide --format json` prints: every part, with its span and reason."""
     notes: str
     """What the user should be told about the rules files, or nothing."""
+    place: Place | None = None
+    """With `sandbox`, where it would run. An `allow` for the sandbox holds nowhere else."""
 
 
 def decide_command(
@@ -43,14 +49,16 @@ def decide_command(
     rules_file: Path | None = None,
     project: Path | None = None,
     cwd: Path | None = None,
+    sandbox: bool = False,
 ) -> CommandVerdict:
     """`holdshort decide`: judges a shell string that would start in `cwd`, and runs nothing.
 
     With neither `rules` nor `rules_file`, the rules are the user's joined with the project's.
+    With `sandbox`, it judges as `decide --sandbox` does, and says where the string would run.
     Raises `Undecided` if the rules or the project cannot be used, or the evaluator gave no answer.
     """
     [verdict] = decide_commands(
-        [_text(command)], rules=rules, rules_file=rules_file, project=project, cwd=cwd
+        [_text(command)], rules=rules, rules_file=rules_file, project=project, cwd=cwd, sandbox=sandbox
     )
     return verdict
 
@@ -62,10 +70,13 @@ def decide_commands(
     rules_file: Path | None = None,
     project: Path | None = None,
     cwd: Path | None = None,
+    sandbox: bool = False,
 ) -> list[CommandVerdict]:
     """As `decide_command` for each string, or pair of a string and its directory, in less time."""
     if isinstance(commands, str):
         raise TypeError("commands must be several strings, and not one")
+    if not isinstance(sandbox, bool):
+        raise TypeError("sandbox must be True or False")
     if rules is not None and rules_file is not None:
         raise ValueError("give rules or rules_file, not both")
     pairs = (it if isinstance(it, tuple) else (it, cwd) for it in commands)
@@ -79,7 +90,7 @@ def decide_commands(
         if given is not None:
             source = document(bounded(given, engine.call("authoring", "max-document-bytes")))
         facts = {**setting, "rules": source, "style": "json"}
-        return [it for inputs in _groups(strings) for it in _together(engine, facts, inputs)]
+        return [it for inputs in _groups(strings) for it in _together(engine, facts, inputs, sandbox)]
     except NO_ANSWER as error:
         raise Undecided("the evaluator gave no answer") from error
 
@@ -110,21 +121,22 @@ def _groups(strings: list[tuple[str, str | None]]) -> Iterator[list[Record]]:
 
 
 def _together(
-    engine: Engine, setting: dict[str, object], inputs: list[Record]
+    engine: Engine, setting: dict[str, object], inputs: list[Record], sandbox: bool
 ) -> list[CommandVerdict]:
     waiting = dict(enumerate(inputs))
     decided: dict[int, CommandVerdict] = {}
     observations: list[Record] = []
     while waiting:
         facts = record(**setting, inputs=list(waiting.values()), observations=observations)
-        result = engine.call("commands", "decide", facts)
+        result = engine.call("commands", "decide-sandboxed" if sandbox else "decide", facts)
         if result.tag != "ok":
             raise Undecided(result.payload.reason)
         step = result.payload
         for index, it in zip(list(waiting), step.verdicts, strict=True):
             if it is not None:
+                place = json.loads(it.output.out)["place"] if sandbox else None
                 decided[index] = CommandVerdict(
-                    it.decision, it.reason, it.output.out, it.output.err
+                    it.decision, it.reason, it.output.out, it.output.err, place
                 )
                 del waiting[index]
         if waiting and not step.queries:
