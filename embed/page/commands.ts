@@ -73,10 +73,12 @@ function update(): void {
   } else {
     showVerdict(verdict.decision, verdict.decision, meaningOf(verdict), verdict.reason);
   }
-  const place = report.parts.length > 0 ? decided?.place : null;
+  const place = report.parts.length > 0 && decided?.decision !== "deny" ? decided?.place : null;
   byId("place", HTMLElement).hidden = !place;
   show("place", place === "sandbox" ? "Place: in the sandbox" : `Place: outside the sandbox (${report.place_reason})`);
-  showAdvice(report.advice);
+  // An `ask` or a `deny` that the verdict explains is meant to stand.
+  const isMeant = decided?.decision !== "defer" && report.advice?.obstacle?.endsWith(decided?.reason ?? "");
+  showAdvice(isMeant ? undefined : report.advice);
   show("command-report", decided?.json ?? "");
   byId("breakdown", HTMLElement).hidden = report.parts.length === 0;
   byId("painted", HTMLElement).replaceChildren(painted(command.value, report.parts));

@@ -41,8 +41,8 @@ test("a Windows machine's links lead across drives", () => {
 });
 
 test("advice is added to the rules as they were saved, and can be taken out", () => {
-  const lines = ['\ufeff{', '\t"format_version": 1, "kind": "command-rules",', '\t"allow": [', '\t\t"a"', "\t]", "}", ""];
-  const saved = lines.join("\r\n");
+  const lines = ["{", '\t"format_version": 1, "kind": "command-rules",', '\t"allow": [', '\t\t"a"', "\t]", "}"];
+  const saved = `\ufeff${lines.join("\r\n")}\r\n`;
   const command = "frob 'é'; cat /home/me/notes/* > /srv/out";
   const { add } = JSON.parse(evaluateCommand(command, machine, { rules: saved }).json).advice;
   const followed = addToRules(saved, add);

@@ -136,7 +136,8 @@ test("on a phone, each control is large enough to tap", async () => {
     await page.click(tab);
     const small = await page.$$eval("button, select, summary, label:has(input)", (all) => {
       const shown = all.filter((control) => control.checkVisibility());
-      return shown.filter((control) => Math.min(control.offsetWidth, control.offsetHeight) < 44).map((it) => it.outerHTML);
+      const isSmall = (control) => Math.min(control.offsetWidth, control.offsetHeight) < 44;
+      return shown.filter(isSmall).map((control) => control.outerHTML);
     });
     assert.deepEqual(small, []);
   }
@@ -208,6 +209,7 @@ describe("command rules", () => {
     await press("Wrapped");
     const rows = await page.$$eval("#parts li", (all) => all.map((row) => row.innerText.split("\n").slice(0, 2)));
     assert.deepEqual(rows, [["allow", "timeout 60"], ["allow", "bash -c"], ["deny", "git -C . push origin -f"]]);
+    assert.equal(await page.isVisible("#advice"), false);
   });
 
   test("gives an empty command no verdict", async () => {
@@ -331,7 +333,7 @@ describe("action policies", () => {
   test("shows no green for an allowed action that its route would not run", async () => {
     await page.selectOption("#route", "terminal");
     await page.uncheck("#terminal");
-    assert.deepEqual([await text("#decision"), await page.getAttribute("#verdict", "class")], ["not run", "verdict deny"]);
+    assert.equal(await text("#verdict.deny #decision"), "not run");
   });
 
   test("gives back each text that an example replaced", async () => {

@@ -58,7 +58,12 @@ def decide_command(
     Raises `Undecided` if the rules or the project cannot be used, or the evaluator gave no answer.
     """
     [verdict] = decide_commands(
-        [_text(command)], rules=rules, rules_file=rules_file, project=project, cwd=cwd, sandbox=sandbox
+        [_text(command)],
+        rules=rules,
+        rules_file=rules_file,
+        project=project,
+        cwd=cwd,
+        sandbox=sandbox,
     )
     return verdict
 
@@ -90,7 +95,9 @@ def decide_commands(
         if given is not None:
             source = document(bounded(given, engine.call("authoring", "max-document-bytes")))
         facts = {**setting, "rules": source, "style": "json"}
-        return [it for inputs in _groups(strings) for it in _together(engine, facts, inputs, sandbox)]
+        return [
+            it for inputs in _groups(strings) for it in _together(engine, facts, inputs, sandbox)
+        ]
     except NO_ANSWER as error:
         raise Undecided("the evaluator gave no answer") from error
 

@@ -84,15 +84,17 @@ fn suggests_what_would_have_saved_the_most_and_forgets_what_was_added() {
 fn suggestions_are_grouped_labelled_and_leave_the_home_folder_closed() {
     let rig = guarded();
     let commands = "terraform plan -out a;terraform plan;terraform plan -json;terraform apply;\
-        cat ~/notes/a.md;cat ~/notes/b.md;python3 -c 'f(1)';python3 -c 'f(2)';ls ~;ls ~/.ssh";
+        cat ~/notes/a.md;cat ~/notes/b.md;python3 -c 'f(1)';python3 -c 'f(2)';ls ~;ls ~/.ssh;\
+        cat ~/notes/old/c.md;frob -v;frob sync;frob -q;frob pull";
     for command in commands.split(';') {
         on(&rig, "codex", command);
     }
     let suggested = rig.expect(0, &["log", "--suggest"]);
     let expected = [
+        "4 prompts  holdshort allow 'frob *'",
         "3 prompts  holdshort allow 'terraform plan *'",
+        "3 prompts  add \"~/notes\" to paths.read",
         "2 prompts  holdshort allow 'python3 -c *'  # allows any code",
-        "2 prompts  add \"~/notes\" to paths.read",
         "1 prompt  holdshort allow 'terraform apply *'",
     ];
     assert_eq!(Vec::from_iter(suggested.lines().skip(2).map(str::trim)), expected);

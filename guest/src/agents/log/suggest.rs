@@ -92,7 +92,7 @@ fn rank(platform: Platform, mut remedies: BTreeMap<Remedy, usize>) -> String {
         let saved = |remedy: &Remedy| -> usize {
             remedies
                 .iter()
-                .filter(|(other, _)| other.is_subset(remedy))
+                .filter(|(other, _)| other.iter().all(|needed| is_met(needed, remedy)))
                 .map(|(_, count)| count)
                 .sum()
         };
@@ -105,11 +105,16 @@ fn rank(platform: Platform, mut remedies: BTreeMap<Remedy, usize>) -> String {
             let _ = writeln!(text, "{label:>12}  {}", addition.as_command(platform));
             label = "and".to_owned();
         }
-        for (remedy, count) in std::mem::take(&mut remedies) {
-            if !remedy.is_subset(&best) {
-                *remedies.entry(&remedy - &best).or_default() += count;
+        for (mut remedy, count) in std::mem::take(&mut remedies) {
+            remedy.retain(|needed| !is_met(needed, &best));
+            if !remedy.is_empty() {
+                *remedies.entry(remedy).or_default() += count;
             }
         }
     }
     text
+}
+
+fn is_met(needed: &Addition, remedy: &Remedy) -> bool {
+    remedy.iter().any(|addition| addition.covers(needed))
 }

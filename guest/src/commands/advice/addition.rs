@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::allows_any_code;
+use super::reach;
 use crate::base::path;
 use crate::base::summary::pasteable;
 use crate::commands::rules::{self, KIND, Origin, RulesFile};
@@ -50,12 +50,13 @@ impl Addition {
             (Key::Read | Key::Write, Key::Read) | (Key::Write, Key::Write) => {
                 path::contains(&self.value, &other.value)
             }
+            (Key::Allow, Key::Allow) => reach::includes(&self.value, &other.value),
             _ => self == other,
         }
     }
 
     pub fn allows_any_code(&self) -> bool {
-        self.key == Key::Allow && allows_any_code(&self.value)
+        self.key == Key::Allow && reach::allows_any_code(&self.value)
     }
 
     /// The edit to make by hand, with the value as JSON. It is safe to show.

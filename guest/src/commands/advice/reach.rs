@@ -43,6 +43,20 @@ pub fn generalised(narrowest: &str) -> Option<String> {
     Some(pattern.open_after(count))
 }
 
+/// Whether `wide` plainly covers all that `narrow` does, as `frob *` covers `frob sync *`. A described
+/// program may have a subcommand that no wildcard covers.
+pub fn includes(wide: &str, narrow: &str) -> bool {
+    let has_one_word_more = |program: &str| {
+        let added = narrow
+            .strip_prefix(program)
+            .and_then(|rest| rest.strip_prefix(' ')?.strip_suffix(" *"));
+        added.is_some_and(may_be_a_subcommand)
+            && !program.contains(' ')
+            && !programs::effects(base_name(program), &[]).described
+    };
+    wide == narrow || wide.strip_suffix(" *").is_some_and(has_one_word_more)
+}
+
 fn may_be_a_subcommand(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_lowercase())
         && word.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_:".contains(&byte))
