@@ -12,7 +12,7 @@ use crate::engine::wit::sources::Source;
 use crate::engine::wit::tree::{Entry, Node, Snapshot};
 use crate::engine::wit::types::{Document, Output, ReadFailure};
 use crate::engine::{Budget, Engine};
-use crate::observe::{self, Folder, Progress, Reader, Runner, Survey};
+use crate::observe::{self, DigestCache, Folder, Progress, Reader, Runner, Settled, Survey};
 use crate::report::Report;
 
 /// What stands for a document that the evaluator did not ask for.
@@ -30,6 +30,9 @@ pub struct Facts {
     pub plan: PlanFacts,
     pub source: Source,
     pub times: Vec<Times>,
+    /// They are for a `snapshot` effect, and not for a plan.
+    pub is_snapshot: bool,
+    pub settled: Option<Settled>,
 }
 
 impl Project {
@@ -45,7 +48,8 @@ impl Project {
         facts.plan.policy = observe::read_below(target, &wanted);
         let progress =
             &if self.shows_progress { Progress::on_terminal() } else { Progress::HIDDEN };
-        if facts.add_inputs(engine, &self.target, &Reader { target, cancel, progress })? {
+        let reader = Reader { target, cancel, progress, digests: &DigestCache::default() };
+        if facts.add_inputs(engine, &self.target, &reader)? {
             facts.plan.policy_again = observe::read_below(target, &wanted);
         }
         Ok(facts)
@@ -62,7 +66,13 @@ impl Facts {
             snapshot: Snapshot { entries: Vec::new(), changed: Vec::new() },
             policy_again: UNREAD,
         };
-        Self { plan, source: Source::Git(Vec::new()), times: Vec::new() }
+        Self {
+            plan,
+            source: Source::Git(Vec::new()),
+            times: Vec::new(),
+            is_snapshot: false,
+            settled: None,
+        }
     }
 
     pub fn fail_target(&mut self, given: &Path, failure: ReadFailure) {
@@ -82,19 +92,25 @@ impl Facts {
         let look = |paths: &[String]| {
             Vec::from_iter(paths.iter().map(|path| observe::look_below(reader.target, path)))
         };
-        let (directories, observed) = match engine
-            .checks(|it, store| it.call_survey_policy(store, config, policy))?
-        {
-            Some(it) => {
-                (look(&it.working_directories), observe::snapshot(engine, &it.scope, reader)?)
-            }
-            None => {
-                let git = Runner::new(path, reader.target, reader.cancel);
-                let (observed, asked) = Survey { config, policy, git }.snapshot(engine, reader)?;
-                self.source = asked.source;
-                (look(&asked.working_directories), observed)
-            }
-        };
+        let (directories, observed) =
+            match engine.checks(|it, store| it.call_survey_policy(store, config, policy))? {
+                Some(it) => {
+                    (look(&it.working_directories), observe::snapshot(engine, &it.scope, reader)?)
+                }
+                None => {
+                    let git = Runner::new(path, reader.target, reader.cancel);
+                    let (observed, asked) =
+                        Survey { config, policy, git, is_snapshot: self.is_snapshot }
+                            .snapshot(engine, reader)?;
+                    self.settled = observed.stamps.map(|stamps| {
+                        let paths =
+                            observed.snapshot.entries.iter().flat_map(|entry| [&entry.path, "\0"]);
+                        Settled { runs: asked.runs, paths: paths.collect(), stamps }
+                    });
+                    self.source = asked.source;
+                    (look(&asked.working_directories), observed)
+                }
+            };
         (self.plan.snapshot, self.times) = (observed.snapshot, observed.times);
         self.plan.working_directories = directories;
         Ok(!self.plan.working_directories.is_empty())

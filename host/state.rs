@@ -1,10 +1,12 @@
 //! Writing the state folder. The evaluator names every path and every bound.
 
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 use std::thread;
 use std::time::Duration;
+
+use twox_hash::XxHash3_128;
 
 use crate::cancel::Cancel;
 use crate::engine::wit::hooks::LogLine;
@@ -15,6 +17,24 @@ const LOCK_RETRY: Duration = Duration::from_millis(20);
 /// Nothing waits for the disk: whatever a power cut damages reads as absent, or as not trusted.
 pub fn store(path: &Path, content: &[u8]) -> io::Result<()> {
     Draft::new(make_folder_of(path)?, content, Readers::Owner)?.replace(path)
+}
+
+/// As [`store`], with its kind and a checksum at the end, for [`read_sealed`].
+pub fn store_sealed(path: &Path, kind: &[u8], mut content: Vec<u8>) -> io::Result<()> {
+    let checksum = XxHash3_128::oneshot(&content).to_le_bytes();
+    content.extend(kind.iter().chain(&checksum));
+    store(path, &content)
+}
+
+/// Nothing if it is missing, damaged or of another kind.
+pub fn read_sealed(path: &Path, kind: &[u8]) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    private().read(true).open(path).ok()?.read_to_end(&mut bytes).ok()?;
+    let (rest, checksum) = bytes.split_last_chunk()?;
+    let content = rest.strip_suffix(kind)?;
+    let is_sound = u128::from_le_bytes(*checksum) == XxHash3_128::oneshot(content);
+    bytes.truncate(content.len());
+    is_sound.then_some(bytes)
 }
 
 /// Opens a file for reading and writing, and makes it and its folders if need be.

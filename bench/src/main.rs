@@ -4,6 +4,7 @@
 //! PATH, and left out if they are absent. `bench compare OLD_BINARY NEW_BINARY` measures two builds
 //! against each other.
 
+mod checkpoints;
 mod commands;
 #[cfg(target_os = "linux")]
 mod confinement;
@@ -41,6 +42,7 @@ fn main() -> Result<()> {
         ("confinement", &|| confinement::measure(binary)),
         ("plans", &|| plans::measure(binary)),
         ("status", &|| status::measure(binary)),
+        ("checkpoints", &|| checkpoints::measure(binary)),
     ];
     let names = Vec::from_iter(sections.iter().map(|(name, _)| *name));
     if let Some(unknown) = chosen.iter().find(|it| !names.iter().any(|name| it == name)) {

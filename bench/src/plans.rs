@@ -63,7 +63,7 @@ impl Tree {
     }
 
     fn print_memory(&self, label: &str, binary: &Path) -> Result<()> {
-        self.print_memory_of(label, binary, &PLAN, &[])
+        self.print_memory_of(label, binary, &PLAN, &[], Stdio::null())
     }
 
     pub fn print_memory_of(
@@ -72,6 +72,7 @@ impl Tree {
         binary: &Path,
         arguments: &[&str],
         variables: &[(&str, &Path)],
+        input: Stdio,
     ) -> Result<()> {
         let Some(time) = find("time".as_ref()) else {
             println!("  (GNU time is not installed, so memory is not measured)");
@@ -84,6 +85,7 @@ impl Tree {
             .args(arguments)
             .envs(variables.iter().copied())
             .current_dir(&self.folder)
+            .stdin(input)
             .stdout(Stdio::null())
             .output()?;
         ensure!(output.status.success(), "{arguments:?} failed");

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
@@ -11,11 +13,12 @@ use tempfile::TempDir;
 use crate::plans::{Tree, source_size};
 use crate::race::{Runner, race};
 
+const SETTLING: Duration = Duration::from_secs(2);
 const CHECKS: usize = 8;
 const STORED_RUNS: usize = 10_000;
 
 /// A tracked tree with its checks: half on all of it, and half on one package each.
-fn project(files: usize) -> Result<Tree> {
+pub fn project(files: usize) -> Result<Tree> {
     let tree = Tree::new(2, files, source_size)?;
     let check = |index: usize| {
         let inputs = if index < CHECKS / 2 { ".".into() } else { format!("src/package{index:02}") };
@@ -27,8 +30,15 @@ fn project(files: usize) -> Result<Tree> {
     fs::create_dir(tree.path().join(".agentic"))?;
     fs::write(tree.path().join(".agentic/checks.json"), policy.to_string())?;
     run(Command::new("git").args(["init", "-q"]).current_dir(tree.path()))?;
-    // Only the names are wanted, and writing 100,000 objects would take minutes.
-    run(Command::new("git").args(["add", "--intent-to-add", "."]).current_dir(tree.path()))?;
+    // Git and Holdshort both read a file again while its times are too recent to rely on.
+    thread::sleep(SETTLING);
+    // Past this size git adds files to one pack. An object for each would take minutes.
+    let settings =
+        ["core.bigFileThreshold=1", "gc.auto=0", "user.name=b", "user.email=b@example.com"];
+    for arguments in [&["add", "."][..], &["commit", "-qm", "all"]] {
+        let settings = settings.iter().flat_map(|setting| ["-c", setting]);
+        run(Command::new("git").args(settings).args(arguments).current_dir(tree.path()))?;
+    }
     Ok(tree)
 }
 
@@ -38,7 +48,7 @@ fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-fn verified_store(binary: &Path, tree: &Tree) -> Result<TempDir> {
+pub fn verified_store(binary: &Path, tree: &Tree) -> Result<TempDir> {
     let state = tempfile::tempdir()?;
     for arguments in [&["trust", "--yes", "--unconfined"][..], &["verify"]] {
         let mut command = Command::new(binary);
@@ -58,6 +68,11 @@ fn fill(state: &Path) -> Result<()> {
     run(&mut Command::new("sync"))
 }
 
+pub fn git_status(tree: &Tree) -> Option<Runner> {
+    Runner::new("git status", "git", ["status"], tree.path(), "working tree clean")
+        .map(|runner| runner.with_variable("LC_ALL", "C"))
+}
+
 pub fn measure(binary: &Path) -> Result<()> {
     let (small, large) = (project(10_000)?, project(100_000)?);
     let stores = [&small, &small, &large].map(|tree| verified_store(binary, tree));
@@ -73,9 +88,16 @@ pub fn measure(binary: &Path) -> Result<()> {
         small.plan("checks plan, format 2", binary),
         status("status", &small, &fresh),
         status("status, 10,000 stored runs", &small, &full),
-        status("status, 100,000 files", &large, &of_large),
     ];
     race("Status of 10,000 files with eight checks", 15, runners)?;
+    let runners = [git_status(&large), status("status", &large, &of_large)];
+    race("Status of 100,000 unchanged files", 15, runners)?;
     let variables = [("XDG_STATE_HOME", of_large.path())];
-    large.print_memory_of("peak memory, 100,000 files", binary, &["status"], &variables)
+    large.print_memory_of(
+        "peak memory, 100,000 files",
+        binary,
+        &["status"],
+        &variables,
+        Stdio::null(),
+    )
 }

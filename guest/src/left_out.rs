@@ -106,6 +106,11 @@ pub fn disposable_anywhere() -> FolderNames {
     FolderNames { names, endings: Vec::new(), ..disposable_if_ignored() }
 }
 
+/// Whether a path that lies in no project is in a folder which tools fill again, as `~/.cache` is.
+pub fn lies_in_a_cache(path: &str) -> bool {
+    path.split('/').any(|name| name == ".cache" || UNMISTAKABLE.contains(&name))
+}
+
 fn find(fits: impl Fn(Name) -> bool) -> Option<Reason> {
     if ecosystems::all(|ecosystem| ecosystem.dependencies).any(&fits) {
         Some(Dependencies)

@@ -13,7 +13,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::mcp::stdio::Input;
-use crate::engine::wit::hooks::{HookFacts, HookStep, LogLine, TurnRequest};
+use crate::cancel::Cancel;
+use crate::engine::wit::hooks::{HookFacts, HookStep, LogLine, SaveRequest, TurnRequest};
 use crate::engine::wit::session::{Command, TurnEvent};
 use crate::engine::wit::types::{Document, ReadFailure};
 use crate::engine::{Budget, Engine, ExportSet};
@@ -24,6 +25,8 @@ use crate::{console, signals};
 
 /// Well below the time-out that `init` installs. The checks of a stop have their own.
 const DEADLINE: Duration = Duration::from_secs(10);
+/// Within the deadline, so that a slow save costs a prompt and not a block.
+const SAVING_TIME: Duration = Duration::from_secs(8);
 const LATE: &str =
     "Holdshort: no decision within 10 s; the event did not end, or a read is stuck\n";
 const BLOCKS: u8 = 2;
@@ -45,7 +48,7 @@ static EVENT: OnceLock<Vec<u8>> = OnceLock::new();
 pub fn answer(agent: &str) -> (Report, Vec<LogLine>) {
     let decided = unless_it_panics(|| {
         thread::Builder::new().spawn(enforce_deadline).context("no thread could be started")?;
-        decide(agent)
+        decide(agent).map(|(step, engine, facts)| (with_files_saved(step), engine, facts))
     });
     if EVENT.get().is_none() {
         let _ = read_event(MAX_UNJUDGED_BYTES);
@@ -58,9 +61,28 @@ pub fn answer(agent: &str) -> (Report, Vec<LogLine>) {
             (unless_it_must_pass(Report::new(answer.output), true), answer.lines)
         }
         Ok((HookStep::Turn(order), _, facts)) => (turn(order, &facts), Vec::new()),
-        Ok((HookStep::Observe(_), ..)) => (blocked(&anyhow!("it wants more facts")), Vec::new()),
+        Ok((HookStep::Observe(_) | HookStep::Save(_), ..)) => {
+            (blocked(&anyhow!("it wants more facts")), Vec::new())
+        }
         Err(error) => (blocked(&error), Vec::new()),
     }
+}
+
+fn with_files_saved(step: HookStep) -> HookStep {
+    let HookStep::Save(SaveRequest { folder, saving, if_saved, mut if_failed }) = step else {
+        return step;
+    };
+    #[cfg(unix)]
+    signals::keep_exited_children();
+    let cancel = Cancel::new();
+    let timer = cancel.clone();
+    let _ = thread::Builder::new().spawn(move || {
+        thread::sleep(SAVING_TIME);
+        timer.cancel();
+    });
+    let report = session::drive(&Command::Save(saving), folder.as_ref(), &mut Silent, &cancel);
+    if_failed.output.err += &report.stderr;
+    HookStep::Answer(if report.status == 0 { if_saved } else { if_failed })
 }
 
 /// What `capture hook` prints.

@@ -22,6 +22,7 @@ struct Line {
     tree: String,
     /// Each git folder, with its tree.
     repositories: Vec<(String, String)>,
+    witnessed: Vec<String>,
 }
 
 /// It needs no lock.
@@ -55,19 +56,33 @@ pub fn sync(folder: &Path) -> io::Result<()> {
 
 /// The line break comes first, so that a line which was cut short spoils no other.
 fn encode(checkpoint: &ListedCheckpoint) -> io::Result<Vec<u8>> {
-    let ListedCheckpoint { id, at_ms, label, tree, repositories } = checkpoint.clone();
+    let ListedCheckpoint { id, at_ms, label, tree, repositories, witnessed } = checkpoint.clone();
     let repositories = repositories.into_iter().map(|saved| (saved.git_folder, saved.tree));
-    let line =
-        Line { version: VERSION, id, at_ms, label, tree, repositories: repositories.collect() };
+    let line = Line {
+        version: VERSION,
+        id,
+        at_ms,
+        label,
+        tree,
+        repositories: repositories.collect(),
+        witnessed,
+    };
     let mut bytes = vec![b'\n'];
     serde_json::to_writer(&mut bytes, &line)?;
     Ok(bytes)
 }
 
 fn decode(line: &[u8]) -> Option<ListedCheckpoint> {
-    let Line { version, id, at_ms, label, tree, repositories } =
+    let Line { version, id, at_ms, label, tree, repositories, witnessed } =
         serde_json::from_slice(line).ok()?;
     let saved = |(git_folder, tree)| SavedRepository { git_folder, tree };
     let repositories = repositories.into_iter().map(saved).collect();
-    (version == VERSION).then_some(ListedCheckpoint { id, at_ms, label, tree, repositories })
+    (version == VERSION).then_some(ListedCheckpoint {
+        id,
+        at_ms,
+        label,
+        tree,
+        repositories,
+        witnessed,
+    })
 }

@@ -11,14 +11,16 @@ use anyhow::{Result, bail, ensure};
 use super::tree::{Entry, Selection, join, split, system_path};
 use crate::cancel::Cancel;
 use crate::engine::wit::checkpoints::{Bounds, EntryKind, FolderNames, TakeRequest};
+use crate::engine::wit::sources::GitRun;
 use crate::engine::wit::types::ReadFailure;
-use crate::hash::Sha256;
+use crate::hash::{self, Sha256};
 use crate::observe::git::Git;
 use crate::observe::{Folder, Kind, Stamp, parallel};
 
 const DOT_GIT: &str = ".git";
 /// The bounds are applied between batches, so that the same tree is always cut at the same place.
 const BATCH_FOLDERS: usize = 512;
+const MAX_WITNESSED_BYTES: usize = 200;
 const MAX_DEPTH: usize = 256;
 
 pub struct Item {
@@ -267,12 +269,24 @@ impl<'a> Rules<'a> {
 
     /// What git ignores in the working tree that starts at `path`.
     fn ignored_in(&self, path: &[u8]) -> Option<HashSet<Vec<u8>>> {
+        let printed = self.printed(path, &self.request.list_ignored)?;
+        let names = printed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+        Some(names.map(|name| join(path, name.strip_suffix(b"/").unwrap_or(name))).collect())
+    }
+
+    pub fn witness(&self, run: &GitRun) -> String {
+        let printed = self.printed(&[], run).unwrap_or_default();
+        if printed.len() > MAX_WITNESSED_BYTES {
+            return hash::hex(&Sha256::of(&printed));
+        }
+        String::from_utf8_lossy(&printed).into_owned()
+    }
+
+    fn printed(&self, path: &[u8], run: &GitRun) -> Option<Vec<u8>> {
         let project = Path::new(&self.request.project);
         let git = self.git.get_or_init(|| Git::find(project, self.cancel)).as_ref()?;
         let top =
             if path.is_empty() { project.to_owned() } else { project.join(system_path(path)) };
-        let printed = git.printed(&top, &top, self.request.list_ignored.clone()).ok()?;
-        let names = printed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-        Some(names.map(|name| join(path, name.strip_suffix(b"/").unwrap_or(name))).collect())
+        git.printed(&top, &top, run.clone()).ok()
     }
 }

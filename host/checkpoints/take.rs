@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::sync::OnceLock;
+use std::thread;
 
 use anyhow::{Context, Result};
 
@@ -25,7 +26,14 @@ const ID_BYTES: usize = 5;
 pub fn take(store: &Store<'_>, request: &TakeRequest) -> Result<Taken> {
     // The state folder must exist before the survey can tell whether it lies in the project.
     state::make_folder_of(store.lock)?;
-    let mut files = Survey::of_project(&Rules::new(request, store.cancel))?;
+    let rules = Rules::new(request, store.cancel);
+    let (files, witnessed) = thread::scope(|scope| {
+        let witness = || request.witnesses.iter().map(|run| rules.witness(run)).collect();
+        let witnessing = thread::Builder::new().spawn_scoped(scope, witness);
+        let files = Survey::of_project(&rules);
+        (files, witnessing.ok().and_then(|thread| thread.join().ok()).unwrap_or_default())
+    });
+    let mut files = files?;
     let histories = request.history.map(|bounds| histories(store, request, &files, bounds));
 
     let _lock = store.lock()?;
@@ -52,7 +60,7 @@ pub fn take(store: &Store<'_>, request: &TakeRequest) -> Result<Taken> {
     let label = request.label.clone().unwrap_or_default();
     let unique = Sha256::of(format!("{tree} {at_ms} {} {label}", std::process::id()).as_bytes());
     let id = hash::hex(unique.split_at(ID_BYTES).0);
-    let checkpoint = ListedCheckpoint { id, at_ms, label, tree, repositories };
+    let checkpoint = ListedCheckpoint { id, at_ms, label, tree, repositories, witnessed };
     let count = if request.label.is_some() { list::append(store.folder, &checkpoint)? } else { 0 };
     Ok(Taken { checkpoint, omissions: omissions(&files), count: count as u32, bytes })
 }

@@ -11,7 +11,7 @@ type Group = (&'static str, &'static [&'static str]);
 const DAILY: &[Group] = &[
     ("Set up", &["init", "trust", "doctor"]),
     ("Checks", &["verify", "status", "checks add", "checks remove"]),
-    ("Agents' commands", &["decide", "log", "allow", "ask", "deny", "sandbox"]),
+    ("Agents' commands", &["decide", "log", "undo", "allow", "ask", "deny", "sandbox"]),
 ];
 
 const OTHERS: &[Group] = &[

@@ -62,11 +62,7 @@ impl Setup {
         };
         match self {
             Self::Init { agents, yes, dry_run, remove } => {
-                let consent = match (dry_run, yes) {
-                    (true, _) => Consent::DryRun,
-                    (false, true) => Consent::Given,
-                    (false, false) => Consent::Ask,
-                };
+                let consent = Consent::from_flags(dry_run, yes);
                 if remove {
                     return drive(&Command::TurnOff(consent));
                 }

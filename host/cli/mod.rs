@@ -16,6 +16,7 @@ mod reference;
 mod route_check;
 mod sandbox;
 mod terminal;
+mod undo;
 mod usage;
 mod values;
 mod verify;
@@ -54,6 +55,9 @@ enum Command {
     /// Run a command in the project's sandbox, or see and end what runs there
     #[command(subcommand, after_help = sandbox::HELP)]
     Sandbox(sandbox::Sandbox),
+    /// Put the files back as they were before an agent's turn
+    #[command(after_help = undo::HELP)]
+    Undo(undo::Undo),
     /// Answer one event of an agent, or take the hooks out
     #[command(after_help = hook::HELP)]
     Hook(hook::Hook),
@@ -115,6 +119,7 @@ fn run(command: Command) -> u8 {
         Command::Verification(command) => command.run(),
         Command::Sandbox(command) => command.run(),
         Command::Agents(command) => command.run(),
+        Command::Undo(undo) => print::report(&undo.run()),
         Command::Hook(hook) => hook.run(),
         Command::Authoring(command) => print::report(&command.run()),
         Command::RouteCheck(check) => print::report(&check.run()),

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::cancel::Cancel;
 use crate::engine::wit::effects::{SignEffect, Signed};
 use crate::engine::wit::execution::{Answer, Prompt};
-use crate::engine::wit::session::Command;
+use crate::engine::wit::session::{Command, Consent};
 use crate::observe::Progress;
 use crate::report::Report;
 use crate::session::{self, User};
@@ -15,6 +15,16 @@ use crate::{console, prompt, signals};
 pub fn drive(command: &Command) -> Report {
     let cancel = signals::catch_endings().unwrap_or_default();
     session::drive(command, Path::new("."), &mut Terminal { cancel: &cancel }, &cancel)
+}
+
+impl Consent {
+    pub(super) fn from_flags(dry_run: bool, yes: bool) -> Self {
+        match (dry_run, yes) {
+            (true, _) => Self::DryRun,
+            (false, true) => Self::Given,
+            (false, false) => Self::Ask,
+        }
+    }
 }
 
 struct Terminal<'a> {

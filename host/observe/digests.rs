@@ -5,19 +5,16 @@
 //! modification time is still noticed. Two writes within one tick of the clock can share a change time,
 //! though. A file is therefore remembered only if it had been left alone for a while before it was read.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use twox_hash::XxHash3_128;
-
-use super::folder::{Folder, Stamp};
+use super::folder::Stamp;
 use super::probe;
 use crate::hash::Digest;
 use crate::state;
 
-const HEADER: &[u8] = b"holdshort-digests-1\n";
+const KIND: &[u8] = b"holdshort-digests-1\n";
 const KEY_BYTES: usize = 40;
 const RECORD_BYTES: usize = KEY_BYTES + size_of::<Digest>();
 const SETTLING_MS: u64 = 1_000;
@@ -40,7 +37,7 @@ pub struct DigestCache {
 impl DigestCache {
     /// Open it before reading any file. A missing or damaged one knows nothing.
     pub fn open(path: &Path) -> Self {
-        let known = read(path).unwrap_or_default();
+        let known = state::read_sealed(path, KIND).unwrap_or_default();
         Self {
             path: Some(path.to_owned()),
             is_used: (0..known.len() / RECORD_BYTES).map(|_| AtomicBool::new(false)).collect(),
@@ -58,12 +55,20 @@ impl DigestCache {
         records.get(at)?.last_chunk().copied()
     }
 
-    /// The file had this stamp both before and after it was read.
-    pub fn learn(&self, stamp: Stamp, digest: Digest) {
+    pub fn is_on(&self) -> bool {
+        self.path.is_some()
+    }
+
+    /// Whether any write since this was opened would have changed the stamp.
+    pub fn relies_on(&self, stamp: Stamp) -> bool {
         let changed = stamp.times().changed;
         // Windows gives no change time without opening the file.
-        let is_telling = cfg!(unix) && changed % COARSE_NS != 0 && changed < self.settled_ns;
-        if is_telling && self.path.is_some() {
+        cfg!(unix) && self.is_on() && changed % COARSE_NS != 0 && changed < self.settled_ns
+    }
+
+    /// The file had this stamp both before and after it was read.
+    pub fn learn(&self, stamp: Stamp, digest: Digest) {
+        if self.relies_on(stamp) {
             let mut record = [0; RECORD_BYTES];
             record[..KEY_BYTES].copy_from_slice(&stamp.key());
             record[KEY_BYTES..].copy_from_slice(&digest);
@@ -71,11 +76,11 @@ impl DigestCache {
         }
     }
 
-    /// Keeps what this run used or learned, if it learned anything. A failure only costs time.
-    pub fn save(&self) {
+    /// Keeps what this run used or learned, if it learned anything, and says whether it wrote.
+    pub fn save(&self) -> bool {
         let mut records =
             std::mem::take(&mut *self.learned.lock().unwrap_or_else(PoisonError::into_inner));
-        let Some(path) = self.path.as_ref().filter(|_| !records.is_empty()) else { return };
+        let Some(path) = self.path.as_ref().filter(|_| !records.is_empty()) else { return false };
         records.sort_unstable();
         let known = self.records().iter().zip(&self.is_used);
         let used = known.filter(|(_, is_used)| is_used.load(Ordering::Relaxed));
@@ -83,24 +88,10 @@ impl DigestCache {
         // This sort only has to merge two runs.
         records.sort();
         records.dedup();
-        let records = records.as_flattened();
-        let checksum = XxHash3_128::oneshot(records).to_le_bytes();
-        let _ = state::store(path, &[HEADER, &checksum, records].concat());
+        state::store_sealed(path, KIND, records.into_flattened()).is_ok()
     }
 
     fn records(&self) -> &[Record] {
         self.known.as_chunks().0
     }
-}
-
-fn read(path: &Path) -> Option<Vec<u8>> {
-    Folder::CURRENT.look(path).ok()?.require_file().ok()?;
-    let mut bytes = fs::read(path).ok()?;
-    let (checksum, records) = bytes.strip_prefix(HEADER)?.split_first_chunk()?;
-    if u128::from_le_bytes(*checksum) != XxHash3_128::oneshot(records) {
-        return None;
-    }
-    let start = bytes.len() - records.len();
-    bytes.drain(..start);
-    Some(bytes)
 }

@@ -20,9 +20,9 @@ mod walk;
 
 pub use digests::DigestCache;
 pub use file::{CHUNK_BYTES, read_below, read_selected};
-pub use folder::{Folder, Kind, Stamp, path_of};
+pub use folder::{Folder, Kind, Stamp, on_disk, path_of};
 pub use git::Runner;
 pub use progress::Progress;
 pub use snapshot::{Reader, snapshot};
-pub use sources::Survey;
-pub use walk::{look_below, walk};
+pub use sources::{Settled, Survey};
+pub use walk::{look_below, stamps_of, walk};

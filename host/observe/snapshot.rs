@@ -1,4 +1,6 @@
 //! Two passes over a project's inputs: one for the digests, and one to see that they still hold.
+//!
+//! With a digest cache, a stamp that it relies on stands for the file's bytes in both.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -6,8 +8,9 @@ use std::thread;
 
 use anyhow::Result;
 
+use super::digests::DigestCache;
 use super::file::{CHUNK_BYTES, stream};
-use super::folder::{Folder, Stamp, split};
+use super::folder::{Folder, Stamp, on_disk, split};
 use super::parallel;
 use super::progress::Progress;
 use super::walk::{Found, Walk, look_below, walk};
@@ -16,7 +19,7 @@ use crate::engine::Engine;
 use crate::engine::wit::snapshots::Times;
 use crate::engine::wit::tree::{Content, Node, Scope, Snapshot};
 use crate::engine::wit::types::ReadFailure;
-use crate::hash::{Fingerprint, Sha256};
+use crate::hash::{self, Fingerprint, Sha256};
 
 /// A job is small enough to share the work evenly, and large enough to reuse an open folder.
 const JOB_FILES: usize = 64;
@@ -32,6 +35,8 @@ pub struct Observed {
     pub snapshot: Snapshot,
     /// One for each entry.
     pub times: Vec<Times>,
+    /// As [`Walk::stamps`], if nothing was touched meanwhile.
+    pub stamps: Option<u128>,
 }
 
 /// A cancelled snapshot is incomplete, so the evaluator refuses it.
@@ -42,10 +47,11 @@ pub fn snapshot(engine: &mut Engine, scope: &Scope, reader: &Reader<'_>) -> Resu
 
 impl Observed {
     fn of(walk: Walk, changed: Vec<String>) -> Self {
+        let stamps = walk.stamps.filter(|_| !walk.failed);
         let no_times = Times { modified: 0, changed: 0 };
         let times = walk.found.iter().map(|it| it.stamp.map_or(no_times, Stamp::times)).collect();
         let entries = walk.found.into_iter().map(|found| found.entry).collect();
-        Self { snapshot: Snapshot { entries, changed }, times }
+        Self { snapshot: Snapshot { entries, changed }, times, stamps }
     }
 }
 
@@ -54,16 +60,22 @@ fn is_excluded(node: &Node) -> bool {
     matches!(node, Node::Skipped | Node::ForeignName(_))
 }
 
-fn differences(first: &Walk, second: &Walk) -> Vec<String> {
-    fn compared(walk: &Walk) -> impl Iterator<Item = (&str, (Option<&Node>, bool, u128))> {
-        walk.found.iter().filter(|found| !is_excluded(&found.entry.node)).map(|found| {
+fn differences(first: &Walk, second: &Walk, second_pass: Pass) -> Vec<String> {
+    fn compared(
+        walk: &Walk,
+        pass: Pass,
+    ) -> impl Iterator<Item = (&str, (Option<&Node>, bool, u128))> {
+        walk.found.iter().filter(|found| !is_excluded(&found.entry.node)).map(move |found| {
             let state = match &found.entry.node {
-                Node::File(file) => (None, file.executable, found.fingerprint),
+                Node::File(file) if pass == Pass::Verify => {
+                    (None, file.executable, found.fingerprint)
+                }
                 other => (Some(other), false, 0),
             };
             (found.entry.path.as_str(), state)
         })
     }
+    let compared = |walk| compared(walk, second_pass);
     if compared(first).eq(compared(second)) {
         return Vec::new();
     }
@@ -78,13 +90,27 @@ pub struct Reader<'a> {
     pub target: &'a Folder,
     pub cancel: &'a Cancel,
     pub progress: &'a Progress,
+    pub digests: &'a DigestCache,
 }
 
 /// One thread's buffer, and the folder that it last read in.
 struct ThreadState<'a> {
     buffer: Vec<u8>,
-    open: Option<(String, Folder)>,
+    open: LastFolder,
     advance: &'a (dyn Fn(usize) + Sync),
+}
+
+struct LastFolder(Option<(String, Folder)>);
+
+impl LastFolder {
+    fn folder(&mut self, target: &Folder, path: &str) -> Result<&Folder, ReadFailure> {
+        self.0.take_if(|(open, _)| open != path);
+        let (_, folder) = match &mut self.0 {
+            Some(open) => open,
+            closed => closed.insert((path.to_owned(), target.descend(on_disk(path))?)),
+        };
+        Ok(folder)
+    }
 }
 
 impl Reader<'_> {
@@ -109,11 +135,14 @@ impl Reader<'_> {
             return Ok((Observed::of(first, Vec::new()), guide));
         }
         // Only a new walk can tell a change from a touch, or from a new path that is excluded.
-        let (second, second_guide) = observe(Pass::Verify)?;
+        // A file that the cache spared has no fingerprint to compare.
+        let pass = if self.digests.is_on() { Pass::Digest } else { Pass::Verify };
+        let (second, second_guide) = observe(pass)?;
+        first.stamps = None;
         if second.failed {
             return Ok((Observed::of(second, Vec::new()), second_guide));
         }
-        let changed = differences(&first, &second);
+        let changed = differences(&first, &second, pass);
         // A touch counts for whoever compares times.
         let latest = second.found.iter().filter_map(|found| found.stamp);
         let stamps = first.found.iter_mut().filter_map(|found| found.stamp.as_mut());
@@ -127,13 +156,18 @@ impl Reader<'_> {
         }
         self.visit(&mut walk, pass, |state, found| {
             let Some(stamp) = found.stamp else { return };
-            let mut digest = (pass == Pass::Digest).then(Sha256::new);
-            match self.read_file(state, &found.entry.path, stamp, digest.as_mut()) {
-                Ok(fingerprint) => found.fingerprint = fingerprint,
-                Err(failure) => found.entry.node = Node::Failed(failure),
+            let mut digest = self.digests.get(stamp);
+            if digest.is_none() {
+                let mut hasher = (pass == Pass::Digest).then(Sha256::new);
+                match self.read_file(state, &found.entry.path, stamp, hasher.as_mut()) {
+                    Ok(fingerprint) => found.fingerprint = fingerprint,
+                    Err(failure) => return found.entry.node = Node::Failed(failure),
+                }
+                digest =
+                    hasher.map(Sha256::finish).inspect(|digest| self.digests.learn(stamp, *digest));
             }
             if let (Node::File(file), Some(digest)) = (&mut found.entry.node, digest) {
-                file.content = Content::Digest(digest.hex());
+                file.content = Content::Digest(hash::hex(&digest));
             }
         });
         walk.failed = walk
@@ -159,9 +193,16 @@ impl Reader<'_> {
         let fingerprint = match (&found.entry.node, found.stamp) {
             (node, _) if is_excluded(node) => return true,
             (Node::Directory, _) => {
-                let names =
-                    self.target.descend(path).and_then(|it| it.sorted_names(max_listed + 1));
+                let names = self
+                    .target
+                    .descend(on_disk(path))
+                    .and_then(|it| it.sorted_names(max_listed + 1));
                 names.map(|names| Fingerprint::of_names(names.iter()))
+            }
+            (_, Some(stamp)) if self.digests.relies_on(stamp) => {
+                let (parent, name) = split(path);
+                let folder = state.open.folder(self.target, parent);
+                return folder.and_then(|folder| folder.look(&on_disk(name))) == Ok(stamp);
             }
             (_, Some(stamp)) => self.read_file(state, path, stamp, None),
             (_, None) => return look_below(self.target, path) == found.entry,
@@ -184,7 +225,8 @@ impl Reader<'_> {
             self.progress
                 .show(|| format!("{verb}: {} of {} MB", done / 1_000_000, total / 1_000_000));
         };
-        let state = || ThreadState { buffer: vec![0; CHUNK_BYTES], open: None, advance };
+        let state =
+            || ThreadState { buffer: vec![0; CHUNK_BYTES], open: LastFolder(None), advance };
         parallel::for_each(jobs(&mut walk.found).into_iter(), state, |state, job| {
             job.iter_mut().for_each(|found| each(state, found));
         });
@@ -201,13 +243,9 @@ impl Reader<'_> {
         let go_on = || if self.cancel.is_cancelled() { Err(ReadFailure::Other) } else { Ok(()) };
         go_on()?;
         let (parent, name) = split(path);
-        state.open.take_if(|(path, _)| path != parent);
-        let (_, folder) = match &mut state.open {
-            Some(open) => open,
-            closed => closed.insert((parent.to_owned(), self.target.descend(parent)?)),
-        };
+        let folder = state.open.folder(self.target, parent)?;
         let mut fingerprint = Fingerprint::new();
-        stream(folder, name.as_ref(), stamp, &mut state.buffer, |chunk| {
+        stream(folder, &on_disk(name), stamp, &mut state.buffer, |chunk| {
             if let Some(digest) = &mut digest {
                 digest.update(chunk);
             }

@@ -14,11 +14,22 @@ pub struct Survey<'a> {
     pub config: Option<&'a str>,
     pub policy: &'a Document,
     pub git: Runner<'a>,
+    /// It is for a `snapshot` effect, and not for a plan.
+    pub is_snapshot: bool,
+}
+
+/// What a working tree's inputs were observed from, where none of it could change unnoticed.
+pub struct Settled {
+    pub runs: Vec<GitRun>,
+    /// Each listed path, ended by a NUL.
+    pub paths: String,
+    /// What `stamps_of` gave for them.
+    pub stamps: u128,
 }
 
 /// What git said in one pass.
 pub struct Asked {
-    runs: Vec<GitRun>,
+    pub runs: Vec<GitRun>,
     pub source: Source,
     pub working_directories: Vec<String>,
 }
@@ -28,9 +39,14 @@ impl Survey<'_> {
     pub fn ask(&self, engine: &mut Engine, source: Source) -> Result<(Asked, Option<Listed>)> {
         let mut asked = Asked { runs: Vec::new(), source, working_directories: Vec::new() };
         loop {
-            let wanted = engine.sources(|it, store| {
-                it.call_survey(store, self.config, self.policy, &asked.source)
-            })?;
+            let (config, policy, source) = (self.config, self.policy, &asked.source);
+            let wanted = if self.is_snapshot {
+                engine.snapshots(|guest, store| {
+                    guest.call_survey_snapshot(store, config, policy, source)
+                })?
+            } else {
+                engine.sources(|guest, store| guest.call_survey(store, config, policy, source))?
+            };
             match (wanted, answers(&mut asked.source)) {
                 (Some(Wanted::Run(runs)), Some(answers)) => {
                     answers.extend(self.git.answers(&runs));
@@ -47,10 +63,10 @@ impl Survey<'_> {
         let list = || {
             let (mut asked, listed) = self.ask(engine, Source::Git(Vec::new()))?;
             let Some(mut listed) = listed else {
-                return Ok((Walk { found: Vec::new(), failed: true }, asked));
+                return Ok((Walk { found: Vec::new(), failed: true, stamps: None }, asked));
             };
             asked.working_directories = std::mem::take(&mut listed.working_directories);
-            Ok((look_at_all(reader.target, listed), asked))
+            Ok((look_at_all(reader.target, listed, reader.digests), asked))
         };
         let still_holds = |it: &Asked| Source::Git(self.git.answers(&it.runs)) == it.source;
         reader.both_passes(list, 0, Some(still_holds))

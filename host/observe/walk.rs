@@ -1,11 +1,14 @@
 //! Listing a project's inputs a level at a time. The evaluator says what to enter.
 
 use std::ffi::OsString;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
+use twox_hash::XxHash3_128;
 
-use super::folder::{Folder, Kind, Stamp, split};
+use super::digests::DigestCache;
+use super::folder::{Folder, Kind, Stamp, on_disk, split};
 use super::parallel;
 use super::progress::Progress;
 use crate::cancel::Cancel;
@@ -34,6 +37,8 @@ pub struct Walk {
     pub found: Vec<Found>,
     /// The walk was stopped, or something could not be listed or read.
     pub failed: bool,
+    /// For listed paths whose stamps can all be relied on, what [`stamps_of`] gave for them.
+    pub stamps: Option<u128>,
 }
 
 type Looked = (Entry, Option<Stamp>);
@@ -46,7 +51,7 @@ pub fn walk(
     cancel: &Cancel,
     progress: &Progress,
 ) -> Result<Walk> {
-    let mut walk = Walk { found: Vec::new(), failed: false };
+    let mut walk = Walk { found: Vec::new(), failed: false, stamps: None };
     let mut tally =
         Tally { entries: 0, excluded: 0, file_bytes: 0, path_bytes: 0, matching_work: 0 };
     let mut entered = Vec::new();
@@ -86,32 +91,59 @@ pub fn walk(
 }
 
 /// Looks at each listed path, on all cores. It is `failed` if the files are too large to read.
-pub fn look_at_all(target: &Folder, listed: Listed) -> Walk {
+pub fn look_at_all(target: &Folder, listed: Listed, digests: &DigestCache) -> Walk {
     let unseen = |path| Entry { path, node: Node::Failed(ReadFailure::Other) };
     let mut found: Vec<_> =
         listed.paths.into_iter().map(|path| Found::unread(unseen(path))).collect();
-    parallel::for_each(
-        found.chunks_mut(JOB_PATHS),
-        || (),
-        |(), job| {
-            for siblings in
-                job.chunk_by_mut(|it, next| split(&it.entry.path).0 == split(&next.entry.path).0)
-            {
-                let mut folder = None;
-                for found in siblings {
-                    let (parent, name) = split(&found.entry.path);
-                    let folder = folder.get_or_insert_with(|| target.descend(parent));
-                    let stamp =
-                        folder.as_ref().map_err(|it| *it).and_then(|it| it.look(name.as_ref()));
-                    found.settle(target, stamp);
-                }
+    let are_reliable = AtomicBool::new(digests.is_on());
+    let stamps = look_at_each(
+        target,
+        &mut found,
+        |found| &found.entry.path,
+        |found, stamp| {
+            found.settle(target, stamp);
+            let is_absent = |failure| matches!(failure, ReadFailure::NotFound | ReadFailure::Link);
+            if !stamp.map_or_else(is_absent, |stamp| digests.relies_on(stamp)) {
+                are_reliable.store(false, Ordering::Relaxed);
             }
         },
     );
     let sizes = || found.iter().filter_map(|found| Some(found.stamp?.size));
     let failed = sizes().any(|size| size > listed.max_file_bytes)
         || sizes().fold(0, u64::saturating_add) > listed.max_total_bytes;
-    Walk { found, failed }
+    Walk { found, failed, stamps: are_reliable.into_inner().then_some(stamps) }
+}
+
+/// One number that stands for what is at each of these paths, by its stamp alone.
+pub fn stamps_of(target: &Folder, paths: &mut [&str]) -> u128 {
+    look_at_each(target, paths, |path| path, |_, _| {})
+}
+
+fn look_at_each<T: Send>(
+    target: &Folder,
+    items: &mut [T],
+    path: impl Fn(&T) -> &str + Sync,
+    take: impl Fn(&mut T, Result<Stamp, ReadFailure>) + Sync,
+) -> u128 {
+    let sum = Mutex::new(0_u128);
+    parallel::for_each(items.chunks_mut(JOB_PATHS).enumerate(), Vec::new, |seen, (number, job)| {
+        seen.clear();
+        for siblings in job.chunk_by_mut(|one, next| split(path(one)).0 == split(path(next)).0) {
+            let mut folder = None;
+            for item in siblings {
+                let (parent, name) = split(path(item));
+                let folder = folder.get_or_insert_with(|| target.descend(on_disk(parent)));
+                let folder = folder.as_ref().map_err(|failure| *failure);
+                let stamp = folder.and_then(|folder| folder.look(&on_disk(name)));
+                seen.push(stamp.map_or_else(|failure| [failure as u8; 40], Stamp::key));
+                take(item, stamp);
+            }
+        }
+        let of_job = XxHash3_128::oneshot_with_seed(number as u64, seen.as_flattened());
+        let mut sum = sum.lock().unwrap_or_else(PoisonError::into_inner);
+        *sum = sum.wrapping_add(of_job);
+    });
+    sum.into_inner().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Found {
@@ -123,7 +155,7 @@ impl Found {
     fn settle(&mut self, target: &Folder, stamp: Result<Stamp, ReadFailure>) {
         let path = &self.entry.path;
         let node = stamp.and_then(|stamp| match stamp.kind {
-            Kind::Directory if !target.descend(path)?.sorted_names(1)?.is_empty() => {
+            Kind::Directory if !target.descend(on_disk(path))?.sorted_names(1)?.is_empty() => {
                 Err(ReadFailure::Directory)
             }
             _ => node(target, path, stamp),
@@ -215,7 +247,11 @@ pub fn look_below(target: &Folder, path: &str) -> Entry {
 
 fn look_at(target: &Folder, path: &str) -> Looked {
     let (folder, name) = split(path);
-    looked(target, path.to_owned(), target.descend(folder).and_then(|it| it.look(name.as_ref())))
+    looked(
+        target,
+        path.to_owned(),
+        target.descend(on_disk(folder)).and_then(|folder| folder.look(&on_disk(name))),
+    )
 }
 
 fn looked(target: &Folder, path: String, stamp: Result<Stamp, ReadFailure>) -> Looked {
@@ -228,7 +264,7 @@ fn node(target: &Folder, path: &str, stamp: Stamp) -> Result<Node, ReadFailure> 
         Kind::Directory => Node::Directory,
         Kind::Link => {
             let (folder, name) = split(path);
-            Node::Link(target.descend(folder)?.link_target(name.as_ref())?)
+            Node::Link(target.descend(on_disk(folder))?.link_target(&on_disk(name))?)
         }
         Kind::Special => Node::Special,
         Kind::File => Node::File(File {

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 
 use crate::engine::wit::effects::{EditedFile, TouchEffect};
 use crate::engine::wit::types::{Document, ReadFailure};
-use crate::observe::read_selected;
+use crate::observe::{on_disk, read_selected};
 use crate::replace::{LockedFolder, Readers};
 
 pub fn edit(EditedFile { path, before, content }: &EditedFile) -> Result<()> {
@@ -31,7 +31,7 @@ pub fn touch(effect: &TouchEffect) -> io::Result<()> {
         thread::sleep(wait);
     }
     let time = SystemTime::now().max(due);
-    let touch = |path: &String| open_to_touch(path.as_ref())?.set_modified(time);
+    let touch = |path: &String| open_to_touch(&on_disk(path))?.set_modified(time);
     effect.paths.iter().map(touch).fold(Ok(()), Result::and)
 }
 

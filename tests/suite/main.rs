@@ -10,6 +10,7 @@
 
 mod agents;
 mod authoring;
+mod checkpoints;
 mod commands;
 mod component;
 mod confine;

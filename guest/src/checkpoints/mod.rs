@@ -5,9 +5,12 @@
 
 mod prune;
 mod record;
+mod stakes;
 mod take;
+pub mod undo;
 
 pub use self::record::{Checkpoint, Label, Why};
+pub use self::stakes::save_stakes;
 pub use self::take::{Extent, MAX_FILE_BYTES, MAX_IGNORED_FILE_BYTES, Taken};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::escape::visible_bytes;
@@ -118,6 +121,9 @@ impl Checkpoints {
     /// The bytes of files and the targets of links, by their entries' digests.
     pub async fn contents(&self, session: &Session, digests: Vec<String>) -> Result<Vec<Vec<u8>>> {
         let count = digests.len();
+        if count == 0 {
+            return Ok(Vec::new());
+        }
         match self.store.ask(session, StoreRequest::Read(digests)).await? {
             StoreReply::Contents(contents) if contents.len() == count => Ok(contents),
             _ => Err(Error::protocol()),
@@ -217,6 +223,21 @@ impl Change {
 
     fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.before.iter().chain(&self.after)
+    }
+}
+
+/// Why a checkpoint has no copy of an entry.
+fn why_unsaved(kind: EntryKind) -> &'static str {
+    match kind {
+        EntryKind::Skipped => "it is a dependency, cache or build folder",
+        EntryKind::GitFolder => "it is a git repository",
+        EntryKind::TooLarge => "it is too large to save",
+        EntryKind::PastTotal => "it is past the total size that is saved",
+        EntryKind::Crowded => "it holds too many paths to save",
+        EntryKind::Unreadable => "it cannot be read",
+        EntryKind::Special => "it is a socket, a FIFO or a device",
+        EntryKind::Folder => "it holds something that is not saved",
+        EntryKind::File | EntryKind::Link | EntryKind::NotAsked => "it is not saved",
     }
 }
 

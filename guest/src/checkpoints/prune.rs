@@ -187,11 +187,9 @@ mod tests {
     fn checkpoint(id: impl ToString, why: Why, age_ms: u64) -> Checkpoint {
         Checkpoint {
             id: id.to_string(),
-            tree: String::new(),
             at_ms: NOW_MS - age_ms,
             label: Label { why, ..Label::default() },
-            only: Vec::new(),
-            repositories: Vec::new(),
+            ..Checkpoint::default()
         }
     }
 

@@ -28,7 +28,7 @@ pub struct Label {
     pub session: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Checkpoint {
     /// What the user types after `holdshort undo`.
     pub id: String,
@@ -41,6 +41,22 @@ pub struct Checkpoint {
     pub only: Vec<String>,
     /// The git folders that it holds.
     pub repositories: Vec<SavedRepository>,
+    pub(super) git: Option<GitState>,
+}
+
+/// Enough to tell whether `HEAD` or the index has moved.
+#[derive(Clone, Debug)]
+pub(super) struct GitState {
+    /// Its commit and its ref, a line each. It is empty before the first commit.
+    pub head: String,
+    /// Stands for the entries. The file itself changes whenever git refreshes their times.
+    pub index: String,
+}
+
+impl GitState {
+    /// The runs of git that print the two.
+    pub const WITNESSES: [&[&str]; 2] =
+        [&["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], &["ls-files", "-z", "--stage"]];
 }
 
 /// What the host keeps as a checkpoint's label.
@@ -51,8 +67,11 @@ pub(super) struct Stored {
 }
 
 impl From<ListedCheckpoint> for Checkpoint {
-    fn from(ListedCheckpoint { id, at_ms, label, tree, repositories }: ListedCheckpoint) -> Self {
+    fn from(listed: ListedCheckpoint) -> Self {
+        let ListedCheckpoint { id, at_ms, label, tree, repositories, witnessed } = listed;
         let Stored { label, only } = serde_json::from_str(&label).unwrap_or_default();
-        Self { id, tree, at_ms, label, only, repositories }
+        let git =
+            witnessed.try_into().ok().map(|[head, index]: [String; 2]| GitState { head, index });
+        Self { id, tree, at_ms, label, only, repositories, git }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::record::{Checkpoint, Label, Stored};
+use super::record::{Checkpoint, GitState, Label, Stored, Why};
 use super::{Checkpoints, folders_above};
 use crate::base::error::{Error, Result};
 use crate::base::path;
@@ -30,6 +30,17 @@ pub enum Extent {
     Only(Vec<String>),
 }
 
+#[derive(Default)]
+pub(super) struct Options {
+    /// With none, it is not listed.
+    pub label: Option<Label>,
+    pub never_skip: Vec<Vec<u8>>,
+    /// For the history, besides those that are found.
+    pub git_folders: BTreeSet<String>,
+    /// Whether to note where `HEAD` and the index are.
+    pub notes_git: bool,
+}
+
 pub struct Taken {
     pub checkpoint: Checkpoint,
     /// Every path that is not saved, with the reason.
@@ -40,24 +51,27 @@ pub struct Taken {
 }
 
 impl Checkpoints {
-    /// Saves the project as it is now. An unchanged tree costs one run of git, one `stat` for each
+    /// Saves the project as it is now. An unchanged tree costs a few runs of git, one `stat` for each
     /// path and one line in the store. Any number of processes may do this at once.
     pub async fn take(&self, session: &Session, label: Label, extent: Extent) -> Result<Taken> {
-        self.take_entering(session, Some(label), extent, Vec::new()).await
+        let notes_git = label.why != Why::Stop && self.git_folder.is_some();
+        let options = Options { label: Some(label), notes_git, ..Options::default() };
+        self.take_with(session, extent, options).await
     }
 
     /// The project as it is now, for comparing at once. It is not listed, and cannot be pinned.
     pub async fn look(&self, session: &Session) -> Result<Taken> {
-        self.take_entering(session, None, Extent::Files, Vec::new()).await
+        self.take_with(session, Extent::Files, Options::default()).await
     }
 
-    pub(super) async fn take_entering(
+    pub(super) async fn take_with(
         &self,
         session: &Session,
-        label: Option<Label>,
         extent: Extent,
-        never_skip: Vec<Vec<u8>>,
+        Options { label, never_skip, mut git_folders, notes_git }: Options,
     ) -> Result<Taken> {
+        git_folders.extend(self.git_folder.iter().map(ToString::to_string));
+        let witnesses = GitState::WITNESSES.into_iter().filter(|_| notes_git).map(git::hardened);
         let history = (extent == Extent::FilesAndHistory).then_some(HISTORY);
         let only = if let Extent::Only(paths) = extent { paths } else { Vec::new() };
         let is_listed = label.is_some();
@@ -73,7 +87,8 @@ impl Checkpoints {
             usual: USUAL,
             ignored: IGNORED,
             history,
-            git_folders: self.git_folder.iter().map(ToString::to_string).collect(),
+            git_folders: git_folders.into_iter().collect(),
+            witnesses: witnesses.collect(),
         };
         let StoreReply::Taken(taken) = self.store.ask(session, StoreRequest::Take(request)).await?
         else {

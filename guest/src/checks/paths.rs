@@ -75,6 +75,23 @@ pub fn any_below<T>(items: &[T], folder: &str, path: impl Fn(&T) -> &str) -> boo
     first.is_some_and(|item| path(item).starts_with(&start))
 }
 
+/// A path with each backslash, control character and byte that is not UTF-8 as `\xNN`.
+pub fn escaped(path: &[u8]) -> String {
+    let hex = |bytes: &[u8]| String::from_iter(bytes.iter().map(|byte| format!("\\x{byte:02x}")));
+    let mut text = String::new();
+    for chunk in path.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            if character == '\\' || character.is_control() {
+                text += &hex(character.encode_utf8(&mut [0; 4]).as_bytes());
+            } else {
+                text.push(character);
+            }
+        }
+        text += &hex(chunk.invalid());
+    }
+    text
+}
+
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or(ROOT, |(parent, _)| parent)
 }

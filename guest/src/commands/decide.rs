@@ -100,7 +100,8 @@ pub(crate) fn verdicts<'a>(
         let (decision, reason, out) = match string {
             Ok(string) => {
                 let cwd = string.cwd.as_deref();
-                let verdict = queries.settled(|| judge.string(&string.text, cwd, &texts))?;
+                let mut verdict = queries.settled(|| judge.string(&string.text, cwd, &texts))?;
+                queries.settled(|| judge.foresee_unsaved(&mut verdict))?;
                 let advice =
                     queries.settled(|| Advice::on(&judge, &verdict, cwd, Breadth::Command))?;
                 let (decision, reason) = (verdict.decision(), verdict.reason());

@@ -192,6 +192,7 @@ pub fn program<'a>(span: Span, words: Vec<Word<'a>>, directories: Directories) -
         follows: 0,
         repeats: false,
         is_piped: false,
+        only_appends: false,
     }
 }
 

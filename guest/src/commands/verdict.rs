@@ -13,6 +13,7 @@ use crate::base::escape::visible;
 use crate::base::path;
 use crate::json::{Keyword as _, words};
 use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::hooks::Stake;
 
 words!(Decision { Allow = "allow", Defer = "defer", Ask = "ask", Deny = "deny" });
 
@@ -61,6 +62,12 @@ impl Verdict<'_> {
 
     pub fn site(&self) -> Option<Site> {
         self.placement.as_ref().map(|placement| placement.site)
+    }
+
+    /// What must be saved before it runs. The sandbox takes a checkpoint of its own.
+    pub fn stakes(&self) -> Vec<Stake> {
+        let parts = self.parts.iter().filter(|_| self.site() != Some(Site::Sandbox));
+        parts.flat_map(|part| part.findings.stakes.iter().cloned()).collect()
     }
 
     pub fn decision(&self) -> Decision {
@@ -127,6 +134,8 @@ pub struct Findings<'a> {
     /// What it is seen to lack, from which `advice` starts. Nothing if more is wrong than that.
     pub fixes: Option<Vec<Fix>>,
     pub paths: Vec<JudgedPath>,
+    /// What it would destroy.
+    pub stakes: Vec<Stake>,
     /// Why it cannot run in the sandbox, if it is being placed. Not yet escaped.
     pub outside: Option<Cow<'a, str>>,
     /// Known only for a string that is placed outside.
@@ -172,6 +181,7 @@ impl Default for Findings<'_> {
             presets: Presets::default(),
             fixes: Some(Vec::new()),
             paths: Vec::new(),
+            stakes: Vec::new(),
             outside: None,
             runs_project_code: false,
         }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::Evaluator;
 use crate::agents::{hook, log, mcp, sandboxed};
 use crate::base::error::{Error, Result};
+use crate::checkpoints::undo;
 use crate::checks::{attest, editing, verify};
 use crate::io::session::Session;
 use crate::io::task::{Exchange, Task};
@@ -26,6 +27,7 @@ impl Guest for Evaluator {
         let style = match &command {
             Command::Verify(VerifyCommand { options, .. })
             | Command::Status(StatusCommand { options, .. }) => options.style,
+            Command::ListCheckpoints(style) => *style,
             _ => Style::Text,
         };
         let exchange = Rc::<Exchange>::default();
@@ -89,6 +91,9 @@ async fn run(session: &Session, command: Command) -> Result<Output> {
         Command::SuggestRules => log::suggest(session).await,
         Command::EditRules(edit) => rule_edits::edit(session, &edit).await,
         Command::Turn(turn) => hook::turn(session, &turn.agent, &turn.event).await,
+        Command::Undo(command) => undo::undo(session, &command).await,
+        Command::ListCheckpoints(style) => undo::list(session, style).await,
+        Command::Save(saving) => hook::save(session, saving).await,
         Command::CallTool(call) => Ok(mcp::call(session, &call.name, &call.arguments).await),
     }
 }

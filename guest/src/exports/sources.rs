@@ -1,6 +1,7 @@
 //! The exports of `sources` and `snapshots`.
 
 use super::Evaluator;
+use crate::checks::plan::git::OddNames;
 use crate::checks::{ignored, plan, snapshot};
 use crate::wit;
 use crate::wit::checks::PlanFacts;
@@ -14,11 +15,15 @@ use crate::wit::types::Document;
 
 impl wit::sources::Guest for Evaluator {
     fn survey(config: Option<String>, policy: Document, source: Source) -> Option<Wanted> {
-        plan::git::survey(config.as_deref(), &policy, &source)
+        plan::git::survey(config.as_deref(), &policy, &source, OddNames::Refused)
     }
 }
 
 impl wit::snapshots::Guest for Evaluator {
+    fn survey_snapshot(config: Option<String>, policy: Document, source: Source) -> Option<Wanted> {
+        plan::git::survey(config.as_deref(), &policy, &source, OddNames::Escaped)
+    }
+
     fn take_snapshot(
         facts: PlanFacts,
         source: Source,

@@ -1,5 +1,6 @@
 //! The two ways to reach the host: `queries` for the facts of a pure decision, and `session` for effects.
 
+pub mod consent;
 pub mod folders;
 pub mod git;
 #[cfg(test)]

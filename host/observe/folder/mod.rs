@@ -4,8 +4,10 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::io::{Error, ErrorKind};
+use std::path::Path;
 
 pub use system::{Folder, path_of};
 
@@ -68,6 +70,17 @@ impl Folder {
 /// A target-relative path's folder and name.
 pub fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or((".", path))
+}
+
+/// The path of an input, in which `\xNN` stands for a byte. No input has any other backslash.
+pub fn on_disk(input: &str) -> Cow<'_, Path> {
+    let Some((start, escapes)) = input.split_once("\\x") else { return Path::new(input).into() };
+    let mut bytes = start.as_bytes().to_vec();
+    for escape in escapes.split("\\x") {
+        let (digits, rest) = escape.split_at_checked(2).unwrap_or(("", escape));
+        bytes.extend(u8::from_str_radix(digits, 16).ok().into_iter().chain(rest.bytes()));
+    }
+    path_of(&bytes).into_owned().into()
 }
 
 pub fn failure(error: impl Into<Error>) -> ReadFailure {

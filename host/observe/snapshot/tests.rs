@@ -32,7 +32,12 @@ fn facts(engine: &mut Engine, root: &Path, format: u8, cancel: &Cancel) -> PlanF
         snapshot: snapshot(
             engine,
             &scope,
-            &Reader { target: &target, cancel, progress: &Progress::HIDDEN },
+            &Reader {
+                target: &target,
+                cancel,
+                progress: &Progress::HIDDEN,
+                digests: &Default::default(),
+            },
         )
         .unwrap()
         .snapshot,

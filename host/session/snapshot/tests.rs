@@ -48,6 +48,7 @@ impl Rig {
             target: self.0.path().join(target).display().to_string(),
             config: "checks.json".to_owned(),
             own_folder: None,
+            cache: None,
             policy: Document::Text(policy.to_string()),
             commit: commit.map(|revision| self.sh(&format!("git rev-parse {revision}"))),
         };

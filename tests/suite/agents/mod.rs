@@ -21,9 +21,9 @@ use crate::support::{BINARY, Ran};
 use crate::verify::rig::Rig;
 
 const AGENTS: [&str; 3] = ["claude", "codex", "gemini"];
-const RULES: &str = ".agentic/rules.json";
+pub const RULES: &str = ".agentic/rules.json";
 
-fn rules() -> Value {
+pub fn rules() -> Value {
     json!({
         "format_version": 1, "kind": "command-rules", "presets": ["read", "edit"],
         "ask": ["git push *"], "deny": [{"pattern": "shred *", "reason": "Use rm."}]
@@ -31,7 +31,7 @@ fn rules() -> Value {
 }
 
 /// A project with trusted rules, and one check.
-fn guarded() -> Rig {
+pub fn guarded() -> Rig {
     let rig = Rig::new();
     rig.write(RULES, rules().to_string()).expect(0, &["trust", "--yes"]);
     rig.commit();
@@ -39,20 +39,20 @@ fn guarded() -> Rig {
 }
 
 /// A recorded event, as it would come from this project.
-fn recorded(rig: &Rig, name: &str) -> Value {
+pub fn recorded(rig: &Rig, name: &str) -> Value {
     let path = format!("{}/fixtures/hooks/{name}.json", env!("CARGO_MANIFEST_DIR"));
     let text = std::fs::read_to_string(path).unwrap();
     serde_json::from_str(&text.replace("/home/me/app", rig.folder.to_str().unwrap())).unwrap()
 }
 
-fn shell(rig: &Rig, agent: &str, command: &str) -> Value {
+pub fn shell(rig: &Rig, agent: &str, command: &str) -> Value {
     let mut event = recorded(rig, &format!("{agent}-pre-shell"));
     event["tool_input"]["command"] = command.into();
     event
 }
 
 /// The hook, as its agent starts it in this project.
-fn hook(rig: &Rig, agent: &str) -> Command {
+pub fn hook(rig: &Rig, agent: &str) -> Command {
     let mut command = rig.program(BINARY, &["hook", agent]);
     match agent {
         "claude" => command.env("CLAUDE_PROJECT_DIR", &rig.folder),
@@ -62,7 +62,7 @@ fn hook(rig: &Rig, agent: &str) -> Command {
     command
 }
 
-fn start(mut command: Command, event: &[u8]) -> Child {
+pub fn start(mut command: Command, event: &[u8]) -> Child {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(event).unwrap();
@@ -73,13 +73,13 @@ fn feed(command: Command, event: impl AsRef<[u8]>) -> Ran {
     start(command, event.as_ref()).wait_with_output().unwrap().into()
 }
 
-fn send(rig: &Rig, agent: &str, event: &Value) -> Ran {
+pub fn send(rig: &Rig, agent: &str, event: &Value) -> Ran {
     feed(hook(rig, agent), event.to_string())
 }
 
 /// What an agent makes of an answer: its decision, `block` for a failure, or `` for no opinion.
 #[track_caller]
-fn heard(ran: &Ran) -> String {
+pub fn heard(ran: &Ran) -> String {
     if ran.status == 2 && ran.stdout.is_empty() && !ran.stderr.trim().is_empty() {
         return "block".into();
     }
@@ -99,6 +99,6 @@ fn heard(ran: &Ran) -> String {
 }
 
 #[track_caller]
-fn on(rig: &Rig, agent: &str, command: &str) -> String {
+pub fn on(rig: &Rig, agent: &str, command: &str) -> String {
     heard(&send(rig, agent, &shell(rig, agent, command)))
 }

@@ -46,7 +46,7 @@ fn is_admitted(kind: &str, platform: Platform, bytes: &[u8]) -> bool {
         }
         "check-policy" => {
             checks::survey_policy(None, &document).is_some()
-                || git::survey(None, &document, &git::UNASKED).is_some()
+                || git::survey(None, &document, &git::UNASKED, git::OddNames::Refused).is_some()
         }
         "command-rules" => {
             holdshort::CommandRules::from_bytes(bytes).decide("true", Scratch::new().root()).is_ok()

@@ -9,6 +9,7 @@
 //! `tool_decision` judges the call, `visits` adds the say of other projects that it reaches into,
 //! and `answer` gives the reply. The start and the end of a turn need effects, such as running the
 //! checks, so for those `step` tells the host to start the command [`turn`].
+//! It does the same with [`save`] for a command that would destroy files.
 //!
 //! Agents take most failures of a hook for consent. So a tool call that cannot be read or judged is
 //! blocked, with the one exit status that all of them obey.
@@ -17,12 +18,15 @@ mod answer;
 mod event;
 mod project;
 mod reach;
+mod saving;
 mod surrogates;
 mod tool_decision;
 mod turn;
 mod visits;
 
 use self::event::{Event, EventKind};
+pub use self::saving::save;
+use self::tool_decision::ToolDecision;
 pub use self::turn::turn;
 use super::active_rules::ActiveRules;
 use super::adapters::HookPoint;
@@ -33,7 +37,7 @@ use crate::io::queries::Queries;
 use crate::json::Keyword;
 use crate::project::Project;
 use crate::wit::commands::CommandDecision as Decision;
-use crate::wit::hooks::{HookAnswer, HookFacts, HookStep, TurnRequest};
+use crate::wit::hooks::{HookAnswer, HookFacts, HookStep, SaveRequest, TurnRequest};
 use crate::wit::types::Output;
 
 pub fn step(facts: &HookFacts) -> HookStep {
@@ -88,24 +92,37 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
     if is_unguarded {
         (decided.decision, decided.is_worth_a_line) = (Decision::Defer, false);
     }
-    let (active, decided) = visits::strictest(queries, (active, decided), &mut visits, call, cwd)?;
+    let (project, stakes) =
+        (active.shell_context.project, std::mem::take(&mut decided.reach.stakes));
+    let (active, mut decided) =
+        visits::strictest(queries, (active, decided), &mut visits, call, cwd)?;
     let may_run = decided.decision != Decision::Deny;
     let note = may_run.then(|| visits::note(queries, platform, event, &visits)).flatten();
-    let output = answer::tool(event, &decided, &active.rules.notes);
-    let log = decided.is_worth_a_line.then(|| call.subject()).and_then(|(tool, subject)| {
-        let entry = Entry {
-            at_ms: facts.now_ms,
-            agent: event.caller.name().into(),
-            project: active.shell_context.project.into(),
-            cwd: cwd.into(),
-            tool,
-            subject,
-            decision: decided.decision.word().into(),
-            reason: decided.reason.as_str().into(),
-        };
-        entry.line(queries, &active)
-    });
-    Ok(HookStep::Answer(HookAnswer { output, lines: note.into_iter().chain(log).collect() }))
+    let answer_to = |decided: &ToolDecision| {
+        let output = answer::tool(event, decided, &active.rules.notes);
+        let log = decided.is_worth_a_line.then(|| call.subject()).and_then(|(tool, subject)| {
+            let entry = Entry {
+                at_ms: facts.now_ms,
+                agent: event.caller.name().into(),
+                project: active.shell_context.project.into(),
+                cwd: cwd.into(),
+                tool,
+                subject,
+                decision: decided.decision.word().into(),
+                reason: decided.reason.as_str().into(),
+            };
+            entry.line(queries, &active)
+        });
+        HookAnswer { output, lines: note.clone().into_iter().chain(log).collect() }
+    };
+    let answer = answer_to(&decided);
+    let saving = saving::wanted(event, project, stakes, &visits);
+    let Some(saving) = saving.filter(|_| decided.decision == Decision::Allow) else {
+        return Ok(HookStep::Answer(answer));
+    };
+    saving::refuse(&mut decided, &saving, active.rules.otherwise);
+    let if_failed = answer_to(&decided);
+    Ok(HookStep::Save(SaveRequest { folder, saving, if_saved: answer, if_failed }))
 }
 
 fn unlogged(output: Output) -> HookStep {

@@ -8,6 +8,7 @@ use crate::commands::shell::{Directory, Kind};
 use crate::commands::verdict::{Judged, JudgedPath, Use};
 use crate::io::queries::{NoFact, Queries};
 use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::hooks::Stake;
 use crate::wit::queries::FileKind;
 
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub struct Reach {
     pub folders: BTreeMap<String, bool>,
     /// The real path of each folder that a command starts in. Nothing for one that is not known.
     pub starts: Vec<Option<String>>,
+    /// What must be saved before the call is allowed.
+    pub stakes: Vec<Stake>,
 }
 
 impl Reach {

@@ -87,6 +87,7 @@ fn string(
             .parts
             .retain(|part| Reach::part_enters(queries, part, active.shell_context.project));
     }
+    reach.stakes = verdict.stakes();
     let open_shell =
         verdict.parts.iter().find(|part| shell.takes_unseen_input && part.awaits_commands);
     let objection = patching.or_else(|| {

@@ -10,6 +10,7 @@ use crate::agents::active_rules::ActiveRules;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::escape::visible;
 use crate::base::path;
+use crate::checkpoints::{Checkpoints, Extent, Label, Why};
 use crate::checks::verify;
 use crate::checks::verify::check_set::CheckSet;
 use crate::checks::verify::check_state::State;
@@ -73,6 +74,7 @@ pub async fn turn(session: &Session, agent: &str, event: &Document) -> Result<Ou
             Ok((Gate { event, path: path.clone(), turn, own, visited }, noted))
         })
         .await?;
+    take_checkpoint(session, event, &project).await;
     let has_checks = gate.own.is_some() || !gate.visited.is_empty();
     match &event.kind {
         EventKind::TurnBegins { prompt } if !prompt.contains(answer::NOT_DONE) => {
@@ -86,6 +88,21 @@ pub async fn turn(session: &Session, agent: &str, event: &Document) -> Result<Ou
         }
         EventKind::Stop { is_repeated } if has_checks => gate.stop(session, *is_repeated).await,
         _ => Ok(answer::nothing()),
+    }
+}
+
+/// For `undo`. A failure holds neither a prompt nor a stop.
+async fn take_checkpoint(session: &Session, event: &Event, project: &Project) {
+    let why = match &event.kind {
+        EventKind::TurnBegins { prompt } if prompt.contains(answer::NOT_DONE) => return,
+        EventKind::TurnBegins { .. } => Why::Turn,
+        _ => Why::Stop,
+    };
+    let is_set_up = session.observe(|queries| Ok(project.is_set_up(queries))).await;
+    if let (Ok(true), Ok(store)) = (is_set_up, Checkpoints::of(project)) {
+        let agent = event.caller.name().to_owned();
+        let label = Label { why, agent, session: event.session.clone().unwrap_or_default() };
+        let _ = store.take(session, label, Extent::Files).await;
     }
 }
 

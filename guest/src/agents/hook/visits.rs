@@ -18,7 +18,7 @@ use crate::json;
 use crate::project::Project;
 use crate::project::store::State;
 use crate::wit::commands::CommandDecision as Decision;
-use crate::wit::hooks::LogLine;
+use crate::wit::hooks::{LogLine, Stake};
 use crate::wit::types::Platform;
 
 /// Of one call.
@@ -32,6 +32,7 @@ pub struct Visit {
     folders: Vec<(String, String)>,
     /// The folders of the checks whose inputs it may change, by the project's own rules.
     changes: BTreeSet<String>,
+    pub stakes: Vec<Stake>,
 }
 
 /// The project around the real path `folder`, if it is set up.
@@ -89,6 +90,7 @@ pub fn strictest<'a>(
             .iter()
             .filter(|(folder, _)| theirs.reach.folders.get(folder) != Some(&false));
         visit.changes = changed.map(|(_, checks)| checks.clone()).collect();
+        visit.stakes.clone_from(&theirs.reach.stakes);
         if strictest.as_ref().is_none_or(|(_, other)| theirs.decision > other.decision) {
             strictest = Some((active, theirs));
         }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::{Entry, Tool};
 use crate::base::error::Result;
 use crate::base::escape::visible;
+use crate::base::summary::age;
 use crate::io::session::Session;
 use crate::wit::types::Output;
 
@@ -47,14 +48,5 @@ fn write(text: &mut String, entry: &Entry<'_>, now_ms: u64) {
     let _ = writeln!(text, "{}", visible(&line.replace('\n', "\\n")));
     if decision != "allow" {
         let _ = writeln!(text, "{:27}{}", "", visible(&entry.reason));
-    }
-}
-
-fn age(ms: u64) -> String {
-    match ms / 1_000 {
-        seconds @ 0..60 => format!("{seconds} s ago"),
-        seconds @ 60..3_600 => format!("{} min ago", seconds / 60),
-        seconds @ 3_600..172_800 => format!("{} h ago", seconds / 3_600),
-        seconds => format!("{} d ago", seconds / 86_400),
     }
 }

@@ -10,12 +10,14 @@ use crate::base::excerpt::excerpt;
 use crate::base::path;
 use crate::base::search_path;
 use crate::base::summary::command;
+use crate::checkpoints::{Label, Why, save_stakes};
 use crate::commands::judge::Arena;
 use crate::document::variables::PATH;
 use crate::io::process::{Ending, Launch, Outcome};
 use crate::io::queries::Queries;
 use crate::io::session::{Session, needed};
 use crate::json::{Keyword, Node};
+use crate::project::Project;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::effects::{Effect, LaunchEffect};
 use crate::wit::queries::FileKind;
@@ -63,7 +65,7 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
     session.say(format!("running {}\n", visible(&command(&request.argv)))).await;
     let at_ms = session.now_ms();
     let program = request.argv.first().map_or("", String::as_str);
-    let (decision, reason, cwd, executable, log) = session
+    let (decision, reason, cwd, executable, log, stakes) = session
         .observe(|queries| {
             let active = ActiveRules::around(queries, platform, &session.folder)?;
             let cwd = folder(queries, &active, request.cwd.as_deref())?;
@@ -82,7 +84,14 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
             };
             let log = entry.line(queries, &active);
             let reason = format!("{reason}\n{}", active.rules.notes);
-            Ok((decision, reason, cwd.to_owned(), find(queries, platform, cwd, program), log))
+            Ok((
+                decision,
+                reason,
+                cwd.to_owned(),
+                find(queries, platform, cwd, program),
+                log,
+                verdict.stakes(),
+            ))
         })
         .await?;
     if let Some(line) = log {
@@ -100,6 +109,12 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
             if decision == Decision::Deny { "" } else { "Ask the user to run it, or to allow it." };
         report.summary = format!("Not run ({}): {reason}{advice}", decision.word());
         return Ok(report.result());
+    }
+    if !stakes.is_empty() {
+        let label = Label { why: Why::Command, agent: "mcp".into(), session: String::new() };
+        let project = Project::find(session).await?.root.to_string();
+        let saved = save_stakes(session, &label, &[project], &stakes).await;
+        saved.map_err(|error| error.and("it could not be undone, so it did not run"))?;
     }
     let inherited = context.variables.iter().filter(|variable| variable.name != "PWD");
     let inherited =

@@ -41,7 +41,7 @@ pub async fn status(
     attestation: &str,
     signers: &str,
 ) -> Result<Verdict> {
-    let set = &CheckSet::open_untrusted(session, options, commit).await?;
+    let set = &CheckSet::open_untrusted(session, options, commit).await?.reading_every_byte(true);
     let full = |path| path::absolute(session.platform(), &session.folder, path);
     let attestation_path = full(attestation);
     let signers_path = full(signers);

@@ -24,7 +24,7 @@ const KEY_FIX: &str = "give an OpenSSH Ed25519 key, or its .pub after `ssh-add`"
 
 pub async fn attest(session: &Session, key: &str, as_bundle: bool) -> Result<Output> {
     let options = &VerifyOptions { clean: true, ..VerifyOptions::about_all(Style::Text) };
-    let set = &CheckSet::open(session, options, None).await?;
+    let set = &CheckSet::open(session, options, None).await?.reading_every_byte(true);
     let key_path = path::absolute(session.platform(), &session.folder, key);
     let (holds_key, destination) = session
         .observe(|queries| {

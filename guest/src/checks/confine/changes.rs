@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::base::path;
 use crate::base::summary::shortened;
-use crate::checks::paths::folders_above;
+use crate::checks::paths::{escaped, folders_above};
 
 /// A phrase that names them, if there are any. `changed` are the host's paths; `inputs` are below `top`.
 pub fn changed_inputs<'a>(
@@ -12,7 +12,8 @@ pub fn changed_inputs<'a>(
     changed: &[String],
     inputs: impl Iterator<Item = &'a str>,
 ) -> Option<String> {
-    let changed: HashSet<&str> = changed.iter().filter_map(|path| path::below(top, path)).collect();
+    let changed = changed.iter().filter_map(|path| path::below(top, path));
+    let changed: HashSet<String> = changed.map(|path| escaped(path.as_bytes())).collect();
     if changed.is_empty() {
         return None;
     }

@@ -1,6 +1,6 @@
 //! Whether facts show a policy and its inputs, whole and at rest.
 
-use super::git::{commit, working_tree::Listed};
+use super::git::{OddNames, commit, working_tree::Listed};
 use super::snapshot::{self, Tree};
 use super::{check_target, read_policy};
 use crate::base::error::Error;
@@ -18,18 +18,19 @@ pub struct Admitted<'a> {
 
 impl<'a> Admitted<'a> {
     pub fn of(facts: &'a PlanFacts, source: &'a Source) -> Result<Self, Error> {
-        Self::requiring(facts, source, |policy| &policy.checks)
+        Self::requiring(facts, source, OddNames::Refused, |policy| &policy.checks)
     }
 
     /// For `verify`, where a check with a bad `cwd` or `inputs` must not stop the others.
     pub fn whatever_the_checks(facts: &'a PlanFacts, source: &'a Source) -> Result<Self, Error> {
-        Self::requiring(facts, source, |_| &[])
+        Self::requiring(facts, source, OddNames::Escaped, |_| &[])
     }
 
     /// The directories and inputs of `checks` must exist.
     fn requiring(
         facts: &'a PlanFacts,
         source: &'a Source,
+        odd_names: OddNames,
         checks: fn(&Policy) -> &[Check],
     ) -> Result<Self, Error> {
         let given = facts.working_directories.first().map(|entry| entry.path.as_str());
@@ -37,13 +38,13 @@ impl<'a> Admitted<'a> {
         let (config, policy) = read_policy(facts.config.as_deref(), &facts.policy)?;
         let entries = &facts.snapshot.entries;
         let tree = match (source, policy.source) {
-            (Source::Commit(commit), _) => commit::admit(&policy, commit)?,
+            (Source::Commit(commit), _) => commit::admit(&policy, commit, odd_names)?,
             (_, policy::Source::Files) => {
                 check_directories(checks(&policy), &facts.working_directories)?;
                 snapshot::admit(&policy, entries)?
             }
             (_, policy::Source::Git) => {
-                let listed = Listed::of(&policy, source)?;
+                let listed = Listed::of(&policy, source, odd_names)?;
                 check_directories(checks(&policy), &facts.working_directories)?;
                 listed.admit(&policy, entries)?
             }

@@ -7,7 +7,7 @@ use crate::base::path;
 use crate::checks::confine::Level;
 use crate::checks::expected::check_expected;
 use crate::checks::policy::{self, Check, Policy, Source};
-use crate::checks::settings;
+use crate::checks::{settings, snapshot};
 use crate::document::kind::Kind;
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::{Session, needed};
@@ -27,6 +27,8 @@ pub struct CheckSet {
     pub unconfined: bool,
     /// Only a run that could see no ignored file counts.
     pub clean: bool,
+    /// Whether a file that looks unchanged is read all the same.
+    rereads: bool,
     /// Indices into the policy's checks.
     chosen: Vec<usize>,
 }
@@ -105,7 +107,12 @@ impl CheckSet {
             .await?;
         let chosen = choose(&policy, &options.ids)?;
         let clean = options.clean || commit.is_some();
-        Ok(Self { project, document, policy, commit, unconfined, clean, chosen })
+        Ok(Self { project, document, policy, commit, unconfined, clean, rereads: false, chosen })
+    }
+
+    #[must_use]
+    pub fn reading_every_byte(self, rereads: bool) -> Self {
+        Self { rereads, ..self }
     }
 
     pub async fn snapshot(&self, session: &Session) -> Result<InputSnapshot> {
@@ -136,6 +143,9 @@ impl CheckSet {
             config: CHECKS.to_owned(),
             policy: self.document.clone(),
             commit: self.commit.clone(),
+            cache: (!self.rereads)
+                .then(|| snapshot::cache(&self.project, &self.document))
+                .flatten(),
             own_folder: state
                 .and_then(|state| Some(path::below(&self.project.checks_dir, state)?.to_owned())),
         }

@@ -76,7 +76,7 @@ pub async fn verify(
     force: bool,
     jobs: Option<u32>,
 ) -> Result<Verdict> {
-    let set = CheckSet::open(session, options, None).await?;
+    let set = CheckSet::open(session, options, None).await?.reading_every_byte(force);
     run(session, &set, options, force, jobs).await
 }
 

@@ -31,6 +31,7 @@ mod opaque;
 mod part;
 mod placing;
 mod protections;
+mod stakes;
 mod trial;
 
 use std::borrow::Cow;

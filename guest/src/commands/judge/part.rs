@@ -1,7 +1,7 @@
 //! Judging one part: its rules, its program, its paths and its redirections.
 
 use super::arguments::Arguments;
-use super::{cover, itself, known, needs, protections};
+use super::{cover, itself, known, needs, protections, stakes};
 use crate::base::path;
 use crate::commands::invocations::Invocation;
 use crate::commands::paths::{Visit, is_file, is_stream};
@@ -40,6 +40,7 @@ pub fn judge<'a>(
         (Kind::Program, Some(subject)) => {
             let cover = cover::program(rules, invocation, subject, visit);
             Arguments { invocation, subject, cover }.judge(visit);
+            stakes::note(invocation, subject, visit);
             itself::judge(invocation, subject, visit);
             if let Some(breach) = protections::breach(invocation, visit) {
                 breach.note(rules, subject, &mut visit.findings);
@@ -77,7 +78,12 @@ pub fn judge<'a>(
             }
         }
     }
+    let of_the_program = visit.findings.stakes.len();
     redirections(rules, invocation, visit);
+    if part.only_appends {
+        visit.findings.stakes.truncate(of_the_program);
+    }
+    visit.require_stakes_in_project();
     if reads_a_file && writes_a_stream(invocation) {
         // After `<file`, writing /dev/stdin opens that file for writing.
         visit

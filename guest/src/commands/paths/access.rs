@@ -10,6 +10,7 @@ use crate::commands::word::{Source, Unknown, Word};
 use crate::commands::{glob, windows};
 use crate::protected;
 use crate::wit::commands::CommandDecision as Decision;
+use crate::wit::hooks::Need;
 use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
 
@@ -292,6 +293,15 @@ impl<'a> Visit<'a, '_, '_> {
         };
         // `sed -i` and `rm` act on a link itself, and a redirection on where it leads.
         let link = self.note_change(how, spelled, place);
+        let is_spared = touch.access == Use::Remove && link.is_some() && !spelled.ends_with('/');
+        match place.kind {
+            _ if is_spared => {}
+            FileKind::Missing | FileKind::Special => {}
+            // A formatter, say, rewrites some of a folder's files, and which is not known.
+            FileKind::Directory if !goes => self.note_stake(&place.path, Need::BestEffort),
+            _ => self.note_stake(&place.path, Need::All),
+        }
+        link.iter().for_each(|link| self.note_stake(link, Need::All));
         for path in [Some(&*place.path), link.as_deref()].into_iter().flatten() {
             if !is_covered && !paths.is_writable(path) {
                 let reason =

@@ -18,6 +18,7 @@ mod find;
 mod guarded;
 mod ignore;
 mod search;
+mod stakes;
 mod trees;
 mod zones;
 

@@ -40,6 +40,8 @@ pub struct Part<'a> {
     pub repeats: bool,
     /// Whether its standard input is certain to be a pipe.
     pub is_piped: bool,
+    /// Whether each file that the shell opens for it to write is opened by `>>`.
+    pub only_appends: bool,
 }
 
 impl Part<'_> {
@@ -61,6 +63,7 @@ impl Part<'_> {
             follows: 0,
             repeats: false,
             is_piped: false,
+            only_appends: false,
         }
     }
 }

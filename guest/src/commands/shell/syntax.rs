@@ -62,6 +62,7 @@ pub struct Term<'a> {
 pub enum Redirect<'a> {
     Read(Token<'a>),
     Write(Token<'a>),
+    Append(Token<'a>),
     ReadWrite(Token<'a>),
     Text(Token<'a>),
     /// A here-document, by its place in [`Script::documents`], and whether it is standard input.
@@ -71,6 +72,15 @@ pub enum Redirect<'a> {
     },
     /// A descriptor is copied or closed.
     Copy,
+}
+
+impl Command<'_> {
+    pub fn only_appends(&self) -> bool {
+        !self
+            .redirects
+            .iter()
+            .any(|redirect| matches!(redirect, Redirect::Write(_) | Redirect::ReadWrite(_)))
+    }
 }
 
 /// A word before expansion. Most have one piece, and need no allocation.

@@ -47,6 +47,8 @@ pub fn replay(facts: &HookFacts) -> Output {
     for _ in 0..observations::MAX_ROUNDS {
         match agents::hook::step(&facts) {
             HookStep::Answer(answer) => return answer.output,
+            // The decision is replayed, and not whether the disk had room.
+            HookStep::Save(request) => return request.if_saved.output,
             HookStep::Observe(wanted) => {
                 facts.observations.extend(wanted.into_iter().map(observations::lacking));
             }

@@ -9,17 +9,15 @@ use crate::checks::settings;
 use crate::commands::judge::{RuleEffect, try_rules};
 use crate::commands::rules::{self, Origin};
 use crate::document::kind::Kind;
+pub use crate::io::consent::{answer, ask};
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::{Session, needed};
 use crate::project::binding::{bind, forget, keep, trusts};
 use crate::project::trust::{REVOKED, Trust, UNCONFINED};
 use crate::project::{CHECKS, Project, RULES};
 use crate::wit::authoring::Source;
-use crate::wit::execution::{Answer, Prompt};
 use crate::wit::types::{Document, Output, Platform, ReadFailure};
 
-const ANSWER_MS: u32 = 3_600_000;
-const MAX_ANSWER_BYTES: u32 = 128;
 const WARNING: &str = "With --unconfined, checks may run with all your rights where this machine \
     cannot confine them.\n";
 
@@ -176,29 +174,6 @@ impl Candidate {
             Error::every_fault(&source, self.kind, &rejection)
         })
     }
-}
-
-pub async fn ask(session: &Session, command: &str, shown: &str, question: &str) -> Result<bool> {
-    if !session.context.terminal.is_available() {
-        let fix = "run it in a terminal, or read the files and pass --yes";
-        return Err(Error::new(command, "there is no terminal to ask at", fix));
-    }
-    let answer = answer(session, shown, &format!("{question} [y/N] ")).await;
-    Ok(matches!(answer.as_str(), "y" | "yes"))
-}
-
-/// What the user types, in lower case. Empty if nothing was.
-pub async fn answer(session: &Session, shown: &str, question: &str) -> String {
-    let answer = session
-        .ask(Prompt {
-            preview: shown.to_owned(),
-            question: question.to_owned(),
-            max_answer_bytes: MAX_ANSWER_BYTES,
-            timeout_ms: ANSWER_MS,
-        })
-        .await;
-    let Answer::Typed(line) = answer else { return String::new() };
-    String::from_utf8_lossy(line.trim_ascii()).to_lowercase()
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::conversion::{Conversion, READ_ATTRIBUTES, READ_SETTINGS};
 use super::runs::{FETCH, Git, Halt, limited, meets};
-use super::{path_of, require_text};
+use super::{OddNames, path_of};
 use crate::base::digest::Digest;
 use crate::base::error::Error;
 use crate::checks::exclude::Matcher;
@@ -25,11 +25,16 @@ const WHOLE_INDEX: [&str; 4] = ["-c", "core.sparseCheckout=false", "-c", "index.
 const CHECK_OUT: &str = "run `git submodule update --init --recursive`, and `git fetch` in it";
 
 /// An input that a checkout might convert has no digest, so it equals nothing that was checked.
-pub fn admit<'a>(policy: &Policy, commit: &'a Commit) -> Result<Tree<'a>, Halt> {
+pub fn admit<'a>(
+    policy: &Policy,
+    commit: &'a Commit,
+    odd_names: OddNames,
+) -> Result<Tree<'a>, Halt> {
     let scope = &policy.scope();
     let mut reader = Reader {
         scope,
         source: policy.source,
+        odd_names: odd_names.under(policy),
         platform: commit.platform,
         matcher: Matcher::new(&scope.exclude),
         work: 0,
@@ -56,6 +61,7 @@ pub fn admit<'a>(policy: &Policy, commit: &'a Commit) -> Result<Tree<'a>, Halt> 
 struct Reader<'a, 'p> {
     scope: &'p Scope,
     source: Source,
+    odd_names: OddNames,
     platform: Platform,
     matcher: Matcher<'p>,
     work: u64,
@@ -120,9 +126,10 @@ impl<'a> Reader<'a, '_> {
         if !self.is_covered(&path)? {
             return Ok(None);
         }
-        require_text(&tree.folder, name)?;
+        let odd_names = if mode == SUBMODULE { OddNames::Refused } else { self.odd_names };
+        let path = odd_names.input(&tree.folder, name, path)?;
         if mode == SUBMODULE {
-            self.check_path(&path)?;
+            self.check_path(&path, odd_names)?;
             self.folder(&path)?;
             self.git.enter(&path)?;
             self.pending.push((path, id));
@@ -163,16 +170,16 @@ impl<'a> Reader<'a, '_> {
                 || self.matcher.covering(path, &mut self.work)?.is_none()))
     }
 
-    fn check_path(&self, path: &str) -> Result<(), Error> {
-        let checked = match self.source {
-            Source::Files => paths::check_or_root(self.scope.format, path),
-            Source::Git => paths::check_tracked(self.scope.format, path),
-        };
-        checked.map_err(|fault| fault.error(path))
+    fn check_path(&self, path: &str, odd_names: OddNames) -> Result<(), Error> {
+        let format = self.scope.format;
+        match self.source {
+            Source::Files => paths::check_or_root(format, path).map_err(|fault| fault.error(path)),
+            Source::Git => odd_names.check(format, path),
+        }
     }
 
     fn admit(&mut self, path: &str, node: Node) -> Result<(), Error> {
-        self.check_path(path)?;
+        self.check_path(path, self.odd_names)?;
         self.walk.admit_listed(&Entry { path: path.to_owned(), node }).map(drop)
     }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::runs::{Git, Halt, REPAIR, limited, meets};
-use super::{path_of, require_text};
+use super::{OddNames, path_of};
 use crate::base::error::Error;
 use crate::checks::exclude::Matcher;
 use crate::checks::git::Listed;
@@ -28,11 +28,12 @@ pub struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    pub fn of(policy: &Policy, source: &'a Source) -> Result<Self, Halt> {
+    pub fn of(policy: &Policy, source: &'a Source, odd_names: OddNames) -> Result<Self, Halt> {
         let scope = &policy.scope();
         let answers = if let Source::Git(answers) = source { answers.as_slice() } else { &[] };
         let mut lister = Lister {
             scope,
+            odd_names: odd_names.under(policy),
             matcher: Matcher::new(&scope.exclude),
             git: Git::new(answers),
             tally: no_tally(),
@@ -63,6 +64,7 @@ impl<'a> Listing<'a> {
 
 struct Lister<'a, 'p> {
     scope: &'p Scope,
+    odd_names: OddNames,
     matcher: Matcher<'p>,
     git: Git<'a>,
     tally: Tally,
@@ -120,8 +122,10 @@ impl<'a> Lister<'a, '_> {
         {
             return self.leave_out(path);
         }
-        require_text(folder, name)?;
-        paths::check_tracked(format, &path).map_err(|fault| fault.error(&path))?;
+        // Git is run in a repository's folder, by its name as it is.
+        let odd_names = if is_repository { OddNames::Refused } else { self.odd_names };
+        let path = odd_names.input(folder, name, path)?;
+        odd_names.check(format, &path)?;
         if !is_repository {
             return self.keep(path);
         }

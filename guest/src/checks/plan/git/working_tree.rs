@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::OddNames;
 use super::listing::Listing;
 use crate::base::error::Error;
 use crate::checks::paths::{any_below, folders_above};
@@ -16,8 +17,8 @@ use crate::wit::types::ReadFailure;
 pub struct Listed<'a>(Listing<'a>);
 
 impl<'a> Listed<'a> {
-    pub fn of(policy: &Policy, source: &'a Source) -> Result<Self, Error> {
-        Ok(Self(Listing::of(policy, source)?))
+    pub fn of(policy: &Policy, source: &'a Source, odd_names: OddNames) -> Result<Self, Error> {
+        Ok(Self(Listing::of(policy, source, odd_names)?))
     }
 
     pub fn admit(self, policy: &Policy, entries: &'a [Entry]) -> Result<Tree<'a>, Error> {

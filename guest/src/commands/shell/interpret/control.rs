@@ -79,8 +79,10 @@ impl<'a> Follower<'a, '_> {
             let first = self.parts.len();
             for (index, command) in commands.iter().enumerate() {
                 flow = self.apart(|follower| follower.command(command, state));
-                let keeps_its_input =
-                    command.redirects.iter().all(|redirect| matches!(redirect, Redirect::Write(_)));
+                let keeps_its_input = command
+                    .redirects
+                    .iter()
+                    .all(|redirect| matches!(redirect, Redirect::Write(_) | Redirect::Append(_)));
                 if index > 0 && keeps_its_input {
                     let own =
                         self.parts.iter_mut().rev().take_while(|part| part.span == command.span);
@@ -108,6 +110,7 @@ impl<'a> Follower<'a, '_> {
             let redirections = self.redirections(command, state);
             self.add(Part {
                 redirections,
+                only_appends: command.only_appends(),
                 ..Part::new(command.span, Kind::Shell, state.directories())
             });
         }

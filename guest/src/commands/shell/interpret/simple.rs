@@ -53,6 +53,7 @@ impl<'a> Follower<'a, '_> {
             }
         }
         part.redirections = self.redirections(command, &seen);
+        part.only_appends = command.only_appends();
         if tokens.is_empty() && !assignments.is_empty() {
             part.assignments = self.exported(&assigned, Some(state));
             self.add(part);
@@ -102,7 +103,7 @@ impl<'a> Follower<'a, '_> {
         for redirect in &command.redirects {
             let (token, reads, writes) = match redirect {
                 Redirect::Read(token) => (token, true, false),
-                Redirect::Write(token) => (token, false, true),
+                Redirect::Write(token) | Redirect::Append(token) => (token, false, true),
                 Redirect::ReadWrite(token) => (token, true, true),
                 Redirect::Text(token) => {
                     found.push(Redirection::Text(self.word(span, token, Place::Text, state)));

@@ -118,6 +118,7 @@ impl<'a> Parser<'a> {
             "<>" => Redirect::ReadWrite(target),
             "<<<" => Redirect::Text(target),
             "<&" | ">&" => self.copy(start, descriptor, target),
+            ">>" | "&>>" => Redirect::Append(target),
             _ => Redirect::Write(target),
         });
         true

@@ -1,0 +1,94 @@
+//! Reading the files of a saved git folder. Git cannot be asked, since the folder is not on disk.
+
+use std::collections::BTreeMap;
+
+use crate::checkpoints::contains;
+use crate::left_out::last_name;
+
+pub const HEAD: &[u8] = b"HEAD";
+pub const PACKED: &[u8] = b"packed-refs";
+pub const STASH_LOG: &[u8] = b"logs/refs/stash";
+
+/// By name: an object's id, or `ref: NAME`.
+pub type Refs = BTreeMap<Vec<u8>, String>;
+
+pub fn is_id(text: &str) -> bool {
+    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+pub fn is_loose(path: &[u8]) -> bool {
+    contains(b"refs", path) && !path.ends_with(b".lock")
+}
+
+/// What a loose ref or `HEAD` holds, unless it is damaged.
+pub fn value(content: &[u8]) -> Option<&str> {
+    let text = str::from_utf8(content).ok()?.trim_end();
+    (is_id(text) || text.starts_with("ref: refs/")).then_some(text)
+}
+
+/// Nothing if it is damaged.
+pub fn packed(content: &[u8]) -> Option<Refs> {
+    let lines = content.split(|byte| *byte == b'\n');
+    let entries =
+        lines.filter(|line| !matches!(line.first(), None | Some(b'#' | b'^'))).map(|line| {
+            let (id, name) = line.split_at(memchr::memchr(b' ', line)?);
+            let id = str::from_utf8(id).ok().filter(|id| is_id(id))?;
+            // The name is about to be used as a path.
+            let name = name.get(1..).filter(|name| {
+                is_loose(name)
+                    && memchr::memmem::find(name, b"..").is_none()
+                    && !name.contains(&b'\\')
+            })?;
+            Some((name.to_vec(), id.to_owned()))
+        });
+    entries.collect()
+}
+
+/// The id that each line of a reflog moved to.
+pub fn logged(content: &[u8]) -> impl Iterator<Item = &str> {
+    let lines = content.split(|byte| *byte == b'\n');
+    let ids =
+        lines.filter_map(|line| str::from_utf8(line.split(|byte| *byte == b' ').nth(1)?).ok());
+    ids.filter(|id| is_id(id))
+}
+
+/// The test of whether git could read the file at this path. Nothing if its form is not known here.
+pub fn check_for(path: &[u8]) -> Option<fn(&[u8]) -> bool> {
+    let is_log = contains(b"logs", path) || memchr::memmem::find(path, b"/logs/").is_some();
+    Some(match last_name(path) {
+        _ if is_log => |content| content.is_empty() || logged(content).next().is_some(),
+        _ if is_loose(path) => return None,
+        HEAD => |content| value(content).is_some(),
+        PACKED => |content| packed(content).is_some(),
+        b"index" => |content| content.starts_with(b"DIRC") && content.len() >= 32,
+        b"config" => |content| {
+            let content = content.strip_prefix(b"\xef\xbb\xbf").unwrap_or(content);
+            matches!(content.trim_ascii_start().first(), Some(b'[' | b'#' | b';'))
+        },
+        _ => return None,
+    })
+}
+
+/// Whether the file is named after its content, and so never rightly changes.
+pub fn is_object(path: &[u8]) -> bool {
+    let names = Vec::from_iter(path.split(|byte| *byte == b'/'));
+    let is_hex = |name: &[u8]| name.iter().all(u8::is_ascii_hexdigit);
+    match names.as_slice() {
+        [.., b"objects", b"pack", name] => {
+            name.starts_with(b"pack-") || name.starts_with(b"loose-")
+        }
+        [.., b"objects", start, name] | [.., b"lfs", b"objects", start, _, name] => {
+            start.len() == 2 && name.len() >= 38 && is_hex(start) && is_hex(name)
+        }
+        _ => false,
+    }
+}
+
+/// What git was in the middle of writing. Putting it back would only be in git's way.
+pub fn is_unfinished(path: &[u8]) -> bool {
+    let name = last_name(path);
+    name.ends_with(b".lock")
+        || name.starts_with(b"tmp_")
+        || name.starts_with(b".tmp-")
+        || name == b"gc.pid"
+}

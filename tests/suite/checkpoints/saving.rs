@@ -1,0 +1,124 @@
+//! A hook saves what a command would destroy before it allows that command.
+
+use super::*;
+use crate::agents::{on, shell};
+
+#[test]
+fn a_file_that_was_made_and_destroyed_in_one_turn_comes_back() {
+    let rig = project_allowing(&[
+        "rm -r data",
+        "git restore *",
+        "git checkout *",
+        "git clean -fx",
+        "git stash",
+    ]);
+    prompt(&rig);
+    let cases = [
+        ("dev.db", "rm dev.db"),
+        ("data/deep/rows", "rm -r data"),
+        ("target.db", "mv dev.db target.db"),
+        ("copied", "cp .gitignore copied"),
+        ("notes", "echo gone > notes"),
+        ("notes", "{ echo gone; } >> other > notes"),
+        ("src/a", "git restore src/a"),
+        ("src/a", "git checkout -- src/a"),
+        ("src/a", "git stash"),
+        ("scratch.db", "git clean -fx"),
+        #[cfg(target_os = "linux")]
+        ("edited", "sed -i 's/.*//' edited"),
+    ];
+    for (name, command) in cases {
+        rig.write(name, command);
+        assert_eq!(on(&rig, "claude", command), "allow", "{command}");
+        rig.sh(command);
+        undo(&rig, &[&newest(&rig), "--", name]);
+        assert_eq!(rig.read(name), command);
+    }
+    rig.says(0, &["undo", "--list"], "before claude's command: dev.db");
+}
+
+#[test]
+fn undo_finds_such_a_file_by_its_path_alone() {
+    let rig = project();
+    prompt(&rig);
+    rig.write("dev.db", "rows").write("other", "stays");
+    assert_eq!(on(&rig, "claude", "rm dev.db"), "allow");
+    rig.sh("rm dev.db");
+    stop(&rig);
+    undo(&rig, &["--", "dev.db"]);
+    assert_eq!([rig.read("dev.db"), rig.read("other")], ["rows", "stays"]);
+}
+
+#[test]
+fn what_cannot_be_saved_is_not_allowed() {
+    let rig = project_allowing(&["rm -r *", "git clean -fx", "git clean -f"]);
+    sparse(&rig, "data/large.db", 17);
+    sparse(&rig, "huge", 129);
+    rig.sh("ln -s data/large.db link; mkdir -p outer/deep; git init -q outer/deep/repository");
+    for command in ["rm data/large.db", "rm huge", "echo > link", "mv src/a data/large.db"] {
+        assert_eq!(on(&rig, "claude", command), "ask", "{command}");
+        rig.says(1, &["decide", command], "too large for a checkpoint");
+    }
+    for command in ["rm -r data", "rm -r outer", "git clean -fx", "git clean -f", "mv huge x"] {
+        assert_eq!(on(&rig, "claude", command), "ask", "{command}");
+    }
+    assert_eq!(on(&rig, "codex", "rm data/large.db"), "deny");
+    sparse(&rig, "node_modules/large", 17);
+    sparse(&rig, "untracked", 17);
+    rig.sh("rm huge");
+    for command in
+        ["rm link", "rm node_modules/large", "rm -r node_modules", "rm untracked", "git clean -f"]
+    {
+        assert_eq!(on(&rig, "claude", command), "allow", "{command}");
+        rig.expect(0, &["decide", command]);
+    }
+}
+
+#[test]
+fn a_file_outside_the_project_is_not_destroyed_whatever_the_rules_make_writable() {
+    let rig = project();
+    let rules = json!({
+        "format_version": 1, "kind": "command-rules", "presets": ["read", "edit"], "paths": {"write": ["~/notes"]}
+    });
+    rig.write(RULES, rules.to_string()).expect(0, &["trust", "--yes"]);
+    rig.scratch.write("home/notes/old", "text");
+    for command in ["rm ~/notes/old", "echo > ~/notes/old"] {
+        rig.says(1, &["decide", command], "no checkpoint could bring");
+        assert_eq!(on(&rig, "claude", command), "");
+    }
+    rig.expect(0, &["decide", "echo > ~/notes/new; echo >> ~/notes/old"]);
+}
+
+#[test]
+fn a_call_that_destroys_nothing_takes_no_checkpoint() {
+    let mut rig = project();
+    rig.set("TMPDIR", rig.scratch.path("temp").to_str().unwrap());
+    rig.scratch.write("temp/old", "text");
+    sparse(&rig, "server.log", 17);
+    let harmless =
+        "ls; echo > new; echo >> server.log; ls | tee -a server.log; mkdir -p src; touch src/a
+        cp src/a copy; rm -f missing ../temp/old";
+    assert_eq!(on(&rig, "claude", harmless), "allow");
+    assert!(!rig.state("v1/checkpoints").exists());
+}
+
+#[test]
+fn a_failed_save_never_allows() {
+    let rig = project();
+    fs::write(rig.state("v1/checkpoints"), "in the way").unwrap();
+    let ran = send(&rig, "claude", &shell(&rig, "claude", "rm src/a"));
+    assert_eq!(heard(&ran), "ask");
+    assert!(ran.stdout.contains("src/a") && ran.stderr.contains("checkpoints"), "{ran:?}");
+    rig.says(0, &["log"], "could not be undone");
+}
+
+#[test]
+fn a_project_that_is_visited_from_above_saves_in_its_own_store() {
+    let mut rig = project();
+    rig.folder.pop();
+    assert_eq!(on(&rig, "claude", "cd app && rm src/a"), "allow");
+    rig.folder.push("app");
+    rig.sh("rm src/a");
+    undo(&rig, &[]);
+    assert_eq!(rig.read("src/a"), "good\n");
+}
