@@ -84,6 +84,18 @@ fn private() -> OpenOptions {
     options
 }
 
+pub fn link(path: &Path, target: &Path) -> io::Result<()> {
+    make_folder_of(path)?;
+    #[cfg(unix)]
+    let make = std::os::unix::fs::symlink;
+    #[cfg(windows)]
+    let make: fn(_, _) -> _ = match target.is_dir() {
+        true => std::os::windows::fs::symlink_dir,
+        false => std::os::windows::fs::symlink_file,
+    };
+    make(target, path)
+}
+
 pub fn remove(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
         Ok(found) if found.is_dir() => fs::remove_dir_all(path),

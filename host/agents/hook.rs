@@ -55,7 +55,10 @@ pub fn answer(agent: &str) -> (Report, Vec<LogLine>) {
     }
     IS_DECIDED.store(true, Ordering::SeqCst);
     match decided {
-        Ok((HookStep::Answer(answer), engine, _)) => {
+        Ok((HookStep::Answer(answer), engine, facts)) => {
+            for folder in answer.entered {
+                let _ = turn(TurnRequest { folder, if_failed: answer.output.clone() }, &facts);
+            }
             // The exit frees it for less.
             std::mem::forget(engine);
             (unless_it_must_pass(Report::new(answer.output), true), answer.lines)

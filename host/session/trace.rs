@@ -50,6 +50,7 @@ fn describe(effect: &Effect) -> String {
         Effect::Edit(file) => format!("edit {:?}", file.path),
         Effect::Remove(paths) => format!("remove {} paths", paths.len()),
         Effect::Unlock => "unlock".to_owned(),
+        Effect::Link(links) => format!("link {} paths", links.len()),
         Effect::Lock(lock) => format!("lock {:?}", lock.path),
         Effect::Touch(touch) => format!("touch {} files", touch.paths.len()),
         Effect::Prune(prune) => format!("prune {:?}", prune.folder),

@@ -80,7 +80,8 @@ class Scenarios:
         self.assertIn("Passed", self.sh("holdshort status"))
 
     def test_a_check_that_never_passes_ends_after_three_blocks(self):
-        _, after_done = self.drive(["echo wrong > answer.txt"])
+        attempts = [[f"echo wrong {number} > answer.txt", {"done": True}] for number in range(4)]
+        _, after_done = self.drive([step for attempt in attempts for step in attempt])
         self.assertEqual([NOT_DONE in it for it in after_done], [True] * 3, after_done)
 
 

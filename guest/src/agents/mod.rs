@@ -10,4 +10,5 @@ pub mod log;
 pub mod mcp;
 mod payload;
 pub mod sandboxed;
+pub mod stop;
 mod tool_call;

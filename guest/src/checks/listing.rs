@@ -5,6 +5,7 @@
 //! numbers, and its path after a 16-bit length. Numbers are little-endian. Stored listings must stay
 //! readable, so this layout belongs to the state folder's version.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use crate::base::digest::Digest;
@@ -98,16 +99,24 @@ pub fn manifest_digest<'a>(items: impl Iterator<Item = Item<'a>>) -> Digest {
 }
 
 /// The listing as if there were nothing at `path`.
-pub fn without(listing: &[u8], path: Option<&str>) -> Vec<u8> {
-    let (mut kept, mut rest) = (Vec::new(), listing);
+pub fn without<'a>(listing: &'a [u8], path: Option<&'a str>) -> Vec<u8> {
+    patched(listing, path.map(|path| (path, None)).into_iter().collect())
+}
+
+/// The listing with each of these paths as given, or with nothing there.
+pub fn patched<'a>(listing: &'a [u8], patches: BTreeMap<&'a str, Option<Input<'a>>>) -> Vec<u8> {
+    let mut records = BTreeMap::new();
+    let mut rest = listing;
     for item in items(listing) {
         let (record, after) = rest.split_at(FIXED_BYTES + item.path.len());
-        if Some(item.path) != path {
-            kept.extend_from_slice(record);
-        }
+        records.insert(item.path, Cow::from(record));
         rest = after;
     }
-    kept
+    for (path, input) in patches {
+        let record = encode(input.as_slice(), std::iter::repeat(Stamp::default()));
+        records.insert(path, record.into());
+    }
+    Vec::from_iter(records.into_values()).concat()
 }
 
 fn hex<'a>(input: &'a Input<'_>) -> &'a [u8] {

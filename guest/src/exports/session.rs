@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Evaluator;
-use crate::agents::{hook, log, mcp, sandboxed};
+use crate::agents::{hook, log, mcp, sandboxed, stop};
 use crate::base::error::{Error, Result};
 use crate::checkpoints::undo;
+use crate::checks::verify::Pace;
 use crate::checks::{attest, editing, verify};
 use crate::io::session::Session;
 use crate::io::task::{Exchange, Task};
@@ -57,7 +58,9 @@ impl Guest for Evaluator {
 async fn run(session: &Session, command: Command) -> Result<Output> {
     match command {
         Command::Verify(VerifyCommand { options, force, jobs }) => {
-            Ok(verify::verify(session, &options, force, jobs).await?.output(options.style))
+            Ok(verify::verify(session, &options, Pace { force, jobs, ..Pace::default() })
+                .await?
+                .output(options.style))
         }
         Command::Status(StatusCommand { options, commit, signed }) => {
             let commit = commit.as_deref();
@@ -90,7 +93,7 @@ async fn run(session: &Session, command: Command) -> Result<Output> {
         }
         Command::SuggestRules => log::suggest(session).await,
         Command::EditRules(edit) => rule_edits::edit(session, &edit).await,
-        Command::Turn(turn) => hook::turn(session, &turn.agent, &turn.event).await,
+        Command::Turn(turn) => stop::turn(session, &turn.agent, &turn.event).await,
         Command::Undo(command) => undo::undo(session, &command).await,
         Command::ListCheckpoints(style) => undo::list(session, style).await,
         Command::Save(saving) => hook::save(session, saving).await,

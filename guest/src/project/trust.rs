@@ -13,6 +13,7 @@ use crate::wit::types::{Document, ReadFailure};
 pub const UNCONFINED: &str = "unconfined";
 /// A worktree whose trust was revoked no longer inherits any.
 pub const REVOKED: &str = "revoked";
+const APPROVED: &str = "approved";
 
 /// One working tree's trust. It holds the latest copy of each file under that file's name, and every
 /// check policy and settings that were ever trusted under their digests.
@@ -66,7 +67,7 @@ impl Trust {
 
     /// The name under which these bytes stay trusted.
     pub fn name_of(bytes: &[u8]) -> String {
-        format!("approved/{}", Digest::of(bytes).hex())
+        format!("{APPROVED}/{}", Digest::of(bytes).hex())
     }
 
     /// The kept file `name`. Nothing means that this repository has none, and never
@@ -92,6 +93,16 @@ impl Trust {
             }
         }
         Ok(None)
+    }
+
+    /// The check policy or settings that were once trusted, by their digest in hex.
+    pub fn approved<'a>(
+        &self,
+        queries: &Queries<'a>,
+        hex: &str,
+        max_bytes: u32,
+    ) -> Option<&'a Document> {
+        self.copy(queries, &format!("{APPROVED}/{hex}"), max_bytes).ok()?
     }
 
     /// Whether a check policy or settings with these bytes were ever trusted.

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod faults;
+mod gate;
 mod log;
 mod masks;
 mod mcp;

@@ -61,8 +61,8 @@ fn three_blocks_are_the_most_in_a_turn_and_feedback_begins_none() {
         let rig = guarded();
         for turn in 0..2 {
             begin(&rig, agent, "go");
-            rig.write("src/a", format!("bad {turn}\n"));
             for count in 0..3 {
+                rig.write("src/a", format!("bad {turn} {count}\n"));
                 let ran = stop(&rig, agent, count > 0);
                 assert_eq!(heard(&ran), "block");
                 begin(
@@ -74,7 +74,9 @@ fn three_blocks_are_the_most_in_a_turn_and_feedback_begins_none() {
             for _ in 0..2 {
                 assert_says(&stop(&rig, agent, true), "systemMessage", &["do not pass", "test"]);
             }
+            rig.write("src/a", "good\n");
         }
+        rig.write("src/a", "bad again\n");
         assert_eq!(heard(&stop(&rig, agent, false)), "block", "a turn whose start was not seen");
     }
 }

@@ -45,11 +45,13 @@ fn each_project_s_rules_and_secrets_hold_where_the_call_works() {
 }
 
 #[test]
-fn the_stop_gate_holds_for_each_project_that_the_turn_may_have_changed() {
+fn the_stop_gate_holds_for_each_project_that_the_session_may_have_changed() {
     let rig = guarded();
     let prompt = |cwd| heard(&above(&rig, cwd, json!({"hook_event_name": "UserPromptSubmit"})));
     let stop = |cwd| above(&rig, cwd, json!({"hook_event_name": "Stop"}));
-    rig.write("src/a", "bad\n");
+    let start_anew = || {
+        rig.write("src/a", "good\n").sh(&format!("rm -rf {:?}", rig.state("v1/turns")));
+    };
     for (event, expected) in [
         (tool("Edit", json!({"file_path": rig.path("src/a")})), "block"),
         (bash("cd app && cat src/a"), ""),
@@ -58,10 +60,15 @@ fn the_stop_gate_holds_for_each_project_that_the_turn_may_have_changed() {
         (bash("git -C app apply ../fix"), "block"),
         (tool("Read", json!({"file_path": rig.path("src/a")})), ""),
     ] {
+        start_anew();
         assert_eq!(prompt("."), "");
         above(&rig, ".", event.clone());
-        assert_eq!(heard(&stop(".")), expected, "{event}");
+        rig.write("src/a", "bad\n");
+        let ran = stop(".");
+        assert_eq!(heard(&ran), expected, "{event}");
+        assert!(!ran.stdout.contains("cannot tell"), "{ran:?}");
     }
+    start_anew();
     assert_eq!([prompt("app"), heard(&stop("app"))], ["", ""]);
     rig.write("src/a", "bad again\n");
     let held = stop("app");

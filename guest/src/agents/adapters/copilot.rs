@@ -60,7 +60,7 @@ impl Protocol for Copilot {
             self.hook_point(Claude.read_event_name(payload)?)
         };
         // A subagent's prompt and stop come in the middle of its parent's turn.
-        let is_subagent = first(payload, &["parent_agent_id", "parentAgentId"]).value().is_some();
+        let is_subagent = self.parent_session(payload).is_some();
         let point = point.filter(|point| *point == HookPoint::BeforeTool || !is_subagent);
         Some(point.map_or("", |point| self.event_name(point)))
     }
@@ -80,6 +80,10 @@ impl Protocol for Copilot {
                 tool.input.refuse(rejection.first().cause, "send the tool's arguments")
             }
         }
+    }
+
+    fn parent_session(&self, payload: Node<'_>) -> Option<String> {
+        first(payload, &["parent_agent_id", "parentAgentId"]).os_string()
     }
 
     fn can_ask(&self, _event_name: &str) -> bool {

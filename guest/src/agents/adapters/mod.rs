@@ -23,11 +23,12 @@ mod starlark;
 
 pub use self::import::{Import, Source};
 pub use self::installation::{FolderVariable, Installation, Installed, InstalledHook};
-use super::payload::required;
+use super::payload::{has, required};
 use super::tool_call::Call;
 use crate::base::error::Error;
+use crate::document::foreign::items;
 use crate::io::queries::Queries;
-use crate::json::{self, Node};
+use crate::json::{self, Node, Value};
 use crate::project::Project;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::types::Platform;
@@ -50,6 +51,24 @@ pub enum HookPoint {
 
 impl HookPoint {
     pub const ALL: [Self; 3] = [Self::BeforeTool, Self::TurnBegins, Self::Stop];
+}
+
+/// Who sent a prompt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Prompter {
+    User,
+    /// It tells its model that a background task has ended, or starts a subagent.
+    Agent,
+    /// It is our own block of a stop.
+    Gate,
+}
+
+/// What an agent has left running at a stop.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Background {
+    Nothing,
+    Command,
+    Subagent,
 }
 
 /// Where a hook learns the folder that the agent was started in.
@@ -117,6 +136,35 @@ pub trait Protocol {
     /// For a program that also runs another agent's hooks: whether its own are sure to get this event.
     fn has_own_hook(&self, _queries: &Queries<'_>, _platform: Platform, _point: HookPoint) -> bool {
         false
+    }
+
+    /// For an event of a subagent that has a session of its own, the session that started it.
+    fn parent_session(&self, _payload: Node<'_>) -> Option<String> {
+        None
+    }
+
+    fn prompter(&self, payload: Node<'_>, prompt: &str) -> Prompter {
+        let is_notification = prompt.trim_start().starts_with("<task-notification>");
+        if is_notification || has(payload, "agent_id") { Prompter::Agent } else { Prompter::User }
+    }
+
+    /// Whether it may only read and plan.
+    fn is_planning(&self, payload: Node<'_>) -> bool {
+        payload.get("permission_mode").value().and_then(Value::as_str) == Some("plan")
+    }
+
+    fn background(&self, payload: Node<'_>) -> Background {
+        let tasks = items(payload.get("background_tasks").value()).iter().map(|task| {
+            let text = |key| task.get(key).and_then(Value::as_str);
+            match (text("status"), text("type")) {
+                (Some("completed" | "failed" | "killed" | "stopped"), _) => Background::Nothing,
+                (Some("running" | "pending"), Some("subagent" | "workflow")) => {
+                    Background::Subagent
+                }
+                _ => Background::Command,
+            }
+        });
+        tasks.max().unwrap_or(Background::Nothing)
     }
 
     /// Whether a stop may follow a block without saying so.

@@ -1,6 +1,6 @@
 //! What a hook answers, and with which exit status. The caller's adapter gives it its form.
 
-use super::event::{Event, EventKind};
+use super::event::{Event, EventKind, Stop};
 use super::tool_decision::ToolDecision;
 use crate::agents::adapters::Caller;
 use crate::base::error::Error;
@@ -9,8 +9,9 @@ use crate::wit::types::Output;
 
 /// The one status that blocks in every agent, given words on stderr and none on stdout.
 const BLOCKS: u8 = 2;
-/// Starts every block of a stop. Gemini sends the block back as a prompt, which begins no turn.
+/// One of these starts every block of a stop. Some agents send it back as a prompt, which begins no turn.
 pub const NOT_DONE: &str = "Holdshort: the work is not done until the checks pass.";
+pub const BEFORE_YOU_STOP: &str = "Holdshort: read this before you stop.";
 
 pub fn nothing() -> Output {
     Output::success(String::new())
@@ -33,12 +34,13 @@ pub fn failed(event: &Event, error: &Error) -> Output {
 pub fn crashed(event: &Event) -> Output {
     match event.kind {
         EventKind::TurnBegins { .. } => nothing(),
-        EventKind::Stop { is_repeated: true } => tell_the_user(
+        EventKind::Stop(Stop { is_repeated: true, .. }) => tell_the_user(
             event.caller,
             "Holdshort could not run the checks; try `holdshort verify`",
         ),
-        EventKind::Stop { .. } if !event.caller.status_blocks_a_stop() => {
-            not_done(event.caller, "The checks could not be run. `holdshort verify` says why.")
+        EventKind::Stop(_) if !event.caller.status_blocks_a_stop() => {
+            let cause = "The checks could not be run. `holdshort verify` says why.";
+            sent_back(event.caller, &format!("{NOT_DONE}\n\n{cause}"))
         }
         _ => Output { out: String::new(), err: format!("{NOT_DONE}\n"), status: BLOCKS },
     }
@@ -65,9 +67,9 @@ pub fn tool(
     Output { out, err: notes.to_owned(), status: 0 }
 }
 
-/// The agent goes on, and the model reads `report`.
-pub fn not_done(caller: Caller, report: &str) -> Output {
-    Output::success(caller.block_stop(&format!("{NOT_DONE}\n\n{report}")))
+/// The agent goes on, and the model reads `message`.
+pub fn sent_back(caller: Caller, message: &str) -> Output {
+    Output::success(caller.block_stop(message))
 }
 
 /// The model is told nothing.

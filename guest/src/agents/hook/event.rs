@@ -1,7 +1,8 @@
 //! Reading an event. Keys that are not read here are ignored, and one of the wrong type is a fault.
 
+use super::answer::{BEFORE_YOU_STOP, NOT_DONE};
 use super::surrogates;
-use crate::agents::adapters::{self, Agent, Caller, HookPoint, StartFolder};
+use crate::agents::adapters::{self, Agent, Background, Caller, HookPoint, Prompter, StartFolder};
 use crate::agents::payload::{EVENT_LIMITS, first, object};
 use crate::agents::tool_call::Call;
 use crate::base::error::Error;
@@ -27,14 +28,16 @@ pub struct Event {
 
 pub enum EventKind {
     Tool(Call),
-    TurnBegins {
-        prompt: String,
-    },
-    /// `is_repeated` if the agent has gone on after a block.
-    Stop {
-        is_repeated: bool,
-    },
+    TurnBegins { prompter: Prompter },
+    Stop(Stop),
     Other,
+}
+
+pub struct Stop {
+    /// The agent has gone on after a block.
+    pub is_repeated: bool,
+    pub is_planning: bool,
+    pub background: Background,
 }
 
 impl Event {
@@ -49,7 +52,7 @@ impl Event {
         event.map_err(|rejection| Error::rejected("the event on stdin", &rejection))
     }
 
-    /// Where its session's turn is recorded. Nothing if it names no session.
+    /// What the paths of its session's records start with. Nothing if it names no session.
     pub fn record_path(&self, state: &State) -> Option<String> {
         let name = name_for(&[self.caller.name(), self.session.as_ref()?]);
         Some(state.path(&format!("{TURNS}/{name}")))
@@ -64,9 +67,8 @@ fn event(root: Node<'_>, agent: Agent, platform: Platform) -> Option<Event> {
     let kind = EventKind::Other;
     let mut event = Event { caller, session: None, cwd: None, workspace: None, can_ask, kind };
     let Some(point) = caller.hook_point(name) else { return Some(event) };
-    // A subagent of Copilot's has a session of its own, and works in its parent's turn.
-    event.session =
-        text(&["parent_agent_id", "parentAgentId", "session_id", "sessionId", "conversation_id"]);
+    let own_session = || text(&["session_id", "sessionId", "conversation_id"]);
+    event.session = caller.parent_session(root).or_else(own_session);
     event.cwd = text(&["cwd"]).filter(|cwd| !cwd.is_empty());
     if let StartFolder::Listed(key) = caller.start_folder() {
         let roots = first(root, &[key]).list(0..=usize::MAX, Node::os_string);
@@ -79,14 +81,19 @@ fn event(root: Node<'_>, agent: Agent, platform: Platform) -> Option<Event> {
         },
         HookPoint::TurnBegins => {
             let prompt = root.get("prompt").value().and_then(|value| value.as_str());
-            EventKind::TurnBegins { prompt: prompt.unwrap_or_default().to_owned() }
+            let prompt = prompt.unwrap_or_default();
+            let is_ours = [NOT_DONE, BEFORE_YOU_STOP].iter().any(|ours| prompt.contains(ours));
+            let prompter = if is_ours { Prompter::Gate } else { caller.prompter(root, prompt) };
+            EventKind::TurnBegins { prompter }
         }
-        HookPoint::Stop => EventKind::Stop {
+        HookPoint::Stop => EventKind::Stop(Stop {
             is_repeated: first(root, &["stop_hook_active"]).boolean() == Some(true)
                 || first(root, &["loop_count"])
                     .unsigned(0..=u64::MAX)
                     .is_some_and(|count| count > 0),
-        },
+            is_planning: caller.is_planning(root),
+            background: caller.background(root),
+        }),
     };
     Some(event)
 }

@@ -8,26 +8,24 @@
 //! `event` reads the payload through the agent's adapter, and `project` finds whose rules apply.
 //! `tool_decision` judges the call, `visits` adds the say of other projects that it reaches into,
 //! and `answer` gives the reply. The start and the end of a turn need effects, such as running the
-//! checks, so for those `step` tells the host to start the command [`turn`].
+//! checks, so for those `step` tells the host to start the command in [`super::stop`].
 //! It does the same with [`save`] for a command that would destroy files.
 //!
 //! Agents take most failures of a hook for consent. So a tool call that cannot be read or judged is
 //! blocked, with the one exit status that all of them obey.
 
-mod answer;
-mod event;
+pub(super) mod answer;
+pub(super) mod event;
 mod project;
 mod reach;
 mod saving;
 mod surrogates;
 mod tool_decision;
-mod turn;
-mod visits;
+pub(super) mod visits;
 
 use self::event::{Event, EventKind};
 pub use self::saving::save;
 use self::tool_decision::ToolDecision;
-pub use self::turn::turn;
 use super::active_rules::ActiveRules;
 use super::adapters::HookPoint;
 use super::log::Entry;
@@ -71,7 +69,7 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
     if event.caller.name() != facts.agent && event.caller.has_own_hook(queries, platform, point) {
         return Ok(unlogged(answer::nothing()));
     }
-    let folder = project::folder(queries, facts, event)?;
+    let (folder, is_in_a_worktree) = project::folder(queries, facts, event)?;
     let EventKind::Tool(call) = &event.kind else {
         return Ok(HookStep::Turn(TurnRequest { folder, if_failed: answer::crashed(event) }));
     };
@@ -89,6 +87,7 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
         (visits::find(queries, &active, &decided.reach), decided)
     });
     let (mut visits, mut decided) = judged.ok_or(NotReady::Pending)?;
+    let mut changed = visits::about_to_be_made(queries, call, &decided.reach);
     if is_unguarded {
         (decided.decision, decided.is_worth_a_line) = (Decision::Defer, false);
     }
@@ -97,7 +96,10 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
     let (active, mut decided) =
         visits::strictest(queries, (active, decided), &mut visits, call, cwd)?;
     let may_run = decided.decision != Decision::Deny;
-    let note = may_run.then(|| visits::note(queries, platform, event, &visits)).flatten();
+    changed.extend(visits.values().flat_map(|visit| visit.changes.clone()));
+    changed.extend(is_in_a_worktree.then(|| folder.clone()));
+    let note = may_run.then(|| visits::note(queries, platform, event, changed)).flatten();
+    let (note, entered) = note.unzip();
     let answer_to = |decided: &ToolDecision| {
         let output = answer::tool(event, decided, &active.rules.notes);
         let log = decided.is_worth_a_line.then(|| call.subject()).and_then(|(tool, subject)| {
@@ -113,7 +115,8 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
             };
             entry.line(queries, &active)
         });
-        HookAnswer { output, lines: note.clone().into_iter().chain(log).collect() }
+        let lines = note.clone().into_iter().chain(log).collect();
+        HookAnswer { output, lines, entered: entered.clone().unwrap_or_default() }
     };
     let answer = answer_to(&decided);
     let saving = saving::wanted(event, project, stakes, &visits);
@@ -126,5 +129,5 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
 }
 
 fn unlogged(output: Output) -> HookStep {
-    HookStep::Answer(HookAnswer { output, lines: Vec::new() })
+    HookStep::Answer(HookAnswer { output, lines: Vec::new(), entered: Vec::new() })
 }

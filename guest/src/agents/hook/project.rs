@@ -14,7 +14,12 @@ use crate::wit::hooks::HookFacts;
 use crate::wit::queries::FileKind;
 
 /// The folder that the agent was started in, or that folder of the worktree that it now works in.
-pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result<String, NotReady> {
+/// Also says whether it is the second.
+pub fn folder(
+    queries: &Queries<'_>,
+    facts: &HookFacts,
+    event: &Event,
+) -> Result<(String, bool), NotReady> {
     let platform = facts.platform;
     let absolute = |path: &str| {
         Some(path::with_slashes(platform, path)).filter(|path| path::is_absolute(platform, path))
@@ -41,13 +46,14 @@ pub fn folder(queries: &Queries<'_>, facts: &HookFacts, event: &Event) -> Result
     let started = NotReady::unless(queries.resolve(&started), &started)?.path.as_str();
     let own = NotReady::unless(Checkout::around(queries, platform, started), started)?;
     let (Some(own), Some(Ok(Some(visited)))) = (own, visited) else {
-        return Ok(started.to_owned());
+        return Ok((started.to_owned(), false));
     };
     if visited.main.is_none() || visited.common != own.common {
-        return Ok(started.to_owned());
+        return Ok((started.to_owned(), false));
     }
     let same = join(&visited.top, path::below(&own.top, started).unwrap_or_default());
     let same = NotReady::unless(queries.resolve(&same), &same)?;
     let is_there = same.kind == FileKind::Directory && path::contains(&visited.top, &same.path);
-    Ok(if is_there { same.path.clone() } else { visited.top.to_string() })
+    let folder = if is_there { same.path.clone() } else { visited.top.to_string() };
+    Ok((folder, visited.top != own.top))
 }

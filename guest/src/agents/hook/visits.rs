@@ -19,6 +19,7 @@ use crate::project::Project;
 use crate::project::store::State;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::hooks::{LogLine, Stake};
+use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
 
 /// Of one call.
@@ -31,7 +32,7 @@ pub struct Visit {
     /// Each folder that it reaches, with the folder of the checks that hold there.
     folders: Vec<(String, String)>,
     /// The folders of the checks whose inputs it may change, by the project's own rules.
-    changes: BTreeSet<String>,
+    pub changes: BTreeSet<String>,
     pub stakes: Vec<Stake>,
 }
 
@@ -105,7 +106,7 @@ pub fn strictest<'a>(
     Ok(if counts { (active, theirs) } else { (own, decided) })
 }
 
-/// The file that lists the checks' folders which this session's turn may have changed.
+/// The file that lists the checks' folders which this session may have changed.
 pub fn notes_path(state: &State, event: &Event) -> Option<String> {
     Some(format!("{}.visits", event.record_path(state)?))
 }
@@ -117,23 +118,30 @@ pub fn noted(queries: &Queries<'_>, path: &str) -> BTreeSet<String> {
     lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()
 }
 
-/// What to add to that file, if anything. Calls that come at once each append their own lines.
+/// The folders that a command works in though they are not there yet, if it may make a checkout of them.
+pub fn about_to_be_made(queries: &Queries<'_>, call: &Call, reach: &Reach) -> BTreeSet<String> {
+    let checks_out = |text: &str| text.contains("worktree") || text.contains("clone");
+    if !matches!(call, Call::Shell(shell) if checks_out(&shell.text)) {
+        return BTreeSet::new();
+    }
+    let is_missing = |folder: &&String| {
+        queries.resolve(folder).is_ok_and(|found| found.kind == FileKind::Missing)
+    };
+    reach.folders.keys().filter(is_missing).take(MAX_PROJECTS).cloned().collect()
+}
+
+/// What to add to that file for the folders that a call may change, and which of them are new.
+/// Calls that come at once each append their own lines.
 pub fn note(
     queries: &Queries<'_>,
     platform: Platform,
     event: &Event,
-    visits: &BTreeMap<String, Visit>,
-) -> Option<LogLine> {
-    let mut changed = visits.values().flat_map(|visit| &visit.changes).peekable();
-    changed.peek()?;
+    changed: BTreeSet<String>,
+) -> Option<(LogLine, Vec<String>)> {
+    changed.first()?;
     let path = notes_path(&State::find(queries, platform).ok()??, event)?;
-    let known = noted(queries, &path);
-    let new = changed.filter(|folder| !known.contains(*folder));
-    let line = String::from_iter(new.map(|folder| format!("\n{}", json::compact(folder))));
-    (!line.is_empty()).then(|| LogLine {
-        older_path: path.clone(),
-        path,
-        line,
-        max_bytes: u64::MAX,
-    })
+    let new = Vec::from_iter(&changed - &noted(queries, &path));
+    let line = String::from_iter(new.iter().map(|folder| format!("\n{}", json::compact(folder))));
+    let line = LogLine { older_path: path.clone(), path, line, max_bytes: u64::MAX };
+    (!new.is_empty()).then_some((line, new))
 }

@@ -1,4 +1,4 @@
-//! The log of decisions: one line of JSON for each, in the state folder.
+//! The log of decisions and stops: one line of JSON for each, in the state folder.
 
 pub mod mask;
 mod show;
@@ -36,6 +36,8 @@ pub enum Tool {
     Run,
     Read,
     Write,
+    /// No tool: the agent would stop.
+    Stop,
 }
 
 #[derive(Serialize, Deserialize)]

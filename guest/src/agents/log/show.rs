@@ -38,6 +38,7 @@ fn write(text: &mut String, entry: &Entry<'_>, now_ms: u64) {
         Tool::Shell | Tool::Run => "",
         Tool::Read => "(read) ",
         Tool::Write => "(write) ",
+        Tool::Stop => "(stop)",
     };
     let start = entry.subject.get(..entry.subject.floor_char_boundary(SHOWN_BYTES));
     let start = start.unwrap_or_default();
@@ -46,7 +47,7 @@ fn write(text: &mut String, entry: &Entry<'_>, now_ms: u64) {
         (age(now_ms.saturating_sub(entry.at_ms)), &entry.agent, &entry.decision);
     let line = format!("{age:>10}  {agent:<7} {decision:<5}  {verb}{start}{cut}");
     let _ = writeln!(text, "{}", visible(&line.replace('\n', "\\n")));
-    if decision != "allow" {
+    if decision != "allow" && !entry.reason.is_empty() {
         let _ = writeln!(text, "{:27}{}", "", visible(&entry.reason));
     }
 }

@@ -42,7 +42,10 @@ async fn call_tool(session: &Session, name: &str, arguments: &Document) -> Resul
                     flag(root, "force"),
                 ))
             })?;
-            Ok(judged(&verify::verify(session, &options, force, None).await?))
+            Ok(judged(
+                &verify::verify(session, &options, verify::Pace { force, ..Default::default() })
+                    .await?,
+            ))
         }
         "status" => {
             let (options, commit) = read(arguments, |root| {

@@ -126,7 +126,8 @@ pub async fn serve(session: &Session, request: InsideRequest) -> Result<Output> 
                 "name the other checks, or ask to run `holdshort verify` outside the sandbox",
             ));
         }
-        verify::run(session, &set, &options, force, None).await
+        let pace = verify::Pace { force, ..verify::Pace::default() };
+        Ok(verify::run(session, &set, &options, pace).await?.0)
     };
     Ok(verdict.await.map_or_else(|error| error.in_style(style), |verdict| verdict.output(style)))
 }

@@ -31,6 +31,7 @@ pub fn read(lines: &[&str], reading: &mut Reading) {
         reading.name(test, outcome);
     }
     reading.count_the_names();
+    reading.is_partial = !lines.iter().any(|line| line.starts_with("=== RUN "));
 }
 
 fn result(line: &str) -> Option<(&str, Outcome)> {

@@ -43,6 +43,8 @@ const READERS: [fn(&[&str], &mut Reading); 10] = [
 pub struct Results {
     /// Nothing if no runner was recognised.
     pub counts: Option<Counts>,
+    /// How many tests ran, of those runners that count their passes.
+    pub ran: u64,
     pub passed: Vec<String>,
     pub failed: Vec<String>,
     pub skipped: Vec<String>,
@@ -80,6 +82,9 @@ impl Results {
     fn add(&mut self, package: &str, lines: &[&str], reading: Reading) {
         if let Some(counts) = reading.counts {
             self.counts.get_or_insert_default().add(counts);
+            if !reading.is_partial {
+                self.ran = self.ran.saturating_add(counts.passed).saturating_add(counts.failed);
+            }
         }
         for (name, outcome) in reading.names {
             let names = match outcome {

@@ -29,6 +29,8 @@ pub struct Reading {
     /// The sum of the runner's own summaries.
     pub counts: Option<Counts>,
     pub names: Vec<(String, Outcome)>,
+    /// The runner counted only its failures.
+    pub is_partial: bool,
     /// Indices of lines.
     pub first_failure: Option<Range<usize>>,
 }
@@ -43,7 +45,7 @@ impl Counts {
             let outcome = match *word {
                 "passed" | "xpassed" => Outcome::Passed,
                 "failed" | "error" | "errors" | "timed" | "exec" => Outcome::Failed,
-                "skipped" | "ignored" | "xfailed" | "todo" | "deselected" => Outcome::Skipped,
+                "skipped" | "ignored" | "xfailed" | "todo" => Outcome::Skipped,
                 _ => continue,
             };
             if let Ok(number) = number.parse() {
@@ -66,10 +68,6 @@ impl Counts {
         self.passed = self.passed.saturating_add(other.passed);
         self.failed = self.failed.saturating_add(other.failed);
         self.skipped = self.skipped.saturating_add(other.skipped);
-    }
-
-    pub fn ran(self) -> u64 {
-        self.passed.saturating_add(self.failed)
     }
 
     /// As in `2 failed, 5 passed`.

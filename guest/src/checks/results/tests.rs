@@ -34,7 +34,7 @@ fn pytest_and_unittest() {
         expect(name, [2, 3, 2], &failures, "RuntimeError: no database");
     }
     expect("pytest-x", [0, 1, 0], &failures[2..], "adding up");
-    expect("pytest-pass", [1, 0, 6], &[], "");
+    expect("pytest-pass", [1, 0, 1], &[], "");
     expect("pytest-collection", [0, 1, 0], &["tests/test_broken.py"], "named 'nowhere'");
     assert_eq!(read("pytest-v").skipped[0], "tests/test_cart.py::test_tax");
     let failures =

@@ -1,5 +1,7 @@
 //! The checks that `verify` or `status` is asked about, from a policy that the user has seen.
 
+use serde::{Deserialize, Serialize};
+
 use super::commit;
 use crate::base::digest::Digest;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -29,17 +31,29 @@ pub struct CheckSet {
     pub clean: bool,
     /// Whether a file that looks unchanged is read all the same.
     rereads: bool,
+    /// For an agent's Stop, what to hold the session to from here on.
+    pub held: Option<HeldPolicy>,
+    /// The policy is the project's file, and no copy that stands in for it.
+    pub is_on_disk: bool,
     /// Indices into the policy's checks.
     chosen: Vec<usize>,
 }
 
+/// The policy that a session answers to. Both fields are digests in hex.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HeldPolicy {
+    policy: String,
+    /// Of the policy that was last trusted then.
+    latest: String,
+}
+
 /// Which policy and settings count.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Admit {
+enum Admit<'h> {
     Any,
     Trusted,
     /// In place of a file that is not trusted, the copy that last was.
-    TrustedCopy,
+    TrustedCopy(Option<&'h HeldPolicy>),
 }
 
 impl CheckSet {
@@ -51,9 +65,13 @@ impl CheckSet {
         Self::read(session, options, revision, Admit::Trusted).await
     }
 
-    /// For an agent's Stop, which no edit of the files may get around.
-    pub async fn open_as_trusted(session: &Session, options: &VerifyOptions) -> Result<Self> {
-        Self::read(session, options, None, Admit::TrustedCopy).await
+    /// For an agent's Stop, which no edit of the files may get around. It has only the required checks.
+    pub async fn open_as_trusted(session: &Session, held: Option<&HeldPolicy>) -> Result<Self> {
+        let options = &VerifyOptions::about_all(Style::Text);
+        let mut set = Self::read(session, options, None, Admit::TrustedCopy(held)).await?;
+        set.chosen
+            .retain(|&index| set.policy.checks.get(index).is_some_and(|check| check.required));
+        Ok(set)
     }
 
     /// For a command that launches nothing, and so needs neither trust nor settings.
@@ -69,7 +87,7 @@ impl CheckSet {
         session: &Session,
         options: &VerifyOptions,
         revision: Option<&str>,
-        admit: Admit,
+        admit: Admit<'_>,
     ) -> Result<Self> {
         let may_launch = admit != Admit::Any;
         let project = Project::find(session).await?;
@@ -85,10 +103,12 @@ impl CheckSet {
             return Err(Error::new("--unconfined", "only CI takes it here", fix));
         }
         let needs_trust = may_launch && !is_pinned;
-        let (document, policy, unconfined) = session
+        let (document, policy, unconfined, held, is_on_disk) = session
             .observe(|queries| {
                 let files = TrustedFiles { queries, project: &project, needs_trust, admit };
                 let document = committed.clone().map_or_else(|| files.read(CHECKS), Ok)?;
+                let (document, held) = files.hold(document);
+                let is_on_disk = queries.read(&project.path(CHECKS), MAX_BYTES) == Ok(&document);
                 files.admit(CHECKS, &document, "--expect-policy", &options.expect_policy)?;
                 let mut policy = policy::read(&document)
                     .map_err(|rejection| Error::rejected(CHECKS, &rejection))?;
@@ -102,12 +122,23 @@ impl CheckSet {
                 let trust = project.trust.as_ref().filter(|_| needs_trust);
                 let unconfined =
                     trust.map_or(options.unconfined, |trust| trust.allows_unconfined(queries));
-                Ok((document, policy, unconfined))
+                Ok((document, policy, unconfined, held, is_on_disk))
             })
             .await?;
         let chosen = choose(&policy, &options.ids)?;
         let clean = options.clean || commit.is_some();
-        Ok(Self { project, document, policy, commit, unconfined, clean, rereads: false, chosen })
+        Ok(Self {
+            project,
+            document,
+            policy,
+            commit,
+            unconfined,
+            clean,
+            held,
+            is_on_disk,
+            rereads: false,
+            chosen,
+        })
     }
 
     #[must_use]
@@ -203,14 +234,14 @@ struct TrustedFiles<'a, 'q> {
     queries: &'a Queries<'q>,
     project: &'a Project,
     needs_trust: bool,
-    admit: Admit,
+    admit: Admit<'a>,
 }
 
 impl TrustedFiles<'_, '_> {
     fn read(&self, path: &str) -> Result<Document> {
         let read = self.queries.read(&self.project.path(path), MAX_BYTES);
         if let Some(trust) =
-            self.project.trust.as_ref().filter(|_| self.admit == Admit::TrustedCopy)
+            self.project.trust.as_ref().filter(|_| matches!(self.admit, Admit::TrustedCopy(_)))
             && !read
                 .is_ok_and(|file| file.bytes().is_ok_and(|bytes| trust.covers(self.queries, bytes)))
         {
@@ -231,6 +262,27 @@ impl TrustedFiles<'_, '_> {
         };
         Err(Error::new(path, format_args!("not found in {}", self.project.checks_dir), fix)
             .of_kind(ErrorKind::Untrusted))
+    }
+
+    /// Every policy that was ever trusted stays so, and git can bring one back. So a session keeps its
+    /// policy until the user trusts another, or the file is the latest that they trusted.
+    fn hold(&self, found: Document) -> (Document, Option<HeldPolicy>) {
+        let (Admit::TrustedCopy(held), Some(trust)) = (self.admit, &self.project.trust) else {
+            return (found, None);
+        };
+        let Ok(Some(latest)) = trust.latest(self.queries, CHECKS, MAX_BYTES) else {
+            return (found, None);
+        };
+        let hex = |file: &Document| Digest::of(file.bytes().unwrap_or_default()).hex().to_owned();
+        let document = match held {
+            None => &found,
+            Some(held) if held.latest != hex(latest) => latest,
+            Some(_) if self.queries.read(&self.project.path(CHECKS), MAX_BYTES) == Ok(latest) => {
+                latest
+            }
+            Some(held) => trust.approved(self.queries, &held.policy, MAX_BYTES).unwrap_or(latest),
+        };
+        (document.clone(), Some(HeldPolicy { policy: hex(document), latest: hex(latest) }))
     }
 
     fn admit(

@@ -44,6 +44,15 @@ pub struct CheckState {
     pub output: Option<String>,
     /// Of a failure, or of a run that this command made.
     pub findings: Option<Rc<Findings>>,
+    pub discarded: Option<Discarded>,
+}
+
+/// A run that this command made, and that is no evidence for the present bytes.
+#[derive(Clone)]
+pub struct Discarded {
+    pub evidence: Evidence,
+    /// The check itself wrote to its inputs.
+    pub is_its_own_doing: bool,
 }
 
 /// The evidence for a check's key, or why there is none.
@@ -70,11 +79,18 @@ impl CheckState {
     pub fn is_stale(&self) -> bool {
         self.basis.state() == State::Stale
     }
+
+    /// For a run whose evidence went stale while other checks ran.
+    pub fn overtaken_by(&self, stale: Basis) -> Self {
+        let evidence = self.basis.evidence().cloned();
+        let discarded = evidence.map(|evidence| Discarded { evidence, is_its_own_doing: false });
+        Self { basis: stale, discarded, ..self.clone() }
+    }
 }
 
 impl From<Basis> for CheckState {
     fn from(basis: Basis) -> Self {
-        Self { basis, ran: false, output: None, findings: None }
+        Self { basis, ran: false, output: None, findings: None, discarded: None }
     }
 }
 
@@ -141,7 +157,7 @@ impl Reader<'_> {
                 let kept = without_colours(&String::from_utf8_lossy(kept));
                 shown.of(evidence, findings.as_ref().unwrap_or(&Findings::default()), &kept)
             });
-        CheckState { basis, ran: false, output, findings: findings.map(Rc::new) }
+        CheckState { basis, ran: false, output, findings: findings.map(Rc::new), discarded: None }
     }
 
     fn store(&self) -> Store<'_> {

@@ -30,6 +30,9 @@ const EVIDENCE: StoreDir = StoreDir { name: "evidence", max_files: 20_000, max_b
 const LATEST: StoreDir = StoreDir { name: "latest", max_files: 10_000, max_bytes: 16 << 20 };
 /// For each project, the ignored files that its checks wrote.
 const WRITTEN: StoreDir = StoreDir { name: "written", max_files: 500, max_bytes: 256 << 20 };
+/// What checks gave on other files than the working tree's. None of it is evidence.
+const TRIALS: StoreDir = StoreDir { name: "trials", max_files: 2_000, max_bytes: 16 << 20 };
+const TRIAL_VERSION: u8 = 1;
 /// These two are named by their digests.
 pub const OUTPUT: StoreDir = StoreDir { name: "output", max_files: 4_000, max_bytes: 128 << 20 };
 pub const LISTINGS: StoreDir = StoreDir { name: "inputs", max_files: 500, max_bytes: 256 << 20 };
@@ -48,6 +51,20 @@ pub struct Evidence {
     pub counts: Option<Counts>,
     /// The name of its findings, which are kept beside its output.
     pub findings: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Trial {
+    version: u8,
+    pub evidence: Evidence,
+    pub is_void: bool,
+    pub is_of_a_copy: bool,
+}
+
+impl Trial {
+    pub fn new(evidence: Evidence, is_void: bool, is_of_a_copy: bool) -> Self {
+        Self { version: TRIAL_VERSION, evidence, is_void, is_of_a_copy }
+    }
 }
 
 /// What a check last ran on.
@@ -103,6 +120,16 @@ impl<'s> Store<'s> {
         let name = evidence.findings.as_ref()?;
         let bytes = self.bytes(queries, OUTPUT, name)?;
         Findings::parse(bytes).filter(|_| Digest::of(bytes).hex() == name)
+    }
+
+    pub fn trial(&self, queries: &Queries<'_>, name: &str) -> Option<Trial> {
+        let trial = records::read::<Trial>(queries, &self.path(TRIALS, name)?);
+        trial.filter(|trial| trial.version == TRIAL_VERSION)
+    }
+
+    /// Without this record the trial is only run again, so a failure is not reported.
+    pub async fn save_trial(&self, session: &Session, name: &str, trial: &Trial) {
+        let _ = write(session, self.path(TRIALS, name), |path| records::write(path, trial)).await;
     }
 
     pub fn last_run(&self, queries: &Queries<'_>, id: &str) -> Option<LastRun> {
@@ -175,7 +202,7 @@ impl<'s> Store<'s> {
     }
 
     pub async fn prune(&self, session: &Session) {
-        for dir in [EVIDENCE, LATEST, WRITTEN, OUTPUT, LISTINGS] {
+        for dir in [EVIDENCE, LATEST, WRITTEN, TRIALS, OUTPUT, LISTINGS] {
             let StoreDir { max_files, max_bytes, .. } = dir;
             let prune = |folder: &str| {
                 Effect::Prune(PruneEffect { folder: folder.to_owned(), max_files, max_bytes })

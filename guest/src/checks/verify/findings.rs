@@ -1,9 +1,12 @@
 //! What a run's output shows, as data, and the part of it that a reader is shown first.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::hints;
 use super::secrets::Secrets;
+use crate::base::digest::Digest;
 use crate::base::escape::{visible, without_colours};
 use crate::checks::results::Results;
 use crate::wit::effects::Launched;
@@ -30,6 +33,8 @@ pub struct Findings {
     pub not_installed: Option<String>,
     /// Likely causes outside the project's code.
     pub hints: Vec<String>,
+    /// A digest of the output's lines, whatever their order and the numbers in them.
+    pub gist: String,
 }
 
 /// A run's output without colour codes. Its secrets are not masked yet.
@@ -62,10 +67,15 @@ impl Printed {
 }
 
 impl Findings {
-    /// `top` is the folder that the run took for the project.
-    pub fn of(printed: &Printed, top: &str, secrets: &Secrets) -> Self {
+    /// `tops` are the folders that stood for the project in this run.
+    pub fn of(printed: &Printed, tops: &[&str], secrets: &Secrets) -> Self {
         // A copy of the project must give the same names.
-        let text = printed.text.replace(&format!("{top}/"), "");
+        let text = tops.iter().fold(printed.text.clone(), |text, top| {
+            text.replace(&format!("{top}/"), "").replace(&format!("{top}'"), ".'")
+        });
+        let without_numbers = text.replace(|letter: char| letter.is_ascii_digit(), "");
+        let lines = BTreeSet::from_iter(without_numbers.lines().map(str::as_bytes));
+        let gist = Digest::frame("holdshort-check-output-v1", lines).to_string();
         let mut results = Results::read(&text, printed.is_cut);
         let has_a_pass = results.counts.is_some_and(|counts| counts.passed > 0);
         let mut not_installed =
@@ -73,7 +83,12 @@ impl Findings {
         for text in results.texts_mut().chain(&mut not_installed) {
             *text = both_ends(&secrets.mask(text), SHOWN_BYTES);
         }
-        Self { version: VERSION, results, not_installed, hints: Vec::new() }
+        Self { version: VERSION, results, not_installed, hints: Vec::new(), gist }
+    }
+
+    /// Output that is gone may have held anything, as output that was cut may.
+    pub fn unknown() -> Self {
+        Self { results: Results { is_cut: true, ..Results::default() }, ..Self::default() }
     }
 
     pub fn parse(bytes: &[u8]) -> Option<Self> {
@@ -139,7 +154,7 @@ mod tests {
 
     fn excerpt(text: String) -> String {
         let printed = Printed { text, is_cut: false };
-        Findings::of(&printed, "/app", &Secrets::default()).excerpt(&printed.text)
+        Findings::of(&printed, &["/app"], &Secrets::default()).excerpt(&printed.text)
     }
 
     #[test]

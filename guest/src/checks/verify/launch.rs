@@ -10,6 +10,7 @@ use super::findings::{self, Findings, Printed};
 use super::prepare::Start;
 use super::project_state::PreparedCheck;
 use super::secrets::Secrets;
+use super::variant::Variant;
 use super::{bytecode, hints, ignored};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::escape::visible;
@@ -46,6 +47,8 @@ pub struct Terms<'a> {
     /// isolated, and does not see those.
     pub others_keep: Option<&'a [String]>,
     pub secrets: &'a Secrets,
+    /// For a trial, the files that it sees in place of the working tree's. It then keeps nothing.
+    pub variant: Option<&'a Variant>,
 }
 
 pub struct Run {
@@ -69,6 +72,15 @@ struct Request<'a> {
     hides_ignored: bool,
     best_level: Level,
     others_keep: Option<&'a [String]>,
+    variant: Option<&'a Variant>,
+}
+
+impl<'a> Request<'a> {
+    /// Those that the launch finds as the working tree has them.
+    fn inputs(&self) -> impl Iterator<Item = Item<'a>> {
+        let inputs = self.check.into_iter().flat_map(|(_, snapshot)| items(&snapshot.listing));
+        inputs.filter(|input| !self.variant.is_some_and(|variant| variant.replaces(input.path)))
+    }
 }
 
 struct Seen {
@@ -83,7 +95,16 @@ pub async fn check(
     prepared: &PreparedCheck<'_>,
     terms: Terms<'_>,
 ) -> Result<Run> {
-    let Terms { timeout_ms, snapshot, hides_ignored, best_level, others_keep, secrets, .. } = terms;
+    let Terms {
+        timeout_ms,
+        snapshot,
+        hides_ignored,
+        best_level,
+        others_keep,
+        secrets,
+        variant,
+        ..
+    } = terms;
     // Output that is passed on as it comes can be neither masked nor kept apart.
     let is_live = others_keep.is_none() && (secrets.is_empty() || session.context.terminal.errors);
     let check = prepared.check;
@@ -99,6 +120,7 @@ pub async fn check(
         hides_ignored,
         best_level,
         others_keep,
+        variant,
     };
     let Seen { outcome, launched, level } = start(session, set, &request).await?;
     let judged = CheckOutcome::of(check, &outcome, started_at_ms);
@@ -113,7 +135,7 @@ pub async fn check(
     let tampering =
         launched.undone.as_ref().map(|undone| guarded::failure(&set.project.checks_dir, undone));
     let failure = tampering.or(failure);
-    let invalid_reason = discarded_edits(set, &snapshot.listing, &launched, failure.is_none());
+    let invalid_reason = discarded_edits(set, &request, &launched, failure.is_none());
     let output_bytes = outcome.out.bytes.saturating_add(outcome.err.bytes);
     let printed = Printed::of(&launched, output_bytes);
     if terms.show_output && !is_live && !printed.text.is_empty() {
@@ -121,7 +143,9 @@ pub async fn check(
         session.say(format!("--- {}\n{text}", check.id)).await;
     }
     let output = printed.kept(secrets);
-    let mut findings = Findings::of(&printed, &set.project.checks_dir, secrets);
+    let copy = variant.and_then(Variant::copied_checks_dir);
+    let tops = Vec::from_iter(copy.into_iter().chain([set.project.checks_dir.as_str()]));
+    let mut findings = Findings::of(&printed, &tops, secrets);
     if failure.is_some() {
         let said = Vec::from_iter(check.argv.iter().chain([&output]).map(String::as_str));
         let own = &session.context.variables;
@@ -157,6 +181,7 @@ pub async fn version(
         hides_ignored: false,
         best_level: Level::Isolated,
         others_keep: None,
+        variant: None,
     };
     let Seen { outcome, launched, .. } = start(session, set, &request).await?;
     let succeeded = outcome.ending == Ending::Exited && outcome.exit_code == Some(0);
@@ -230,10 +255,11 @@ async fn confined(
         confine.keep.retain(|kept| kept != theirs);
         confine.hide.push(set.project.path(theirs));
     }
+    confine.keep.retain(|_| request.variant.is_none());
     let confine = &*confine;
     let top = set.project.checks_dir.as_str();
     let (check, snapshot) = request.check.unzip();
-    let inputs = || snapshot.into_iter().flat_map(|snapshot| items(&snapshot.listing));
+    let inputs = || request.inputs();
     let kept: Vec<String> = session
         .observe(|queries| {
             let kept = confine.keep.iter().filter(|_| check.is_some());
@@ -253,7 +279,11 @@ async fn confined(
         launch: &request.launch,
         files: &files,
         kept: &kept,
-        absent: to_hide.map_or(&[][..], |snapshot| &snapshot.lacking),
+        absent: match (request.variant, to_hide) {
+            (Some(variant), _) => variant.absent(),
+            (None, Some(snapshot)) => &snapshot.lacking,
+            (None, None) => &[],
+        },
     };
 
     let is_linux = session.platform() == Platform::Linux;
@@ -261,8 +291,11 @@ async fn confined(
     let best = if is_linux && !is_unconfined { request.best_level } else { Level::None };
     let is_alone = request.others_keep.is_none();
     let accepted = if is_alone { set.least_level(check) } else { Level::Isolated }..=best;
+    let fits = |level: &&Level| {
+        accepted.contains(level) && request.variant.is_none_or(|variant| variant.works_at(**level))
+    };
     let mut reasons = Vec::new();
-    for &level in Level::ALL.iter().rev().filter(|level| accepted.contains(level)) {
+    for &level in Level::ALL.iter().rev().filter(fits) {
         if let Some(names) =
             to_hide.and_then(ignored::in_sight).filter(|_| level != Level::Isolated)
         {
@@ -303,12 +336,15 @@ async fn at_level(
     subject: &Subject<'_>,
     level: Level,
 ) -> Result<Launched> {
-    let bounds = match level.to_apply() {
+    let mut bounds = match level.to_apply() {
         Some(applied) => {
             Some(session.observe(|queries| confine::bounds(queries, subject, applied)).await?)
         }
         None => None,
     };
+    if let (Some(variant), Some(bounds)) = (request.variant, &mut bounds) {
+        variant.adapt(bounds, subject.top);
+    }
     let is_check = request.check.is_some();
     let mut launch = request.launch.clone();
     if level == Level::Isolated {
@@ -337,13 +373,13 @@ async fn at_level(
 /// Why a run is no evidence, though the project is as it was: what it read may have been its own edit.
 fn discarded_edits(
     set: &CheckSet,
-    listing: &[u8],
+    request: &Request<'_>,
     launched: &Launched,
     passed: bool,
 ) -> Option<String> {
     match &launched.confinement {
         Some(Achieved::Applied(Some(changed))) => {
-            let inputs = items(listing).map(|input| input.path);
+            let inputs = request.inputs().map(|input| input.path);
             confine::changed_inputs(&set.project.checks_dir, changed, inputs)
         }
         Some(_) if passed => Some("what it changed could not be told".to_owned()),

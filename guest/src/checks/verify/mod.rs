@@ -14,6 +14,8 @@
 //! 5. One check may change what another depends on, so the [`report`] rests on keys that were all
 //!    computed after the last run.
 //!
+//! For the Stop gate, a [`trial`] runs a check as if some [`edits`] had not been made.
+//!
 //! An error that concerns one check, such as a missing tool, becomes that check's state, and the
 //! others go on. An error that concerns them all, such as an untrusted policy, ends the command.
 
@@ -22,23 +24,27 @@ pub(crate) mod check_set;
 pub(crate) mod check_state;
 mod checkouts;
 mod commit;
+pub(crate) mod edits;
 mod environment;
-pub(super) mod evidence;
+pub(crate) mod evidence;
 pub(crate) mod findings;
 mod glob;
 mod hints;
 pub(super) mod history;
 mod ignored;
+pub(crate) mod installed;
 mod key;
 mod launch;
 mod mtimes;
 mod prepare;
 mod programs;
-pub(super) mod project_state;
+pub(crate) mod project_state;
 mod python;
 pub(crate) mod report;
 mod run;
 mod secrets;
+pub(crate) mod trial;
+mod variant;
 mod watch;
 mod waves;
 
@@ -46,10 +52,11 @@ use self::check_set::CheckSet;
 use self::check_state::{Reader, Shown, State};
 use self::project_state::ProjectState;
 use self::report::Verdict;
-pub use self::run::{run, verify};
+pub use self::run::{Pace, run, verify};
 use crate::base::error::Result;
 use crate::io::session::Session;
 use crate::wit::session::VerifyOptions;
+use crate::wit::types::Style;
 
 pub async fn status(
     session: &Session,
@@ -65,6 +72,12 @@ pub async fn status(
     // This reads every file, so it is asked only when there is something to explain.
     let crlf = commit::crlf_in_working_tree(session, set).await;
     judge(session, set, options, &mut project, &crlf).await
+}
+
+/// As [`status`], for checks that are open already.
+pub async fn status_of(session: &Session, set: &CheckSet) -> Result<Verdict> {
+    let mut project = ProjectState::observe(session, set, set.checks()).await?;
+    judge(session, set, &VerifyOptions::about_all(Style::Text), &mut project, &[]).await
 }
 
 /// The verdict that the stored evidence gives for the project in this state.

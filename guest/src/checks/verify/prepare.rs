@@ -49,6 +49,8 @@ pub struct Start {
     pub executable: String,
     pub folder: String,
     pub env: Vec<(String, String)>,
+    /// The folders that its Python's editable installs import from.
+    pub editable: Vec<String>,
 }
 
 /// What the checks that run in one directory share.
@@ -64,8 +66,13 @@ struct Site {
     whole_search_path: String,
 }
 
-/// A check's tool, and the digest of its bytes, its interpreters' and its Python's packages.
-type FoundTool = (String, Digest);
+#[derive(Clone)]
+struct FoundTool {
+    executable: String,
+    /// Of its bytes, its interpreters' and its Python's packages.
+    digest: Digest,
+    editable: Vec<String>,
+}
 
 /// A version command, and the digests of what it printed.
 struct Version {
@@ -105,16 +112,17 @@ impl<'s> Preparer<'s> {
         let watched = self.watched(session).await?.to_string();
         let history = self.history(session, check).await?;
         let site = self.site(session, &check.cwd).await?;
-        let (executable, tool) = match self.tool(session, &site, check).await {
-            Ok(found) => found,
-            Err(error) => return Err(self.blame_for_tool(session, &site, check, error).await),
-        };
+        let FoundTool { executable, digest: tool, editable } =
+            match self.tool(session, &site, check).await {
+                Ok(found) => found,
+                Err(error) => return Err(self.blame_for_tool(session, &site, check, error).await),
+            };
         let versions = self.versions(session, &site, &check.cwd).await;
         let versions = versions_digest(&self.set.policy, check, &versions)?;
         let variables = &self.environment.keyed;
         let key = Key::new(self.set, &session.context, check, variables, tool, &watched, versions);
         let key = key.with_history(self.set, check, &history);
-        Ok(Setup { start: self.start(&site, executable), key })
+        Ok(Setup { start: Start { editable, ..self.start(&site, executable) }, key })
     }
 
     /// A commit is judged whatever the working tree holds.
@@ -287,7 +295,8 @@ impl<'s> Preparer<'s> {
         let packages = Digest::frame("holdshort-check-packages-v3", names).to_string();
         let fields = chain(&tool).map(|program| program.sha256.as_bytes());
         let digest = Digest::frame("holdshort-check-tools-v3", fields.chain([packages.as_bytes()]));
-        Ok((tool.path, digest))
+        let editable = installed.editable.into_iter().map(|(folder, _)| folder).collect();
+        Ok(FoundTool { executable: tool.path, digest, editable })
     }
 
     /// A tool that the project once had, or still has a broken file for, is the project's to restore.
@@ -350,7 +359,7 @@ impl<'s> Preparer<'s> {
 
     fn start(&self, site: &Site, executable: String) -> Start {
         let env = self.environment.for_child(&site.search_path);
-        Start { executable, folder: site.folder.clone(), env }
+        Start { executable, folder: site.folder.clone(), env, editable: Vec::new() }
     }
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde::Serialize;
 
 use super::check_set::CheckSet;
-use super::check_state::{Basis, CheckState, State};
+use super::check_state::{Basis, CheckState, Discarded, State};
 use super::evidence::{Evidence, SaveError};
 use super::findings::{Findings, GAP};
 use crate::base::error::{Error, Result};
@@ -47,7 +47,7 @@ pub struct Line {
     pub id: String,
     pub state: State,
     /// It counts in the verdict: the policy requires it, or the user named it.
-    pub required: bool,
+    required: bool,
     /// Why it has not passed.
     reason: Option<String>,
     ran: bool,
@@ -60,6 +60,8 @@ pub struct Line {
     pub basis: Basis,
     #[serde(skip)]
     pub findings: Option<Rc<Findings>>,
+    #[serde(skip)]
+    pub discarded: Option<Discarded>,
 }
 
 #[derive(Serialize)]
@@ -111,6 +113,11 @@ impl Verdict {
 
     pub fn signed_by(self, signer: &str) -> Self {
         Self { signer: Some(signer.to_owned()), ..self }
+    }
+
+    /// One for each check, in the policy's order.
+    pub fn lines(&self) -> &[Line] {
+        &self.checks
     }
 
     /// The required checks that have not passed.
@@ -236,7 +243,7 @@ impl Verdict {
 
 impl Line {
     fn new(id: &str, required: bool, state: CheckState) -> Self {
-        let CheckState { basis, ran, output, findings } = state;
+        let CheckState { basis, ran, output, findings, discarded } = state;
         let evidence = basis.evidence();
         let failing = findings.iter().flat_map(|findings| findings.results.failures());
         let failing = failing.take(MAX_FAILING).map(str::to_owned).collect();
@@ -258,6 +265,7 @@ impl Line {
             output,
             basis,
             findings,
+            discarded,
         }
     }
 
@@ -275,7 +283,7 @@ impl Line {
         if let Basis::Stale { fix, .. } = &self.basis { fix.as_deref() } else { None }
     }
 
-    fn details(&self) -> String {
+    pub fn details(&self) -> String {
         // A required check's error is printed in full below the verdict.
         let reason = self.error().filter(|_| self.required).map(Error::without_fixes);
         let confinement = self.confinement.map(|level| match level {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use super::check_set::{CheckSet, PerCheck, per_check};
-use super::check_state::{Basis, CheckState, Reader, Shown};
+use super::check_state::{Basis, CheckState, Discarded, Reader, Shown};
 use super::evidence::{Evidence, LISTINGS, LastBuild, LastRun, OUTPUT, SaveError, Store};
 use super::ignored::{self, CLEAN};
 use super::key::Key;
@@ -44,7 +44,7 @@ enum Sight {
 enum Attempt {
     CannotRun(Error),
     /// With the key that it ran under.
-    Ran(Box<Key>, CheckState),
+    Ran(Box<Key>, Box<CheckState>),
 }
 
 struct Runner<'s> {
@@ -55,8 +55,7 @@ struct Runner<'s> {
     force: bool,
     jobs: usize,
     show_output: bool,
-    /// When this command began to wait for another `verify`, if it had to.
-    waited_since_ms: Option<u64>,
+    failures_since_ms: Option<u64>,
     began_at_ms: u64,
     /// The best level that may still be had. One that a launch did not get is not tried again.
     best_level: Level,
@@ -70,23 +69,28 @@ struct Runner<'s> {
     announced: RefCell<BTreeSet<&'s str>>,
 }
 
-pub async fn verify(
-    session: &Session,
-    options: &VerifyOptions,
-    force: bool,
-    jobs: Option<u32>,
-) -> Result<Verdict> {
-    let set = CheckSet::open(session, options, None).await?.reading_every_byte(force);
-    run(session, &set, options, force, jobs).await
+/// Which checks are run again, and how many at once.
+#[derive(Clone, Copy, Default)]
+pub struct Pace {
+    /// Even those that have passed.
+    pub force: bool,
+    pub jobs: Option<u32>,
+    /// A failure that ended at this time or later counts, as a pass does.
+    pub failures_since_ms: Option<u64>,
 }
 
-pub async fn run(
-    session: &Session,
-    set: &CheckSet,
+pub async fn verify(session: &Session, options: &VerifyOptions, pace: Pace) -> Result<Verdict> {
+    let set = CheckSet::open(session, options, None).await?.reading_every_byte(pace.force);
+    Ok(run(session, &set, options, pace).await?.0)
+}
+
+/// Also gives the project as it was after the last run.
+pub async fn run<'s>(
+    session: &'s Session,
+    set: &'s CheckSet,
     options: &VerifyOptions,
-    force: bool,
-    jobs: Option<u32>,
-) -> Result<Verdict> {
+    Pace { force, jobs, failures_since_ms }: Pace,
+) -> Result<(Verdict, ProjectState<'s>)> {
     let store = Store::of(set);
     let asked_at_ms = session.now_ms();
     let waited = store.lock(session).await;
@@ -103,7 +107,7 @@ pub async fn run(
         force,
         jobs: jobs.unwrap_or(DEFAULT_JOBS).max(1) as usize,
         show_output: options.show_output,
-        waited_since_ms: waited.then_some(asked_at_ms),
+        failures_since_ms: failures_since_ms.or(waited.then_some(asked_at_ms)),
         began_at_ms,
         best_level: Level::Isolated,
         only_own_writes: false,
@@ -123,7 +127,7 @@ pub async fn run(
         runner.store.prune(session).await;
     }
     let states = runner.final_states().await?;
-    Ok(Verdict::of(set, options, states).with_save_error(runner.save_error))
+    Ok((Verdict::of(set, options, states).with_save_error(runner.save_error), runner.project))
 }
 
 impl<'s> Runner<'s> {
@@ -174,7 +178,7 @@ impl<'s> Runner<'s> {
         let settles = |evidence: Evidence| {
             let ended_at_ms = evidence.started_at_ms + evidence.duration_ms;
             evidence.failure.is_none()
-                || self.waited_since_ms.is_some_and(|since| ended_at_ms >= since)
+                || self.failures_since_ms.is_some_and(|since| ended_at_ms >= since)
         };
         let reader = self.reader();
         self.session
@@ -300,6 +304,7 @@ impl<'s> Runner<'s> {
             best_level: self.best_level,
             others_keep: (!is_alone).then_some(&others_keep[..]),
             secrets,
+            variant: None,
         };
         launch::check(session, set, prepared, terms).await
     }
@@ -330,6 +335,8 @@ impl<'s> Runner<'s> {
         evidence.findings = Some(self.store.save_bytes(session, OUTPUT, saved.as_bytes()).await);
         let shown = if self.show_output { Shown::Nothing } else { Shown::ExcerptIfFailed };
         let output = shown.of(&evidence, &findings, &output);
+        let run =
+            Discarded { evidence: evidence.clone(), is_its_own_doing: invalid_reason.is_some() };
         let basis = match changed.or(invalid_reason) {
             Some(reason) if !tampered => Basis::stale(format!("while it ran: {reason}")),
             _ => {
@@ -337,8 +344,11 @@ impl<'s> Runner<'s> {
                 Basis::Evidence(evidence)
             }
         };
-        let state = CheckState { basis, ran: true, output, findings: Some(Rc::new(findings)) };
-        self.attempts.insert(&prepared.check.id, Attempt::Ran(Box::new(prepared.key), state));
+        let discarded = basis.evidence().is_none().then_some(run);
+        let findings = Some(Rc::new(findings));
+        let state = CheckState { basis, ran: true, output, findings, discarded };
+        self.attempts
+            .insert(&prepared.check.id, Attempt::Ran(Box::new(prepared.key), Box::new(state)));
         Ok(())
     }
 
@@ -376,11 +386,12 @@ impl<'s> Runner<'s> {
                 (Some(Attempt::Ran(key, state)), Ok(now))
                     if **key == now.key || state.is_stale() =>
                 {
-                    state.clone()
+                    CheckState::clone(state)
                 }
-                (Some(Attempt::Ran(..)), now) => {
-                    CheckState { ran: true, ..reader.state(queries, now, shown) }
-                }
+                (Some(Attempt::Ran(_, state)), now) => match reader.state(queries, now, shown) {
+                    later if later.is_stale() => state.overtaken_by(later.basis),
+                    later => CheckState { ran: true, ..later },
+                },
                 (None, now) => reader.state(queries, now, shown),
             });
             Ok(states.collect())

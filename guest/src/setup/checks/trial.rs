@@ -50,8 +50,7 @@ pub async fn offer_a_trial(
         let verdict = match verify::verify(
             session,
             &VerifyOptions::about_all(Style::Text),
-            false,
-            None,
+            verify::Pace::default(),
         )
         .await
         {

@@ -1,0 +1,87 @@
+//! What moves a session's base, and which projects it answers for.
+
+use serde_json::json;
+
+use super::{Session, background, planning};
+use crate::agents::{feed, heard, hook};
+
+const NOTIFICATION: &str = "<task-notification>\n<task-id>t</task-id>\n</task-notification>";
+const NEW: &str = "New since your changes: tests/a.sh.";
+
+#[test]
+fn no_prompt_in_the_middle_of_a_turn_moves_it() {
+    let session = Session::new();
+    session.prompt().edit("src/a", "bad").prompt().says(NOTIFICATION);
+    let text = session.stop().blocks(&[NEW]).text;
+    session.says(&text).edit("README", "").stop().blocks(&[NEW]);
+}
+
+#[test]
+fn what_a_background_command_writes_after_a_stop_is_judged() {
+    for prompt in [NOTIFICATION, "go on"] {
+        let session = Session::new();
+        session.prompt().stop_with(background("shell")).says_nothing();
+        session.edit("src/a", "bad").says(prompt).stop().blocks(&[NEW]);
+    }
+}
+
+#[test]
+fn it_moves_past_the_user_s_edits_even_while_the_agent_s_are_unjudged() {
+    let session = Session::new();
+    session.prompt().stop().says_nothing();
+    session.edit("src/b", "bad").prompt().stop().says_nothing();
+    session.prompt().edit("src/a", "bad").stop_with(planning()).says_nothing();
+    session.edit("src/c", "bad").prompt().stop().blocks(&[NEW]);
+}
+
+#[test]
+fn work_in_a_worktree_is_judged_from_before_its_first_change() {
+    let session = Session::new();
+    session.edit("src/b", "bad").commit();
+    session.prompt().sh("git worktree add -q .claude/worktrees/one");
+    let cwd = session.path(".claude/worktrees/one");
+    for text in ["bad", "still bad"] {
+        let input = json!({"file_path": cwd.join("src/a")});
+        session.send("PreToolUse", json!({"cwd": cwd, "tool_name": "Write", "tool_input": input}));
+        session.edit(".claude/worktrees/one/src/a", text);
+    }
+    session.stop().blocks(&["worktrees/one: ", NEW]).after_runs(2);
+    session.sh("git worktree remove --force .claude/worktrees/one");
+    session.stop().says_nothing();
+}
+
+#[test]
+fn a_worktree_that_one_command_makes_and_changes_is_judged_too() {
+    let session = Session::new();
+    let command = "git worktree add -q ../fix && cd ../fix && echo bad > src/a";
+    session.prompt();
+    session.send("PreToolUse", json!({"tool_name": "Bash", "tool_input": {"command": command}}));
+    session.sh(command);
+    session.stop().blocks(&["fix: ", "tests/a.sh", "cannot tell"]);
+}
+
+#[test]
+fn a_subagent_with_a_session_of_its_own_works_for_its_parent() {
+    let session = Session::new();
+    let copilot = |name: &str, id: &str, parent: Option<&str>| {
+        let event = json!({"hook_event_name": name, "session_id": id, "parent_agent_id": parent,
+            "timestamp": "2026-01-01T00:00:00Z", "cwd": session.folder, "prompt": "go"});
+        heard(&feed(hook(&session, "claude"), event.to_string()))
+    };
+    copilot("UserPromptSubmit", "main", None);
+    session.edit("src/a", "bad");
+    assert_eq!(
+        [copilot("UserPromptSubmit", "sub", None), copilot("Stop", "sub", Some("main"))],
+        ["", ""]
+    );
+    assert_eq!(copilot("Stop", "main", None), "block");
+}
+
+#[test]
+fn with_its_checkpoint_gone_all_the_work_is_judged() {
+    let session = Session::new();
+    session.edit("src/a", "bad").prompt().edit("README", "");
+    std::fs::remove_dir_all(session.state("v1/checkpoints")).unwrap();
+    session.stop().blocks(&["tests/a.sh", "cannot tell"]);
+    session.stop().tells(&["tests/a.sh"]).after_runs(0);
+}
