@@ -43,6 +43,13 @@ pub fn open(path: &Path) -> io::Result<File> {
     open().or_else(|_| make_folder_of(path).and_then(|_| open()))
 }
 
+pub fn store_program(path: &Path, content: &[u8]) -> io::Result<()> {
+    let draft = Draft::new(make_folder_of(path)?, content, Readers::Owner)?;
+    #[cfg(unix)]
+    draft.file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    draft.replace(path)
+}
+
 /// Nothing if another process holds it. The system releases it however this one ends.
 pub fn lock(path: &Path, wait: bool, cancel: &Cancel) -> io::Result<Option<File>> {
     let file = open(path)?;

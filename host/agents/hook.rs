@@ -21,7 +21,7 @@ use crate::engine::{Budget, Engine, ExportSet};
 use crate::observe::{probe, queries};
 use crate::report::Report;
 use crate::session::{self, Silent};
-use crate::{console, signals};
+use crate::{console, signals, state};
 
 /// Well below the time-out that `init` installs. The checks of a stop have their own.
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -53,6 +53,7 @@ pub fn answer(agent: &str) -> (Report, Vec<LogLine>) {
     if EVENT.get().is_none() {
         let _ = read_event(MAX_UNJUDGED_BYTES);
     }
+    let decided = decided.map(|(step, engine, facts)| (with_ticket_saved(step), engine, facts));
     IS_DECIDED.store(true, Ordering::SeqCst);
     match decided {
         Ok((HookStep::Answer(answer), engine, facts)) => {
@@ -86,6 +87,17 @@ fn with_files_saved(step: HookStep) -> HookStep {
     let report = session::drive(&Command::Save(saving), folder.as_ref(), &mut Silent, &cancel);
     if_failed.output.err += &report.stderr;
     HookStep::Answer(if report.status == 0 { if_saved } else { if_failed })
+}
+
+/// The agent may start the command as soon as it has the answer.
+fn with_ticket_saved(mut step: HookStep) -> HookStep {
+    if let HookStep::Answer(answer) = &mut step
+        && let Some(ticket) =
+            answer.ticket.take().filter(|ticket| state::log(&ticket.line).is_err())
+    {
+        answer.output = ticket.if_unsaved;
+    }
+    step
 }
 
 /// What `capture hook` prints.

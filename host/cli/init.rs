@@ -17,7 +17,7 @@ Examples:
   holdshort init --remove";
 
 const DOCTOR_HELP: &str = "\
-It changes nothing, and runs none of the project's code.
+It changes none of your files, and runs none of the project's code.
 Exit 0: all is well. 1: something needs a fix. 2: an error.
 
 Examples:

@@ -20,6 +20,7 @@ mod undo;
 mod usage;
 mod values;
 mod verify;
+mod wrapper;
 
 use std::ffi::OsString;
 
@@ -91,7 +92,9 @@ enum Command {
 pub fn main(image: crate::Image) -> u8 {
     image.install();
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    if let Some(status) = hook::run_if_plain(&arguments) {
+    if let Some(status) =
+        hook::run_if_plain(&arguments).or_else(|| wrapper::run_if_named(&arguments))
+    {
         return status;
     }
     let early = decide::run_if_plain(&arguments);

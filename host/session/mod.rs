@@ -173,6 +173,9 @@ impl<'a> Driver<'a> {
                 EffectOutcome::Done
             }
             Effect::Store(file) => done(state::store(file.path.as_ref(), &file.content)),
+            Effect::StoreProgram(file) => {
+                done(state::store_program(file.path.as_ref(), &file.content))
+            }
             Effect::Edit(file) => files::edit(&file).map_or_else(failed, |()| EffectOutcome::Done),
             Effect::Remove(paths) => {
                 done(paths.iter().try_for_each(|path| state::remove(path.as_ref())))

@@ -46,7 +46,7 @@ fn describe(effect: &Effect) -> String {
         Effect::Sign(sign) => format!("sign with {:?}", sign.key),
         Effect::Ask(_) => "ask".to_owned(),
         Effect::Say(_) => "say".to_owned(),
-        Effect::Store(file) => format!("store {:?}", file.path),
+        Effect::Store(file) | Effect::StoreProgram(file) => format!("store {:?}", file.path),
         Effect::Edit(file) => format!("edit {:?}", file.path),
         Effect::Remove(paths) => format!("remove {} paths", paths.len()),
         Effect::Unlock => "unlock".to_owned(),

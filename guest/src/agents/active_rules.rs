@@ -1,6 +1,6 @@
 //! The command rules that are in force for an agent.
 
-use crate::commands::judge::Judge;
+use crate::commands::judge::{Judge, Sandboxing};
 use crate::commands::rules::{Rules, Sources};
 use crate::commands::shell_context::{NotReady, ShellContext};
 use crate::io::queries::Queries;
@@ -14,6 +14,8 @@ pub struct ActiveRules<'a> {
     pub rules: Rules,
     /// The agent was started elsewhere, so these rules judge only what reaches into their project.
     pub is_visited: bool,
+    /// What the agent's commands could count on.
+    pub sandboxing: Sandboxing,
 }
 
 impl<'a> ActiveRules<'a> {
@@ -26,7 +28,14 @@ impl<'a> ActiveRules<'a> {
         Sources::prefetch(queries, platform, &RulesSource::Usual);
         let shell_context = ShellContext::observe(queries, platform, folder, None)?;
         let sources = Sources::find(queries, &shell_context, &RulesSource::Usual)?;
-        Ok(Self { queries, rules: sources.rules()?, shell_context, sources, is_visited: false })
+        Ok(Self {
+            queries,
+            rules: sources.rules()?,
+            shell_context,
+            sources,
+            is_visited: false,
+            sandboxing: Sandboxing::Ignored,
+        })
     }
 
     /// With no rules. Judging under it asks for most of the facts that any rules will need.
@@ -45,6 +54,7 @@ impl<'a> ActiveRules<'a> {
             sources: Sources::default(),
             rules: Rules::for_prefetch(),
             is_visited: false,
+            sandboxing: Sandboxing::Ignored,
         })
     }
 

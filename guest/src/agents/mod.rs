@@ -1,9 +1,9 @@
 //! Working inside coding agents: their hooks, the log of decisions, and the project's MCP server.
 //!
 //! Whatever differs between agents is in `adapters`. Those turn a payload into a `tool_call`, which
-//! `hook` judges under the `active_rules`.
+//! `hook` judges under the `active_rules`. The `wrapper` hands a command to `sandboxed`.
 
-mod active_rules;
+pub mod active_rules;
 pub mod adapters;
 pub mod hook;
 pub mod log;
@@ -12,3 +12,4 @@ mod payload;
 pub mod sandboxed;
 pub mod stop;
 mod tool_call;
+pub mod wrapper;

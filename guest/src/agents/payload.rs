@@ -1,6 +1,7 @@
 //! Reading the members of the JSON that an agent sends to a hook.
 
-use crate::json::{Cause, Kind, Limits, Node};
+use crate::json::{self, Cause, Kind, Limits, Node};
+use crate::wit::types::Document;
 
 /// An event holds the whole of a file that is to be written.
 pub const EVENT_LIMITS: Limits = Limits { bytes: 16 << 20, depth: 64, values: 1 << 18 };
@@ -29,4 +30,13 @@ pub fn required<'a>(node: Node<'a>, keys: &[&'static str]) -> Node<'a> {
         );
     }
     found
+}
+
+/// The JSON text of the payload's member `key`, with another value for the `command` in it.
+pub fn input_with_command(payload: &Document, key: &str, command: &str) -> Option<String> {
+    let text = json::decode(payload, EVENT_LIMITS).ok()?;
+    let root = json::parse(&text, EVENT_LIMITS).ok()?;
+    let (input, old) = (root.get(key)?.span, root.get(key)?.get("command")?.span);
+    let (before, after) = (text.get(input.start..old.start)?, text.get(old.end..input.end)?);
+    Some([before, &json::compact(&command), after].concat())
 }

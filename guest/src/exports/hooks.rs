@@ -1,9 +1,9 @@
 //! The exports of `hooks`.
 
 use super::Evaluator;
-use crate::agents::hook;
+use crate::agents::{hook, wrapper};
 use crate::inspect::capture;
-use crate::wit::hooks::{self, HookFacts, HookStep};
+use crate::wit::hooks::{self, HookFacts, HookStep, WrapperFacts, WrapperStep};
 use crate::wit::types::Output;
 
 impl hooks::Guest for Evaluator {
@@ -13,6 +13,10 @@ impl hooks::Guest for Evaluator {
 
     fn hook(facts: HookFacts) -> HookStep {
         hook::step(&facts)
+    }
+
+    fn wrap(facts: WrapperFacts) -> WrapperStep {
+        wrapper::step(&facts)
     }
 
     fn capture_hook(facts: HookFacts) -> Output {

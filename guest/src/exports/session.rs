@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::Evaluator;
-use crate::agents::{hook, log, mcp, sandboxed, stop};
+use crate::agents::{hook, log, mcp, sandboxed, stop, wrapper};
 use crate::base::error::{Error, Result};
 use crate::checkpoints::undo;
 use crate::checks::verify::Pace;
@@ -97,6 +97,7 @@ async fn run(session: &Session, command: Command) -> Result<Output> {
         Command::Undo(command) => undo::undo(session, &command).await,
         Command::ListCheckpoints(style) => undo::list(session, style).await,
         Command::Save(saving) => hook::save(session, saving).await,
+        Command::Confine(command) => wrapper::confine(session, &command).await,
         Command::CallTool(call) => Ok(mcp::call(session, &call.name, &call.arguments).await),
     }
 }

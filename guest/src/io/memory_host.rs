@@ -72,7 +72,9 @@ impl MemoryHost {
                 return EffectOutcome::Answered(Typed::Typed(self.typed.into()));
             }
             Effect::Say(text) => self.shown += &text,
-            Effect::Store(file) => drop(self.files.insert(file.path, file.content)),
+            Effect::Store(file) | Effect::StoreProgram(file) => {
+                drop(self.files.insert(file.path, file.content))
+            }
             Effect::Edit(file) => drop(self.files.insert(file.path, file.content)),
             Effect::Remove(paths) => {
                 self.files.retain(|file, _| !paths.iter().any(|gone| path::contains(gone, file)));

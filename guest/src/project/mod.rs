@@ -9,9 +9,10 @@ pub mod trust;
 
 use self::checkout::Checkout;
 use self::store::State;
-use self::trust::Trust;
+use self::trust::{Trust, UNCONFINED, UNCONFINED_COMMANDS};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::path::{self, RealPath, join};
+use crate::document::kind::Kind;
 use crate::io::folders;
 use crate::io::queries::{Fact, Queries};
 use crate::io::session::{Session, needed};
@@ -119,7 +120,17 @@ impl Project {
     /// Whether the user lets its code run with all their rights where it cannot be confined.
     pub fn accepts_unconfined(&self, queries: &Queries<'_>) -> bool {
         let trusts = [&self.trust, &self.rules_trust].into_iter().flatten();
-        trusts.filter(|trust| trust.allows_unconfined(queries)).count() > 0
+        let markers = trusts.flat_map(|trust| {
+            [UNCONFINED, UNCONFINED_COMMANDS].map(|name| trust.has_marker(queries, name))
+        });
+        markers.filter(|is_there| *is_there).count() > 0
+    }
+
+    /// Whether some rules file was trusted here, whatever has become of it.
+    pub fn has_trusted_rules(&self, queries: &Queries<'_>) -> bool {
+        let max_bytes = Kind::Rules.limits().bytes;
+        let copy = self.rules_trust.as_ref().map(|trust| trust.latest(queries, RULES, max_bytes));
+        matches!(copy, Some(Ok(Some(_))))
     }
 
     /// That of the checks.

@@ -11,6 +11,8 @@ use crate::wit::types::{Document, ReadFailure};
 
 /// The user accepts checks that run with all their rights.
 pub const UNCONFINED: &str = "unconfined";
+/// The user accepts that `build` runs an agent's code with all their rights, where it has no sandbox.
+pub const UNCONFINED_COMMANDS: &str = "unconfined-commands";
 /// A worktree whose trust was revoked no longer inherits any.
 pub const REVOKED: &str = "revoked";
 const APPROVED: &str = "approved";
@@ -112,6 +114,10 @@ impl Trust {
     }
 
     pub fn allows_unconfined(&self, queries: &Queries<'_>) -> bool {
-        self.copy(queries, UNCONFINED, 0).is_ok_and(|marker| marker.is_some())
+        self.has_marker(queries, UNCONFINED)
+    }
+
+    pub fn has_marker(&self, queries: &Queries<'_>, name: &str) -> bool {
+        self.copy(queries, name, 0).is_ok_and(|marker| marker.is_some())
     }
 }

@@ -80,6 +80,18 @@ pub fn is_shown(path: &str) -> bool {
             .any(|shown| contains(shown, path))
 }
 
+/// The same for a real path that is in no home folder.
+pub fn is_of_the_system(path: &str) -> bool {
+    let first = path.split('/').nth(1).unwrap_or_default();
+    let is_a_document = |rest: &str| DOCUMENTS_IN_VAR.iter().any(|name| contains(name, rest));
+    (first.is_empty() || is_system(first)) && !below("/var", path).is_some_and(is_a_document)
+}
+
+/// Of a name in `/`.
+fn is_system(name: &str) -> bool {
+    name == "var" || name.starts_with("lib") || SYSTEM_FOLDERS.contains(&name)
+}
+
 fn usual() -> impl Iterator<Item = &'static str> {
     TOOLS.into_iter().chain(ecosystems::all(|ecosystem| ecosystem.user_tools))
 }
@@ -103,8 +115,6 @@ pub fn located(queries: &Queries<'_>, usual: &str) -> Option<String> {
 }
 
 pub fn hide(places: &mut Places, queries: &Queries<'_>) {
-    let is_system =
-        |name: &str| name == "var" || name.starts_with("lib") || SYSTEM_FOLDERS.contains(&name);
     let names = queries.list("/", MAX_NAMES).unwrap_or_default().iter();
     let others = names.filter(|entry| entry.kind == FileKind::Directory && !is_system(&entry.name));
     let mut hidden = Vec::from_iter(others.map(|entry| join("/", &entry.name)));

@@ -41,6 +41,10 @@ pub async fn doctor(session: &Session, names: &[String], executable: &str) -> Re
             agent.name(),
             hooked(session, agent, project, policy.as_ref(), executable).await?,
         ));
+        if let Ok(config) = AgentConfig::read(session, agent).await? {
+            let diagnosis = hooks::proof::diagnose(session, &config, project, executable).await?;
+            rows.extend(diagnosis.map(|diagnosis| ("sandbox", diagnosis)));
+        }
     }
     match files {
         Ok(files) => rows.extend(files.iter().map(|file| trusted(project, file))),

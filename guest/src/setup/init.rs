@@ -1,6 +1,7 @@
 //! `holdshort init`: show all that would change, ask once, and then change exactly that.
 
 use super::hooks::{self, AgentConfig, Wanted};
+use super::sandboxing::SandboxPlan;
 use super::{Proposal, checks, installed, machine, policy_among, rules};
 use crate::agents::adapters::Agent;
 use crate::base::error::{Error, Result};
@@ -30,6 +31,7 @@ struct Plan {
     faults: Vec<Error>,
     /// What the user must accept besides, where no check can be confined.
     unconfined: Option<String>,
+    sandbox: SandboxPlan,
 }
 
 pub async fn init(
@@ -44,12 +46,13 @@ pub async fn init(
     let mut plan = Plan::default();
     plan.add_files(session, &project).await?;
     plan.add_confinement(session, &project, executable).await?;
+    plan.sandbox = SandboxPlan::new(session, &project, &plan.files, executable).await?;
     plan.add_hooks(session, &project, &agents, executable).await?;
     let preview = plan.preview();
-    let warning = plan.unconfined.clone().unwrap_or_default();
+    let warning = plan.unconfined.clone().unwrap_or_default() + &plan.sandbox.warning();
     let (top, is_idle) = (visible(&project.checks_dir), preview.is_empty());
 
-    let (mut out, mut accepts) = (format!("{preview}{warning}"), plan.unconfined.is_some());
+    let (mut out, mut accepts) = (format!("{preview}{warning}"), !warning.is_empty());
     match consent {
         Consent::DryRun => return Ok(plan.output(out + "A dry run: nothing was changed.\n")),
         Consent::Given => {}
@@ -68,6 +71,7 @@ pub async fn init(
         }
     }
     plan.perform(session, &project, accepts).await?;
+    plan.sandbox.finish(session, &project, executable, accepts).await?;
     out += &match (plan.faults.is_empty(), is_idle && !accepts) {
         (true, true) => format!("Nothing to change: {top} is set up.\n"),
         (true, false) => format!("{top} is set up.\n"),
@@ -174,7 +178,13 @@ impl Plan {
                 Ok(config) => {
                     let wanted =
                         Wanted::of(session, &config, project, policy.as_ref(), executable).await?;
-                    config.with_hooks(&wanted).map(|text| text.map(|text| (config, text)))
+                    let text = match config.with_hooks(&wanted) {
+                        Ok(text) => {
+                            self.sandbox.add(session, project, &config, &wanted.program, text).await
+                        }
+                        Err(error) => Err(error),
+                    };
+                    text.map(|text| text.map(|text| (config, text)))
                 }
                 Err(error) => Err(error),
             };
@@ -196,7 +206,8 @@ impl Plan {
     /// Empty if there is nothing to agree to.
     fn preview(&self) -> String {
         let hooks = self.hooks.iter().map(|(config, text)| config.describe(text));
-        let (news, hooks) = (trust::news(&self.files), Vec::from_iter(hooks));
+        let (news, hooks) =
+            (trust::news(&self.files), Vec::from_iter(hooks.chain(self.sandbox.changes())));
         if news.is_empty() && hooks.is_empty() {
             return news;
         }
@@ -218,7 +229,9 @@ impl Plan {
                 |cause| Error::new(name, cause, "it was not written; fix that and try again");
             session.perform(effect).await.map_err(refuse)?;
         }
-        trust::accept(session, project, &self.files, unconfined).await?;
+        trust::accept(session, project, &self.files, unconfined && self.unconfined.is_some())
+            .await?;
+        self.sandbox.write_wrappers(session).await?;
         for (config, text) in &self.hooks {
             self.faults.extend(config.save(session, text).await.err());
         }
@@ -233,6 +246,7 @@ impl Plan {
         accepted: bool,
     ) -> Result<Vec<String>> {
         let mut left = Vec::from_iter(agents.is_empty().then(|| hooks::none_found().to_string()));
+        left.extend(self.sandbox.left_to_do(accepted));
         for &agent in agents {
             let Ok(config) = AgentConfig::read(session, agent).await? else { continue };
             match session.observe(|queries| Ok(config.obstacle(queries, project))).await? {

@@ -11,6 +11,7 @@ mod machine;
 mod remove;
 pub mod rule_edits;
 mod rules;
+mod sandboxing;
 pub mod trust;
 mod turn_off;
 

@@ -2,10 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::guarded;
 use crate::execution::client::Client;
 use crate::support::BINARY;
 use crate::verify::rig::{PAUSE, Rig};
+
+/// With no sandbox, so that the rules alone decide.
+fn guarded() -> Rig {
+    let rig = super::guarded();
+    let rules = json!({"format_version": 1, "kind": "command-rules", "sandbox": false});
+    rig.write("../home/.config/holdshort/rules.json", rules.to_string());
+    rig
+}
 
 fn serve(rig: &Rig) -> Client {
     Client::ready(rig.program(BINARY, &["mcp"]))
@@ -74,6 +81,23 @@ fn run_launches_nothing_else() {
     assert_eq!(call(client, "run", json!({"argv": ["ls"]}))["isError"], false);
     assert!(!rig.path("ran").exists() && !rig.path(".agentic/ran").exists());
     assert_eq!(client.call("trust")["error"]["code"], -32602);
+}
+
+#[test]
+fn run_uses_the_sandbox_where_there_is_one() {
+    let rig = super::guarded();
+    if rig.run(&["sandbox", "run", "--", "true"]).status != 0 {
+        return eprintln!("skipped: this machine has no sandbox");
+    }
+    rig.write("../home/diary", "").script("look", "#!/bin/sh\nls ~/diary || touch ran; exit 3\n");
+    let client = &mut serve(&rig);
+    assert_eq!(
+        call(client, "run", json!({"argv": ["./look"]}))["structuredContent"]["exit_code"],
+        3
+    );
+    assert!(rig.path("ran").exists());
+    assert!(text(&call(client, "run", json!({"argv": ["npm", "install"]}))).contains("(defer)"));
+    rig.expect(0, &["sandbox", "stop"]);
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod mcp;
 mod more_agents;
 mod projects;
 mod rule_edits;
+mod sandbox;
 mod stop;
 mod tools;
 mod visits;

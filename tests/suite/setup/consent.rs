@@ -44,8 +44,13 @@ fn a_second_run_changes_nothing_and_neither_runs_the_projects_code() {
     rig.says(0, INIT_ALL, "/hooks");
     let before = everything(&rig);
     rig.says(0, INIT_ALL, "Nothing to change").says(0, ASKING, "Nothing to change");
-    rig.expect(0, &["doctor", "--agent", "claude"]);
     assert_eq!(everything(&rig), before);
+    // To prove the sandbox, it runs a command there, which leaves records in the state folder.
+    rig.expect(0, &["doctor", "--agent", "claude"]);
+    let users = |all: &str| {
+        Vec::from_iter(all.lines().filter(|line| !line.contains("/.local/state/"))).join("\n")
+    };
+    assert_eq!(users(&everything(&rig)), users(&before));
     assert!(!rig.path("out/ran").exists());
 }
 

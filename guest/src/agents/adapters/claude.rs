@@ -4,8 +4,8 @@ use super::copilot::Copilot;
 use super::cursor::Cursor;
 use super::installation::{flag, switched_off};
 use super::{
-    Adapter, Caller, FolderVariable, Installation, Installed, Protocol, Source, StartFolder,
-    answers, claude_rules,
+    Adapter, Caller, FolderVariable, Installation, Installed, Protocol, Route, Source, StartFolder,
+    WrapperFile, answers, claude_prefix, claude_rules,
 };
 use crate::agents::tool_call::{Call, Tool};
 use crate::base::error::Error;
@@ -39,6 +39,21 @@ impl Protocol for Claude {
     fn answer_tool(&self, decision: Decision, reason: &str) -> String {
         answers::pre_tool_use(decision, reason)
     }
+
+    fn route(
+        &self,
+        queries: &Queries<'_>,
+        platform: Platform,
+        started: &str,
+        _command: &str,
+    ) -> Route {
+        let settings = self.installation().folder(queries, platform).ok().flatten();
+        claude_prefix::route(
+            queries,
+            settings.filter(|_| platform == Platform::Linux).as_deref(),
+            started,
+        )
+    }
 }
 
 impl Adapter for Claude {
@@ -63,6 +78,15 @@ impl Adapter for Claude {
 
     fn own_rules(&self, queries: &Queries<'_>, project: &Project) -> Vec<Source> {
         claude_rules::sources(queries, project)
+    }
+
+    fn wrapper_file(&self) -> Option<WrapperFile> {
+        Some(claude_prefix::FILE)
+    }
+
+    fn has_own_sandbox(&self, queries: &Queries<'_>, platform: Platform, started: &str) -> bool {
+        let settings = self.installation().folder(queries, platform).ok().flatten();
+        settings.is_some_and(|settings| claude_prefix::has_own_sandbox(queries, &settings, started))
     }
 
     fn other_caller(&self, payload: Node<'_>) -> Option<Caller> {

@@ -5,8 +5,8 @@ use toml::de::DeValue;
 
 use super::installation::switched_off;
 use super::{
-    Adapter, FolderVariable, Installation, Installed, InstalledHook, Protocol, Source, StartFolder,
-    answers, codex_rules,
+    Adapter, FolderVariable, Installation, Installed, InstalledHook, Protocol, Route, Source,
+    StartFolder, answers, codex_rules,
 };
 use crate::agents::tool_call::{Call, Tool};
 use crate::base::digest::Digest;
@@ -39,6 +39,17 @@ impl Protocol for Codex {
             shell.takes_unseen_input = true;
         }
         Some(call)
+    }
+
+    /// A rewritten command would need a rule that takes it out of Codex's own sandbox.
+    fn route(
+        &self,
+        _queries: &Queries<'_>,
+        _platform: Platform,
+        _started: &str,
+        _command: &str,
+    ) -> Route {
+        Route::Own
     }
 
     /// It would run the command.

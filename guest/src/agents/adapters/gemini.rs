@@ -4,10 +4,10 @@ use percent_encoding::percent_decode_str;
 
 use super::installation::{flag, switched_off};
 use super::{
-    Adapter, FolderVariable, HookPoint, Installation, Installed, InstalledHook, Protocol,
-    StartFolder, answers,
+    Adapter, FolderVariable, HookPoint, Installation, Installed, InstalledHook, Protocol, Route,
+    StartFolder, WrapperFile, answers, gemini_policy,
 };
-use crate::agents::payload::object;
+use crate::agents::payload::{input_with_command, object};
 use crate::agents::tool_call::{Call, Search, Tool, ToolKind, file_path};
 use crate::base::error::Error;
 use crate::base::path::{self, join};
@@ -16,7 +16,7 @@ use crate::document::foreign::{LIMITS, items, text};
 use crate::io::queries::Queries;
 use crate::json::{self, Keyword, Kind, Node};
 use crate::wit::commands::CommandDecision as Decision;
-use crate::wit::types::Platform;
+use crate::wit::types::{Document, Platform};
 
 const TOOLS: [(&str, ToolKind); 6] = [
     ("run_shell_command", ToolKind::Shell),
@@ -72,6 +72,26 @@ impl Protocol for Gemini {
         }
     }
 
+    fn route(
+        &self,
+        queries: &Queries<'_>,
+        platform: Platform,
+        started: &str,
+        command: &str,
+    ) -> Route {
+        let settings = self.installation().folder(queries, platform).ok().flatten();
+        let settings = settings.filter(|_| platform == Platform::Linux);
+        settings
+            .and_then(|settings| gemini_policy::route(queries, &settings, started, command))
+            .unwrap_or(Route::Bare)
+    }
+
+    /// It replaces the whole input, so every other member is repeated.
+    fn answer_rewritten(&self, payload: &Document, command: &str) -> Option<String> {
+        let input = input_with_command(payload, "tool_input", command)?;
+        Some(format!("{{\"hookSpecificOutput\":{{\"tool_input\":{input}}}}}\n"))
+    }
+
     /// It does as soon as a tool is called.
     fn forgets_blocks(&self) -> bool {
         true
@@ -90,6 +110,10 @@ impl Adapter for Gemini {
             takes_on_failure: false,
             uses_powershell: true,
         }
+    }
+
+    fn wrapper_file(&self) -> Option<WrapperFile> {
+        Some(gemini_policy::FILE)
     }
 
     fn obstacle(&self, queries: &Queries<'_>, installed: &Installed<'_>) -> Option<Error> {

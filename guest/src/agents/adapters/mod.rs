@@ -10,19 +10,24 @@
 
 mod answers;
 mod claude;
+mod claude_prefix;
 mod claude_rules;
 mod codex;
 mod codex_rules;
 mod copilot;
 mod cursor;
 mod gemini;
+mod gemini_policy;
 mod import;
 mod installation;
 mod opencode;
+mod route;
 mod starlark;
 
+pub use self::claude_prefix::Script;
 pub use self::import::{Import, Source};
 pub use self::installation::{FolderVariable, Installation, Installed, InstalledHook};
+pub use self::route::{CONFINE, READ_ONLY, Route, WRAP, WrapperFile, own_program, shell_word};
 use super::payload::{has, required};
 use super::tool_call::Call;
 use crate::base::error::Error;
@@ -31,7 +36,7 @@ use crate::io::queries::Queries;
 use crate::json::{self, Node, Value};
 use crate::project::Project;
 use crate::wit::commands::CommandDecision as Decision;
-use crate::wit::types::Platform;
+use crate::wit::types::{Document, Platform};
 
 /// The agents that `init` sets up.
 pub const ALL: &[Agent] =
@@ -118,6 +123,22 @@ pub trait Protocol {
     /// Answers a tool call. The decision is never `defer`, which every agent reads from silence.
     fn answer_tool(&self, decision: Decision, reason: &str) -> String;
 
+    /// How this command would get into the sandbox. `started` is where the agent was started.
+    fn route(
+        &self,
+        _queries: &Queries<'_>,
+        _platform: Platform,
+        _started: &str,
+        _command: &str,
+    ) -> Route {
+        Route::Bare
+    }
+
+    /// For [`Route::Rewrite`]: has the call in `payload` run `command` in place of its own.
+    fn answer_rewritten(&self, _payload: &Document, _command: &str) -> Option<String> {
+        None
+    }
+
     /// Makes the agent go on working, and the model read `reason`.
     fn block_stop(&self, reason: &str) -> String {
         answers::decision("block", reason)
@@ -189,6 +210,16 @@ pub trait Adapter: Protocol {
     /// Its own command rules in this project, which `init` carries over.
     fn own_rules(&self, _queries: &Queries<'_>, _project: &Project) -> Vec<Source> {
         Vec::new()
+    }
+
+    /// What `init` must write for its commands to be confined. Nothing if they never are.
+    fn wrapper_file(&self) -> Option<WrapperFile> {
+        None
+    }
+
+    /// Whether its settings put its commands in a sandbox of its own.
+    fn has_own_sandbox(&self, _queries: &Queries<'_>, _platform: Platform, _started: &str) -> bool {
+        false
     }
 
     /// The program that sent this payload, if it is another one that runs this agent's hooks.

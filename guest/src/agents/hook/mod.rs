@@ -7,14 +7,16 @@
 //!
 //! `event` reads the payload through the agent's adapter, and `project` finds whose rules apply.
 //! `tool_decision` judges the call, `visits` adds the say of other projects that it reaches into,
-//! and `answer` gives the reply. The start and the end of a turn need effects, such as running the
-//! checks, so for those `step` tells the host to start the command in [`super::stop`].
+//! `confining` sends a command to the sandbox, and `answer` gives the reply.
+//! The start and the end of a turn need effects, such as running the checks,
+//! so for those `step` tells the host to start the command in [`super::stop`].
 //! It does the same with [`save`] for a command that would destroy files.
 //!
 //! Agents take most failures of a hook for consent. So a tool call that cannot be read or judged is
 //! blocked, with the one exit status that all of them obey.
 
 pub(super) mod answer;
+pub(super) mod confining;
 pub(super) mod event;
 mod project;
 mod reach;
@@ -30,6 +32,7 @@ use super::active_rules::ActiveRules;
 use super::adapters::HookPoint;
 use super::log::Entry;
 pub use super::payload::EVENT_LIMITS;
+use crate::commands::judge::Sandboxing;
 use crate::commands::shell_context::NotReady;
 use crate::io::queries::Queries;
 use crate::json::Keyword;
@@ -74,13 +77,20 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
         return Ok(HookStep::Turn(TurnRequest { folder, if_failed: answer::crashed(event) }));
     };
     let cwd = event.cwd.as_deref().unwrap_or(&folder);
-    let active = ActiveRules::around(queries, platform, &folder).inspect_err(|_| {
+    let route = queries.settled(|| {
+        let route = confining::route(queries, facts, event, call, &folder);
+        (confining::sandboxing(queries, &route), route)
+    });
+    let sandboxing = route.as_ref().map_or(Sandboxing::InForce, |(sandboxing, _)| *sandboxing);
+    let mut active = ActiveRules::around(queries, platform, &folder).inspect_err(|_| {
         // While the rules are being read, so that they are parsed in only one round.
         queries.prefetch(|| {
-            ActiveRules::for_prefetch(queries, platform, &folder)
-                .map(|unruled| tool_decision::of(queries, &unruled, call, cwd))
+            ActiveRules::for_prefetch(queries, platform, &folder).map(|unruled| {
+                tool_decision::of(queries, &ActiveRules { sandboxing, ..unruled }, call, cwd)
+            })
         });
     })?;
+    active.sandboxing = sandboxing;
     let is_unguarded = active.sources.is_empty() && !has_checks(&folder)?;
     let judged = queries.settled(|| {
         let decided = tool_decision::of(queries, &active, call, cwd);
@@ -100,8 +110,10 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
     changed.extend(is_in_a_worktree.then(|| folder.clone()));
     let note = may_run.then(|| visits::note(queries, platform, event, changed)).flatten();
     let (note, entered) = note.unzip();
+    let (_, route) = route.ok_or(NotReady::Pending)?;
     let answer_to = |decided: &ToolDecision| {
-        let output = answer::tool(event, decided, &active.rules.notes);
+        let answer =
+            confining::answer(queries, facts, (event, &route), decided, &active.rules.notes);
         let log = decided.is_worth_a_line.then(|| call.subject()).and_then(|(tool, subject)| {
             let entry = Entry {
                 at_ms: facts.now_ms,
@@ -116,11 +128,13 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
             entry.line(queries, &active)
         });
         let lines = note.clone().into_iter().chain(log).collect();
-        HookAnswer { output, lines, entered: entered.clone().unwrap_or_default() }
+        HookAnswer { lines, entered: entered.clone().unwrap_or_default(), ..answer }
     };
     let answer = answer_to(&decided);
     let saving = saving::wanted(event, project, stakes, &visits);
-    let Some(saving) = saving.filter(|_| decided.decision == Decision::Allow) else {
+    // The sandbox takes a checkpoint of its own, and what that cannot save is read-only there.
+    let runs_bare = decided.decision == Decision::Allow && decided.confined.is_none();
+    let Some(saving) = saving.filter(|_| runs_bare) else {
         return Ok(HookStep::Answer(answer));
     };
     saving::refuse(&mut decided, &saving, active.rules.otherwise);
@@ -129,5 +143,5 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
 }
 
 fn unlogged(output: Output) -> HookStep {
-    HookStep::Answer(HookAnswer { output, lines: Vec::new(), entered: Vec::new() })
+    HookStep::Answer(HookAnswer { output, ticket: None, lines: Vec::new(), entered: Vec::new() })
 }

@@ -2,13 +2,16 @@
 
 use super::reach::Reach;
 use crate::agents::active_rules::ActiveRules;
+use crate::agents::adapters::{CONFINE, WRAP};
 use crate::agents::tool_call::{Call, Search, Shell, patch};
+use crate::agents::wrapper;
 use crate::base::escape::visible;
 use crate::base::path::{self, join};
-use crate::commands::judge::{Arena, Judge};
+use crate::commands::judge::{Arena, Judge, Sandboxing};
+use crate::commands::pattern::base_name;
 use crate::commands::quote::quoted;
 use crate::commands::shell::Directory;
-use crate::commands::verdict::{Use, Verdict};
+use crate::commands::verdict::{Judged, Site, Use, Verdict};
 use crate::io::queries::Queries;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::queries::FileKind;
@@ -17,6 +20,8 @@ use crate::wit::queries::FileKind;
 const MAX_PATHS: usize = 2_000;
 /// Of an allowed string, in its reason.
 const SHOWN_PARTS: usize = 4;
+const LEAVES: &str = "it asks to run outside the sandbox, with all your rights";
+const TYPED_WRAPPER: &str = "send the command by itself; the hook puts it in the sandbox";
 
 pub struct ToolDecision {
     pub decision: Decision,
@@ -25,6 +30,13 @@ pub struct ToolDecision {
     /// A file tool that gets no opinion was not decided on.
     pub is_worth_a_line: bool,
     pub reach: Reach,
+    /// Nothing unless it is a command that must run in the sandbox.
+    pub confined: Option<Confined>,
+}
+
+pub struct Confined {
+    pub project: String,
+    pub reads_only: bool,
 }
 
 pub fn of(queries: &Queries<'_>, active: &ActiveRules<'_>, call: &Call, cwd: &str) -> ToolDecision {
@@ -36,7 +48,7 @@ pub fn of(queries: &Queries<'_>, active: &ActiveRules<'_>, call: &Call, cwd: &st
             && !found.is_ok_and(|found| found.kind != FileKind::Missing)
     };
     let (access, paths) = match call {
-        Call::Shell(shell) => return string(queries, active, judge, shell, cwd),
+        Call::Shell(shell) => return string(queries, active, shell, cwd),
         Call::Files(access, paths) => (*access, paths.as_slice()),
         Call::Replace(paths) => (Use::Write, paths.as_slice()),
         Call::Search(search) => (Use::Read, search.named.as_slice()),
@@ -47,7 +59,13 @@ pub fn of(queries: &Queries<'_>, active: &ActiveRules<'_>, call: &Call, cwd: &st
     {
         let reason = format!("{} does not exist; give the file's full path", quoted(path));
         let reason = visible(&reason).into_owned();
-        return ToolDecision { decision: Decision::Deny, reason, is_worth_a_line: true, reach };
+        return ToolDecision {
+            decision: Decision::Deny,
+            reason,
+            is_worth_a_line: true,
+            reach,
+            confined: None,
+        };
     }
     let objection =
         objection(active, judge, access, paths.iter().map(String::as_str), cwd, &mut reach);
@@ -60,13 +78,13 @@ pub fn of(queries: &Queries<'_>, active: &ActiveRules<'_>, call: &Call, cwd: &st
         is_worth_a_line: objection.is_some(),
         reason: objection.unwrap_or_default(),
         reach,
+        confined: None,
     }
 }
 
 fn string(
     queries: &Queries<'_>,
     active: &ActiveRules<'_>,
-    judge: &Judge<'_>,
     shell: &Shell,
     cwd: &str,
 ) -> ToolDecision {
@@ -75,7 +93,18 @@ fn string(
     let start =
         path::absolute(active.shell_context.platform, active.shell_context.directory, &folder);
     // An agent whose folder is gone runs the command somewhere else.
-    let is_gone = !queries.resolve(&start).is_ok_and(|found| found.kind == FileKind::Directory);
+    let real = queries.resolve(&start).ok().filter(|found| found.kind == FileKind::Directory);
+    let (is_gone, project) = (real.is_none(), active.shell_context.project);
+    let is_within =
+        || real.is_some_and(|real| wrapper::may_confine_to(queries, project, &real.path));
+    let sandboxing = match active.sandboxing {
+        Sandboxing::InForce if shell.is_foreign || !is_within() => Sandboxing::Absent,
+        sandboxing => sandboxing,
+    };
+    // The user will be asked, and should learn of whatever would be objected to outside.
+    let leaves =
+        shell.asks_to_leave && sandboxing == Sandboxing::InForce && !active.rules.sandbox.is_off;
+    let judge = &active.judge().with(if leaves { Sandboxing::Ignored } else { sandboxing });
     let doubt = shell.doubt.or(is_gone.then_some("its working directory is gone"));
     let texts = Arena::new();
     let mut verdict = judge.string(&shell.text, Some(&start), &texts);
@@ -98,6 +127,15 @@ fn string(
         )
     });
     let (decision, reason) = match (verdict.decision(), objection, doubt) {
+        _ if verdict.parts.iter().any(calls_the_wrapper) => {
+            (Decision::Deny, TYPED_WRAPPER.to_owned())
+        }
+        (Decision::Allow | Decision::Defer, None, _) if leaves => {
+            (Decision::Ask, LEAVES.to_owned())
+        }
+        (Decision::Ask, ..) if leaves => {
+            (Decision::Ask, format!("{LEAVES}, and {}", verdict.reason()))
+        }
         (Decision::Allow | Decision::Defer, Some(reason), _) => (Decision::Ask, reason),
         (Decision::Allow, None, Some(doubt)) => {
             (active.rules.otherwise.unwrap_or(Decision::Defer), doubt.to_owned())
@@ -105,7 +143,19 @@ fn string(
         (Decision::Allow, None, None) => (Decision::Allow, why_allowed(&verdict)),
         (decision, ..) => (decision, verdict.reason()),
     };
-    ToolDecision { decision, reason, is_worth_a_line: true, reach }
+    let placement = verdict.placement.filter(|placement| placement.site == Site::Sandbox);
+    let confined = placement.map(|placement| Confined {
+        project: project.to_owned(),
+        reads_only: placement.only_reads,
+    });
+    ToolDecision { decision, reason, is_worth_a_line: true, reach, confined }
+}
+
+/// An agent's own rules may allow the wrapper, and would not see the command in it.
+fn calls_the_wrapper(judged: &Judged<'_>) -> bool {
+    let [program, option, ..] = judged.part.words.as_slice() else { return false };
+    base_name(program.prefix()).starts_with("holdshort")
+        && matches!(option.text(), Some(CONFINE | WRAP))
 }
 
 fn why_allowed(verdict: &Verdict<'_>) -> String {

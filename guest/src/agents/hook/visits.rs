@@ -84,7 +84,7 @@ pub fn strictest<'a>(
     let mut strictest: Option<(ActiveRules<'a>, ToolDecision)> = None;
     for (root, visit) in visits.iter_mut().take(MAX_PROJECTS) {
         let mut active = ActiveRules::around(queries, platform, root)?;
-        active.is_visited = true;
+        (active.is_visited, active.sandboxing) = (true, own.sandboxing);
         let theirs = tool_decision::of(queries, &active, call, cwd);
         let changed = visit
             .folders

@@ -1,9 +1,11 @@
-//! The tool `run`: one program, if the command rules allow it.
+//! The tool `run`: one program, if the command rules allow it, and in the sandbox where it can be.
 
 use serde::Serialize;
 
 use crate::agents::active_rules::ActiveRules;
 use crate::agents::log::{Entry, Tool};
+use crate::agents::sandboxed::{self, Streams};
+use crate::agents::wrapper::{ASK_THE_USER, probe_if_unknown};
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::excerpt::excerpt;
@@ -11,13 +13,15 @@ use crate::base::path;
 use crate::base::search_path;
 use crate::base::summary::command;
 use crate::checkpoints::{Label, Why, save_stakes};
-use crate::commands::judge::Arena;
+use crate::commands::judge::{Arena, Sandboxing};
+use crate::commands::verdict::Site;
 use crate::document::variables::PATH;
 use crate::io::process::{Ending, Launch, Outcome};
 use crate::io::queries::Queries;
 use crate::io::session::{Session, needed};
 use crate::json::{Keyword, Node};
 use crate::project::Project;
+use crate::sandbox::availability;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::effects::{Effect, LaunchEffect};
 use crate::wit::queries::FileKind;
@@ -65,11 +69,14 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
     session.say(format!("running {}\n", visible(&command(&request.argv)))).await;
     let at_ms = session.now_ms();
     let program = request.argv.first().map_or("", String::as_str);
-    let (decision, reason, cwd, executable, log, stakes) = session
+    probe_if_unknown(session).await?;
+    let (decision, reason, cwd, executable, log, stakes, placement) = session
         .observe(|queries| {
             let active = ActiveRules::around(queries, platform, &session.folder)?;
             let cwd = folder(queries, &active, request.cwd.as_deref())?;
-            let (judge, texts) = (active.judge(), Arena::new());
+            let can_start = availability::can_start(queries, platform) == Ok(true);
+            let sandboxing = if can_start { Sandboxing::InForce } else { Sandboxing::Absent };
+            let (judge, texts) = (active.judge().with(sandboxing), Arena::new());
             let verdict = judge.argv(&request.argv, Some(cwd), &texts);
             let (decision, reason) = (verdict.decision(), verdict.reason());
             let entry = Entry {
@@ -84,14 +91,9 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
             };
             let log = entry.line(queries, &active);
             let reason = format!("{reason}\n{}", active.rules.notes);
-            Ok((
-                decision,
-                reason,
-                cwd.to_owned(),
-                find(queries, platform, cwd, program),
-                log,
-                verdict.stakes(),
-            ))
+            let (executable, stakes) = (find(queries, platform, cwd, program), verdict.stakes());
+            let placement = verdict.placement.filter(|placement| placement.site == Site::Sandbox);
+            Ok((decision, reason, cwd.to_owned(), executable, log, stakes, placement))
         })
         .await?;
     if let Some(line) = log {
@@ -110,7 +112,7 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
         report.summary = format!("Not run ({}): {reason}{advice}", decision.word());
         return Ok(report.result());
     }
-    if !stakes.is_empty() {
+    if !stakes.is_empty() && placement.is_none() {
         let label = Label { why: Why::Command, agent: "mcp".into(), session: String::new() };
         let project = Project::find(session).await?.root.to_string();
         let saved = save_stakes(session, &label, &[project], &stakes).await;
@@ -127,20 +129,42 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
         timeout_ms: TIMEOUT_MS,
         max_output_bytes: MAX_OUTPUT_BYTES,
     };
-    let effect = LaunchEffect {
-        guard: None,
-        launch: launch.clone().into(),
-        bounds: None,
-        show_output: false,
-        head_bytes: 0,
-        tail_bytes: TAIL_BYTES,
+    let (outcome, tail, notes) = match placement {
+        Some(placement) => {
+            let argv = [std::slice::from_ref(&launch.executable), &launch.args].concat();
+            let request = sandboxed::Request {
+                argv: &argv,
+                cwd: &launch.cwd,
+                reads_only: placement.only_reads,
+                streams: Streams::Captured {
+                    timeout_ms: TIMEOUT_MS,
+                    max_output_bytes: MAX_OUTPUT_BYTES,
+                    tail_bytes: TAIL_BYTES,
+                },
+                how_to_leave: ASK_THE_USER,
+                writable_files: &[],
+            };
+            let ran = sandboxed::run(session, &request).await?;
+            (ran.outcome, ran.tail, ran.notes)
+        }
+        None => {
+            let launch = launch.clone().into();
+            let effect = LaunchEffect {
+                guard: None,
+                launch,
+                bounds: None,
+                show_output: false,
+                head_bytes: 0,
+                tail_bytes: TAIL_BYTES,
+            };
+            let launched = session.launch(effect).await?;
+            (Outcome::from(&launched.outcome), launched.tail, String::new())
+        }
     };
-    let launched = session.launch(effect).await?;
-    let outcome = Outcome::from(&launched.outcome);
     report.ran = outcome.ending != Ending::SpawnFailed;
     report.exit_code = outcome.exit_code.filter(|_| outcome.ending == Ending::Exited);
-    report.summary = ending(&outcome, &launch);
-    report.output = excerpt(&launched.tail, outcome.out.bytes.saturating_add(outcome.err.bytes));
+    report.summary = format!("{}\n{notes}", ending(&outcome, &launch)).trim_end().to_owned();
+    report.output = excerpt(&tail, outcome.out.bytes.saturating_add(outcome.err.bytes));
     Ok(report.result())
 }
 

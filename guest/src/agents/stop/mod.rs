@@ -24,14 +24,15 @@ mod record;
 mod test_files;
 
 use self::record::Gate;
-use super::hook::answer;
 use super::hook::event::{Event, EventKind};
+use super::hook::{answer, confining};
 use crate::base::error::Result;
 use crate::io::session::Session;
 use crate::wit::types::{Document, Output};
 
-pub async fn turn(session: &Session, agent: &str, event: &Document) -> Result<Output> {
-    let event = &Event::read(agent, event, session.platform())?;
+pub async fn turn(session: &Session, agent: &str, payload: &Document) -> Result<Output> {
+    let event = &Event::read(agent, payload, session.platform())?;
+    confining::at_turn(session, event, payload).await?;
     let gate = &Gate::open(session, event).await?;
     match &event.kind {
         EventKind::TurnBegins { prompter } => prompt::begin(gate, *prompter).await,

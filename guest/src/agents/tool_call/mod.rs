@@ -32,6 +32,10 @@ pub struct Shell {
     pub folder: Option<String>,
     /// Why the rules cannot vouch for it, whatever they make of its text.
     pub doubt: Option<&'static str>,
+    /// Another shell than bash would run it, and not through the wrapper.
+    pub is_foreign: bool,
+    /// The model asks for it to run outside the sandbox.
+    pub asks_to_leave: bool,
     /// The agent can go on typing into what this starts, and no hook sees that text.
     pub takes_unseen_input: bool,
 }
@@ -148,6 +152,8 @@ impl<'a> Tool<'a> {
         Some(Shell {
             folder: first(input, &["dir_path", "working_directory"]).os_string(),
             doubt: doubts.into_iter().find(|(holds, _)| *holds).map(|(_, doubt)| doubt),
+            is_foreign: !is_bash,
+            asks_to_leave: leaves_sandbox,
             takes_unseen_input: false,
             text: required(input, &["command"]).text()?.to_owned(),
         })

@@ -11,6 +11,7 @@ use crate::commands::pattern::{Certainty, Pattern, Subject, base_name};
 use crate::commands::programs::{self, Circumstance, Condition, Lack, Need, Preset};
 use crate::commands::quote::quoted;
 use crate::commands::rules::Rules;
+use crate::commands::verdict::Use;
 use crate::commands::word::Word;
 use crate::wit::queries::FileKind;
 
@@ -35,6 +36,7 @@ pub fn note(
             .findings
             .needs_outside(|| format!("sandbox.outside has {}", quoted(&rule.text)));
     }
+    note_program(subject, visit);
     if let [only] = subject.arguments
         && matches!(only.text(), Some("--help" | "--version"))
     {
@@ -51,6 +53,19 @@ pub fn note(
         {
             return visit.findings.needs_outside(|| need.lack.reason());
         }
+    }
+}
+
+/// The sandbox shows the folders of `PATH`, and Holdshort itself.
+fn note_program(subject: &Subject<'_>, visit: &mut Visit<'_, '_, '_>) {
+    let program = &subject.program;
+    let is_named_by_path = program.bare_name().is_none() && base_name(program.text) != "holdshort";
+    let Some(path) = program.paths.first().filter(|_| is_named_by_path) else { return };
+    let search_path = visit.paths.queries.variable("PATH").ok().flatten().unwrap_or_default();
+    if !search_path.split(':').any(|folder| Some(folder) == path::parent(path))
+        && let Some(folder) = path::parent(path).and_then(|folder| visit.peek(None, folder))
+    {
+        visit.note_if_lacking(&folder, Use::Read);
     }
 }
 

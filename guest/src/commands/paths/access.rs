@@ -112,7 +112,7 @@ impl<'a> Visit<'a, '_, '_> {
     pub fn mention(&mut self, directory: &str, word: &str) {
         let Some(place) = self.peek(Some(directory), word) else { return };
         if word.contains('/') && place.kind != FileKind::Missing {
-            self.note_if_lacking(&place.path, Use::Read);
+            self.note_if_lacking(&place, Use::Read);
         }
         // Agents work in the worktrees there, and a worktree's top is protected only from removal.
         let is_a_worktree =
@@ -188,7 +188,7 @@ impl<'a> Visit<'a, '_, '_> {
         }
         // A build writes in the folder that it runs in.
         let builds_there = access == Use::Run && place.kind == FileKind::Directory;
-        self.note_if_lacking(&place.path, if builds_there { Use::Write } else { access });
+        self.note_if_lacking(place, if builds_there { Use::Write } else { access });
         let is_covered = touch.spelled_out && place.links.is_empty();
         match access {
             Use::Write | Use::Remove => self.write(target, touch, is_covered),
@@ -209,16 +209,18 @@ impl<'a> Visit<'a, '_, '_> {
         }
     }
 
-    /// Notes a use of a real path that would fail in the sandbox, or have no lasting effect.
-    fn note_if_lacking(&mut self, path: &str, access: Use) {
-        let paths = self.paths;
+    /// Notes a use of a path that would fail in the sandbox, or have no lasting effect.
+    pub fn note_if_lacking(&mut self, place: &Place<'_>, access: Use) {
+        let (paths, path) = (self.paths, &*place.path);
         if paths.site.is_none() || path::contains("/dev", path) || path::contains("/proc", path) {
             return;
         }
+        // Such as the `/api/users` that a script is given.
+        let is_no_path = || place.kind == FileKind::Missing && paths.is_readable(path);
         if is_write(access) && !paths.is_writable(path) {
             self.findings
                 .needs_outside(|| format!("the sandbox cannot write {}", paths.shown(path)));
-        } else if !paths.is_shown(path) {
+        } else if !paths.is_shown(path) && !is_no_path() {
             self.findings.needs_outside(|| format!("the sandbox lacks {}", paths.shown(path)));
         }
     }
@@ -252,7 +254,7 @@ impl<'a> Visit<'a, '_, '_> {
     pub(super) fn require_readable(&mut self, place: &Place<'_>, access: Use, recursive: bool) {
         let (paths, path) = (self.paths, &*place.path);
         self.require_no_alias(place);
-        self.note_if_lacking(path, Use::Read);
+        self.note_if_lacking(place, Use::Read);
         if !paths.is_readable(path) {
             let reason =
                 || format!("{} is in a home folder, outside the project", paths.shown(path));

@@ -5,6 +5,7 @@ use crate::base::path::{self, below};
 use crate::commands::shell::FRESH_TEMP_NAME;
 use crate::io::folders;
 use crate::protected::fold;
+use crate::sandbox::home;
 use crate::wit::queries::FileKind;
 
 /// Where systems keep their users' home folders, folded.
@@ -83,7 +84,14 @@ impl Paths<'_> {
     /// Whether a command in the sandbox finds this path as it is on the machine.
     pub fn is_shown(&self, path: &str) -> bool {
         let is_a_service = ["/run", "/var/run"].iter().any(|folder| below(folder, path).is_some());
-        self.is_readable(path) && (!is_a_service || self.is_writable(path))
+        let by_default = match self.shell_context.real_home().and_then(|home| below(home, path)) {
+            Some(in_home) => home::is_shown(in_home) || self.is_package_source(path),
+            None => home::is_of_the_system(path) && !is_a_service && self.is_readable(path),
+        };
+        self.is_in_project(path)
+            || by_default
+            || self.is_writable(path)
+            || self.is_below_any(&self.rules.read, path)
     }
 
     pub(super) fn is_package_source(&self, path: &str) -> bool {

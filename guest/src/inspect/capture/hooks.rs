@@ -10,8 +10,10 @@ use super::write::{envelope, object, saved_as};
 use crate::agents;
 use crate::base::error::Error;
 use crate::json::{Node, record};
+use crate::project::trust::UNCONFINED_COMMANDS;
 use crate::wit::hooks::{HookFacts, HookStep};
-use crate::wit::types::Output;
+use crate::wit::queries::{Answer, Observation, Query};
+use crate::wit::types::{Document, Output};
 
 pub fn hook(facts: &HookFacts) -> Output {
     if let HookStep::Turn(_) = agents::hook::step(facts) {
@@ -42,7 +44,14 @@ pub fn facts(node: Node<'_>) -> Option<HookFacts> {
     })
 }
 
-pub fn replay(facts: &HookFacts) -> Output {
+/// `version` made the capture. Release 0.1.0 asked for no consent to `build`, so it observed none.
+pub fn replay(facts: &HookFacts, version: &str) -> Output {
+    let lacking = |query: Query| match &query {
+        Query::Read(file) if version == "0.1.0" && file.path.ends_with(UNCONFINED_COMMANDS) => {
+            Observation { query, answer: Answer::Document(Document::Bytes(Vec::new())) }
+        }
+        _ => observations::lacking(query),
+    };
     let mut facts = facts.clone();
     for _ in 0..observations::MAX_ROUNDS {
         match agents::hook::step(&facts) {
@@ -50,7 +59,7 @@ pub fn replay(facts: &HookFacts) -> Output {
             // The decision is replayed, and not whether the disk had room.
             HookStep::Save(request) => return request.if_saved.output,
             HookStep::Observe(wanted) => {
-                facts.observations.extend(wanted.into_iter().map(observations::lacking));
+                facts.observations.extend(wanted.into_iter().map(lacking));
             }
             HookStep::Turn(_) => break,
         }

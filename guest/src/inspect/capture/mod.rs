@@ -44,7 +44,7 @@ pub fn replay(file: &Document) -> Output {
         Facts::CatalogCheck(facts) => actions::catalog_check(facts),
         Facts::Plan(facts, source, style) => checks::plan(facts, source, *style),
         Facts::Decide(facts, sandboxing) => commands::replay(facts, *sandboxing),
-        Facts::Hook(facts) => hooks::replay(facts),
+        Facts::Hook(facts) => hooks::replay(facts, &capture.version),
     };
     if capture.digest.as_str() != PLANNER_DIGEST {
         output.err += &format!(

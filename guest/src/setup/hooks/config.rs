@@ -28,7 +28,7 @@ pub struct AgentConfig {
     /// As dotfiles often are.
     pub is_in_a_repository: bool,
     document: Document,
-    text: String,
+    pub text: String,
 }
 
 impl AgentConfig {
@@ -86,11 +86,11 @@ impl AgentConfig {
         self.agent.obstacle(queries, &Installed { path: &self.path, hooks: &hooks, project })
     }
 
-    fn root(&self) -> Result<Value<'_>> {
+    pub(super) fn root(&self) -> Result<Value<'_>> {
         self.parse(&self.text)
     }
 
-    fn parse<'a>(&self, text: &'a str) -> Result<Value<'a>> {
+    pub(super) fn parse<'a>(&self, text: &'a str) -> Result<Value<'a>> {
         json::parse_with_comments(text, LIMITS)
             .map_err(|rejection| rejected(&self.path, &rejection))
     }

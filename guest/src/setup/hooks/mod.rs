@@ -4,9 +4,12 @@ mod command;
 mod config;
 mod entries;
 mod plugin;
+pub mod proof;
+mod wrapper;
 
 pub use self::config::AgentConfig;
 pub use self::entries::Wanted;
+pub use self::wrapper::Wrapper;
 use super::machine;
 use crate::agents::adapters::{self, Agent};
 use crate::base::error::{Error, Result};

@@ -5,8 +5,9 @@ use similar::{Algorithm, ChangeTag};
 use crate::base::escape::visible;
 use crate::base::summary::command;
 use crate::checks::policy;
+use crate::commands::rules::{self, Origin};
 use crate::document::diagnostic::text_of;
-use crate::project::CHECKS;
+use crate::project::{CHECKS, RULES};
 use crate::wit::types::Document;
 
 /// Enough to see which check or list a line belongs to.
@@ -36,7 +37,30 @@ pub fn show(path: &str, before: Option<&Document>, now: Option<&Document>) -> St
         }
     }
     text.extend(now.filter(|_| path == CHECKS).map(unconfined_checks));
+    text.extend(now.filter(|_| path == RULES).map(sandbox_openings));
     text + "\n"
+}
+
+/// Each is named whether or not its lines changed.
+fn sandbox_openings(document: &Document) -> String {
+    let sandbox = rules::read(document, Origin::Project).unwrap_or_default().sandbox;
+    let listed = |start: &str, items: Vec<String>| {
+        (!items.is_empty()).then(|| format!("{start} {}", items.join(", ")))
+    };
+    let openings = [
+        sandbox.is_off.then(|| "agents' commands get no sandbox".to_owned()),
+        listed(
+            "these run outside the sandbox:",
+            sandbox.outside.into_iter().map(|rule| rule.text).collect(),
+        ),
+        sandbox.network.then(|| "the sandbox can use the network".to_owned()),
+        listed(
+            "the sandbox can reach this machine's ports",
+            sandbox.ports.iter().map(u16::to_string).collect(),
+        ),
+        listed("the sandbox can read", sandbox.show),
+    ];
+    openings.iter().flatten().map(|opening| format!("! {}\n", visible(opening))).collect()
 }
 
 /// Each is named whether or not its lines changed, since the policy's `env` can change what it runs.

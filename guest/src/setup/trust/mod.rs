@@ -13,13 +13,13 @@ pub use crate::io::consent::{answer, ask};
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::{Session, needed};
 use crate::project::binding::{bind, forget, keep, trusts};
-use crate::project::trust::{REVOKED, Trust, UNCONFINED};
+use crate::project::trust::{REVOKED, Trust, UNCONFINED, UNCONFINED_COMMANDS};
 use crate::project::{CHECKS, Project, RULES};
 use crate::wit::authoring::Source;
 use crate::wit::types::{Document, Output, Platform, ReadFailure};
 
-const WARNING: &str = "With --unconfined, checks may run with all your rights where this machine \
-    cannot confine them.\n";
+const WARNING: &str = "With --unconfined, checks and the commands that `build` covers may run with \
+    all your rights where they cannot be confined.\n";
 
 /// A file of the project, beside the copy that was last trusted. Either may be absent.
 pub struct Candidate {
@@ -39,7 +39,8 @@ pub async fn trust(session: &Session, yes: bool, unconfined: bool) -> Result<Out
             Ok((candidates(queries, platform, &project)?, trust.allows_unconfined(queries)))
         })
         .await?;
-    if files.iter().all(|file| file.now.is_none() && file.before.is_none()) {
+    // The user's own rules may have `build` in a project with no files.
+    if !unconfined && files.iter().all(|file| file.now.is_none() && file.before.is_none()) {
         let cause = format!("it has neither {CHECKS} nor {RULES}");
         let fix = "start with `holdshort checks add test -- COMMAND`";
         return Err(Error::new(&project.checks_dir, cause, fix));
@@ -110,6 +111,11 @@ pub async fn accept(
         keep(session, project.checks_trust()?, UNCONFINED, &[]).await?;
     }
     Ok(())
+}
+
+/// For the agents' commands alone. Call it after [`accept`].
+pub async fn accept_unconfined_commands(session: &Session, project: &Project) -> Result<()> {
+    keep(session, project.trust_for(RULES)?, UNCONFINED_COMMANDS, &[]).await
 }
 
 pub async fn revoke(session: &Session) -> Result<Output> {

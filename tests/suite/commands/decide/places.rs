@@ -63,6 +63,8 @@ fn anything_else_is_allowed_in_the_sandbox() {
         allow sandbox curl 127.0.0.1:8000 -o out.html
         allow sandbox wget -O out.html 'http://[::1]:8000'
         allow sandbox npm run install
+        allow sandbox cat ~/.claude/skills/a/SKILL.md ~/.cargo/registry/a /etc/hosts
+        allow sandbox unknowntool /api/users
         allow sandbox npm ci --offline
         allow sandbox docker --version
         allow sandbox holdshort verify && holdshort status"#;
@@ -131,6 +133,7 @@ fn what_the_sandbox_lacks_takes_a_string_outside() {
         defer outside git worktree add ../tree
         defer outside cat ~/elsewhere/diary.txt
         defer outside cat out/*
+        defer outside ~/elsewhere/tool
         defer outside echo x > /etc/motd
         defer outside eval "$x" ~/elsewhere/diary.txt
         allow outside gh pr view 1 | head
