@@ -76,7 +76,7 @@ fn write_project(top: &Path, sources: &[String], command: &str) -> Result<()> {
     Ok(())
 }
 
-fn has_overlays(bwrap: &Path) -> bool {
+pub fn has_overlays(bwrap: &Path) -> bool {
     let help = Command::new(bwrap).arg("--help").output();
     help.is_ok_and(|it| String::from_utf8_lossy(&it.stdout).contains("--tmp-overlay"))
 }

@@ -12,6 +12,8 @@ mod decisions;
 mod hooks;
 mod plans;
 mod race;
+#[cfg(target_os = "linux")]
+mod sandbox;
 mod status;
 mod versions;
 
@@ -40,6 +42,8 @@ fn main() -> Result<()> {
         ("decisions", &|| decisions::measure(binary, static_binary)),
         #[cfg(target_os = "linux")]
         ("confinement", &|| confinement::measure(binary)),
+        #[cfg(target_os = "linux")]
+        ("sandbox", &|| sandbox::measure(binary)),
         ("plans", &|| plans::measure(binary)),
         ("status", &|| status::measure(binary)),
         ("checkpoints", &|| checkpoints::measure(binary)),

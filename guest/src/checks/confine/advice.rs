@@ -65,7 +65,7 @@ pub fn closed<'a>(
     // Whoever asks for `none` most likely wants no confinement.
     let opener = if is_privileged || confine.level == Level::None { OPENER } else { "" };
     Some(format!(
-        "it ran {}: {}{files}; {hidden} were hidden{opener}",
+        "it ran {}: {}{files}; {hidden} were hidden, and so were your other projects and documents (confine.show opens a path){opener}",
         level.word(),
         network.unwrap_or_default()
     ))

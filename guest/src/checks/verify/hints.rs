@@ -42,8 +42,13 @@ pub fn confinement(confine: &Confine, level: Level, said: &[&str]) -> Option<Str
     let said = said.join("\n").to_ascii_lowercase();
     let hidden = confine.hide.iter().map(|path| path.trim_start_matches('~').to_ascii_lowercase());
     let is_likely = REFUSALS.split('|').any(|words| said.contains(words))
+        || said.lines().any(misses_an_outside_path)
         || hidden.into_iter().any(|path| said.contains(&path));
     confine::closed(confine, level, [&said].into_iter()).filter(|_| is_likely)
+}
+
+fn misses_an_outside_path(line: &str) -> bool {
+    line.contains("no such file") && ["../", "~/"].iter().any(|start| line.contains(start))
 }
 
 /// The caller's variables that the check did not get, and seems to have needed.
@@ -96,6 +101,7 @@ mod tests {
     fn the_confinement_is_named_only_beside_a_refusal() {
         let hint = |said| confinement(&Confine::default(), Level::Isolated, &[said]);
         assert!(hint("connect: Network is unreachable").unwrap().contains("confine.network"));
+        assert!(hint("../library/a: No such file or directory").unwrap().contains("confine.show"));
         assert_eq!(hint("assert 2 == 3"), None);
     }
 
