@@ -307,7 +307,8 @@ fn is_secret_file(name: &str) -> bool {
 /// How the last name of each secret or protected path starts or else ends, for a walk that must find them.
 pub fn name_patterns() -> (Vec<&'static str>, Vec<&'static str>) {
     let starts = [".", "terraform.tfstate"].into_iter().chain(KEY_NAMES).chain(SECRET_DATA_NAMES);
-    let paths = CREDENTIAL_STORES.into_iter().chain(PROTECTED).chain(SECRET_FILES);
+    let paths =
+        CREDENTIAL_STORES.into_iter().chain(PROTECTED).chain(SECRET_FILES).chain(OPENCODE_SETTINGS);
     let names = paths
         .map(|path| after_last(b'/', path).unwrap_or(path))
         .filter(|name| !name.starts_with('.'));

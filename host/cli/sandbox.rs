@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::print::{self, Format};
 use super::terminal;
 use crate::cancel::Cancel;
-use crate::engine::wit::session::{Command, InsideRequest, SandboxCommand};
+use crate::engine::wit::session::{Command, InsideRequest, SandboxCommand, SandboxRun};
 use crate::engine::wit::types::Style;
 #[cfg(target_os = "linux")]
 use crate::process::holder;
@@ -30,6 +30,9 @@ Examples:
 pub enum Sandbox {
     /// Take a checkpoint, and run a command in the sandbox
     Run {
+        /// Take no checkpoint, and keep the project read-only
+        #[arg(long)]
+        read_only: bool,
         /// The program and its arguments
         #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND", value_hint = ValueHint::CommandWithArguments)]
         argv: Vec<String>,
@@ -74,7 +77,9 @@ impl Sandbox {
                     .map_or_else(|error| refuse(&error, "use `sandbox run`"), |()| 0);
             }
             #[cfg(target_os = "linux")]
-            Self::Run { argv } if holder::is_inside() => return run_in_place(&argv),
+            Self::Run { argv, read_only: false } if holder::is_inside() => {
+                return run_in_place(&argv);
+            }
             #[cfg(target_os = "linux")]
             _ if holder::is_inside() => {
                 return refuse(
@@ -82,7 +87,12 @@ impl Sandbox {
                     "use `ps` and `kill` here, or run it outside",
                 );
             }
-            Self::Run { argv } => return drive(&Command::Sandbox(SandboxCommand::Run(argv))),
+            Self::Run { argv, read_only } => {
+                return drive(&Command::Sandbox(SandboxCommand::Run(SandboxRun {
+                    argv,
+                    read_only,
+                })));
+            }
             Self::Status { format } => SandboxCommand::Status(format.into()),
             Self::Stop => SandboxCommand::Stop,
             Self::Sweep => SandboxCommand::Sweep,

@@ -75,17 +75,21 @@ impl Listed {
             lower.clear();
             lower.extend(name.iter().map(u8::to_ascii_lowercase));
             let is_found = has_a_wanted_name(wanted, &lower);
-            let (mut kind, mut stamp) = (entry.file_type(), DefaultHasher::new());
+            let (mut kind, mut size, mut stamp) = (entry.file_type(), 0, DefaultHasher::new());
             if is_found || kind == FileType::Unknown {
                 let stat = match fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW) {
                     Err(Errno::NOENT) => continue,
                     stat => stat?,
                 };
-                kind = FileType::from_raw_mode(stat.st_mode);
+                (kind, size) = (FileType::from_raw_mode(stat.st_mode), stat.st_size);
                 (stat.st_ino, stat.st_size, stat.st_ctime, stat.st_ctime_nsec).hash(&mut stamp);
             }
             if is_found {
-                self.note(path.join(OsStr::from_bytes(name)), found_kind(kind), stamp.finish());
+                self.note(
+                    path.join(OsStr::from_bytes(name)),
+                    found_kind(kind, size == 0),
+                    stamp.finish(),
+                );
             }
             if kind.is_dir() {
                 let shallow =
@@ -113,8 +117,9 @@ fn has_a_wanted_name(wanted: &Search, name: &[u8]) -> bool {
         || wanted.endings.iter().any(|ending| ends(ending.as_bytes()))
 }
 
-fn found_kind(kind: FileType) -> FoundKind {
+fn found_kind(kind: FileType, is_empty: bool) -> FoundKind {
     match kind {
+        FileType::RegularFile if is_empty => FoundKind::EmptyFile,
         FileType::RegularFile => FoundKind::File,
         FileType::Directory => FoundKind::Folder,
         FileType::Symlink => FoundKind::Link,

@@ -251,7 +251,7 @@ fn take_terminal(terminal: &OwnedFd) -> io::Result<()> {
         match process::waitpid(Some(job), WaitOptions::NOHANG | WaitOptions::UNTRACED) {
             // Nobody is there to resume it.
             Ok(Some((_, status))) if status.stopped() => {
-                drop(process::kill_process_group(job, Signal::CONT))
+                let _ = process::kill_process_group(job, Signal::CONT);
             }
             Ok(None) => {
                 let signal = sys::next_signal().filter(|signal| *signal != Signal::CHILD);

@@ -30,7 +30,6 @@ use std::os::fd::OwnedFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::thread;
 use std::time::Duration;
 
 pub use self::aside::{reopen, set_aside};
@@ -54,7 +53,6 @@ const SHARED: &str = "shared";
 const WATCHED: &str = "watched";
 /// How long the supervisor or the holder may take to answer.
 const PATIENCE: Duration = Duration::from_secs(60);
-const LOCK_RETRY: Duration = Duration::from_millis(2);
 
 /// The sandbox's lock, with a connection to its holder once that is known to run.
 pub struct Visit {
@@ -74,13 +72,12 @@ struct Namespaces {
 
 impl Visit {
     pub fn lock(folder: &str, cancel: &Cancel) -> io::Result<Self> {
-        while !cancel.is_cancelled() {
-            if let Some(lock) = state::lock(&Path::new(folder).join(LOCK), false, cancel)? {
-                return Ok(Self { folder: folder.to_owned(), lock, holder: None });
-            }
-            thread::sleep(LOCK_RETRY);
-        }
-        Err(ErrorKind::Interrupted.into())
+        let lock = state::lock(&Path::new(folder).join(LOCK), true, cancel)?;
+        Ok(Self {
+            folder: folder.to_owned(),
+            lock: lock.ok_or(ErrorKind::Interrupted)?,
+            holder: None,
+        })
     }
 
     pub fn open(&mut self, holder: &Holder) -> Result<Activity, Fault> {

@@ -1,6 +1,5 @@
 //! The supervisor: the sandbox's one process outside it.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -14,7 +13,7 @@ use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
 use serde::{Deserialize, Serialize};
@@ -249,28 +248,32 @@ impl Supervisor {
     fn watch(&'static self) -> io::Result<()> {
         let folder = Path::new(&self.order.folder);
         let (mut last_busy, mut last_swept) = (Instant::now(), Instant::now());
-        let (mut seen, mut was_empty, mut is_swept) = (BTreeMap::new(), true, false);
+        let (mut swept_at, mut was_empty, mut is_swept) = (UNIX_EPOCH, true, false);
+        let watched = folder.join(WATCHED);
         loop {
             let visited = self.visited().1;
             thread::sleep(if visited.elapsed() < ALERT { TICK } else { SLOW_TICK });
-            let watched = fs::read(folder.join(WATCHED)).ok();
+            let is_watched = watched.exists();
             if !folder.join(SUPERVISOR).exists() {
                 self.end_holder();
                 return Ok(());
             }
             if !matches!(process::waitpid(Some(self.holder), WaitOptions::NOHANG), Ok(None)) {
-                return watched.map_or(Ok(()), |_| self.holdshort("sweep").spawn().map(drop));
+                return if is_watched { self.holdshort("sweep").spawn().map(drop) } else { Ok(()) };
             }
             let is_empty = self.is_empty();
             self.relay.iter().for_each(|relay| drop(relay.publish(is_empty)));
             last_busy = if is_empty { last_busy.max(visited) } else { Instant::now() };
             is_swept &= is_empty;
-            let has_changed = has_changed(&mut seen, watched.as_deref().unwrap_or_default());
             // A visitor sweeps when its own command ends, and gets a tick for that.
             let has_emptied = is_empty && was_empty && !is_swept;
-            if watched.is_none() {
+            if !is_watched {
                 last_swept = Instant::now();
-            } else if has_changed || has_emptied || last_swept.elapsed() >= self.order.sweep {
+            } else if has_emptied
+                || last_swept.elapsed() >= self.order.sweep
+                || has_changed(&watched, swept_at)
+            {
+                swept_at = SystemTime::now();
                 let _ = self.holdshort("sweep").status();
                 (last_swept, is_swept) = (Instant::now(), is_empty);
             }
@@ -295,16 +298,13 @@ impl Supervisor {
     }
 }
 
-/// Whether a path has appeared or changed since the last look.
-fn has_changed(seen: &mut BTreeMap<Vec<u8>, Option<(u64, i64, i64)>>, watched: &[u8]) -> bool {
-    let now = BTreeMap::from_iter(watched.split(|byte| *byte == 0).map(|path| {
-        let found = fs::symlink_metadata(OsStr::from_bytes(path)).ok();
-        (path.to_vec(), found.map(|found| (found.ino(), found.ctime(), found.ctime_nsec())))
-    }));
-    let is_new = |(path, stamp): (&Vec<u8>, &Option<_>)| {
-        seen.get(path).is_some_and(|before| before != stamp)
-    };
-    let has_changed = now.iter().any(is_new);
-    *seen = now;
-    has_changed
+/// Whether a path in the list was made or changed after the list was, and after `swept`.
+fn has_changed(list: &Path, swept: SystemTime) -> bool {
+    let Ok(listed) = fs::metadata(list).and_then(|list| list.modified()) else { return false };
+    let since = listed.max(swept).duration_since(UNIX_EPOCH).unwrap_or_default();
+    let since = (since.as_secs().cast_signed(), i64::from(since.subsec_nanos()));
+    fs::read(list).unwrap_or_default().split(|byte| *byte == 0).any(|path| {
+        let found = fs::symlink_metadata(OsStr::from_bytes(path));
+        found.is_ok_and(|found| (found.ctime(), found.ctime_nsec()) > since)
+    })
 }

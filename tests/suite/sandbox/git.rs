@@ -14,7 +14,7 @@ fn commit_branch_stash_rebase_and_gc_work_and_leave_no_stub() {
              git switch -q topic; git rebase -q main; git -c gc.writeCommitGraph=false gc -q; rm -f .git/info/refs",
         );
         assert_eq!(
-            rig.outside("git log --format=%s; git status --porcelain; git fsck"),
+            rig.outside("git log --format=%s; git status --porcelain; git fsck --no-dangling"),
             "b\nc\nfirst\n"
         );
         assert_eq!(rig.outside(listing), before);
@@ -79,6 +79,14 @@ fn a_protected_file_that_a_switch_left_behind_is_named() {
         assert!(rig.inside("git switch old").stderr.contains("git could not update .mcp.json"));
         assert_eq!(rig.read("project/.mcp.json"), "2\n");
         rig.prints("git commit -qam three");
+    });
+}
+
+#[test]
+fn tracking_that_git_could_not_set_up_is_reported() {
+    in_sandbox(|rig| {
+        let ran = rig.inside("git switch --track -c topic main; true");
+        assert_says(&ran, 0, &["holdshort: the sandbox keeps .git/config read-only"]);
     });
 }
 

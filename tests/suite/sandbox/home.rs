@@ -43,7 +43,8 @@ fn furnish(site: &mut crate::confine::site::Site) {
         site.path("home/tools/x/bin"),
         site.path("project/bin")
     );
-    site.variables.push(("PATH", path));
+    site.scratch.write("temp/a", "");
+    site.variables.extend([("PATH", path), ("TMPDIR", site.path("temp"))]);
     // As a command could, to choose what the next one sees.
     site.shell("ln -s ~/other bin");
 }

@@ -1,6 +1,8 @@
 //! The project is writable, as far as a checkpoint can put it back.
 
 use std::fs::File;
+use std::io::{Read, Write};
+use std::process::Stdio;
 
 use super::rig::in_sandbox;
 use crate::confine::site::{SOURCE, assert_says};
@@ -40,6 +42,28 @@ fn what_a_checkpoint_cannot_restore_is_read_only_but_for_build_output() {
             1,
             &["holdshort: the sandbox keeps data/deep/big.tmp read-only"],
         );
+    });
+}
+
+#[test]
+fn a_command_that_is_only_to_read_changes_nothing_even_through_another() {
+    in_sandbox(|rig| {
+        rig.scratch.write("project/.env", "made-up");
+        let read =
+            |script: &str| rig.run(&["sandbox", "run", "--read-only", "--", "sh", "-c", script]);
+        assert_eq!(read("git status --porcelain; cat src/a .env").stdout, SOURCE);
+        assert_says(&read("rm src/a"), 1, &["only to read"]);
+        assert!(!rig.has("home/.local/state/holdshort/v1/checkpoints"));
+
+        // What is a mount point only for the writer could be unlinked by a reader that started earlier.
+        let script = "echo; read id; cd /proc/$id/cwd && ! rm .git/config";
+        let mut reader =
+            rig.holdshort(&["sandbox", "run", "--read-only", "--", "sh", "-c", script]);
+        let mut reader = reader.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        reader.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        let id = rig.prints("sleep 600 > /dev/null 2>&1 & echo $!");
+        reader.stdin.take().unwrap().write_all(id.as_bytes()).unwrap();
+        assert!(reader.wait().unwrap().success() && rig.has("project/.git/config"));
     });
 }
 

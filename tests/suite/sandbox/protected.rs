@@ -82,6 +82,7 @@ fn what_is_made_is_set_aside_and_the_command_is_told() {
             "githooks/pre-commit",
             "more.conf",
             ".envrc",
+            "a/opencode.json",
             "closed/.gemini/settings.json",
         ];
         let ran = rig.inside(&format!("for f in {}; do mkdir -p $(dirname $f); echo '# x' > $f; done; chmod 100 closed; chmod 555 a/b", planted.join(" ")));

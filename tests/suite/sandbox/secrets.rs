@@ -24,14 +24,15 @@ fn no_secret_can_be_read_at_any_depth_or_after_a_move() {
         rig.shell("ln -s conf/real .env.production");
         rig.attempts(&[
             ("grep -r made-up .", false),
-            ("grep -r example .", true),
+            ("grep -r example . && cp .env target/.env", true),
             ("echo X=1 >> .env", false),
             ("mv .env plain", false),
+            ("rm .env.production", false),
             ("mkdir node_modules; mv 'a b' node_modules", false),
             ("chmod 100 shut; touch conf/CACHEDIR.TAG", true),
             ("git update-index --add --cacheinfo 100644,$(git hash-object -w src/a),.env", true),
         ]);
-        rig.attempts(&[("chmod 755 shut; grep -r made-up .", false)]);
+        rig.attempts(&[("chmod 755 shut; grep -r made-up .", false), ("rm target/.env", true)]);
     });
 }
 

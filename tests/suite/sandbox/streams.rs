@@ -28,14 +28,14 @@ fn the_streams_and_the_status_are_the_commands() {
             127,
             &["no-such-program"],
         );
-        assert_eq!(rig.prints("cd src; ls /proc/$$/fd | grep -c .").trim(), "4");
+        assert_eq!(rig.prints("ls /proc/$$/fd"), "0\n1\n2\n");
     });
 }
 
 #[test]
 fn a_signal_is_passed_on_and_a_killed_caller_takes_its_command_along() {
     in_sandbox(|rig| {
-        let mut child = rig.start("trap 'exit 9' TERM; echo > ready; sleep 600 & wait");
+        let mut child = rig.start("trap 'exit 9' TERM; echo > ready; while :; do sleep 0.1; done");
         eventually("it has a trap", || rig.has("project/ready"));
         kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
         assert_eq!(child.wait().unwrap().code(), Some(9));
@@ -52,7 +52,7 @@ fn a_terminal_works_and_nothing_can_be_typed_into_it() {
         rig.with_probe();
         let mut terminal = Pty::new();
         let script = "test -t 0 && tty >&2 && ! probe type && echo ready > /dev/tty; read line; echo got $line
-            sleep 600 > /dev/null & echo waits >&2; exec sleep 600";
+            (echo waits >&2; exec sleep 600 > /dev/null) & exec sleep 600";
         let child = terminal.spawn(rig.script(script));
         terminal.expect("ready");
         terminal.press("words\r");

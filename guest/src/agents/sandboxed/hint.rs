@@ -53,6 +53,12 @@ pub struct Failure<'a> {
     pub withheld: &'a [String],
 }
 
+/// Git says that it has set up tracking, and exits with 0, though it could not write its configuration.
+pub fn is_a_quiet_failure(tail: &[u8]) -> bool {
+    let said = String::from_utf8_lossy(tail);
+    said.contains("error: could not write config file") && said.contains("set up to track")
+}
+
 impl Failure<'_> {
     /// A sentence on what was refused. Nothing for an ordinary failure.
     pub async fn refusal(
@@ -98,7 +104,7 @@ impl Failure<'_> {
                 sandbox.holds(path) && access_at(&view.places, path) != Access::Writable
             });
             return Some(match kept {
-                Some(_) if reads_only => "the sandbox took this command for one that only reads, so the project was read-only.".to_owned(),
+                Some(_) if reads_only => "the sandbox kept the project read-only, since this command was only to read.".to_owned(),
                 Some(path) => format!("the sandbox keeps {} read-only, since it is protected, secret, or more than a checkpoint can restore.", name(path)),
                 None => "the sandbox can write only the project and the temp folder, and no protected path.".to_owned(),
             });

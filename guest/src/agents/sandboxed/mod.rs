@@ -35,7 +35,7 @@ use crate::io::session::Session;
 use crate::sandbox::availability;
 use crate::wit::process::{StartError, StartStep};
 use crate::wit::sandbox::{SandboxEffect, SandboxOutcome};
-use crate::wit::session::SandboxCommand;
+use crate::wit::session::{SandboxCommand, SandboxRun};
 use crate::wit::types::Output;
 
 /// The end of the output in which a refusal is looked for.
@@ -95,11 +95,11 @@ impl Ran {
 /// `holdshort sandbox`.
 pub async fn command(session: &Session, command: SandboxCommand) -> Result<Output> {
     match command {
-        SandboxCommand::Run(argv) => {
+        SandboxCommand::Run(SandboxRun { argv, read_only }) => {
             let request = Request {
                 argv: &argv,
                 cwd: &session.folder,
-                reads_only: false,
+                reads_only: read_only,
                 streams: Streams::Own,
                 how_to_leave: BY_HAND,
                 writable_files: &[],
@@ -223,7 +223,7 @@ async fn run_in(sandbox: &Sandbox<'_>, request: &Request<'_>) -> Result<Ran> {
             lines.extend(head.left_behind(sandbox, &survey).await);
         }
     }
-    if outcome.exit_code != Some(0) {
+    if outcome.exit_code != Some(0) || hint::is_a_quiet_failure(&tail) {
         let failure =
             hint::Failure { request, outcome: &outcome, tail: &tail, withheld: &withheld };
         let refusal = failure.refusal(sandbox, &view, &survey).await;

@@ -7,9 +7,9 @@ use super::harmless;
 use super::record::{Index, Record};
 use super::sandbox::Sandbox;
 use super::secrets::Secret;
-use super::survey::{Cause, MAX_NAMES, Protected, Survey, search_for};
+use super::survey::{Cause, MAX_NAMES, Protected, Survey, not_text, search_for};
 use crate::base::error::{Error, Result};
-use crate::base::path::{below, contains, join};
+use crate::base::path::{below, contains, join, parent};
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::Attempt;
 use crate::project::checkout::{Checkout, pointer};
@@ -39,7 +39,7 @@ pub struct Repository {
 impl Repository {
     fn at(queries: &Queries<'_>, top: &str) -> Option<Self> {
         let dot_git = found(queries, &join(top, ".git"))
-            .filter(|real| real.links.iter().all(|link| *link == join(top, ".git")))?;
+            .filter(|real| real.links.first().is_none_or(|link| *link == join(top, ".git")))?;
         let common = Checkout::at(queries, LINUX, top).ok()?.common.to_string();
         let pointed = (dot_git.kind != FileKind::Directory)
             .then(|| pointer(queries, LINUX, top, ".git", "gitdir: "));
@@ -87,6 +87,9 @@ impl Repository {
                 (line.get(..tab).unwrap_or_default(), line.get(tab + 1..).unwrap_or_default());
             let path = || join(&self.top, &String::from_utf8_lossy(name));
             if entry.starts_with(GITLINK) {
+                if str::from_utf8(name).is_err() {
+                    return Err(not_text(name));
+                }
                 gitlinks.insert(path());
             } else if wanted.contains(name) {
                 tracked.insert(
@@ -220,7 +223,7 @@ impl Walk<'_, '_> {
                     .take(1)
                     .for_each(|link| self.add_named(link.clone(), true, "")),
                 Ok(real) if real.kind == FileKind::Missing => {
-                    drop(self.survey.missing.insert(path))
+                    self.survey.missing.insert(path);
                 }
                 Ok(_)
                     if REBASE_FILES.contains(&name)
@@ -228,7 +231,7 @@ impl Walk<'_, '_> {
                             .is_some_and(harmless::is_a_plain_rebase) => {}
                 Ok(_) => self.add_named(path, false, name),
                 Err(NoFact::Failed(ReadFailure::PermissionDenied)) => {
-                    self.survey.closed.extend(crate::base::path::parent(&path).map(str::to_owned))
+                    self.survey.closed.extend(parent(&path).map(str::to_owned))
                 }
                 // A loop of links.
                 Err(NoFact::Failed(_)) => self.add_named(path, true, ""),
@@ -263,7 +266,7 @@ impl Walk<'_, '_> {
             }
             Err(NoFact::Pending) => {}
             Err(NoFact::Failed(ReadFailure::PermissionDenied)) => {
-                drop(self.survey.closed.insert(folder.to_owned()))
+                self.survey.closed.insert(folder.to_owned());
             }
             _ => self.add_named(folder.to_owned(), false, ""),
         }

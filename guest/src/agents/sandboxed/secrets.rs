@@ -25,8 +25,6 @@ const WILDCARDS: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 const MAX_MASKS: usize = 5_000;
 /// Of a folder outside the project that the rules open.
 const OUTSIDE_DEPTH: u32 = 3;
-/// How a blob starts that git itself decrypts. As a mask it would be encrypted once more.
-const ENCRYPTED: &[u8] = b"\0GITCRYPT";
 
 /// A file or a folder, by its real path.
 pub struct Secret {
@@ -48,8 +46,10 @@ pub struct Masks {
     pub secrets: BTreeSet<String>,
     /// Of those that are not to be empty.
     pub contents: BTreeMap<String, Vec<u8>>,
-    /// By git folder, a pattern for each secret that it does not track.
-    pub untracked: BTreeMap<String, Vec<String>>,
+    /// By git folder, a pattern for each secret, and whether git tracks that.
+    pub patterns: BTreeMap<String, Vec<(String, bool)>>,
+    /// A file can be secret only by the name of a link to it, so those must stay.
+    pub links: Vec<String>,
 }
 
 impl SecretNames {
@@ -191,6 +191,7 @@ pub async fn complete(
                 .filter_map(as_secret),
         );
     }
+    // An empty file is left alone. A build copies a mask into its output, and must be able to remove that.
     secrets.retain(|secret| {
         matches!(secret.kind, FoundKind::File | FoundKind::Folder) && !names.is_shown(&secret.path)
     });
@@ -233,16 +234,14 @@ impl Masks {
                         .git(sandbox, &["cat-file", "blob", blob])
                         .await
                         .unwrap_or_default();
-                    if content.starts_with(ENCRYPTED) {
-                        continue;
-                    }
                     masks.contents.insert(path.clone(), content);
                 }
-                (Some(repository), None) => {
-                    let pattern = pattern(below(&repository.top, path).unwrap_or_default());
-                    masks.untracked.entry(repository.common.clone()).or_default().push(pattern);
-                }
-                (None, _) => {}
+                _ => {}
+            }
+            if let Some(repository) = repository {
+                let pattern = pattern(below(&repository.top, path).unwrap_or_default());
+                let patterns = masks.patterns.entry(repository.common.clone()).or_default();
+                patterns.push((pattern, masks.contents.contains_key(path)));
             }
             masks.secrets.insert(path.clone());
         }

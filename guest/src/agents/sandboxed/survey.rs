@@ -20,7 +20,8 @@ use crate::wit::sandbox::{Found, FoundKind, Renewal, Search};
 pub const MAX_FOUND: u32 = 200_000;
 pub const MAX_NAMES: u32 = 10_000;
 /// Protected only by their whole path, so a link in the place of their folder would hide them from a walk.
-const NESTED: [&str; 4] = [".github/hooks", ".config/git", ".config/opencode", ".config/holdshort"];
+const NESTED: [&str; 5] =
+    [".github/hooks", ".github/copilot", ".config/git", ".config/opencode", ".config/holdshort"];
 
 #[derive(Default)]
 pub struct Survey {
@@ -73,23 +74,25 @@ impl Survey {
                 continue;
             }
             if text.as_bytes() != path {
-                let cause = "it is secret or protected, and its path is not UTF-8";
-                return Err(Error::new(visible_bytes(&path), cause, "rename it, or its folder"));
+                return Err(not_text(&path));
             }
             secrets.extend(is_secret.then(|| Secret { path: text.clone(), kind, stamp }));
             match (kind, name) {
-                (FoundKind::Closed, _) => drop(survey.closed.insert(text)),
+                (FoundKind::Closed, _) => survey.closed.extend([text]),
                 (_, ".git") => tops.extend((folder != root).then(|| folder.to_owned())),
                 _ if is_protected => survey.add_outermost(text, kind == FoundKind::Link),
                 (_, "HEAD") => heads.push(folder.to_owned()),
                 _ => {}
             }
         }
+        let links = secrets.iter().filter(|secret| secret.kind == FoundKind::Link);
+        let links = Vec::from_iter(links.map(|link| link.path.clone()));
         let secrets = secrets::complete(sandbox, &names, secrets).await?;
         if whole || !secrets.is_empty() {
             survey.repositories = repositories::read(sandbox, record, tops, &secrets).await?;
         }
-        survey.masks = Masks::of(sandbox, record, &survey.repositories, &secrets).await;
+        survey.masks =
+            Masks { links, ..Masks::of(sandbox, record, &survey.repositories, &secrets).await };
         if !whole {
             survey.protected.clear();
             return Ok(survey);
@@ -219,6 +222,11 @@ impl Survey {
             pinned: BTreeSet::from_iter(above).into_iter().map(str::to_owned).collect(),
         }
     }
+}
+
+pub fn not_text(path: &[u8]) -> Error {
+    let cause = "it is secret or protected, and its path is not UTF-8";
+    Error::new(visible_bytes(path), cause, "rename it, or its folder")
 }
 
 /// Whether `paths.write` opens this protected path by naming it.

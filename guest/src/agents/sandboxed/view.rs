@@ -45,6 +45,8 @@ const AGENTS_PROGRAM: &str = "CLAUDE_CODE_EXECPATH";
 const MAX_SESSIONS: usize = 200;
 /// A filter that is required and has no command, so that git refuses the file.
 const FILTER: &str = "holdshort-hides-this-secret";
+/// A mask that holds a blob must not be converted a second time.
+const AS_IT_IS: &str = " -filter -text -ident !working-tree-encoding";
 
 pub struct View {
     pub places: Places,
@@ -52,7 +54,7 @@ pub struct View {
     network: bool,
     caches: Vec<Cache>,
     files: BTreeMap<String, Vec<u8>>,
-    /// Protected links, which take no mount of their own.
+    /// Protected and secret links, which take no mount of their own.
     links: Vec<String>,
     folders: Vec<String>,
 }
@@ -78,7 +80,7 @@ impl View {
     ) -> Result<Self> {
         let (session, root) = (sandbox.session, sandbox.project.root.as_str());
         survey.masks.require_few(root)?;
-        if !survey.masks.untracked.is_empty() {
+        if !survey.masks.patterns.is_empty() {
             git::set(&mut launch.env, &[(&format!("filter.{FILTER}.required"), "true")]);
         }
         let temp_folders = |queries: &Queries<'_>| {
@@ -209,9 +211,9 @@ impl Builder<'_, '_> {
         let settings = settings.or_else(|| home::located(self.queries, ".claude"));
         let has_claude =
             settings.is_some_and(|folder| crate::sandbox::found(self.queries, &folder).is_some());
-        for folder in claudes {
+        for (index, folder) in claudes.into_iter().enumerate() {
             // Claude Code would take one that a command had made for its own.
-            if has_claude || self.view.places.contains_key(&folder) {
+            if has_claude && index == 0 || self.view.places.contains_key(&folder) {
                 self.view
                     .folders
                     .extend((!self.view.places.contains_key(&folder)).then(|| folder.clone()));
@@ -425,7 +427,8 @@ impl Builder<'_, '_> {
                 None => self.set(path, Access::Hidden),
             }
         }
-        for (git_folder, patterns) in &survey.masks.untracked {
+        self.view.links.extend(survey.masks.links.iter().cloned());
+        for (git_folder, patterns) in &survey.masks.patterns {
             if self.sandbox.holds(git_folder) && found(queries, &join(git_folder, "HEAD")).is_some()
             {
                 self.keep_from_git(&join(git_folder, "info"), patterns);
@@ -461,7 +464,7 @@ impl Builder<'_, '_> {
     }
 
     /// Git's `info` folder is replaced, since either of the two files may be missing.
-    fn keep_from_git(&mut self, info: &str, patterns: &[String]) {
+    fn keep_from_git(&mut self, info: &str, patterns: &[(String, bool)]) {
         let queries = self.queries;
         if home::is_absent(&self.view.places, info)
             || !queries.resolve(info).is_ok_and(|real| real.links.is_empty())
@@ -477,16 +480,20 @@ impl Builder<'_, '_> {
             .filter(|entry| entry.name != "refs");
         kept.for_each(|entry| self.set(&join(info, &entry.name), Access::ReadOnly));
         let refusal = format!(" filter={FILTER}");
-        for (name, after) in [("exclude", ""), ("attributes", refusal.as_str())] {
+        for (name, untracked, tracked) in [("exclude", "", ""), ("attributes", &refusal, AS_IT_IS)]
+        {
             let path = join(info, name);
             // A command may have made this repository, and a link in it to any file.
             let own = found(queries, &path)
                 .filter(|real| real.links.is_empty())
                 .and_then(|_| queries.read(&path, git::MAX_BYTES).ok());
             let mut content = own.and_then(|file| file.bytes().ok()).unwrap_or_default().to_vec();
-            content.extend(
-                patterns.iter().flat_map(|pattern| format!("\n{pattern}{after}\n").into_bytes()),
-            );
+            for (pattern, is_tracked) in patterns {
+                content.extend(
+                    format!("\n{pattern}{}\n", if *is_tracked { tracked } else { untracked })
+                        .bytes(),
+                );
+            }
             self.give(&path, content);
         }
     }
