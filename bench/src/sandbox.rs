@@ -1,6 +1,7 @@
 //! Entering a running sandbox beside `bwrap` with the same mounts, and what the checkpoint adds to that.
 
 use std::fs;
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 use std::process::Command;
 
@@ -107,19 +108,21 @@ impl Drop for Project<'_> {
 }
 
 /// The arguments for one mount of the same kind at each place in the sandbox's own table. `bwrap` is spared
-/// the pins, and the mounts that `/dev`, `/proc` and `/sys` bring along.
+/// the pins and other programs' sockets.
 fn same_mounts(table: &str) -> Vec<&str> {
     let mut arguments = Vec::from_iter(
         "--unshare-user --unshare-pid --unshare-ipc --unshare-net --new-session --ro-bind / / --proc /proc --dev /dev".split(' '),
     );
-    for line in table.lines() {
+    // The sandbox's own places follow its `/proc`. What comes before is the machine's tree, and the pins.
+    let own = table.lines().rev().take_while(|line| line.split(' ').nth(4) != Some("/proc"));
+    for line in Vec::from_iter(own).into_iter().rev() {
         let fields = Vec::from_iter(line.split(' '));
         let kind = fields.iter().skip_while(|field| **field != "-").nth(1);
         let (Some(&path), Some(options)) = (fields.get(4), fields.get(5)) else { continue };
-        let is_brought = path == "/"
-            || ["/dev", "/proc", "/sys"].iter().any(|top| Path::new(path).starts_with(top));
+        let is_socket = fs::metadata(path).is_ok_and(|found| found.file_type().is_socket());
+        let is_spared = is_socket || path.starts_with("/dev/");
         match kind.copied() {
-            _ if is_brought => {}
+            _ if is_spared => {}
             Some("tmpfs") if Path::new(path).is_file() => {
                 arguments.extend(["--ro-bind", "/dev/null", path])
             }

@@ -93,9 +93,10 @@ fn a_command_sees_and_signals_only_its_own_and_cannot_reach_the_holder() {
 #[ignore = "it waits for the sandbox to become idle"]
 fn it_ends_when_idle_but_never_under_a_server() {
     in_sandbox(|rig| {
-        rig.prints("sleep 35 > /dev/null 2>&1 &");
+        let id = rig.prints("sleep 600 > /dev/null 2>&1 & echo $!");
         std::thread::sleep(std::time::Duration::from_secs(33));
         assert_ne!(rig.status()["processes"], json!([]));
+        rig.prints(&format!("kill {id}"));
         eventually("it has ended", || rig.status()["running"] == false);
     });
 }
