@@ -70,7 +70,7 @@ fn mypy(folder: &Folder<'_, '_>) -> Option<String> {
     let pyproject = toml(&text);
     let at = |keys: &[&str]| in_toml(pyproject.as_ref()?, keys);
     let in_ini = |name: &str| {
-        let text = folder.read(name)?;
+        let text = folder.read(name)?.replace('\r', "\n").to_lowercase();
         let section = text.split_once("[mypy]")?.1.split("\n[").next()?;
         let mut keys = section.lines().filter_map(|line| line.split(['=', ':']).next());
         Some(keys.any(|key| TARGET_KEYS.contains(&key.trim_end())))

@@ -133,6 +133,7 @@ export const Holdshort = async ({ client, directory }) => {
 
     // Whatever this throws blocks the call, and the model reads it.
     "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+      session(sessionID).interrupted = false;
       const answer = await send("PreToolUse", sessionID, {
         tool_name: tool,
         tool_input: args,
@@ -143,8 +144,9 @@ export const Holdshort = async ({ client, directory }) => {
     },
 
     event: async ({ event: { type, properties } }) => {
-      // Work that the user has ended, or that the model's provider has, is not started again.
-      if (type === "session.error" || (type === "permission.replied" && properties.reply === "reject")) {
+      // Work that the user has ended is not started again.
+      const isAborted = type === "session.error" && properties.error?.name === "MessageAbortedError";
+      if (isAborted || (type === "permission.replied" && properties.reply === "reject")) {
         session(properties.sessionID).interrupted = true;
       }
       if (type !== "session.idle") return;
