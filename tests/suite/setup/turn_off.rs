@@ -54,8 +54,10 @@ fn deleting_the_folder_leaves_the_gate_on_and_the_user_is_told_how_to_end_it() {
     let rig = project();
     rig.expect(0, INIT);
     assert_eq!(decision(&rig, "holdshort init --remove --yes"), "deny");
-    rig.sh("rm -r .agentic");
-    assert!(hook(&rig, "UserPromptSubmit").contains("holdshort init --remove"));
+    for deleted in [POLICY, ".agentic"] {
+        rig.sh(&format!("rm -r {deleted}"));
+        assert!(hook(&rig, "UserPromptSubmit").contains("holdshort init --remove"));
+    }
     assert!(hook(&rig, "PreToolUse").contains("\"ask\""));
     rig.says(1, &["doctor"], "holdshort init --remove").says(
         2,

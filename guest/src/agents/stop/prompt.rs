@@ -14,8 +14,9 @@ use crate::base::path;
 use crate::checkpoints::Why;
 use crate::checks::verify::check_set::{CheckSet, HeldPolicy};
 use crate::checks::verify::installed;
-use crate::project::{Project, binding};
+use crate::project::{CHECKS, Project, TO_TURN_OFF, binding};
 use crate::wit::effects::{Effect, PruneEffect};
+use crate::wit::queries::FileKind;
 use crate::wit::types::Output;
 
 const MAX_RECORDS: u32 = 2_000;
@@ -118,12 +119,20 @@ async fn surroundings(
     }
 }
 
-/// Once a turn is often enough to tell the user that the rules are not as they trusted them.
-async fn notes_on_the_rules(Gate { session, event, .. }: &Gate<'_>) -> Result<Output> {
+/// Once a turn is often enough to tell the user that the rules or checks are not as they trusted them.
+async fn notes_on_the_rules(Gate { session, event, project, .. }: &Gate<'_>) -> Result<Output> {
     let platform = session.platform();
     let folder = &session.folder;
     let notes = session
-        .observe(|queries| Ok(ActiveRules::around(queries, platform, folder)?.rules.notes))
+        .observe(|queries| {
+            let notes = ActiveRules::around(queries, platform, folder)?.rules.notes;
+            let file = queries.resolve(&project.path(CHECKS));
+            let is_deleted = file.is_ok_and(|file| file.kind == FileKind::Missing) && project.has_checks(queries);
+            Ok(match is_deleted && notes.is_empty() {
+                true => format!("{CHECKS} was deleted, but its trusted copy still counts; {TO_TURN_OFF}"),
+                false => notes,
+            })
+        })
         .await;
     let notes = notes.unwrap_or_else(|error| error.to_string());
     Ok(match notes.trim_start_matches("note: ").trim_end() {
