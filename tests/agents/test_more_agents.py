@@ -54,7 +54,7 @@ class Scenarios:
         env = {"HOME": self.home, "PATH": f"{HOLDSHORT.parent}:/usr/bin:/bin"}
         return subprocess.check_output(["sh", "-ec", script], cwd=self.project, env=env, text=True)
 
-    def drive(self, steps, *arguments):
+    def drive(self, steps, *arguments, status=0):
         """What the model was told of each call, and after each time that it said it was done."""
         (self.scratch / "steps.json").write_text(json.dumps(steps))
         command = [sys.executable, HERE / "drive.py", self.name, "--exe", self.program]
@@ -63,7 +63,7 @@ class Scenarios:
         command += ["--env", f"XDG_CACHE_HOME={self.cache}"]
         command += [f"--arg={argument}" for argument in [*self.arguments, *arguments]]
         ran = subprocess.run(command, capture_output=True, text=True, check=False)
-        self.assertEqual(ran.returncode, 0, ran.stdout + ran.stderr)
+        self.assertEqual(ran.returncode, status, ran.stdout + ran.stderr)
         report = json.loads(ran.stdout)
         self.shown = report["stdout"] + report["stderr"]
         return [call["told"] for call in report["calls"]], report["after_done"]
@@ -144,3 +144,26 @@ class OpenCode(Scenarios, unittest.TestCase):
         told, after_done = self.drive(["touch made"])
         self.assertIn("Holdshort failed", told[0])
         self.assertEqual((self.exists("made"), after_done), (False, []))
+
+    def test_commands_run_in_the_sandbox_and_its_own_rules_hold(self):
+        rules = {"touch refused*": "deny", "touch asked*": "ask"}
+        (self.project / "opencode.json").write_text(json.dumps({"permission": {"bash": rules}}))
+        (self.home / "diary").touch()
+        (self.project / "where.sh").write_text("test -e ~/diary && echo bare || echo confined\n")
+        self.assertIn("ran in the sandbox", self.sh("holdshort doctor --agent opencode"))
+        steps = [
+            "sh where.sh; echo once >> count; exit 3",
+            {"shell": "sh ../where.sh && pwd", "dir": "conf"},
+            "ls && touch refused",
+            "pip3 install --no-index ./absent",
+            # Headless, a prompt is refused and ends the run.
+            "touch asked",
+        ]
+        told, _ = self.drive(steps, status=1)
+        self.assertEqual(told[:2], ["confined\n", f"confined\n{self.project}/conf\n"])
+        self.assertEqual((self.project / "count").read_text(), "once\n")
+        self.assertIn("rule which prevents you", told[2])
+        self.assertIn("outside the sandbox with no prompt", told[3])
+        self.assertEqual([self.exists("refused"), self.exists("asked")], [False, False])
+        self.assertIn("permission requested", self.shown)
+        self.assertNotIn("--confine", (self.scratch / "model.log").read_text())

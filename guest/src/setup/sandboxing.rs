@@ -74,19 +74,21 @@ impl SandboxPlan {
             .await?;
         let obstacle = match &wrapper {
             Some(wrapper) => self.unavailable.clone().or(wrapper.obstacle.clone()),
+            // A plugin rewrites commands, and needs no other file.
+            None if agent.plugin().is_some() => self.unavailable.clone(),
             None => Some("Holdshort cannot confine its commands".to_owned()),
         };
         let turned_off = self.is_off.then(|| "the rules turn it off".to_owned());
         if let Some(why) = obstacle.as_ref().or(turned_off.as_ref()).filter(|_| !has_own) {
             self.without.push(format!("{} has no sandbox: {why}", agent.name()));
         }
+        self.is_used |= obstacle.is_none();
         // A file that the agent already uses must go on starting the right program.
         let is_wanted =
             |wrapper: &Wrapper| obstacle.is_none() || wrapper.is_named() && wrapper.exists();
         let Some(wrapper) = wrapper.filter(is_wanted) else { return Ok(text) };
         let with_variable =
             wrapper.with_variable(config, text.as_deref().unwrap_or(&config.text))?;
-        self.is_used |= obstacle.is_none();
         if !wrapper.is_written() || with_variable.is_some() {
             self.wrappers.push(wrapper);
         }

@@ -99,3 +99,52 @@ fn opencodes_tools_are_judged_by_their_own_keys() {
         assert_eq!(heard(&send(&rig, "opencode", &event)), expected, "{event}");
     }
 }
+
+/// What the plugin gets for a command, under these rules of the user's for OpenCode's shell.
+fn opencode(rig: &Rig, command: &str, rules: Value) -> Value {
+    let event = call(rig, "bash", json!({"command": command}));
+    let ran = send(rig, "opencode", &with(event, "permissions", json!([{"bash": rules}, null])));
+    if ran.stdout.is_empty() { Value::Null } else { ran.json() }
+}
+
+#[test]
+fn opencode_runs_nothing_deferred_unless_its_user_has_a_rule_for_it() {
+    let rig = guarded();
+    let install = json!({"npm install *": "ask"});
+    let cases = [
+        ("npm install", json!({}), true),
+        ("npm install", json!({"git *": "allow"}), true),
+        ("npm install", json!("allow"), false),
+        ("cd src && npm install | tail -1", install.clone(), false),
+        ("npm install; pip install a", install.clone(), true),
+        ("bash -c 'npm install'", install.clone(), true),
+        ("npm install; eval \"$A\"", install, true),
+    ];
+    for (command, rules, is_refused) in cases {
+        let answer = opencode(&rig, command, rules);
+        assert_eq!(answer["decision"] == "deny", is_refused, "{command}: {answer}");
+        assert!(answer["command"].is_null(), "{command}: {answer}");
+    }
+    assert_eq!(opencode(&Rig::bare(), "npm install", json!({})), Value::Null);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn opencodes_command_is_rewritten_with_its_text_left_for_its_own_rules() {
+    let rig = guarded();
+    if rig.expect(0, &["init", "--yes", "--agent=opencode"]).contains("has no sandbox") {
+        return crate::support::say_skipped("this machine has no sandbox");
+    }
+    rig.write("../home/diary", "").write("where.sh", "test -e ~/diary && echo bare || echo confined");
+    let command = "sh where.sh # it's\necho again";
+    let answer = opencode(&rig, command, json!({"rm *": "deny"}));
+    let rewritten = answer["command"].as_str().unwrap();
+    assert!(rewritten.ends_with(&format!("\n{command}")), "{rewritten}");
+    let gone = rewritten.replacen("holdshort'", "gone'", 1);
+    for shell in ["bash", "sh"] {
+        let printed = |text: &str| rig.program(shell, &["-c", text]).output().unwrap().stdout;
+        assert_eq!([printed(rewritten), printed(&gone)], [&b"confined\nagain\n"[..], b""]);
+    }
+    assert_eq!(opencode(&rig, command, json!({"*": "ask"})), Value::Null);
+    assert_eq!(send(&rig, "copilot", &call(&rig, "Bash", json!({"command": command}))).stdout, "");
+}

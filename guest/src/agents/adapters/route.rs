@@ -12,7 +12,7 @@ pub const READ_ONLY: &str = "--read-only";
 pub enum Route {
     /// Nothing would confine it.
     Bare,
-    /// The agent has a sandbox of its own, and its hook grants nothing.
+    /// Its hook grants nothing, so the agent's own sandbox and permissions decide.
     Own,
     /// Every command passes through a shell prefix, which needs a ticket for each. It `confines` if
     /// it is this very program's, and no other sandbox lies around it.

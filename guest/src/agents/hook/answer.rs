@@ -12,6 +12,8 @@ const BLOCKS: u8 = 2;
 /// One of these starts every block of a stop. Some agents send it back as a prompt, which begins no turn.
 pub const NOT_DONE: &str = "Holdshort: the work is not done until the checks pass.";
 pub const BEFORE_YOU_STOP: &str = "Holdshort: read this before you stop.";
+const UNASKED: &str = " It would run outside the sandbox with no prompt, so ask the user to run it, to \
+    allow it with `holdshort allow`, or to give it an \"ask\" rule in the agent's own permissions.";
 
 pub fn nothing() -> Output {
     Output::success(String::new())
@@ -49,13 +51,14 @@ pub fn crashed(event: &Event) -> Output {
 /// `notes` are about the rules files.
 pub fn tool(
     event: &Event,
-    ToolDecision { decision, reason, .. }: &ToolDecision,
+    ToolDecision { decision, reason, runs_unasked, .. }: &ToolDecision,
     notes: &str,
 ) -> Output {
     let (decision, advice) = match decision {
         Decision::Ask if !event.can_ask => {
             (Decision::Deny, " This needs the user's yes, so ask the user to run it or to do it.")
         }
+        Decision::Defer if *runs_unasked => (Decision::Deny, UNASKED),
         _ => (*decision, ""),
     };
     let stop = if reason.ends_with(['.', '!', '?']) { "" } else { "." };

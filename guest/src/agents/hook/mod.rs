@@ -100,6 +100,7 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
     let mut changed = visits::about_to_be_made(queries, call, &decided.reach);
     if is_unguarded {
         (decided.decision, decided.is_worth_a_line) = (Decision::Defer, false);
+        decided.runs_unasked = false;
     }
     let (project, stakes) =
         (active.shell_context.project, std::mem::take(&mut decided.reach.stakes));

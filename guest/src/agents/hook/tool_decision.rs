@@ -32,6 +32,8 @@ pub struct ToolDecision {
     pub reach: Reach,
     /// Nothing unless it is a command that must run in the sandbox.
     pub confined: Option<Confined>,
+    /// It is deferred to an agent that would run it bare, with no prompt and no rule of the user's.
+    pub runs_unasked: bool,
 }
 
 pub struct Confined {
@@ -64,7 +66,7 @@ pub fn of(queries: &Queries<'_>, active: &ActiveRules<'_>, call: &Call, cwd: &st
             reason,
             is_worth_a_line: true,
             reach,
-            confined: None,
+            confined: None, runs_unasked: false,
         };
     }
     let objection =
@@ -78,7 +80,7 @@ pub fn of(queries: &Queries<'_>, active: &ActiveRules<'_>, call: &Call, cwd: &st
         is_worth_a_line: objection.is_some(),
         reason: objection.unwrap_or_default(),
         reach,
-        confined: None,
+        confined: None, runs_unasked: false,
     }
 }
 
@@ -143,12 +145,15 @@ fn string(
         (Decision::Allow, None, None) => (Decision::Allow, why_allowed(&verdict)),
         (decision, ..) => (decision, verdict.reason()),
     };
+    let runs_unasked = decision == Decision::Defer
+        && verdict.site() != Some(Site::Sandbox)
+        && shell.permissions.as_ref().is_some_and(|permissions| !permissions.cover(&verdict));
     let placement = verdict.placement.filter(|placement| placement.site == Site::Sandbox);
     let confined = placement.map(|placement| Confined {
         project: project.to_owned(),
         reads_only: placement.only_reads,
     });
-    ToolDecision { decision, reason, is_worth_a_line: true, reach, confined }
+    ToolDecision { decision, reason, is_worth_a_line: true, reach, confined, runs_unasked }
 }
 
 /// An agent's own rules may allow the wrapper, and would not see the command in it.

@@ -3,10 +3,12 @@
 //! An adapter finds the [`Tool`] that a payload names, and reads its input into a [`Call`].
 
 pub mod patch;
+pub mod permissions;
 mod search;
 
 use std::borrow::Cow;
 
+use self::permissions::Permissions;
 pub use self::search::Search;
 use super::log;
 use super::payload::{first, has, object, required};
@@ -38,6 +40,8 @@ pub struct Shell {
     pub asks_to_leave: bool,
     /// The agent can go on typing into what this starts, and no hook sees that text.
     pub takes_unseen_input: bool,
+    /// For an agent that asks nothing by default: the user's own rules for it.
+    pub permissions: Option<Permissions>,
 }
 
 impl Call {
@@ -155,6 +159,7 @@ impl<'a> Tool<'a> {
             is_foreign: !is_bash,
             asks_to_leave: leaves_sandbox,
             takes_unseen_input: false,
+            permissions: None,
             text: required(input, &["command"]).text()?.to_owned(),
         })
     }

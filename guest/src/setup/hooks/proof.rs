@@ -38,7 +38,11 @@ pub async fn diagnose(
     let platform = session.platform();
     let observed = session
         .observe(|queries| {
-            let Some(wrapper) = Wrapper::observe(queries, config, program) else { return Ok(None) };
+            let wrapper = Wrapper::observe(queries, config, program);
+            // A plugin rewrites commands, and needs no other file.
+            if wrapper.is_none() && config.agent.plugin().is_none() {
+                return Ok(None);
+            }
             let files = settings_files(config, project);
             let rules = ActiveRules::around(queries, platform, &project.root)
                 .ok()
@@ -51,11 +55,12 @@ pub async fn diagnose(
                 Some(rules) if rules.sandbox.is_off => {
                     Some("the rules say \"sandbox\": false".to_owned())
                 }
-                Some(rules) if !rules.are_untrusted => wrapper.obstacle.clone(),
+                Some(rules) if !rules.are_untrusted => wrapper.as_ref().and_then(|wrapper| wrapper.obstacle.clone()),
                 _ => Some("no trusted rules apply here".to_owned()),
             };
-            let fault = rewriting_hook(queries, config, &wrapper, &files).or_else(|| {
-                replaced_prefix(queries, &wrapper, &files).filter(|_| why_not.is_none())
+            let fault = wrapper.as_ref().and_then(|wrapper| {
+                rewriting_hook(queries, config, wrapper, &files)
+                    .or_else(|| replaced_prefix(queries, wrapper, &files).filter(|_| why_not.is_none()))
             });
             Ok(Some((wrapper, why_not, fault, project.accepts_unconfined(queries))))
         })
@@ -69,8 +74,8 @@ pub async fn diagnose(
         };
         Ok(Some(Ok(format!("none for {name}: {why}. {build}"))))
     };
-    let is_prefixed = wrapper.kind.variable.is_some() && wrapper.is_named();
-    if (is_prefixed || wrapper.is_named() && wrapper.exists()) && !wrapper.is_written() {
+    let is_used = |wrapper: &&Wrapper| wrapper.is_named() && (wrapper.kind.variable.is_some() || wrapper.exists());
+    if let Some(wrapper) = wrapper.as_ref().filter(is_used).filter(|wrapper| !wrapper.is_written()) {
         return Ok(Some(Err(Error::new(&wrapper.path, "it is missing or out of date", run_init))));
     }
     if let Some(fault) = fault {
@@ -82,20 +87,19 @@ pub async fn diagnose(
     if let Err(error) = sandboxed::probe(session, executable).await {
         return none(error.to_string());
     }
-    if !(wrapper.is_named() && wrapper.is_written()) {
+    if wrapper.as_ref().is_some_and(|wrapper| !(wrapper.is_named() && wrapper.is_written())) {
         return none(format!("this machine has one, so {run_init}"));
     }
-    let proved = prove(session, project, &wrapper, program).await;
-    Ok(Some(proved.map(|()| format!("a command through {} ran in the sandbox", wrapper.path))))
+    let path = wrapper.as_ref().map_or(program, |wrapper| &wrapper.path);
+    let is_prefix = wrapper.as_ref().is_some_and(|wrapper| wrapper.kind.variable.is_some());
+    let proved = prove(session, project, path, is_prefix, program).await;
+    Ok(Some(proved.map(|()| format!("a command through {path} ran in the sandbox"))))
 }
 
 /// Sends the wrapper a command as the agent would. It looks for the state folder, which the sandbox hides.
 async fn prove(
     session: &Session,
-    project: &Project,
-    wrapper: &Wrapper,
-    program: &str,
-) -> Result<()> {
+    project: &Project, wrapper: &str, is_prefix: bool, program: &str) -> Result<()> {
     const SESSION: &str = "doctor";
     let state = project.state.as_ref().ok_or_else(Error::protocol)?;
     let process = session.now_ms().to_string();
@@ -105,9 +109,9 @@ async fn prove(
     let ticket = file.issue(Ticket { command: tickets::name_of(&test), session: None, place });
     let unwritable = |cause| Error::new("the state folder", cause, "make it writable");
     session.perform(Effect::Log(ticket)).await.map_err(unwritable)?;
-    let (executable, args) = match wrapper.kind.variable {
-        Some(_) => (&*wrapper.path, vec![Script::of_command(&test, "/dev/null")]),
-        None => (program, [CONFINE, READ_ONLY, &project.root, &test].map(str::to_owned).into()),
+    let (executable, args) = match is_prefix {
+        true => (wrapper, vec![Script::of_command(&test, "/dev/null")]),
+        false => (program, [CONFINE, READ_ONLY, &project.root, &test].map(str::to_owned).into()),
     };
     let own = [(SESSION_VARIABLE, SESSION), (PROCESS_VARIABLE, &process)];
     let inherited = session.context.variables.iter();
@@ -139,7 +143,7 @@ async fn prove(
         return Ok(());
     }
     let cause = format!("a command through it did not run in the sandbox ({})", printed.trim());
-    Err(Error::new(&wrapper.path, cause, "fix that, or run `holdshort init`"))
+    Err(Error::new(wrapper, cause, "fix that, or run `holdshort init`"))
 }
 
 /// The project's, which override the last, the user's own.

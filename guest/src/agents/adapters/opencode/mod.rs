@@ -1,16 +1,22 @@
 //! OpenCode, which runs no hook commands. It loads `plugin.js`, which sends its events in Claude
 //! Code's spelling, with OpenCode's own tools, and carries out the answers.
+//!
+//! OpenCode holds every command that it finds in a string against its own rules. So a command for the
+//! sandbox becomes a line that replaces the shell with the wrapper, and then the original text, which
+//! no shell reaches. Those rules then see it as they did before, and none of them is applied here.
 
-use super::{Adapter, FolderVariable, Installation, Installed, Protocol, StartFolder, answers};
-use crate::agents::payload::{first, object, required};
+use super::{Adapter, CONFINE, FolderVariable, Installation, Installed, Protocol, Route, StartFolder, answers, own_program, shell_word};
+use crate::agents::payload::{EVENT_LIMITS, first, object, required};
+use crate::agents::tool_call::permissions::{Permissions, matches};
 use crate::agents::tool_call::{Call, Search, Tool, ToolKind};
 use crate::base::error::Error;
 use crate::commands::pattern::base_name;
 use crate::commands::verdict::Use;
+use crate::document::foreign::items;
 use crate::io::queries::Queries;
-use crate::json::{Keyword, Node};
+use crate::json::{self, Keyword, Kind, Node, Value};
 use crate::wit::commands::CommandDecision as Decision;
-use crate::wit::types::Platform;
+use crate::wit::types::{Document, Platform};
 
 const TOOLS: [(&str, ToolKind); 8] = [
     ("bash", ToolKind::Shell),
@@ -45,7 +51,11 @@ impl Protocol for OpenCode {
             ToolKind::Shell => {
                 let shell = base_name(first(payload, &["shell"]).text().unwrap_or_default());
                 let has_bash = tool.has_bash && BASH_LIKE.contains(&shell);
-                Tool { has_bash, ..tool }.call(input)??.in_folder(text("workdir"))
+                let mut call = Tool { has_bash, ..tool }.call(input)??.in_folder(text("workdir"));
+                if let Call::Shell(shell) = &mut call {
+                    shell.permissions = Some(permissions(first(payload, &["permissions"]).value()));
+                }
+                call
             }
             ToolKind::File(access) => {
                 Call::Files(access, vec![required(input, &["filePath"]).os_string()?])
@@ -70,6 +80,36 @@ impl Protocol for OpenCode {
             _ => answers::decision(decision.word(), reason),
         }
     }
+
+    fn route(&self, queries: &Queries<'_>, platform: Platform, _started: &str, _command: &str) -> Route {
+        let program = (platform == Platform::Linux).then(|| own_program(queries)).flatten();
+        program.map_or(Route::Bare, |program| Route::Rewrite {
+            wrapper: format!("exec {} {CONFINE}", shell_word(program)),
+        })
+    }
+
+    fn answer_rewritten(&self, payload: &Document, command: &str) -> Option<String> {
+        let original = json::read(payload, EVENT_LIMITS, |root| {
+            root.get("tool_input").get("command").text().map(str::to_owned)
+        });
+        let command = format!("{command}; exit\n{}", original.ok()?);
+        Some(json::line(&serde_json::json!({ "command": command })))
+    }
+}
+
+/// The rules for its shell, from the `permission` of its settings and then that of the agent at work.
+/// Each maps a pattern for tools to an action, or to an action for each pattern of commands.
+fn permissions(settings: Option<&Value<'_>>) -> Permissions {
+    fn entries<'v, 'a>(value: &'v Value<'a>) -> Vec<(&'v str, &'v Value<'a>)> {
+        match &value.kind {
+            Kind::Object(members) => members.iter().map(|member| (&*member.key, &member.value)).collect(),
+            _ => vec![("*", value)],
+        }
+    }
+    let tools = items(settings).iter().flat_map(entries).filter(|(tool, _)| matches(tool, "bash"));
+    let rules = tools.flat_map(|(_, rules)| entries(rules));
+    let rules = rules.filter_map(|(pattern, action)| Some((pattern.to_owned(), action.as_str()? == "allow")));
+    Permissions(rules.collect())
 }
 
 impl Adapter for OpenCode {

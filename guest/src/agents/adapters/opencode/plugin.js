@@ -22,6 +22,12 @@ const BLOCKS = 2;
  */
 const sessions = new Map();
 
+/**
+ * The command that each rewritten call had.
+ * @type {WeakMap<object, string>}
+ */
+const originals = new WeakMap();
+
 /** @param {string} id */
 function session(id) {
   const known = sessions.get(id) ?? {};
@@ -141,6 +147,23 @@ export const Holdshort = async ({ client, directory }) => {
         permissions: [settings.permission, settings.agent?.[session(sessionID).agent]?.permission],
       });
       if (answer.decision) throw new Error(answer.reason);
+      if (answer.command) {
+        originals.set(args, args.command);
+        args.command = answer.command;
+      }
+    },
+
+    "tool.execute.after": async ({ args }, output) => {
+      if (!originals.has(args)) return;
+      output.title = originals.get(args);
+      output.metadata = { ...output.metadata, originalCommand: originals.get(args) };
+    },
+
+    // A model that saw the rewritten commands in its history would copy them.
+    "experimental.chat.messages.transform": async (_, { messages }) => {
+      for (const { state } of messages.flatMap((message) => message.parts)) {
+        if (state?.metadata?.originalCommand) state.input = { ...state.input, command: state.metadata.originalCommand };
+      }
     },
 
     event: async ({ event: { type, properties } }) => {
