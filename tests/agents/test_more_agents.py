@@ -142,7 +142,7 @@ class OpenCode(Scenarios, unittest.TestCase):
         plugin = self.home / ".config/opencode/plugins/holdshort.js"
         plugin.write_text(plugin.read_text().replace(str(HOLDSHORT), str(self.scratch / "gone")))
         told, after_done = self.drive(["touch made"])
-        self.assertIn("Holdshort failed", told[0])
+        self.assertRegex(told[0], f"Holdshort was not found.*delete {plugin}")
         self.assertEqual((self.exists("made"), after_done), (False, []))
 
     def test_commands_run_in_the_sandbox_and_its_own_rules_hold(self):

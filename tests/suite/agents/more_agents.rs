@@ -135,7 +135,8 @@ fn opencodes_command_is_rewritten_with_its_text_left_for_its_own_rules() {
     if rig.expect(0, &["init", "--yes", "--agent=opencode"]).contains("has no sandbox") {
         return crate::support::say_skipped("this machine has no sandbox");
     }
-    rig.write("../home/diary", "").write("where.sh", "test -e ~/diary && echo bare || echo confined");
+    rig.write("../home/diary", "")
+        .write("where.sh", "test -e ~/diary && echo bare || echo confined");
     let command = "sh where.sh # it's\necho again";
     let answer = opencode(&rig, command, json!({"rm *": "deny"}));
     let rewritten = answer["command"].as_str().unwrap();

@@ -7,7 +7,9 @@
 use super::answers::Permission;
 use super::claude::Claude;
 use super::installation::{flag, switched_off};
-use super::{Adapter, FolderVariable, HookPoint, Installation, Installed, Protocol, Route, StartFolder};
+use super::{
+    Adapter, FolderVariable, HookPoint, Installation, Installed, Protocol, Route, StartFolder,
+};
 use crate::agents::payload::{EVENT_LIMITS, first, has, object, required};
 use crate::agents::tool_call::{Call, Search, Tool, ToolKind};
 use crate::base::error::Error;
@@ -102,7 +104,13 @@ impl Protocol for Copilot {
     }
 
     /// Its own rules would see only the new text of a rewritten command.
-    fn route(&self, _queries: &Queries<'_>, _platform: Platform, _started: &str, _command: &str) -> Route {
+    fn route(
+        &self,
+        _queries: &Queries<'_>,
+        _platform: Platform,
+        _started: &str,
+        _command: &str,
+    ) -> Route {
         Route::Own
     }
 

@@ -31,12 +31,17 @@ pub fn route(
     started: &str,
 ) -> Route {
     match call {
-        Call::Shell(shell) => match event.caller.route(queries, facts.platform, started, &shell.text) {
-            // A rule for every command would catch the wrapper too, and hide the user's exceptions.
-            Route::Rewrite { wrapper }
-                if shell.permissions.as_ref().is_some_and(|own| own.object_to(&wrapper)) => Route::Bare,
-            route => route,
-        },
+        Call::Shell(shell) => {
+            match event.caller.route(queries, facts.platform, started, &shell.text) {
+                // A rule for every command would catch the wrapper too, and hide the user's exceptions.
+                Route::Rewrite { wrapper }
+                    if shell.permissions.as_ref().is_some_and(|own| own.object_to(&wrapper)) =>
+                {
+                    Route::Bare
+                }
+                route => route,
+            }
+        }
         _ => Route::Bare,
     }
 }

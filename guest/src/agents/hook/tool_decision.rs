@@ -66,7 +66,8 @@ pub fn of(queries: &Queries<'_>, active: &ActiveRules<'_>, call: &Call, cwd: &st
             reason,
             is_worth_a_line: true,
             reach,
-            confined: None, runs_unasked: false,
+            confined: None,
+            runs_unasked: false,
         };
     }
     let objection =
@@ -80,7 +81,8 @@ pub fn of(queries: &Queries<'_>, active: &ActiveRules<'_>, call: &Call, cwd: &st
         is_worth_a_line: objection.is_some(),
         reason: objection.unwrap_or_default(),
         reach,
-        confined: None, runs_unasked: false,
+        confined: None,
+        runs_unasked: false,
     }
 }
 

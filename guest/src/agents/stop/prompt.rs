@@ -127,9 +127,12 @@ async fn notes_on_the_rules(Gate { session, event, project, .. }: &Gate<'_>) -> 
         .observe(|queries| {
             let notes = ActiveRules::around(queries, platform, folder)?.rules.notes;
             let file = queries.resolve(&project.path(CHECKS));
-            let is_deleted = file.is_ok_and(|file| file.kind == FileKind::Missing) && project.has_checks(queries);
+            let is_deleted = file.is_ok_and(|file| file.kind == FileKind::Missing)
+                && project.has_checks(queries);
             Ok(match is_deleted && notes.is_empty() {
-                true => format!("{CHECKS} was deleted, but its trusted copy still counts; {TO_TURN_OFF}"),
+                true => format!(
+                    "{CHECKS} was deleted, but its trusted copy still counts; {TO_TURN_OFF}"
+                ),
                 false => notes,
             })
         })

@@ -21,7 +21,8 @@ impl Permissions {
         let seen = shell::read(verdict.text, &Context::new(None, "/"));
         let is_covered = |judged: &Judged<'_>| {
             let span = judged.part.span;
-            let holds = |part: &&Part<'_>| part.span.start <= span.start && span.end <= part.span.end;
+            let holds =
+                |part: &&Part<'_>| part.span.start <= span.start && span.end <= part.span.end;
             let part = seen.iter().filter(holds).min_by_key(|part| part.span.end - part.span.start);
             let part = part.filter(|part| part.kind == Kind::Program);
             let text = part.and_then(|part| verdict.text.get(part.span.start..part.span.end));
@@ -30,7 +31,10 @@ impl Permissions {
         };
         // An allowed string is left to the agent as a whole, as when it is for another shell.
         let is_whole = verdict.decision() == Decision::Allow;
-        let mut left = verdict.parts.iter().filter(|part| is_whole || part.findings.decision == Decision::Defer);
+        let mut left = verdict
+            .parts
+            .iter()
+            .filter(|part| is_whole || part.findings.decision == Decision::Defer);
         left.all(is_covered)
     }
 
@@ -62,11 +66,19 @@ mod tests {
 
     #[test]
     fn only_the_two_wildcards_are_special() {
-        let fitting = [("*", ""), ("git *", "git"), ("rm *", "rm a/b\nc"), ("l?", "ls"), ("[ {a,b}*", "[ {a,b} ]")];
+        let fitting = [
+            ("*", ""),
+            ("git *", "git"),
+            ("rm *", "rm a/b\nc"),
+            ("l?", "ls"),
+            ("[ {a,b}*", "[ {a,b} ]"),
+        ];
         for (pattern, text) in fitting {
             assert!(matches(pattern, text), "{pattern}");
         }
-        for (pattern, text) in [("git *", "gitk"), ("git", "git push"), ("!ls", "rm"), ("[a-z]*", "ls")] {
+        for (pattern, text) in
+            [("git *", "gitk"), ("git", "git push"), ("!ls", "rm"), ("[a-z]*", "ls")]
+        {
             assert!(!matches(pattern, text), "{pattern}");
         }
     }

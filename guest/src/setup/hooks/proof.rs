@@ -55,12 +55,15 @@ pub async fn diagnose(
                 Some(rules) if rules.sandbox.is_off => {
                     Some("the rules say \"sandbox\": false".to_owned())
                 }
-                Some(rules) if !rules.are_untrusted => wrapper.as_ref().and_then(|wrapper| wrapper.obstacle.clone()),
+                Some(rules) if !rules.are_untrusted => {
+                    wrapper.as_ref().and_then(|wrapper| wrapper.obstacle.clone())
+                }
                 _ => Some("no trusted rules apply here".to_owned()),
             };
             let fault = wrapper.as_ref().and_then(|wrapper| {
-                rewriting_hook(queries, config, wrapper, &files)
-                    .or_else(|| replaced_prefix(queries, wrapper, &files).filter(|_| why_not.is_none()))
+                rewriting_hook(queries, config, wrapper, &files).or_else(|| {
+                    replaced_prefix(queries, wrapper, &files).filter(|_| why_not.is_none())
+                })
             });
             Ok(Some((wrapper, why_not, fault, project.accepts_unconfined(queries))))
         })
@@ -74,8 +77,11 @@ pub async fn diagnose(
         };
         Ok(Some(Ok(format!("none for {name}: {why}. {build}"))))
     };
-    let is_used = |wrapper: &&Wrapper| wrapper.is_named() && (wrapper.kind.variable.is_some() || wrapper.exists());
-    if let Some(wrapper) = wrapper.as_ref().filter(is_used).filter(|wrapper| !wrapper.is_written()) {
+    let is_used = |wrapper: &&Wrapper| {
+        wrapper.is_named() && (wrapper.kind.variable.is_some() || wrapper.exists())
+    };
+    if let Some(wrapper) = wrapper.as_ref().filter(is_used).filter(|wrapper| !wrapper.is_written())
+    {
         return Ok(Some(Err(Error::new(&wrapper.path, "it is missing or out of date", run_init))));
     }
     if let Some(fault) = fault {
@@ -99,7 +105,11 @@ pub async fn diagnose(
 /// Sends the wrapper a command as the agent would. It looks for the state folder, which the sandbox hides.
 async fn prove(
     session: &Session,
-    project: &Project, wrapper: &str, is_prefix: bool, program: &str) -> Result<()> {
+    project: &Project,
+    wrapper: &str,
+    is_prefix: bool,
+    program: &str,
+) -> Result<()> {
     const SESSION: &str = "doctor";
     let state = project.state.as_ref().ok_or_else(Error::protocol)?;
     let process = session.now_ms().to_string();

@@ -5,7 +5,10 @@
 //! sandbox becomes a line that replaces the shell with the wrapper, and then the original text, which
 //! no shell reaches. Those rules then see it as they did before, and none of them is applied here.
 
-use super::{Adapter, CONFINE, FolderVariable, Installation, Installed, Protocol, Route, StartFolder, answers, own_program, shell_word};
+use super::{
+    Adapter, CONFINE, FolderVariable, Installation, Installed, Protocol, Route, StartFolder,
+    answers, own_program, shell_word,
+};
 use crate::agents::payload::{EVENT_LIMITS, first, object, required};
 use crate::agents::tool_call::permissions::{Permissions, matches};
 use crate::agents::tool_call::{Call, Search, Tool, ToolKind};
@@ -81,7 +84,13 @@ impl Protocol for OpenCode {
         }
     }
 
-    fn route(&self, queries: &Queries<'_>, platform: Platform, _started: &str, _command: &str) -> Route {
+    fn route(
+        &self,
+        queries: &Queries<'_>,
+        platform: Platform,
+        _started: &str,
+        _command: &str,
+    ) -> Route {
         let program = (platform == Platform::Linux).then(|| own_program(queries)).flatten();
         program.map_or(Route::Bare, |program| Route::Rewrite {
             wrapper: format!("exec {} {CONFINE}", shell_word(program)),
@@ -102,13 +111,16 @@ impl Protocol for OpenCode {
 fn permissions(settings: Option<&Value<'_>>) -> Permissions {
     fn entries<'v, 'a>(value: &'v Value<'a>) -> Vec<(&'v str, &'v Value<'a>)> {
         match &value.kind {
-            Kind::Object(members) => members.iter().map(|member| (&*member.key, &member.value)).collect(),
+            Kind::Object(members) => {
+                members.iter().map(|member| (&*member.key, &member.value)).collect()
+            }
             _ => vec![("*", value)],
         }
     }
     let tools = items(settings).iter().flat_map(entries).filter(|(tool, _)| matches(tool, "bash"));
     let rules = tools.flat_map(|(_, rules)| entries(rules));
-    let rules = rules.filter_map(|(pattern, action)| Some((pattern.to_owned(), action.as_str()? == "allow")));
+    let rules = rules
+        .filter_map(|(pattern, action)| Some((pattern.to_owned(), action.as_str()? == "allow")));
     Permissions(rules.collect())
 }
 

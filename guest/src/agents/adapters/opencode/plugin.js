@@ -2,6 +2,7 @@
 //
 // It holds no rule. It sends each event to `holdshort hook opencode`, and does as the answer says.
 import { spawn } from "node:child_process";
+import { fileURLToPath } from "node:url";
 import { isMainThread } from "node:worker_threads";
 
 /** The first of these that exists is run. */
@@ -73,6 +74,10 @@ async function run([program, ...others], event) {
     return JSON.parse(printed.stdout || "{}");
   } catch (error) {
     if (error.code === "ENOENT" && others.length > 0) return run(others, event);
+    if (error.code === "ENOENT") {
+      const fix = `The user can install it again and run \`holdshort init\`, or delete ${fileURLToPath(import.meta.url)}`;
+      throw new Error(`Holdshort was not found at ${PROGRAMS[0]}. ${fix}`, { cause: error });
+    }
     if (error.status === BLOCKS) throw error;
     throw new Error(`Holdshort failed: ${error.message}. The user can run \`holdshort doctor\`.`, { cause: error });
   } finally {
