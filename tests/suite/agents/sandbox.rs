@@ -461,3 +461,16 @@ fn geminis_commands_are_rewritten_unless_its_own_rules_may_object() {
     rig.sh("rm ../home/.gemini/policies/holdshort.toml");
     assert_eq!(rewritten(rig, WHERE), None);
 }
+
+#[test]
+fn a_prompt_that_the_sandbox_has_ended_gets_no_suggestion() {
+    let Some(session) = Session::start() else { return };
+    let rig = &session.rig;
+    let mut before = hook(rig, "claude");
+    before.env_remove(PREFIX);
+    feed(before, shell(rig, "claude", "frob sync").to_string());
+    rig.says(0, &["log", "--suggest"], "holdshort allow 'frob sync *'");
+    feed(hook(rig, "claude"), shell(rig, "claude", "npm view a").to_string());
+    let suggested = rig.expect(0, &["log", "--suggest"]);
+    assert!(suggested.contains("'npm view *'") && !suggested.contains("frob"), "{suggested}");
+}

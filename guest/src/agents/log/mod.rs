@@ -12,6 +12,7 @@ pub use self::show::show;
 pub use self::suggest::suggest;
 use super::active_rules::ActiveRules;
 use crate::base::error::{Error, Result};
+use crate::commands::judge::Sandboxing;
 use crate::commands::shell_context::ShellContext;
 use crate::io::queries::{NoFact, Queries};
 use crate::io::session::{Session, needed};
@@ -53,6 +54,26 @@ pub struct Entry<'a> {
     pub reason: Cow<'a, str>,
 }
 
+/// An entry as it is stored.
+#[derive(Serialize, Deserialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    entry: Entry<'a>,
+    /// Whether the agent's commands had the sandbox. Nothing if that made no difference to them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sandbox: Option<bool>,
+}
+
+impl Line<'_> {
+    fn sandboxing(&self) -> Sandboxing {
+        match self.sandbox {
+            Some(true) => Sandboxing::InForce,
+            Some(false) => Sandboxing::Absent,
+            None => Sandboxing::Ignored,
+        }
+    }
+}
+
 impl Entry<'_> {
     /// Nothing if the log is off, or has no place.
     pub fn line(mut self, queries: &Queries<'_>, active: &ActiveRules<'_>) -> Option<LogLine> {
@@ -65,8 +86,10 @@ impl Entry<'_> {
         for text in [&mut self.subject, &mut self.cwd, &mut self.reason] {
             cut(text, MAX_SUBJECT_BYTES);
         }
+        let sandbox = (active.sandboxing != Sandboxing::Ignored)
+            .then_some(active.sandboxing == Sandboxing::InForce);
         // It starts on a new line even after a write that a full disk cut short.
-        let line = ["\n", &json::compact(&self)].concat();
+        let line = ["\n", &json::compact(&Line { entry: self, sandbox })].concat();
         Some(LogLine { path, line, max_bytes: MAX_BYTES.into(), older_path })
     }
 
@@ -89,7 +112,7 @@ fn paths(state: State) -> [String; 2] {
 }
 
 /// The project that the user stands in, and every entry, the oldest first. Damaged lines are left out.
-async fn read(session: &Session) -> Result<(String, Vec<Entry<'static>>)> {
+async fn read(session: &Session) -> Result<(String, Vec<Line<'static>>)> {
     let (platform, folder) = (session.platform(), &session.folder);
     let (project, state) = session
         .observe(|queries| {

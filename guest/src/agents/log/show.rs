@@ -12,7 +12,8 @@ use crate::wit::types::Output;
 const SHOWN_BYTES: usize = 300;
 
 pub async fn show(session: &Session, count: usize, everywhere: bool) -> Result<Output> {
-    let (project, mut entries) = super::read(session).await?;
+    let (project, lines) = super::read(session).await?;
+    let mut entries = Vec::from_iter(lines.into_iter().map(|line| line.entry));
     let total = entries.len();
     entries.retain(|entry| everywhere || entry.project == project);
     if entries.is_empty() {

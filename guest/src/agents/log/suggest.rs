@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use super::mask::{MASK, mask};
-use super::{CUT, Tool};
+use super::{CUT, Line, Tool};
 use crate::agents::active_rules::ActiveRules;
 use crate::base::error::Result;
 use crate::base::summary::counted;
@@ -22,28 +22,35 @@ const MAX_SHOWN: usize = 10;
 type Remedy = BTreeSet<Addition>;
 
 pub async fn suggest(session: &Session) -> Result<Output> {
-    let (project, entries) = super::read(session).await?;
-    let prompts = entries.iter().rev().filter(|entry| {
-        let is_whole =
-            matches!(entry.tool, Tool::Shell | Tool::Run) && !entry.subject.ends_with(CUT);
-        is_whole && entry.project == project && entry.decision != "allow"
+    let (project, mut lines) = super::read(session).await?;
+    lines.retain(|Line { entry, .. }| {
+        matches!(entry.tool, Tool::Shell | Tool::Run) && entry.project == project
     });
+    // What an agent had last, it will have next time. So a prompt that the sandbox has ended drops out too.
+    let sandboxing =
+        BTreeMap::from_iter(lines.iter().map(|line| (&line.entry.agent, line.sandboxing())));
+    let entries = lines.iter().rev().map(|line| &line.entry);
+    let prompts =
+        entries.filter(|entry| entry.decision != "allow" && !entry.subject.ends_with(CUT));
     let mut commands = BTreeMap::<_, usize>::new();
     // A rule must hold neither a credential nor its mask.
     let is_plain = |subject: &str| !mask(subject, "").0.contains(MASK);
     for entry in prompts.take(MAX_JUDGED).filter(|entry| is_plain(&entry.subject)) {
-        *commands.entry((&entry.subject, &entry.cwd)).or_default() += 1;
+        *commands.entry((&entry.agent, &entry.subject, &entry.cwd)).or_default() += 1;
     }
     let platform = session.platform();
     let remedies = session
         .observe(|queries| {
             let active = ActiveRules::around(queries, platform, &project)?;
-            let (judge, mut remedies) = (active.judge(), BTreeMap::<_, usize>::new());
-            for ((text, cwd), count) in &commands {
-                *remedies.entry(remedy(&judge, text, cwd)).or_default() += count;
+            let mut remedies = BTreeMap::<_, usize>::new();
+            for (agent, sandboxing) in &sandboxing {
+                let judge = active.judge().with(*sandboxing);
+                for ((_, text, cwd), count) in commands.iter().filter(|((by, ..), _)| by == agent) {
+                    *remedies.entry(remedy(&judge, text, cwd)).or_default() += count;
+                }
             }
             remedies.remove(&Remedy::new());
-            Ok(by_folder(&judge, remedies))
+            Ok(by_folder(&active.judge(), remedies))
         })
         .await?;
     Ok(Output::success(match rank(platform, remedies) {

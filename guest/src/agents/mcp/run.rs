@@ -72,11 +72,11 @@ pub async fn run(session: &Session, request: &Request) -> Result<Output> {
     probe_if_unknown(session).await?;
     let (decision, reason, cwd, executable, log, stakes, placement) = session
         .observe(|queries| {
-            let active = ActiveRules::around(queries, platform, &session.folder)?;
+            let mut active = ActiveRules::around(queries, platform, &session.folder)?;
             let cwd = folder(queries, &active, request.cwd.as_deref())?;
             let can_start = availability::can_start(queries, platform) == Ok(true);
-            let sandboxing = if can_start { Sandboxing::InForce } else { Sandboxing::Absent };
-            let (judge, texts) = (active.judge().with(sandboxing), Arena::new());
+            active.sandboxing = if can_start { Sandboxing::InForce } else { Sandboxing::Absent };
+            let (judge, texts) = (active.judge().with(active.sandboxing), Arena::new());
             let verdict = judge.argv(&request.argv, Some(cwd), &texts);
             let (decision, reason) = (verdict.decision(), verdict.reason());
             let entry = Entry {
