@@ -104,7 +104,10 @@ fn only_what_the_agent_can_fix_blocks() {
     assert!(!rig.path("out/ran").exists());
     rig.trust(&policy(&[json!({"id": "test", "argv": ["no-such-tool"]})]));
     assert_says(&stop(&rig, "claude", false), "systemMessage", &["no-such-tool", "not found"]);
+    rig.script("deleted.sh", "#!/bin/sh\n");
     rig.trust(&policy(&[json!({"id": "test", "argv": ["./deleted.sh"]})]));
+    begin(&rig, "claude", "go");
+    rig.sh("rm deleted.sh");
     assert_says(&stop(&rig, "claude", false), "reason", &["deleted.sh"]);
 
     let rig = guarded();
@@ -119,7 +122,9 @@ fn a_failing_check_blocks_though_another_cannot_run() {
         let spell = json!({"id": "spell", "argv": ["no-such-tool"], "required": required});
         let rig = Rig::with(&policy(&[spell, check("test", TEST)]));
         rig.write("src/a", "bad line\n");
-        assert_says(&stop(&rig, "claude", false), "reason", &["bad line", "no-such-tool"]);
+        let ran = stop(&rig, "claude", false);
+        assert_says(&ran, "reason", &["bad line"]);
+        assert_eq!(ran.stdout.contains("no-such-tool"), required);
         rig.write("src/a", "better\n");
         let ran = stop(&rig, "claude", true);
         match required {

@@ -228,7 +228,10 @@ impl Review {
             busy.extend(edits.into_iter().take(MAX_BUSY_FILES).map(|edit| edit.path));
             after = Some(tree);
         }
-        if self.findings.iter().all(|found| found.kind != Kind::Unsettled) {
+        let is_unjudged = |found: &Finding| {
+            found.kind == Kind::Unsettled || found.kind == Kind::CannotRun && found.check.is_none()
+        };
+        if !self.findings.iter().any(is_unjudged) {
             self.move_the_base(installed.clone());
         }
         let findings = self.findings.clone();

@@ -94,6 +94,7 @@ fn a_runner_that_was_never_installed_goes_to_the_user_and_one_that_was_removed_d
     session.edit("src/a", "good").stop();
 
     session.script("node_modules/.bin/linter", "#!/bin/sh\n");
+    session.edit("node_modules/.package-lock.json", "{}");
     session.prompt().edit("README", "two").stop().says_nothing();
     session.prompt().sh("rm -r node_modules");
     session.stop().blocks(&["linter", "not found"]);
@@ -102,10 +103,11 @@ fn a_runner_that_was_never_installed_goes_to_the_user_and_one_that_was_removed_d
 #[test]
 fn a_file_that_keeps_every_check_from_running_holds_only_the_agent_that_made_it() {
     let session = Session::new();
-    session.edit("logs\\old", "").prompt().edit("README", "one");
-    session.stop().tells(&["could not run", "logs\\old"]);
-    session.sh(r"rm 'logs\old'");
-    session.prompt().edit("logs\\new", "").stop().blocks(&["logs\\new"]);
+    session.sh("rm src/a; mkfifo src/a");
+    session.prompt().edit("README", "one").stop().tells(&["could not run", "src/a"]);
+    session.sh("rm src/a; git checkout -q src/a");
+    session.prompt().sh("rm src/b; mkfifo src/b");
+    session.stop().blocks(&["src/b"]);
 }
 
 #[test]
