@@ -35,14 +35,20 @@ class Rows:
 
     def drive(self, steps, *arguments):
         """What the model was told at each stop that was sent back."""
-        self.told, after_done = self.agent.drive(steps, *arguments)
-        return [text for text in after_done if "Holdshort" in text]
+        _, after_done = self.agent.drive(steps, *arguments)
+        blocks = []
+        # Each later request repeats the message, with the results of its calls after it.
+        for text in after_done:
+            if "Holdshort" in text and not (blocks and text.startswith(blocks[-1])):
+                blocks.append(text)
+        return blocks
 
     def stops(self):
         """How each judged stop ended, and the whole log."""
         log = self.sh("holdshort log -n 100")
         lines = [line for line in log.splitlines() if line.endswith("(stop)")]
-        return [line.split(self.agent.name)[1].removesuffix("(stop)").strip() for line in lines], log
+        ends = [line.split(self.agent.name)[1].removesuffix("(stop)").strip() for line in lines]
+        return ends, log
 
     def test_an_old_failure_a_new_one_and_a_skipped_test(self):
         self.sh("echo wrong > price.txt")
