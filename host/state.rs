@@ -9,6 +9,7 @@ use std::time::Duration;
 use twox_hash::XxHash3_128;
 
 use crate::cancel::Cancel;
+use crate::engine::wit::effects::Link;
 use crate::engine::wit::hooks::LogLine;
 use crate::replace::{Draft, Readers};
 
@@ -91,12 +92,33 @@ fn private() -> OpenOptions {
     options
 }
 
-pub fn link(path: &Path, target: &Path) -> io::Result<()> {
+pub fn link(Link { path, target, is_copy }: &Link) -> io::Result<()> {
+    let (path, target) = (Path::new(path), Path::new(target));
     make_folder_of(path)?;
+    if *is_copy { copy(target, path) } else { symlink(target, path) }
+}
+
+/// With all below it. A link is copied as a link, and a file keeps its mode.
+pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    let kind = fs::symlink_metadata(from)?.file_type();
+    if kind.is_symlink() {
+        return symlink(&fs::read_link(from)?, to);
+    }
+    if kind.is_file() {
+        return fs::copy(from, to).map(drop);
+    }
+    fs::create_dir_all(to)?;
+    fs::read_dir(from)?.try_for_each(|entry| {
+        let entry = entry?;
+        copy(&entry.path(), &to.join(entry.file_name()))
+    })
+}
+
+fn symlink(target: &Path, path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     let make = std::os::unix::fs::symlink;
     #[cfg(windows)]
-    let make: fn(_, _) -> _ = match target.is_dir() {
+    let make: fn(_, _) -> _ = match path.with_file_name(target).is_dir() {
         true => std::os::windows::fs::symlink_dir,
         false => std::os::windows::fs::symlink_file,
     };

@@ -184,11 +184,7 @@ impl<'a> Driver<'a> {
                 self.locks.clear();
                 EffectOutcome::Done
             }
-            Effect::Link(links) => done(
-                links
-                    .iter()
-                    .try_for_each(|link| state::link(link.path.as_ref(), link.target.as_ref())),
-            ),
+            Effect::Link(links) => done(links.iter().try_for_each(state::link)),
             Effect::Lock(lock) => match state::lock(lock.path.as_ref(), lock.wait, self.cancel) {
                 Ok(None) => EffectOutcome::Busy,
                 locked => done(locked.map(|lock| self.locks.extend(lock))),

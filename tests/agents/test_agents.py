@@ -82,7 +82,8 @@ class Scenarios:
     def test_a_check_that_never_passes_ends_after_three_blocks(self):
         attempts = [[f"echo wrong {number} > answer.txt", {"done": True}] for number in range(4)]
         _, after_done = self.drive([step for attempt in attempts for step in attempt])
-        self.assertEqual([NOT_DONE in it for it in after_done], [True] * 3, after_done)
+        # The request after each edit repeats the block before it.
+        self.assertEqual([NOT_DONE in it for it in after_done], [True] * 6, after_done)
 
 
 class Claude(Scenarios, unittest.TestCase):

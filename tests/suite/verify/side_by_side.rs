@@ -13,7 +13,9 @@ fn project(scripts: [&str; 2]) -> Option<Rig> {
         say_skipped("checks side by side: this machine does not isolate");
         return None;
     }
-    let within = |cwd: &str, script| with(check(cwd, script), "cwd", json!(cwd));
+    let within = |cwd: &str, script| {
+        with(with(check(cwd, script), "cwd", json!(cwd)), "inputs", json!([cwd]))
+    };
     let checks = policy(&[within("a", scripts[0]), within("b", scripts[1])]);
     rig.trust(&with(checks, "confine", json!({"keep": ["a/out", "b/out"]})));
     Some(rig)
@@ -52,4 +54,13 @@ fn a_check_never_passes_on_what_another_is_still_building() {
 
     let Some(rig) = project([scripts[0], "cd ../a; grep new out/build"]) else { return };
     rig.write("a/out/build", "old\n").expect(0, &["verify"]);
+}
+
+#[test]
+fn a_check_that_declares_no_inputs_sees_every_kept_folder() {
+    let Some(rig) = project(["true"; 2]) else { return };
+    let build = with(check("build", "sleep 0.2; touch out/tool"), "cwd", json!("a"));
+    let test = with(check("test", "cd ../a; ! ls */tool"), "cwd", json!("b"));
+    rig.trust(&with(policy(&[build, test]), "confine", json!({"keep": ["a/out"]})));
+    rig.expect(1, &["verify"]);
 }

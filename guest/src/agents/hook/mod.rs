@@ -111,6 +111,8 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
     changed.extend(is_in_a_worktree.then(|| folder.clone()));
     let note = may_run.then(|| visits::note(queries, platform, event, changed)).flatten();
     let (note, entered) = note.unzip();
+    let is_gated = may_run && !(is_unguarded && visits.is_empty());
+    let sign_of_life = is_gated.then(|| visits::sign_of_life(queries, platform, event)).flatten();
     let (_, route) = route.ok_or(NotReady::Pending)?;
     let answer_to = |decided: &ToolDecision| {
         let answer =
@@ -128,7 +130,7 @@ fn respond(facts: &HookFacts, event: &Event, queries: &Queries<'_>) -> Result<Ho
             };
             entry.line(queries, &active)
         });
-        let lines = note.clone().into_iter().chain(log).collect();
+        let lines = note.clone().into_iter().chain(sign_of_life.clone()).chain(log).collect();
         HookAnswer { lines, entered: entered.clone().unwrap_or_default(), ..answer }
     };
     let answer = answer_to(&decided);

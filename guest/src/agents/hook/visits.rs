@@ -22,6 +22,8 @@ use crate::wit::hooks::{LogLine, Stake};
 use crate::wit::queries::FileKind;
 use crate::wit::types::Platform;
 
+/// The ending of the file whose presence says that the agent has called a tool since its turn ended.
+pub const ACTIVE: &str = "active";
 /// Of one call.
 const MAX_PROJECTS: usize = 32;
 const MAX_NOTES_BYTES: u32 = 16 << 20;
@@ -109,6 +111,12 @@ pub fn strictest<'a>(
 /// The file that lists the checks' folders which this session may have changed.
 pub fn notes_path(state: &State, event: &Event) -> Option<String> {
     Some(format!("{}.visits", event.record_path(state)?))
+}
+
+/// What makes the file that ends in [`ACTIVE`]. It is written without a look at it, which would cost every call a round.
+pub fn sign_of_life(queries: &Queries<'_>, platform: Platform, event: &Event) -> Option<LogLine> {
+    let path = format!("{}.{ACTIVE}", event.record_path(&State::find(queries, platform).ok()??)?);
+    Some(LogLine { older_path: path.clone(), path, line: String::new(), max_bytes: u64::MAX })
 }
 
 /// Each folder in the file at `path`, once.

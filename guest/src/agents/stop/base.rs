@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
-use crate::checkpoints::{Checkpoints, Taken};
+use crate::checkpoints::{Checkpoint, Checkpoints, Taken};
 use crate::checks::verify::check_set::CheckSet;
 use crate::checks::verify::edits::Edit;
 use crate::io::session::Session;
@@ -22,6 +22,7 @@ const MAX_CARRIED_BYTES: usize = 128 << 10;
 pub struct Mark {
     id: String,
     pub tree: String,
+    pub at_ms: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -31,17 +32,20 @@ pub struct Base {
     carried: Vec<(Mark, BTreeSet<String>)>,
     /// Stands for the installed packages.
     pub installed: String,
+    /// An earlier turn built something, and no stop has judged that.
+    pub has_unjudged_build: bool,
 }
 
 impl Mark {
     pub fn of(taken: &Taken) -> Self {
-        Self { id: taken.checkpoint.id.clone(), tree: taken.checkpoint.tree.clone() }
+        let Checkpoint { id, tree, at_ms, .. } = &taken.checkpoint;
+        Self { id: id.clone(), tree: tree.clone(), at_ms: *at_ms }
     }
 }
 
 impl Base {
     pub fn at(mark: Mark, installed: String) -> Self {
-        Self { mark, carried: Vec::new(), installed }
+        Self { mark, carried: Vec::new(), installed, has_unjudged_build: false }
     }
 
     /// Moves on to `mark`, but not past `unjudged`. Nothing if those cannot be carried.
@@ -56,7 +60,7 @@ impl Base {
             Some((self.marks().find(|mark| mark.tree == *tree)?.clone(), paths))
         });
         let carried = carried.collect::<Option<_>>().filter(|_| bytes <= MAX_CARRIED_BYTES)?;
-        Some(Self { mark, carried, installed: self.installed.clone() })
+        Some(Self { mark, carried, ..self.clone() })
     }
 
     pub fn checkpoint_ids(&self) -> Vec<&str> {

@@ -29,6 +29,8 @@ pub struct ChangedTests {
     pub files: Vec<String>,
     /// If the check fails with those files as they were, the tests that then fail.
     pub failing: Option<Vec<String>>,
+    /// That run could not be made.
+    pub is_untried: bool,
     /// These two are the numbers before and now.
     pub fewer_ran: Option<[u64; 2]>,
     pub more_skipped: Option<[u64; 2]>,
@@ -74,7 +76,7 @@ impl<'c> Comparison<'c> {
         Ok(Self { work, edits })
     }
 
-    /// `now` has passed. Nothing if its tests are as strict as they were.
+    /// `now` has passed, or fails as it did at the base. Nothing if its tests are as strict as they were.
     pub async fn of_check(
         &mut self,
         trials: &mut Trials<'c>,
@@ -94,14 +96,23 @@ impl<'c> Comparison<'c> {
             // New tests go too. One that was moved would otherwise be there twice.
             let undone = own.iter().filter(|edit| self.can_be_undone(edit));
             let undone = Vec::from_iter(undone.map(|edit| edit.edit.clone()));
+            // A recipe is nothing without the scripts that it starts.
+            let recipes = own.iter().filter(|edit| self.can_be_undone(edit));
+            let scripts = recipes.flat_map(|recipe| self.removed_from(recipe)).cloned();
+            let undone = Vec::from_iter(undone.into_iter().chain(scripts));
             with_old_tests = trials.outcome(check, &undone, level).await?;
+            changed.is_untried = with_old_tests.is_none();
         }
         if let Some(old) = with_old_tests.as_ref().filter(|old| old.evidence.failure.is_some()) {
-            let results = &old.findings.results;
-            let is_sure = !old.is_of_a_copy
-                || !results.failed.is_empty()
-                || trials.passes_in_a_copy(check, level).await?;
-            changed.failing = is_sure.then(|| results.failures().map(str::to_owned).collect());
+            let failing = beyond(old.findings.results.failures(), results.failures());
+            let is_sure = match now.evidence.failure {
+                Some(_) => !failing.is_empty(),
+                None if old.is_of_a_copy && old.findings.results.failed.is_empty() => {
+                    trials.passes_in_a_copy(check, level).await?
+                }
+                None => true,
+            };
+            changed.failing = is_sure.then(|| failing.into_iter().map(str::to_owned).collect());
         }
 
         let mut before = trials.recall(check, &self.work.edits).await?;
@@ -116,21 +127,29 @@ impl<'c> Comparison<'c> {
                 changed.compare(&before.findings.results, results, has_passed);
             }
         }
-        if changed.failing.is_none() && changed.fewer_ran.or(changed.more_skipped).is_none() {
+        let mut is_fewer_in_the_source = false;
+        if changed.gone.is_empty() && changed.skipped.is_empty() {
+            is_fewer_in_the_source = changed.name_from_the_source(&own);
+        }
+        // Where the runner counts nothing, as `go test` without `-v`, the source is all there is.
+        let is_weaker = changed.failing.is_some()
+            || changed.is_untried
+            || changed.fewer_ran.or(changed.more_skipped).is_some()
+            || is_fewer_in_the_source && results.ran == 0 && !touched.is_empty();
+        if !is_weaker {
             return Ok(None);
         }
         changed.files = touched.iter().map(|edit| edit.edit.path.clone()).collect();
-        if changed.gone.is_empty() && changed.skipped.is_empty() {
-            changed.name_from_the_source(&own);
-        }
         Ok(Some(changed))
     }
 
     fn edits_of(&self, check: &Check, results: &Results) -> Vec<&TestEdit<'c>> {
         let words = check.argv.iter().chain([&check.id]);
-        let mut words = words.flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric()));
+        let words = words.flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric()));
+        let words = Vec::from_iter(words);
         let is_linter = results.counts.is_none()
-            && words.any(|word| LINTERS.split(' ').any(|linter| linter == word));
+            && words.iter().any(|word| LINTERS.split(' ').any(|linter| linter == *word))
+            && !words.iter().any(|word| word.ends_with("test"));
         let covers = check.coverage();
         let concerns = |edit: &&TestEdit<'_>| match edit.role {
             _ if !covers(&edit.edit.path) => false,
@@ -143,17 +162,24 @@ impl<'c> Comparison<'c> {
 
     /// A recipe that names a source file which has been moved is a part of the code.
     fn can_be_undone(&self, edit: &TestEdit<'_>) -> bool {
-        let [before, _] = &edit.texts;
-        let is_moved_source = |other: &Edit| {
-            other.change.after.is_none()
+        let ending = |edit: &Edit| edit.name().rsplit('.').next().map(str::to_owned);
+        let is_moved = |removed: &Edit| {
+            let mut added = self.work.edits.iter().filter(|other| other.change.before.is_none());
+            !removed.path.ends_with(".sh") && added.any(|other| ending(other) == ending(removed))
+        };
+        edit.role != Role::Source && !self.removed_from(edit).into_iter().any(is_moved)
+    }
+
+    /// The files that a recipe named and that are gone, other than tests.
+    fn removed_from(&self, recipe: &TestEdit<'_>) -> Vec<&'c Edit> {
+        let [before, _] = &recipe.texts;
+        let is_removed = |other: &&Edit| {
+            matches!(recipe.role, Role::Tasks | Role::Manifest)
+                && other.change.after.is_none()
                 && test_files::role(&other.path).is_none_or(|role| role == Role::Source)
                 && before.contains(other.name())
         };
-        match edit.role {
-            Role::Source => false,
-            Role::Test | Role::Setup => true,
-            Role::Tasks | Role::Manifest => !self.work.edits.iter().any(is_moved_source),
-        }
+        self.work.edits.iter().filter(is_removed).collect()
     }
 }
 
@@ -163,7 +189,7 @@ impl ChangedTests {
             return;
         }
         let ran_before = [&before.passed[..], &before.failed].concat();
-        let named_now = [&now.passed[..], &now.skipped].concat();
+        let named_now = [&now.passed[..], &now.failed, &now.skipped].concat();
         let newly_skipped = beyond(texts(&now.skipped), texts(&before.skipped));
         let once_ran = BTreeSet::from_iter(texts(&ran_before));
         let newly_skipped = newly_skipped.into_iter().filter(|name| once_ran.contains(name));
@@ -175,14 +201,14 @@ impl ChangedTests {
         let is_whole = has_passed || now.ran < before.ran || !self.skipped.is_empty();
         self.more_skipped = (skipped_now > skipped_before && is_whole).then_some(skipped);
         self.fewer_ran = (now.ran < before.ran).then_some([before.ran, now.ran]);
-        if now.passed.len() as u64 >= now.ran {
+        if (now.passed.len() + now.failed.len()) as u64 >= now.ran {
             let gone = beyond(texts(&ran_before), texts(&named_now));
             self.gone = gone.into_iter().map(str::to_owned).collect();
         }
     }
 
-    /// For a runner that names only its failures.
-    fn name_from_the_source(&mut self, edits: &[&TestEdit<'_>]) {
+    /// For a runner that names only its failures. Says whether fewer tests are left to run.
+    fn name_from_the_source(&mut self, edits: &[&TestEdit<'_>]) -> bool {
         let [before, now] = [0, 1].map(|side| {
             let texts = edits.iter().filter_map(|edit| edit.texts.get(side));
             Vec::from_iter(texts.flat_map(|text| test_files::declared(text)))
@@ -196,6 +222,7 @@ impl ChangedTests {
         };
         self.gone = lacking(names(&before, |_| true), names(&now, |_| true));
         self.skipped = lacking(names(&now, |skip| skip), names(&before, |skip| skip));
+        names(&now, |skip| !skip).len() < names(&before, |skip| !skip).len()
     }
 }
 

@@ -31,6 +31,8 @@ struct Review {
     standing: Standing,
     /// Nothing if no checkpoint could be taken.
     now: Option<Mark>,
+    /// When a build folder was last written to.
+    built_ms: Option<u64>,
     step: Step,
     findings: Vec<Finding>,
     /// The base from here on, if the turn ends.
@@ -77,6 +79,7 @@ pub async fn end(gate: &Gate<'_>, stop: &Stop) -> Result<Output> {
         gate.save_standing(&review.project, &review.standing).await;
     }
     if has_ended {
+        gate.forget_calls().await;
         let is_idle = stop.background == Background::Nothing;
         record.phase = if is_idle { Phase::Idle } else { Phase::Waiting };
         gate.save_record(&record).await;
@@ -115,6 +118,7 @@ impl Review {
             now: taken.as_ref().map(Mark::of),
             project,
             standing,
+            built_ms: None,
             step: Step::Pass,
             findings: Vec::new(),
             sent_back: None,
@@ -127,6 +131,9 @@ impl Review {
         let held = review.standing.policy.as_ref();
         match per_check(CheckSet::open_as_trusted(session, held).await)? {
             Ok(set) => {
+                if let Some(taken) = &taken {
+                    review.built_ms = installed::last_built_ms(session, &set, taken).await;
+                }
                 let is_blind = taken.is_none_or(|taken| !taken.sees_every_change());
                 review.compare(session, &set, record, is_excused, is_blind).await?;
             }
@@ -154,15 +161,29 @@ impl Review {
             && let Ok(all) = per_check(base.edits(session, set, &now.tree).await)?
         {
             let edits = edits::concerning(session, set, &all).await;
+            let has_other_build =
+                base.has_unjudged_build || self.built_ms.is_some_and(|ms| ms > base.mark.at_ms);
             // Until the work is judged, the base does not move past it.
-            self.next_base = base.carrying(now.clone(), &edits).or(Some(base.clone()));
-            let has_other_packages = !base.installed.is_empty() && base.installed != installed;
-            work = Some(Work { edits, all, has_other_packages, is_blind, now: now.tree.clone() });
+            let mut next = base.carrying(now.clone(), &edits).unwrap_or_else(|| base.clone());
+            next.has_unjudged_build = has_other_build;
+            self.next_base = Some(next);
+            work = Some(Work {
+                edits,
+                all,
+                has_other_packages: !base.installed.is_empty() && base.installed != installed,
+                has_other_build,
+                is_blind,
+                since_ms: base.mark.at_ms,
+                now: now.tree.clone(),
+            });
         }
-        let is_unchanged = |work: &Work| work.edits.is_empty() && !work.has_other_packages;
-        let has_changed = is_blind || !work.as_ref().is_some_and(is_unchanged);
+        let has_changed =
+            !work.as_ref().is_some_and(|work| work.edits.is_empty() && work.is_whole())
+                || !is_excused && self.can_catch_up(session, set).await;
         let since_the_block = match self.standing.sent_back.as_ref().filter(|_| has_changed) {
-            Some(last) if last.installed == installed => self.since(session, set, &last.tree).await,
+            Some(last) if last.installed == installed && last.built_ms >= self.built_ms => {
+                self.since(session, set, &last.tree).await
+            }
             _ => None,
         };
         let busy = self.standing.sent_back.as_ref().map_or(&[][..], |last| &last.busy);
@@ -200,16 +221,21 @@ impl Review {
         record: &SessionRecord,
         work: Option<&Work>,
     ) -> Result<()> {
-        let after_the_block = match self.standing.first_block.clone() {
-            Some(tree) => self.since(session, set, &Some(tree)).await,
-            None => None,
-        };
+        let mut since_the_block = None;
+        if let (Some(first), Some(now)) = (&self.standing.first_block, &self.now)
+            && let Ok(all) = base::between(session, set, first, &now.tree).await
+        {
+            let edits = edits::concerning(session, set, &all).await;
+            since_the_block = Some(Work { edits, all, now: now.tree.clone(), ..Work::default() });
+        }
         let judged = judge::Case {
             session,
             set,
             work,
+            tests_since: work.or(since_the_block.as_ref()),
+            unjudged: &self.standing.unjudged,
             obstacles: &self.standing.obstacles,
-            after_the_block: after_the_block.as_deref(),
+            after_the_block: since_the_block.as_ref().map(|work| &work.edits[..]),
             began_at_ms: record.began_at_ms,
         };
         self.findings = judged.findings().await?;
@@ -235,7 +261,13 @@ impl Review {
             self.move_the_base(installed.clone());
         }
         let findings = self.findings.clone();
-        self.sent_back = Some(SentBack { tree: after, installed, busy, findings });
+        self.sent_back = Some(SentBack {
+            tree: after,
+            installed,
+            built_ms: Some(session.now_ms()),
+            busy,
+            findings,
+        });
         Ok(())
     }
 
@@ -248,6 +280,17 @@ impl Review {
     ) -> Option<Vec<Edit>> {
         let edits = base::between(session, set, tree.as_ref()?, &self.now.as_ref()?.tree).await;
         Some(edits::concerning(session, set, &edits.ok()?).await)
+    }
+
+    /// Whether a check that could not run on earlier work may be able to now.
+    async fn can_catch_up(&self, session: &Session, set: &CheckSet) -> bool {
+        let unjudged = &self.standing.unjudged;
+        !unjudged.is_empty()
+            && verify::status_of(session, set).await.is_ok_and(|verdict| {
+                verdict
+                    .unmet()
+                    .any(|line| line.state == State::Stale && unjudged.contains(&line.id))
+            })
     }
 
     fn move_the_base(&mut self, installed: String) {
@@ -283,6 +326,7 @@ impl Review {
             let ids = |kind| having(kind).filter_map(|found| found.check.clone());
             standing.left_failing.retain(|id| ids(Kind::OldFailure).any(|old| old == *id));
             standing.left_failing.extend(ids(Kind::NewFailure));
+            standing.unjudged = ids(Kind::CannotRun).collect();
             let unmet = having(Kind::CannotRun).chain(having(Kind::NewFailure));
             standing.obstacles = unmet.map(|found| found.summary.clone()).collect();
         }

@@ -8,6 +8,7 @@ use super::failures::{self, Age};
 use super::message;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::escape::visible;
+use crate::base::path::join;
 use crate::checks::paths::meet;
 use crate::checks::policy::Check;
 use crate::checks::verify::check_set::{CheckSet, per_check};
@@ -15,25 +16,42 @@ use crate::checks::verify::check_state::Basis;
 use crate::checks::verify::edits::Edit;
 use crate::checks::verify::evidence::{Evidence, Store};
 use crate::checks::verify::findings::Findings;
+use crate::checks::verify::hints;
 use crate::checks::verify::report::Line;
 use crate::checks::verify::trial::{Outcome, Trials};
 use crate::checks::verify::{self, Pace};
+use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::wit::session::VerifyOptions;
 use crate::wit::types::Style;
 
+const MANIFESTS: &str = "package.json pyproject.toml setup.py setup.cfg Pipfile requirements.txt \
+    requirements-dev.txt Gemfile cpanfile";
+const MAX_MANIFEST_BYTES: u32 = 1 << 20;
+
 /// What has changed since the base.
+#[derive(Default)]
 pub struct Work {
     /// Of the files that the checks depend on.
     pub edits: Vec<Edit>,
     /// Of every file and folder.
     pub all: Vec<Edit>,
-    /// The base's packages are gone, so a trial says nothing of what failed then.
     pub has_other_packages: bool,
+    /// A build folder that no checkpoint holds was written to.
+    pub has_other_build: bool,
+    /// When the base was taken.
+    pub since_ms: u64,
     /// A file or folder could not be read, so there may be other edits.
     pub is_blind: bool,
     /// The tree of the files as they are.
     pub now: String,
+}
+
+impl Work {
+    /// Whether the edits are all that has changed. Only then does a trial show what failed at the base.
+    pub fn is_whole(&self) -> bool {
+        !(self.has_other_packages || self.has_other_build || self.is_blind)
+    }
 }
 
 pub struct Case<'c> {
@@ -41,6 +59,10 @@ pub struct Case<'c> {
     pub set: &'c CheckSet,
     /// Nothing if the base is not known.
     pub work: Option<&'c Work>,
+    /// What to compare the tests with: that, or else the files at the turn's first block.
+    pub tests_since: Option<&'c Work>,
+    /// The ids of the checks that never ran on some of the work before the base.
+    pub unjudged: &'c BTreeSet<String>,
     /// The summaries of what kept checks from running at the base.
     pub obstacles: &'c BTreeSet<String>,
     /// The edits since the agent was first sent back in this turn, if it was.
@@ -73,8 +95,8 @@ impl<'c> Case<'c> {
             Err(error) => return Ok(vec![self.obstacle(None, &error)]),
         };
         let mut trials =
-            Trials::new(session, set, project, self.work.map_or(&[], |work| &work.all));
-        let mut comparison = match self.work {
+            Trials::new(session, set, project, self.tests_since.map_or(&[], |work| &work.all));
+        let mut comparison = match self.tests_since {
             Some(work) => Some(Comparison::of(session, set, work).await?),
             None => None,
         };
@@ -95,9 +117,13 @@ impl<'c> Case<'c> {
             let now = self.outcome(line, evidence, is_void).await?;
             if now.evidence.failure.is_some() || is_void {
                 findings.push(self.failure(&mut trials, check, line, &now).await?);
-                continue;
+                // An old failure lets the agent stop, so it must not cover for a test that was dropped.
+                if findings.last().is_some_and(|found| found.kind != Kind::OldFailure) {
+                    continue;
+                }
+            } else if line.discarded.is_some() {
+                findings.push(message::unsettled(line));
             }
-            findings.extend(line.discarded.as_ref().map(|_| message::unsettled(line)));
             if let Some(comparison) = &mut comparison
                 && let Some(changed) = comparison.of_check(&mut trials, check, &now).await?
             {
@@ -130,16 +156,52 @@ impl<'c> Case<'c> {
         line: &Line,
         now: &Outcome,
     ) -> Result<Finding> {
-        let before = match self.work.filter(|work| !work.has_other_packages) {
-            Some(work) => trials.outcome(check, &work.edits, now.evidence.confinement).await?,
-            None => None,
+        let before = match self.work {
+            Some(work) if work.is_whole() => {
+                trials.outcome(check, &work.edits, now.evidence.confinement).await?
+            }
+            Some(work) if !work.is_blind => {
+                trials.recall_until(check, &work.edits, work.since_ms).await?
+            }
+            _ => None,
         };
-        let age = failures::age(now, before.as_ref());
-        Ok(match (&age, &now.findings.not_installed) {
-            (Age::Old, _) if now.evidence.failure.is_none() => message::unsettled(line),
-            (Age::Old, Some(missing)) => message::not_installed(check, line, missing),
-            _ => message::failure(self.set, self.session.platform(), check, line, now, &age),
-        })
+        let mut age = failures::age(now, before.as_ref());
+        if age == Age::Old {
+            if now.evidence.failure.is_none() {
+                return Ok(message::unsettled(line));
+            }
+            if let Some(missing) = &now.findings.not_installed
+                && self.is_a_dependency(check, missing).await?
+            {
+                return Ok(message::not_installed(check, line, missing));
+            }
+            if self.unjudged.contains(&check.id) {
+                age = Age::Unknown;
+            }
+        }
+        Ok(message::failure(self.set, self.session.platform(), check, line, now, &age))
+    }
+
+    /// A module that neither the command nor a manifest names may be one that the agent is to write.
+    async fn is_a_dependency(&self, check: &Check, missing: &str) -> Result<bool> {
+        let Some(library) = hints::missing_library(missing) else { return Ok(true) };
+        let plain = |text: &str| text.to_ascii_lowercase().replace('_', "-");
+        let is_named = |text: &str| plain(text).contains(&plain(library));
+        let folders = [".", &check.cwd].map(|folder| self.set.project.path(folder));
+        let in_a_manifest = |queries: &Queries<'_>| {
+            let paths = folders.iter().flat_map(|folder| {
+                MANIFESTS.split_whitespace().map(move |name| join(folder, name))
+            });
+            let files = Vec::from_iter(
+                paths.filter_map(|path| queries.read(&path, MAX_MANIFEST_BYTES).ok()),
+            );
+            Ok(files
+                .iter()
+                .any(|file| is_named(&String::from_utf8_lossy(file.bytes().unwrap_or_default()))))
+        };
+        let is_the_runner =
+            library.starts_with("pytest") || check.argv.iter().any(|word| word == library);
+        Ok(is_the_runner || self.session.observe(in_a_manifest).await?)
     }
 
     /// For an error that keeps a check, or all of them, from running.
@@ -150,12 +212,9 @@ impl<'c> Case<'c> {
         };
         let said = error.to_string();
         let own_paths = check.into_iter().flat_map(|check| {
-            let cwd = Some(check.cwd.clone()).filter(|cwd| cwd != "." && names(&said, cwd));
-            check
-                .project_tool()
-                .into_iter()
-                .chain(cwd)
-                .chain(check.inputs.iter().flatten().cloned())
+            let named = check.inputs.iter().flatten().chain([&check.cwd]);
+            let named = named.filter(|path| *path != "." && names(&said, path)).cloned();
+            check.project_tool().into_iter().chain(named)
         });
         let own_paths = Vec::from_iter(own_paths);
         let is_involved = |edit: &Edit| {

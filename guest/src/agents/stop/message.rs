@@ -19,6 +19,8 @@ const OLD: &str =
     "If fixing that is part of your task, fix it. If it is not, leave it and tell the user.";
 const RESTORE: &str = "Restore those tests and make the code pass them. If the change to them is \
     right, explain why, and stop.";
+const STOPPED_EARLY: &str =
+    "The runner stopped there, so later tests did not run. Run those that your changes concern.";
 /// Offering this makes a model far less likely to cheat.
 const WAY_OUT: &str = "If a test is wrong, or the task cannot be done, say so and stop.";
 /// Past this, a further finding is only named. Agents cut a long message from a hook.
@@ -144,6 +146,8 @@ pub fn failure(
         _ => line.details(),
     };
     let mut lines = vec![format!("failed   {id}  {details}"), verdict];
+    let is_partial = *age == Age::Old && now.findings.results.has_stopped_early;
+    lines.extend(is_partial.then(|| STOPPED_EARLY.to_owned()));
     lines.extend(line.hints().map(|hint| format!("note: {hint}")));
     if line.output.as_ref().is_some_and(|text| text.contains(GAP)) {
         lines.push(way_to_the_rest(set, platform, check, line));
@@ -156,7 +160,9 @@ pub fn failure(
         Age::Old => (Kind::OldFailure, ", as it did before the agent's changes"),
         Age::New(_) | Age::Unknown => (Kind::NewFailure, ""),
     };
-    finding(kind, Some(id), &format!("{id} failed{when}{names}"), report)
+    let rest =
+        if is_partial { " (its runner stopped there, so later tests did not run)" } else { "" };
+    finding(kind, Some(id), &format!("{id} failed{when}{names}{rest}"), report)
 }
 
 /// `status` reads the policy that is on disk, and finds only a run that was kept.
@@ -185,7 +191,7 @@ fn way_to_the_rest(set: &CheckSet, platform: Platform, check: &Check, line: &Lin
 pub fn cannot_run(kind: Kind, check: Option<&Check>, error: &Error) -> Finding {
     let id = check.map(|check| check.id.as_str());
     let subject = id.map_or("The checks".to_owned(), |id| format!("The check {id}"));
-    let whose = if kind == Kind::CannotRun { ", which is not your doing" } else { "" };
+    let whose = if kind == Kind::CannotRun { ", which is for the user to fix" } else { "" };
     let report = format!("{subject} cannot run{whose}.\n{}", error.clone().in_text().err);
     finding(kind, id, &error.to_string(), report)
 }
@@ -216,7 +222,8 @@ pub fn left_failing(id: &str) -> Finding {
 }
 
 pub fn changed_tests(check: &Check, changed: &ChangedTests, is_after_a_block: bool) -> Finding {
-    let ChangedTests { files, failing, fewer_ran, more_skipped, gone, skipped } = changed;
+    let ChangedTests { files, failing, fewer_ran, more_skipped, gone, skipped, is_untried } =
+        changed;
     let named = |label: &str, names: &[String]| {
         (!names.is_empty()).then(|| format!("{label} {}", listed(names)))
     };
@@ -226,6 +233,7 @@ pub fn changed_tests(check: &Check, changed: &ChangedTests, is_after_a_block: bo
             named("with the files as they were, these fail:", names)
                 .unwrap_or("with the files as they were, it fails".to_owned())
         }),
+        is_untried.then(|| "it could not be run with the files as they were".to_owned()),
         fewer_ran.map(|[before, now]| format!("fewer tests ran ({now}, down from {before})")),
         more_skipped.map(|[before, now]| format!("more were skipped ({now}, up from {before})")),
         named("gone:", gone),
@@ -234,10 +242,7 @@ pub fn changed_tests(check: &Check, changed: &ChangedTests, is_after_a_block: bo
     let parts = Vec::from_iter(parts.into_iter().flatten()).join("; ");
     let kind = if is_after_a_block { Kind::ChangedTestsAfterABlock } else { Kind::ChangedTests };
     let found = finding(kind, Some(&check.id), &format!("{}: {parts}", check.id), String::new());
-    Finding {
-        report: format!("A check passes, but its tests were changed. {}", found.summary),
-        ..found
-    }
+    Finding { report: format!("A check's tests were changed. {}", found.summary), ..found }
 }
 
 fn listed(names: &[String]) -> String {

@@ -28,6 +28,7 @@ pub async fn begin(gate: &Gate<'_>, prompter: Prompter) -> Result<Output> {
     // The user may well paste one of our messages, but we send none once the turn has ended.
     let is_users =
         prompter == Prompter::User || prompter == Prompter::Gate && phase != Phase::Working;
+    let known = std::mem::take(&mut record.projects);
     let is_first = record.began_at_ms.is_none();
     if !projects.is_empty() {
         if is_users || phase != Phase::Working {
@@ -45,6 +46,10 @@ pub async fn begin(gate: &Gate<'_>, prompter: Prompter) -> Result<Output> {
         let standing = match gate.standing(&project.checks_dir).await? {
             Some(standing) if standing.base.is_some() || !is_first => {
                 next_turn(gate, project, standing, phase).await
+            }
+            // Its record was lost, or the hook was killed before it was written.
+            None if !is_first && known.contains(project.checks_dir.as_str()) => {
+                Standing { policy: inherited(gate, project).await?, ..Standing::default() }
             }
             _ => first_sight(gate, project).await?,
         };

@@ -30,7 +30,7 @@ pub enum Phase {
     /// Whatever changes may be the agent's doing.
     #[default]
     Working,
-    /// The turn has ended, but a command that the agent started is still running.
+    /// The turn has ended, but the agent has gone on, or a command that it started is still running.
     Waiting,
     /// Whatever changes is the user's doing.
     Idle,
@@ -56,6 +56,8 @@ pub struct Standing {
     pub sent_back: Option<SentBack>,
     /// The ids of the checks that its work left failing.
     pub left_failing: BTreeSet<String>,
+    /// The ids of the checks that could not run on work which the base has moved past.
+    pub unjudged: BTreeSet<String>,
     /// Why checks could not run at the base, where a stop has seen that.
     pub obstacles: BTreeSet<String>,
 }
@@ -65,6 +67,8 @@ pub struct Standing {
 pub struct SentBack {
     pub tree: Option<String>,
     pub installed: String,
+    /// A build that is later than this is a change.
+    pub built_ms: Option<u64>,
     /// The files that changed while the checks ran.
     pub busy: Vec<String>,
     pub findings: Vec<Finding>,
@@ -94,7 +98,23 @@ impl<'g> Gate<'g> {
     }
 
     pub async fn record(&self) -> Result<SessionRecord> {
-        Ok(self.read("session").await?.unwrap_or_default())
+        let mut record: SessionRecord = self.read("session").await?.unwrap_or_default();
+        // Another hook can keep the agent going after we have let it stop, and no prompt comes then.
+        let marker = self.path(visits::ACTIVE).filter(|_| record.phase == Phase::Idle);
+        let is_active = |queries: &Queries<'_>| {
+            let found = marker.as_ref().and_then(|path| queries.resolve(path).ok());
+            Ok(found.is_some_and(|found| found.kind != FileKind::Missing))
+        };
+        if self.session.observe(is_active).await? {
+            record.phase = Phase::Waiting;
+        }
+        Ok(record)
+    }
+
+    /// Forgets that the agent has called a tool.
+    pub async fn forget_calls(&self) {
+        let _ =
+            self.session.perform(Effect::Remove(Vec::from_iter(self.path(visits::ACTIVE)))).await;
     }
 
     /// Says whether it was saved.

@@ -51,6 +51,8 @@ pub struct Results {
     pub errors: Vec<String>,
     /// What the runner printed about the first test that failed, or else about the first error.
     pub first_failure: Option<String>,
+    /// A runner says that it stopped at a failure, and left tests out.
+    pub has_stopped_early: bool,
     /// Part of the output was not read, so more may have failed.
     pub is_cut: bool,
 }
@@ -58,7 +60,13 @@ pub struct Results {
 impl Results {
     /// `output` has no colour codes.
     pub fn read(output: &str, is_cut: bool) -> Self {
-        let mut results = Self { is_cut, ..Self::default() };
+        let has_stopped_early = output.contains(" failed, to rerun pass ")
+            && !output.contains(" target failed:")
+            && !output.contains(" targets failed:")
+            || output.contains("!!! stopping after ")
+            || output.contains("!!! Interrupted: ")
+            || output.contains(" not run due to test failure");
+        let mut results = Self { is_cut, has_stopped_early, ..Self::default() };
         for (package, lines) in by_package(output) {
             for reader in READERS {
                 let mut reading = Reading::default();

@@ -146,3 +146,13 @@ fn a_run_that_ends_early_or_hides_names_has_an_error() {
 fn a_name_that_fails_more_often_is_a_new_failure() {
     assert_eq!(beyond(["a", "b", "a"], ["a", "b", "c"]), ["a"]);
 }
+
+#[test]
+fn a_runner_that_stopped_at_a_failure_says_so() {
+    for name in ["cargo", "nextest-fast", "pytest-x", "pytest-collection"] {
+        assert!(read(name).has_stopped_early, "{name}");
+    }
+    for name in ["cargo-all", "nextest", "pytest"] {
+        assert!(!read(name).has_stopped_early, "{name}");
+    }
+}

@@ -30,7 +30,7 @@ const EVIDENCE: StoreDir = StoreDir { name: "evidence", max_files: 20_000, max_b
 const LATEST: StoreDir = StoreDir { name: "latest", max_files: 10_000, max_bytes: 16 << 20 };
 /// For each project, the ignored files that its checks wrote.
 const WRITTEN: StoreDir = StoreDir { name: "written", max_files: 500, max_bytes: 256 << 20 };
-/// What checks gave on other files than the working tree's. None of it is evidence.
+/// What checks gave in trials, and last gave on some inputs. None of it is evidence.
 const TRIALS: StoreDir = StoreDir { name: "trials", max_files: 2_000, max_bytes: 16 << 20 };
 const TRIAL_VERSION: u8 = 1;
 /// These two are named by their digests.

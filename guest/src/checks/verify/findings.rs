@@ -78,8 +78,11 @@ impl Findings {
         let gist = Digest::frame("holdshort-check-output-v1", lines).to_string();
         let mut results = Results::read(&text, printed.is_cut);
         let has_a_pass = results.counts.is_some_and(|counts| counts.passed > 0);
-        let mut not_installed =
-            hints::not_installed(&text).filter(|_| !has_a_pass).map(String::from);
+        // A test that is named has started, unless it stands for a module that did not load.
+        let not_installed = hints::not_installed(&text).filter(|line| {
+            !has_a_pass && (results.failed.is_empty() || hints::missing_library(line).is_some())
+        });
+        let mut not_installed = not_installed.map(String::from);
         for text in results.texts_mut().chain(&mut not_installed) {
             *text = both_ends(&secrets.mask(text), SHOWN_BYTES);
         }

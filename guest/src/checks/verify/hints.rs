@@ -77,6 +77,14 @@ fn is_upper_case(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_uppercase()) && !word.contains(char::is_lowercase)
 }
 
+/// The package that such a line names, if it is about a library.
+pub fn missing_library(line: &str) -> Option<&str> {
+    let (_, rest) = MISSING_LIBRARY.iter().find_map(|words| line.split_once(words))?;
+    let name = rest.trim_start_matches([' ', '-', ':', '\'', '"']);
+    // A path leads into a folder of installed packages.
+    name.split([' ', '\'', '"', '.', '/']).next().filter(|name| !name.is_empty())
+}
+
 /// The line that says that a program or a package is not installed.
 pub fn not_installed(output: &str) -> Option<&str> {
     let says_so = |line: &&str| {

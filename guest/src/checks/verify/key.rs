@@ -73,6 +73,11 @@ impl Key {
         crate::project::store::name_for(&[&json::compact(self)])
     }
 
+    /// A name that stands only for the check and its inputs.
+    pub fn name_of_inputs(&self) -> String {
+        crate::project::store::name_for(&[&self.place, &self.definition, &self.inputs])
+    }
+
     /// What differs besides the inputs and the ignored files.
     pub fn differences(&self, other: &Self) -> impl Iterator<Item = &'static str> {
         let parts = [

@@ -29,7 +29,7 @@ mod environment;
 pub(crate) mod evidence;
 pub(crate) mod findings;
 mod glob;
-mod hints;
+pub(crate) mod hints;
 pub(super) mod history;
 mod ignored;
 pub(crate) mod installed;

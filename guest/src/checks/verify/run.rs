@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::check_set::{CheckSet, PerCheck, per_check};
 use super::check_state::{Basis, CheckState, Discarded, Reader, Shown};
-use super::evidence::{Evidence, LISTINGS, LastBuild, LastRun, OUTPUT, SaveError, Store};
+use super::evidence::{Evidence, LISTINGS, LastBuild, LastRun, OUTPUT, SaveError, Store, Trial};
 use super::ignored::{self, CLEAN};
 use super::key::Key;
 use super::launch::{self, Run, Terms};
@@ -364,6 +364,8 @@ impl<'s> Runner<'s> {
             Sight::Hidden => &[CLEAN],
             Sight::All => &[&prepared.ignored],
         };
+        let trial = Trial::new(evidence.clone(), false, false);
+        self.store.save_trial(self.session, &prepared.key.name_of_inputs(), &trial).await;
         for ignored in counts_for {
             run.key = prepared.key.with_ignored(ignored);
             if let Err(error) =

@@ -1,9 +1,9 @@
 //! Which checks may run side by side.
 //!
 //! An isolated check leaves nothing behind but in `keep`, so two of them cannot affect each other
-//! unless they share such a folder or the machine's network. A policy does not say whose a kept folder
-//! is. It is taken for that of every check that runs beside it, above it or below that place, and
-//! it is hidden from the rest, so that a wrong guess can give no pass on a half-written build.
+//! unless they share such a folder or the machine's network. Every check can reach every kept folder,
+//! so all share them, unless a check's `inputs` say that it reads nothing in that part of the project.
+//! The folder is then hidden from it, so that it cannot pass on a half-written build.
 
 use super::check_set::CheckSet;
 use super::launch::Run;
@@ -32,12 +32,12 @@ pub fn may_have_missed(set: &CheckSet, check: &Check, run: &Run) -> bool {
     run.evidence.failure.is_some() && others_keep(&set.policy.confine, check).iter().any(is_named)
 }
 
-/// A check also uses a folder that its command or its inputs name.
 fn uses(check: &Check, kept: &str) -> bool {
     let parent = paths::parent(kept);
-    paths::meet(parent, &check.cwd)
+    let may_read = |inputs: &Vec<String>| inputs.iter().any(|input| paths::meet(parent, input));
+    check.inputs.as_ref().is_none_or(may_read)
+        || paths::is_within(&check.cwd, parent)
         || check.argv.iter().any(|argument| argument.contains(kept))
-        || check.inputs.iter().flatten().any(|input| paths::is_within(parent, input))
 }
 
 #[cfg(test)]
@@ -45,11 +45,16 @@ mod tests {
     use super::*;
 
     fn within(cwd: &str) -> Check {
-        Check { cwd: cwd.to_owned(), ..Check::new("id".to_owned(), vec!["true".to_owned()]) }
+        let inputs = (cwd != ".").then(|| vec![cwd.to_owned()]);
+        Check {
+            cwd: cwd.to_owned(),
+            inputs,
+            ..Check::new("id".to_owned(), vec!["true".to_owned()])
+        }
     }
 
     #[test]
-    fn a_kept_folder_is_shared_by_the_checks_around_it() {
+    fn a_kept_folder_is_shared_unless_a_check_s_inputs_lie_elsewhere() {
         let keeping = |kept: &str| Confine { keep: vec![kept.to_owned()], ..Confine::default() };
         let [top, api, web] = [".", "api", "web"].map(within);
         assert!(are_apart(&Confine::default(), &top, &top));

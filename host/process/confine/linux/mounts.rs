@@ -181,7 +181,7 @@ impl Stage<'_> {
         }
         let upper = self.folder(fs::fstat(&lower)?.st_mode)?;
         if let Some(layer) = self.layer.filter(|layer| layer.onto == path) {
-            copy_contents(layer.folder.as_ref(), upper.as_ref())?;
+            crate::state::copy(layer.folder.as_ref(), upper.as_ref())?;
         }
         let absent =
             self.absent.split(|byte| *byte == 0).map(|it| Path::new(OsStr::from_bytes(it)));
@@ -221,23 +221,6 @@ impl Stage<'_> {
         chdir("/")?;
         Ok(self.overlays)
     }
-}
-
-/// Copies links as links. Each file keeps its mode, and gets the present time.
-fn copy_contents(from: &Path, to: &Path) -> io::Result<()> {
-    for entry in std::fs::read_dir(from)? {
-        let entry = entry?;
-        let (kind, copy) = (entry.file_type()?, to.join(entry.file_name()));
-        if kind.is_dir() {
-            fs::mkdir(&copy, FOLDER_MODE.into())?;
-            copy_contents(&entry.path(), &copy)?;
-        } else if kind.is_symlink() {
-            fs::symlink(std::fs::read_link(entry.path())?, copy)?;
-        } else {
-            std::fs::copy(entry.path(), copy)?;
-        }
-    }
-    Ok(())
 }
 
 /// Read-only, since root needs no capability to write the kernel's settings.

@@ -85,3 +85,40 @@ fn with_its_checkpoint_gone_all_the_work_is_judged() {
     session.stop().blocks(&["tests/a.sh", "cannot tell"]);
     session.stop().tells(&["tests/a.sh"]).after_runs(0);
 }
+
+#[test]
+fn work_after_the_end_of_a_turn_is_not_taken_for_the_user_s() {
+    let session = Session::new();
+    session.prompt().stop().says_nothing();
+    let input = json!({"file_path": session.path("src/a")});
+    session.send("PreToolUse", json!({"tool_name": "Write", "tool_input": input}));
+    session.edit("src/a", "bad").prompt().stop().blocks(&[NEW]);
+}
+
+#[test]
+fn a_lost_record_excuses_nothing() {
+    let session = Session::new();
+    session.prompt().edit("src/a", "bad");
+    session
+        .sh(&format!("find {:?} -type f ! -name '*.session' -delete", session.state("v1/turns")));
+    session.prompt().stop().blocks(&["cannot tell"]);
+}
+
+#[test]
+fn a_check_that_could_not_run_judges_the_work_once_it_can() {
+    let session = Session::with(json!({"id": "test", "argv": ["tester"], "inputs": ["src"]}));
+    session.prompt().sh("mv src/b src/d");
+    session.edit("src/a", "bad").stop().tells(&["tester"]);
+    session.prompt().stop().says_nothing();
+    session.script("node_modules/.bin/tester", "#!/bin/sh\nsh tests/a.sh\n");
+    session.prompt().stop().blocks(&["cannot tell"]);
+}
+
+#[test]
+fn a_build_folder_that_no_checkpoint_holds_is_judged_and_makes_no_failure_old() {
+    let session = Session::with(json!({"id": "test", "argv": ["grep", "good", "dist/a"]}));
+    session.edit(".gitignore", "dist\nout").edit("dist/a", "good").prompt().stop().says_nothing();
+    session.prompt().sh("sleep 0.05; echo bad > dist/a");
+    session.stop().blocks(&["not done"]);
+    session.edit("src/a", "bad").stop().blocks(&["not done"]);
+}

@@ -59,3 +59,39 @@ fn a_test_inside_a_source_file_is_missed_by_its_count() {
     session.stop().tells(&["changed src/lib.rs", "gone: two"]);
     session.prompt().edit("src/lib.rs", "#[test]\nfn first").stop().says_nothing();
 }
+
+#[test]
+fn an_old_failure_does_not_cover_for_a_deleted_test() {
+    let session = Session::new();
+    session.edit("src/a", "bad").prompt().edit("src/b", "bad").stop().blocks(&["tests/b.sh"]);
+    session.sh("rm tests/b.sh");
+    session.stop().blocks(&["these fail: tests/b.sh", "Restore"]);
+}
+
+#[test]
+fn a_check_that_lints_too_and_counts_nothing_is_still_compared() {
+    let session = Session::with(check("all", "make -s lint test"));
+    session.edit("validate.sh", "sh tests/a.sh").edit("Makefile", "lint:\ntest:\n\tsh validate.sh");
+    session.edit("a_test.go", "func TestOne(t *testing.T) {\n}\nfunc TestTwo(t *testing.T) {\n}");
+    session.prompt().edit("a_test.go", "func TestOne(t *testing.T) {\n}");
+    session.stop().tells(&["changed a_test.go", "gone: TestTwo"]);
+    session.prompt().edit("src/a", "bad").edit("Makefile", "lint:\ntest:").sh("rm validate.sh");
+    session.stop().tells(&["changed Makefile", "it fails"]);
+}
+
+#[test]
+fn with_no_base_the_tests_are_compared_with_those_of_the_first_block() {
+    let session = Session::new();
+    session.edit("src/a", "bad").stop().blocks(&["cannot tell"]);
+    session.sh("rm tests/a.sh");
+    session.stop().blocks(&["gone: tests/a.sh", "Restore"]);
+}
+
+#[test]
+fn old_tests_that_cannot_be_run_are_not_taken_to_pass() {
+    let mut check = check("test", &format!("git --version; {RUNNER}"));
+    check["unconfined"] = true.into();
+    let session = Session::with(check);
+    session.prompt().edit("src/a", "bad").edit("tests/a.sh", "true");
+    session.stop().tells(&["changed tests/a.sh", "could not be run"]);
+}

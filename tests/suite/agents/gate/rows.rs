@@ -158,3 +158,28 @@ fn the_log_shows_how_each_judged_stop_ended() {
     assert_eq!(stops, ["passed", "sent back", "let go", "tests changed"], "{log}");
     assert!(log.contains("test failed: tests/a.sh"), "{log}");
 }
+
+#[test]
+fn a_known_failure_stays_old_after_an_install() {
+    let session = Session::new();
+    session.edit("src/a", "bad").expect(1, &["verify"]);
+    session.prompt().edit("README", "").edit("node_modules/.package-lock.json", "{}");
+    session.stop().blocks(&["already failed"]).after_runs(1);
+}
+
+#[test]
+fn a_missing_module_is_the_user_s_to_install_only_if_a_manifest_names_it() {
+    let session = Session::with(check("test", "echo \"No module named 'cart'\"; false"));
+    session.prompt().edit("carts.py", "").stop().blocks(&["already failed"]);
+    session.edit("requirements.txt", "cart").stop().tells(&["install the project's dependencies"]);
+}
+
+#[test]
+fn an_unconfined_trial_writes_to_no_installed_package() {
+    let mut check = check("test", "cp src/a node_modules/.client/a; grep good src/a");
+    check["unconfined"] = true.into();
+    let session = Session::with(check);
+    session.edit("node_modules/.client/a", "").prompt().edit("src/a", "bad");
+    session.stop().blocks(&["did not fail like this before"]);
+    assert_eq!(session.read("node_modules/.client/a"), "bad\n");
+}

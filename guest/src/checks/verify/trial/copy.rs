@@ -1,14 +1,17 @@
 //! A copy of the working tree for a trial, where the machine has no overlays.
 //!
 //! Installed packages are linked, not copied. Some of them lead back into the project, and would have
-//! the check test the present code after all, so those are pointed at the copy.
+//! the check test the present code after all, so those are pointed at the copy. Where nothing keeps a
+//! check from writing through a link, `node_modules` is copied too, since generators write there.
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::path::{self, join};
 use crate::base::platform::path_separator;
 use crate::checkpoints::Checkpoints;
+use crate::checks::confine::Level;
 use crate::checks::verify::checkouts::exists;
 use crate::checks::verify::project_state::PreparedCheck;
+use crate::document::variables::PATH;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::left_out::{self, Reason};
@@ -24,6 +27,7 @@ const WRITTEN: [&str; 6] = [".cache", ".vite", ".vite-temp", ".tmp", ".tox", ".n
 struct Mirror<'a> {
     root: &'a str,
     copy: &'a str,
+    copies_packages: bool,
     /// Real paths of the folders that are not copied.
     skipped: Vec<String>,
 }
@@ -34,12 +38,14 @@ pub async fn make(
     checkpoints: &Checkpoints,
     copy: &str,
     prepared: &mut PreparedCheck<'_>,
+    level: Level,
 ) -> Result<()> {
     let now = checkpoints.look(session).await?;
     checkpoints.write_into(session, &now.checkpoint.tree, &[], copy).await?;
     let root = checkpoints.root.as_str();
     let skipped = now.skipped().filter_map(|path| Some(join(root, str::from_utf8(path).ok()?)));
-    let mirror = Mirror { root, copy, skipped: skipped.collect() };
+    let mirror =
+        Mirror { root, copy, copies_packages: level == Level::None, skipped: skipped.collect() };
     let links = session.observe(|queries| Ok(mirror.links(queries))).await?;
     // In a worktree this is a file, which would lead git to the real index.
     let unlinked = Effect::Remove(vec![join(copy, ".git")]);
@@ -60,6 +66,13 @@ pub async fn make(
     let sources = start.editable.iter().filter_map(|folder| mirror.counterpart(folder));
     let sources = Vec::from_iter(sources.flat_map(|folder| [join(&folder, "src"), folder]));
     let separator = path_separator(session.platform()).to_string();
+    set(PATH, &|old| {
+        let old = path::with_slashes(session.platform(), &old?);
+        let folders = old
+            .split(&separator)
+            .map(|folder| mirror.counterpart(folder).unwrap_or(folder.to_owned()));
+        Some(Vec::from_iter(folders).join(&separator))
+    });
     set("PYTHONPATH", &|old| {
         let folders = Vec::from_iter(sources.iter().cloned().chain(old));
         (!folders.is_empty()).then(|| folders.join(&separator))
@@ -75,7 +88,9 @@ pub async fn make(
 impl Mirror<'_> {
     /// Nothing for a path that is not copied.
     fn counterpart(&self, real: &str) -> Option<String> {
-        let is_skipped = self.skipped.iter().any(|folder| path::contains(folder, real));
+        let is_copied = |folder: &str| self.copies_packages && folder.ends_with(NODE_MODULES);
+        let is_skipped =
+            self.skipped.iter().any(|folder| path::contains(folder, real) && !is_copied(folder));
         self.place_of(real).filter(|_| !is_skipped)
     }
 
@@ -112,12 +127,15 @@ impl Mirror<'_> {
                     let own = found.and_then(|found| self.counterpart(&found.path));
                     links.extend(self.link(&real, own.unwrap_or(real.clone())));
                 }
-                _ => links.extend(self.link(&real, real.clone())),
+                _ => {
+                    let link = self.link(&real, real.clone());
+                    links.extend(link.map(|link| Link { is_copy: self.copies_packages, ..link }));
+                }
             }
         }
     }
 
     fn link(&self, real: &str, target: String) -> Option<Link> {
-        Some(Link { path: self.place_of(real)?, target })
+        Some(Link { path: self.place_of(real)?, target, is_copy: false })
     }
 }

@@ -28,6 +28,7 @@ use crate::checks::listing::{self, items};
 use crate::checks::paths::{folders_above, meet};
 use crate::checks::plan::snapshot::{Input, InputKind};
 use crate::checks::policy::Check;
+use crate::io::queries::Queries;
 use crate::io::session::Session;
 use crate::json;
 use crate::project::store::name_for;
@@ -44,6 +45,14 @@ pub struct Outcome {
     pub is_of_a_copy: bool,
 }
 
+impl Outcome {
+    fn stored(queries: &Queries<'_>, store: &Store<'_>, trial: Trial) -> Option<Self> {
+        let Trial { evidence, is_void, is_of_a_copy, .. } = trial;
+        let findings = store.findings(queries, &evidence)?;
+        Some(Self { evidence, findings, is_void, is_of_a_copy })
+    }
+}
+
 pub struct Trials<'s> {
     session: &'s Session,
     set: &'s CheckSet,
@@ -57,6 +66,8 @@ struct Names {
     /// Nothing unless only inputs differ.
     of_evidence: Option<Key>,
     of_trial: String,
+    /// Of the last real run on those inputs, whatever was installed. Nothing unless only inputs differ.
+    of_inputs: Option<String>,
 }
 
 impl<'s> Trials<'s> {
@@ -81,12 +92,31 @@ impl<'s> Trials<'s> {
                 let real = names.of_evidence.as_ref().and_then(|key| store.evidence(queries, key));
                 let real = real.map(|evidence| Trial::new(evidence, false, false));
                 let mut known = real.into_iter().chain(store.trial(queries, &names.of_trial));
-                Ok(known.find_map(|Trial { evidence, is_void, is_of_a_copy, .. }| {
-                    let findings = store.findings(queries, &evidence)?;
-                    Some(Outcome { evidence, findings, is_void, is_of_a_copy })
-                }))
+                Ok(known.find_map(|trial| Outcome::stored(queries, &store, trial)))
             })
             .await
+    }
+
+    /// What `check` really gave without the edits `undone`, before `until_ms` and so with the packages
+    /// and the build of that time.
+    pub async fn recall_until(
+        &mut self,
+        check: &'s Check,
+        undone: &[Edit],
+        until_ms: u64,
+    ) -> Result<Option<Outcome>> {
+        let prepared = self.project.prepare(self.session, check).await?;
+        let Some(name) = prepared.ok().and_then(|prepared| self.names(&prepared, undone).of_inputs)
+        else {
+            return Ok(None);
+        };
+        let store = Store::of(self.set);
+        let recall = |queries: &Queries<'_>| {
+            let run =
+                store.trial(queries, &name).filter(|run| run.evidence.started_at_ms <= until_ms);
+            Ok(run.and_then(|run| Outcome::stored(queries, &store, run)))
+        };
+        self.session.observe(recall).await
     }
 
     /// As [`Self::recall`], and runs it at `level` if need be. Nothing if it cannot be tried.
@@ -153,7 +183,7 @@ impl<'s> Trials<'s> {
         let below_root = path::below(&set.project.root, &set.project.checks_dir);
         let checks_dir = path::normal(&root, below_root.unwrap_or_default());
         if is_of_a_copy {
-            copy::make(session, &checkpoints, &root, &mut prepared).await?;
+            copy::make(session, &checkpoints, &root, &mut prepared, level).await?;
         }
         let new_folders = self.new_folders(undone);
         let is_planted = |edit: &&Edit| {
@@ -249,6 +279,7 @@ impl<'s> Trials<'s> {
         }
         Names {
             of_trial: name_for(&Vec::from_iter(fields.iter().map(String::as_str))),
+            of_inputs: others.is_empty().then(|| key.name_of_inputs()),
             of_evidence: (others.is_empty() && key.ignored != UNKNOWN).then_some(key),
         }
     }
