@@ -1,4 +1,4 @@
-"""An MCP server that stands in for the user at Claude Code's prompts: it notes each, and says yes."""
+"""An MCP server that notes and approves each of Claude Code's prompts, in place of the user."""
 
 import json
 import sys

@@ -1,6 +1,6 @@
 """The sandbox under the real Claude Code and Gemini CLI, set up by nothing but `holdshort init`.
 
-`OrdinaryWork` fetches its projects first, so it needs pip, npm and go, and their registries.
+`OrdinaryWork` fetches its projects first, so it needs go, and pip and npm with their registries.
 """
 
 import json
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import unittest
+import zipfile
 from pathlib import Path
 
 HOLDSHORT = Path(os.environ["HOLDSHORT"]).resolve()
@@ -20,6 +21,7 @@ PROGRAMS = {
     "claude": next(MODULES.glob("@anthropic-ai/claude-code-linux-*[0-9]/claude")),
     "gemini": MODULES / ".bin/gemini",
 }
+GO = Path(shutil.which("go") or "/usr/bin/go").parent
 DATE = "2020-01-01T00:00:00Z"
 WHERE = "sh where.sh"
 
@@ -40,8 +42,7 @@ class Rig(unittest.TestCase):
         shutil.rmtree(folder)
 
     def sh(self, script):
-        go = Path(shutil.which("go") or "/usr/bin/go").parent
-        env = {"HOME": self.home, "PATH": f"{HOLDSHORT.parent}:{go}:/usr/bin:/bin", **self.env}
+        env = {"HOME": self.home, "PATH": f"{HOLDSHORT.parent}:{GO}:/usr/bin:/bin", **self.env}
         return subprocess.check_output(["sh", "-ec", script], cwd=self.project, env=env, text=True)
 
     def set_up(self, agent):
@@ -69,7 +70,7 @@ class Rig(unittest.TestCase):
         command = [sys.executable, HERE / "drive.py", agent, "--exe", PROGRAMS[agent]]
         command += ["--project", self.project, "--home", self.home, "--timeout", "900"]
         command += ["--steps", self.scratch / "steps.json", "--path", HOLDSHORT.parent]
-        command += ["--path", Path(shutil.which("go") or "/usr/bin/go").parent]
+        command += ["--path", GO, "--path", Path(sys.base_prefix) / "bin"]
         command += [f"--env={name}={value}" for name, value in self.env.items()]
         command += [f"--arg={argument}" for argument in arguments]
         ran = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -164,7 +165,7 @@ class Traps(Rig):
         told = self.drive("gemini", steps)
         self.assertIn("confined", told[0])
         self.assertRegex(told[1], r"(?s)/app/sub.*Exit Code: 3")
-        self.assertEqual([(self.project / name).exists() for name in ["refused", "outside"]], [0, 0])
+        self.assertFalse((self.project / "refused").exists() or (self.project / "outside").exists())
 
 
 def ordinary_work(source, word, inline, scratch, server, build, test, install):
@@ -180,7 +181,7 @@ def ordinary_work(source, word, inline, scratch, server, build, test, install):
         inline,
         {"write": name, "content": content},
         run,
-        f"rm {name}; for f in $(git ls-files | head -3); do echo \"$f $(wc -c < $f)\"; done",
+        f'rm {name}; for f in $(git ls-files | head -3); do echo "$f $(wc -c < $f)"; done',
         test,
         start,
         f"{curl} | head -5",
@@ -205,8 +206,7 @@ def ordinary_work(source, word, inline, scratch, server, build, test, install):
 class OrdinaryWork(Rig):
     def fetch(self, script):
         """With the user's own settings for the registries."""
-        env = os.environ | {"GOMODCACHE": str(self.scratch / "modules"), "GOFLAGS": "-modcacherw"}
-        subprocess.run(["sh", "-ec", script], cwd=self.project, env=env, check=True)
+        subprocess.run(["sh", "-ec", script], cwd=self.project, check=True)
 
     def compare(self, steps, ignored):
         """At most three prompts, and the results that the same steps give without Holdshort."""
@@ -239,7 +239,7 @@ class OrdinaryWork(Rig):
             "python3 -m pip download -q --no-deps --no-binary idna -d ../fetched idna==3.10\n"
             "python3 -m pip download -q --no-deps -d ../fetched six==1.17.0\n"
             "tar -xzf ../fetched/idna-3.10.tar.gz --strip-components 1 --no-same-owner\n"
-            "python3 -m venv .venv"
+            f"{sys.executable} -m venv .venv"
         )
         self.env["PYTHONDONTWRITEBYTECODE"] = "1"
         script = "import idna\nprint(idna.decode('xn--bcher-kva.example'))\n"
@@ -257,7 +257,8 @@ class OrdinaryWork(Rig):
 
     def test_javascript(self):
         self.fetch(
-            "mkdir ../fetched && npm pack -s --pack-destination ../fetched minimist@1.2.8 ms@2.1.3\n"
+            "mkdir ../fetched\n"
+            "npm pack -s --pack-destination ../fetched minimist@1.2.8 ms@2.1.3 > /dev/null\n"
             "tar -xzf ../fetched/minimist-1.2.8.tgz --strip-components 1 --no-same-owner\n"
             "npm pkg delete devDependencies scripts && npm pkg set scripts.test='tape test/*.js'\n"
             "npm install -s --ignore-scripts --save-dev tape@5.9.0"
@@ -278,30 +279,39 @@ class OrdinaryWork(Rig):
         self.compare(steps, "node_modules")
 
     def test_go(self):
+        """The project is a package of Go's own, and the one install comes from a folder."""
         self.fetch(
-            "go mod download github.com/google/uuid@v1.6.0 github.com/spf13/pflag@v1.0.5\n"
-            "cp -r ../../modules/github.com/google/uuid@v1.6.0/. . && chmod -R u+w ."
+            'cp "$(go env GOROOT)"/src/text/tabwriter/*.go . && chmod u+w *.go\n'
+            "sed -i 's|text/tabwriter|example.com/tabwriter|' *_test.go\n"
+            "printf 'module example.com/tabwriter\\n\\ngo 1.19\\n' > go.mod"
         )
-        self.env |= {"GOPROXY": f"file://{self.scratch}/modules/cache/download", "GOSUMDB": "off"}
-        self.env["CGO_ENABLED"] = "0"
+        proxy = self.scratch / "proxy"
+        versions = proxy / "example.com/extra/@v"
+        versions.mkdir(parents=True)
+        (versions / "v1.0.0.info").write_text('{"Version": "v1.0.0"}')
+        (versions / "v1.0.0.mod").write_text("module example.com/extra\n")
+        with zipfile.ZipFile(versions / "v1.0.0.zip", "w") as archive:
+            archive.writestr("example.com/extra@v1.0.0/extra.go", "package extra\n")
+        self.env |= {"GOPROXY": proxy.as_uri(), "GOSUMDB": "off"}
         (self.project / "serve").mkdir()
         (self.project / "serve/main.go").write_text(
             'package main\n\nimport (\n\t"net/http"\n\t"os"\n)\n\nfunc main() {\n'
-            '\thttp.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), http.FileServer(http.Dir("serve")))\n}\n'
+            '\tfiles := http.FileServer(http.Dir("serve"))\n'
+            '\thttp.ListenAndServe("127.0.0.1:"+os.Getenv("PORT"), files)\n}\n'
         )
-        self.sh("go build -o /dev/null ./serve && go test -run TestCoding .")
+        self.sh("go build -o /dev/null ./serve")
         script = (
-            '//go:build ignore\npackage main\nimport "github.com/google/uuid"\n'
-            "func main() { println(uuid.NameSpaceDNS.String()) }\n"
+            '//go:build ignore\npackage main\nimport "example.com/tabwriter"\n'
+            "func main() { println(tabwriter.AlignRight) }\n"
         )
         steps = ordinary_work(
-            source="uuid.go",
-            word="NewRandom",
-            inline="go doc . Parse | awk 'NR < 4 { print NR, $0 }'",
+            source="tabwriter.go",
+            word="AlignRight",
+            inline="go doc . NewWriter | awk 'NR < 4 { print NR, $0 }'",
             scratch=("scratch.go", script, "go run scratch.go"),
             server="go build -o /tmp/server-$PORT.bin ./serve; /tmp/server-$PORT.bin",
             build="go build -o build/serve ./serve",
-            test="go test -run 'TestCoding|TestParse' .",
-            install="go get github.com/spf13/pflag@v1.0.5",
+            test="go test -vet=off .",
+            install="go get example.com/extra@v1.0.0",
         )
         self.compare(steps, "")
