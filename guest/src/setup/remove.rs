@@ -39,8 +39,10 @@ async fn remove_from(session: &Session, agent: Agent, out: &mut String) -> Resul
     let Some(wrapper) = wrapper.filter(Wrapper::exists) else { return Ok(()) };
     let (path, name) = (visible(&wrapper.path), agent.name());
     if wrapper.is_exported() {
-        *out +=
-            &format!("{path}: kept, since your shell names it; unset that, and run this again\n");
+        wrapper.disarm(session).await?;
+        *out += &format!(
+            "{path}: now only starts the command; delete it once your shell no longer names it\n"
+        );
     } else {
         wrapper.remove(session).await?;
         *out += &format!("{path}: removed; restart {name} if it is running\n");

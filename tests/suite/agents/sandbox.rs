@@ -185,6 +185,11 @@ fn nothing_is_allowed_for_a_sandbox_that_the_command_would_not_reach() {
     session.rig.sh("rm .claude/settings.local.json");
     session.cwd = session.rig.scratch.path("temp").display().to_string();
     assert_eq!(session.hook(WHERE), "");
+    // Consent is for where there is no sandbox, and no way around one.
+    session.rig.sh("git config core.hooksPath .husky && holdshort trust --yes --unconfined");
+    for (command, decision) in [("make test", ""), ("git commit -m x", ""), ("ls", "allow")] {
+        assert_eq!(session.hook(&format!("cd ../app && {command}")), decision, "{command}");
+    }
 }
 
 #[test]
@@ -248,7 +253,7 @@ fn a_ticket_to_leave_serves_only_its_own_call() {
     // The prompt was refused, or a parallel call has the same text.
     assert_eq!([session.hook_to_leave(WHERE), session.hook(WHERE)], ["ask", "allow"]);
     assert_eq!([session.place(), session.place()], ["confined"; 2]);
-    assert_eq!([session.hook(WHERE), session.hook_to_leave(WHERE)], ["allow", "ask"]);
+    assert_eq!([session.hook(WHERE), session.hook_to_leave(WHERE)], ["allow", "deny"]);
     assert_eq!([session.place(), session.place()], ["confined"; 2]);
 
     session.hook_to_leave(WHERE);
@@ -405,6 +410,30 @@ fn doctor_proves_the_sandbox_and_hook_remove_takes_it_out() {
     rig.sh("! grep -ri holdshort ../home/.claude ../home/.gemini");
 }
 
+#[test]
+fn an_exported_prefix_passes_commands_through_once_the_hooks_are_removed() {
+    let Some(session) = Session::start() else { return };
+    let unseen = session.run("echo x > .git/hooks/pre-commit");
+    assert!(unseen.stderr.contains("No hook of Holdshort's saw"), "{unseen:?}");
+    session.rig.expect(0, &["hook", "remove"]);
+    assert_eq!(session.place(), "bare");
+}
+
+#[test]
+fn without_the_program_hooks_start_and_commands_do_not() {
+    let Some(session) = Session::start() else { return };
+    let name = "../home/.claude/holdshort-shell";
+    session.rig.script(name, &session.rig.read(name).replace(BINARY, "/gone/holdshort"));
+    let gone =
+        |mut command: Command| Ran::from(command.env("PATH", "/usr/bin:/bin").output().unwrap());
+    assert_eq!(gone(session.prefix(WHERE, "harness")).stdout, "bare\n");
+    let ran = gone(session.command(WHERE));
+    assert!(
+        ran.status == 127 && ran.stdout.is_empty() && ran.stderr.contains("is gone"),
+        "{ran:?}"
+    );
+}
+
 /// What Gemini would run in place of `command`.
 fn rewritten(rig: &Rig, command: &str) -> Option<Value> {
     let mut event = shell(rig, "gemini", command);
@@ -455,7 +484,7 @@ fn geminis_commands_are_rewritten_unless_its_own_rules_may_object() {
         let name = format!("../home/.gemini/{name}");
         rig.write(&name, &content);
         assert_eq!(rewritten(rig, "ls && git 'stash'"), None, "{content}");
-        assert_eq!(rewritten(rig, "git status").is_some(), spares_others, "{content}");
+        assert_eq!(rewritten(rig, "git status unstashed").is_some(), spares_others, "{content}");
         rig.sh(&format!("rm {name}"));
     }
     rig.sh("rm ../home/.gemini/policies/holdshort.toml");

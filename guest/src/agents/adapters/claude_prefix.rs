@@ -30,7 +30,8 @@ pub const FILE: WrapperFile = WrapperFile {
     rewriting_key: "updatedInput",
 };
 
-/// Once an upgrade has moved the program, the one on PATH keeps Claude Code working.
+/// Once an upgrade has moved the program, the one on PATH keeps Claude Code working. With none
+/// left, hooks and servers still start, since they are never confined.
 fn script(shell: &str, program: &str) -> String {
     let program = shell_word(program);
     format!(
@@ -38,7 +39,13 @@ fn script(shell: &str, program: &str) -> String {
          # Claude Code's shell prefix. `holdshort init` writes it, and `holdshort hook remove` takes it out.\n\
          test -x {program} &&\n\
          exec {program} {WRAP} \"$@\"\n\
-         exec holdshort {WRAP} \"$@\"\n"
+         command -v holdshort > /dev/null && exec holdshort {WRAP} \"$@\"\n\
+         case $AI_AGENT:$1 in\n\
+         *'{REPORTS_FOLDER}'*) ;;\n\
+         *_harness:*) exec /bin/sh -c \"$1\" ;;\n\
+         esac\n\
+         echo \"Holdshort is gone, so nothing was run. Install it again, or take {VARIABLE} and its hooks out of ${{0%/*}}/settings.json.\" >&2\n\
+         exit 127\n"
     )
 }
 

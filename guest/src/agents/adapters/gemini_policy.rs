@@ -169,8 +169,14 @@ impl Policies<'_> {
         is_for_shell && values("decision").is_none_or(|decision| decision != ["allow"]) && may_match
     }
 
+    /// Whether each of them starts some word of the command.
     fn has_words(&self, words: &str) -> bool {
-        words.split([' ', '\t', '\'', '"', '\\']).all(|word| self.command.contains(word))
+        let starts_a_word = |(at, _): (usize, &str)| {
+            let before = self.command.get(..at).unwrap_or_default();
+            !before.ends_with(|letter: char| letter.is_ascii_alphanumeric())
+        };
+        let mut words = words.split([' ', '\t', '\'', '"', '\\']);
+        words.all(|word| self.command.match_indices(word).any(starts_a_word))
     }
 }
 

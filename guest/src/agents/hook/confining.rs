@@ -20,6 +20,7 @@ use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::hooks::{HookAnswer, HookFacts, IssuedTicket};
 use crate::wit::types::{Document, Output};
 
+const AWAITED: &str = "Holdshort: a call with the same text may still start in the sandbox. Add a comment such as `# outside`, and send it again.";
 const UNSAVED: &str = "Holdshort: the state folder cannot be written, so the sandbox cannot be used; see `holdshort doctor`\n";
 
 /// `started` is the folder that the agent was started in.
@@ -84,6 +85,10 @@ pub fn answer(
                 )),
             };
         }
+        // The user's yes would come to nothing, since the two calls could not be told apart.
+        (Route::Prefix { .. }, None) if shell.asks_to_leave && is_awaited(queries, &shell.text) => {
+            answer.output.out = event.caller.answer_tool(Decision::Deny, AWAITED);
+        }
         (Route::Prefix { .. }, confined) => {
             let is_allowed = decided.decision == Decision::Allow;
             let place = match confined {
@@ -121,6 +126,12 @@ pub fn answer(
         _ => {}
     }
     answer
+}
+
+fn is_awaited(queries: &Queries<'_>, command: &str) -> bool {
+    let state = State::find(queries, LINUX).ok().flatten();
+    let issued = state.and_then(|state| TicketFile::own(queries, &state).read(queries, None));
+    issued.is_some_and(|issued| issued.awaits(&tickets::name_of(command)))
 }
 
 /// As a turn begins, finds out whether the sandbox can start. At a stop, voids the session's tickets.

@@ -102,7 +102,8 @@ fn string(
     let is_within =
         || real.is_some_and(|real| wrapper::may_confine_to(queries, project, &real.path));
     let sandboxing = match active.sandboxing {
-        Sandboxing::InForce if shell.is_foreign || !is_within() => Sandboxing::Absent,
+        Sandboxing::InForce if shell.is_foreign => Sandboxing::Absent,
+        Sandboxing::InForce if !is_within() => Sandboxing::Elsewhere,
         sandboxing => sandboxing,
     };
     // The user will be asked, and should learn of whatever would be objected to outside.

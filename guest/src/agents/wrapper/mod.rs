@@ -49,6 +49,7 @@ use crate::wit::hooks::{ConfinedCommand, Wrapped, WrapperAction, WrapperFacts, W
 use crate::wit::queries::FileKind;
 use crate::wit::types::Output;
 
+const UNSEEN: &str = "No hook of Holdshort's saw this command. The user can run it in a terminal, or try `holdshort doctor`.";
 const ASK_TO_LEAVE: &str =
     "To run it outside, send it again with dangerouslyDisableSandbox, which asks the user.";
 pub const ASK_THE_USER: &str =
@@ -207,7 +208,7 @@ fn prefixed(queries: &Queries<'_>, facts: &WrapperFacts, script: &Script<'_>) ->
         argv: in_shell(shell),
         cwd: cwd.to_owned(),
         reads_only: confining.is_some_and(|(_, reads_only)| reads_only),
-        how_to_leave: ASK_TO_LEAVE.to_owned(),
+        how_to_leave: if used.is_some() { ASK_TO_LEAVE } else { UNSEEN }.to_owned(),
         writable_files: Vec::from_iter(report),
     });
     Ok(Wrapped { action, used: used.filter(|_| confining.is_some()) })

@@ -198,6 +198,11 @@ impl Tickets {
         })
     }
 
+    /// Whether a call with this text was placed in the sandbox, and has not been seen to start.
+    pub fn awaits(&self, command: &str) -> bool {
+        self.open.iter().any(|ticket| ticket.is_for_sandbox() && ticket.command == command)
+    }
+
     pub fn is_whole(&self) -> bool {
         self.is_whole
     }

@@ -204,7 +204,8 @@ pub fn runs_project_code(
         || git_may
 }
 
-/// Whether a writable folder on `PATH`, such as an active `.venv/bin`, holds a program of this name.
+/// Whether a writable folder on `PATH`, such as an active `.venv/bin`, holds a program of this name,
+/// or may by the time that the part runs. Holdshort itself may be installed there.
 fn is_shadowed(name: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
     let (queries, context) = (visit.paths.queries, visit.paths.shell_context);
     let search_path = queries.variable("PATH").ok().flatten().unwrap_or_default();
@@ -213,9 +214,16 @@ fn is_shadowed(name: &str, visit: &mut Visit<'_, '_, '_>) -> bool {
     let folders = folders.filter(|folder| visit.is_writable(folder));
     let programs = folders
         .flat_map(|folder| helpers.clone().chain([name]).map(move |name| join(&folder, name)));
-    let may_exist =
-        |path: &String| !queries.resolve(path).is_ok_and(|found| found.kind == FileKind::Missing);
-    name != "holdshort" && programs.filter(may_exist).count() > 0
+    let is_itself =
+        |path: &str| queries.resolve("/proc/self/exe").is_ok_and(|own| own.path == path);
+    let may_be_planted = |path: &String| {
+        !queries.resolve(path).is_ok_and(|found| {
+            (found.kind == FileKind::Missing || is_itself(&found.path))
+                && !visit.prior_writes.may_have_touched(path)
+                && !visit.prior_writes.may_have_touched(&found.path)
+        })
+    };
+    programs.filter(may_be_planted).count() > 0
 }
 
 /// Hooks mostly start the project's linters. A repository inside the project may be the agent's own

@@ -23,6 +23,8 @@ pub enum Sandboxing {
     /// The string is judged by the rules alone, and gets no place.
     Ignored,
     InForce,
+    /// It is in force, but the string starts outside the project, and so cannot enter it.
+    Elsewhere,
     /// The string would run bare, so `build` counts only if the user has accepted that.
     Absent,
 }
@@ -41,6 +43,9 @@ impl Judge<'_> {
         }
         let mut inside = None;
         let why = self.queries.settled(|| {
+            if self.sandboxing == Sandboxing::Elsewhere {
+                return Some("it starts outside the project".to_owned());
+            }
             let verdict = inside.insert(judge(Some(Site::Sandbox)));
             self.why_outside(verdict, context)
         });
@@ -57,7 +62,7 @@ impl Judge<'_> {
 
     fn why_no_sandbox(&self) -> Option<&'static str> {
         let project = self.shell_context.project;
-        if self.sandboxing != Sandboxing::InForce {
+        if self.sandboxing == Sandboxing::Absent {
             Some("no sandbox is in force")
         } else if self.rules.sandbox.is_off {
             Some("the rules turn the sandbox off")

@@ -13,6 +13,10 @@ use crate::json::{Kind, Value, edit};
 use crate::wit::effects::{Effect, StoredFile};
 
 const ENV: &str = "env";
+/// Stands in for a prefix that is still in use once the hooks are gone.
+const PASSES_THROUGH: &str = "#!/bin/sh\n\
+    case $1 in */shell-snapshots/snapshot-zsh*) exec zsh -c \"$1\" ;; esac\n\
+    exec bash -c \"$1\"\n";
 
 pub struct Wrapper {
     pub kind: WrapperFile,
@@ -78,9 +82,9 @@ impl Wrapper {
         self.found.is_some()
     }
 
-    /// The user's own shell names the file, so removing it would stop the agent's every command.
+    /// The user's shell, or the session that this runs in, names the file. So removing it would stop the agent's every command.
     pub fn is_exported(&self) -> bool {
-        self.in_settings.is_none() && self.inherited.as_ref() == Some(&self.path)
+        self.inherited.as_ref() == Some(&self.path)
     }
 
     /// The settings `text` with the variable, unless nothing needs it.
@@ -123,6 +127,12 @@ impl Wrapper {
             Effect::Store(file)
         };
         session.perform(effect).await.map_err(|cause| self.fault(cause))
+    }
+
+    /// With no hook to write tickets, the prefix would confine everything.
+    pub async fn disarm(&self, session: &Session) -> Result<()> {
+        let file = StoredFile { path: self.path.clone(), content: PASSES_THROUGH.into() };
+        session.perform(Effect::StoreProgram(file)).await.map_err(|cause| self.fault(cause))
     }
 
     pub async fn remove(&self, session: &Session) -> Result<()> {

@@ -63,6 +63,7 @@ fn anything_else_is_allowed_in_the_sandbox() {
         allow sandbox curl 127.0.0.1:8000 -o out.html
         allow sandbox wget -O out.html 'http://[::1]:8000'
         allow sandbox npm run install
+        allow sandbox npm test -- -g name
         allow sandbox cat ~/.claude/skills/a/SKILL.md ~/.cargo/registry/a /etc/hosts
         allow sandbox unknowntool /api/users
         allow sandbox npm ci --offline
@@ -114,6 +115,7 @@ fn what_the_sandbox_lacks_takes_a_string_outside() {
         r#"
         defer outside npm install
         defer outside yarn
+        defer outside npm rm -g a
         defer outside python3 -m pip install -r requirements.txt
         defer outside uv sync
         defer outside cargo add serde
@@ -165,6 +167,9 @@ fn no_preset_takes_the_projects_code_outside() {
         defer outside cargo test
         defer outside git -C sub fetch origin
         defer outside git add sub && git status && git push
+        defer outside cp notes.txt .venv/bin/gh && gh pr list
+        defer outside cp notes.txt .venv/bin/ls; ls; gh pr list
+        defer outside mv src .venv && gh pr list
         allow outside npm ci | tail
         allow outside make docs
         allow outside git commit -m x && git push
@@ -175,6 +180,8 @@ fn no_preset_takes_the_projects_code_outside() {
     machine.expect_places(&rules, "defer outside git commit -m x && git push");
     machine.0.write("me/app/.git/index", b"DIRC\0\0\0\x02\0\0\xe0\0");
     machine.expect_places(&rules, "defer outside gh pr view 1 && git status");
+    machine.0.write("me/app/.venv/bin/holdshort", "");
+    machine.expect_places(&rules, "defer outside holdshort log");
     machine.0.write("me/app/.venv/bin/gh", "");
     machine.expect_places(&rules, "defer outside gh pr view 1");
 }
