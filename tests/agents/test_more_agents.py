@@ -95,6 +95,8 @@ class Scenarios:
         self.assertRegex(after_done[0], rf"(?s){NOT_DONE}.*the answer is wrong")
         self.assertIn("Passed", self.sh("holdshort status"))
         self.assertEqual(self.sh("holdshort log").count("mkfifo pipe\n"), 1)
+        self.sh("holdshort undo --yes")
+        self.assertEqual((self.project / "answer.txt").read_text(), "good\n")
 
         self.sh("holdshort hook remove")
         told, after_done = self.drive(["mkfifo pipe; cat conf/.env; echo wrong > answer.txt"])
@@ -155,7 +157,7 @@ class OpenCode(Scenarios, unittest.TestCase):
             "sh where.sh; echo once >> count; exit 3",
             {"shell": "sh ../where.sh && pwd", "dir": "conf"},
             "ls && touch refused",
-            "pip3 install --no-index ./absent",
+            "npm install",
             # Headless, a prompt is refused and ends the run.
             "touch asked",
         ]

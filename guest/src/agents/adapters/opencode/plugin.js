@@ -75,7 +75,7 @@ async function run([program, ...others], event) {
   } catch (error) {
     if (error.code === "ENOENT" && others.length > 0) return run(others, event);
     if (error.code === "ENOENT") {
-      const fix = `The user can install it again and run \`holdshort init\`, or delete ${fileURLToPath(import.meta.url)}`;
+      const fix = `The user can reinstall it and run \`holdshort init\`, or delete ${fileURLToPath(import.meta.url)}`;
       throw new Error(`Holdshort was not found at ${PROGRAMS[0]}. ${fix}`, { cause: error });
     }
     if (error.status === BLOCKS) throw error;
