@@ -147,5 +147,12 @@ fn opencodes_command_is_rewritten_with_its_text_left_for_its_own_rules() {
         assert_eq!([printed(rewritten), printed(&gone)], [&b"confined\nagain\n"[..], b""]);
     }
     assert_eq!(opencode(&rig, command, json!({"*": "ask"})), Value::Null);
+
+    // Starting elsewhere is no way to take the project's code out of the sandbox.
+    let presets = with(super::rules(), "presets", json!(["read", "build"]));
+    rig.write(super::RULES, presets.to_string()).expect(0, &["trust", "--yes", "--unconfined"]);
+    let input =
+        json!({"command": format!("cd {} && make test", rig.folder.display()), "workdir": "/usr"});
+    assert_eq!(heard(&send(&rig, "opencode", &call(&rig, "bash", input))), "deny");
     assert_eq!(send(&rig, "copilot", &call(&rig, "Bash", json!({"command": command}))).stdout, "");
 }
