@@ -83,7 +83,7 @@ pub fn marks_its_folder(path: &[u8]) -> Option<Reason> {
     find(|rule| matches!(rule, Name::Marker(words) if any(words, |word| name == word)))
 }
 
-/// The dependency, cache and build folders. One counts only where git ignores it and tracks nothing in it.
+/// The dependency, cache and build folders. One counts only where a rule ignores it and git tracks nothing in it.
 pub fn disposable_if_ignored() -> FolderNames {
     let mut folders = FolderNames { names: Vec::new(), endings: Vec::new(), markers: Vec::new() };
     let dependencies = ecosystems::all(|ecosystem| ecosystem.dependencies);
@@ -100,10 +100,17 @@ pub fn disposable_if_ignored() -> FolderNames {
     folders
 }
 
-/// Those that count outside git too.
+/// Those that count outside git too, and inside an ignored folder.
 pub fn disposable_anywhere() -> FolderNames {
     let names = UNMISTAKABLE.map(str::to_owned).into();
     FolderNames { names, endings: Vec::new(), ..disposable_if_ignored() }
+}
+
+impl FolderNames {
+    pub fn fit_name(&self, name: &str) -> bool {
+        self.names.iter().any(|known| known == name)
+            || self.endings.iter().any(|ending| name.ends_with(ending.as_str()))
+    }
 }
 
 /// Whether a path that lies in no project is in a folder which tools fill again, as `~/.cache` is.
@@ -123,6 +130,12 @@ fn find(fits: impl Fn(Name) -> bool) -> Option<Reason> {
 
 fn any(words: &[&str], fits: impl Fn(&[u8]) -> bool) -> bool {
     words.iter().any(|word| fits(word.as_bytes()))
+}
+
+/// Whether an ignored file may be destroyed though it is too large to save.
+pub fn is_log(path: &[u8]) -> bool {
+    let name = last_name(path);
+    name.ends_with(b".log") || name == b"nohup.out" || is_rotated_log(name)
 }
 
 /// As in `server.log.1`.

@@ -64,6 +64,8 @@ const KEY_NAMES: [&str; 5] = ["id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh
 const KEY_ENDINGS: [&str; 9] = ["pem", "key", "p8", "p12", "pfx", "ppk", "jks", "keystore", "kdbx"];
 /// How the names of files that set environment variables start.
 const ENV_NAMES: [&str; 5] = [".env.", ".env-", ".env_", ".envrc", ".dev.vars"];
+/// How the name starts of a file that `undo` is writing, which may be a copy of any other.
+const UNDO_DRAFT: &str = ".holdshort-undo-";
 const SECRET_FILES: [&str; 12] = [
     ".htpasswd",
     ".secrets",
@@ -301,7 +303,7 @@ fn is_secret_file(name: &str) -> bool {
         || SECRET_FILES.contains(&name)
         || DATA_ENDINGS.contains(&ending) && starts_with_any(&SECRET_DATA_NAMES);
     let is_example = || name.split(['.', '-', '_']).any(|word| EXAMPLE_WORDS.contains(&word));
-    is_key || is_settings && !is_example()
+    is_key || is_settings && !is_example() || name.starts_with(UNDO_DRAFT)
 }
 
 /// How the last name of each secret or protected path starts or else ends, for a walk that must find them.

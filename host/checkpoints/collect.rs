@@ -29,10 +29,12 @@ pub fn collect(store: &Store<'_>, request: &CollectRequest) -> Result<StoreListi
         HashSet::<&String>::from_iter(request.forget.iter().chain(&request.if_room));
     let mut live = Live::default();
     for checkpoint in checkpoints.iter().filter(|checkpoint| !forgotten.contains(&checkpoint.id)) {
+        store.go_on()?;
         live.add(&objects, checkpoint);
     }
     for id in &request.if_room {
         let Some(checkpoint) = checkpoints.iter().find(|known| known.id == *id) else { continue };
+        store.go_on()?;
         let bytes_before = live.bytes;
         let added = live.add(&objects, checkpoint);
         if live.bytes > request.max_bytes.max(bytes_before) {
@@ -51,7 +53,7 @@ pub fn collect(store: &Store<'_>, request: &CollectRequest) -> Result<StoreListi
         let dead = objects.bytes().saturating_sub(live.bytes);
         let is_needed = objects.bytes() > request.max_bytes && live.bytes <= request.max_bytes;
         if is_needed || dead * DEAD_SHARE > objects.bytes() {
-            objects.keep_only(&live.objects)?;
+            objects.keep_only(&live.objects, store.cancel)?;
         }
     }
     Ok(list::listing(store.folder)?)

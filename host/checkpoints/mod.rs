@@ -6,6 +6,7 @@
 
 mod collect;
 mod compare;
+mod ignored;
 mod list;
 mod objects;
 mod place;

@@ -12,6 +12,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::cancel::Cancel;
 use crate::hash::{Digest, Sha256};
 use crate::observe::CHUNK_BYTES;
 use crate::state;
@@ -163,9 +164,9 @@ impl Objects {
     }
 
     /// Drops every other object. The store must be locked.
-    pub fn keep_only(self, live: &HashSet<Digest>) -> Result<()> {
+    pub fn keep_only(self, live: &HashSet<Digest>, cancel: &Cancel) -> Result<()> {
         let path = data_path(&self.folder, self.generation + 1);
-        let copied = self.copy_to(&path, live);
+        let copied = self.copy_to(&path, live, cancel);
         let index = copied.inspect_err(|_| drop(fs::remove_file(&path)))?;
         let folder = self.folder.clone();
         drop(self);
@@ -180,7 +181,7 @@ impl Objects {
     }
 
     /// Returns the index of the new data.
-    fn copy_to(&self, path: &Path, live: &HashSet<Digest>) -> io::Result<Vec<u8>> {
+    fn copy_to(&self, path: &Path, live: &HashSet<Digest>, cancel: &Cancel) -> Result<Vec<u8>> {
         let file = state::open(path)?;
         file.set_len(0)?;
         let mut data = BufWriter::with_capacity(1 << 20, &file);
@@ -192,6 +193,7 @@ impl Objects {
         from.rewind()?;
         let mut position = 0;
         for (digest, extent) in kept {
+            ensure!(!cancel.is_cancelled(), "cancelled");
             from.seek_relative(extent.offset.cast_signed() - position)?;
             let length = io::copy(&mut (&mut from).take(extent.length), &mut data)?;
             position = (extent.offset + length).cast_signed();
@@ -306,7 +308,7 @@ pub fn hash(
     }
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -146,21 +147,30 @@ impl<'a> Restorer<'a> {
         }
         let draft = self.draft.clone();
         let draft = Path::new(&draft);
-        let placed = self.write(&place, draft, name, wanted).and_then(|()| {
+        let placed = self.write(&place, draft, name, wanted).and_then(|file| {
             self.require_copy(&place, name, present)?;
+            file.map_or(Ok(()), |file| place.give_name(&file, draft))?;
             Ok(place.rename(draft, name)?)
         });
         placed.inspect_err(|_| drop(place.remove_file(draft)))
     }
 
-    fn write(&self, place: &Place, draft: &Path, name: &Path, wanted: &Entry) -> Result<()> {
+    fn write(
+        &self,
+        place: &Place,
+        draft: &Path,
+        name: &Path,
+        wanted: &Entry,
+    ) -> Result<Option<File>> {
         let digest = &tree::digest(&wanted.digest)?;
         if wanted.kind == EntryKind::Link {
-            return Ok(place.make_link(draft, &self.objects.read(digest)?)?);
+            place.make_link(draft, &self.objects.read(digest)?)?;
+            return Ok(None);
         }
         let mut file = place.create(draft)?;
         self.objects.copy(digest, &mut file)?;
-        Ok(place.finish(&file, name, wanted.mode)?)
+        place.finish(&file, name, wanted.mode)?;
+        Ok(Some(file))
     }
 
     /// Fails unless the store can bring back what has this name now. Returns whether anything has.

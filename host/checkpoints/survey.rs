@@ -1,13 +1,17 @@
 //! Listing a tree for a checkpoint, a level at a time and on all cores, without reading any file.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
 
 use anyhow::{Result, bail, ensure};
 
+use super::ignored::{self, Ignored};
+use super::objects::locked;
 use super::tree::{Entry, Selection, join, split, system_path};
 use crate::cancel::Cancel;
 use crate::engine::wit::checkpoints::{Bounds, EntryKind, FolderNames, TakeRequest};
@@ -48,8 +52,14 @@ pub struct Rules<'a> {
     only: Selection<'a>,
     state_folder: Option<Vec<u8>>,
     git: OnceLock<Option<Git<'a>>>,
+    ignored_at_top: OnceLock<Option<Arc<Ignored>>>,
+    /// The folders that were read while git was working that out.
+    read_ahead: Mutex<HashMap<Vec<u8>, Names>>,
     cancel: &'a Cancel,
 }
+
+/// What a folder holds. The error is what a name counts as, if it was not looked at.
+type Names = Vec<(OsString, Result<Stamp, EntryKind>)>;
 
 /// A folder that is yet to be listed.
 #[derive(Default)]
@@ -57,7 +67,7 @@ struct Pending {
     path: Vec<u8>,
     parent: Option<(usize, usize)>,
     /// What the nearest working tree ignores, from the project's top. Nothing without git's answer.
-    ignored: Option<Arc<HashSet<Vec<u8>>>>,
+    ignored: Option<Arc<Ignored>>,
     is_ignored_here: bool,
     /// By that working tree, or by one around it.
     is_ignored: bool,
@@ -87,6 +97,7 @@ impl Survey {
         cancel: &Cancel,
     ) -> Result<Self> {
         let Ok(top) = Folder::open(path) else { bail!("its folder could not be opened") };
+        rules.inspect(|rules| rules.read_ahead_of_git(&top));
         let mut survey = Self { top, listings: Vec::new() };
         let [mut usual_room, mut ignored_room] = bounds.map(|bounds| bounds.paths as usize);
         let mut level = vec![Pending::default()];
@@ -194,30 +205,24 @@ fn list(
     if rules.is_some_and(|rules| rules.skips(&folder, pending)) {
         return Err(EntryKind::Skipped);
     }
-    let names = folder.sorted_names(room + 1).map_err(|_| EntryKind::Unreadable)?;
+    let read = rules.and_then(|rules| locked(&rules.read_ahead).remove(&pending.path));
+    let names = read.map_or_else(|| names_in(&folder, &pending.path, rules, room), Ok)?;
     if names.len() > room {
         return Err(EntryKind::Crowded);
     }
     let (ignored, is_ignored_here) = match rules {
-        Some(rules) if names.iter().any(|name| name == DOT_GIT) => {
-            (rules.ignored_in(&pending.path).map(Arc::new), false)
+        Some(rules) if names.iter().any(|(name, _)| name == DOT_GIT) => {
+            (rules.ignored_in(&pending.path), false)
         }
         _ => (pending.ignored.clone(), pending.is_ignored_here),
     };
     let mut listed = Listed { items: Vec::with_capacity(names.len()), folders: Vec::new() };
-    for name in names {
+    for (name, found) in names {
         let path = join(&pending.path, name.as_encoded_bytes());
         let is_ignored_here =
             is_ignored_here || ignored.as_ref().is_some_and(|ignored| ignored.contains(&path));
         let is_ignored = pending.is_ignored || is_ignored_here;
         let bare = |kind| Entry::bare(kind, is_ignored);
-        let found = match rules {
-            Some(rules) if !rules.only.meets(&path) => Err(EntryKind::NotAsked),
-            _ => match folder.look(name.as_ref()) {
-                Err(ReadFailure::NotFound) => continue,
-                looked => looked.map_err(|_| EntryKind::Unreadable),
-            },
-        };
         let entry = found.map_or_else(bare, |stamp| match stamp.kind {
             // A file that runs as its owner is not brought back as such, since it may get another.
             Kind::File => {
@@ -238,6 +243,38 @@ fn list(
     Ok(listed)
 }
 
+fn names_in(
+    folder: &Folder,
+    path: &[u8],
+    rules: Option<&Rules<'_>>,
+    most: usize,
+) -> Result<Names, EntryKind> {
+    let names = folder.sorted_names(most + 1).map_err(|_| EntryKind::Unreadable)?;
+    if names.len() > most {
+        return Err(EntryKind::Crowded);
+    }
+    let only = rules.filter(|rules| !rules.request.only.is_empty()).map(|rules| &rules.only);
+    let look = |name: OsString| {
+        if only.is_some_and(|only| !only.meets(&join(path, name.as_encoded_bytes()))) {
+            return Some((name, Err(EntryKind::NotAsked)));
+        }
+        match folder.look(name.as_ref()) {
+            Err(ReadFailure::NotFound) => None,
+            looked => Some((name, looked.map_err(|_| EntryKind::Unreadable))),
+        }
+    };
+    Ok(names.into_iter().filter_map(look).collect())
+}
+
+impl FolderNames {
+    fn fit(&self, folder: &Folder, path: &[u8]) -> bool {
+        let (_, name) = split(path);
+        self.names.iter().any(|known| name == known.as_bytes())
+            || self.endings.iter().any(|ending| name.ends_with(ending.as_bytes()))
+            || self.markers.iter().any(|marker| folder.look(marker.as_ref()).is_ok())
+    }
+}
+
 impl<'a> Rules<'a> {
     pub fn new(request: &'a TakeRequest, cancel: &'a Cancel) -> Self {
         let real = [&request.project, &request.state_folder].map(fs::canonicalize);
@@ -248,30 +285,69 @@ impl<'a> Rules<'a> {
             _ => None,
         };
         let only = Selection::new(&request.only);
-        Self { request, only, state_folder, git: OnceLock::new(), cancel }
+        let (git, ignored_at_top, read_ahead) = Default::default();
+        Self { request, only, state_folder, git, ignored_at_top, read_ahead, cancel }
+    }
+
+    /// Git walks the whole tree to tell what it ignores. Meanwhile this reads the folders that are
+    /// listed whatever it says, so that the two walks do not run in turn.
+    fn read_ahead_of_git(&self, top: &Folder) {
+        if !self.request.only.is_empty() || top.look(DOT_GIT.as_ref()).is_err() {
+            return;
+        }
+        let (count, most) = (AtomicUsize::new(0), self.request.usual.paths as usize);
+        let read = |path: Vec<u8>, next_level: &Mutex<Vec<Vec<u8>>>| {
+            let is_early = self.ignored_at_top.get().is_none();
+            let room = most.checked_sub(count.load(Ordering::Relaxed)).filter(|_| is_early)?;
+            let folder = top.descend(system_path(&path)).ok()?;
+            if !path.is_empty() && self.request.skip_if_ignored.fit(&folder, &path) {
+                return None;
+            }
+            let names = names_in(&folder, &path, None, room).ok()?;
+            count.fetch_add(names.len(), Ordering::Relaxed);
+            let inner = names.iter().filter(|(name, found)| {
+                name != DOT_GIT && found.is_ok_and(|stamp| stamp.kind == Kind::Directory)
+            });
+            locked(next_level).extend(inner.map(|(name, _)| join(&path, name.as_encoded_bytes())));
+            locked(&self.read_ahead).insert(path, names)
+        };
+        thread::scope(|scope| {
+            let asking = thread::Builder::new().spawn_scoped(scope, || self.ignored_in(&[]));
+            let next_level = Mutex::new(vec![Vec::new()]);
+            while asking.is_ok() && !locked(&next_level).is_empty() {
+                let level = std::mem::take(&mut *locked(&next_level));
+                parallel::for_each(
+                    level.into_iter(),
+                    || (),
+                    |(), path| _ = read(path, &next_level),
+                );
+            }
+        });
     }
 
     fn skips(&self, folder: &Folder, pending: &Pending) -> bool {
-        let FolderNames { names, endings, markers } = match pending.ignored {
-            _ if pending.path.is_empty() => return false,
-            _ if self.state_folder.as_ref() == Some(&pending.path) => return true,
-            Some(_) if pending.is_ignored_here => &self.request.skip_if_ignored,
-            Some(_) => return false,
-            None => &self.request.skip_outside_git,
+        let path = &pending.path;
+        let disposable = match &pending.ignored {
+            _ if path.is_empty() => return false,
+            _ if self.state_folder.as_ref() == Some(path) => return true,
+            Some(ignored) if ignored.is_named(path) => &self.request.skip_if_ignored,
+            Some(_) if !pending.is_ignored_here => return false,
+            // Nobody said that this very folder can be made again: `data/vendor` may hold invoices.
+            _ => &self.request.skip_outside_git,
         };
-        let (_, name) = split(&pending.path);
-        let holds = |name: &str| folder.look(name.as_ref()).is_ok();
-        let fits = names.iter().any(|known| name == known.as_bytes())
-            || endings.iter().any(|ending| name.ends_with(ending.as_bytes()))
-            || markers.iter().any(|marker| holds(marker));
-        fits && !holds(DOT_GIT) && !self.request.never_skip.contains(&pending.path)
+        disposable.fit(folder, path)
+            && folder.look(DOT_GIT.as_ref()).is_err()
+            && !self.request.never_skip.contains(path)
     }
 
     /// What git ignores in the working tree that starts at `path`.
-    fn ignored_in(&self, path: &[u8]) -> Option<HashSet<Vec<u8>>> {
-        let printed = self.printed(path, &self.request.list_ignored)?;
-        let names = printed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-        Some(names.map(|name| join(path, name.strip_suffix(b"/").unwrap_or(name))).collect())
+    fn ignored_in(&self, path: &[u8]) -> Option<Arc<Ignored>> {
+        let ask = |run: &GitRun| Some(Arc::new(Ignored::of(path, &self.printed(path, run)?)));
+        let TakeRequest { list_ignored, only, .. } = self.request;
+        if !path.is_empty() {
+            return ask(list_ignored);
+        }
+        self.ignored_at_top.get_or_init(|| ask(&ignored::narrowed(list_ignored, only))).clone()
     }
 
     pub fn witness(&self, run: &GitRun) -> String {

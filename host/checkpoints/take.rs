@@ -27,24 +27,25 @@ pub fn take(store: &Store<'_>, request: &TakeRequest) -> Result<Taken> {
     // The state folder must exist before the survey can tell whether it lies in the project.
     state::make_folder_of(store.lock)?;
     let rules = Rules::new(request, store.cancel);
-    let (files, witnessed) = thread::scope(|scope| {
-        let witness = || request.witnesses.iter().map(|run| rules.witness(run)).collect();
-        let witnessing = thread::Builder::new().spawn_scoped(scope, witness);
-        let files = Survey::of_project(&rules);
-        (files, witnessing.ok().and_then(|thread| thread.join().ok()).unwrap_or_default())
+    let is_partial = !request.only.is_empty();
+    let open_cache = || match is_partial {
+        true => DigestCache::default(),
+        false => DigestCache::open(&store.folder.join("digests")),
+    };
+    let (files, meanwhile) = thread::scope(|scope| {
+        let witness = || Vec::from_iter(request.witnesses.iter().map(|run| rules.witness(run)));
+        let other = thread::Builder::new().spawn_scoped(scope, move || (open_cache(), witness()));
+        (Survey::of_project(&rules), other.ok().and_then(|thread| thread.join().ok()))
     });
+    let (digests, witnessed) = meanwhile.unwrap_or_else(|| (open_cache(), Vec::new()));
     let mut files = files?;
     let histories = request.history.map(|bounds| histories(store, request, &files, bounds));
 
     let _lock = store.lock()?;
     let objects = Objects::open(store.folder)?;
     let writer = objects.writer()?;
-    let digests = DigestCache::open(&store.folder.join("digests"));
-    let tree = hash::hex(&save(store, &mut files, &writer, &digests)?);
-    // A part of the tree would leave the cache knowing only that part.
-    if request.only.is_empty() {
-        digests.save();
-    }
+    let top = save(store, &mut files, &writer, &digests)?;
+    digests.save();
     let mut repositories = Vec::new();
     if let Some(histories) = histories {
         let digests = DigestCache::open(&store.folder.join("git-digests"));
@@ -54,7 +55,16 @@ pub fn take(store: &Store<'_>, request: &TakeRequest) -> Result<Taken> {
         }
         digests.save();
     }
-    let bytes = writer.finish()?;
+    let mut bytes = writer.finish()?;
+    let mut tree = hash::hex(&top);
+    // These files are about to be destroyed, so a copy that the store had is not taken on trust.
+    if is_partial && has_damaged_copy(store, &objects, &files, top)? {
+        objects.forget_damaged()?;
+        let objects = Objects::open(store.folder)?;
+        let writer = objects.writer()?;
+        tree = hash::hex(&save(store, &mut files, &writer, &digests)?);
+        bytes = writer.finish()?;
+    }
 
     let at_ms = probe::now_ms();
     let label = request.label.clone().unwrap_or_default();
@@ -62,7 +72,30 @@ pub fn take(store: &Store<'_>, request: &TakeRequest) -> Result<Taken> {
     let id = hash::hex(unique.split_at(ID_BYTES).0);
     let checkpoint = ListedCheckpoint { id, at_ms, label, tree, repositories, witnessed };
     let count = if request.label.is_some() { list::append(store.folder, &checkpoint)? } else { 0 };
+    if is_partial {
+        objects.sync()?;
+        list::sync(store.folder)?;
+    }
     Ok(Taken { checkpoint, omissions: omissions(&files), count: count as u32, bytes })
+}
+
+fn has_damaged_copy(
+    store: &Store<'_>,
+    objects: &Objects,
+    survey: &Survey,
+    top: Digest,
+) -> Result<bool> {
+    let saved = survey.items().map(|(_, item)| item.entry).filter(|entry| entry.is_saved());
+    for digest in saved.map(|entry| entry.digest).chain([top]) {
+        store.go_on()?;
+        if objects.size_of(&digest).is_some()
+            && let Err(error) = objects.copy(&digest, &mut io::sink())
+            && !objects.has_damage()
+        {
+            return Err(error);
+        }
+    }
+    Ok(objects.has_damage())
 }
 
 /// Each git folder that fits into what those before it have left of the bounds.
@@ -216,6 +249,7 @@ impl Saver<'_, '_> {
         if before.size > listed.size.saturating_mul(2).max(CHUNK_BYTES as u64) {
             return Ok(Err(ReadFailure::Changed));
         }
+        let may_learn = self.digests.may_learn(before, || Some(&file));
         let whole = self.buffer.get_mut(..before.size as usize);
         let saved = match whole.and_then(|whole| file.read_exact(whole).ok().map(|()| whole)) {
             Some(content) => (self.writer.add(content)?, before.size),
@@ -229,7 +263,7 @@ impl Saver<'_, '_> {
                 self.writer.add_from(expected, &mut (&file).take(before.size), self.buffer)?
             }
         };
-        if Stamp::of(&file) == Ok(before) && saved.1 == before.size {
+        if may_learn && Stamp::of(&file) == Ok(before) && saved.1 == before.size {
             self.digests.learn(before, saved.0);
         }
         Ok(Ok(saved))

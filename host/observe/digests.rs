@@ -4,7 +4,12 @@
 //! leaves the change time as it was, and no program can set it, so an edit that keeps the size and the
 //! modification time is still noticed. Two writes within one tick of the clock can share a change time,
 //! though. A file is therefore remembered only if it had been left alone for a while before it was read.
+//!
+//! A write through a shared mapping moves the times only if its page was clean. Until the system has
+//! written a changed file out, that file is therefore not remembered while a program has it open to write.
 
+use std::borrow::Borrow;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -18,6 +23,8 @@ const KIND: &[u8] = b"holdshort-digests-1\n";
 const KEY_BYTES: usize = 40;
 const RECORD_BYTES: usize = KEY_BYTES + size_of::<Digest>();
 const SETTLING_MS: u64 = 1_000;
+/// Linux writes a changed page out within about 35 s.
+const WRITEBACK_NS: i64 = 60_000_000_000;
 /// File systems that count in steps this long, such as FAT and sshfs, have no change time of their own.
 const COARSE_NS: i64 = 10_000_000;
 
@@ -32,6 +39,7 @@ pub struct DigestCache {
     is_used: Vec<AtomicBool>,
     learned: Mutex<Vec<Record>>,
     settled_ns: i64,
+    has_met_writer: AtomicBool,
 }
 
 impl DigestCache {
@@ -44,6 +52,7 @@ impl DigestCache {
             known,
             learned: Mutex::default(),
             settled_ns: (probe::now_ms().saturating_sub(SETTLING_MS) * 1_000_000).cast_signed(),
+            has_met_writer: AtomicBool::new(false),
         }
     }
 
@@ -66,14 +75,34 @@ impl DigestCache {
         cfg!(unix) && self.is_on() && changed % COARSE_NS != 0 && changed < self.settled_ns
     }
 
-    /// The file had this stamp both before and after it was read.
-    pub fn learn(&self, stamp: Stamp, digest: Digest) {
-        if self.relies_on(stamp) {
-            let mut record = [0; RECORD_BYTES];
-            record[..KEY_BYTES].copy_from_slice(&stamp.key());
-            record[KEY_BYTES..].copy_from_slice(&digest);
-            self.learned.lock().unwrap_or_else(PoisonError::into_inner).push(record);
+    /// Ask this before the file is read.
+    pub fn may_learn<F: Borrow<File>>(
+        &self,
+        stamp: Stamp,
+        open: impl FnOnce() -> Option<F>,
+    ) -> bool {
+        if !self.relies_on(stamp) {
+            return false;
         }
+        let may_be_dirty = stamp.times().changed > self.settled_ns - WRITEBACK_NS;
+        let has_writer = may_be_dirty && open().is_none_or(|file| has_writer(file.borrow()));
+        if has_writer {
+            self.has_met_writer.store(true, Ordering::Relaxed);
+        }
+        !has_writer
+    }
+
+    /// Whether some file may yet change under the stamp that it has.
+    pub fn has_met_writer(&self) -> bool {
+        self.has_met_writer.load(Ordering::Relaxed)
+    }
+
+    /// [`Self::may_learn`] agreed, and the file had this stamp both before and after it was read.
+    pub fn learn(&self, stamp: Stamp, digest: Digest) {
+        let mut record = [0; RECORD_BYTES];
+        record[..KEY_BYTES].copy_from_slice(&stamp.key());
+        record[KEY_BYTES..].copy_from_slice(&digest);
+        self.learned.lock().unwrap_or_else(PoisonError::into_inner).push(record);
     }
 
     /// Keeps what this run used or learned, if it learned anything, and says whether it wrote.
@@ -94,4 +123,28 @@ impl DigestCache {
     fn records(&self) -> &[Record] {
         self.known.as_chunks().0
     }
+}
+
+/// Linux refuses a read lease on a file that is open for writing, as a mapped one stays.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "rustix has no leases")]
+fn has_writer(file: &File) -> bool {
+    const F_SETSIG: libc::c_int = 10;
+    let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
+    // SAFETY: the descriptor is open, and these commands take a plain number.
+    let set = |command, value: libc::c_int| unsafe { libc::fcntl(descriptor, command, value) == 0 };
+    // A writer that comes during the lease sends a signal, and the usual one would end this process.
+    if !set(F_SETSIG, libc::SIGURG) {
+        return false;
+    }
+    if set(libc::F_SETLEASE, libc::F_RDLCK) {
+        set(libc::F_SETLEASE, libc::F_UNLCK);
+        return false;
+    }
+    std::io::Error::last_os_error().kind() == std::io::ErrorKind::WouldBlock
+}
+
+#[cfg(not(target_os = "linux"))]
+fn has_writer(_: &File) -> bool {
+    false
 }

@@ -158,13 +158,17 @@ impl Reader<'_> {
             let Some(stamp) = found.stamp else { return };
             let mut digest = self.digests.get(stamp);
             if digest.is_none() {
+                let may_learn = self.digests.may_learn(stamp, || {
+                    let (parent, name) = split(&found.entry.path);
+                    state.open.folder(self.target, parent).ok()?.open_file(&on_disk(name)).ok()
+                });
                 let mut hasher = (pass == Pass::Digest).then(Sha256::new);
                 match self.read_file(state, &found.entry.path, stamp, hasher.as_mut()) {
                     Ok(fingerprint) => found.fingerprint = fingerprint,
                     Err(failure) => return found.entry.node = Node::Failed(failure),
                 }
-                digest =
-                    hasher.map(Sha256::finish).inspect(|digest| self.digests.learn(stamp, *digest));
+                digest = hasher.map(Sha256::finish);
+                digest.filter(|_| may_learn).inspect(|digest| self.digests.learn(stamp, *digest));
             }
             if let (Node::File(file), Some(digest)) = (&mut found.entry.node, digest) {
                 file.content = Content::Digest(hash::hex(&digest));

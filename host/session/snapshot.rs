@@ -76,7 +76,9 @@ fn judge(engine: &mut Engine, facts: &Facts) -> Result<Judged<FirstSnapshot>> {
 fn save(cache: &SnapshotCache, digests: &DigestCache, facts: Facts, first: &FirstSnapshot) {
     drop(facts.plan);
     let mut has_written = digests.save();
-    if let (Some(settled), Source::Git(answers)) = (&facts.settled, &facts.source) {
+    if let (Some(settled), Source::Git(answers)) = (&facts.settled, &facts.source)
+        && !digests.has_met_writer()
+    {
         has_written |= remembered::remember(cache, settled, answers, first).is_some();
     }
     if let Some(folder) = Path::new(&cache.digests).parent().filter(|_| has_written) {

@@ -21,6 +21,8 @@ const MAX_AGE_MS: u64 = 14 * 24 * HOUR_MS;
 /// A session that has done nothing for so long is taken to have ended.
 const LIVE_MS: u64 = 3 * 24 * HOUR_MS;
 const MAX_CHECKPOINTS: usize = 1_000;
+/// So many of what hooks saved in the latest turn are kept, whatever the size of the store.
+const KEPT_SAVES: usize = 100;
 const MAX_PROJECT_BYTES: u64 = 5 << 30;
 const MAX_TOTAL_BYTES: u64 = 10 << 30;
 const MAX_LISTED_NAMES: u32 = 100_000;
@@ -50,26 +52,35 @@ impl Checkpoints {
 
 impl Store {
     /// Once an hour, and whenever this store has outgrown a bound. A failure is left for the next time.
-    pub(super) async fn prune_if_due(&self, session: &Session, count: u32, bytes: u64) {
+    ///
+    /// It can take long, so a prompt does it only if no stop has, and a command only if no prompt has.
+    pub(super) async fn prune_if_due(&self, session: &Session, why: Why, count: u32, bytes: u64) {
+        let (hours, slack) = match why {
+            Why::Stop | Why::Undo => (1, 1),
+            Why::Turn => (24, 2),
+            Why::Command => (48, 3),
+        };
         let marker = self.state.path(PRUNED);
         let pruned = session.observe(|queries| Ok(queries.modified_ns(&marker).ok().flatten()));
         let pruned_ms = pruned.await.ok().flatten().map(|ns| (ns / 1_000_000) as u64);
-        if pruned_ms.is_none_or(|at_ms| at_ms.abs_diff(session.now_ms()) > HOUR_MS) {
+        if pruned_ms.is_none_or(|at_ms| at_ms.abs_diff(session.now_ms()) > hours * HOUR_MS) {
             let marked = Effect::Store(StoredFile { path: marker, content: Vec::new() });
             let _ = session.perform(marked).await;
-        } else if count as usize <= MAX_CHECKPOINTS + MAX_CHECKPOINTS / 4
-            && bytes <= MAX_PROJECT_BYTES
+        } else if u64::from(count) <= slack * (MAX_CHECKPOINTS + MAX_CHECKPOINTS / 4) as u64
+            && bytes <= slack * MAX_PROJECT_BYTES
         {
             return;
         }
-        let _ = self.prune_all(session).await;
+        self.prune_all(session).await;
     }
 
-    /// The projects that were used last get the room first.
-    async fn prune_all(&self, session: &Session) -> Result<()> {
+    /// The projects that were used last get the room first. Says whether it freed any.
+    pub(super) async fn prune_all(&self, session: &Session) -> bool {
         let folder = self.state.path(STORES);
         let mut stores = Vec::new();
-        for name in session.observe(|queries| Ok(names_in(queries, &folder))).await? {
+        for name in
+            session.observe(|queries| Ok(names_in(queries, &folder))).await.unwrap_or_default()
+        {
             let store = Self { state: self.state.clone(), name };
             if let Ok((checkpoints, bytes)) = store.list(session).await {
                 stores.push((store, checkpoints, bytes));
@@ -77,12 +88,14 @@ impl Store {
         }
         stores
             .sort_by_key(|(_, checkpoints, _)| Reverse(checkpoints.last().map(|last| last.at_ms)));
-        let mut room = MAX_TOTAL_BYTES;
+        let (mut room, mut has_freed) = (MAX_TOTAL_BYTES, false);
         for (store, checkpoints, bytes) in stores {
             let left = store.prune(session, &checkpoints, bytes, room.min(MAX_PROJECT_BYTES)).await;
-            room = room.saturating_sub(left.unwrap_or(bytes));
+            let left = left.unwrap_or(bytes);
+            room = room.saturating_sub(left);
+            has_freed |= left < bytes;
         }
-        Ok(())
+        has_freed
     }
 
     /// Returns its size afterwards.
@@ -158,7 +171,8 @@ fn choose(
     (ids(forget), ids(spare))
 }
 
-/// The newest checkpoint, the newest turn and undo, and the first history saved after that turn.
+/// The newest checkpoint, the newest turn and undo, and after that turn, the first history and what
+/// hooks saved: a command was allowed because of that copy.
 fn needed_for_undo<'a>(live: &[&'a Checkpoint]) -> BTreeSet<&'a str> {
     let mut needed = BTreeMap::new();
     for checkpoint in live {
@@ -174,7 +188,10 @@ fn needed_for_undo<'a>(live: &[&'a Checkpoint]) -> BTreeSet<&'a str> {
             _ => {}
         }
     }
-    needed.into_values().collect()
+    let latest_turn = live.iter().rev().take_while(|checkpoint| checkpoint.label.why != Why::Turn);
+    let saves =
+        latest_turn.filter(|one| one.label.why == Why::Command && one.repositories.is_empty());
+    needed.into_values().chain(saves.take(KEPT_SAVES).map(|&save| save.id.as_str())).collect()
 }
 
 #[cfg(test)]
@@ -205,7 +222,7 @@ mod tests {
         ];
         let (forget, if_room) = choose(&all, &["pinned".to_owned()].into(), NOW_MS);
         assert_eq!(forget, ["old"]);
-        assert_eq!(if_room, ["command", "earlier"]);
+        assert_eq!(if_room, ["earlier"]);
     }
 
     #[test]

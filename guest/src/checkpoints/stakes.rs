@@ -7,6 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::escape::visible_bytes;
 use crate::base::path;
 use crate::io::session::Session;
+use crate::left_out;
 use crate::project::Project;
 use crate::protected::fold;
 use crate::wit::hooks::{Need, Stake};
@@ -35,7 +36,10 @@ pub async fn save_stakes(
     }
     for (root, stakes) in by_project {
         let project = Project::find(&session.in_folder(root)).await?;
-        Checkpoints::of(&project)?.save(session, label, &stakes).await?;
+        let saved = async { Checkpoints::of(&project)?.save(session, label, &stakes).await }.await;
+        if stakes.values().any(|need| *need != Need::BestEffort) {
+            saved?;
+        }
     }
     Ok(())
 }
@@ -95,7 +99,13 @@ fn require_saved(taken: &Taken, stakes: &BTreeMap<&str, Need>) -> Result<()> {
                 }
         })
     };
-    let mut lost = taken.unsaved().filter(|omission| omission.kind != EntryKind::Special);
+    let mut lost = taken.unsaved().filter(|omission| match omission.kind {
+        EntryKind::Special => false,
+        EntryKind::TooLarge | EntryKind::PastTotal => {
+            !(omission.is_ignored && left_out::is_log(&omission.path))
+        }
+        _ => true,
+    });
     lost.find(is_at_stake).map_or(Ok(()), |omission| {
         Err(Error::new(visible_bytes(&omission.path), why_unsaved(omission.kind), FIX))
     })

@@ -54,7 +54,8 @@ impl Checkpoints {
     /// Saves the project as it is now. An unchanged tree costs a few runs of git, one `stat` for each
     /// path and one line in the store. Any number of processes may do this at once.
     pub async fn take(&self, session: &Session, label: Label, extent: Extent) -> Result<Taken> {
-        let notes_git = label.why != Why::Stop && self.git_folder.is_some();
+        let is_whole = !matches!(extent, Extent::Only(_));
+        let notes_git = is_whole && label.why != Why::Stop && self.git_folder.is_some();
         let options = Options { label: Some(label), notes_git, ..Options::default() };
         self.take_with(session, extent, options).await
     }
@@ -74,7 +75,7 @@ impl Checkpoints {
         let witnesses = GitState::WITNESSES.into_iter().filter(|_| notes_git).map(git::hardened);
         let history = (extent == Extent::FilesAndHistory).then_some(HISTORY);
         let only = if let Extent::Only(paths) = extent { paths } else { Vec::new() };
-        let is_listed = label.is_some();
+        let why = label.as_ref().map(|label| label.why);
         let request = TakeRequest {
             project: self.root.to_string(),
             only: only.iter().map(|path| path.as_bytes().to_vec()).collect(),
@@ -90,13 +91,20 @@ impl Checkpoints {
             git_folders: git_folders.into_iter().collect(),
             witnesses: witnesses.collect(),
         };
-        let StoreReply::Taken(taken) = self.store.ask(session, StoreRequest::Take(request)).await?
-        else {
-            return Err(Error::protocol());
-        };
+        let request = StoreRequest::Take(request);
+        let mut reply = self.store.ask(session, request.clone()).await;
+        // Expired checkpoints may be what fills the disk.
+        if reply.is_err() && why.is_some() && self.store.prune_all(session).await {
+            reply = self.store.ask(session, request).await;
+            if reply.is_err() {
+                // What it had written by then is of no use.
+                self.store.prune_all(session).await;
+            }
+        }
+        let StoreReply::Taken(taken) = reply? else { return Err(Error::protocol()) };
         let checkpoint = Checkpoint::from(taken.checkpoint);
-        if is_listed {
-            self.store.prune_if_due(session, taken.count, taken.bytes).await;
+        if let Some(why) = why {
+            self.store.prune_if_due(session, why, taken.count, taken.bytes).await;
         }
         let holds =
             |folder: &str| checkpoint.repositories.iter().any(|saved| saved.git_folder == folder);

@@ -136,6 +136,8 @@ pub struct Findings<'a> {
     pub paths: Vec<JudgedPath>,
     /// What it would destroy.
     pub stakes: Vec<Stake>,
+    /// Its first stake only gets a new name, where a checkpoint would look for it.
+    pub renames: bool,
     /// Why it cannot run in the sandbox, if it is being placed. Not yet escaped.
     pub outside: Option<Cow<'a, str>>,
     /// Known only for a string that is placed outside.
@@ -182,6 +184,7 @@ impl Default for Findings<'_> {
             fixes: Some(Vec::new()),
             paths: Vec::new(),
             stakes: Vec::new(),
+            renames: false,
             outside: None,
             runs_project_code: false,
         }

@@ -2,12 +2,15 @@
 
 use std::fs::{File, Permissions};
 use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{self, AtFlags, Mode, OFlags};
 
 use crate::observe::Folder;
+
+const OPEN_FILES: &str = "/proc/self/fd";
 
 pub struct Place(Folder);
 
@@ -40,8 +43,16 @@ impl Place {
         Ok(())
     }
 
-    /// A new file, which is private until it is finished.
+    /// A new file, which is private until it is finished. Where the system can, it has no name until
+    /// [`Self::give_name`], so that a kill leaves no secret lying where git would add it.
     pub fn create(&self, name: &Path) -> io::Result<File> {
+        #[cfg(target_os = "linux")]
+        if Path::new(OPEN_FILES).exists() {
+            let flags = OFlags::WRONLY | OFlags::TMPFILE | OFlags::CLOEXEC;
+            if let Ok(unnamed) = fs::openat(self.0.fd(), ".", flags, bits(0o600)) {
+                return Ok(unnamed.into());
+            }
+        }
         let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
         Ok(fs::openat(self.0.fd(), name, flags, bits(0o600))?.into())
     }
@@ -53,6 +64,14 @@ impl Place {
             let _ = fchown(file, Some(model.st_uid), Some(model.st_gid));
         }
         file.set_permissions(Permissions::from_mode(mode.into()))
+    }
+
+    pub fn give_name(&self, file: &File, name: &Path) -> io::Result<()> {
+        if cfg!(target_os = "linux") && fs::fstat(file)?.st_nlink == 0 {
+            let unnamed = format!("{OPEN_FILES}/{}", file.as_raw_fd());
+            fs::linkat(fs::CWD, unnamed, self.0.fd(), name, AtFlags::SYMLINK_FOLLOW)?;
+        }
+        Ok(())
     }
 
     pub fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {

@@ -50,6 +50,11 @@ impl Place {
         Ok(())
     }
 
+    /// A new file has its name from the start here.
+    pub fn give_name(&self, _file: &File, _name: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
     pub fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
         fs::rename(self.path.join(from), self.path.join(to))
     }

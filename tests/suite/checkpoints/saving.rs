@@ -59,7 +59,8 @@ fn what_cannot_be_saved_is_not_allowed() {
         assert_eq!(on(&rig, "claude", command), "ask", "{command}");
         rig.says(1, &["decide", command], "too large for a checkpoint");
     }
-    for command in ["rm -r data", "rm -r outer", "git clean -fx", "git clean -f", "mv huge x"] {
+    for command in ["rm -r data", "rm -r outer", "git clean -fx", "git clean -f", "mv huge x; rm x"]
+    {
         assert_eq!(on(&rig, "claude", command), "ask", "{command}");
     }
     assert_eq!(on(&rig, "codex", "rm data/large.db"), "deny");
@@ -110,6 +111,94 @@ fn a_failed_save_never_allows() {
     assert_eq!(heard(&ran), "ask");
     assert!(ran.stdout.contains("src/a") && ran.stderr.contains("checkpoints"), "{ran:?}");
     rig.says(0, &["log"], "could not be undone");
+}
+
+#[test]
+fn a_failed_save_does_not_hold_up_what_needs_none() {
+    let rig = project_allowing(&["git stash"]);
+    fs::write(rig.state("v1/checkpoints"), "in the way").unwrap();
+    assert_eq!(on(&rig, "claude", "git stash"), "allow");
+    assert_eq!(on(&rig, "claude", "git stash; rm src/a"), "ask");
+}
+
+#[test]
+fn a_folder_is_not_skipped_for_a_name_that_no_rule_gives() {
+    let rig = project();
+    rig.write(".gitignore", "data\nexports/*\n*.db\n*.pyc\n");
+    for name in ["data/vendor/invoices.csv", "exports/dist/list", "docs/build/dev.db"] {
+        rig.write(name, "mine");
+        assert_eq!(on(&rig, "claude", &format!("rm {name}")), "allow");
+        fs::remove_file(rig.path(name)).unwrap();
+        undo(&rig, &["--", name]);
+        assert_eq!(rig.read(name), "mine");
+    }
+    rig.write("build/.gitignore", "*").write("data/env/pyvenv.cfg", "");
+    for (name, status, answer) in [
+        ("data/target/large", 1, "ask"),
+        ("data/node_modules/large", 0, "allow"),
+        ("data/env/large", 0, "allow"),
+        ("src/__pycache__/large.pyc", 0, "allow"),
+    ] {
+        sparse(&rig, name, 17);
+        assert_eq!(on(&rig, "claude", &format!("rm {name}")), answer, "{name}");
+        rig.expect(status, &["decide", &format!("rm {name}")]);
+    }
+    sparse(&rig, "build/large", 17);
+    assert_eq!(on(&rig, "claude", "rm build/large"), "allow");
+}
+
+#[test]
+fn a_damaged_copy_is_made_again_before_the_file_is_destroyed() {
+    let rig = project();
+    rig.write("dev.db", "rows");
+    prompt(&rig);
+    let path = store(&rig).join("data.0");
+    let mut data = fs::read(&path).unwrap();
+    let at = data.windows(4).position(|found| found == b"rows").unwrap();
+    data[at] = 0;
+    fs::write(path, data).unwrap();
+    assert_eq!(on(&rig, "claude", "rm dev.db"), "allow");
+    rig.sh("rm dev.db");
+    undo(&rig, &[]);
+    assert_eq!(rig.read("dev.db"), "rows");
+}
+
+#[test]
+fn a_file_that_was_past_the_total_comes_back_from_the_hooks_copy() {
+    let rig = project();
+    (0..16).for_each(|number| sparse(&rig, &format!("{number}.db"), 16));
+    sparse(&rig, "last.db", 16);
+    prompt(&rig);
+    assert_eq!(on(&rig, "claude", "rm last.db"), "allow");
+    rig.sh("rm last.db");
+    undo(&rig, &["--", "last.db"]);
+    assert_eq!(fs::metadata(rig.path("last.db")).unwrap().len(), 16 << 20);
+}
+
+#[test]
+fn a_large_log_and_a_plain_rename_need_no_copy() {
+    let rig = project();
+    sparse(&rig, "server.log", 17);
+    sparse(&rig, "data/large.db", 17);
+    for command in [
+        "ls > server.log",
+        "rm server.log",
+        "mv data/large.db old.db",
+        "mv data data2 && ls",
+        "mv data/large.db src",
+    ] {
+        assert_eq!(on(&rig, "claude", command), "allow", "{command}");
+        rig.expect(0, &["decide", command]);
+    }
+    for command in [
+        "mv data/large.db old.db && rm old.db",
+        "mv data/large.db old.db; ls > old.db",
+        "mv data/large.db src/a",
+        "mv data/large.db new.db > data/large.db",
+        "mv data node_modules",
+    ] {
+        assert_eq!(on(&rig, "claude", command), "ask", "{command}");
+    }
 }
 
 #[test]

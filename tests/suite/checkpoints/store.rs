@@ -1,7 +1,9 @@
 //! The store: private, small, bounded, and sound after a kill or damage.
 
+use std::time::{Duration, SystemTime};
+
 use super::*;
-use crate::agents::{hook, start};
+use crate::agents::{hook, on, start};
 
 fn stored_bytes(rig: &Rig) -> usize {
     tree_at(&store(rig)).values().map(|(_, content)| content.len()).sum()
@@ -73,23 +75,44 @@ fn a_damaged_copy_is_never_written_and_never_counts_as_a_copy() {
     }
     fs::write(path, data).unwrap();
     let before = tree(&rig);
-    rig.says(1, &["undo", "--yes"], "damaged");
+    let said = rig.expect(1, &["undo", "--yes"]);
+    assert!(said.contains("damaged") && said.contains("2 paths could not be put back"), "{said}");
+    assert!(!said.contains("Done"), "{said}");
     assert_eq!(tree(&rig), before);
     turn(&rig, "rm added");
     undo(&rig, &[]);
     assert_eq!(rig.read("added"), "only version\n");
 }
 
-/// Dates every checkpoint of the store back to 1970, and makes pruning due.
-fn age(rig: &Rig, store: &Path) {
+/// Dates a file's records back to 1970.
+fn backdate(file: &Path) {
     let aged = |line: &str| {
         let mut line: Value = serde_json::from_str(line).unwrap();
         line["at_ms"] = 1.into();
         format!("\n{line}")
     };
-    let list = fs::read_to_string(store.join("list")).unwrap();
-    fs::write(store.join("list"), String::from_iter(list.lines().skip(1).map(aged))).unwrap();
-    fs::remove_file(rig.state("v1/checkpoints-pruned")).unwrap();
+    let text = fs::read_to_string(file).unwrap();
+    fs::write(file, String::from_iter(text.lines().filter(|line| !line.is_empty()).map(aged)))
+        .unwrap();
+}
+
+/// Makes every checkpoint and pin of the store expire.
+fn age(store: &Path) {
+    backdate(&store.join("list"));
+    fs::read_dir(store.join("pins")).unwrap().for_each(|pin| backdate(&pin.unwrap().path()));
+}
+
+fn last_pruned(rig: &Rig, hours_ago: u64) {
+    let then = SystemTime::now() - Duration::from_secs(hours_ago * 60 * 60);
+    fs::File::open(rig.state("v1/checkpoints-pruned")).unwrap().set_modified(then).unwrap();
+}
+
+/// Returns the store of the project that it leaves.
+fn move_to_a_clone(rig: &mut Rig) -> PathBuf {
+    let left = store(rig);
+    rig.sh("git clone -q . ../other");
+    rig.folder.set_file_name("other");
+    left
 }
 
 #[test]
@@ -97,7 +120,8 @@ fn old_checkpoints_go_with_their_bytes_and_the_others_stay_whole() {
     let rig = project();
     rig.sh("head -c 500000 /dev/urandom > old; mkdir empty; : > nothing");
     prompt(&rig);
-    age(&rig, &store(&rig));
+    age(&store(&rig));
+    last_pruned(&rig, 25);
     rig.sh("rm old");
     let before = tree(&rig);
     prompt(&rig);
@@ -111,10 +135,69 @@ fn old_checkpoints_go_with_their_bytes_and_the_others_stay_whole() {
 fn the_store_of_a_project_that_is_no_longer_used_goes_too() {
     let mut rig = project();
     prompt(&rig);
-    let abandoned = store(&rig);
-    age(&rig, &abandoned);
-    rig.sh("git clone -q . ../other");
-    rig.folder.set_file_name("other");
+    let abandoned = move_to_a_clone(&mut rig);
+    age(&abandoned);
+    last_pruned(&rig, 25);
     prompt(&rig);
     assert!(!abandoned.exists() && listed(&rig).len() == 1);
+}
+
+#[test]
+fn pruning_waits_for_a_stop_and_spares_what_a_live_session_has_pinned() {
+    let rig = project();
+    prompt(&rig);
+    let base = newest(&rig);
+    assert_eq!(on(&rig, "claude", "rm src/a"), "allow");
+    let save = newest(&rig);
+    let is_kept = |id: &str| listed(&rig).iter().any(|checkpoint| checkpoint["id"] == id);
+    backdate(&store(&rig).join("list"));
+    last_pruned(&rig, 2);
+    assert_eq!(on(&rig, "claude", "rm .gitignore"), "allow");
+    prompt(&rig);
+    assert!(is_kept(&save));
+    stop(&rig);
+    assert_eq!([is_kept(&base), is_kept(&save)], [true, false]);
+}
+
+#[test]
+fn past_the_total_size_only_the_latest_turn_and_what_was_saved_in_it_stay() {
+    let mut rig = project();
+    rig.sh("head -c 500000 /dev/urandom > old");
+    turn(&rig, "rm old");
+    prompt(&rig);
+    rig.write("dev.db", "rows");
+    assert_eq!(on(&rig, "claude", "rm dev.db"), "allow");
+    rig.sh("rm dev.db");
+    stop(&rig);
+    let older = move_to_a_clone(&mut rig);
+    fs::remove_dir_all(older.join("pins")).unwrap();
+    let mut other_session = recorded(&rig, "claude-turn");
+    other_session["session_id"] = "other".into();
+    send(&rig, "claude", &other_session);
+    let stores = fs::read_dir(rig.state("v1/checkpoints")).unwrap();
+    let newer = stores.map(|store| store.unwrap().path()).find(|store| *store != older).unwrap();
+    fs::File::create(newer.join("data.9")).unwrap().set_len(10 << 30).unwrap();
+    last_pruned(&rig, 25);
+    send(&rig, "claude", &other_session);
+    rig.folder.set_file_name("app");
+    assert!(tree_at(&older).values().map(|(_, content)| content.len()).sum::<usize>() < 100_000);
+    undo(&rig, &["--", "dev.db"]);
+    assert_eq!(rig.read("dev.db"), "rows");
+}
+
+#[test]
+fn a_checkpoint_that_fails_makes_room_and_the_user_is_told() {
+    let mut rig = project();
+    prompt(&rig);
+    let abandoned = move_to_a_clone(&mut rig);
+    let mut event = recorded(&rig, "claude-turn");
+    event["session_id"] = "other".into();
+    send(&rig, "claude", &event);
+    age(&abandoned);
+    let stores = fs::read_dir(rig.state("v1/checkpoints")).unwrap();
+    let own = stores.map(|store| store.unwrap().path()).find(|store| *store != abandoned).unwrap();
+    fs::remove_file(own.join("index")).unwrap();
+    fs::create_dir(own.join("index")).unwrap();
+    let ran = send(&rig, "claude", &event);
+    assert!(ran.stdout.contains("no checkpoint was taken") && !abandoned.exists(), "{ran:?}");
 }

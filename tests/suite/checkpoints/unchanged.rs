@@ -106,3 +106,50 @@ fn a_file_with_an_odd_name_is_an_input_like_any_other() {
     rig.expect(0, &["status", "--commit", "HEAD"]);
     rig.expect(2, &["checks", "plan"]);
 }
+
+/// Keeps a file mapped, as a database does, and writes a word into it on demand.
+#[cfg(target_os = "linux")]
+struct Mapped(std::process::Child);
+
+#[cfg(target_os = "linux")]
+impl Mapped {
+    fn new(rig: &Rig, name: &str) -> Self {
+        use std::process::Stdio;
+        let program = "import mmap, sys
+file = open(sys.argv[1], 'r+b'); pages = mmap.mmap(file.fileno(), 0)
+for line in sys.stdin: pages[:3] = line[:3].encode(); print(flush=True)";
+        rig.write(name, "...");
+        let mut command = rig.program("python3", &["-c", program, name]);
+        Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
+    }
+
+    fn write(&mut self, word: &str) {
+        use std::io::{Read, Write};
+        writeln!(self.0.stdin.as_mut().unwrap(), "{word}").unwrap();
+        self.0.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+    }
+
+    fn close(mut self) {
+        assert!(self.0.wait().unwrap().success());
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_write_through_a_mapping_gets_past_neither_status_nor_a_checkpoint() {
+    let (checked, saved) = (Rig::new(), project());
+    let mut mappings = [Mapped::new(&checked, "src/pages"), Mapped::new(&saved, "pages.db")];
+    mappings.iter_mut().for_each(|mapped| mapped.write("OLD"));
+    settle();
+    checked.expect(0, &["verify"]);
+    checked.expect(0, &["status"]);
+    prompt(&saved);
+    for mut mapped in mappings {
+        mapped.write("NEW");
+        mapped.close();
+    }
+    checked.expect(3, &["status"]);
+    turn(&saved, "rm pages.db");
+    undo(&saved, &[]);
+    assert_eq!(saved.read("pages.db"), "NEW");
+}

@@ -4,6 +4,7 @@ use std::fs;
 
 use super::*;
 use crate::agents::on;
+use crate::execution::pty::Pty;
 use crate::support::BINARY;
 
 #[test]
@@ -197,4 +198,45 @@ fn an_agent_is_denied_it_under_any_rule() {
     {
         assert_eq!(on(&rig, "claude", command), "deny", "{command}");
     }
+}
+
+#[test]
+fn at_a_terminal_it_shows_the_changes_and_goes_by_the_answer() {
+    let rig = project();
+    turn(&rig, "rm src/a");
+    for (answer, status) in [("\n", 1), ("n\n", 1), ("y\n", 0)] {
+        let mut pty = Pty::new();
+        let child = pty.spawn(rig.program(BINARY, &["undo"]));
+        assert!(pty.expect("Go ahead? [y/N] ").contains("restore  src/a"));
+        pty.press(answer);
+        assert_eq!((pty.finish(child).status, rig.path("src/a").exists()), (status, status == 0));
+    }
+}
+
+#[test]
+fn a_write_to_a_file_that_is_too_large_does_not_hide_the_turn_before() {
+    let rig = project();
+    sparse(&rig, "large.db", 17);
+    turn(&rig, "echo broken > src/a");
+    turn(&rig, "echo row >> large.db");
+    undo(&rig, &[]);
+    assert_eq!(rig.read("src/a"), "good\n");
+    turn(&rig, "rm large.db");
+    rig.says(1, &["undo", "--yes"], "no copy  large.db");
+}
+
+#[test]
+fn an_undo_that_is_killed_while_it_writes_leaves_no_secret_about() {
+    let rig = project();
+    rig.sh("head -c 2000000 /dev/urandom > .env");
+    let before = tree(&rig);
+    turn(&rig, "rm .env");
+    let script = format!("ulimit -c 0; ulimit -f 1000; '{BINARY}' undo --yes");
+    assert!(!rig.program("sh", &["-c", &script]).output().unwrap().status.success());
+    #[cfg(target_os = "linux")]
+    assert_eq!(printed(&rig, "git status --porcelain"), "");
+    undo(&rig, &[]);
+    assert!(tree(&rig) == before);
+    rig.write(".holdshort-undo-1a2b", "KEY=1");
+    assert_eq!(on(&rig, "claude", "cat .holdshort-undo-1a2b"), "ask");
 }

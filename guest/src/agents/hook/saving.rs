@@ -15,7 +15,7 @@ use crate::base::summary::shortened;
 use crate::checkpoints::{self, Label, Why};
 use crate::io::session::Session;
 use crate::wit::commands::CommandDecision as Decision;
-use crate::wit::hooks::{Saving, Stake};
+use crate::wit::hooks::{Need, Saving, Stake};
 use crate::wit::types::Output;
 
 /// What to save, if the call is allowed. `stakes` are those that the agent's own rules found in `project`.
@@ -36,6 +36,9 @@ pub fn wanted(
 
 /// Turns a decision into the one that holds if the files cannot be saved.
 pub fn refuse(decided: &mut ToolDecision, saving: &Saving, otherwise: Option<Decision>) {
+    if saving.stakes.iter().all(|stake| stake.need == Need::BestEffort) {
+        return;
+    }
     let names = saving.stakes.iter().map(|stake| {
         let below = saving.projects.iter().find_map(|root| path::below(root, &stake.path));
         below.map_or(

@@ -64,6 +64,11 @@ pub async fn begin(gate: &Gate<'_>, prompter: Prompter) -> Result<Output> {
         let effect = Effect::Prune(PruneEffect { folder, max_files, max_bytes: u64::MAX });
         let _ = gate.session.perform(effect).await;
     }
+    if let Some(cause) = gate.checkpoint_failure.get() {
+        let line =
+            format!("Holdshort: no checkpoint was taken, so this turn cannot be undone: {cause}");
+        return Ok(answer::tell_the_user(gate.event.caller, &line));
+    }
     notes_on_the_rules(gate).await
 }
 

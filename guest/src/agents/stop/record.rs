@@ -2,6 +2,7 @@
 //!
 //! They are apart so that a subagent can enter a project while a stop is running another's checks.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use serde::de::DeserializeOwned;
@@ -86,6 +87,8 @@ pub struct Gate<'g> {
     pub event: &'g Event,
     /// The agent's own, or the one that a tool call enters.
     pub project: Project,
+    /// Why a checkpoint could not be taken.
+    pub checkpoint_failure: OnceCell<String>,
     /// What the paths of the records start with. Nothing if none can be kept.
     stem: Option<String>,
 }
@@ -94,7 +97,7 @@ impl<'g> Gate<'g> {
     pub async fn open(session: &'g Session, event: &'g Event) -> Result<Self> {
         let project = Project::find(session).await?;
         let stem = project.state.as_ref().and_then(|state| event.record_path(state));
-        Ok(Self { session, event, project, stem })
+        Ok(Self { session, event, project, checkpoint_failure: OnceCell::new(), stem })
     }
 
     pub async fn record(&self) -> Result<SessionRecord> {
@@ -183,7 +186,8 @@ impl<'g> Gate<'g> {
     pub async fn checkpoint(&self, project: &Project, why: Why) -> Option<Taken> {
         let agent = self.event.caller.name().to_owned();
         let label = Label { why, agent, session: self.event.session.clone().unwrap_or_default() };
-        Checkpoints::of(project).ok()?.take(self.session, label, Extent::Files).await.ok()
+        let taken = Checkpoints::of(project).ok()?.take(self.session, label, Extent::Files).await;
+        taken.map_err(|error| self.checkpoint_failure.set(error.to_string())).ok()
     }
 
     pub async fn mark(&self, project: &Project, why: Why) -> Option<Mark> {

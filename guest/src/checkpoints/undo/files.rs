@@ -104,7 +104,8 @@ fn is_selected(path: &[u8], paths: &[Vec<u8>]) -> bool {
     paths.is_empty() || paths.iter().any(|selected| contains(selected, path))
 }
 
-/// Whether a change makes a turn count. A cache that appears does not, nor a log that a server writes.
+/// Whether a change makes a turn count. A cache that appears does not, nor a log that a server
+/// writes, nor a write to a file that is saved on neither side.
 pub fn is_work(change: &Change, paths: &[Vec<u8>]) -> bool {
     let is_noise = |entry: &Entry| {
         matches!(
@@ -116,7 +117,12 @@ pub fn is_work(change: &Change, paths: &[Vec<u8>]) -> bool {
         && change.is_ignored()
         && change.after.is_some()
         && matches!(left_out::why(&change.path, false), Some(Reason::Litter | Reason::Cache));
-    is_selected(&change.path, paths) && !change.entries().all(is_noise) && !is_written_litter
+    let is_only_touched =
+        paths.is_empty() && change.entries().filter(|entry| !entry.is_saved()).count() == 2;
+    is_selected(&change.path, paths)
+        && !change.entries().all(is_noise)
+        && !is_written_litter
+        && !is_only_touched
 }
 
 /// A path that the user gave in the real folder `here`, as a checkpoint spells it.

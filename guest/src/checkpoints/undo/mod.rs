@@ -20,6 +20,7 @@ use super::{Change, Checkpoint, Checkpoints, EntryKind, Extent, Label, Store, Wh
 use crate::base::error::{Error, Result};
 use crate::base::escape::{visible, visible_bytes};
 use crate::base::path::{self, RealPath};
+use crate::base::summary::counted;
 use crate::io::consent;
 use crate::io::session::{Session, needed};
 use crate::project::Project;
@@ -75,8 +76,8 @@ pub async fn undo(session: &Session, command: &UndoCommand) -> Result<Output> {
     };
     let is_dry_run = command.consent == Consent::DryRun;
     let preview = show::plan(&plan, &undo.store.root, session.now_ms(), is_dry_run);
-    let status = u8::from(plan.files.is_blocked());
     if plan.changes_nothing() {
+        let status = u8::from(plan.files.is_blocked() || plan.files.has_lost_any());
         undo.require_known_paths(std::slice::from_ref(plan.target)).await?;
         return Ok(Output { status, ..Output::success(preview + "Nothing was changed.\n") });
     }
@@ -179,8 +180,12 @@ impl<'a> Undo<'a> {
     /// The plan for the latest turn that changed anything which is still changed.
     async fn latest_plan(&self) -> Result<Option<Plan<'_>>> {
         let present = self.present(None, &[]).await?;
+        let mut without_copy: Option<Plan<'_>> = None;
         for turn in turns::latest_first(&self.checkpoints, !self.paths.is_empty()) {
             let Some(start) = self.checkpoints.get(turn.start) else { continue };
+            if without_copy.as_ref().is_some_and(|plan| turn.start < plan.at) {
+                continue;
+            }
             let end = turn.end.and_then(|end| self.checkpoints.get(end)).unwrap_or(&present);
             let paths = self.paths_for(start);
             let changes =
@@ -194,11 +199,15 @@ impl<'a> Undo<'a> {
                 let plan = self.plan(turn.start, present.clone()).await?;
                 let has_files = !plan.files.changes.is_empty() || plan.files.has_lost_any();
                 if changed_files && has_files || !plan.repairs.is_empty() {
-                    return Ok(Some(plan));
+                    if self.paths.is_empty() || !plan.changes_nothing() || plan.files.is_blocked() {
+                        return Ok(Some(plan));
+                    }
+                    // A hook may have saved it later, by itself, where it was past the total before.
+                    without_copy.get_or_insert(plan);
                 }
             }
         }
-        Ok(None)
+        Ok(without_copy)
     }
 
     fn paths_for(&self, target: &Checkpoint) -> Vec<Vec<u8>> {
@@ -264,7 +273,11 @@ impl<'a> Undo<'a> {
         }
         let _ = store.pin(session, COMMAND, &[]).await;
 
-        out += &format!("Done. `{COMMAND} {}` takes this back.\n", plan.present.id);
+        let outcome = match failures.len() {
+            0 => "Done".to_owned(),
+            count => format!("{} could not be put back", counted(count, "path")),
+        };
+        out += &format!("{outcome}. `{COMMAND} {}` takes this back.\n", plan.present.id);
         let status = u8::from(plan.files.is_blocked() || !failures.is_empty());
         Ok(Output { out, err: show::failures(&failures), status })
     }

@@ -54,10 +54,16 @@ pub fn logged(content: &[u8]) -> impl Iterator<Item = &str> {
 
 /// The test of whether git could read the file at this path. Nothing if its form is not known here.
 pub fn check_for(path: &[u8]) -> Option<fn(&[u8]) -> bool> {
-    let is_log = contains(b"logs", path) || memchr::memmem::find(path, b"/logs/").is_some();
+    let passes = |names: &[u8]| memchr::memmem::find(path, names).is_some();
+    let is_log = contains(b"logs", path) || passes(b"/logs/refs/") || path.ends_with(b"/logs/HEAD");
     Some(match last_name(path) {
-        _ if is_log => |content| content.is_empty() || logged(content).next().is_some(),
         _ if is_loose(path) => return None,
+        // A worktree or a submodule may be named `logs`, and then this is one of its refs.
+        _ if is_log => |content| {
+            content.is_empty() || logged(content).next().is_some() || value(content).is_some()
+        },
+        // A submodule's branch may be named `config`.
+        _ if passes(b"/refs/") => return None,
         HEAD => |content| value(content).is_some(),
         PACKED => |content| packed(content).is_some(),
         b"index" => |content| content.starts_with(b"DIRC") && content.len() >= 32,
@@ -91,4 +97,23 @@ pub fn is_unfinished(path: &[u8]) -> bool {
         || name.starts_with(b"tmp_")
         || name.starts_with(b".tmp-")
         || name == b"gc.pid"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sound_file_is_not_damaged_whatever_its_branch_or_worktree_is_named() {
+        let (id, index) = ([b'a'; 40].as_slice(), [&b"DIRC"[..], &[0; 28]].concat());
+        let is_sound =
+            |path: &str, content| check_for(path.as_bytes()).is_none_or(|check| check(content));
+        for path in
+            ["refs/heads/logs/rotate", "worktrees/logs/HEAD", "modules/lib/refs/heads/config"]
+        {
+            assert!(is_sound(path, id), "{path}");
+        }
+        assert!(is_sound("worktrees/logs/index", &index));
+        assert!(!is_sound("worktrees/other/logs/HEAD", b"junk"));
+    }
 }

@@ -221,6 +221,7 @@ impl<'a> Judge<'a> {
         if let Some((decision, reason)) = &self.rules.unreadable {
             parts.insert(0, whole(text, context, *decision, reason));
         }
+        stakes::spare_a_lone_rename(&mut parts);
         Verdict { text, parts, placement: None }
     }
 

@@ -8,8 +8,9 @@ use crate::base::path;
 use crate::commands::invocations::Invocation;
 use crate::commands::paths::Visit;
 use crate::commands::pattern::{Subject, base_name};
-use crate::commands::verdict::{Site, Verdict};
+use crate::commands::verdict::{Judged, JudgedPath, Site, Use, Verdict};
 use crate::commands::work::Work;
+use crate::left_out;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::hooks::{Need, Stake};
 
@@ -34,6 +35,9 @@ pub fn note(invocation: &Invocation<'_>, subject: &Subject<'_>, visit: &mut Visi
     if keeps_every_byte {
         return visit.findings.stakes.clear();
     }
+    if matches!((program, subcommand), ("mv", _) | ("git", Some("mv"))) {
+        visit.findings.renames = only_renames(visit);
+    }
     let is_discarding = subcommand.is_some_and(|name| DISCARDING.contains(&name))
         || effects.has_option("-f --force --discard-changes");
     let need = match subcommand {
@@ -47,6 +51,36 @@ pub fn note(invocation: &Invocation<'_>, subject: &Subject<'_>, visit: &mut Visi
             let top = visit.working_tree_top(&folder.path).unwrap_or(&folder.path).to_owned();
             visit.note_stake(&top, need);
         }
+    }
+}
+
+/// Whether a move has one source and overwrites nothing, and ends in no folder that may be skipped.
+fn only_renames(visit: &Visit<'_, '_, '_>) -> bool {
+    let used = |access| visit.findings.paths.iter().filter(move |path| path.access == access);
+    let disposable = left_out::disposable_if_ignored();
+    let stays_in_sight = |JudgedPath { path, .. }: &JudgedPath| {
+        let below = path::below(visit.paths.shell_context.project, path);
+        below.is_some_and(|below| !below.split('/').any(|name| disposable.fit_name(name)))
+    };
+    let [source] = visit.findings.stakes.as_slice() else { return false };
+    !visit.prior_writes.repeats
+        && used(Use::Remove).map(|removed| &removed.path).eq([&source.path])
+        && used(Use::Write).next().is_some()
+        && used(Use::Write).all(stays_in_sight)
+}
+
+/// A rename destroys nothing, unless another part may write where the file then is.
+pub fn spare_a_lone_rename(parts: &mut [Judged<'_>]) {
+    let writes = |JudgedPath { path, access, .. }: &JudgedPath| {
+        matches!(access, Use::Write | Use::Remove) && path != "/dev/null"
+    };
+    let mut writing = (parts.iter_mut().map(|part| &mut part.findings))
+        .filter(|findings| !findings.stakes.is_empty() || findings.paths.iter().any(writes));
+    if let (Some(findings), None) = (writing.next(), writing.next())
+        && findings.renames
+        && let [source] = findings.stakes.as_mut_slice()
+    {
+        source.need = Need::BestEffort;
     }
 }
 

@@ -8,6 +8,7 @@ use crate::io::queries::NoFact;
 use crate::left_out;
 use crate::wit::commands::CommandDecision as Decision;
 use crate::wit::hooks::{Need, Stake};
+use crate::wit::queries::FileKind;
 use crate::wit::types::ReadFailure;
 
 impl Visit<'_, '_, '_> {
@@ -48,7 +49,8 @@ impl Visit<'_, '_, '_> {
             return;
         }
         let Some((ignored, is_skipped)) = queries.settled(|| self.standing(file)) else { return };
-        if !is_skipped && (ignored || exceeds(MAX_FILE_BYTES)) {
+        let is_disposable = is_skipped || ignored && left_out::is_log(file.as_bytes());
+        if !is_disposable && (ignored || exceeds(MAX_FILE_BYTES)) {
             self.findings
                 .ask(|| format!("{} is too large for a checkpoint", self.paths.shown(file)));
         }
@@ -59,15 +61,24 @@ impl Visit<'_, '_, '_> {
         let project = self.paths.shell_context.project;
         let upwards = std::iter::successors(Some(file), |inner| path::parent(inner));
         let way = Vec::from_iter(upwards.take_while(|inner| *inner != project));
-        let disposable = left_out::disposable_if_ignored();
+        let queries = self.paths.queries;
+        let (if_named, anywhere) =
+            (left_out::disposable_if_ignored(), left_out::disposable_anywhere());
         let (mut is_ignored, mut is_skipped) = (false, false);
         for step in way.into_iter().rev() {
             let ignores = self.ignores_above(step, IgnoreFiles::Git);
             let is_folder = step != file;
-            is_ignored |= ignores.ignores(step, is_folder, self.paths.work) == Some(true);
+            let is_named =
+                !is_ignored && ignores.ignores(step, is_folder, self.paths.work) == Some(true);
+            is_ignored |= is_named;
+            let disposable = if is_named { &if_named } else { &anywhere };
+            let holds = |marker: &String| {
+                let found = queries.resolve(&path::join(step, marker));
+                found.is_ok_and(|found| found.kind != FileKind::Missing)
+            };
             let name = step.rsplit('/').next().unwrap_or(step);
             is_skipped |=
-                is_folder && is_ignored && disposable.names.iter().any(|known| known == name);
+                is_folder && (disposable.fit_name(name) || disposable.markers.iter().any(holds));
         }
         let top = path::parent(file).and_then(|folder| self.working_tree_top(folder));
         let is_ignored = is_ignored && top.is_some_and(|top| !self.may_be_tracked(top, file));
