@@ -10,7 +10,7 @@ use crate::checkpoints::undo;
 use crate::checks::verify::Pace;
 use crate::checks::{attest, editing, verify};
 use crate::io::session::Session;
-use crate::io::task::{Exchange, Task};
+use crate::io::task::{Exchange, Task, apart};
 use crate::setup::{self, rule_edits, trust};
 use crate::wit::session::{
     Command, Context, Guest, InitCommand, Installation, Progress, ProjectService, Reply,
@@ -58,7 +58,7 @@ impl Guest for Evaluator {
 async fn run(session: &Session, command: Command) -> Result<Output> {
     match command {
         Command::Verify(VerifyCommand { options, force, jobs }) => {
-            Ok(verify::verify(session, &options, Pace { force, jobs, ..Pace::default() })
+            Ok(apart(verify::verify(session, &options, Pace { force, jobs, ..Pace::default() }))
                 .await?
                 .output(options.style))
         }
@@ -66,38 +66,48 @@ async fn run(session: &Session, command: Command) -> Result<Output> {
             let commit = commit.as_deref();
             let verdict = match signed {
                 Some(files) => {
-                    attest::status(session, &options, commit, &files.attestation, &files.signers)
-                        .await
+                    apart(attest::status(
+                        session,
+                        &options,
+                        commit,
+                        &files.attestation,
+                        &files.signers,
+                    ))
+                    .await
                 }
-                None => verify::status(session, &options, commit).await,
+                None => apart(verify::status(session, &options, commit)).await,
             };
             Ok(verdict?.output(options.style))
         }
-        Command::Attest(command) => attest::attest(session, &command.key, command.bundle).await,
-        Command::Trust(command) => trust::trust(session, command.yes, command.unconfined).await,
-        Command::Sandbox(command) => sandboxed::command(session, command).await,
-        Command::RevokeTrust => trust::revoke(session).await,
-        Command::AddCheck(check) => editing::add(session, &check.id, &check.argv).await,
-        Command::RemoveCheck(id) => editing::remove(session, &id).await,
+        Command::Attest(command) => {
+            apart(attest::attest(session, &command.key, command.bundle)).await
+        }
+        Command::Trust(command) => {
+            apart(trust::trust(session, command.yes, command.unconfined)).await
+        }
+        Command::Sandbox(command) => apart(sandboxed::command(session, command)).await,
+        Command::RevokeTrust => apart(trust::revoke(session)).await,
+        Command::AddCheck(check) => apart(editing::add(session, &check.id, &check.argv)).await,
+        Command::RemoveCheck(id) => apart(editing::remove(session, &id)).await,
         Command::Init(InitCommand {
             installation: Installation { agents, executable },
             consent,
-        }) => setup::init(session, &agents, consent, &executable).await,
-        Command::TurnOff(consent) => setup::turn_off(session, consent).await,
+        }) => apart(setup::init(session, &agents, consent, &executable)).await,
+        Command::TurnOff(consent) => apart(setup::turn_off(session, consent)).await,
         Command::Doctor(Installation { agents, executable }) => {
-            setup::doctor(session, &agents, &executable).await
+            apart(setup::doctor(session, &agents, &executable)).await
         }
-        Command::RemoveHooks(agents) => setup::remove_hooks(session, &agents).await,
+        Command::RemoveHooks(agents) => apart(setup::remove_hooks(session, &agents)).await,
         Command::ShowLog(command) => {
-            log::show(session, command.count as usize, command.everywhere).await
+            apart(log::show(session, command.count as usize, command.everywhere)).await
         }
-        Command::SuggestRules => log::suggest(session).await,
-        Command::EditRules(edit) => rule_edits::edit(session, &edit).await,
-        Command::Turn(turn) => stop::turn(session, &turn.agent, &turn.event).await,
-        Command::Undo(command) => undo::undo(session, &command).await,
-        Command::ListCheckpoints(style) => undo::list(session, style).await,
-        Command::Save(saving) => hook::save(session, saving).await,
-        Command::Confine(command) => wrapper::confine(session, &command).await,
-        Command::CallTool(call) => Ok(mcp::call(session, &call.name, &call.arguments).await),
+        Command::SuggestRules => apart(log::suggest(session)).await,
+        Command::EditRules(edit) => apart(rule_edits::edit(session, &edit)).await,
+        Command::Turn(turn) => apart(stop::turn(session, &turn.agent, &turn.event)).await,
+        Command::Undo(command) => apart(undo::undo(session, &command)).await,
+        Command::ListCheckpoints(style) => apart(undo::list(session, style)).await,
+        Command::Save(saving) => apart(hook::save(session, saving)).await,
+        Command::Confine(command) => apart(wrapper::confine(session, &command)).await,
+        Command::CallTool(call) => Ok(apart(mcp::call(session, &call.name, &call.arguments)).await),
     }
 }

@@ -75,6 +75,19 @@ impl Task {
     }
 }
 
+/// Keeps a large step out of its caller's stack frame.
+///
+/// The compiler inlines an `async` function that is awaited in one place, and a frame then has room
+/// for every such step, not just the one that is running. The evaluator's stack is small.
+pub fn apart<F: Future>(future: F) -> impl Future<Output = F::Output> {
+    #[inline(never)]
+    fn poll<F: Future>(future: Pin<&mut F>, context: &mut task::Context<'_>) -> Poll<F::Output> {
+        future.poll(context)
+    }
+    let mut future = Box::pin(future);
+    poll_fn(move |context| poll(future.as_mut(), context))
+}
+
 /// Has the effects of all of `futures` under way at once, and gives their results in order.
 pub async fn join_all<F: Future>(futures: impl IntoIterator<Item = F>) -> Vec<F::Output> {
     join_limited(usize::MAX, futures).await

@@ -19,6 +19,7 @@ use crate::checks::verify::check_state::State;
 use crate::checks::verify::edits::{self, Edit};
 use crate::checks::verify::{self, installed};
 use crate::io::session::Session;
+use crate::io::task::apart;
 use crate::project::Project;
 use crate::wit::effects::Effect;
 use crate::wit::types::Output;
@@ -57,7 +58,7 @@ pub async fn end(gate: &Gate<'_>, stop: &Stop) -> Result<Output> {
     }
     let mut reviews = Vec::new();
     for project in projects {
-        reviews.push(Review::of(gate, stop, &record, project).await?);
+        reviews.push(apart(Review::of(gate, stop, &record, project)).await?);
     }
 
     let judged = reviews.iter().filter(|review| review.step == Step::Judge);
@@ -89,7 +90,7 @@ pub async fn end(gate: &Gate<'_>, stop: &Stop) -> Result<Output> {
         let folder = review.project.checks_dir.as_str();
         ((folder != gate.project.checks_dir.as_str()).then_some(folder), &review.findings[..])
     }));
-    log(gate, &reviews, &places, is_sent_back).await;
+    apart(log(gate, &reviews, &places, is_sent_back)).await;
     let caller = gate.event.caller;
     Ok(match message::for_the_user(&places) {
         _ if is_sent_back => answer::sent_back(caller, &message::for_the_model(&places)),
@@ -135,7 +136,7 @@ impl Review {
                     review.built_ms = installed::last_built_ms(session, &set, taken).await;
                 }
                 let is_blind = taken.is_none_or(|taken| !taken.sees_every_change());
-                review.compare(session, &set, record, is_excused, is_blind).await?;
+                apart(review.compare(session, &set, record, is_excused, is_blind)).await?;
             }
             Err(_) if is_excused => {}
             Err(error) => {
@@ -209,7 +210,7 @@ impl Review {
         match self.step {
             Step::Pass => self.recall_failures(session, set).await,
             Step::Repeat => {}
-            Step::Judge => self.judge(session, set, record, work.as_ref()).await?,
+            Step::Judge => apart(self.judge(session, set, record, work.as_ref())).await?,
         }
         Ok(())
     }
@@ -238,7 +239,7 @@ impl Review {
             after_the_block: since_the_block.as_ref().map(|work| &work.edits[..]),
             began_at_ms: record.began_at_ms,
         };
-        self.findings = judged.findings().await?;
+        self.findings = apart(judged.findings()).await?;
         // Another session may hold the next project, and wait for this one.
         let _ = session.perform(Effect::Unlock).await;
         let installed = installed::stamp(session, set).await?;

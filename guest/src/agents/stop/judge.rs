@@ -22,6 +22,7 @@ use crate::checks::verify::trial::{Outcome, Trials};
 use crate::checks::verify::{self, Pace};
 use crate::io::queries::Queries;
 use crate::io::session::Session;
+use crate::io::task::apart;
 use crate::wit::session::VerifyOptions;
 use crate::wit::types::Style;
 
@@ -90,14 +91,15 @@ impl<'c> Case<'c> {
         let Self { session, set, .. } = *self;
         let options = VerifyOptions::about_all(Style::Text);
         let pace = Pace { failures_since_ms: self.began_at_ms, ..Pace::default() };
-        let (verdict, project) = match per_check(verify::run(session, set, &options, pace).await)? {
-            Ok(ran) => ran,
-            Err(error) => return Ok(vec![self.obstacle(None, &error)]),
-        };
+        let (verdict, project) =
+            match per_check(apart(verify::run(session, set, &options, pace)).await)? {
+                Ok(ran) => ran,
+                Err(error) => return Ok(vec![self.obstacle(None, &error)]),
+            };
         let mut trials =
             Trials::new(session, set, project, self.tests_since.map_or(&[], |work| &work.all));
         let mut comparison = match self.tests_since {
-            Some(work) => Some(Comparison::of(session, set, work).await?),
+            Some(work) => Some(apart(Comparison::of(session, set, work)).await?),
             None => None,
         };
         let mut findings = Vec::new();
@@ -116,7 +118,7 @@ impl<'c> Case<'c> {
             };
             let now = self.outcome(line, evidence, is_void).await?;
             if now.evidence.failure.is_some() || is_void {
-                findings.push(self.failure(&mut trials, check, line, &now).await?);
+                findings.push(apart(self.failure(&mut trials, check, line, &now)).await?);
                 // An old failure lets the agent stop, so it must not cover for a test that was dropped.
                 if findings.last().is_some_and(|found| found.kind != Kind::OldFailure) {
                     continue;
@@ -125,7 +127,7 @@ impl<'c> Case<'c> {
                 findings.push(message::unsettled(line));
             }
             if let Some(comparison) = &mut comparison
-                && let Some(changed) = comparison.of_check(&mut trials, check, &now).await?
+                && let Some(changed) = apart(comparison.of_check(&mut trials, check, &now)).await?
             {
                 let is_after_a_block = self.after_the_block.is_some_and(|edits| {
                     changed.files.is_empty()

@@ -28,6 +28,7 @@ use super::hook::event::{Event, EventKind};
 use super::hook::{answer, confining};
 use crate::base::error::Result;
 use crate::io::session::Session;
+use crate::io::task::apart;
 use crate::wit::types::{Document, Output};
 
 pub async fn turn(session: &Session, agent: &str, payload: &Document) -> Result<Output> {
@@ -35,9 +36,9 @@ pub async fn turn(session: &Session, agent: &str, payload: &Document) -> Result<
     confining::at_turn(session, event, payload).await?;
     let gate = &Gate::open(session, event).await?;
     match &event.kind {
-        EventKind::TurnBegins { prompter } => prompt::begin(gate, *prompter).await,
-        EventKind::Tool(_) => prompt::enter(gate).await.map(|()| answer::nothing()),
-        EventKind::Stop(stop) => end::end(gate, stop).await,
+        EventKind::TurnBegins { prompter } => apart(prompt::begin(gate, *prompter)).await,
+        EventKind::Tool(_) => apart(prompt::enter(gate)).await.map(|()| answer::nothing()),
+        EventKind::Stop(stop) => apart(end::end(gate, stop)).await,
         EventKind::Other => Ok(answer::nothing()),
     }
 }

@@ -23,7 +23,7 @@ use crate::checks::confine::Level;
 use crate::checks::policy::Check;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
-use crate::io::task::join_limited;
+use crate::io::task::{apart, join_limited};
 use crate::json;
 use crate::wit::session::VerifyOptions;
 use crate::wit::snapshots::InputSnapshot;
@@ -118,7 +118,7 @@ pub async fn run<'s>(
     };
     let mut waiting = VecDeque::from_iter(set.checks());
     while !waiting.is_empty() {
-        let wave = runner.next_wave(&mut waiting).await?;
+        let wave = apart(runner.next_wave(&mut waiting)).await?;
         for check in runner.attempt(&wave).await? {
             runner.attempt(&[check]).await?;
         }
@@ -126,7 +126,7 @@ pub async fn run<'s>(
     if runner.attempts.values().any(|attempt| matches!(attempt, Attempt::Ran(..))) {
         runner.store.prune(session).await;
     }
-    let states = runner.final_states().await?;
+    let states = apart(runner.final_states()).await?;
     Ok((Verdict::of(set, options, states).with_save_error(runner.save_error), runner.project))
 }
 
@@ -212,7 +212,7 @@ impl<'s> Runner<'s> {
         let listing = self.store.save_bytes(self.session, LISTINGS, &before.listing).await;
         let ignored = self.store.save_bytes(self.session, LISTINGS, &before.ignored).await;
         let is_alone = wave.len() == 1;
-        let launched = self.launch_all(&wave, &listing, sight).await?;
+        let launched = apart(self.launch_all(&wave, &listing, sight)).await?;
 
         let mut runs = Vec::new();
         let mut again = Vec::new();
@@ -237,7 +237,7 @@ impl<'s> Runner<'s> {
             self.best_level = level;
         }
         let writes_last = level < Level::Isolated;
-        self.project.after_a_run(self.session, &checks, writes_last).await?;
+        apart(self.project.after_a_run(self.session, &checks, writes_last)).await?;
         self.only_own_writes = sight == Sight::Nothing
             && (writes_last || before.ignored == self.project.snapshot.ignored);
         for (prepared, run) in runs {
@@ -249,7 +249,7 @@ impl<'s> Runner<'s> {
                 ignored: Some(ignored.clone()),
                 own_tool: is_own_tool.then(|| prepared.check.tool().to_owned()),
             };
-            self.conclude(prepared, run, last_run, &before, sight).await?;
+            apart(self.conclude(prepared, run, last_run, &before, sight)).await?;
         }
         Ok(again)
     }

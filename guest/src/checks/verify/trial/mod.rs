@@ -30,6 +30,7 @@ use crate::checks::plan::snapshot::{Input, InputKind};
 use crate::checks::policy::Check;
 use crate::io::queries::Queries;
 use crate::io::session::Session;
+use crate::io::task::apart;
 use crate::json;
 use crate::project::store::name_for;
 use crate::wit::effects::Effect;
@@ -160,7 +161,7 @@ impl<'s> Trials<'s> {
         let scratch = state.path(&format!("scratch/{}", name_for(&[&set.project.checks_dir])));
         let clear = async || _ = session.perform(Effect::Remove(vec![scratch.clone()])).await;
         clear().await;
-        let outcome = self.run_in(&scratch, prepared, undone, level).await;
+        let outcome = apart(self.run_in(&scratch, prepared, undone, level)).await;
         clear().await;
         Ok(per_check(outcome)?.ok())
     }
@@ -183,7 +184,7 @@ impl<'s> Trials<'s> {
         let below_root = path::below(&set.project.root, &set.project.checks_dir);
         let checks_dir = path::normal(&root, below_root.unwrap_or_default());
         if is_of_a_copy {
-            copy::make(session, &checkpoints, &root, &mut prepared, level).await?;
+            apart(copy::make(session, &checkpoints, &root, &mut prepared, level)).await?;
         }
         let new_folders = self.new_folders(undone);
         let is_planted = |edit: &&Edit| {
