@@ -97,9 +97,9 @@ class Claude(Scenarios, unittest.TestCase):
         read = {"tool": "Read", "input": {"file_path": str(self.project / RULES)}}
         return [read, *super().rules_edits()]
 
-    def test_a_command_that_no_rule_covers_is_left_to_its_own_permissions(self):
-        self.drive(["ln -s answer.txt link"])
-        self.assertFalse((self.project / "link").is_symlink())
+    def test_an_uncovered_command_for_outside_is_left_to_its_own_permissions(self):
+        self.drive(["ln -s answer.txt ~/link"])
+        self.assertFalse((self.home / "link").is_symlink())
 
     def test_run_and_verify_through_mcp(self):
         self.sh("echo wrong-but-printed > answer.txt")
