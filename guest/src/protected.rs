@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use crate::base::escape::is_hidden;
 
 /// Below a home folder, in lower case.
-pub const CREDENTIAL_STORES: [&str; 40] = [
+pub const CREDENTIAL_STORES: [&str; 44] = [
     ".ssh",
     ".aws",
     ".azure",
@@ -43,8 +43,12 @@ pub const CREDENTIAL_STORES: [&str; 40] = [
     ".gem/credentials",
     ".gemini/oauth_creds.json",
     ".gradle/gradle.properties",
+    ".ivy2/.credentials",
+    ".local/share/gem/credentials",
     ".local/share/keyrings",
+    ".m2/settings-security.xml",
     ".m2/settings.xml",
+    ".pub-cache/credentials.json",
     ".terraform.d/credentials.tfrc.json",
     "library/keychains",
 ];

@@ -92,11 +92,11 @@ impl Listed {
                 );
             }
             if kind.is_dir() {
-                let shallow =
-                    wanted.shallow.iter().find(|(shallow, _)| shallow.as_bytes() == lower);
-                let left =
-                    shallow.map_or(u32::MAX, |(_, levels)| *levels).min(depth.saturating_sub(1));
-                self.folders.extend((left > 0).then(|| (path.join(OsStr::from_bytes(name)), left)));
+                let folder = path.join(OsStr::from_bytes(name));
+                let shallow = levels(wanted, &lower)
+                    .or_else(|| levels(wanted, folder.as_os_str().as_bytes()));
+                let left = shallow.unwrap_or(u32::MAX).min(depth.saturating_sub(1));
+                self.folders.extend((left > 0).then_some((folder, left)));
             }
         }
         Ok(())
@@ -105,6 +105,11 @@ impl Listed {
     fn note(&mut self, path: PathBuf, kind: FoundKind, stamp: u64) {
         self.found.push(Found { path: path.into_os_string().into_vec(), kind, stamp });
     }
+}
+
+fn levels(wanted: &Search, folder: &[u8]) -> Option<u32> {
+    let index = wanted.shallow.binary_search_by(|(shallow, _)| shallow.as_bytes().cmp(folder));
+    Some(wanted.shallow.get(index.ok()?)?.1)
 }
 
 /// One byte rules most patterns out.

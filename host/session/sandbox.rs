@@ -33,6 +33,10 @@ pub fn perform(visit: &mut Option<Visit>, effect: Effect, cancel: &Cancel) -> io
             holder::reopen(&folders);
             Ok(Outcome::Done)
         }
+        Effect::RemoveIfEmpty(folder) => {
+            let _ = std::fs::remove_dir(folder);
+            Ok(Outcome::Done)
+        }
         Effect::MachinePorts => Ok(Outcome::Ports(holder::machine_ports())),
     };
     outcome.or_else(|fault| match fault {

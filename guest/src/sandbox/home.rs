@@ -57,6 +57,10 @@ const PRIVATE_CACHES: [&str; 11] = [
     "thumbnails",
     "thunderbird",
 ];
+/// By a cache's variable, the folder in it that holds the user's other projects.
+const PROJECTS_IN_CACHE: (&str, &str) = ("GOPATH", "src");
+/// In the project.
+const PYTHON_ENVIRONMENTS: [&str; 2] = [".venv", "venv"];
 /// The variable that moves each of these folders of HOME.
 const XDG: [(&str, &str); 3] = [
     ("XDG_CONFIG_HOME", ".config"),
@@ -139,13 +143,16 @@ pub fn show_tools(
     let (top, home) = (occupant.top, real(queries));
     let mut paths = Vec::from_iter(usual().filter_map(|path| located(queries, path)));
     paths.extend(folders::home(queries, LINUX).ok().flatten());
-    paths.extend(caches::folders(queries, occupant).into_iter().map(|(_, folder)| folder));
-    for (variable, usual, names) in AGENTS {
-        let moved =
-            variable.and_then(|name| folders::folder_variable(queries, LINUX, name).ok()?);
-        let folder = moved.or_else(|| Some(join(home?, usual)));
-        paths.extend(folder.iter().flat_map(|folder| names.iter().map(|name| join(folder, name))));
+    for (cache, folder) in caches::folders(queries, occupant) {
+        let (variable, name) = PROJECTS_IN_CACHE;
+        let projects = Some(join(&folder, name)).filter(|_| cache.variable == Some(variable));
+        let projects = projects.and_then(|folder| reachable(places, queries, top, &folder));
+        if let Some(projects) = projects.filter(|projects| !contains(top, projects)) {
+            places.entry(projects.to_owned()).or_insert(Access::Hidden);
+        }
+        paths.push(folder);
     }
+    paths.extend(agents_folders(queries));
     let locates = |name: &str| {
         ecosystems::is_toolchain_variable(name) && !name.starts_with("XDG_") && name != "TMPDIR"
     };
@@ -153,13 +160,15 @@ pub fn show_tools(
     paths.extend(variables.flat_map(|(_, value)| value.split(':')).map(str::to_owned));
     let of_git = git::named(queries, git::own_files(queries, LINUX, home), home, top);
     paths.extend(of_git.hooks.into_iter().chain(of_git.read));
-    let files =
-        Vec::from_iter(settings().filter_map(|path| located(queries, path)).chain(of_git.files));
+    let files = Vec::from_iter(tools_settings(queries).into_iter().chain(of_git.files));
     for path in paths.iter().chain(&files) {
         show(places, queries, top, path);
     }
     for folder in occupant.variable(PATH).unwrap_or_default().split(':') {
         show_programs(places, queries, top, folder);
+    }
+    for name in PYTHON_ENVIRONMENTS {
+        show_python(places, queries, top, &join(top, name));
     }
     // Skills are often links into a checkout of their own.
     let holds_links = |path: &&String| path.ends_with("/skills") || path.ends_with("/.local/bin");
@@ -185,6 +194,50 @@ pub fn show_tools(
     Vec::from_iter(
         files.iter().filter_map(|file| reachable(places, queries, top, file)).map(str::to_owned),
     )
+}
+
+/// Where the agents' skills, plugins and the like would lie.
+pub fn agents_folders(queries: &Queries<'_>) -> Vec<String> {
+    let mut all = Vec::new();
+    for (variable, usual, names) in AGENTS {
+        let moved =
+            variable.and_then(|name| folders::folder_variable(queries, LINUX, name).ok()?);
+        let folder = moved.or_else(|| Some(join(real(queries)?, usual)));
+        all.extend(folder.iter().flat_map(|folder| names.iter().map(|name| join(folder, name))));
+    }
+    all
+}
+
+/// Where the toolchains' files of settings would lie.
+pub fn tools_settings(queries: &Queries<'_>) -> Vec<String> {
+    settings().filter_map(|path| located(queries, path)).collect()
+}
+
+pub fn has_claude(queries: &Queries<'_>) -> bool {
+    let moved = folders::folder_variable(queries, LINUX, "CLAUDE_CONFIG_DIR").ok().flatten();
+    let folder = moved.or_else(|| located(queries, ".claude"));
+    folder.is_some_and(|folder| found(queries, &folder).is_some())
+}
+
+/// The Python that an environment was made from. A command can write the file that names it, so that
+/// must be an installation of Python, and no project.
+fn show_python(places: &mut Places, queries: &Queries<'_>, top: &str, environment: &str) {
+    let settings = git::text(queries, &join(environment, "pyvenv.cfg")).unwrap_or_default();
+    let mut settings = settings.lines().filter_map(|line| line.split_once('='));
+    let Some((_, programs)) = settings.find(|(name, _)| name.trim() == "home") else { return };
+    let real = reachable(places, queries, top, programs.trim());
+    let prefix =
+        real.filter(|real| is_absent(places, real)).and_then(|real| real.strip_suffix("/bin"));
+    let Some(prefix) = prefix.filter(|prefix| !prefix.ends_with("/.local")) else { return };
+    let has = |name: &str| found(queries, &join(prefix, name)).is_some();
+    let mut libraries = queries.list(&join(prefix, "lib"), MAX_NAMES).unwrap_or_default().iter();
+    let has_library = libraries.any(|entry| {
+        entry.name.starts_with("python3") && has(&format!("lib/{}/os.py", entry.name))
+    });
+    if has_library && !has(".git") {
+        show(places, queries, top, prefix);
+        show(places, queries, top, programs.trim());
+    }
 }
 
 /// A program, with the installation that it belongs to.

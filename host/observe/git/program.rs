@@ -1,6 +1,6 @@
 //! The one runner of git: finding a git that the project cannot have supplied, and launching it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
@@ -9,10 +9,11 @@ use crate::cancel::Cancel;
 use crate::engine::wit::authoring::Presence;
 use crate::engine::wit::sources::{GitExit, GitRun};
 use crate::engine::wit::types::{Document, ReadFailure};
-use crate::observe::{paths, probe};
+use crate::observe::{paths, probe, read_selected};
 use crate::process::{self, Ending, Launch, Options, Stream};
 
 const MAX_ERROR_BYTES: usize = 64 << 10;
+const MAX_POINTER_BYTES: u32 = 8 << 10;
 const MAX_MESSAGE_CHARACTERS: usize = 1_000;
 
 /// The user's own configuration. Any other `GIT_` variable, as in a hook, is about another command.
@@ -36,18 +37,35 @@ pub struct Git<'a> {
 }
 
 impl<'a> Git<'a> {
-    /// The first `git` on PATH that the working tree at `top` cannot have supplied.
+    /// The first `git` on PATH that no command at work in `top` can have supplied.
     pub fn find(top: &Path, cancel: &'a Cancel) -> Option<Self> {
-        let top = fs::canonicalize(top).ok()?;
-        let is_outside = |path: &Path| fs::canonicalize(path).is_ok_and(|it| !it.starts_with(&top));
-        let folders = Vec::from_iter(
+        let open = open_to_commands(&fs::canonicalize(top).ok()?);
+        // A link in an open folder could be turned elsewhere after it is followed here.
+        let is_outside = |path: &Path| {
+            path.ancestors().all(|step| {
+                fs::canonicalize(step)
+                    .is_ok_and(|real| !open.iter().any(|folder| real.starts_with(folder)))
+            })
+        };
+        let mut folders = Vec::from_iter(
             env::split_paths(&env::var_os("PATH")?)
-                .filter(|it| it.is_absolute() && it.to_str().is_some() && is_outside(it)),
+                .filter(|folder| folder.is_absolute() && folder.to_str().is_some()),
         );
         let executable = folders
             .iter()
             .map(|folder| folder.join("git").with_extension(env::consts::EXE_EXTENSION))
-            .find(|path| paths::presence(path) == Presence::Executable && is_outside(path))?;
+            .filter(|path| paths::presence(path) == Presence::Executable)
+            .find_map(|path| {
+                // Whoever made a link to the system's git, that can be run by its own path.
+                let real = fs::canonicalize(&path).ok();
+                let system = real.filter(|real| real.starts_with("/usr") && real.ends_with("git"));
+                [path].into_iter().chain(system).find(|path| is_outside(path))
+            })?;
+        folders.retain(|folder| is_outside(folder));
+        // An empty PATH would name the working folder.
+        if folders.is_empty() {
+            folders.extend(executable.parent().map(Path::to_owned));
+        }
 
         let is_kept = |name: &str| {
             let name = name.to_ascii_uppercase();
@@ -133,6 +151,34 @@ pub fn printed_in(folder: &Path, run: GitRun, cancel: &Cancel) -> Answer<Vec<u8>
     let top =
         folder.ancestors().find(|above| has_repository(above)).ok_or("not in a git repository")?;
     Git::find(top, cancel).ok_or("git is not on PATH")?.printed(top, folder, run)
+}
+
+/// The real folders that a sandboxed command may write: `top`, each project around it, the main working
+/// tree of any of those, and the temp folders. A sandbox never opens one that holds the home folder.
+fn open_to_commands(top: &Path) -> Vec<PathBuf> {
+    let is_a_project = |folder: &&Path| has_repository(folder) || folder.join(".agentic").is_dir();
+    let mut open = Vec::from_iter(top.ancestors().filter(is_a_project).map(Path::to_owned));
+    open.extend(Vec::from_iter(open.iter().filter_map(|tree| main_tree(tree))));
+    if cfg!(target_os = "linux") {
+        open.extend([env::temp_dir(), "/tmp".into()].iter().flat_map(fs::canonicalize));
+    }
+    let home = env::home_dir().and_then(|home| fs::canonicalize(home).ok());
+    let holds_home = |folder: &Path| home.as_ref().is_some_and(|home| home.starts_with(folder));
+    open.retain(|folder| {
+        folder == Path::new("/tmp") || folder.parent().is_some() && !holds_home(folder)
+    });
+    open.push(top.to_owned());
+    open
+}
+
+/// Of a linked worktree.
+fn main_tree(tree: &Path) -> Option<PathBuf> {
+    let Document::Bytes(pointer) = read_selected(&tree.join(".git"), MAX_POINTER_BYTES) else {
+        return None;
+    };
+    let own = str::from_utf8(&pointer).ok()?;
+    let own = fs::canonicalize(tree.join(own.strip_prefix("gitdir: ")?.trim_end())).ok()?;
+    Some(own.ancestors().find(|folder| folder.ends_with(".git"))?.parent()?.to_owned())
 }
 
 pub fn has_repository(folder: &Path) -> bool {

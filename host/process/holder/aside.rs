@@ -2,9 +2,11 @@
 //!
 //! So each step is made in a folder that was found without following a link.
 
+use std::ffi::OsStr;
 use std::fs::{self, DirBuilder};
-use std::io;
+use std::io::{self, Write};
 use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 use std::path::Path;
 
@@ -18,15 +20,19 @@ const OWNERS_RIGHTS: u32 = 0o700;
 /// Of what is copied to another file system.
 const MAX_DEPTH: usize = 64;
 
-pub fn set_aside(Removal { root, paths, copies }: &Removal) -> Undone {
-    let faults = paths.iter().filter_map(|path| {
-        let copy = Path::new(copies).join(path.trim_start_matches('/'));
-        let error = take(root.as_ref(), path.as_ref(), &copy).err()?;
-        (error.kind() != io::ErrorKind::NotFound).then(|| format!("{path}: {error}"))
+pub fn set_aside(Removal { root, paths, copies, replacements }: &Removal) -> Undone {
+    let paths = paths.iter().map(|path| Path::new(OsStr::from_bytes(path)));
+    let faults = paths.clone().filter_map(|path| {
+        let copy = Path::new(copies).join(path.strip_prefix("/").unwrap_or(path));
+        let replacement = replacements.iter().find(|(replaced, _)| Path::new(replaced) == path);
+        let taken = take(root.as_ref(), path, &copy)
+            .and_then(|()| replacement.map_or(Ok(()), |(_, text)| put(root.as_ref(), path, text)));
+        let error = taken.err().filter(|error| error.kind() != io::ErrorKind::NotFound)?;
+        Some(format!("{}: {error}", path.display()))
     });
     Undone {
         fault: Vec::from_iter(faults).pop(),
-        paths: paths.clone(),
+        paths: paths.map(|path| path.display().to_string()).collect(),
         copies: Some(copies.clone()),
     }
 }
@@ -55,6 +61,12 @@ fn take(root: &Path, path: &Path, copy: &Path) -> io::Result<()> {
     fs::rename(&planted, &harmless)?;
     copy_all(&harmless, copy, 0)?;
     state::remove(&harmless)
+}
+
+fn put(root: &Path, path: &Path, text: &str) -> io::Result<()> {
+    let (parent, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
+    let folder = open_up(root, parent)?;
+    fs::File::create_new(below(&folder, "").join(name))?.write_all(text.as_bytes())
 }
 
 /// Gives the user their rights back on each folder from `root` down to `folder`.

@@ -15,7 +15,7 @@ use rustix::process::{getrlimit, umask};
 
 use super::calls::{self, Forwarding};
 use super::init::{LIMITS, STEPS, Start};
-use super::streams::{Output, Streams, Terminal};
+use super::streams::{Input, Output, Streams, Terminal};
 use super::supervisor::Call;
 use super::{Namespaces, SUPERVISOR, Visit, connect, wire};
 use crate::cancel::Cancel;
@@ -35,12 +35,13 @@ pub fn run(
     cancel: &Cancel,
 ) -> io::Result<(Outcome, Vec<u8>)> {
     let Namespaces { channel, shared, .. } = holder;
-    let Streams { theirs, outputs, terminal } =
+    let Streams { theirs, input, outputs, terminal } =
         if own_streams { Streams::own(&shared) } else { Streams::captured() }?;
     let (started, timeout) = (Instant::now(), Duration::from_millis(launch.timeout_ms));
     let seen = Mutex::new((Tally::new(launch.max_output_bytes), Tail::new(tail_bytes)));
     let lock = || seen.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(failure) = start(&channel, launch, &view, theirs, terminal.as_ref())? {
+    let no_input = matches!(input, Input::Nothing);
+    if let Some(failure) = start(&channel, launch, &view, theirs, no_input, terminal.as_ref())? {
         return Ok((Outcome::not_started(failure), Vec::new()));
     }
     let forwarding = own_streams.then(|| Forwarding::to(&channel));
@@ -71,6 +72,9 @@ pub fn run(
         if let Some(terminal) = &terminal {
             thread::Builder::new().spawn_scoped(scope, || terminal.pass_keys(ended))?;
         }
+        if let Input::File(file) = input {
+            thread::Builder::new().spawn_scoped(scope, move || file.pass_on(ended))?;
+        }
         let (ending, status) = wait(&channel, interruption);
         drop((end, forwarding));
         let held = passers.into_iter().filter_map(|passer| passer.join().ok().flatten());
@@ -100,13 +104,15 @@ fn start(
     Launch { executable, args, cwd, env, .. }: Launch,
     view: &OwnedFd,
     [input, out, err]: [OwnedFd; 3],
+    no_input: bool,
     terminal: Option<&Terminal>,
 ) -> io::Result<Option<StartError>> {
     let mask = umask(Mode::RWXG | Mode::RWXO);
     umask(mask);
     let limits = LIMITS.map(getrlimit).map(|limit| (limit.current, limit.maximum)).into();
     let terminal = terminal.map(|terminal| terminal.index);
-    let start = Start { executable, args, cwd, env, umask: mask.bits(), limits, terminal };
+    let start =
+        Start { executable, args, cwd, env, umask: mask.bits(), limits, no_input, terminal };
     let (mut failures, tell) = io::pipe()?;
     wire::send(
         channel,

@@ -52,6 +52,8 @@ pub struct Start {
     pub umask: u32,
     /// The soft and the hard one, for each of [`LIMITS`].
     pub limits: Vec<(Option<u64>, Option<u64>)>,
+    /// It reads its own `/dev/null`, whose mode it cannot change, in place of the first stream.
+    pub no_input: bool,
     /// Which of the streams is to be its controlling terminal.
     pub terminal: Option<usize>,
 }
@@ -225,6 +227,10 @@ fn become_command(
         start.terminal.and_then(|index| streams.get(index)).map_or(Ok(()), take_terminal)
     };
     confine().map_err(|error| (Step::Detach, error))?;
+    let [mut input, out, err] = streams;
+    if start.no_input {
+        input = File::open("/dev/null").map_err(|error| (Step::Detach, error))?.into();
+    }
     process::umask(start.umask.into());
     for (resource, &(current, maximum)) in LIMITS.into_iter().zip(&start.limits) {
         // One that is above the holder's stays as it is.
@@ -232,7 +238,6 @@ fn become_command(
     }
     process::chdir(&start.cwd).map_err(|error| (Step::EnterDirectory, error.into()))?;
     sys::unblock_signals();
-    let [input, out, err] = streams;
     let mut program = Command::new(&start.executable);
     program.args(&start.args).env_clear().envs(start.env.iter().cloned());
     Err((Step::Execute, program.stdin(input).stdout(out).stderr(err).exec()))

@@ -13,6 +13,7 @@
 //! can reach takes no bounds.
 
 mod aside;
+mod asleep;
 mod caches;
 mod calls;
 mod command;
@@ -98,7 +99,9 @@ impl Visit {
         match self.greet(&Call::Look) {
             Err(error) if error.kind() == ErrorKind::WouldBlock => Err(error),
             standing => {
-                Ok(self.activity(standing.map(|standing| standing.ports).unwrap_or_default()))
+                let ports = standing.map(|standing| standing.ports).unwrap_or_default();
+                let asleep = self.holder.as_ref().and_then(|holder| asleep::stamp(&holder.shared));
+                Ok(Activity { asleep, ..self.activity(ports) })
             }
         }
     }
@@ -168,6 +171,7 @@ impl Visit {
                 .map(|(port, published)| Listener { port, published })
                 .collect(),
             ended: 0,
+            asleep: None,
             user: rustix::process::geteuid().as_raw(),
         }
     }

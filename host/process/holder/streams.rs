@@ -5,8 +5,9 @@
 //! a pseudo-terminal of the sandbox's, which are passed on here.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, PipeReader, Read, Write};
+use std::io::{self, IsTerminal, PipeReader, PipeWriter, Read, Seek, SeekFrom, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::FileExt;
 use std::thread;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -23,8 +24,24 @@ const MAX_LAST_BYTES: usize = 2 << 20;
 
 pub struct Streams {
     pub theirs: [OwnedFd; 3],
+    pub input: Input,
     pub outputs: Vec<Output>,
     pub terminal: Option<Terminal>,
+}
+
+pub enum Input {
+    /// The command is to open the sandbox's `/dev/null`. Ripgrep, for one, would search an empty pipe.
+    Nothing,
+    File(InputFile),
+    /// Its descriptor needs no more care.
+    Given,
+}
+
+/// A file that goes through a pipe, of which only what the command reads counts as read.
+pub struct InputFile {
+    file: File,
+    reader: PipeReader,
+    writer: PipeWriter,
 }
 
 pub struct Output {
@@ -48,7 +65,7 @@ impl Streams {
         let mut outputs = Vec::new();
         let out = pipe_to(&mut outputs, Stream::Out, None)?;
         let theirs = [no_input()?, out, pipe_to(&mut outputs, Stream::Err, None)?];
-        Ok(Self { theirs, outputs, terminal: None })
+        Ok(Self { theirs, input: Input::Nothing, outputs, terminal: None })
     }
 
     /// `shared` is the folder of the holder's mounts.
@@ -63,7 +80,10 @@ impl Streams {
             terminal.as_ref().filter(|_| stream.is_terminal()).map(|(_, theirs)| theirs.try_clone())
         };
         let [input, out, err] = ours;
-        let their_input = through_terminal(input).unwrap_or_else(|| pass_input(input))?;
+        let (their_input, input) = match through_terminal(input) {
+            Some(theirs) => (theirs?, Input::Given),
+            None => pass_input(input)?,
+        };
         let their_out = through_terminal(out)
             .unwrap_or_else(|| pipe_to(&mut outputs, Stream::Out, Some(out)))?;
         let identity = |stream| fs::fstat(stream).map(|stat| (stat.st_dev, stat.st_ino));
@@ -74,7 +94,7 @@ impl Streams {
                 .unwrap_or_else(|| pipe_to(&mut outputs, Stream::Err, Some(err))),
         };
         let theirs = [their_input, their_out, their_err?];
-        Ok(Self { theirs, outputs, terminal: terminal.map(|(terminal, _)| terminal) })
+        Ok(Self { theirs, input, outputs, terminal: terminal.map(|(terminal, _)| terminal) })
     }
 }
 
@@ -82,16 +102,50 @@ fn no_input() -> io::Result<OwnedFd> {
     Ok(io::pipe()?.0.into())
 }
 
-fn pass_input(input: BorrowedFd<'_>) -> io::Result<OwnedFd> {
-    if matches!(
-        FileType::from_raw_mode(fs::fstat(input)?.st_mode),
-        FileType::Fifo | FileType::Socket
-    ) {
-        return input.try_clone_to_owned();
+fn pass_input(input: BorrowedFd<'_>) -> io::Result<(OwnedFd, Input)> {
+    let (stat, mut file) = (fs::fstat(input)?, File::from(input.try_clone_to_owned()?));
+    match FileType::from_raw_mode(stat.st_mode) {
+        FileType::Fifo | FileType::Socket => Ok((file.into(), Input::Given)),
+        FileType::CharacterDevice if stat.st_rdev == fs::stat("/dev/null")?.st_rdev => {
+            Ok((no_input()?, Input::Nothing))
+        }
+        FileType::RegularFile => {
+            let (reader, writer) = io::pipe()?;
+            rustix::io::ioctl_fionbio(&writer, true)?;
+            Ok((reader.try_clone()?.into(), Input::File(InputFile { file, reader, writer })))
+        }
+        _ => {
+            let (reader, mut writer) = io::pipe()?;
+            thread::Builder::new().spawn(move || io::copy(&mut file, &mut writer))?;
+            Ok((reader.into(), Input::Given))
+        }
     }
-    let (mut file, (reader, mut writer)) = (File::from(input.try_clone_to_owned()?), io::pipe()?);
-    thread::Builder::new().spawn(move || io::copy(&mut file, &mut writer))?;
-    Ok(reader.into())
+}
+
+impl InputFile {
+    /// Until `ended` closes. The file's offset is then just past what the command has read.
+    pub fn pass_on(self, ended: &PipeReader) -> io::Result<()> {
+        let Self { mut file, reader, mut writer } = self;
+        let (start, mut written, mut buffer) = (file.stream_position()?, 0, vec![0; BUFFER_BYTES]);
+        loop {
+            let mut ends =
+                [PollFd::new(&writer, PollFlags::OUT), PollFd::new(ended, PollFlags::IN)];
+            rustix::io::retry_on_intr(|| poll(&mut ends, None))?;
+            let [_, has_ended] = ends.map(|end| !end.revents().is_empty());
+            let length = file.read_at(&mut buffer, start + written)?;
+            if has_ended || length == 0 {
+                break;
+            }
+            match writer.write(buffer.get(..length).unwrap_or_default()) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                length => written += length? as u64,
+            }
+        }
+        drop(writer);
+        readable([ended.as_fd(); 2], true)?;
+        let read = written.saturating_sub(rustix::io::ioctl_fionread(&reader)?);
+        file.seek(SeekFrom::Start(start + read)).map(drop)
+    }
 }
 
 fn pipe_to(

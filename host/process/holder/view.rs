@@ -8,7 +8,9 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, StatVfsMountFlags, StatxAttributes, StatxFlags, fstatvfs, statx};
+use rustix::fs::{
+    AtFlags, FileType, StatVfsMountFlags, StatxAttributes, StatxFlags, fstatvfs, statx,
+};
 use rustix::process::{WaitOptions, waitpid};
 use rustix::thread::{LinkNameSpaceType, move_into_link_name_space};
 
@@ -67,8 +69,11 @@ fn cover(Renewal { places, pinned }: &Renewal) -> io::Result<()> {
     };
     for Place { path, access } in places {
         let Some(found) = bare(path) else { continue };
-        let empty =
-            if kind_of(&found)?.is_dir() { inside::EMPTY_FOLDER } else { inside::EMPTY_FILE };
+        let empty = match kind_of(&found)? {
+            FileType::Socket | FileType::Fifo => continue,
+            FileType::Directory => inside::EMPTY_FOLDER,
+            _ => inside::EMPTY_FILE,
+        };
         let mounted = match access {
             Access::Hidden => copy(&find(Path::new(inside::FOLDER).join(empty))?, READ_ONLY)?,
             _ => copy(&found, READ_ONLY)?,

@@ -102,3 +102,37 @@ fn the_users_identity_is_there_and_neither_a_token_nor_the_signing_key() {
         assert_says(&signed, 128, &["the sandbox has no signing key"]);
     });
 }
+
+#[test]
+fn the_users_other_worktree_in_the_temp_folder_is_read_only() {
+    in_sandbox(|rig| {
+        rig.shell("git worktree add -q ../other; echo work > ../other/new");
+        rig.attempts(&[
+            ("grep work ../other/new", true),
+            ("rm ../other/new", false),
+            ("echo > ../other/.git", false),
+            ("mv ../other ../moved", false),
+            ("echo > .git/worktrees/other/gitdir", false),
+        ]);
+    });
+}
+
+#[test]
+fn holdshort_runs_no_git_that_a_command_can_write() {
+    in_sandbox(|rig| {
+        rig.shell("git worktree add -q inner; git worktree add -q ~/apart");
+        let planted = ["project/.venv/bin", "bin"].map(|folder| rig.path(folder));
+        for folder in &planted {
+            rig.shell(&format!(
+                "mkdir -p {folder}; cd {folder}; printf '#!/bin/sh\\n: > ~/ran\\n' > git; chmod +x git"
+            ));
+        }
+        rig.variables.push(("PATH", format!("{}:/usr/local/bin:/usr/bin:/bin", planted.join(":"))));
+        for project in ["project/inner", "home/apart", "project"] {
+            rig.project = project;
+            rig.prints("true");
+            rig.run(&["sandbox", "stop"]);
+            assert!(!rig.has("home/ran"), "{project}");
+        }
+    });
+}

@@ -13,7 +13,12 @@ const SHOWN: [&str; 6] = [
     "tools/x/lib/a",
     ".cargo/config.toml",
 ];
-const ABSENT: [&str; 7] = [
+const ABSENT: [&str; 12] = [
+    ".ivy2/.credentials",
+    ".local/share/gem/credentials",
+    ".m2/settings-security.xml",
+    ".pub-cache/credentials.json",
+    "go/src/other/a",
     "notes",
     "other/.env",
     ".ssh/k",
@@ -124,5 +129,33 @@ fn a_cache_follows_the_real_one_and_heals() {
         );
         rig.run(&["sandbox", "stop"]);
         assert_eq!(rig.prints("cat ~/.cache/tool/a"), "new\n");
+    });
+}
+
+#[test]
+fn the_secrets_of_skills_and_extensions_are_masked() {
+    in_sandbox(|rig| {
+        for name in [".claude/skills/s/.env", ".gemini/extensions/x/.env", "checkout/.env"] {
+            rig.scratch.write(&format!("home/{name}"), "made-up");
+        }
+        rig.shell("ln -s ~/checkout ~/.claude/skills/linked");
+        assert_eq!(rig.prints("cat ~/.claude/skills/*/.env ~/.gemini/extensions/x/.env"), "");
+    });
+}
+
+#[test]
+fn the_python_of_an_environment_is_there_and_nothing_else_that_it_names() {
+    in_sandbox(|rig| {
+        for name in ["opt/py/bin/python3", "opt/py/lib/python3.13/os.py", "other/bin/python3"] {
+            rig.scratch.write(&format!("home/{name}"), "there");
+        }
+        rig.shell(
+            "mkdir -p .venv/bin venv; ln -s ~/opt/py/bin/python3 .venv/bin/python
+             echo home = ~/opt/py/bin > .venv/pyvenv.cfg; echo home = ~/other/bin > venv/pyvenv.cfg",
+        );
+        rig.attempts(&[
+            ("grep there .venv/bin/python ~/opt/py/lib/*/os.py", true),
+            ("ls ~/other/bin", false),
+        ]);
     });
 }

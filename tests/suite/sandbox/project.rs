@@ -126,3 +126,32 @@ fn only_a_failure_that_the_sandbox_likely_caused_gets_a_line() {
         }
     });
 }
+
+#[test]
+fn an_older_process_gives_no_way_to_what_is_not_saved() {
+    in_sandbox(|rig| {
+        let id = rig.prints("sleep 600 > /dev/null 2>&1 & echo $!");
+        let through = format!("/proc/{}/cwd", id.trim());
+        File::create(rig.path("project/big.tmp")).unwrap().set_len(17 << 20).unwrap();
+        rig.attempts(&[(&format!("true > {through}/big.tmp"), false)]);
+
+        rig.scratch.write("project/new", "work");
+        rig.run(&["sandbox", "run", "--read-only", "--", "rm", &format!("{through}/new")]);
+        rig.run(&["sandbox", "stop"]);
+        assert_says(&rig.run(&["undo", "--yes"]), 0, &[]);
+        assert_eq!(rig.read("project/new"), "work");
+    });
+}
+
+#[test]
+fn no_command_makes_the_temp_folders_that_node_and_tmux_trust() {
+    in_sandbox(|rig| {
+        rig.scratch.write("temp/a", "");
+        let temp = rig.path("temp");
+        rig.variables.push(("TMPDIR", temp));
+        rig.attempts(&[
+            ("mkdir -p $TMPDIR/node-compile-cache/v1", false),
+            ("test -d /tmp/tmux-$(id -u) && ! test -w /tmp/tmux-$(id -u)", true),
+        ]);
+    });
+}

@@ -168,3 +168,74 @@ fn the_rules_open_a_protected_path_unless_it_enforces_them() {
         rig.attempts(&[("echo > .claude/skills/b", true), ("echo > .claude/settings.json", false)]);
     });
 }
+
+#[test]
+fn a_protected_file_is_not_planted_through_the_index_or_a_commit() {
+    in_sandbox(|rig| {
+        rig.shell("git config core.hooksPath githooks; echo 1 > .mcp.json; git add -A; git commit -qm one");
+        let stage = "for name in .mcp.json web/.codex/a githooks/pre-commit; do
+            git update-index --add --cacheinfo 100644,$(echo planted | git hash-object -w --stdin),$name; done";
+        assert_says(&rig.inside(stage), 0, &["may not stage", "was put back"]);
+        assert_eq!(rig.outside("git status --porcelain"), "");
+
+        rig.shell("echo 2 > .mcp.json; mkdir .gemini; ln -s ../src .gemini/skills");
+        rig.prints("git add .mcp.json .gemini; git commit -qm mine");
+        let ran = rig.inside(&format!("{stage}; git commit -qm planted"));
+        assert_says(&ran, 0, &[".mcp.json", "githooks/pre-commit", "Tell the user to review"]);
+        assert!(!ran.stderr.contains("git restore"), "{ran:?}");
+    });
+}
+
+#[test]
+fn neither_an_odd_name_nor_a_failed_survey_spares_a_planted_file() {
+    in_sandbox(|rig| {
+        let odd = r"odd=$(printf 'caf\351'); echo {} > .mcp.json";
+        let ran = rig
+            .inside(&format!("{odd}; echo x > $odd.pem; mkdir $odd; echo {{}} > $odd/.mcp.json"));
+        assert_says(&ran, 0, &["may not make .mcp.json", "not UTF-8"]);
+        assert_eq!(rig.prints("find . -name .mcp.json"), "");
+
+        let gitlink = "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),$odd";
+        let ran = rig.inside(&format!("{odd}; {gitlink}; sleep 600 > /dev/null 2>&1 &"));
+        assert_says(&ran, 0, &["may not make .mcp.json", "could not be examined"]);
+        assert!(!rig.has("project/.mcp.json") && rig.status()["running"] == false);
+    });
+}
+
+#[test]
+fn claudes_first_local_settings_stay_while_a_server_runs() {
+    in_sandbox(|rig| {
+        rig.scratch.write("home/.claude/settings.json", "{}");
+        rig.prints("echo b > b; git stash -qu; git clean -fd");
+        assert!(!rig.has("project/.claude"));
+        rig.serve();
+        rig.scratch.write("project/.claude/settings.local.json", "{}");
+        rig.attempts(&[("echo > .claude/settings.json", false)]);
+        assert_eq!(rig.run(&["sandbox", "stop"]).stderr, "");
+        assert_eq!(rig.read("project/.claude/settings.local.json"), "{}");
+    });
+}
+
+#[test]
+fn what_appears_while_every_process_sleeps_is_the_users() {
+    in_sandbox(|rig| {
+        rig.prints(
+            "sleep 600 > /dev/null 2>&1 & until grep -q '(sleep) S' /proc/$!/stat; do :; done",
+        );
+        rig.prints("true");
+        rig.shell("echo {} > .mcp.json; git add -A; git commit -qm servers");
+        assert_eq!(rig.prints("git status --porcelain; cat .mcp.json"), "{}\n");
+    });
+}
+
+#[test]
+fn a_new_repositorys_configuration_loses_only_the_last_change() {
+    in_sandbox(|rig| {
+        rig.prints(
+            "git init -q sub; cd sub; git remote add origin ../far; git config pull.rebase true",
+        );
+        assert_says(&rig.inside("git -C sub config core.fsmonitor x"), 0, &["It was undone"]);
+        let settings = "cd sub; git remote; git config pull.rebase; ! git config core.fsmonitor";
+        assert_eq!(rig.outside(settings), "origin\ntrue\n");
+    });
+}

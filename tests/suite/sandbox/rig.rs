@@ -82,6 +82,11 @@ impl Rig<'_> {
         child
     }
 
+    /// Leaves a process behind that keeps waking, as most dev servers do.
+    pub fn serve(&self) {
+        self.prints("(while :; do sleep 0.02; done) > /dev/null 2>&1 &");
+    }
+
     /// The user's own, which need no trust.
     pub fn rules(&self, rules: &Value) {
         let mut all = serde_json::json!({"format_version": 1, "kind": "command-rules"});

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::rig::in_sandbox;
+use crate::confine::site::assert_says;
 
 #[test]
 fn no_secret_can_be_read_at_any_depth_or_after_a_move() {
@@ -79,5 +80,54 @@ fn credentials_in_the_environment_are_withheld_unless_they_are_shown() {
             ("cat ~/.config/holdshort/rules.json", false),
             ("ls ~/.local/state/holdshort/v1", false),
         ]);
+    });
+}
+
+#[test]
+fn a_folder_is_not_passed_over_for_its_name_or_because_a_command_had_it_ignored() {
+    in_sandbox(|rig| {
+        for name in ["vendor/app/.env", "src/target/a/b/.env"] {
+            rig.scratch.write(&format!("project/{name}"), "made-up");
+        }
+        rig.shell(
+            "git init -q sub; git -C sub remote add origin https://me:made-up@example.invalid/a",
+        );
+        let search = ["sandbox", "run", "--read-only", "--", "grep", "-r", "made-up", "."];
+        assert_says(&rig.run(&search), 1, &[]);
+        rig.prints("echo vendor >> .gitignore; echo target >> .gitignore");
+        rig.attempts(&[("grep -r made-up .", false)]);
+        assert_says(&rig.run(&search), 1, &[]);
+    });
+}
+
+#[test]
+fn ignored_build_output_is_not_walked_to_the_bottom() {
+    in_sandbox(|rig| {
+        rig.scratch.write("project/.gitignore", "dist\n").write("project/dist/.env", "made-up");
+        rig.scratch.write("project/dist/a/b/test.pem", "fixture");
+        assert_eq!(rig.prints("cat dist/.env dist/a/b/test.pem"), "fixture");
+    });
+}
+
+#[test]
+fn a_mask_has_the_mode_that_git_knows() {
+    in_sandbox(|rig| {
+        rig.shell(
+            "echo blank > .env; chmod +x .env; git add -A; git commit -qm env; echo made-up > .env",
+        );
+        assert_eq!(rig.prints("git status --porcelain"), "");
+    });
+}
+
+#[test]
+fn a_key_that_a_build_wrote_can_be_removed_until_the_user_replaces_it() {
+    in_sandbox(|rig| {
+        let build = "mkdir dist; echo test > dist/cert.pem";
+        rig.prints(build);
+        assert_eq!(rig.prints("cat dist/cert.pem; rm -r dist"), "test\n");
+        rig.prints(build);
+        rig.scratch.write("project/dist/cert.pem", "made-up");
+        assert_eq!(rig.prints("cat dist/cert.pem"), "");
+        assert_says(&rig.inside("mv dist web"), 1, &["move or remove dist, since dist/cert.pem"]);
     });
 }

@@ -63,3 +63,18 @@ fn a_terminal_works_and_nothing_can_be_typed_into_it() {
         assert_eq!(rig.status()["processes"].as_array().unwrap().len(), 1);
     });
 }
+
+#[test]
+fn no_input_is_no_pipe_and_a_file_keeps_what_was_not_read() {
+    in_sandbox(|rig| {
+        rig.attempts(&[("test -c /dev/stdin && cat", true), ("chmod 666 /dev/stdin", false)]);
+        rig.scratch.write("home/notes", format!("1\n2\n{}", "more\n".repeat(50_000)).as_str());
+        let notes = File::open(rig.path("home/notes")).unwrap();
+        let printed =
+            ["true", "read line; echo $line", "read line; echo $line", "wc -l"].map(|script| {
+                Ran::from(rig.script(script).stdin(notes.try_clone().unwrap()).output().unwrap())
+                    .stdout
+            });
+        assert_eq!(printed, ["", "1\n", "2\n", "50000\n"]);
+    });
+}

@@ -56,3 +56,28 @@ fn nothing_from_inside_loosens_trust_or_confinement() {
         assert!(!rig.has("home/ran"));
     });
 }
+
+#[test]
+fn a_check_that_can_read_a_secret_gives_no_output_inside() {
+    with_holdshort(|rig| {
+        let script = "echo not ok 1 - $(cat .env | tr a-z A-Z)$(echo $API_TOKEN | tr a-z A-Z) $((6 * 7))th; false";
+        let asks = "holdshort verify --show-output; holdshort verify --format json; holdshort status --show-output";
+        let assert_withheld = |rig: &Rig<'_>, secret: &str| {
+            rig.trust(script);
+            let ran = rig.inside(asks);
+            assert_says(&ran, 1, &["Failed", &format!("since they can read {secret}")]);
+            assert!(!format!("{ran:?}").contains("42th"), "{ran:?}");
+        };
+        rig.scratch.write("project/.env", "made-up");
+        assert_withheld(rig, ".env");
+        assert_says(&rig.run(&["status", "--show-output"]), 1, &["MADE-UP"]);
+
+        rig.policy = json!({"confine": {"hide": [".env"]}});
+        rig.trust(script);
+        assert_says(&rig.inside("holdshort verify"), 1, &["42th"]);
+
+        rig.policy["pass_env"] = json!(["API_TOKEN"]);
+        rig.variables.push(("API_TOKEN", "made-up".to_owned()));
+        assert_withheld(rig, "API_TOKEN");
+    });
+}

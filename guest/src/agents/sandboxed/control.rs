@@ -3,10 +3,12 @@
 use serde::Serialize;
 
 use super::sandbox::Sandbox;
-use super::sweep;
+use super::{exposure, sweep};
 use crate::base::error::{Error, Result};
+use crate::base::escape::visible;
 use crate::base::path::contains;
 use crate::base::summary::{Summary, command};
+use crate::checks::verify::check_state::State;
 use crate::checks::verify::{self, check_set::CheckSet};
 use crate::io::session::Session;
 use crate::json;
@@ -97,8 +99,9 @@ pub async fn sweep(session: &Session) -> Result<Output> {
 /// environment of whoever last entered it, so the request chooses neither.
 pub async fn serve(session: &Session, request: InsideRequest) -> Result<Output> {
     let InsideRequest { folder, verify, ids, style, show_output, force, clean, commit } = request;
-    let options = VerifyOptions { ids, show_output, clean, ..VerifyOptions::about_all(style) };
-    let verdict = async {
+    let mut options = VerifyOptions { ids, show_output, clean, ..VerifyOptions::about_all(style) };
+    let output = async {
+        let sandbox = Sandbox::find(session).await?;
         let (ours, theirs) =
             (Project::find(session).await?, Project::find(&session.in_folder(&folder)).await?);
         // A worktree in the project shares its trust.
@@ -114,11 +117,8 @@ pub async fn serve(session: &Session, request: InsideRequest) -> Result<Output> 
         if set.project.checks_dir != theirs.checks_dir {
             return Err(Error::new(&folder, "it was moved meanwhile", "try again"));
         }
-        if !verify {
-            return verify::status(session, &options, commit.as_deref()).await;
-        }
         // That would run what a command wrote with all the user's rights.
-        if let Some(check) = set.checks().find(|check| check.unconfined) {
+        if let Some(check) = set.checks().find(|check| verify && check.unconfined) {
             let cause = "it is unconfined, so no command in the sandbox can have it run";
             return Err(Error::new(
                 &check.id,
@@ -126,8 +126,25 @@ pub async fn serve(session: &Session, request: InsideRequest) -> Result<Output> 
                 "name the other checks, or ask to run `holdshort verify` outside the sandbox",
             ));
         }
-        let pace = verify::Pace { force, ..verify::Pace::default() };
-        Ok(verify::run(session, &set, &options, pace).await?.0)
+        let secret = exposure::secret_in_reach(&sandbox, &set).await?;
+        options.show_output &= secret.is_none();
+        let mut verdict = if verify {
+            let pace = verify::Pace { force, ..verify::Pace::default() };
+            verify::run(session, &set, &options, pace).await?.0
+        } else {
+            verify::status(session, &options, commit.as_deref()).await?
+        };
+        let Some(secret) = secret else { return Ok(verdict.output(style)) };
+        verdict.withhold_output();
+        let mut output = verdict.output(style);
+        if show_output || verify && verdict.state == State::Failed {
+            output.err += &format!(
+                "note: the checks' output is left out, since they can read {}, which the sandbox hides. \
+                To see why one fails, run its command here.\n",
+                visible(&secret)
+            );
+        }
+        Ok(output)
     };
-    Ok(verdict.await.map_or_else(|error| error.in_style(style), |verdict| verdict.output(style)))
+    Ok(output.await.unwrap_or_else(|error| error.in_style(style)))
 }

@@ -10,14 +10,16 @@ use crate::sandbox::{LINUX, found, git};
 use crate::wit::queries::FileKind;
 
 /// By section, the settings that name no program and no other file of settings.
-const PLAIN_SETTINGS: [(&str, &str); 11] = [
+const PLAIN_SETTINGS: [(&str, &str); 13] = [
     (
         "core",
         "repositoryformatversion filemode bare logallrefupdates ignorecase symlinks precomposeunicode autocrlf eol sparsecheckout sparsecheckoutcone",
     ),
     ("extensions", "objectformat refstorage worktreeconfig"),
     ("user", "name email"),
-    ("remote", "url fetch tagopt mirror"),
+    ("remote", "url fetch tagopt mirror promisor partialclonefilter"),
+    ("pull", "rebase ff"),
+    ("push", "default autosetupremote"),
     ("branch", "remote merge rebase"),
     ("submodule", "url active"),
     ("commit", "gpgsign"),

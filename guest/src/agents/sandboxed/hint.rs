@@ -99,6 +99,20 @@ impl Failure<'_> {
 
         let unwritten = lines_with(&NOT_WRITTEN);
         if !unwritten.is_empty() {
+            let named = unwritten.iter().flat_map(|line| words(line));
+            let mut named = named.map(|word| path::normal(cwd, word)).filter(|path| path != root);
+            let pinned = named.find_map(|folder| {
+                let may_move =
+                    sandbox.holds(&folder) && access_at(&view.places, &folder) == Access::Writable;
+                let mut inner =
+                    view.places.keys().filter(|path| may_move && below(&folder, path).is_some());
+                Some((name(inner.find(|path| **path != folder)?), name(&folder)))
+            });
+            if let Some((held, folder)) = pinned.filter(|_| lower.contains("busy")) {
+                return Some(format!(
+                    "the sandbox cannot move or remove {folder}, since {held} is protected, secret, or more than a checkpoint can restore."
+                ));
+            }
             let paths = paths_in(&unwritten);
             let kept = paths.iter().find(|path| {
                 sandbox.holds(path) && access_at(&view.places, path) != Access::Writable

@@ -1,20 +1,23 @@
 //! Running a command in the project's sandbox.
 //!
 //! 1. The sandbox is opened, which starts it if need be and takes its lock.
-//! 2. A [`survey`] finds the project's secrets and protected paths.
-//! 3. A checkpoint is taken, unless the command only reads.
+//! 2. A checkpoint is taken, unless the command only reads. It also tells which folders are [`shallow`].
+//! 3. A [`survey`] finds the project's secrets and protected paths.
 //! 4. The command runs with the [`view`] that follows from those two.
 //! 5. A mount can only guard what exists. So a [`sweep`] sets aside each protected path that has
 //!    appeared since the sandbox was last empty. The supervisor also has that done while processes live on.
 
 mod control;
 mod environment;
+mod exposure;
 mod harmless;
 mod hint;
 mod record;
 mod repositories;
 mod sandbox;
 mod secrets;
+mod shallow;
+mod staged;
 mod survey;
 mod sweep;
 mod switched;
@@ -22,7 +25,9 @@ mod view;
 
 use std::mem;
 
+use self::record::Record;
 use self::sandbox::Sandbox;
+use self::survey::{Scope, Survey};
 use self::switched::Head;
 use self::view::View;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -162,9 +167,15 @@ async fn run_in(sandbox: &Sandbox<'_>, request: &Request<'_>) -> Result<Ran> {
         record.note(&format!("the rules or Holdshort itself changed, so the sandbox was restarted, which ended {ended}."));
     }
     let writes = !request.reads_only;
-    let mut survey = sweep::tend(sandbox, &mut record, writes).await?;
+    // Through /proc, even a command that only reads can write where a living process can.
+    let is_saved = writes || record.is_watching && !activity.processes.is_empty();
+    let surveyed = save_and_survey(sandbox, &mut record, is_saved).await;
+    if surveyed.is_err() && !record.notes.is_empty() {
+        session.say(record.notes.clone()).await;
+    }
+    let mut survey = surveyed?;
+    record.asleep = None;
     if writes {
-        record.unsaved = checkpoint(sandbox).await?;
         sweep::begin(sandbox, &mut record, &mut survey).await?;
     }
     let (timeout_ms, max_output_bytes, tail_bytes) = match request.streams {
@@ -220,7 +231,7 @@ async fn run_in(sandbox: &Sandbox<'_>, request: &Request<'_>) -> Result<Ran> {
         }
         sandbox.release().await;
         if let Some(head) = head {
-            lines.extend(head.left_behind(sandbox, &survey).await);
+            lines.extend(head.left_behind(sandbox, &survey, &notes).await);
         }
     }
     if outcome.exit_code != Some(0) || hint::is_a_quiet_failure(&tail) {
@@ -233,8 +244,31 @@ async fn run_in(sandbox: &Sandbox<'_>, request: &Request<'_>) -> Result<Ran> {
     Ok(Ran { outcome, tail, notes })
 }
 
-/// Gives the real paths that it could not save.
-async fn checkpoint(sandbox: &Sandbox<'_>) -> Result<Vec<String>> {
+/// The tree is surveyed twice only if it is watched and a folder has ceased to be skipped.
+async fn save_and_survey(
+    sandbox: &Sandbox<'_>,
+    record: &mut Record,
+    is_saved: bool,
+) -> Result<Survey> {
+    // First, so that no checkpoint holds what was planted.
+    let mut swept = None;
+    if record.is_watching {
+        swept = Some(sweep::tend(sandbox, record, Scope::Whole).await?);
+    }
+    let skipped = record.skipped.clone();
+    if is_saved {
+        checkpoint(sandbox, record).await?;
+    }
+    match swept.filter(|_| skipped.is_subset(&record.skipped)) {
+        Some(survey) => Ok(survey),
+        None => {
+            sweep::tend(sandbox, record, if is_saved { Scope::Whole } else { Scope::Secrets }).await
+        }
+    }
+}
+
+/// Records what it skipped, and what it could not save.
+async fn checkpoint(sandbox: &Sandbox<'_>, record: &mut Record) -> Result<()> {
     let project = &sandbox.project;
     let label = Label { why: Why::Command, agent: String::new(), session: String::new() };
     let taken =
@@ -250,5 +284,8 @@ async fn checkpoint(sandbox: &Sandbox<'_>) -> Result<Vec<String>> {
     }));
     let history = project.checkout.iter().filter(|_| !taken.has_history);
     unsaved.extend(history.map(|checkout| checkout.common.to_string()));
-    Ok(unsaved)
+    record.unsaved = unsaved;
+    let skipped = taken.skipped().filter_map(|below| str::from_utf8(below).ok());
+    record.skipped = skipped.map(|below| join(&project.root, below)).collect();
+    Ok(())
 }

@@ -25,6 +25,7 @@ const MAX_REPOSITORIES: usize = 1_000;
 /// Of the folders that lead to a submodule's git folder.
 const MAX_DEPTH: usize = 24;
 const GITLINK: &[u8] = b"160000 ";
+const EXECUTABLE: &[u8] = b"100755 ";
 /// `git rebase --continue` runs what these say.
 const REBASE_FILES: [&str; 2] = ["rebase-merge/git-rebase-todo", "rebase-merge/strategy"];
 
@@ -78,6 +79,7 @@ impl Repository {
             paths.iter().filter_map(|path| below(&self.top, path)).map(str::as_bytes),
         );
         let (mut gitlinks, mut tracked) = (BTreeSet::new(), BTreeMap::new());
+        let mut executables = BTreeSet::new();
         for line in listing
             .split(|byte| *byte == 0)
             .filter(|line| !wanted.is_empty() || line.starts_with(GITLINK))
@@ -92,6 +94,7 @@ impl Repository {
                 }
                 gitlinks.insert(path());
             } else if wanted.contains(name) {
+                executables.extend(entry.starts_with(EXECUTABLE).then(path));
                 tracked.insert(
                     path(),
                     String::from_utf8_lossy(entry).split(' ').nth(1).unwrap_or_default().to_owned(),
@@ -109,7 +112,7 @@ impl Repository {
         let differing = tracked.into_iter().zip(present).map(|((path, blob), present)| {
             (path, Some(blob).filter(|blob| blob.as_bytes() != present))
         });
-        Ok(Index { stamp, gitlinks, secrets: differing.collect() })
+        Ok(Index { stamp, gitlinks, secrets: differing.collect(), executables })
     }
 }
 
@@ -160,6 +163,23 @@ pub async fn read(
     }
     record.indexes = indexes;
     Ok(repositories)
+}
+
+/// The configuration of each repository at `tops` and of its submodules, where that is a file of its own.
+pub fn configurations(
+    queries: &Queries<'_>,
+    sandbox: &Sandbox<'_>,
+    tops: &[String],
+) -> Vec<String> {
+    let mut survey = Survey::default();
+    let repositories = tops.iter().filter_map(|top| Repository::at(queries, top));
+    for Repository { common, .. } in repositories.filter(|found| sandbox.holds(&found.common)) {
+        Walk { survey: &mut survey, queries, bare_head: None }
+            .container(&join(&common, "modules"), 1);
+        survey.git_folders.insert(common);
+    }
+    let files = survey.git_folders.iter().map(|folder| join(folder, "config"));
+    files.filter(|file| found(queries, file).is_some_and(|real| real.links.is_empty())).collect()
 }
 
 /// `heads` are the other folders that have a `HEAD`.

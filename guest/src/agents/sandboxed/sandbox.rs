@@ -127,6 +127,11 @@ impl<'s> Sandbox<'s> {
         self.activity(SandboxEffect::Look(self.folder.clone())).await
     }
 
+    /// Whether none of its processes has run since the latest sweep. What is new is then the user's.
+    pub async fn has_slept(&self, record: &Record) -> Result<bool> {
+        Ok(record.asleep.is_some() && self.look().await?.asleep == record.asleep)
+    }
+
     pub async fn stop(&self) -> Result<Activity> {
         self.activity(SandboxEffect::Stop(self.folder.clone())).await
     }

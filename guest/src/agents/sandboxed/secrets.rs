@@ -11,12 +11,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::record::Record;
 use super::repositories::Repository;
 use super::sandbox::Sandbox;
-use super::survey::{MAX_FOUND, search_for, shallow};
+use super::shallow;
+use super::survey::{MAX_FOUND, MAX_NAMES, search_for};
 use crate::base::error::{Error, Result};
 use crate::base::path::{self, below, contains, join};
 use crate::io::queries::Queries;
 use crate::protected::{self, fold};
-use crate::sandbox::{LINUX, found};
+use crate::sandbox::{LINUX, found, home};
 use crate::wit::queries::FileKind;
 use crate::wit::sandbox::{Found, FoundKind, Search};
 
@@ -24,7 +25,9 @@ const WILDCARDS: [char; 7] = ['*', '?', '[', ']', '{', '}', '\\'];
 /// Each is a mount.
 const MAX_MASKS: usize = 5_000;
 /// Of a folder outside the project that the rules open.
-const OUTSIDE_DEPTH: u32 = 3;
+pub const OUTSIDE_DEPTH: u32 = 3;
+/// Of an agent's skills or plugins. Claude Code keeps a plugin by its marketplace, name and version.
+const AGENTS_DEPTH: u32 = 5;
 
 /// A file or a folder, by its real path.
 pub struct Secret {
@@ -46,6 +49,8 @@ pub struct Masks {
     pub secrets: BTreeSet<String>,
     /// Of those that are not to be empty.
     pub contents: BTreeMap<String, Vec<u8>>,
+    /// Those of them that git has as executable.
+    pub executables: BTreeSet<String>,
     /// By git folder, a pattern for each secret, and whether git tracks that.
     pub patterns: BTreeMap<String, Vec<(String, bool)>>,
     /// A file can be secret only by the name of a link to it, so those must stay.
@@ -119,6 +124,55 @@ impl SecretNames {
     }
 }
 
+fn as_secret(Found { path, kind, stamp }: Found) -> Option<Secret> {
+    Some(Secret { path: String::from_utf8(path).ok()?, kind, stamp })
+}
+
+/// The secrets in a folder outside the project.
+pub async fn within(
+    sandbox: &Sandbox<'_>,
+    names: &SecretNames,
+    folder: &str,
+    depth: u32,
+) -> Result<Vec<Secret>> {
+    let found = sandbox.search(names.search(folder, depth, shallow::by_name())).await?;
+    let is_secret = |secret: &Secret| {
+        secret.kind != FoundKind::Closed && names.has(&secret.path, &secret.path, secret.kind)
+    };
+    Ok(found.into_iter().filter_map(as_secret).filter(is_secret).collect())
+}
+
+/// The real folders of the agents' skills and plugins. A skill is often a link to a checkout of its own.
+fn agents_folders(queries: &Queries<'_>) -> Vec<String> {
+    let mut folders = home::agents_folders(queries);
+    let skills = folders.iter().filter(|folder| folder.ends_with("/skills"));
+    let links = skills.filter_map(|folder| found(queries, folder)).flat_map(|real| {
+        let entries = queries.list(&real.path, MAX_NAMES).unwrap_or_default().iter();
+        entries
+            .filter(|entry| entry.kind == FileKind::Link)
+            .map(|link| join(&real.path, &link.name))
+    });
+    let links = Vec::from_iter(links);
+    folders.extend(links);
+    let real = folders.iter().filter_map(|folder| found(queries, folder));
+    real.filter(|real| real.kind == FileKind::Directory).map(|real| real.path.clone()).collect()
+}
+
+/// Drops the files in build folders that commands wrote, such as a test's key. A mask would hide nothing
+/// there, and keep the folder from being removed. With `is_theirs`, each new one is such a file.
+pub fn spare_built(record: &mut Record, root: &str, secrets: &mut Vec<Secret>, is_theirs: bool) {
+    let before = std::mem::take(&mut record.built);
+    secrets.retain(|Secret { path, kind, stamp }| {
+        let is_built = before.get(path) == Some(stamp)
+            || is_theirs
+                && *kind == FoundKind::File
+                && !record.secrets.contains(path)
+                && below(root, path).is_some_and(shallow::is_in_a_build_folder);
+        record.built.extend(is_built.then(|| (path.clone(), *stamp)));
+        !is_built
+    });
+}
+
 /// Adds the secrets outside the project, those that links lead to, and the files in secret folders.
 pub async fn complete(
     sandbox: &Sandbox<'_>,
@@ -126,9 +180,6 @@ pub async fn complete(
     mut secrets: Vec<Secret>,
 ) -> Result<Vec<Secret>> {
     let root = sandbox.project.root.as_str();
-    let as_secret = |Found { path, kind, stamp }| {
-        Some(Secret { path: String::from_utf8(path).ok()?, kind, stamp })
-    };
     let mut outside = BTreeSet::from_iter(names.opened.iter().map(String::as_str));
     for glob in names.globs.iter().filter(|glob| glob.starts_with('/')) {
         match glob.split_once(WILDCARDS) {
@@ -145,15 +196,12 @@ pub async fn complete(
             })),
         }
     }
-    for folder in outside.into_iter().filter(|folder| !contains(root, folder)) {
-        let found = sandbox
-            .search(names.search(folder, OUTSIDE_DEPTH, shallow()))
-            .await?
-            .into_iter()
-            .filter_map(as_secret);
-        secrets.extend(found.filter(|secret| {
-            secret.kind != FoundKind::Closed && names.has(&secret.path, &secret.path, secret.kind)
-        }));
+    let of_agents = sandbox.session.observe(|queries| Ok(agents_folders(queries))).await?;
+    let of_agents = of_agents.iter().filter(|folder| !contains(folder, root));
+    let outside = outside.into_iter().map(|folder| (folder, OUTSIDE_DEPTH));
+    let outside = outside.chain(of_agents.map(|folder| (folder.as_str(), AGENTS_DEPTH)));
+    for (folder, depth) in outside.filter(|(folder, _)| !contains(root, folder)) {
+        secrets.extend(within(sandbox, names, folder, depth).await?);
     }
     let (links, mut secrets): (Vec<_>, Vec<_>) =
         secrets.into_iter().partition(|secret| secret.kind == FoundKind::Link);
@@ -218,9 +266,8 @@ impl Masks {
             }
             let around = repositories.iter().filter(|repository| contains(&repository.top, path));
             let repository = around.max_by_key(|repository| repository.top.len());
-            let tracked = repository
-                .and_then(|repository| record.indexes.get(&repository.top))
-                .map(|index| &index.secrets);
+            let index = repository.and_then(|repository| record.indexes.get(&repository.top));
+            let tracked = index.map(|index| &index.secrets);
             match (repository, tracked.and_then(|tracked| tracked.get(path))) {
                 _ if *kind == FoundKind::Folder
                     && tracked
@@ -235,6 +282,9 @@ impl Masks {
                         .await
                         .unwrap_or_default();
                     masks.contents.insert(path.clone(), content);
+                    masks
+                        .executables
+                        .extend(index.and_then(|index| index.executables.get(path)).cloned());
                 }
                 _ => {}
             }

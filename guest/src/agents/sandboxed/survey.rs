@@ -6,10 +6,10 @@ use super::record::Record;
 use super::repositories::{self, Repository};
 use super::sandbox::Sandbox;
 use super::secrets::{self, Masks, Secret, SecretNames};
+use super::shallow;
 use crate::base::error::{Error, Result};
 use crate::base::escape::visible_bytes;
 use crate::base::path::{self, below, contains, join};
-use crate::ecosystems::{self, Ecosystem, Name};
 use crate::io::queries::Queries;
 use crate::protected::{self, GUARDED_IN_PROJECT, PROTECTED_IN_PROJECT, fold};
 use crate::sandbox::{LINUX, found, git, home};
@@ -33,6 +33,18 @@ pub struct Survey {
     pub repositories: Vec<Repository>,
     pub git_folders: BTreeSet<String>,
     pub masks: Masks,
+    /// Of the working trees that the walk came upon.
+    pub tops: Vec<String>,
+    /// Secret or protected paths that are not UTF-8, and so can take no mount. Only a sweep can do with those.
+    pub unspelled: Vec<Vec<u8>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Secrets,
+    Whole,
+    /// Whole, and what is new in build folders is the work of a command that has just ended.
+    Afterwards,
 }
 
 #[derive(Clone)]
@@ -56,14 +68,14 @@ pub enum Cause {
 }
 
 impl Survey {
-    /// Unless it is `whole`, it has only the secrets.
-    pub async fn take(sandbox: &Sandbox<'_>, record: &mut Record, whole: bool) -> Result<Self> {
+    pub async fn take(sandbox: &Sandbox<'_>, record: &mut Record, scope: Scope) -> Result<Self> {
+        let whole = scope != Scope::Secrets;
         let (session, root) = (sandbox.session, sandbox.project.root.as_str());
         let names = SecretNames::of(sandbox);
         let mut survey = Self::default();
         let (mut secrets, mut tops, mut heads) = (Vec::new(), vec![root.to_owned()], Vec::new());
         for Found { path, kind, stamp } in
-            sandbox.search(names.search(root, u32::MAX, shallow())).await?
+            sandbox.search(names.search(root, u32::MAX, shallow::in_project(record))).await?
         {
             let text = String::from_utf8_lossy(&path).into_owned();
             let inside = join("/", below(root, &text).unwrap_or_default());
@@ -74,7 +86,11 @@ impl Survey {
                 continue;
             }
             if text.as_bytes() != path {
-                return Err(not_text(&path));
+                if !whole || !record.is_watching {
+                    return Err(not_text(&path));
+                }
+                survey.unspelled.push(path);
+                continue;
             }
             secrets.extend(is_secret.then(|| Secret { path: text.clone(), kind, stamp }));
             match (kind, name) {
@@ -87,7 +103,12 @@ impl Survey {
         }
         let links = secrets.iter().filter(|secret| secret.kind == FoundKind::Link);
         let links = Vec::from_iter(links.map(|link| link.path.clone()));
-        let secrets = secrets::complete(sandbox, &names, secrets).await?;
+        let mut secrets = secrets::complete(sandbox, &names, secrets).await?;
+        secrets::spare_built(record, root, &mut secrets, scope == Scope::Afterwards);
+        if whole {
+            record.secrets = secrets.iter().map(|secret| secret.path.clone()).collect();
+        }
+        survey.tops.clone_from(&tops);
         if whole || !secrets.is_empty() {
             survey.repositories = repositories::read(sandbox, record, tops, &secrets).await?;
         }
@@ -105,7 +126,8 @@ impl Survey {
         });
         let mut more = more.await?;
         more.closed.append(&mut survey.closed);
-        Ok(Self { repositories: survey.repositories, masks: survey.masks, ..more })
+        let Self { repositories, masks, tops, unspelled, .. } = survey;
+        Ok(Self { repositories, masks, tops, unspelled, ..more })
     }
 
     /// A worktree in an agent's folder is open again, and has protected paths of its own.
@@ -207,8 +229,12 @@ impl Survey {
             .filter(|(_, is_link)| !is_link)
             .map(|(path, _)| (path, Access::ReadOnly));
         let hidden = self.masks.secrets.iter().map(|path| (path, Access::Hidden));
+        let unsaved = record.unsaved.iter().map(|path| (path, Access::ReadOnly));
         let places = Vec::from_iter(
-            hidden.chain(kept).map(|(path, access)| Place { path: path.clone(), access }),
+            hidden
+                .chain(kept)
+                .chain(unsaved)
+                .map(|(path, access)| Place { path: path.clone(), access }),
         );
         let all = self
             .mounted(record)
@@ -233,22 +259,6 @@ pub fn not_text(path: &[u8]) -> Error {
 pub fn may_be_opened(root: &str, path: &str) -> bool {
     let inside = join("/", below(root, path).unwrap_or(path));
     !protected::enforces_the_rules(&fold(&inside))
-}
-
-/// Installed packages hold test keys and other projects' settings, which are nobody's. A build may copy
-/// a secret into its output.
-pub fn shallow() -> Vec<(String, u32)> {
-    let folders = |field: fn(&Ecosystem) -> &'static [Name], levels: u32| {
-        let names = ecosystems::all(field)
-            .flat_map(|name| if let Name::Folder(names) = name { names } else { &[] });
-        names.map(move |name| (name.to_ascii_lowercase(), levels))
-    };
-    let installed = folders(|ecosystem| ecosystem.dependencies, 1);
-    let built = folders(|ecosystem| ecosystem.project_caches, 2);
-    installed
-        .chain(built)
-        .chain([".git", "site-packages"].map(|name| (name.to_owned(), 0)))
-        .collect()
 }
 
 /// A search for every name, or for those with these starts.

@@ -1,6 +1,7 @@
 //! Git cannot rewrite a protected file inside, yet it switches branches and exits with 0.
 
 use super::sandbox::Sandbox;
+use super::staged::TO_REVIEW;
 use super::survey::Survey;
 use crate::base::path::{below, join};
 use crate::base::summary::shortened;
@@ -27,8 +28,13 @@ impl Head {
         sandbox.session.observe(|queries| Ok(read(queries))).await.ok()?
     }
 
-    /// A sentence that names the protected files which are not as the new commit has them.
-    pub async fn left_behind(&self, sandbox: &Sandbox<'_>, survey: &Survey) -> Option<String> {
+    /// A sentence that names the protected files which are not as the new commit has them, and not yet in `notes`.
+    pub async fn left_behind(
+        &self,
+        sandbox: &Sandbox<'_>,
+        survey: &Survey,
+        notes: &str,
+    ) -> Option<String> {
         let (session, root) = (sandbox.session, sandbox.project.root.as_str());
         let held = survey
             .protected
@@ -53,7 +59,9 @@ impl Head {
         let changed = session.git(root, &[&compare, held.as_slice()].concat()).await.ok()?;
         let changed = String::from_utf8_lossy(&changed);
         let mut stale = Vec::new();
-        for name in changed.split_terminator('\0').take(MAX_FILES) {
+        for name in
+            changed.split_terminator('\0').filter(|name| !notes.contains(name)).take(MAX_FILES)
+        {
             let committed =
                 session.git(root, &["cat-file", "blob", &format!("HEAD:{name}")]).await.ok();
             let differs = |queries: &Queries<'_>| {
@@ -64,7 +72,7 @@ impl Head {
         }
         let names = Some(shortened(&stale)).filter(|_| !stale.is_empty())?;
         Some(format!(
-            "git could not update {names}, which the sandbox protects. It shows as changed until `git restore` is run for it outside."
+            "git could not update {names}, which the sandbox protects and HEAD has in another version. {TO_REVIEW}"
         ))
     }
 }

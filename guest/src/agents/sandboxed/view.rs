@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Request;
 use super::harmless::is_open_in;
 use super::record::Record;
+use super::repositories;
 use super::sandbox::Sandbox;
 use super::secrets::SecretNames;
 use super::survey::{MAX_NAMES, Survey, may_be_opened, search_for};
 use crate::agents::log::mask::{holds_a_credential, mask};
 use crate::base::error::Result;
-use crate::base::path::{self, below, contains, join};
+use crate::base::path::{self, contains, join};
 use crate::document::variables::PATH;
 use crate::io::folders;
 use crate::io::process::Launch;
@@ -28,16 +29,10 @@ use crate::wit::sandbox::{Entry, Found, FoundKind, GivenFile};
 const HIDDEN_IN_TEMP: [&str; 8] =
     ["cc-socks", "tmux-", "ssh-", "gpg-", "krb5cc", ".x11-unix", ".ice-unix", "claude-mcp-"];
 /// The same, of the folders whose files an agent or an editor acts on.
-const READ_ONLY_IN_TEMP: [&str; 8] = [
-    "claude-",
-    "codex-",
-    "gemini-",
-    "copilot-",
-    "opencode",
-    "cursor-",
-    "vscode-",
-    "node-compile-cache",
-];
+const READ_ONLY_IN_TEMP: [&str; 8] =
+    ["claude-", "codex-", "gemini-", "copilot-", "opencode", "cursor-", "vscode-", NODES_CACHE];
+/// Npm loads the code in this folder of the temp folder.
+const NODES_CACHE: &str = "node-compile-cache";
 /// Below HOME. Tools note things here, and fail where they cannot.
 const SCRATCH_IN_HOME: [&str; 3] = [".config", ".local/share", ".local/state"];
 /// Claude Code's shell functions run this program.
@@ -54,6 +49,8 @@ pub struct View {
     network: bool,
     caches: Vec<Cache>,
     files: BTreeMap<String, Vec<u8>>,
+    /// Those of the files that are executable.
+    executables: BTreeSet<String>,
     /// Protected and secret links, which take no mount of their own.
     links: Vec<String>,
     folders: Vec<String>,
@@ -104,15 +101,17 @@ impl View {
                 network: sandbox.rules.sandbox.network,
                 caches: Vec::new(),
                 files: BTreeMap::new(),
+                executables: survey.masks.executables.clone(),
                 links: Vec::new(),
-                folders: Vec::new(),
+                folders: Vec::from_iter(record.placeholder.clone()),
             };
             let access = if request.reads_only { Access::ReadOnly } else { Access::Writable };
             let mut builder = Builder { view, queries, sandbox, root, access };
             home::hide(&mut builder.view.places, queries);
             builder.guard_temp(&temp, &in_temp, user);
-            builder.add_project();
+            builder.add_project(record);
             builder.add_home(&launch);
+            builder.mask_configurations(survey);
             builder.protect(survey, record);
             builder.mask(survey)?;
             let files = request.writable_files.iter().filter_map(|file| queries.resolve(file).ok());
@@ -161,7 +160,11 @@ impl View {
             files: self
                 .files
                 .iter()
-                .map(|(path, content)| GivenFile { path: path.clone(), content: content.clone() })
+                .map(|(path, content)| GivenFile {
+                    path: path.clone(),
+                    content: content.clone(),
+                    executable: self.executables.contains(path),
+                })
                 .collect(),
             pinned: pinned.into_iter().map(str::to_owned).collect(),
             folders: self.folders.clone(),
@@ -206,11 +209,17 @@ impl Builder<'_, '_> {
                 self.set(path, Access::ReadOnly);
             }
         }
-        let settings =
-            folders::folder_variable(self.queries, LINUX, "CLAUDE_CONFIG_DIR").ok().flatten();
-        let settings = settings.or_else(|| home::located(self.queries, ".claude"));
-        let has_claude =
-            settings.is_some_and(|folder| crate::sandbox::found(self.queries, &folder).is_some());
+        // A command could otherwise make these, and the user's programs would take them for their own.
+        let node = temp.first().map(|folder| (join(folder, NODES_CACHE), Access::ReadOnly));
+        let tmux =
+            temp.last().map(|folder| (join(folder, &format!("tmux-{user}")), Access::Hidden));
+        for (folder, access) in node.into_iter().chain(tmux) {
+            if !found.iter().any(|found| found.path == folder.as_bytes()) {
+                self.set(&folder, access);
+                self.view.folders.push(folder);
+            }
+        }
+        let has_claude = home::has_claude(self.queries);
         for (index, folder) in claudes.into_iter().enumerate() {
             // Claude Code would take one that a command had made for its own.
             if has_claude && index == 0 || self.view.places.contains_key(&folder) {
@@ -246,7 +255,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn add_project(&mut self) {
+    fn add_project(&mut self, record: &Record) {
         let (queries, root) = (self.queries, self.root);
         let main =
             self.sandbox.project.checkout.as_ref().and_then(|checkout| checkout.main.as_ref());
@@ -255,13 +264,15 @@ impl Builder<'_, '_> {
         }
         self.set(root, self.access);
         let paths = &self.sandbox.rules.paths;
+        let mut opened = Vec::new();
         let entries = paths.read.iter().map(|entry| (entry, Access::ReadOnly));
         for (entry, access) in
             Vec::from_iter(paths.write.iter().map(|entry| (entry, self.access)).chain(entries))
         {
             let path = home::expanded(queries, root, entry).map(|path| path::normal("/", &path));
             if path.is_some_and(|path| !contains(root, &path)) {
-                home::open(&mut self.view.places, queries, root, entry, access);
+                let real = home::open(&mut self.view.places, queries, root, entry, access);
+                opened.extend(real.filter(|_| access == Access::Writable));
             }
         }
         let Some(common) = &self.sandbox.git_folder else { return };
@@ -275,10 +286,29 @@ impl Builder<'_, '_> {
                 .ok()
                 .flatten()
                 .filter(|_| entry.kind == FileKind::Directory);
-            // Git would take a worktree that is absent for a removed one, and prune its index and HEAD.
-            if let Some(top) = top.filter(|top| home::is_absent(&self.view.places, top)) {
+            let Some(top) = top else { continue };
+            if home::is_absent(&self.view.places, top) {
+                // Git would take it for a removed one, and prune its index and HEAD.
                 self.set(&join(top, ".git"), Access::ReadOnly);
                 self.freeze(&own);
+            } else if !contains(root, top)
+                && !self.view.places.contains_key(top)
+                && !record.made.contains(&join(&own, "commondir"))
+                && !opened.iter().any(|opened| contains(opened, top))
+            {
+                // It is the user's, and no checkpoint of this project holds it.
+                self.freeze(top);
+                self.freeze(&own);
+            }
+        }
+    }
+
+    /// A remote's address can hold a token.
+    fn mask_configurations(&mut self, survey: &Survey) {
+        for file in repositories::configurations(self.queries, self.sandbox, &survey.tops) {
+            let text = git::text(self.queries, &file).filter(|text| holds_a_credential(text));
+            if let Some(text) = text.filter(|_| !home::is_absent(&self.view.places, &file)) {
+                self.give(&file, mask(text, "").0.into_bytes());
             }
         }
     }
@@ -443,10 +473,14 @@ impl Builder<'_, '_> {
         );
         let stores = hidden::secrets(queries, root, &[])?;
         let closed = stores.iter().chain(&survey.masks.secrets).chain(&survey.closed);
-        for store in closed.filter(|store| !contains(store, root)) {
-            self.view.places.retain(|path, _| below(store, path).is_none_or(str::is_empty));
-            self.view.files.retain(|path, _| below(store, path).is_none_or(str::is_empty));
-        }
+        let closed =
+            BTreeSet::from_iter(closed.map(String::as_str).filter(|store| !contains(store, root)));
+        let is_in_sight = |path: &str| {
+            let mut above = std::iter::successors(path::parent(path), |path| path::parent(path));
+            !above.any(|folder| closed.contains(folder))
+        };
+        self.view.places.retain(|path, _| is_in_sight(path));
+        self.view.files.retain(|path, _| is_in_sight(path));
         for store in &stores {
             self.view.files.remove(store);
             if !home::is_absent(&self.view.places, store) {

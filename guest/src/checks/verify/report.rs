@@ -111,6 +111,19 @@ impl Verdict {
         Self { save_error, ..self }
     }
 
+    /// Takes out all that the checks printed, the names of tests too.
+    pub fn withhold_output(&mut self) {
+        for line in &mut self.checks {
+            line.output = None;
+            line.tests.iter_mut().for_each(|tests| tests.failing.clear());
+            // The error of a `versions` command quotes it.
+            if line.error().is_some_and(|error| error.to_string().contains("versions: ")) {
+                let error = Error::new("versions", "a command failed", "fix the toolchain");
+                (line.reason, line.basis) = (Some(error.to_string()), Basis::CannotRun(error));
+            }
+        }
+    }
+
     pub fn signed_by(self, signer: &str) -> Self {
         Self { signer: Some(signer.to_owned()), ..self }
     }

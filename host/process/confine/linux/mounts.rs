@@ -39,6 +39,7 @@ pub const NO_DEVICES: MountAttrFlags = MountAttrFlags::MOUNT_ATTR_NODEV;
 const FOLDER_MODE: u32 = 0o755;
 const TEMP_MODE: u32 = 0o1777;
 const FILE_MODE: u32 = 0o644;
+const PROGRAM_MODE: u32 = 0o755;
 
 /// What a command has that a check lacks.
 pub struct Held<'a> {
@@ -129,7 +130,7 @@ impl Stage<'_> {
         let mut files = self.held.into_iter().flat_map(|held| held.files);
         let source = match (access, files.find(|file| file.path == *path)) {
             (Access::Hidden, None) => return self.hide(path),
-            (Access::Hidden, Some(given)) => find(self.file(&given.content)?),
+            (Access::Hidden, Some(given)) => find(self.file(given)?),
             (Access::Private, _) => find(self.folder(TEMP_MODE)?),
             _ => find(path),
         };
@@ -197,10 +198,10 @@ impl Stage<'_> {
     }
 
     /// A new file on the stage.
-    fn file(&mut self, content: &[u8]) -> io::Result<String> {
+    fn file(&mut self, GivenFile { content, executable, .. }: &GivenFile) -> io::Result<String> {
         let path = format!("{}/file", self.folder(FOLDER_MODE)?);
         std::fs::write(&path, content)?;
-        fs::chmod(&path, FILE_MODE.into())?;
+        fs::chmod(&path, Mode::from_raw_mode(if *executable { PROGRAM_MODE } else { FILE_MODE }))?;
         Ok(path)
     }
 
