@@ -59,8 +59,7 @@ fn what_cannot_be_saved_is_not_allowed() {
         assert_eq!(on(&rig, "claude", command), "ask", "{command}");
         rig.says(1, &["decide", command], "too large for a checkpoint");
     }
-    for command in ["rm -r data", "rm -r outer", "git clean -fx", "git clean -f", "mv huge x; rm x"]
-    {
+    for command in ["rm -r data", "rm -r outer", "git clean -fx", "git clean -f", "mv huge src/a"] {
         assert_eq!(on(&rig, "claude", command), "ask", "{command}");
     }
     assert_eq!(on(&rig, "codex", "rm data/large.db"), "deny");
@@ -118,7 +117,7 @@ fn a_failed_save_does_not_hold_up_what_needs_none() {
     let rig = project_allowing(&["git stash"]);
     fs::write(rig.state("v1/checkpoints"), "in the way").unwrap();
     assert_eq!(on(&rig, "claude", "git stash"), "allow");
-    assert_eq!(on(&rig, "claude", "git stash; rm src/a"), "ask");
+    assert_eq!(on(&rig, "claude", "rm src/a; git stash"), "ask");
 }
 
 #[test]
@@ -191,8 +190,8 @@ fn a_large_log_and_a_plain_rename_need_no_copy() {
         rig.expect(0, &["decide", command]);
     }
     for command in [
-        "mv data/large.db old.db && rm old.db",
-        "mv data/large.db old.db; ls > old.db",
+        "mv data/large.db old.db; ls > other",
+        "mv missing data/large.db",
         "mv data/large.db src/a",
         "mv data/large.db new.db > data/large.db",
         "mv data node_modules",

@@ -84,8 +84,9 @@ fn a_damaged_copy_is_never_written_and_never_counts_as_a_copy() {
     assert_eq!(rig.read("added"), "only version\n");
 }
 
-/// Dates a file's records back to 1970.
-fn backdate(file: &Path) {
+/// Dates every checkpoint of the store back to 1970.
+fn backdate(store: &Path) {
+    let file = &store.join("list");
     let aged = |line: &str| {
         let mut line: Value = serde_json::from_str(line).unwrap();
         line["at_ms"] = 1.into();
@@ -96,10 +97,10 @@ fn backdate(file: &Path) {
         .unwrap();
 }
 
-/// Makes every checkpoint and pin of the store expire.
+/// As if its sessions had ended long ago.
 fn age(store: &Path) {
-    backdate(&store.join("list"));
-    fs::read_dir(store.join("pins")).unwrap().for_each(|pin| backdate(&pin.unwrap().path()));
+    backdate(store);
+    fs::remove_dir_all(store.join("pins")).unwrap();
 }
 
 fn last_pruned(rig: &Rig, hours_ago: u64) {
@@ -150,7 +151,7 @@ fn pruning_waits_for_a_stop_and_spares_what_a_live_session_has_pinned() {
     assert_eq!(on(&rig, "claude", "rm src/a"), "allow");
     let save = newest(&rig);
     let is_kept = |id: &str| listed(&rig).iter().any(|checkpoint| checkpoint["id"] == id);
-    backdate(&store(&rig).join("list"));
+    backdate(&store(&rig));
     last_pruned(&rig, 2);
     assert_eq!(on(&rig, "claude", "rm .gitignore"), "allow");
     prompt(&rig);

@@ -63,10 +63,12 @@ fn only_renames(visit: &Visit<'_, '_, '_>) -> bool {
         below.is_some_and(|below| !below.split('/').any(|name| disposable.fit_name(name)))
     };
     let [source] = visit.findings.stakes.as_slice() else { return false };
+    let is_source = |used: &&JudgedPath| used.path == source.path;
+    let targets = || used(Use::Write).filter(|written| !is_source(written));
     !visit.prior_writes.repeats
-        && used(Use::Remove).map(|removed| &removed.path).eq([&source.path])
-        && used(Use::Write).next().is_some()
-        && used(Use::Write).all(stays_in_sight)
+        && used(Use::Read).map(|read| is_source(&read)).eq([true])
+        && targets().next().is_some()
+        && targets().all(stays_in_sight)
 }
 
 /// A rename destroys nothing, unless another part may write where the file then is.
