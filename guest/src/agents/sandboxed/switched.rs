@@ -65,8 +65,12 @@ impl Head {
             let committed =
                 session.git(root, &["cat-file", "blob", &format!("HEAD:{name}")]).await.ok();
             let differs = |queries: &Queries<'_>| {
+                // A link's blob is its target, which `staged` compares.
+                let is_link =
+                    queries.resolve(&join(root, name)).is_ok_and(|real| !real.links.is_empty());
                 let present = queries.read(&join(root, name), git::MAX_BYTES).ok();
-                Ok(present.and_then(|file| file.bytes().ok()) != committed.as_deref())
+                let present = present.and_then(|file| file.bytes().ok());
+                Ok(present != committed.as_deref() && !(is_link && committed.is_some()))
             };
             stale.extend(session.observe(differs).await.ok()?.then_some(name));
         }
