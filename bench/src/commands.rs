@@ -76,11 +76,11 @@ fn recorded(binary: &Path, home: &Path, path: &Path) -> Result<()> {
     };
     let mut commands =
         fs::read_to_string(path)?.lines().map(command).collect::<Result<Vec<_>>>()?;
-    let batch = |commands: &[String]| {
+    let batch_with = |commands: &[String], options: &[&str]| {
         let lines = commands.iter().map(|it| format!("{}\n", json!({"command": it})));
         fs::write(&lines_file, String::from_iter(lines))?;
         let mut decide = Command::new(binary);
-        at_home(&mut decide, home).args(["decide", "--batch", "--rules", "0.json"]);
+        at_home(&mut decide, home).args(["decide", "--batch", "--rules", "0.json"]).args(options);
         let (mut times, mut allowed) = (Vec::new(), 0);
         for _ in 0..7 {
             let started = Instant::now();
@@ -92,6 +92,7 @@ fn recorded(binary: &Path, home: &Path, path: &Path) -> Result<()> {
         }
         Ok((median(times), allowed))
     };
+    let batch = |commands: &[String]| batch_with(commands, &[]);
     let (start_up, _) = batch(&[])?;
     let (time, allowed) = batch(&commands)?;
     let micros = |time: std::time::Duration, count: usize| {
@@ -109,6 +110,7 @@ fn recorded(binary: &Path, home: &Path, path: &Path) -> Result<()> {
         println!("  {label:<28} {:>9.1} %", 100.0 * allowed as f64 / commands.len() as f64)
     };
     share("holdshort, all presets", allowed);
+    share("the same, with the sandbox", batch_with(&commands, &["--sandbox"])?.1);
     for (peer, arguments, proof) in PEERS {
         let Some(program) = find(peer.as_ref()) else { continue };
         let is_allowed = |string: &&String| {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::process::Stdio;
 
-use super::rig::in_sandbox;
+use super::rig::{eventually, in_sandbox};
 use crate::confine::site::{SOURCE, assert_says};
 
 #[test]
@@ -153,5 +153,28 @@ fn no_command_makes_the_temp_folders_that_node_and_tmux_trust() {
             ("mkdir -p $TMPDIR/node-compile-cache/v1", false),
             ("test -d /tmp/tmux-$(id -u) && ! test -w /tmp/tmux-$(id -u)", true),
         ]);
+    });
+}
+
+#[test]
+fn a_project_deep_in_home_stays_writable_by_its_full_path() {
+    in_sandbox(|rig| {
+        let project = rig.path("home/code/work/app");
+        rig.outside(&format!("git init -q '{project}'"));
+        let inside = |script: &str| {
+            let mut command = rig.holdshort(&["sandbox", "run", "--", "sh", "-ec", script]);
+            command.current_dir(&project).stdout(Stdio::null()).stderr(Stdio::null());
+            command
+        };
+        let mut first = inside(
+            r#"touch started; until [ -e go ]; do sleep 0.05; done; touch "$(pwd -P)/written""#,
+        );
+        let mut first = first.spawn().unwrap();
+        eventually("it starts", || rig.has("home/code/work/app/started"));
+        // A second command renews the mounts of the first.
+        assert!(inside("touch go").status().unwrap().success());
+        let status = first.wait().unwrap();
+        rig.holdshort(&["sandbox", "stop"]).current_dir(&project).output().unwrap();
+        assert!(status.success() && rig.has("home/code/work/app/written"));
     });
 }

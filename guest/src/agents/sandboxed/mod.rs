@@ -196,7 +196,9 @@ async fn run_in(sandbox: &Sandbox<'_>, request: &Request<'_>) -> Result<Ran> {
     };
     let view = View::of(sandbox, request, launch, &survey, &record, activity.user).await?;
     if record.is_watching && !activity.processes.is_empty() {
-        sandbox.perform(SandboxEffect::Renew(survey.renewal(&record))).await?;
+        sandbox
+            .perform(SandboxEffect::Renew(survey.renewal(&sandbox.project.root, &record)))
+            .await?;
     }
     let mut notes = mem::take(&mut record.notes);
     sandbox.save(&mut record).await?;

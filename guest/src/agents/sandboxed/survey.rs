@@ -223,7 +223,7 @@ impl Survey {
         held.map(|(path, protected)| (path, protected.is_link))
     }
 
-    pub fn renewal(&self, record: &Record) -> Renewal {
+    pub fn renewal(&self, root: &str, record: &Record) -> Renewal {
         let kept = self
             .mounted(record)
             .filter(|(_, is_link)| !is_link)
@@ -242,7 +242,9 @@ impl Survey {
             .chain(&self.masks.secrets)
             .chain(&record.unsaved);
         let above = all
-            .flat_map(|path| std::iter::successors(Some(path.as_str()), |path| path::parent(path)));
+            .flat_map(|path| std::iter::successors(Some(path.as_str()), |path| path::parent(path)))
+            // A pin above the project would cover the writable mount that a command works in.
+            .filter(|folder| path::contains(root, folder));
         Renewal {
             places,
             pinned: BTreeSet::from_iter(above).into_iter().map(str::to_owned).collect(),

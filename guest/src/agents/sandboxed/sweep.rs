@@ -301,7 +301,7 @@ pub async fn finish(sandbox: &Sandbox<'_>, is_heard: bool) -> Result<String> {
             Ok(survey) if is_empty => end(sandbox, &mut record, &survey).await?,
             Ok(survey) => {
                 record.asleep = activity.asleep;
-                sandbox.perform(SandboxEffect::Renew(survey.renewal(&record))).await?;
+                sandbox.perform(SandboxEffect::Renew(survey.renewal(&sandbox.project.root, &record))).await?;
                 watch(sandbox, &record, &survey).await?;
             }
             Err(error) => record.note(&format!(

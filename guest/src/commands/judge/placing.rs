@@ -84,7 +84,9 @@ impl Judge<'_> {
         let needing = verdict.parts.iter().find_map(|part| {
             Some(format!("{}: {}", quoted(verdict.text_of(part)), part.findings.outside.as_ref()?))
         });
-        if verdict.decision() >= Decision::Ask {
+        if verdict.decision() == Decision::Deny {
+            Some("only the user can run it".into())
+        } else if verdict.decision() == Decision::Ask {
             Some("it runs only if the user agrees".into())
         } else if self.rules.unreadable.is_some() {
             Some("the rules cannot be read".into())
