@@ -108,6 +108,18 @@ fn last_pruned(rig: &Rig, hours_ago: u64) {
     fs::File::open(rig.state("v1/checkpoints-pruned")).unwrap().set_modified(then).unwrap();
 }
 
+/// A session takes a checkpoint of each project that it has worked in.
+fn prompt_of_another_session(rig: &Rig) -> String {
+    let mut event = recorded(rig, "claude-turn");
+    event["session_id"] = "other".into();
+    send(rig, "claude", &event).stdout
+}
+
+fn store_other_than(rig: &Rig, known: &Path) -> PathBuf {
+    let stores = fs::read_dir(rig.state("v1/checkpoints")).unwrap();
+    stores.map(|store| store.unwrap().path()).find(|store| store != known).unwrap()
+}
+
 /// Returns the store of the project that it leaves.
 fn move_to_a_clone(rig: &mut Rig) -> PathBuf {
     let left = store(rig);
@@ -139,7 +151,7 @@ fn the_store_of_a_project_that_is_no_longer_used_goes_too() {
     let abandoned = move_to_a_clone(&mut rig);
     age(&abandoned);
     last_pruned(&rig, 25);
-    prompt(&rig);
+    prompt_of_another_session(&rig);
     assert!(!abandoned.exists() && listed(&rig).len() == 1);
 }
 
@@ -172,14 +184,11 @@ fn past_the_total_size_only_the_latest_turn_and_what_was_saved_in_it_stay() {
     stop(&rig);
     let older = move_to_a_clone(&mut rig);
     fs::remove_dir_all(older.join("pins")).unwrap();
-    let mut other_session = recorded(&rig, "claude-turn");
-    other_session["session_id"] = "other".into();
-    send(&rig, "claude", &other_session);
-    let stores = fs::read_dir(rig.state("v1/checkpoints")).unwrap();
-    let newer = stores.map(|store| store.unwrap().path()).find(|store| *store != older).unwrap();
+    prompt_of_another_session(&rig);
+    let newer = store_other_than(&rig, &older);
     fs::File::create(newer.join("data.9")).unwrap().set_len(10 << 30).unwrap();
     last_pruned(&rig, 25);
-    send(&rig, "claude", &other_session);
+    prompt_of_another_session(&rig);
     rig.folder.set_file_name("app");
     assert!(tree_at(&older).values().map(|(_, content)| content.len()).sum::<usize>() < 100_000);
     undo(&rig, &["--", "dev.db"]);
@@ -191,14 +200,11 @@ fn a_checkpoint_that_fails_makes_room_and_the_user_is_told() {
     let mut rig = project();
     prompt(&rig);
     let abandoned = move_to_a_clone(&mut rig);
-    let mut event = recorded(&rig, "claude-turn");
-    event["session_id"] = "other".into();
-    send(&rig, "claude", &event);
+    prompt_of_another_session(&rig);
     age(&abandoned);
-    let stores = fs::read_dir(rig.state("v1/checkpoints")).unwrap();
-    let own = stores.map(|store| store.unwrap().path()).find(|store| *store != abandoned).unwrap();
+    let own = store_other_than(&rig, &abandoned);
     fs::remove_file(own.join("index")).unwrap();
     fs::create_dir(own.join("index")).unwrap();
-    let ran = send(&rig, "claude", &event);
-    assert!(ran.stdout.contains("no checkpoint was taken") && !abandoned.exists(), "{ran:?}");
+    let said = prompt_of_another_session(&rig);
+    assert!(said.contains("no checkpoint was taken") && !abandoned.exists(), "{said}");
 }

@@ -49,6 +49,8 @@ pub async fn begin(gate: &Gate<'_>, prompter: Prompter) -> Result<Output> {
             }
             // Its record was lost, or the hook was killed before it was written.
             None if !is_first && known.contains(project.checks_dir.as_str()) => {
+                // It is no base, but `undo` needs it.
+                gate.checkpoint(project, Why::Turn).await;
                 Standing { policy: inherited(gate, project).await?, ..Standing::default() }
             }
             _ => first_sight(gate, project).await?,
