@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use crate::race::{Runner, find, race};
 
 const FILES_IN_A_FOLDER: usize = 50;
+pub const FILES_IN_A_PACKAGE: usize = 1_000;
 
 pub struct Tree {
     folder: TempDir,
@@ -23,7 +24,8 @@ impl Tree {
         let folder = tempfile::tempdir()?;
         let name = |index: usize| {
             let group = index / FILES_IN_A_FOLDER;
-            format!("src/package{:02}/module{group:04}/file{index:06}.rs", group / 20)
+            let package = index / FILES_IN_A_PACKAGE;
+            format!("src/package{package:02}/module{group:04}/file{index:06}.rs")
         };
         let files = Vec::from_iter((0..count).map(name));
         for (index, file) in files.iter().enumerate() {

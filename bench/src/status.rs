@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::plans::{Tree, source_size};
+use crate::plans::{FILES_IN_A_PACKAGE, Tree, source_size};
 use crate::race::{Runner, race};
 
 const SETTLING: Duration = Duration::from_secs(2);
@@ -21,7 +21,8 @@ const STORED_RUNS: usize = 10_000;
 pub fn project(files: usize) -> Result<Tree> {
     let tree = Tree::new(2, files, source_size)?;
     let check = |index: usize| {
-        let inputs = if index < CHECKS / 2 { ".".into() } else { format!("src/package{index:02}") };
+        let package = format!("src/package{:02}", index % files.div_ceil(FILES_IN_A_PACKAGE));
+        let inputs = if index < CHECKS / 2 { "." } else { &package };
         json!({"id": format!("check{index}"), "argv": ["true"], "inputs": [inputs]})
     };
     let checks = Vec::from_iter((0..CHECKS).map(check));

@@ -28,6 +28,12 @@ impl Ignored {
         self.paths.contains(path)
     }
 
+    /// Whether it ignores each of these names in `folder`, but for what only keeps the folder in git.
+    pub fn has_all<'n>(&self, folder: &[u8], mut names: impl Iterator<Item = &'n [u8]>) -> bool {
+        let is_a_keeper = |name: &[u8]| name.starts_with(b".") || name.starts_with(b"README");
+        names.all(|name| is_a_keeper(name) || self.contains(&join(folder, name)))
+    }
+
     /// Whether this folder is ignored for itself, and not along with all around it or for what it holds.
     /// It may also ignore itself, as Meson's `build` does.
     pub fn is_named(&self, folder: &[u8]) -> bool {

@@ -71,6 +71,8 @@ struct Pending {
     is_ignored_here: bool,
     /// By that working tree, or by one around it.
     is_ignored: bool,
+    /// Git ignores all that lies beside it, as with `data/*`, so no rule need have named it.
+    is_among_ignored: bool,
 }
 
 struct Listed {
@@ -216,6 +218,10 @@ fn list(
         }
         _ => (pending.ignored.clone(), pending.is_ignored_here),
     };
+    let is_among_ignored = !pending.path.is_empty()
+        && ignored.as_ref().is_some_and(|ignored| {
+            ignored.has_all(&pending.path, names.iter().map(|(name, _)| name.as_encoded_bytes()))
+        });
     let mut listed = Listed { items: Vec::with_capacity(names.len()), folders: Vec::new() };
     for (name, found) in names {
         let path = join(&pending.path, name.as_encoded_bytes());
@@ -235,7 +241,14 @@ fn list(
         });
         if entry.kind == EntryKind::Folder {
             let ignored = ignored.clone();
-            let folder = Pending { path, parent: None, ignored, is_ignored_here, is_ignored };
+            let folder = Pending {
+                path,
+                parent: None,
+                ignored,
+                is_ignored_here,
+                is_ignored,
+                is_among_ignored,
+            };
             listed.folders.push((listed.items.len(), folder));
         }
         listed.items.push(Item { name, entry, stamp: found.ok() });
@@ -330,7 +343,9 @@ impl<'a> Rules<'a> {
         let disposable = match &pending.ignored {
             _ if path.is_empty() => return false,
             _ if self.state_folder.as_ref() == Some(path) => return true,
-            Some(ignored) if ignored.is_named(path) => &self.request.skip_if_ignored,
+            Some(ignored) if ignored.is_named(path) && !pending.is_among_ignored => {
+                &self.request.skip_if_ignored
+            }
             Some(_) if !pending.is_ignored_here => return false,
             // Nobody said that this very folder can be made again: `data/vendor` may hold invoices.
             _ => &self.request.skip_outside_git,

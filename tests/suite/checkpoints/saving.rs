@@ -123,8 +123,14 @@ fn a_failed_save_does_not_hold_up_what_needs_none() {
 #[test]
 fn a_folder_is_not_skipped_for_a_name_that_no_rule_gives() {
     let rig = project();
-    rig.write(".gitignore", "data\nexports/*\n*.db\n*.pyc\n");
-    for name in ["data/vendor/invoices.csv", "exports/dist/list", "docs/build/dev.db"] {
+    rig.write(".gitignore", "data\nexports/*\nuploads/*\n!.gitkeep\n*.db\n*.pyc\n");
+    rig.write("uploads/.gitkeep", "").commit();
+    for name in [
+        "data/vendor/invoices.csv",
+        "exports/dist/list",
+        "uploads/vendor/logo",
+        "docs/build/dev.db",
+    ] {
         rig.write(name, "mine");
         assert_eq!(on(&rig, "claude", &format!("rm {name}")), "allow");
         fs::remove_file(rig.path(name)).unwrap();
