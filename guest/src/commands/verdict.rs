@@ -133,6 +133,8 @@ pub struct Findings<'a> {
     pub presets: Presets,
     /// What it is seen to lack, from which `advice` starts. Nothing if more is wrong than that.
     pub fixes: Option<Vec<Fix>>,
+    /// It uses a guarded path so harmlessly that its ask became a defer.
+    pub is_spared_a_prompt: bool,
     pub paths: Vec<JudgedPath>,
     /// What it would destroy.
     pub stakes: Vec<Stake>,
@@ -182,6 +184,7 @@ impl Default for Findings<'_> {
             rule: None,
             presets: Presets::default(),
             fixes: Some(Vec::new()),
+            is_spared_a_prompt: false,
             paths: Vec::new(),
             stakes: Vec::new(),
             renames: false,

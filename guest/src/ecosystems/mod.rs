@@ -32,7 +32,7 @@ ecosystems! {
 
 /// A record sets what applies to it, and takes the rest from [`Ecosystem::EMPTY`].
 pub struct Ecosystem {
-    /// The files that make a folder a part of the project, for which `propose` is called.
+    /// The files that make a folder a part of the project. `propose` is called for those, and the top.
     pub manifests: &'static [&'static str],
     /// Whether `propose` needs to know of other files with this name, such as tests.
     pub is_surveyed: fn(&str) -> bool,

@@ -1,6 +1,6 @@
 //! Python: pytest, or unittest for a project that does without it, and ruff and mypy where they are configured.
 
-use super::{Ecosystem, Name, UserCache};
+use super::{Ecosystem, Name, UserCache, is_manifest};
 use super::proposal::{Folder, Proposals, ProposedCheck, split};
 use crate::document::foreign::{in_toml, toml};
 use crate::wit::types::Platform;
@@ -31,7 +31,8 @@ fn is_test(name: &str) -> bool {
 }
 
 fn propose(folder: &Folder<'_, '_>, proposals: &mut Proposals) {
-    if !folder.has_any(MANIFESTS) {
+    let is_bare = folder.name.is_empty() && !folder.files.iter().any(|path| is_manifest(path));
+    if !folder.has_any(MANIFESTS) && !is_bare {
         return;
     }
     let has_venv = folder.upwards().any(|above| above.holds(".venv"));
@@ -41,6 +42,9 @@ fn propose(folder: &Folder<'_, '_>, proposals: &mut Proposals) {
         () if !has_venv && folder.holds("poetry.lock") => "poetry run python",
         () => "python3",
     };
+    if is_bare {
+        return proposals.checks.extend(bare_tests(folder, python));
+    }
     proposals.checks.extend(tests(folder, python, has_venv));
     // On PATH, a tool may have been installed apart from any Python there.
     let start = if python.starts_with("python") { String::new() } else { format!("{python} -m ") };
@@ -103,10 +107,22 @@ fn tests(folder: &Folder<'_, '_>, python: &str, has_venv: bool) -> Option<Propos
         }
         None => "pytest -q".to_owned(),
     };
-    Some(ProposedCheck {
+    Some(test_check(folder, &command))
+}
+
+/// With no manifest at the top, nothing says that a runner other than Python's own is installed.
+fn bare_tests(top: &Folder<'_, '_>, python: &str) -> Option<ProposedCheck> {
+    let files = top.files.iter().map(String::as_str);
+    let tests = Vec::from_iter(files.filter(|path| path.starts_with("tests/") && is_test(split(path).1)));
+    let start = unittest_folder(top, &tests)?;
+    (start == "tests").then(|| test_check(top, &format!("{python} -m unittest discover -s {start}")))
+}
+
+fn test_check(folder: &Folder<'_, '_>, command: &str) -> ProposedCheck {
+    ProposedCheck {
         generated: &["**/__pycache__", "**/.pytest_cache", "**/.venv"],
-        ..ProposedCheck::test(folder, &command)
-    })
+        ..ProposedCheck::test(folder, command)
+    }
 }
 
 fn names_pytest(folder: &Folder<'_, '_>) -> bool {

@@ -29,11 +29,12 @@ fn propose(folder: &Folder<'_, '_>, proposals: &mut Proposals) {
     let is_among = |names: &[String]| {
         folder.upwards().any(|above| names.iter().any(|name| name == above.name))
     };
+    // Cargo otherwise stops at the first target that fails, where an old failure would hide new ones.
     let command = match folder.upwards().find_map(|above| Some((above.name, excluded(&above)?))) {
-        Some((root, _)) if root == folder.name => "cargo test --workspace",
+        Some((root, _)) if root == folder.name => "cargo test --workspace --no-fail-fast",
         // The workspace's check covers its members.
         Some((_, excluded)) if !is_among(&excluded) => return,
-        _ => "cargo test",
+        _ => "cargo test --no-fail-fast",
     };
     proposals.checks.push(ProposedCheck { keep: &["target"], ..ProposedCheck::test(folder, command) });
 }

@@ -38,7 +38,10 @@ pub fn proposed(rig: &Rig) -> Vec<String> {
 fn each_kind_of_manifest_gives_its_check() {
     let jest = r#"{"scripts": {"test": "jest"}}"#;
     let cases: [(Files<'_>, &str); 15] = [
-        (&[("Cargo.toml", "[package]"), ("Makefile", "test:\n\tcargo test")], "cargo test"),
+        (
+            &[("Cargo.toml", "[package]"), ("Makefile", "test:\n\tcargo test")],
+            "cargo test --no-fail-fast",
+        ),
         (&[("go.mod", "module a")], "go test ./..."),
         (&[("package.json", jest)], "npm test"),
         (&[("package.json", jest), ("pnpm-lock.yaml", "")], "pnpm test"),
@@ -74,6 +77,20 @@ fn each_kind_of_manifest_gives_its_check() {
     ];
     for (files, command) in cases {
         assert_eq!(proposed(&initialised(files).0), [format!("test .: {command}")]);
+    }
+}
+
+#[test]
+fn plain_unittest_needs_no_manifest() {
+    let test = ("tests/test_a.py", UNITTEST);
+    let cases: [(Files<'_>, &[&str]); 4] = [
+        (&[test], &["test .: python3 -m unittest discover -s tests"]),
+        (&[test, ("Makefile", "test:\n\tpython3 run.py\n")], &["test .: make test"]),
+        (&[test, ("tests/test_b.py", "import pytest\n")], &[]),
+        (&[test, ("tests/deep/test_b.py", UNITTEST)], &[]),
+    ];
+    for (files, expected) in cases {
+        assert_eq!(proposed(&initialised(files).0), expected);
     }
 }
 
@@ -123,14 +140,14 @@ fn a_monorepo_gets_a_check_for_each_part_that_no_workspace_covers() {
         ("node_modules/a/package.json", scripts),
     ]);
     let expected = [
-        "test .: cargo test --workspace",
+        "test .: cargo test --workspace --no-fail-fast",
         "lint .: yarn run lint",
         "packages-ui-test packages/ui: yarn test",
         "services-my-api-go-test services/my api: go test ./...",
         "services-my-api-python3-test services/my api: python3 -m pytest -q",
         "site-test site: yarn test",
         "site-lint site: yarn run lint",
-        "tools-b-test tools/b: cargo test",
+        "tools-b-test tools/b: cargo test --no-fail-fast",
     ];
     assert_eq!(proposed(&rig), expected);
     let policy = json(&rig, POLICY);

@@ -87,8 +87,8 @@ impl Obstacle {
 
     fn at(verdict: &Verdict<'_>, part: &Judged<'_>) -> Self {
         let findings = &part.findings;
-        let is_final = findings.fixes.is_none()
-            && (findings.decision == Decision::Defer || findings.rule.is_some());
+        let only_defers = findings.decision == Decision::Defer && !findings.is_spared_a_prompt;
+        let is_final = findings.fixes.is_none() && (only_defers || findings.rule.is_some());
         Self { is_final, why: verdict.reason_of(part) }
     }
 

@@ -139,8 +139,8 @@ impl<'a> Visit<'a, '_, '_> {
     pub fn without_a_prompt(&mut self, judge: impl FnOnce(&mut Self)) {
         let was_stopped = self.findings.decision >= Decision::Ask;
         judge(self);
-        if !was_stopped {
-            self.findings.decision = self.findings.decision.min(Decision::Defer);
+        if !was_stopped && self.findings.decision >= Decision::Ask {
+            (self.findings.decision, self.findings.is_spared_a_prompt) = (Decision::Defer, true);
         }
     }
 

@@ -7,9 +7,10 @@ const WATCHING: &str = "--watch --watchAll --watch=true --watchAll=true --watch-
     watchexec entr ptw pytest-watch cargo-watch";
 const RUNS_ONCE: &str = "--watch=false --watchAll=false --no-watch --single-run --singleRun";
 const REWRITING: &str = "--fix --fix=true --fix-only --write --write=true --apply --apply-unsafe \
-    --in-place --update-snapshots --updateSnapshot --snapshot-update";
+    --in-place --update-snapshots --updateSnapshot --snapshot-update \
+    --fix-suggestions --fix-dangerously --autocorrect --autocorrect-all";
 /// With one of these, a formatter only reports.
-const CHECKING: &str = "--check --check-only -check --diff --list-different";
+const CHECKING: &str = "--check --check-only -check --diff --list-different --verify-no-changes";
 
 /// Why a script that reaches these commands would not end, not pass, or pass whatever the code does.
 pub fn unfit(commands: &[Command]) -> Option<&'static str> {
@@ -62,12 +63,17 @@ impl<'a> Words<'a> {
     }
 
     fn rewrite(&self) -> bool {
-        let formats = self.runs("black isort")
+        let formats = self.runs("black isort oxfmt sort-package-json")
+            || self.follows("dotnet", "format")
             || self.follows("ruff", "format")
             || self.follows("cargo go deno dprint terraform", "fmt");
         self.has(REWRITING)
             || formats && !self.has(CHECKING)
             || self.runs("prettier gofmt gofumpt goimports shfmt") && self.has("-w")
+            || self.follows("vue-cli-service", "lint") && !self.has("--no-fix")
+            || self.follows("gts ultracite", "fix")
+            || self.has("rubocop") && self.has("-a -A")
+            || self.runs("clang-format yapf autopep8") && self.has("-i")
             || self.runs("jest vitest") && self.has("-u --update")
     }
 }
@@ -89,6 +95,22 @@ mod tests {
         assert_eq!(unfit("tsc -w"), Some("it would not end by itself"));
         for text in ["eslint --fix .", "python -m black .", "ruff format", "prettier -w ."] {
             assert_eq!(unfit(text), Some("it rewrites the files that it checks"), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_tool_may_rewrite_by_default_or_by_an_option_of_its_own() {
+        for (rewrites, reports) in [
+            ("vue-cli-service lint", "vue-cli-service lint --no-fix"),
+            ("dotnet format", "dotnet format --verify-no-changes"),
+            ("oxfmt", "oxfmt --check"),
+            ("oxlint --fix-suggestions", "oxlint"),
+            ("gts fix", "gts lint"),
+            ("bundle exec rubocop -A", "bundle exec rubocop"),
+            ("clang-format -i a.c", "clang-format --dry-run a.c"),
+        ] {
+            assert_eq!(unfit(rewrites), Some("it rewrites the files that it checks"), "{rewrites}");
+            assert_eq!(unfit(reports), None, "{reports}");
         }
     }
 }

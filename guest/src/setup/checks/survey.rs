@@ -86,7 +86,8 @@ impl Tree {
         }
     }
 
-    /// Each comes after those above it. Their names need no escape in a glob.
+    /// The top, and those with a manifest. Each comes after those above it.
+    /// Their names need no escape in a glob.
     pub fn folders(&self) -> BTreeSet<&str> {
         let is_plain = |letter: char| letter.is_alphanumeric() || "-_./ @+".contains(letter);
         let manifests =
@@ -96,7 +97,7 @@ impl Tree {
                 && folder.split('/').count() <= MAX_DEPTH
                 && !folder.split('/').any(is_sample)
         });
-        folders.collect()
+        folders.chain([""]).collect()
     }
 }
 

@@ -155,6 +155,7 @@ fn advice_is_whole_or_names_the_obstacle() {
         ),
         ("echo 1 | python3", r#"to allow it, add "python3" to allow  # allows any code"#),
         ("frob $ANY", "no rule can allow it"),
+        ("mkdir .claude/skills/x", "no rule is advised"),
         (
             "frob; export PATH=\"$HOME/bin:$PATH\"",
             "no rule can allow it: `export PATH=\"$HOME/bin:$PATH\"`: `PATH` may change later commands",
