@@ -104,7 +104,9 @@ async fn run(session: &Session, command: Command) -> Result<Output> {
         Command::SuggestRules => apart(log::suggest(session)).await,
         Command::EditRules(edit) => apart(rule_edits::edit(session, &edit)).await,
         Command::Turn(turn) => apart(stop::turn(session, &turn.agent, &turn.event)).await,
-        Command::Undo(command) => apart(undo::undo(session, &command)).await,
+        Command::Undo(command) => {
+            apart(undo::undo(session, &command, &sandboxed::ForUndo(session))).await
+        }
         Command::ListCheckpoints(style) => apart(undo::list(session, style)).await,
         Command::Save(saving) => apart(hook::save(session, saving)).await,
         Command::Confine(command) => apart(wrapper::confine(session, &command)).await,

@@ -5,6 +5,7 @@ pub mod caches;
 pub mod git;
 pub mod hidden;
 pub mod home;
+pub mod placeholders;
 pub mod system;
 
 use std::collections::BTreeMap;

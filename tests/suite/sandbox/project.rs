@@ -21,6 +21,36 @@ fn a_script_that_removes_all_of_the_project_costs_nothing_after_undo() {
 }
 
 #[test]
+fn undo_neither_counts_nor_restores_a_placeholder() {
+    in_sandbox(|rig| {
+        rig.scratch.write("home/.claude/settings.json", "{}");
+        rig.serve();
+        assert!(rig.has("project/.claude") && rig.has("project/.git/commondir"));
+        assert_says(&rig.run(&["undo", "--dry-run"]), 0, &["Nothing to undo"]);
+        rig.prints("rm src/a .git/index");
+        rig.run(&["sandbox", "stop"]);
+        assert_says(&rig.run(&["undo", "--yes"]), 0, &["src/a"]);
+        assert!(rig.has("project/src/a") && rig.has("project/.git/index"));
+        assert!(!rig.has("project/.claude") && !rig.has("project/.git/commondir"));
+    });
+}
+
+#[test]
+fn undo_stops_a_server_so_that_a_protected_file_which_comes_back_stays() {
+    in_sandbox(|rig| {
+        rig.scratch.write("project/.mcp.json", "{}");
+        rig.serve();
+        rig.outside("rm .mcp.json");
+        rig.inside("true");
+        assert_says(&rig.run(&["undo", "--dry-run"]), 0, &[".mcp.json", "stops the sandbox"]);
+        assert_eq!(rig.status()["running"], true);
+        assert_says(&rig.run(&["undo", "--yes"]), 0, &["Done"]);
+        assert_eq!(rig.status()["running"], false);
+        assert_eq!(rig.prints("cat .mcp.json"), "{}");
+    });
+}
+
+#[test]
 fn what_a_checkpoint_cannot_restore_is_read_only_but_for_build_output() {
     in_sandbox(|rig| {
         rig.scratch.write("project/.gitignore", "*.tmp\nnode_modules\n");

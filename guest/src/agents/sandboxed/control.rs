@@ -8,6 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::escape::visible;
 use crate::base::path::contains;
 use crate::base::summary::{Summary, command};
+use crate::checkpoints::undo::Sandboxes;
 use crate::checks::verify::check_state::State;
 use crate::checks::verify::{self, check_set::CheckSet};
 use crate::io::session::Session;
@@ -89,6 +90,39 @@ pub async fn stop(session: &Session) -> Result<Output> {
         Activity { ended, .. } => format!("Stopped the sandbox, with {ended} processes.\n"),
     };
     Ok(Output { out, err: sweep::finish(&sandbox, true).await?, status: 0 })
+}
+
+/// No fault of the sandbox's may hold up an undo, which may be what mends it.
+pub struct ForUndo<'s>(pub &'s Session);
+
+impl Sandboxes for ForUndo<'_> {
+    async fn has_processes(&self, root: &str) -> bool {
+        let session = self.0.in_folder(root);
+        let Some(sandbox) = watched(&session).await else { return false };
+        let activity = sandbox.look().await;
+        // The user is asked next, and may take long.
+        sandbox.release().await;
+        activity.is_ok_and(|activity| !activity.processes.is_empty())
+    }
+
+    /// The lock stays held, so no command enters before the undo is done.
+    async fn stop(&self, root: &str) -> String {
+        let session = self.0.in_folder(root);
+        if watched(&session).await.is_none() {
+            return String::new();
+        }
+        match stop(&session).await {
+            Ok(stopped) => stopped.err,
+            Err(error) => format!("note: the sandbox may still be running: {error}\n"),
+        }
+    }
+}
+
+/// The project's sandbox, if a command that can write may still have a process there.
+async fn watched(session: &Session) -> Option<Sandbox<'_>> {
+    let sandbox = Sandbox::find(session).await.ok()?;
+    let is_watching = sandbox.record().await.ok()?.is_watching;
+    is_watching.then_some(sandbox)
 }
 
 pub async fn sweep(session: &Session) -> Result<Output> {

@@ -25,6 +25,7 @@ mod view;
 
 use std::mem;
 
+pub use self::control::ForUndo;
 use self::record::Record;
 use self::sandbox::Sandbox;
 use self::survey::{Scope, Survey};

@@ -17,6 +17,7 @@ use crate::base::escape::visible_bytes;
 use crate::base::path::{contains, join};
 use crate::base::summary::shortened;
 use crate::io::queries::Queries;
+use crate::sandbox::placeholders::{CLAUDES, IN_GIT};
 use crate::sandbox::{found, git, home};
 use crate::wit::effects::{EditedFile, Effect};
 use crate::wit::queries::FileKind;
@@ -26,13 +27,6 @@ use crate::wit::types::{Document, ReadFailure};
 /// The supervisor looks at the paths in this file.
 const WATCHED: &str = "watched";
 const MAX_WATCHED: usize = 500;
-/// An editor's git would act on these the moment that they appear. So each is there, and mounted, while
-/// the sandbox is in use. Git treats them as if they were missing.
-const PLACEHOLDERS: [(&str, &str); 2] =
-    [("commondir", "./\n"), ("config.worktree", "# Holdshort's sandbox is in use.\n")];
-/// Claude Code makes this folder when the user tells it not to ask again. So it is there and mounted too,
-/// and what appears in it is surely the user's.
-const CLAUDES: &str = ".claude";
 const ACTED_ON: &str = "git or an agent would act on that";
 /// After so many sweeps in a row that found something, a process is putting it back.
 const PERSISTENT: usize = 3;
@@ -215,7 +209,7 @@ pub async fn begin(sandbox: &Sandbox<'_>, record: &mut Record, survey: &mut Surv
             Ok(git::text(queries, &join(common, "config")).unwrap_or_default().to_ascii_lowercase())
         };
         let config = sandbox.session.observe(read).await?;
-        let [commondir, worktree] = PLACEHOLDERS;
+        let [commondir, worktree] = IN_GIT;
         // With a reftable, git would take the folder for a linked worktree's.
         let mut wanted =
             Vec::from_iter((!config.contains("reftable")).then_some((common, commondir)));
@@ -317,8 +311,8 @@ pub async fn finish(sandbox: &Sandbox<'_>, is_heard: bool) -> Result<String> {
 async fn end(sandbox: &Sandbox<'_>, record: &mut Record, survey: &Survey) -> Result<()> {
     let placeholders = |queries: &Queries<'_>| {
         let folders = survey.git_folders.iter();
-        let all = folders
-            .flat_map(|folder| PLACEHOLDERS.map(|(name, content)| (join(folder, name), content)));
+        let all =
+            folders.flat_map(|folder| IN_GIT.map(|(name, content)| (join(folder, name), content)));
         let ours = all.filter(|(path, content)| {
             survey.protected.contains_key(path) && git::text(queries, path) == Some(content)
         });

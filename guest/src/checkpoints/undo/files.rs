@@ -7,6 +7,7 @@ use crate::base::escape::visible_bytes;
 use crate::base::path;
 use crate::checkpoints::{Change, Entry, EntryKind, contains, folders_above};
 use crate::left_out::{self, Reason};
+use crate::sandbox::placeholders::CLAUDES;
 use crate::wit::types::Platform;
 
 #[derive(Default)]
@@ -98,6 +99,18 @@ impl FilePlan {
     pub fn has_lost_any(&self) -> bool {
         self.left.iter().any(|left| left.case != Case::New && left.kind != EntryKind::Skipped)
     }
+}
+
+/// Leaves out the empty folder that comes and goes with the sandbox.
+pub fn without_placeholder(mut changes: Vec<Change>) -> Vec<Change> {
+    let folder = CLAUDES.as_bytes();
+    let is_only_the_folder = |change: &Change| {
+        change.path == folder && change.entries().all(|entry| entry.kind == EntryKind::Folder)
+    };
+    if changes.iter().filter(|change| contains(folder, &change.path)).all(is_only_the_folder) {
+        changes.retain(|change| change.path != folder);
+    }
+    changes
 }
 
 fn is_selected(path: &[u8], paths: &[Vec<u8>]) -> bool {

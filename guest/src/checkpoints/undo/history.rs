@@ -19,6 +19,7 @@ use crate::checkpoints::{
     Change, Checkpoint, Checkpoints, Entry, EntryKind, contains, folders_above,
 };
 use crate::io::session::Session;
+use crate::sandbox::placeholders::IN_GIT;
 use crate::wit::checkpoints::PathFailure;
 use crate::wit::queries::FileKind;
 
@@ -281,6 +282,7 @@ impl Reader<'_> {
                 }
             }
         }
+        wanted.retain(|path, entry| !is_placeholder(path, entry));
         let change = |(path, entry): (Vec<u8>, Entry)| Change {
             before: now.get(&path).cloned(),
             after: Some(entry),
@@ -326,6 +328,12 @@ impl Reader<'_> {
         };
         Ok(paths.filter(is_damaged).cloned().collect())
     }
+}
+
+fn is_placeholder(path: &[u8], entry: &Entry) -> bool {
+    IN_GIT.iter().any(|(name, content)| {
+        path.ends_with(name.as_bytes()) && entry.digest == file_of(content.as_bytes()).digest
+    })
 }
 
 fn loses_files(changes: &[Change]) -> bool {

@@ -31,6 +31,15 @@ use crate::wit::types::{Output, Style};
 const COMMAND: &str = "holdshort undo";
 const SEE_THE_LIST: &str = "`holdshort undo --list` shows the checkpoints";
 
+/// The sandbox of the project at `root`, which must not run through an undo. A server would keep the
+/// database that was replaced, a replaced secret would lose its mask, and a protected file that came
+/// back would be taken for a command's work.
+pub trait Sandboxes {
+    fn has_processes(&self, root: &str) -> impl Future<Output = bool>;
+    /// Gives lines for stderr.
+    fn stop(&self, root: &str) -> impl Future<Output = String>;
+}
+
 struct Undo<'a> {
     session: &'a Session,
     store: Checkpoints,
@@ -59,7 +68,11 @@ pub async fn list(session: &Session, style: Style) -> Result<Output> {
     }))
 }
 
-pub async fn undo(session: &Session, command: &UndoCommand) -> Result<Output> {
+pub async fn undo(
+    session: &Session,
+    command: &UndoCommand,
+    sandboxes: &impl Sandboxes,
+) -> Result<Output> {
     let undo = Undo::here(session, &command.paths).await?;
     let root = visible(&undo.store.root);
     if undo.checkpoints.is_empty() && command.id.is_none() {
@@ -75,17 +88,20 @@ pub async fn undo(session: &Session, command: &UndoCommand) -> Result<Output> {
         return Ok(Output::success(format!("Nothing to undo in {root}. {SEE_THE_LIST}.\n")));
     };
     let is_dry_run = command.consent == Consent::DryRun;
-    let preview = show::plan(&plan, &undo.store.root, session.now_ms(), is_dry_run);
+    let mut preview = show::plan(&plan, &undo.store.root, session.now_ms(), is_dry_run);
     if plan.changes_nothing() {
         let status = u8::from(plan.files.is_blocked() || plan.files.has_lost_any());
         undo.require_known_paths(std::slice::from_ref(plan.target)).await?;
         return Ok(Output { status, ..Output::success(preview + "Nothing was changed.\n") });
     }
+    if sandboxes.has_processes(&undo.store.root).await {
+        preview += "This also stops the sandbox's processes, which may hold these files open.\n";
+    }
     match command.consent {
         Consent::DryRun => Ok(Output::success(preview + "A dry run: nothing was changed.\n")),
-        Consent::Given => undo.carry_out(&plan, preview).await,
+        Consent::Given => undo.carry_out(&plan, preview, sandboxes).await,
         Consent::Ask if consent::ask(session, COMMAND, &preview, "Go ahead?").await? => {
-            undo.carry_out(&plan, String::new()).await
+            undo.carry_out(&plan, String::new(), sandboxes).await
         }
         Consent::Ask => {
             Ok(Output { out: String::new(), err: "Nothing was changed.\n".into(), status: 1 })
@@ -190,7 +206,8 @@ impl<'a> Undo<'a> {
             let paths = self.paths_for(start);
             let changes =
                 self.store.compare_within(self.session, Some(&start.tree), &end.tree, &paths);
-            let changed_files = changes.await?.iter().any(|change| files::is_work(change, &paths));
+            let changes = files::without_placeholder(changes.await?);
+            let changed_files = changes.iter().any(|change| files::is_work(change, &paths));
             let during =
                 self.checkpoints.get(turn.start..turn.end.unwrap_or(self.checkpoints.len()));
             let saved_history =
@@ -235,7 +252,7 @@ impl<'a> Undo<'a> {
         let paths = self.paths_for(target);
         let changes =
             self.store.compare_within(self.session, Some(&present.tree), &target.tree, &paths);
-        let mut files = FilePlan::of(changes.await?, &paths);
+        let mut files = FilePlan::of(files::without_placeholder(changes.await?), &paths);
         let mut repairs = Vec::new();
         if paths.is_empty() {
             repairs = history::repairs(self.session, &self.store, &self.checkpoints, at, &present)
@@ -249,8 +266,14 @@ impl<'a> Undo<'a> {
         Ok(Plan { at, target, present, never_skip, files, repairs })
     }
 
-    async fn carry_out(&self, shown: &Plan<'_>, mut out: String) -> Result<Output> {
+    async fn carry_out(
+        &self,
+        shown: &Plan<'_>,
+        mut out: String,
+        sandboxes: &impl Sandboxes,
+    ) -> Result<Output> {
         let (session, store) = (self.session, &self.store);
+        let notes = sandboxes.stop(&store.root).await;
         // Saving the present may prune.
         let used = self.checkpoints.iter().skip(shown.at).map(|checkpoint| checkpoint.id.as_str());
         let _ = store.pin(session, COMMAND, &Vec::from_iter(used)).await;
@@ -279,7 +302,7 @@ impl<'a> Undo<'a> {
         };
         out += &format!("{outcome}. `{COMMAND} {}` takes this back.\n", plan.present.id);
         let status = u8::from(plan.files.is_blocked() || !failures.is_empty());
-        Ok(Output { out, err: show::failures(&failures), status })
+        Ok(Output { out, err: notes + &show::failures(&failures), status })
     }
 }
 
