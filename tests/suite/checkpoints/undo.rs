@@ -33,6 +33,16 @@ fn every_kind_of_file_comes_back_and_the_undo_can_be_undone() {
 }
 
 #[test]
+fn a_database_goes_back_with_its_journals() {
+    let rig = project();
+    rig.sh("echo old > dev.db; echo old > dev.db-wal");
+    let before = tree(&rig);
+    turn(&rig, "for name in dev.db dev.db-wal dev.db-shm; do echo new > $name; done");
+    undo(&rig, &["--", "dev.db"]);
+    assert_eq!(tree(&rig), before);
+}
+
+#[test]
 fn it_goes_back_to_the_latest_turn_that_changed_a_file() {
     let rig = project();
     turn(&rig, "echo one > src/a");

@@ -10,6 +10,9 @@ use crate::left_out::{self, Reason};
 use crate::sandbox::placeholders::CLAUDES;
 use crate::wit::types::Platform;
 
+/// SQLite applies these to the database beside them, which is corrupted if they are of another time.
+const JOURNALS: [&[u8]; 3] = [b"-wal", b"-shm", b"-journal"];
+
 #[derive(Default)]
 pub struct FilePlan {
     /// From the present to the target. Every entry in them is saved.
@@ -99,6 +102,13 @@ impl FilePlan {
     pub fn has_lost_any(&self) -> bool {
         self.left.iter().any(|left| left.case != Case::New && left.kind != EntryKind::Skipped)
     }
+}
+
+/// The path, and those that must go back with it if it is a database or its journal.
+pub fn with_journals(path: &[u8]) -> Vec<Vec<u8>> {
+    let database = JOURNALS.iter().find_map(|end| path.strip_suffix(*end)).unwrap_or(path);
+    let journals = JOURNALS.iter().map(|end| [database, *end].concat());
+    journals.chain([database.to_vec()]).collect()
 }
 
 /// Leaves out the empty folder that comes and goes with the sandbox.

@@ -23,6 +23,7 @@ use crate::base::path::{self, RealPath};
 use crate::base::summary::counted;
 use crate::io::consent;
 use crate::io::session::{Session, needed};
+use crate::io::task::apart;
 use crate::project::Project;
 use crate::wit::checkpoints::{PathFailure, RestoreRequest, StoreReply, StoreRequest};
 use crate::wit::session::{Consent, UndoCommand};
@@ -94,7 +95,7 @@ pub async fn undo(
         undo.require_known_paths(std::slice::from_ref(plan.target)).await?;
         return Ok(Output { status, ..Output::success(preview + "Nothing was changed.\n") });
     }
-    if sandboxes.has_processes(&undo.store.root).await {
+    if apart(sandboxes.has_processes(&undo.store.root)).await {
         preview += "This also stops the sandbox's processes, which may hold these files open.\n";
     }
     match command.consent {
@@ -229,7 +230,11 @@ impl<'a> Undo<'a> {
 
     fn paths_for(&self, target: &Checkpoint) -> Vec<Vec<u8>> {
         let only = target.only.iter().map(|path| path.as_bytes().to_vec());
-        if self.paths.is_empty() { only.collect() } else { self.paths.clone() }
+        let named = self.paths.iter().flat_map(|path| {
+            // A folder `my-journal` does not stand for `my`.
+            files::with_journals(path).into_iter().filter(move |other| other.starts_with(path))
+        });
+        if self.paths.is_empty() { only.collect() } else { named.collect() }
     }
 
     async fn plan(&self, at: usize, present: Checkpoint) -> Result<Plan<'_>> {
@@ -273,14 +278,17 @@ impl<'a> Undo<'a> {
         sandboxes: &impl Sandboxes,
     ) -> Result<Output> {
         let (session, store) = (self.session, &self.store);
-        let notes = sandboxes.stop(&store.root).await;
+        let notes = apart(sandboxes.stop(&store.root)).await;
         // Saving the present may prune.
         let used = self.checkpoints.iter().skip(shown.at).map(|checkpoint| checkpoint.id.as_str());
         let _ = store.pin(session, COMMAND, &Vec::from_iter(used)).await;
         let label = Label { why: Why::Undo, ..Label::default() };
         let present = self.present(Some(label), &shown.never_skip).await?;
         let mut plan = self.plan_from(shown.at, present, shown.never_skip.clone()).await?;
-        let agreed = BTreeSet::from_iter(shown.files.changes.iter().map(|change| &change.path));
+        // A server may have moved a journal into its database while the user was asked.
+        let agreed =
+            shown.files.changes.iter().flat_map(|change| files::with_journals(&change.path));
+        let agreed = BTreeSet::from_iter(agreed);
         plan.files.changes.retain(|change| agreed.contains(&change.path));
 
         let mut failures = Vec::new();
