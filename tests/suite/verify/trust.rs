@@ -26,12 +26,13 @@ fn an_untrusted_policy_runs_nothing() {
     let rig = Rig::bare();
     let marking = policy(&[check("test", "touch out/ran")]);
     let marking = with(marking, "versions", json!([["touch", "out/ran"]]));
-    let refused = |cause: &str| {
+    let refused_with = |cause: &str, fix: &str| {
         for command in ["verify", "status"] {
-            rig.says(2, &[command], cause).says(2, &[command], "holdshort trust");
+            rig.says(2, &[command], cause).says(2, &[command], fix);
         }
         assert!(!rig.path("out/ran").exists());
     };
+    let refused = |cause: &str| refused_with(cause, "holdshort trust");
     refused("not found");
     rig.write(POLICY, marking.to_string()).expect(0, &["checks", "plan"]);
     refused("it is not trusted");
@@ -40,7 +41,7 @@ fn an_untrusted_policy_runs_nothing() {
     rig.write(POLICY, "{\"format_ver");
     refused("it has changed since it was trusted");
     rig.says(2, YES, "unterminated string").sh(&format!("rm {POLICY}"));
-    refused("restore it");
+    refused_with("restore it", "holdshort init --remove");
     rig.trust(&marking).expect(0, &["trust", "--revoke"]);
     refused("it is not trusted");
 }
@@ -114,7 +115,8 @@ fn rules_allow_only_as_they_were_trusted() {
     rig.write(RULES, rules(&["two"], &["one"]));
     assert_eq!(decisions(&rig), ["deny", "defer", "deny"]);
     rig.sh(&format!("rm {RULES}; git worktree add -q ../tree"));
-    assert_eq!((decisions(&rig), told(&rig)), (trusted.clone(), true));
+    assert_eq!(decisions(&rig), trusted);
+    assert!(decide(&rig, "one").1.contains("holdshort init --remove"));
 
     rig.folder = rig.scratch.path("tree");
     assert_eq!((decisions(&rig), told(&rig)), (trusted, false));
