@@ -3,7 +3,7 @@
 
 use holdshort_evaluator::actions::{self, editing};
 use holdshort_evaluator::checks::plan::git::UNASKED;
-use holdshort_evaluator::checks::{self, gate};
+use holdshort_evaluator::checks::{self, approval};
 use holdshort_evaluator::inspect::capture::{self, Facts};
 use holdshort_evaluator::document::kind::Kind;
 use holdshort_evaluator::wit::actions::{
@@ -51,6 +51,8 @@ fn as_capture(document: &Document) {
         Facts::RouteCheck(it) => (capture::route_check(it), actions::route_check(it).output),
         Facts::CatalogCheck(it) => (capture::catalog_check(it), actions::catalog_check(it)),
         Facts::Plan(it, source, style) => (capture::plan(it, source, *style), checks::plan(it, source, *style)),
+        // These may still ask for facts, so they have no live answer to compare with.
+        Facts::Decide(..) | Facts::Hook(_) => return,
     };
     assert_eq!(capture::replay(&Document::Text(saved)), live);
 }
@@ -136,17 +138,17 @@ fn edit(platform: Platform, files: &ActionSources) {
 
 /// Settings, a manifest, a governance report, and a saved plan, review or run.
 fn as_gate_document(platform: Platform, document: &Document) {
-    if let Some(tool) = gate::next_tool(platform, document, &[]) {
+    if let Some(tool) = approval::next_tool(platform, document, &[]) {
         assert!(holdshort_evaluator::base::platform::is_absolute(platform, &tool.path));
     }
-    for file in gate::manifest_files(document) {
+    for file in approval::manifest_files(document) {
         assert!(checks::paths::check(checks::format::Format::Two, &file.path).is_ok());
     }
-    if let Err(refusal) = gate::governance::read("file", document) {
+    if let Err(refusal) = approval::governance::read("file", document) {
         assert_well_formed(&refusal.into());
     }
     let saved = ProjectFile { path: "file".to_owned(), content: document.clone() };
-    let output = gate::diff(&saved, Some(&Side::Saved(saved.clone())), &UNASKED, Style::Text);
+    let output = approval::diff(&saved, Some(&Side::Saved(saved.clone())), &UNASKED, Style::Text);
     assert_well_formed(&output);
-    assert_eq!(output.status, if gate::counterpart_of(document).is_some() { 0 } else { 2 });
+    assert_eq!(output.status, if approval::counterpart_of(document).is_some() { 0 } else { 2 });
 }

@@ -3,7 +3,6 @@
 
 use std::path::{Component, Path};
 
-use holdshort_evaluator::actions;
 use holdshort_evaluator::checks::exclude::{self, Matcher};
 use holdshort_evaluator::checks::format::Format;
 use holdshort_evaluator::checks::approval::init::ignore_files::Guesses;
