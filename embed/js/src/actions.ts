@@ -104,12 +104,3 @@ function imagined(platform: Platform, terminal: boolean) {
 function maxBytes(evaluator: Evaluator, runtime: Runtime): number {
   return evaluator.actions.guard(runtime)?.maxBytes ?? 0;
 }
-
-/** Calls the evaluator for a function that throws when there is no answer. */
-export function answered<T>(call: (evaluator: Evaluator) => T): T {
-  try {
-    return ask(call);
-  } catch (cause) {
-    throw new Undecided("the evaluator gave no answer", { cause });
-  }
-}

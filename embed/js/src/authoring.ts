@@ -1,6 +1,6 @@
 // Help for a document's owner. Unlike a check's report, these results quote the documents.
 
-import { answered } from "./actions.js";
+import { answered } from "./answered.js";
 import { bounded, bytesOf, PLATFORMS, requireBoolean, requireOneOf, requireText } from "./arguments.js";
 import { ask, evaluatorUnavailable, report } from "./engine.js";
 import type { Document, Platform, Report } from "./types.js";

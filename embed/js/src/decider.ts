@@ -1,6 +1,7 @@
 // The loop that every decision on a shell string goes through. Its caller answers the queries.
 
-import { answered, Undecided } from "./actions.js";
+import { Undecided } from "./actions.js";
+import { answered } from "./answered.js";
 import { bounded, bytesOf, requireBoolean, requirePath, requireText } from "./arguments.js";
 import type {
   CommandFacts, CommandInput, CommandStep, RulesSource,

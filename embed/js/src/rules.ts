@@ -1,6 +1,7 @@
 // Editing the text of command rules. The evaluator does it, and leaves every other byte as it was.
 
-import { answered, Undecided } from "./actions.js";
+import { Undecided } from "./actions.js";
+import { answered } from "./answered.js";
 import { bounded, bytesOf, requireOneOf, requireText } from "./arguments.js";
 import type { RulesEntry } from "./types.js";
 
