@@ -6,7 +6,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | judge a shell string | [`CommandRules`] |
+//! | judge a shell string, or answer an agent's hook | [`CommandRules`] |
 //! | decide on bytes that you hold | [`Evaluator::decide`] |
 //! | do what a command does, and get what it prints | [`check_route`], [`check_catalog`], [`plan_checks`], [`status`], [`replay`] |
 //! | run the component yourself | [`COMPONENT`], [`WIT`] |
@@ -64,7 +64,7 @@ pub use checks::{plan_checks, status};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
-pub use commands::{CommandDecision, CommandRules, CommandVerdict};
+pub use commands::{CommandDecision, CommandRules, CommandVerdict, Place};
 pub use documents::replay::replay;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

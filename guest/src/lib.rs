@@ -5,7 +5,7 @@
 //!
 //! Imports run one way. From the bottom: `base`, `json`, `io`, `document`, `project`, `ecosystems`
 //! and `sandbox`; then the subjects `actions`, `checks` and `commands`, which do not import each other;
-//! then `agents`, `setup`, `inspect` and `exports`.
+//! then `agents`, `setup`, `inspect`, `embedding` and `exports`.
 
 pub mod actions;
 pub mod agents;
@@ -15,6 +15,7 @@ pub mod checks;
 pub mod commands;
 pub mod document;
 pub mod ecosystems;
+pub mod embedding;
 #[cfg(target_arch = "wasm32")]
 mod exports;
 pub mod inspect;

@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use std::{env, process, thread};
+use std::{process, thread};
 
 use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
@@ -109,12 +109,11 @@ pub fn capture(agent: &str) -> Result<Report> {
 fn decide(agent: &str) -> Result<(HookStep, Engine, HookFacts)> {
     let mut engine = Engine::with(ExportSet::Hooks, Budget::COMMANDS)?;
     let max_bytes = engine.hooks(|it, store| it.call_max_event_bytes(store))?;
-    let directory = env::current_dir().ok().and_then(|it| queries::spelled(it).ok());
     let mut facts = HookFacts {
         platform: probe::PLATFORM,
         agent: agent.to_owned(),
         event: read_event(max_bytes).unwrap_or(Document::Failed(ReadFailure::Other)),
-        directory: directory.unwrap_or_default(),
+        directory: queries::working_directory(),
         now_ms: probe::now_ms(),
         observations: Vec::new(),
     };

@@ -13,12 +13,11 @@ use crate::state;
 /// What to run, or why nothing is. Without an answer from the evaluator, nothing runs.
 pub fn decide(arguments: Vec<String>) -> Result<Result<WrapperAction, Report>> {
     let mut engine = Engine::with(ExportSet::Hooks, Budget::COMMANDS)?;
-    let directory = env::current_dir().ok().and_then(|path| queries::spelled(path).ok());
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let mut facts = WrapperFacts {
         platform: probe::PLATFORM,
         arguments,
-        directory: directory.unwrap_or_default(),
+        directory: queries::working_directory(),
         has_odd_variables: env::vars_os()
             .any(|(name, _)| !name.as_encoded_bytes().iter().all(is_plain)),
         observations: Vec::new(),

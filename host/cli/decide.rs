@@ -8,6 +8,7 @@ use clap::{Args, Subcommand, ValueEnum, ValueHint};
 
 use super::print;
 use crate::commands::{self, Decider};
+use crate::engine::ExportSet;
 use crate::engine::wit::commands::{CommandInput, CommandString, RulesSource};
 use crate::engine::wit::types::Style;
 use crate::report::Report;
@@ -122,7 +123,7 @@ impl Options {
     fn decider(self) -> Result<Decider> {
         let style = if self.format == Some(Format::Json) { Style::Json } else { Style::Text };
         let rules = self.rules.map_or(RulesSource::Usual, RulesSource::File);
-        Ok(Decider::new(rules, self.project, style)?.sandboxed(self.sandbox))
+        Ok(Decider::new(ExportSet::Commands, rules, self.project, style)?.sandboxed(self.sandbox))
     }
 }
 

@@ -1,11 +1,12 @@
 //! The loop that every decision goes through.
 
-use std::env;
-
 use anyhow::{Context, Result, ensure};
 
 use crate::engine::wit::commands::{CommandFacts, CommandInput, CommandVerdict, RulesSource};
-use crate::engine::wit::types::Style;
+use crate::engine::wit::embedding::EmbeddedHook;
+use crate::engine::wit::hooks::HookFacts;
+use crate::engine::wit::queries::Query;
+use crate::engine::wit::types::{Document, Style};
 use crate::engine::{Budget, Engine, ExportSet};
 use crate::observe::{probe, queries};
 use crate::report::Report;
@@ -22,10 +23,17 @@ pub struct Decider {
     facts: CommandFacts,
     /// `--sandbox`.
     is_sandboxed: bool,
+    /// What a decision with no inputs asked. Each later one starts with fresh answers to these.
+    standing: Vec<Query>,
 }
 
 impl Decider {
-    pub fn new(rules: RulesSource, project: Option<String>, style: Style) -> Result<Self> {
+    pub fn new(
+        export_set: ExportSet,
+        rules: RulesSource,
+        project: Option<String>,
+        style: Style,
+    ) -> Result<Self> {
         let facts = CommandFacts {
             platform: probe::PLATFORM,
             directory: String::new(),
@@ -35,11 +43,10 @@ impl Decider {
             inputs: Vec::new(),
             observations: Vec::new(),
         };
-        let engine = Engine::with(ExportSet::Commands, Budget::COMMANDS)?;
-        Ok(Self { engine, facts, is_sandboxed: false })
+        let engine = Engine::with(export_set, Budget::COMMANDS)?;
+        Ok(Self { engine, facts, is_sandboxed: false, standing: Vec::new() })
     }
 
-    #[cfg(feature = "cli")]
     pub fn sandboxed(self, is_sandboxed: bool) -> Self {
         Self { is_sandboxed, ..self }
     }
@@ -47,10 +54,8 @@ impl Decider {
     /// Decides on fresh facts.
     pub fn decide(&mut self, inputs: Vec<CommandInput>) -> Result<Verdicts> {
         let facts = &mut self.facts;
-        // Without a working directory, the evaluator refuses.
-        let directory = env::current_dir().ok().and_then(|it| queries::spelled(it).ok());
-        facts.directory = directory.unwrap_or_default();
-        facts.observations.clear();
+        facts.directory = queries::working_directory();
+        facts.observations = queries::observe_all(self.standing.clone()).collect();
         facts.inputs = inputs;
         let mut verdicts = vec![None; facts.inputs.len()];
         loop {
@@ -67,6 +72,9 @@ impl Decider {
             facts.inputs.retain(|_| waiting.next() == Some(true));
             let open = verdicts.iter_mut().filter(|it| it.is_none());
             open.zip(step.verdicts).for_each(|(slot, verdict)| *slot = verdict);
+            if verdicts.is_empty() {
+                self.standing.extend_from_slice(&step.queries);
+            }
             if step.queries.is_empty() {
                 return verdicts
                     .into_iter()
@@ -75,6 +83,26 @@ impl Decider {
                     .context("a verdict is missing");
             }
             facts.observations.extend(queries::observe_all(step.queries));
+        }
+    }
+
+    /// What `hook` prints, for a host that only observes.
+    pub fn answer_hook(&mut self, agent: &str, event: &[u8]) -> Result<Report> {
+        let facts = HookFacts {
+            platform: probe::PLATFORM,
+            agent: agent.to_owned(),
+            event: Document::Bytes(event.to_vec()),
+            directory: queries::working_directory(),
+            now_ms: probe::now_ms(),
+            observations: queries::observe_all(self.standing.clone()).collect(),
+        };
+        let (rules, project) = (self.facts.rules.clone(), self.facts.project.clone());
+        let mut hook = EmbeddedHook { facts, rules, project };
+        loop {
+            match self.engine.embedding(|it, store| it.call_answer_hook(store, &hook))? {
+                Ok(output) => return Ok(Report::new(output)),
+                Err(wanted) => hook.facts.observations.extend(queries::observe_all(wanted)),
+            }
         }
     }
 

@@ -3,11 +3,13 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+
 use super::decider::{Decider, MAX_BYTES, MAX_INPUTS};
-use crate::Undecided;
-use crate::engine::Image;
 use crate::engine::wit::commands::{self, CommandInput, CommandString, RulesSource};
 use crate::engine::wit::types::{Document, Style};
+use crate::engine::{ExportSet, Image};
+use crate::{Report, Undecided};
 
 /// What command rules say about a shell string, from least to most grave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +24,16 @@ pub enum CommandDecision {
     Deny,
 }
 
+/// Where a shell string would run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Place {
+    /// In the sandbox, as `holdshort sandbox run` starts it. An `allow` for it holds nowhere else.
+    Sandbox,
+    /// With all the user's rights.
+    Outside,
+}
+
 /// A decision on one shell string.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -34,11 +46,14 @@ pub struct CommandVerdict {
     pub json: String,
     /// What the user should be told about the rules files, or nothing.
     pub notes: String,
+    /// Where it would run, after [`CommandRules::with_sandbox`].
+    pub place: Option<Place>,
 }
 
 /// Command rules, and an evaluator for them. Keep one for many decisions: the first starts it.
 ///
-/// Each decision looks at the file system and the environment anew, and runs nothing.
+/// Each decision looks at the file system and the environment anew, and runs nothing. That includes
+/// the rules files, which are parsed again only if they have changed.
 ///
 /// ```
 /// use holdshort::{CommandDecision, CommandRules};
@@ -51,6 +66,7 @@ pub struct CommandVerdict {
 pub struct CommandRules {
     source: Source,
     project: Option<PathBuf>,
+    has_sandbox: bool,
     decider: Option<Decider>,
 }
 
@@ -63,7 +79,7 @@ enum Source {
 impl CommandRules {
     /// The user's rules joined with the project's, as `holdshort decide` finds them.
     pub fn usual() -> Self {
-        Self { source: Source::Usual, project: None, decider: None }
+        Self { source: Source::Usual, project: None, has_sandbox: false, decider: None }
     }
 
     /// The rules in this file alone.
@@ -80,6 +96,12 @@ impl CommandRules {
     #[must_use]
     pub fn in_project(self, project: impl Into<PathBuf>) -> Self {
         Self { project: Some(project.into()), decider: None, ..self }
+    }
+
+    /// Judges shell strings as `holdshort decide --sandbox` does, and gives each a [`Place`].
+    #[must_use]
+    pub fn with_sandbox(self) -> Self {
+        Self { has_sandbox: true, decider: None, ..self }
     }
 
     /// Judges a shell string that would start in `cwd`.
@@ -118,11 +140,34 @@ impl CommandRules {
             }
             // An instance that trapped is not put back.
             let decided = decider.decide(inputs).map_err(|_| Undecided::no_answer())?;
-            verdicts
-                .extend(decided.map_err(|it| Undecided::new(it.reason))?.into_iter().map(verdict));
+            for decided in decided.map_err(|refusal| Undecided::new(refusal.reason))? {
+                verdicts.push(verdict(decided, self.has_sandbox)?);
+            }
         }
         self.decider = Some(decider);
         Ok(verdicts)
+    }
+
+    /// What `holdshort hook AGENT` answers to an event. Pass all of the report on to the agent.
+    ///
+    /// The library confines no command, takes no checkpoint and runs no check. So no answer counts
+    /// on a sandbox, a command that would destroy a file gets `ask`, and a stop is sent back if the
+    /// project has checks. Any failure gives status 2, which blocks.
+    ///
+    /// ```
+    /// let rules = br#"{"format_version": 1, "kind": "command-rules", "deny": ["git push *"]}"#;
+    /// let event = br#"{"hook_event_name": "PreToolUse", "tool_name": "Bash",
+    ///     "tool_input": {"command": "git push"}}"#;
+    /// let report = holdshort::CommandRules::from_bytes(rules).answer_hook("claude", event);
+    /// assert!(report.stdout.contains(r#""permissionDecision":"deny""#));
+    /// ```
+    pub fn answer_hook(&mut self, agent: &str, event: &[u8]) -> Report {
+        let decider = self.decider.take().map_or_else(|| self.start(), Ok);
+        Report::or_unavailable(decider.map_err(Into::into).and_then(|mut decider| {
+            let report = decider.answer_hook(agent, event)?;
+            self.decider = Some(decider);
+            Ok(report)
+        }))
     }
 
     fn start(&self) -> Result<Decider, Undecided> {
@@ -133,7 +178,14 @@ impl CommandRules {
             Source::Given(bytes) => RulesSource::Given(Document::Bytes(bytes.clone())),
         };
         let project = self.project.as_deref().map(text).transpose()?;
-        Decider::new(rules, project, Style::Json).map_err(|_| Undecided::no_answer())
+        let started =
+            Decider::new(ExportSet::Whole, rules, project, Style::Json).and_then(|decider| {
+                let mut decider = decider.sandboxed(self.has_sandbox);
+                // Each later decision refuses for itself, if the rules are still unusable by then.
+                let _refusal = decider.decide(Vec::new())?;
+                Ok(decider)
+            });
+        started.map_err(|_| Undecided::no_answer())
     }
 }
 
@@ -147,7 +199,14 @@ fn text(path: &Path) -> Result<String, Undecided> {
     path.to_str().map(str::to_owned).ok_or_else(|| Undecided::new("a path is not UTF-8".into()))
 }
 
-fn verdict(verdict: commands::CommandVerdict) -> CommandVerdict {
+fn verdict(
+    verdict: commands::CommandVerdict,
+    is_placed: bool,
+) -> Result<CommandVerdict, Undecided> {
+    #[derive(Deserialize)]
+    struct Placed {
+        place: Place,
+    }
     let decision = match verdict.decision {
         commands::CommandDecision::Allow => CommandDecision::Allow,
         commands::CommandDecision::Defer => CommandDecision::Defer,
@@ -155,5 +214,7 @@ fn verdict(verdict: commands::CommandVerdict) -> CommandVerdict {
         commands::CommandDecision::Deny => CommandDecision::Deny,
     };
     let (json, notes) = (verdict.output.out, verdict.output.err);
-    CommandVerdict { decision, reason: verdict.reason, json, notes }
+    let placed = is_placed.then(|| serde_json::from_str::<Placed>(&json));
+    let place = placed.transpose().map_err(|_| Undecided::no_answer())?.map(|placed| placed.place);
+    Ok(CommandVerdict { decision, reason: verdict.reason, json, notes, place })
 }

@@ -6,4 +6,4 @@ mod library;
 
 pub use batch::batch;
 pub use decider::{Decider, programs};
-pub use library::{CommandDecision, CommandRules, CommandVerdict};
+pub use library::{CommandDecision, CommandRules, CommandVerdict, Place};

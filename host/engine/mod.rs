@@ -133,6 +133,7 @@ interfaces! {
     actions,
     commands,
     hooks,
+    embedding,
     tree,
     checks,
     captures,

@@ -1,6 +1,6 @@
 //! Answering the evaluator's queries.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::{self, FileType};
 use std::io::{self, ErrorKind};
@@ -18,26 +18,29 @@ use crate::engine::wit::types::{Document, ReadFailure};
 /// Linux gives up after as many.
 const MAX_LINKS: usize = 40;
 
-/// The folders seen in one round, whose paths mostly share them.
-type Folders = HashSet<OsString>;
+/// What was found in one round, whose paths mostly share their folders.
+type Seen = HashMap<OsString, FileKind>;
 
 /// Answers one round's queries.
 pub fn observe_all(queries: Vec<Query>) -> impl Iterator<Item = Observation> {
-    let mut folders = Folders::new();
-    queries
-        .into_iter()
-        .map(move |query| Observation { answer: answer(&query, &mut folders), query })
+    let mut seen = Seen::new();
+    queries.into_iter().map(move |query| Observation { answer: answer(&query, &mut seen), query })
 }
 
-fn answer(query: &Query, folders: &mut Folders) -> Answer {
+fn answer(query: &Query, seen: &mut Seen) -> Answer {
     let answer = match query {
         Query::Variable(name) => variable(name).map(Answer::Document),
         Query::Modified(path) => modified(path).map(Answer::Document),
         Query::Read(file) => read(file).map(Answer::Document),
-        Query::Resolve(path) => resolve(path.as_ref(), folders).map(Answer::Resolved),
+        Query::Resolve(path) => resolve(path.as_ref(), seen).map(Answer::Resolved),
         Query::ListFolder(folder) => list(folder).map(Answer::Listed),
     };
     answer.unwrap_or_else(Answer::Failed)
+}
+
+/// Empty if there is none, which the evaluator refuses.
+pub fn working_directory() -> String {
+    env::current_dir().ok().and_then(|directory| spelled(directory).ok()).unwrap_or_default()
 }
 
 /// A path as queries spell it.
@@ -72,7 +75,7 @@ fn read(file: &BoundedPath) -> Result<Document, ReadFailure> {
 }
 
 /// `fs::canonicalize` stops at a missing name, and does not tell which links it followed.
-fn resolve(path: &Path, folders: &mut Folders) -> Result<Resolution, ReadFailure> {
+fn resolve(path: &Path, seen: &mut Seen) -> Result<Resolution, ReadFailure> {
     let (mut real, mut rest) = (PathBuf::new(), path.to_owned());
     let (mut kind, mut links) = (FileKind::Directory, Vec::new());
     'path: loop {
@@ -83,11 +86,12 @@ fn resolve(path: &Path, folders: &mut Folders) -> Result<Resolution, ReadFailure
                 Component::Prefix(_) | Component::RootDir => real.push(name),
                 Component::ParentDir => {
                     real.pop();
-                    kind = kind_at(&real, folders)?;
+                    kind = kind_at(&real, seen)?;
                 }
+                Component::Normal(name) if kind == FileKind::Missing => real.push(name),
                 Component::Normal(name) => {
                     real.push(name);
-                    kind = kind_at(&real, folders)?;
+                    kind = kind_at(&real, seen)?;
                     if cfg!(windows) && !matches!(kind, FileKind::Missing | FileKind::Link) {
                         respell(&mut real);
                     }
@@ -115,20 +119,18 @@ fn respell(path: &mut PathBuf) {
     }
 }
 
-fn kind_at(path: &Path, folders: &mut Folders) -> Result<FileKind, ReadFailure> {
-    if folders.contains(path.as_os_str()) {
-        return Ok(FileKind::Directory);
+fn kind_at(path: &Path, seen: &mut Seen) -> Result<FileKind, ReadFailure> {
+    if let Some(kind) = seen.get(path.as_os_str()) {
+        return Ok(*kind);
     }
-    match fs::symlink_metadata(path) {
-        Ok(found) if found.is_dir() => {
-            folders.insert(path.into());
-            Ok(FileKind::Directory)
-        }
-        Ok(found) if found.is_file() && is_executable(&found) => Ok(FileKind::Executable),
-        Ok(found) => Ok(kind_of(found.file_type())),
-        Err(error) if is_absence(&error) => Ok(FileKind::Missing),
-        Err(error) => Err(failure(error)),
-    }
+    let kind = match fs::symlink_metadata(path) {
+        Ok(found) if found.is_file() && is_executable(&found) => FileKind::Executable,
+        Ok(found) => kind_of(found.file_type()),
+        Err(error) if is_absence(&error) => FileKind::Missing,
+        Err(error) => return Err(failure(error)),
+    };
+    seen.insert(path.into(), kind);
+    Ok(kind)
 }
 
 fn is_absence(error: &io::Error) -> bool {

@@ -1,6 +1,6 @@
 // Command rules on a machine that is held in memory.
 
-import { deciding, only } from "./decider.js";
+import { Decider, only } from "./decider.js";
 import { HeldMachine } from "./machine.js";
 import type { Command, CommandOptions, CommandVerdict, Machine } from "./types.js";
 
@@ -17,11 +17,7 @@ export function evaluateCommand(command: string, machine: Machine, options: Comm
 export function evaluateCommands(
   commands: readonly Command[],
   machine: Machine,
-  options: CommandOptions = {},
+  { cwd, ...options }: CommandOptions = {},
 ): CommandVerdict[] {
-  const held = new HeldMachine(machine);
-  const decider = deciding(held.platform, held.directory, commands, options);
-  let step = decider.next();
-  while (!step.done) step = decider.next(held.answer(step.value));
-  return step.value;
+  return new Decider(options).decide(new HeldMachine(machine), commands, cwd);
 }

@@ -1,7 +1,7 @@
 // Answering the evaluator's queries about a machine that is held in memory.
 
-import { bounded, bytesOf, PLATFORMS, requireOneOf, requirePath } from "./arguments.js";
-import type { Answer, Query } from "./generated/interfaces/holdshort-evaluator-queries.js";
+import { bytesOf, PLATFORMS, requireOneOf, requirePath } from "./arguments.js";
+import { type Answer, asBytes, type Observer, type Query } from "./facts.js";
 import { type Found, joined, resolve, split } from "./resolve.js";
 import type { Machine, Platform, TreeEntry } from "./types.js";
 
@@ -12,7 +12,7 @@ interface Held {
   below?: Map<string, Held>;
 }
 
-export class HeldMachine {
+export class HeldMachine implements Observer {
   readonly platform: Platform;
   readonly directory: string;
   readonly #variables: Map<string, Uint8Array>;
@@ -26,32 +26,23 @@ export class HeldMachine {
     this.directory = this.#add(directory, folder());
   }
 
-  answer(query: Query): Answer {
-    if (query.tag === "variable") {
-      const val = this.#variables.get(query.val);
-      return val ? { tag: "document", val: { tag: "bytes", val } } : { tag: "failed", val: "not-found" };
-    }
-    // Files in memory have no times.
-    if (query.tag === "modified") return { tag: "failed", val: "not-found" };
-    if (query.tag === "resolve") return this.#resolve(query.val);
-    const resolved = this.#resolve(query.val.path);
-    if (resolved.tag !== "resolved") return resolved;
-    const { bytes, below } = this.#paths.get(resolved.val.path) ?? {};
-    if (query.tag === "read") {
-      return { tag: "document", val: below ? { tag: "failed", val: "directory" } : bounded(bytes, query.val.limit) };
-    }
-    if (!below || below.size > query.val.limit) return { tag: "failed", val: below ? "too-large" : "not-found" };
-    return {
-      tag: "listed",
-      val: Array.from(below, ([name, { found }]) => ({ name, kind: typeof found === "string" ? found : "link" })),
-    };
+  answers(queries: readonly Query[]): Answer[] {
+    return queries.map((query) => this.#answer(query));
   }
 
-  #resolve(path: string): Answer {
-    const resolver = resolve(this.platform, path);
-    let step = resolver.next();
-    while (!step.done) step = resolver.next(this.#paths.get(step.value)?.found ?? "missing");
-    return step.value;
+  #answer([sort, subject, limit]: Query): Answer {
+    if (sort === "variable") {
+      const value = this.#variables.get(subject);
+      return value ? asBytes(value) : { failure: "not-found" };
+    }
+    // Files in memory have no times.
+    if (sort === "modified") return { failure: "not-found" };
+    const found = resolve(this.platform, subject, (path) => this.#paths.get(path)?.found ?? "missing");
+    if (sort === "resolve" || (typeof found === "object" && "failure" in found)) return found;
+    const { bytes, below } = this.#paths.get(typeof found === "string" ? subject : found.resolved[0]) ?? {};
+    if (sort === "read") return bytes ? asBytes(bytes, limit) : { failure: below ? "directory" : "not-found" };
+    if (!below || below.size > limit) return { failure: below ? "too-large" : "not-found" };
+    return { names: Array.from(below, ([name, { found }]) => [name, typeof found === "string" ? found : "link"]) };
   }
 
   /** Adds the folders above it too. Returns the path as queries spell it. */

@@ -1,6 +1,7 @@
 // Where a path leads, on a disk or in memory. `realpath` stops at a missing name, and hides the links.
 
-import type { Answer, FileKind } from "./generated/interfaces/holdshort-evaluator-queries.js";
+import type { Resolved } from "./facts.js";
+import type { FileKind } from "./generated/interfaces/holdshort-evaluator-queries.js";
 import type { Platform } from "./generated/interfaces/holdshort-evaluator-types.js";
 
 /** Linux gives up after as many. */
@@ -26,23 +27,25 @@ export function joined(root: string, names: readonly string[]): string {
   return `${root}/${names.join("/")}`;
 }
 
-/** Yields each path that it needs looked at. */
-export function* resolve(platform: Platform, path: string): Generator<string, Answer, Found> {
+export function resolve(platform: Platform, path: string, find: (path: string) => Found): Resolved {
   const start = split(platform, path);
   const links: string[] = [];
-  let [root, real, rest]: [string, string[], string[]] = [start.root ?? "", [], start.names.reverse()];
-  let kind: FileKind = "directory";
+  // `real` is what lies below the root, with a `/` before each name.
+  let [root, real, rest] = [start.root ?? "", "", start.names.reverse()];
+  let kind = "directory" as FileKind;
+  const parent = () => real.slice(0, Math.max(real.lastIndexOf("/"), 0));
   for (let name = rest.pop(); name !== undefined; name = rest.pop()) {
-    if (name === "..") real.pop();
-    else real.push(name);
-    const found = yield joined(root, real);
+    real = name === ".." ? parent() : `${real}/${name}`;
+    if (kind === "missing" && name !== "..") continue;
+    const found = find(root + (real || "/"));
     kind = typeof found === "string" ? found : "directory";
     if (typeof found === "string") continue;
-    if (links.length === MAX_LINKS) return { tag: "failed", val: "other" };
-    links.push(joined(root, real));
+    if (links.length === MAX_LINKS) return { failure: "other" };
+    links.push(root + real);
     const target = split(platform, found.link);
-    [root, real] = [target.root || root, target.root === undefined ? real.slice(0, -1) : []];
+    [root, real] = [target.root || root, target.root === undefined ? parent() : ""];
     rest = rest.concat(target.names.reverse());
   }
-  return { tag: "resolved", val: { path: joined(root, real), kind, links } };
+  const whole = root + (real || "/");
+  return whole === path && links.length === 0 ? kind : { resolved: [whole, kind, links] };
 }

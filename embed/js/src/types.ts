@@ -57,17 +57,20 @@ export interface RulesEntry {
 export type Command = string | { command: string; cwd?: string };
 
 /** With neither `rules` nor `rulesFile`, the rules are the user's joined with the project's. */
-export interface CommandOptions {
+export interface RulesOptions {
   /** These rules alone. */
   rules?: Document;
   /** The rules in this file alone. */
   rulesFile?: string;
   /** The default is the top of the working tree that holds the working directory. */
   project?: string;
-  /** Where a string would start. The default is the working directory. */
-  cwd?: string;
   /** Judge as `decide --sandbox` does: as if the string would run in Holdshort's sandbox where it can. */
   sandbox?: boolean;
+}
+
+export interface CommandOptions extends RulesOptions {
+  /** Where a string would start. The default is the working directory. */
+  cwd?: string;
 }
 
 /** A machine that is held in memory. What it leaves out does not exist. */

@@ -4,22 +4,23 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from typing import Literal, TypeAlias
 
-from wasmtime.component import Record
-
 from ._actions import Undecided
-from ._engine import NO_ANSWER, Engine, document, record
+from ._engine import NO_ANSWER, evaluator_unavailable
 from ._facts import bounded
-from ._probe import PLATFORM
-from ._queries import answer, working_directory
-from ._types import Document, Path, bytes_of
+from ._queries import Query, as_bytes, working_directory
+from ._rounds import Rounds, call
+from ._types import Document, Path, Report, bytes_of, require_bool
 
 CommandDecision: TypeAlias = Literal["allow", "defer", "ask", "deny"]
 """What command rules say about a shell string, from least to most grave."""
 
 Place: TypeAlias = Literal["sandbox", "outside"]
 """Where a shell string would run."""
+
+_String: TypeAlias = tuple[str, str | None]
 
 # About so many strings, or so much of them, are decided together, as in the command.
 _MAX_INPUTS = 256
@@ -42,6 +43,107 @@ class CommandVerdict:
     """With `sandbox`, where it would run. An `allow` for the sandbox holds nowhere else."""
 
 
+class CommandRules:
+    """Command rules, loaded once for many decisions.
+
+    With neither `rules` nor `rules_file`, they are the user's joined with the project's. With
+    `sandbox`, strings are judged as by `decide --sandbox`, and each verdict has a place.
+
+    Each decision looks at the files and the environment anew, and runs nothing. That includes the
+    rules files, which are parsed again only if they have changed.
+    """
+
+    def __init__(
+        self,
+        *,
+        rules: Document | None = None,
+        rules_file: Path | None = None,
+        project: Path | None = None,
+        sandbox: bool = False,
+    ) -> None:
+        require_bool("sandbox", sandbox)
+        if rules is not None and rules_file is not None:
+            raise ValueError("give rules or rules_file, not both")
+        source: object = "usual" if rules_file is None else {"file": _path(rules_file)}
+        if rules is not None:
+            given = bytes_of("rules", rules)
+            source = {"given": as_bytes(bounded(given, _limit("authoring", "max-document-bytes")))}
+        self._choices = json.dumps({"project": _path(project), "rules": source})[1:-1]
+        self._sandbox = sandbox
+        # A directory, and what nearly every decision there asks. Each starts with fresh answers.
+        self._standing: tuple[str | None, list[Query]] = (None, [])
+
+    def decide(self, command: str, cwd: Path | None = None) -> CommandVerdict:
+        """`holdshort decide`: judges a shell string that would start in `cwd`.
+
+        Raises `Undecided` if the rules or the project are unusable, or the evaluator fails.
+        """
+        [verdict] = self._together([(_text(command), _path(cwd))])
+        return verdict
+
+    def decide_all(
+        self, commands: Iterable[str | tuple[str, Path]], cwd: Path | None = None
+    ) -> list[CommandVerdict]:
+        """As `decide` for each string, or pair of a string and its directory, in less time."""
+        if isinstance(commands, str):
+            raise TypeError("commands must be several strings, and not one")
+        pairs = (it if isinstance(it, tuple) else (it, cwd) for it in commands)
+        strings = [(_text(command), _path(start)) for command, start in pairs]
+        return [verdict for group in _groups(strings) for verdict in self._together(group)]
+
+    def answer_hook(self, agent: str, event: Document) -> Report:
+        """What `holdshort hook AGENT` answers to an event. Pass all of the report on to the agent.
+
+        The package confines no command, takes no checkpoint and runs no check. So no answer counts
+        on a sandbox, a command that would destroy a file gets `ask`, and a stop is sent back if
+        the project has checks. Any failure gives status 2, which blocks.
+        """
+        agent, given = _text(agent, "agent"), bytes_of("event", event)
+        try:
+            read = bounded(given, _limit("hooks", "max-event-bytes"))
+            task, rounds = {"hook": {"agent": agent, "event": as_bytes(read)}}, self._start()
+            while not (reply := rounds.next(task))["output"]:
+                if not reply["queries"]:
+                    raise Undecided("it asked for nothing")
+            return Report(*reply["output"])
+        except (Undecided, *NO_ANSWER) as error:
+            return evaluator_unavailable(error.__cause__ or error)
+
+    def _start(self) -> Rounds:
+        directory, (known, queries) = working_directory(), self._standing
+        rounds = Rounds(directory, self._choices)
+        if directory == known:
+            rounds.observe(queries)
+            return rounds
+        # If it refuses, so will the decision.
+        while rounds.next({"decide": {"sandbox": False, "strings": []}})["queries"]:
+            pass
+        self._standing = directory, rounds.asked.copy()
+        return rounds
+
+    def _together(self, strings: list[_String]) -> list[CommandVerdict]:
+        waiting = dict(enumerate(strings))
+        decided: dict[int, CommandVerdict] = {}
+        try:
+            rounds = self._start()
+            while waiting:
+                task = {"sandbox": self._sandbox, "strings": list(waiting.values())}
+                reply = rounds.next({"decide": task})
+                if reply["refusal"] is not None:
+                    raise Undecided(reply["refusal"])
+                for index, verdict in zip(list(waiting), reply["verdicts"], strict=True):
+                    if verdict:
+                        decision, reason, report, notes = verdict
+                        place = json.loads(report)["place"] if self._sandbox else None
+                        decided[index] = CommandVerdict(decision, reason, report, notes, place)
+                        del waiting[index]
+                if waiting and not reply["queries"]:
+                    raise Undecided("the evaluator gave no answer")
+        except NO_ANSWER as error:
+            raise Undecided("the evaluator gave no answer") from error
+        return [decided[index] for index in range(len(strings))]
+
+
 def decide_command(
     command: str,
     *,
@@ -51,21 +153,9 @@ def decide_command(
     cwd: Path | None = None,
     sandbox: bool = False,
 ) -> CommandVerdict:
-    """`holdshort decide`: judges a shell string that would start in `cwd`, and runs nothing.
-
-    With neither `rules` nor `rules_file`, the rules are the user's joined with the project's.
-    With `sandbox`, it judges as `decide --sandbox` does, and says where the string would run.
-    Raises `Undecided` if the rules or the project cannot be used, or the evaluator gave no answer.
-    """
-    [verdict] = decide_commands(
-        [_text(command)],
-        rules=rules,
-        rules_file=rules_file,
-        project=project,
-        cwd=cwd,
-        sandbox=sandbox,
-    )
-    return verdict
+    """`CommandRules.decide`, for a caller that keeps no rules."""
+    loaded = _loaded(rules, _path(rules_file), _path(project), sandbox)
+    return loaded.decide(command, cwd)
 
 
 def decide_commands(
@@ -77,36 +167,31 @@ def decide_commands(
     cwd: Path | None = None,
     sandbox: bool = False,
 ) -> list[CommandVerdict]:
-    """As `decide_command` for each string, or pair of a string and its directory, in less time."""
-    if isinstance(commands, str):
-        raise TypeError("commands must be several strings, and not one")
-    if not isinstance(sandbox, bool):
-        raise TypeError("sandbox must be True or False")
-    if rules is not None and rules_file is not None:
-        raise ValueError("give rules or rules_file, not both")
-    pairs = (it if isinstance(it, tuple) else (it, cwd) for it in commands)
-    strings = [(_text(command), _path(start)) for command, start in pairs]
-    given = None if rules is None else bytes_of("rules", rules)
-    # wasmtime tells the sources apart by their types: nothing, a path or a document.
-    source: object = _path(rules_file)
-    setting = {"platform": PLATFORM, "directory": working_directory(), "project": _path(project)}
+    """`CommandRules.decide_all`, for a caller that keeps no rules."""
+    loaded = _loaded(rules, _path(rules_file), _path(project), sandbox)
+    return loaded.decide_all(commands, cwd)
+
+
+@lru_cache(maxsize=4, typed=True)
+def _loaded(
+    rules: Document | None, rules_file: str | None, project: str | None, sandbox: bool
+) -> CommandRules:
+    return CommandRules(rules=rules, rules_file=rules_file, project=project, sandbox=sandbox)
+
+
+@cache
+def _limit(interface: str, name: str) -> int:
     try:
-        engine = Engine()
-        if given is not None:
-            source = document(bounded(given, engine.call("authoring", "max-document-bytes")))
-        facts = {**setting, "rules": source, "style": "json"}
-        return [
-            it for inputs in _groups(strings) for it in _together(engine, facts, inputs, sandbox)
-        ]
+        return int(call(interface, name))
     except NO_ANSWER as error:
         raise Undecided("the evaluator gave no answer") from error
 
 
-def _text(command: str) -> str:
+def _text(text: str, name: str = "command") -> str:
     """Raises `ValueError` for a lone surrogate."""
-    if not isinstance(command, str):
-        raise TypeError("command must be str")
-    return command.encode().decode()
+    if not isinstance(text, str):
+        raise TypeError(f"{name} must be str")
+    return text.encode().decode()
 
 
 def _path(path: Path | None) -> str | None:
@@ -114,39 +199,14 @@ def _path(path: Path | None) -> str | None:
     return None if path is None else os.fsencode(path).decode()
 
 
-def _groups(strings: list[tuple[str, str | None]]) -> Iterator[list[Record]]:
-    inputs: list[Record] = []
+def _groups(strings: list[_String]) -> Iterator[list[_String]]:
+    group: list[_String] = []
     length = 0
-    for text, cwd in strings:
-        inputs.append(record(text=text, cwd=cwd))
-        length += len(text)
-        if len(inputs) == _MAX_INPUTS or length >= _MAX_LENGTH:
-            yield inputs
-            inputs, length = [], 0
-    if inputs:
-        yield inputs
-
-
-def _together(
-    engine: Engine, setting: dict[str, object], inputs: list[Record], sandbox: bool
-) -> list[CommandVerdict]:
-    waiting = dict(enumerate(inputs))
-    decided: dict[int, CommandVerdict] = {}
-    observations: list[Record] = []
-    while waiting:
-        facts = record(**setting, inputs=list(waiting.values()), observations=observations)
-        result = engine.call("commands", "decide-sandboxed" if sandbox else "decide", facts)
-        if result.tag != "ok":
-            raise Undecided(result.payload.reason)
-        step = result.payload
-        for index, it in zip(list(waiting), step.verdicts, strict=True):
-            if it is not None:
-                place = json.loads(it.output.out)["place"] if sandbox else None
-                decided[index] = CommandVerdict(
-                    it.decision, it.reason, it.output.out, it.output.err, place
-                )
-                del waiting[index]
-        if waiting and not step.queries:
-            raise Undecided("the evaluator gave no answer")
-        observations += [record(query=query, answer=answer(query)) for query in step.queries]
-    return [decided[index] for index in range(len(inputs))]
+    for string in strings:
+        group.append(string)
+        length += len(string[0])
+        if len(group) == _MAX_INPUTS or length >= _MAX_LENGTH:
+            yield group
+            group, length = [], 0
+    if group:
+        yield group

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import wasmtime
 from wasmtime import Config, Store, Trap, WasmtimeError
-from wasmtime.component import Component, Linker, Record, Variant
+from wasmtime.component import Component, Func, Linker, Record, Variant
 
 from ._compiled import load
 from ._facts import Read
@@ -46,16 +46,23 @@ class Engine:
             self._store = Store(engine)
             self._store.set_limits(memory_size=_MEMORY_BYTES)
             self._instance = Linker(engine).instantiate(self._store, component)
+        self._functions: dict[tuple[str, str], Func] = {}
 
     def call(self, interface: str, name: str, *arguments: object) -> Any:
-        store, instance = self._store, self._instance
         with _LOCK:
-            within = instance.get_export_index(store, f"holdshort:evaluator/{interface}@2.0.0")
-            index = instance.get_export_index(store, name, within)
-            function = index and instance.get_func(store, index)
-            if not function:
-                raise WasmtimeError(f"the component has no {interface}.{name}")
-            return function(store, *arguments)
+            if (interface, name) not in self._functions:
+                self._functions[interface, name] = self._find(interface, name)
+            return self._functions[interface, name](self._store, *arguments)
+
+    def _find(self, interface: str, name: str) -> Func:
+        store, instance = self._store, self._instance
+        within = instance.get_export_index(store, f"holdshort:evaluator/{interface}@2.0.0")
+        within = within or instance.get_export_index(store, f"holdshort:internal/{interface}")
+        index = instance.get_export_index(store, name, within)
+        function = index and instance.get_func(store, index)
+        if not function:
+            raise WasmtimeError(f"the component has no {interface}.{name}")
+        return function
 
 
 def record(**fields: object) -> Record:

@@ -1,16 +1,17 @@
-"""Answering the evaluator's queries about this machine.
+"""Answering the evaluator's queries about this machine, in the JSON of its `embedding.round`.
 
 Paths reach the system as bytes, so that the locale cannot change what they name.
 """
 
 import os
-from pathlib import PurePath
-from typing import Any
+from base64 import b64encode
+from typing import TypeAlias
 
-from wasmtime.component import Record, Variant
-
-from ._engine import document, record
+from ._facts import Read
 from ._file import UNREADABLE, Unreadable, failure_of, kind_of, read_file
+
+Query: TypeAlias = tuple[str, str, int]
+"""Its sort, its name or path, and its limit."""
 
 # Linux gives up after as many.
 _MAX_LINKS = 40
@@ -24,59 +25,77 @@ def working_directory() -> str:
         return ""
 
 
-def answer(query: Any) -> object:
-    """wasmtime tells the cases of an answer apart by their types."""
+def observe(queries: list[Query]) -> list[tuple[Query, object]]:
+    """Answers one round's queries, whose paths mostly share their folders."""
+    seen: dict[str, str] = {}
+    return [(query, _answer(query, seen)) for query in queries]
+
+
+def as_bytes(read: Read) -> dict[str, str]:
+    if isinstance(read, str):
+        return {"failure": read}
     try:
-        match query.tag:
-            case "variable":
-                return _variable(query.payload)
-            case "modified":
-                return document(b"%d" % os.stat(query.payload.encode()).st_mtime_ns)
-            case "read":
-                return _read(query.payload.path.encode(), query.payload.limit)
+        return {"text": read.decode()}
+    except UnicodeDecodeError:
+        return {"base64": b64encode(read).decode()}
+
+
+def _answer(query: Query, seen: dict[str, str]) -> object:
+    sort, subject, limit = query
+    try:
+        match sort:
             case "resolve":
-                return _resolve(query.payload)
+                return _resolve(subject, seen)
+            case "variable":
+                value = os.environ.get(subject)
+                return as_bytes("not-found" if value is None else os.fsencode(value))
+            case "modified":
+                return {"text": str(os.stat(subject.encode()).st_mtime_ns)}
+            case "read":
+                return as_bytes(_read(subject.encode(), limit))
             case "list-folder":
-                return _list(query.payload.path.encode(), query.payload.limit)
+                return {"names": _list(subject.encode(), limit)}
     except UNREADABLE as error:
-        return failure_of(error)
-    return "other"
+        return as_bytes(failure_of(error))
+    return as_bytes("other")
 
 
 def _spelled(path: str) -> str:
     return path.removeprefix("\\\\?\\").replace("\\", "/") if os.name == "nt" else path
 
 
-def _variable(name: str) -> Variant:
-    if name not in os.environ:
-        raise Unreadable("not-found")
-    return document(os.fsencode(os.environ[name]))
-
-
-def _read(path: bytes, limit: int) -> Variant:
+def _read(path: bytes, limit: int) -> Read:
     read = read_file(path, limit)
     if isinstance(read, str) and read == "link":
-        read = read_file(os.path.realpath(path, strict=True), limit)
-    return document(read)
+        return read_file(os.path.realpath(path, strict=True), limit)
+    return read
 
 
-def _resolve(path: str) -> Record:
-    """`realpath` does not tell which links it followed."""
-    real, kind = PurePath(), "directory"
-    rest = list(reversed(PurePath(path).parts))
+def _resolve(path: str, seen: dict[str, str]) -> object:
+    """`realpath` does not tell which links it followed, and pathlib takes ten times as long."""
+    drive, names = os.path.splitdrive(path)
+    # `real` is what lies below the drive, with a `/` before each name.
+    real, kind, rest = "", "directory", names.split("/")[::-1]
     links: list[str] = []
     while rest:
         name = rest.pop()
-        # pathlib keeps two leading slashes, which the kernel reads as one.
-        real = real.parent if name == ".." else real / ("/" if name == "//" else name)
-        kind = _kind_at(str(real).encode())
+        if name in ("", "."):
+            continue
+        real = real.rpartition("/")[0] if name == ".." else f"{real}/{name}"
+        if kind == "missing" and name != "..":
+            continue
+        here = drive + (real or "/")
+        kind = seen.get(here) or seen.setdefault(here, _kind_at(here.encode()))
         if kind == "link":
             if len(links) == _MAX_LINKS:
                 raise Unreadable("other")
-            links.append(_spelled(str(real)))
-            rest += reversed(PurePath(_spelled(os.readlink(str(real).encode()).decode())).parts)
-            real, kind = real.parent, "directory"
-    return record(path=_spelled(str(real)), kind=kind, links=links)
+            links.append(here)
+            to_drive, target = os.path.splitdrive(_spelled(os.readlink(here.encode()).decode()))
+            rest += target.split("/")[::-1]
+            real = "" if target.startswith("/") else real.rpartition("/")[0]
+            drive, kind = to_drive or drive, "directory"
+    whole = drive + (real or "/")
+    return kind if whole == path and not links else {"resolved": (whole, kind, links)}
 
 
 def _kind_at(path: bytes) -> str:
@@ -88,13 +107,13 @@ def _kind_at(path: bytes) -> str:
     return "executable" if kind == "file" and (os.name == "nt" or stamp.st_mode & 0o111) else kind
 
 
-def _list(path: bytes, limit: int) -> list[Record]:
-    names: list[Record] = []
+def _list(path: bytes, limit: int) -> list[tuple[str, str]]:
+    names: list[tuple[str, str]] = []
     with os.scandir(path) as entries:
         for entry in entries:
             if len(names) == limit:
                 raise Unreadable("too-large")
             is_file = os.name != "nt" and entry.is_file(follow_symlinks=False)
             kind = "file" if is_file else kind_of(entry.stat(follow_symlinks=False))
-            names.append(record(name=entry.name.decode(), kind=kind))
+            names.append((entry.name.decode(), kind))
     return names

@@ -25,9 +25,19 @@ impl<'a> ActiveRules<'a> {
         platform: Platform,
         folder: &str,
     ) -> Result<Self, NotReady> {
-        Sources::prefetch(queries, platform, &RulesSource::Usual);
-        let shell_context = ShellContext::observe(queries, platform, folder, None)?;
-        let sources = Sources::find(queries, &shell_context, &RulesSource::Usual)?;
+        Self::chosen(queries, platform, (folder, None), &RulesSource::Usual)
+    }
+
+    /// As [`Self::around`], with the choices that `decide` has.
+    pub fn chosen(
+        queries: &'a Queries<'a>,
+        platform: Platform,
+        (folder, project): (&str, Option<&str>),
+        source: &'a RulesSource,
+    ) -> Result<Self, NotReady> {
+        Sources::prefetch(queries, platform, source);
+        let shell_context = ShellContext::observe(queries, platform, folder, project)?;
+        let sources = Sources::find(queries, &shell_context, source)?;
         Ok(Self {
             queries,
             rules: sources.rules()?,

@@ -6,10 +6,9 @@ use super::advice::{Advice, Breadth};
 use super::judge::{Arena, Judge, Sandboxing};
 use super::rules::{Rules, Sources};
 use super::shell_context::{NotReady, ShellContext};
-use super::verdict::Site;
+use super::verdict::{Site, Use};
 use super::{prefetch, programs, report};
 use crate::base::error::Error;
-use crate::io::folders;
 use crate::io::queries::Queries;
 use crate::json::{self, Limits};
 use crate::wit::commands::{
@@ -20,8 +19,6 @@ use crate::wit::types::{Document, Output, Style};
 
 /// A line has room for the longest string that is read, with every byte escaped.
 pub const LINE_LIMITS: Limits = Limits { bytes: 2 << 20, depth: 8, values: 1_024 };
-/// Rules that are this many times the size of the strings take longer to read than those to judge.
-const LARGE_RULES: usize = 64;
 /// From so many strings on, judging them once more costs more than facts that none of them needs.
 const MANY_STRINGS: usize = 16;
 
@@ -53,51 +50,34 @@ pub(crate) fn verdicts<'a>(
         ShellContext::observe(queries, facts.platform, &facts.directory, facts.project.as_deref());
     Sources::prefetch(queries, facts.platform, &facts.rules);
     let is_many = facts.inputs.len() >= MANY_STRINGS;
-    if is_many {
-        queries.prefetch(|| folders::config_folder(queries, facts.platform));
-        queries.prefetch(|| folders::state_folder(queries, facts.platform));
-        queries.prefetch(|| queries.variable("TMPDIR"));
-    }
-    let strings = Vec::from_iter(facts.inputs.iter().map(string));
-    let none = Rules::for_prefetch();
+    let strings = || facts.inputs.iter().map(string);
     if matches!(shell_context, Err(NotReady::Pending))
         && !is_many
         && facts.project.is_none()
         && let Some(guessed) = ShellContext::guess(queries, facts.platform, &facts.directory)
     {
-        let sources = Sources::default();
-        let prefetcher = Judge::new(queries, &guessed, &sources, &none).with(sandboxing);
-        for string in strings.iter().flatten() {
+        let (sources, rules) = (Sources::default(), Rules::for_prefetch());
+        let judge = Judge::new(queries, &guessed, &sources, &rules).with(sandboxing);
+        for string in strings().flatten() {
             queries.prefetch(|| {
-                drop(prefetcher.string(&string.text, string.cwd.as_deref(), &Arena::new()))
+                drop(judge.string(&string.text, string.cwd.as_deref(), &Arena::new()))
             });
         }
     }
     let shell_context = shell_context?;
     let sources = Sources::find(queries, &shell_context, &facts.rules)?;
-    let prefetcher = Judge::new(queries, &shell_context, &sources, &none).with(sandboxing);
-    if is_many && queries.settled(|| prefetcher.prefetch()).is_none() {
-        strings
-            .iter()
-            .flatten()
-            .for_each(|string| prefetch::paths(queries, &shell_context, string));
-        return Err(NotReady::Pending);
-    }
-    // Most facts are wanted under any rules. Getting them first spares reading large rules each round.
-    let bytes: usize = strings.iter().flatten().map(|string| 64 + string.text.len()).sum();
-    if sources.bytes() > LARGE_RULES * bytes {
-        let ask = |string: &CommandString| {
-            drop(prefetcher.string(&string.text, string.cwd.as_deref(), &Arena::new()))
-        };
-        queries
-            .settled(|| strings.iter().flatten().for_each(|string| ask(string)))
-            .ok_or(NotReady::Pending)?;
-    }
     let rules = sources.rules().map_err(NotReady::Refused)?;
     let judge = Judge::new(queries, &shell_context, &sources, &rules).with(sandboxing);
-    let verdict = |string: &Result<Cow<'_, CommandString>, Error>| {
+    if facts.inputs.is_empty() {
+        // A host that judges many strings learns here what nearly all of them will ask.
+        judge.prefetch(Use::Read);
+    } else if is_many && queries.settled(|| judge.prefetch(Use::Write)).is_none() {
+        strings().flatten().for_each(|string| prefetch::paths(queries, &shell_context, &string));
+        return Err(NotReady::Pending);
+    }
+    let verdict = |string: Result<Cow<'_, CommandString>, Error>| {
         let texts = Arena::new();
-        let (decision, reason, out) = match string {
+        let (decision, reason, out) = match &string {
             Ok(string) => {
                 let cwd = string.cwd.as_deref();
                 let mut verdict = queries.settled(|| judge.string(&string.text, cwd, &texts))?;
@@ -124,7 +104,7 @@ pub(crate) fn verdicts<'a>(
             Output { out, err: rules.notes.clone(), status: (decision != Decision::Allow).into() };
         Some(CommandVerdict { decision, reason, output })
     };
-    Ok(strings.iter().map(verdict).collect())
+    Ok(strings().map(verdict).collect())
 }
 
 fn string(input: &CommandInput) -> Result<Cow<'_, CommandString>, Error> {

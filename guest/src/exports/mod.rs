@@ -1,8 +1,10 @@
-//! The component's exports. Each only forwards to the library.
+//! What makes a component of the library: its allocator, and its exports, which only forward.
 
+mod allocator;
 mod attestations;
 mod authoring;
 mod commands;
+mod embedding;
 mod execution;
 mod gate;
 mod hooks;

@@ -1,15 +1,49 @@
 // Command rules on this machine.
 
-import { deciding, only } from "../decider.js";
-import type { Command, CommandOptions, CommandVerdict } from "../types.js";
-import { platform } from "./probe.js";
-import { answer, workingDirectory } from "./queries.js";
+import { Decider, only } from "../decider.js";
+import type { Command, CommandOptions, CommandVerdict, Document, Report, RulesOptions } from "../types.js";
+import { thisMachine } from "./queries.js";
 
 /**
- * `holdshort decide`: judges a shell string. It looks at the files and the environment anew, and runs nothing.
- *
- * @throws {Undecided} if the rules or the project cannot be used, or the evaluator gave no answer.
+ * Command rules, loaded once for many decisions. Each looks at the files and the environment anew, and runs nothing.
+ * That includes the rules files, which are parsed again only if they have changed.
  */
+export class CommandRules {
+  readonly #decider: Decider;
+
+  constructor(options: RulesOptions = {}) {
+    this.#decider = new Decider(options);
+  }
+
+  /**
+   * `holdshort decide`: judges a shell string that would start in `cwd`.
+   *
+   * @throws {Undecided} if the rules or the project cannot be used, or the evaluator gave no answer.
+   */
+  async decide(command: string, cwd?: string): Promise<CommandVerdict> {
+    return only(await this.decideAll([{ command }], cwd));
+  }
+
+  /** As {@link decide} for each string, in less time. */
+  async decideAll(commands: readonly Command[], cwd?: string): Promise<CommandVerdict[]> {
+    return this.#decider.decide(thisMachine(), commands, cwd);
+  }
+
+  /**
+   * What `holdshort hook AGENT` answers to an event. Pass all of the report on to the agent.
+   *
+   * The package confines no command, takes no checkpoint and runs no check. So no answer counts on a sandbox, a command
+   * that would destroy a file gets `ask`, and a stop is sent back if the project has checks. Any failure gives status 2,
+   * which blocks.
+   */
+  async answerHook(agent: string, event: Document): Promise<Report> {
+    return this.#decider.answerHook(thisMachine(), agent, event);
+  }
+}
+
+let last: Decider | undefined;
+
+/** {@link CommandRules.decide}, for a caller that keeps no rules. */
 export async function decideCommand(command: string, options: CommandOptions = {}): Promise<CommandVerdict> {
   return only(await decideCommands([{ command }], options));
 }
@@ -17,10 +51,9 @@ export async function decideCommand(command: string, options: CommandOptions = {
 /** As {@link decideCommand} for each string, in less time. */
 export async function decideCommands(
   commands: readonly Command[],
-  options: CommandOptions = {},
+  { cwd, ...options }: CommandOptions = {},
 ): Promise<CommandVerdict[]> {
-  const decider = deciding(platform, workingDirectory(), commands, options);
-  let step = decider.next();
-  while (!step.done) step = decider.next(await answer(step.value));
-  return step.value;
+  const wanted = new Decider(options);
+  if (last?.choices !== wanted.choices || last.sandbox !== wanted.sandbox) last = wanted;
+  return last.decide(thisMachine(), commands, cwd);
 }

@@ -1,6 +1,6 @@
 // The bounded reader.
 
-import { type BigIntStats, constants } from "node:fs";
+import { type BigIntStats, closeSync, constants, fstatSync, lstatSync, openSync, readSync } from "node:fs";
 import { lstat, open } from "node:fs/promises";
 
 import type { Document, ReadFailure } from "../generated/interfaces/holdshort-evaluator-types.js";
@@ -48,9 +48,7 @@ export function isSameFile(one: BigIntStats, other: BigIntStats): boolean {
 export async function readFile(path: string, maxBytes: number): Promise<Document> {
   try {
     const before = await look(path);
-    if (before.isSymbolicLink()) throw new Unreadable("link");
-    if (!before.isFile()) throw new Unreadable(before.isDirectory() ? "directory" : "special");
-    if (before.size > maxBytes) throw new Unreadable("too-large");
+    requireReadable(before, maxBytes);
     const bytes = new Uint8Array(Number(before.size));
     await stream(path, before, (chunk, offset) => bytes.set(chunk, offset));
     return { tag: "bytes", val: bytes };
@@ -77,12 +75,41 @@ export async function stream(
       take(buffer.subarray(0, bytesRead), offset);
       offset += bytesRead;
     } while (offset < size);
-    const after = await file.stat({ bigint: true });
-    const fields = ["mode", "size", "mtimeNs", "ctimeNs"] as const;
-    if (!isSameFile(before, after) || fields.some((field) => before[field] !== after[field])) {
-      throw new Unreadable("changed");
-    }
+    requireUnchanged(before, await file.stat({ bigint: true }));
   } finally {
     await file.close();
+  }
+}
+
+/** As {@link readFile}, but it blocks, and throws its failure. */
+export function readFileAtOnce(path: string, maxBytes: number): Uint8Array {
+  const before = lstatSync(path, { bigint: true });
+  requireReadable(before, maxBytes);
+  // One byte more, since files under /proc claim to be empty and are not.
+  const buffer = Buffer.allocUnsafe(Number(before.size) + 1);
+  const file = openSync(path, OPEN);
+  try {
+    let length = 0;
+    for (let count = 1; count > 0 && length < buffer.length; length += count) {
+      count = readSync(file, buffer, length, buffer.length - length, null);
+    }
+    if (length !== Number(before.size)) throw new Unreadable("changed");
+    requireUnchanged(before, fstatSync(file, { bigint: true }));
+    return buffer.subarray(0, length);
+  } finally {
+    closeSync(file);
+  }
+}
+
+function requireReadable(found: BigIntStats, maxBytes: number): void {
+  if (found.isSymbolicLink()) throw new Unreadable("link");
+  if (!found.isFile()) throw new Unreadable(found.isDirectory() ? "directory" : "special");
+  if (found.size > maxBytes) throw new Unreadable("too-large");
+}
+
+function requireUnchanged(before: BigIntStats, after: BigIntStats): void {
+  const fields = ["mode", "size", "mtimeNs", "ctimeNs"] as const;
+  if (!isSameFile(before, after) || fields.some((field) => before[field] !== after[field])) {
+    throw new Unreadable("changed");
   }
 }

@@ -2,5 +2,5 @@
 
 export * from "../index.js";
 export { checkCatalog, type CheckOptions, checkRoute } from "./check.js";
-export { decideCommand, decideCommands } from "./commands.js";
+export { CommandRules, decideCommand, decideCommands } from "./commands.js";
 export { planChecks } from "./plan.js";

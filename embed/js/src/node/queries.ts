@@ -1,89 +1,101 @@
 // Answering the evaluator's queries about this machine.
+//
+// A decision makes dozens of small looks, and each takes ten times as long through Node's thread pool. So these block.
 
-import { type Dirent, realpathSync, type Stats, statSync } from "node:fs";
-import { lstat, opendir, readlink, realpath } from "node:fs/promises";
+import { type Dirent, lstatSync, opendirSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 
-import type {
-  Answer, BoundedPath, FileKind, ListedName, Query,
-} from "../generated/interfaces/holdshort-evaluator-queries.js";
-import type { Document } from "../generated/interfaces/holdshort-evaluator-types.js";
+import { type Answer, asBytes, type Bytes, type Observer, type Query, UTF8 } from "../facts.js";
+import type { FileKind } from "../generated/interfaces/holdshort-evaluator-queries.js";
 import { type Found, resolve, spelled } from "../resolve.js";
-import { failed, readFile, Unreadable } from "./file.js";
+import { failed, readFileAtOnce, Unreadable } from "./file.js";
 import { platform } from "./probe.js";
 
-// Node would put U+FFFD in a name that is not UTF-8, and so name another file.
-const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+export function thisMachine(): Observer {
+  return { platform, directory: workingDirectory(), answers };
+}
 
-/** Empty if there is none, which the evaluator refuses. */
-export function workingDirectory(): string {
+function workingDirectory(): string {
   try {
-    return spelled(platform, UTF8.decode(realpathSync.native(".", "buffer")));
+    return spelled(platform, realPath("."));
   } catch {
     return "";
   }
 }
 
-export async function answer(query: Query): Promise<Answer> {
+function realPath(path: string): string {
+  return UTF8.decode(realpathSync.native(path, "buffer"));
+}
+
+function answers(queries: readonly Query[]): Answer[] {
+  // One round's paths mostly share their folders.
+  const seen = new Map<string, Found>();
+  const findOnce = (path: string) => {
+    const found = seen.get(path) ?? find(path);
+    seen.set(path, found);
+    return found;
+  };
+  return queries.map((query) => answer(query, findOnce));
+}
+
+function answer([sort, subject, limit]: Query, find: (path: string) => Found): Answer {
   try {
-    switch (query.tag) {
+    switch (sort) {
       case "variable":
-        return { tag: "document", val: variable(query.val) };
-      case "modified": {
-        const { mtimeNs } = statSync(query.val, { bigint: true });
-        return { tag: "document", val: { tag: "text", val: mtimeNs.toString() } };
-      }
+        return variable(subject);
+      case "modified":
+        return { text: statSync(subject, { bigint: true }).mtimeNs.toString() };
       case "read":
-        return { tag: "document", val: await read(query.val) };
+        return read(subject, limit);
       case "list-folder":
-        return { tag: "listed", val: await list(query.val) };
-      case "resolve": {
-        const resolver = resolve(platform, query.val);
-        let step = resolver.next();
-        while (!step.done) step = resolver.next(await find(step.value));
-        return step.value;
-      }
+        return { names: list(subject, limit) };
+      case "resolve":
+        return resolve(platform, subject, find);
     }
   } catch (error) {
-    return failed(error);
+    return { failure: failed(error).val };
   }
 }
 
-function variable(name: string): Document {
-  const val = process.env[name];
-  if (typeof val !== "string") throw new Unreadable("not-found");
+function variable(name: string): Bytes {
+  const text = process.env[name];
+  if (typeof text !== "string") return { failure: "not-found" };
   // Node does not give a value's bytes, so this may stand for any.
-  if (val.includes("\ufffd")) throw new Unreadable("other");
-  return { tag: "text", val };
+  return text.includes("\ufffd") ? { failure: "other" } : { text };
 }
 
-async function read({ path, limit }: BoundedPath): Promise<Document> {
-  const document = await readFile(path, limit);
-  const isLink = document.tag === "failed" && document.val === "link";
-  return isLink ? readFile(UTF8.decode(await realpath(path, "buffer")), limit) : document;
+function read(path: string, limit: number): Bytes {
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  if (!found) return { failure: "not-found" };
+  return asBytes(readFileAtOnce(found.isSymbolicLink() ? realPath(path) : path, limit));
 }
 
-async function find(path: string): Promise<Found> {
-  let stats: Stats;
+function find(path: string): Found {
+  let stats: Stats | undefined;
   try {
-    stats = await lstat(path);
+    stats = lstatSync(path, { throwIfNoEntry: false });
   } catch (error) {
-    if (failed(error).val === "not-found") return "missing";
-    throw error;
+    if (failed(error).val !== "not-found") throw error;
   }
+  if (!stats) return "missing";
   const kind = kindOf(stats);
-  if (kind === "link") return { link: UTF8.decode(await readlink(path, "buffer")) };
+  if (kind === "link") return { link: UTF8.decode(readlinkSync(path, "buffer")) };
   return kind === "file" && (platform === "windows" || stats.mode & 0o111) ? "executable" : kind;
 }
 
-async function list({ path, limit }: BoundedPath): Promise<ListedName[]> {
-  const names: ListedName[] = [];
+function list(path: string, limit: number): [string, FileKind][] {
+  const names: [string, FileKind][] = [];
   // Latin-1 keeps every byte of a name.
-  for await (const entry of await opendir(path, { encoding: "latin1" })) {
-    if (names.length === limit) throw new Unreadable("too-large");
-    const name = UTF8.decode(Buffer.from(entry.name, "latin1"));
-    // On Windows, a listing does not tell a link from another reparse point, such as a file of OneDrive's.
-    names.push({ name, kind: kindOf(platform === "windows" ? await lstat(join(path, name)) : entry) });
+  const folder = opendirSync(path, { encoding: "latin1" });
+  try {
+    for (let entry = folder.readSync(); entry; entry = folder.readSync()) {
+      if (names.length === limit) throw new Unreadable("too-large");
+      const name = UTF8.decode(Buffer.from(entry.name, "latin1"));
+      // On Windows, a listing does not tell a link from another reparse point, such as a file of OneDrive's.
+      names.push([name, kindOf(platform === "windows" ? lstatSync(join(path, name)) : entry)]);
+    }
+  } finally {
+    folder.closeSync();
   }
   return names;
 }

@@ -1,5 +1,6 @@
 //! Which project an event belongs to.
 
+use super::Host;
 use super::event::Event;
 use crate::agents::adapters::StartFolder;
 use crate::base::error::Error;
@@ -15,12 +16,16 @@ use crate::wit::queries::FileKind;
 
 /// The folder that the agent was started in, or that folder of the worktree that it now works in.
 /// Also says whether it is the second.
-pub fn folder(
+pub(super) fn folder(
     queries: &Queries<'_>,
     facts: &HookFacts,
     event: &Event,
+    host: Host<'_>,
 ) -> Result<(String, bool), NotReady> {
     let platform = facts.platform;
+    if let Some(project) = host.project() {
+        return Ok((project.to_owned(), false));
+    }
     let absolute = |path: &str| {
         Some(path::with_slashes(platform, path)).filter(|path| path::is_absolute(platform, path))
     };
@@ -35,6 +40,8 @@ pub fn folder(
     let variable =
         |name: &str| NotReady::unless(folders::folder_variable(queries, platform, name), name);
     let named = match event.caller.start_folder() {
+        // Its variables are not the agent's. And the event's `cwd` goes wherever the agent does.
+        _ if host != Host::Program => Some(facts.directory.clone()),
         StartFolder::Variable(name) => variable(name)?,
         StartFolder::Listed(_) => event.workspace.as_deref().and_then(absolute),
         StartFolder::OfTheHook => absolute(&facts.directory),

@@ -83,9 +83,9 @@ impl<'a> Judge<'a> {
         Self { sandboxing, ..self }
     }
 
-    /// Asks for the facts that most strings need, which they would only ask for in their second round.
-    pub fn prefetch(&self) {
-        self.paths(&Work::default(), None).prefetch();
+    /// Asks for the facts that such a use of any path needs. A string would ask in its second round.
+    pub fn prefetch(&self, access: Use) {
+        self.paths(&Work::default(), None).prefetch(access);
     }
 
     /// A shell string that starts in `cwd`. `texts` keeps what the verdict borrows.

@@ -40,11 +40,13 @@ impl Place<'_> {
 }
 
 impl Paths<'_> {
-    /// Asks for the facts that any read or write may need.
-    pub fn prefetch(&self) {
+    /// Asks for the facts that such a use of any path may need.
+    pub fn prefetch(&self, access: Use) {
         self.with_secret_targets(|_| true);
-        self.with_protected_targets(|_| true);
-        self.temp_folders();
+        if access == Use::Write {
+            self.with_protected_targets(|_| true);
+            self.temp_folders();
+        }
     }
 
     pub(super) fn is_secret(&self, place: &Place<'_>, access: Use) -> bool {

@@ -3,6 +3,7 @@
 mod examples;
 mod file;
 mod index;
+mod loaded;
 mod project;
 mod sandbox;
 mod sources;

@@ -48,9 +48,9 @@ impl<'a> ProjectRules<'a> {
         self.trusted != Ok(None)
     }
 
-    pub fn bytes(&self) -> usize {
-        let documents = [self.file, self.trusted].into_iter().flatten().flatten();
-        documents.filter_map(|document| document.bytes().ok()).map(<[u8]>::len).sum()
+    /// The file, and its trusted copy.
+    pub fn documents(&self) -> [Read<'a>; 2] {
+        [self.file, self.trusted]
     }
 
     /// `others` with what counts of these. A fault here only stops every `allow`, so that the user's

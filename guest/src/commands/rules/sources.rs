@@ -1,7 +1,7 @@
 //! Finding the rules files, and what counts of each.
 
 use super::project::ProjectRules;
-use super::{LIMITS, Origin, Rules, RulesFile, read};
+use super::{LIMITS, Origin, Rules, RulesFile, loaded, read};
 use crate::base::error::Error;
 use crate::base::path;
 use crate::commands::shell_context::{NotReady, ShellContext};
@@ -81,13 +81,18 @@ impl<'a> Sources<'a> {
         self.files.is_empty() && self.project.as_ref().is_none_or(ProjectRules::is_absent)
     }
 
-    pub fn bytes(&self) -> usize {
-        let documents = self.files.iter().filter_map(|file| file.document.ok()?.bytes().ok());
-        documents.map(<[u8]>::len).chain(self.project.iter().map(ProjectRules::bytes)).sum()
-    }
-
     /// A fault in the user's own file is an error.
     pub fn rules(&self) -> Result<Rules, Error> {
+        let files = self.files.iter().map(|file| (file.origin, file.document.map(Some)));
+        let project = self.project.iter().flat_map(ProjectRules::documents);
+        let files = files.chain(project.map(|read| (Origin::Project, read)));
+        let files = Vec::from_iter(files.map(|(origin, read)| {
+            (origin, read.and_then(|document| document.map(Document::bytes).transpose()))
+        }));
+        loaded::unless_loaded(&files, || self.parse())
+    }
+
+    fn parse(&self) -> Result<Rules, Error> {
         let mut joined = RulesFile::default();
         for file in &self.files {
             joined.join(file.read()?);
