@@ -2,6 +2,8 @@
 //!
 //! Usage: `xtask TOOLCHAIN [--check]`, where TOOLCHAIN holds `bin/cargo` and `bin/rustc`.
 
+mod layout;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -16,7 +18,7 @@ fn main() -> Result<()> {
         _ => bail!("usage: xtask TOOLCHAIN [--check]"),
     };
     let root = env::current_dir()?;
-    let module = without_names(&build_module(Path::new(toolchain), &root)?)?;
+    let module = layout::hook_first(&build_module(Path::new(toolchain), &root)?)?;
     let component =
         wit_component::ComponentEncoder::default().validate(true).module(&module)?.encode()?;
     let path = root.join("host/evaluator.wasm");
@@ -43,22 +45,6 @@ fn build_module(toolchain: &Path, root: &Path) -> Result<Vec<u8>> {
         .context("starting the component's toolchain")?;
     ensure!(status.success(), "the evaluator did not build");
     Ok(fs::read(target.join("wasm32-unknown-unknown/component/holdshort_evaluator.wasm"))?)
-}
-
-/// Keeps only the custom sections that describe the component's interfaces.
-fn without_names(module: &[u8]) -> Result<Vec<u8>> {
-    let mut kept = wasm_encoder::Module::new();
-    for payload in wasmparser::Parser::new(0).parse_all(module) {
-        let payload = payload?;
-        let is_needless = matches!(&payload, wasmparser::Payload::CustomSection(section)
-            if !section.name().starts_with("component-type"));
-        if let Some((id, range)) = payload.as_section().filter(|_| !is_needless) {
-            let range = usize::try_from(range.start)?..usize::try_from(range.end)?;
-            let data = module.get(range).context("a section is cut short")?;
-            kept.section(&wasm_encoder::RawSection { id, data });
-        }
-    }
-    Ok(kept.finish())
 }
 
 /// Keeps this machine's paths, and its registry's name, out of the component.

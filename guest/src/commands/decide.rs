@@ -9,6 +9,7 @@ use super::shell_context::{NotReady, ShellContext};
 use super::verdict::{Site, Use};
 use super::{prefetch, programs, report};
 use crate::base::error::Error;
+use crate::io::folders;
 use crate::io::queries::Queries;
 use crate::json::{self, Limits};
 use crate::wit::commands::{
@@ -71,6 +72,8 @@ pub(crate) fn verdicts<'a>(
     if facts.inputs.is_empty() {
         // A host that judges many strings learns here what nearly all of them will ask.
         judge.prefetch(Use::Read);
+        queries.prefetch(|| folders::config_folder(queries, facts.platform));
+        queries.prefetch(|| queries.variable("TMPDIR"));
     } else if is_many && queries.settled(|| judge.prefetch(Use::Write)).is_none() {
         strings().flatten().for_each(|string| prefetch::paths(queries, &shell_context, &string));
         return Err(NotReady::Pending);
