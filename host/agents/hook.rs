@@ -48,24 +48,22 @@ static EVENT: OnceLock<Vec<u8>> = OnceLock::new();
 pub fn answer(agent: &str) -> (Report, Vec<LogLine>) {
     let decided = unless_it_panics(|| {
         thread::Builder::new().spawn(enforce_deadline).context("no thread could be started")?;
-        decide(agent).map(|(step, engine, facts)| (with_files_saved(step), engine, facts))
+        decide(agent).map(|(step, _, facts)| (with_files_saved(step), facts))
     });
     if EVENT.get().is_none() {
         let _ = read_event(MAX_UNJUDGED_BYTES);
     }
-    let decided = decided.map(|(step, engine, facts)| (with_ticket_saved(step), engine, facts));
+    let decided = decided.map(|(step, facts)| (with_ticket_saved(step), facts));
     IS_DECIDED.store(true, Ordering::SeqCst);
     match decided {
-        Ok((HookStep::Answer(answer), engine, facts)) => {
+        Ok((HookStep::Answer(answer), facts)) => {
             for folder in answer.entered {
                 let _ = turn(TurnRequest { folder, if_failed: answer.output.clone() }, &facts);
             }
-            // The exit frees it for less.
-            std::mem::forget(engine);
             (unless_it_must_pass(Report::new(answer.output), true), answer.lines)
         }
-        Ok((HookStep::Turn(order), _, facts)) => (turn(order, &facts), Vec::new()),
-        Ok((HookStep::Observe(_) | HookStep::Save(_), ..)) => {
+        Ok((HookStep::Turn(order), facts)) => (turn(order, &facts), Vec::new()),
+        Ok((HookStep::Observe(_) | HookStep::Save(_), _)) => {
             (blocked(&anyhow!("it wants more facts")), Vec::new())
         }
         Err(error) => (blocked(&error), Vec::new()),

@@ -48,26 +48,6 @@ impl<'a> ActiveRules<'a> {
         })
     }
 
-    /// With no rules. Judging under it asks for most of the facts that any rules will need.
-    pub fn for_prefetch(
-        queries: &'a Queries<'a>,
-        platform: Platform,
-        folder: &str,
-    ) -> Option<Self> {
-        let shell_context = match ShellContext::observe(queries, platform, folder, None) {
-            Err(NotReady::Pending) => ShellContext::guess(queries, platform, folder)?,
-            observed => observed.ok()?,
-        };
-        Some(Self {
-            queries,
-            shell_context,
-            sources: Sources::default(),
-            rules: Rules::for_prefetch(),
-            is_visited: false,
-            sandboxing: Sandboxing::Ignored,
-        })
-    }
-
     pub fn judge(&self) -> Judge<'_> {
         Judge::new(self.queries, &self.shell_context, &self.sources, &self.rules)
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::advice::{Advice, Breadth};
 use super::judge::{Arena, Judge, Sandboxing};
-use super::rules::{Rules, Sources};
+use super::rules::Sources;
 use super::shell_context::{NotReady, ShellContext};
 use super::verdict::{Site, Use};
 use super::{prefetch, programs, report};
@@ -52,19 +52,6 @@ pub(crate) fn verdicts<'a>(
     Sources::prefetch(queries, facts.platform, &facts.rules);
     let is_many = facts.inputs.len() >= MANY_STRINGS;
     let strings = || facts.inputs.iter().map(string);
-    if matches!(shell_context, Err(NotReady::Pending))
-        && !is_many
-        && facts.project.is_none()
-        && let Some(guessed) = ShellContext::guess(queries, facts.platform, &facts.directory)
-    {
-        let (sources, rules) = (Sources::default(), Rules::for_prefetch());
-        let judge = Judge::new(queries, &guessed, &sources, &rules).with(sandboxing);
-        for string in strings().flatten() {
-            queries.prefetch(|| {
-                drop(judge.string(&string.text, string.cwd.as_deref(), &Arena::new()))
-            });
-        }
-    }
     let shell_context = shell_context?;
     let sources = Sources::find(queries, &shell_context, &facts.rules)?;
     let rules = sources.rules().map_err(NotReady::Refused)?;

@@ -110,23 +110,6 @@ impl<'a> ShellContext<'a> {
         })
     }
 
-    /// What [`Self::observe`] will most likely give, a round earlier: a home that is no link. Judge
-    /// under it only to prefetch facts, and never for a verdict.
-    pub fn guess(queries: &Queries<'a>, platform: Platform, directory: &str) -> Option<Self> {
-        let directory = folder(queries, directory).ok()?;
-        let home =
-            queries.variable("HOME").ok()?.filter(|home| path::is_absolute(platform, home))?;
-        Some(Self {
-            platform,
-            directory,
-            logical_directory: None,
-            project: Project::root_around(queries, directory).ok()?,
-            home: Some((home.to_owned(), home)),
-            has_another_home: false,
-            cd_path: false,
-        })
-    }
-
     /// What `~` expands to.
     pub fn spelled_home(&self) -> Option<&str> {
         self.home.as_ref().filter(|_| !self.has_another_home).map(|(spelled, _)| spelled.as_str())

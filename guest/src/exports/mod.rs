@@ -1,6 +1,5 @@
-//! What makes a component of the library: its allocator, and its exports, which only forward.
+//! The component's exports. Each only forwards to the library.
 
-mod allocator;
 mod attestations;
 mod authoring;
 mod commands;

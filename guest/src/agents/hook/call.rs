@@ -38,14 +38,8 @@ pub(super) fn respond<'a>(
         (if has_named_rules { Sandboxing::Ignored } else { sandboxing }, route)
     });
     let sandboxing = route.as_ref().map_or(Sandboxing::InForce, |(sandboxing, _)| *sandboxing);
-    let active = ActiveRules::chosen(queries, platform, (&folder, host.project()), host.rules());
-    let mut active = active.inspect_err(|_| {
-        queries.prefetch(|| {
-            ActiveRules::for_prefetch(queries, platform, &folder).map(|unruled| {
-                tool_decision::of(queries, &ActiveRules { sandboxing, ..unruled }, call, cwd)
-            })
-        });
-    })?;
+    let mut active =
+        ActiveRules::chosen(queries, platform, (&folder, host.project()), host.rules())?;
     active.sandboxing = sandboxing;
     let is_unguarded = active.sources.is_empty() && !has_checks(queries, platform, &folder)?;
     let judged = queries.settled(|| {

@@ -2,8 +2,7 @@
 //!
 //! The agent waits for this before every tool call, so [`step`] is a pure function that needs no
 //! session. It is given the facts observed so far, and returns either the answer or the queries that
-//! it still needs. The host then calls it again from the start. Each round costs time, which is why
-//! facts are prefetched before it is certain that they are needed.
+//! it still needs. The host then calls it again from the start.
 //!
 //! `event` reads the payload through the agent's adapter, and `project` finds whose rules apply.
 //! `call` then takes a tool call through its stages: `tool_decision` judges it, `visits` adds the say of

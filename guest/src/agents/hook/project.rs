@@ -5,12 +5,10 @@ use super::event::Event;
 use crate::agents::adapters::StartFolder;
 use crate::base::error::Error;
 use crate::base::path::{self, join};
-use crate::commands::rules::Sources;
-use crate::commands::shell_context::{NotReady, ShellContext};
+use crate::commands::shell_context::NotReady;
 use crate::io::folders;
 use crate::io::queries::Queries;
 use crate::project::checkout::Checkout;
-use crate::wit::commands::RulesSource;
 use crate::wit::hooks::HookFacts;
 use crate::wit::queries::FileKind;
 
@@ -30,13 +28,8 @@ pub(super) fn folder(
         Some(path::with_slashes(platform, path)).filter(|path| path::is_absolute(platform, path))
     };
     let cwd = event.cwd.as_deref().and_then(absolute);
-    // Mostly the agent has not moved, so asking about this folder now saves rounds.
-    let visited = cwd.as_deref().map(|cwd| {
-        Sources::prefetch(queries, platform, &RulesSource::Usual);
-        queries.prefetch(|| folders::working_tree_top(queries, cwd));
-        queries.prefetch(|| ShellContext::observe(queries, platform, cwd, None));
-        Checkout::around(queries, platform, &queries.resolve(cwd)?.path)
-    });
+    let visited =
+        cwd.as_deref().map(|cwd| Checkout::around(queries, platform, &queries.resolve(cwd)?.path));
     let variable =
         |name: &str| NotReady::unless(folders::folder_variable(queries, platform, name), name);
     let named = match event.caller.start_folder() {

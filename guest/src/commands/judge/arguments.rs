@@ -56,11 +56,6 @@ impl Arguments<'_> {
             &self.invocation.effects,
             &surroundings,
         ) {
-            if let (Some(directory), Start::Path(word)) = (directory, &search.start)
-                && let Some(start) = word.text()
-            {
-                visit.prefetch_search(directory, start);
-            }
             let Some((_, here)) = visit.find(directory, ".") else { return };
             let start = match search.start {
                 Start::Path(word) => word,

@@ -277,7 +277,6 @@ impl<'a> Judge<'a> {
             rules: &self.rules.paths,
             shown_secrets: &self.rules.sandbox.show,
             site,
-            lacks_rules: self.rules.are_awaited,
             rules_files: &self.rules_files,
             targets: &self.targets,
             work,

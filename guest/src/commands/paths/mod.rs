@@ -45,8 +45,6 @@ pub struct Paths<'a> {
     pub shown_secrets: &'a [String],
     /// Where the string is taken to run, if it is being placed.
     pub site: Option<Site>,
-    /// The rules are still being read, so any folder may yet turn out to be secret.
-    pub lacks_rules: bool,
     /// The files that the rules came from.
     pub rules_files: &'a [String],
     pub targets: &'a Targets,

@@ -59,8 +59,9 @@ impl<'a> Visit<'a, '_, '_> {
     /// Judges the files below `start` that `selection` takes. `directory` is where the program runs.
     pub fn search(&mut self, directory: &str, start: &Target<'a>, selection: &Selection) {
         // A folder's names are not asked for if it is secret, or may be, since a capture would keep them.
+        let is_secret = self.paths.queries.settled(|| self.paths.is_secret(&start.1, Use::Read));
         let is_secret =
-            self.findings.decision >= Decision::Ask && self.paths.is_secret(&start.1, Use::Read);
+            is_secret.is_none_or(|known| known && self.findings.decision >= Decision::Ask);
         let (start, is_folder) = (&*start.1.path, start.1.kind == FileKind::Directory);
         // Git also reads its own copies of the files, and would stage what stands in for a hidden one.
         let is_confined = self.paths.site == Some(Site::Sandbox)
@@ -68,7 +69,6 @@ impl<'a> Visit<'a, '_, '_> {
             && self.paths.is_in_project(start);
         if !is_folder
             || is_secret
-            || self.paths.lacks_rules && start != self.paths.shell_context.project
             || is_confined && self.paths.shown_secrets.is_empty()
             || self.paths.is_package_source(start)
             || start.split('/').any(is_package_folder)
@@ -101,27 +101,11 @@ impl<'a> Visit<'a, '_, '_> {
                     None => {}
                 }
             }
-            level = if self.paths.lacks_rules { Vec::new() } else { next };
+            level = next;
         }
         if let Some(secret) = walk.tracked_secret {
             let shown = self.paths.shown(&secret);
             self.findings.defer(|| format!("it would stage any change to the secret {shown}"));
-        }
-    }
-
-    /// While the host is still asked where `start` leads, this asks for its `.git`, which saves a round.
-    /// Its names must wait: only the answer tells whether it is secret.
-    pub fn prefetch_search(&mut self, directory: &str, start: &str) {
-        let findings = std::mem::take(&mut self.findings);
-        let spelled = self.spelled(Some(directory), start);
-        self.findings = findings;
-        let queries = self.paths.queries;
-        if let Some(spelled) = spelled
-            && self.paths.work.spend(256 + 4 * spelled.len())
-            && queries.resolve(&spelled) == Err(NoFact::Pending)
-        {
-            let folder = path::normal(directory, &spelled);
-            queries.prefetch(|| queries.resolve(&join(&folder, ".git")));
         }
     }
 

@@ -20,8 +20,6 @@ pub struct Rules {
     pub unreadable: Option<(Decision, String)>,
     /// Neither the user's own file nor a trusted one is among them, so the sandbox allows nothing.
     pub are_untrusted: bool,
-    /// These only stand in while the real ones are read.
-    pub are_awaited: bool,
     /// What the user should know about the files, in lines that are safe to show.
     pub notes: String,
     rules: Rc<Vec<Rule>>,
@@ -65,11 +63,6 @@ impl From<RulesFile> for Rules {
 }
 
 impl Rules {
-    /// Judging under these asks for most of the facts that any rules will need.
-    pub fn for_prefetch() -> Self {
-        Self { are_awaited: true, ..Self::default() }
-    }
-
     /// These, and what advice would add. The table is shared, so large rules cost no more than small ones.
     #[must_use]
     pub fn with(&self, added: RulesFile) -> Self {
