@@ -3,6 +3,9 @@
 # Builds share the evaluator's machine code through this directory. See host/build/cache.rs.
 export HOLDSHORT_IMAGE_CACHE := env("HOLDSHORT_IMAGE_CACHE", justfile_directory() / "target/image-cache")
 
+# What the benchmarks judge. See bench/README.md.
+export RECORDED_COMMANDS := env("RECORDED_COMMANDS", justfile_directory() / "../shared/upstream/agent-commands.jsonl")
+
 import? 'embed/embed.just'
 import? 'fuzz/fuzz.just'
 import? 'tests/agents/agents.just'
@@ -44,12 +47,12 @@ dist:
     cargo rustc --locked --release --package holdshort --bin holdshort -- -C target-feature=+crt-static -C relocation-model=static
     install -D target/release/holdshort target/dist/holdshort
 
-# Measure against the peers on PATH, in all sections or some; `bench/peers target/peers` fetches most peers
+# Measure against the peers on PATH, in all sections or some; `bench/peers target/peers` fetches most of them
 bench *sections: dist
     cargo build --locked --release --package holdshort --package bench
     install -D target/release/holdshort target/installed/holdshort
-    PATH="$PATH:$PWD/target/peers/bin" RECORDED_COMMANDS="${RECORDED_COMMANDS:-../shared/upstream/agent-commands.jsonl}" target/release/bench target/installed/holdshort target/dist/holdshort {{sections}}
+    PATH="$PATH:$PWD/target/peers/bin" target/release/bench target/installed/holdshort target/dist/holdshort {{sections}}
 
-# Measure two binaries against each other on a hook call, `decide` and a route check
+# Measure two binaries against each other on a hook call, `decide`, a route check and a batch
 compare old new:
     cargo run -q --locked --package bench -- compare {{quote(old)}} {{quote(new)}}

@@ -32,6 +32,10 @@ packages-test: embed (embed-host "native")
     embed/.venv/bin/python embed/packages/build.py embed/.hosts/stripped "$(rustc --print host-tuple)" embed/dist/packages
     tests/install/packages embed/dist/packages
 
+# Time wheels and npm tarballs, each against the first of its kind
+bench-packages +files: embed-tools
+    embed/.venv/bin/python embed/measure.py {{files}}
+
 # Replay every vector on the native host, Pulley, Node, Chromium and Python
 conformance *flags: embed (embed-host "pulley" "--features" "pulley") (embed-host "native")
     node embed/conformance/run.js {{flags}}

@@ -12,6 +12,7 @@ mod decisions;
 mod hooks;
 mod plans;
 mod race;
+mod recorded;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod status;
@@ -39,6 +40,8 @@ fn main() -> Result<()> {
     let sections: &[Section<'_>] = &[
         ("commands", &|| commands::measure(binary)),
         ("hooks", &|| hooks::measure(binary, static_binary)),
+        ("peers", &|| hooks::measure_peers(binary)),
+        ("shares", &hooks::measure_shares),
         ("decisions", &|| decisions::measure(binary, static_binary)),
         #[cfg(target_os = "linux")]
         ("confinement", &|| confinement::measure(binary)),
