@@ -23,6 +23,13 @@ PURE_WHEEL = ROOT / f"embed/dist/holdshort-{VERSION}-py3-none-any.whl"
 PURE_TARBALL = ROOT / f"embed/dist/holdshort-{VERSION}.tgz"
 # The whole link, its label, and the file that it leads to.
 RELATIVE_LINK = re.compile(r"(\[([^]]+)\]\(([^):#]+)(?:#[^)]*)?\))")
+# The unpacked wheel's own code does this, so the file gets the name and digest that it looks for.
+PRECOMPILE = """
+import sys
+sys.path.insert(0, sys.argv[1])
+from holdshort._compiled import precompile
+precompile(sys.argv[2])
+"""
 PRINTED = {
     "man/holdshort.1": ["man"],
     "completions/holdshort.bash": ["completions", "bash"],
@@ -43,11 +50,12 @@ def put(path: Path, content: bytes, mode: int = 0o644) -> None:
     path.chmod(mode)
 
 
-def wheel(program: bytes, target: Target, platforms: list[str], work: Path, out: Path) -> None:
+def wheel(program: bytes, triple: str, platforms: list[str], work: Path, out: Path) -> None:
     """An installer copies `.data/scripts` to PATH as it is."""
     name, tool = f"holdshort-{VERSION}", (sys.executable, "-m", "wheel")
     run(*tool, "unpack", PURE_WHEEL, "--dest", work)
-    put(work / name / f"{name}.data/scripts" / target.program, program, 0o755)
+    put(work / name / f"{name}.data/scripts" / TARGETS[triple].program, program, 0o755)
+    run(sys.executable, "-B", "-c", PRECOMPILE, work / name, triple)
     about = work / name / f"{name}.dist-info/WHEEL"
     tags = "".join(f"Tag: py3-none-{platform}\n" for platform in platforms)
     text = about.read_text().replace("Root-Is-Purelib: true", "Root-Is-Purelib: false")
@@ -131,7 +139,7 @@ def main() -> None:
 
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as work:
-        wheel(program, target, platforms, Path(work, "wheel"), out)
+        wheel(program, given.triple, platforms, Path(work, "wheel"), out)
         npm_package(Path(work, "npm"), out)
         npm_platform_package(program, target, Path(work, "platform"), out)
         archive(binary, given.triple, Path(work, "archive"), out)

@@ -1,11 +1,11 @@
 // What is particular to command rules in JavaScript. test_commands.py compares them with the command.
 
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
+import { symlinkSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 
 import {
-  addToRules, decideCommand, decideCommands, evaluateCommand, removeFromRules, Undecided, validate,
+  addToRules, CommandRules, decideCommand, decideCommands, evaluateCommand, removeFromRules, Undecided, validate,
 } from "../js/dist/node/index.js";
 import { useScratch } from "./scratch.js";
 
@@ -19,6 +19,21 @@ test("each decision looks anew, and a refusal spoils no later one", async () => 
   await assert.rejects(decideCommand("ls", { rules: "" }), Undecided);
   symlinkSync(".env", "later");
   assert.equal((await decideCommand("cat later", { rules })).decision, "ask");
+});
+
+test("loaded rules keep no fact", async () => {
+  writeFileSync("rules.json", rules);
+  writeFileSync("notes", "");
+  const loaded = new CommandRules({ rulesFile: "rules.json" });
+  const decision = async (command, cwd) => (await loaded.decide(command, cwd)).decision;
+  assert.equal(await decision("cat notes"), "allow");
+  symlinkSync("notes", ".env.local");
+  assert.equal(await decision("cat notes"), "ask");
+  assert.equal(await decision("cat notes", "src"), "allow");
+  writeFileSync("rules.json", rules.replace("read", "edit"));
+  assert.equal(await decision("ls"), "defer");
+  assert.throws(() => new CommandRules({ cwd: "src" }), TypeError);
+  await assert.rejects(loaded.answerHook("claude", {}), TypeError);
 });
 
 test("a wrong argument is a TypeError", async () => {

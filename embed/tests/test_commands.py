@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import holdshort
 import pytest
@@ -184,6 +185,52 @@ def test_each_decision_looks_anew(app):
     assert holdshort.decide_command("cat later").decision == "allow"
     (app / "later").symlink_to(".env")
     assert holdshort.decide_command("cat later").decision == "ask"
+
+
+def test_loaded_rules_keep_no_fact(app, monkeypatch):
+    loaded, command = holdshort.CommandRules(), "cat ../notes/todo src/é.rs"
+    rules = app.parent / "dotfiles/rules.json"
+    rules.write_text(RULES.replace('"deny"', '"paths": {"read": ["~/notes"]}, "deny"'))
+    assert loaded.decide(command).decision == "allow"
+    (app.parent / ".aws").symlink_to("notes")
+    assert loaded.decide(command).decision == "ask"
+    # The same length, so that only the bytes tell.
+    rules.write_text(rules.read_text().replace("git push *", "cat * src*"))
+    assert loaded.decide(command).decision == "deny"
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(app / "src"))
+    assert loaded.decide("ls").decision == "defer"
+    monkeypatch.delenv("XDG_CONFIG_HOME")
+    assert loaded.decide("touch new").decision == "allow"
+    assert loaded.decide("touch new", "../notes").decision == "ask"
+    rules.write_text("{")
+    with pytest.raises(holdshort.Undecided):
+        loaded.decide("ls")
+
+
+def test_rules_that_are_not_utf_8(app):
+    (app / "wide.json").write_text(RULES, encoding="utf-16")
+    [verdict] = from_both(app, ["git push"], rules_file="wide.json")
+    assert verdict.decision == "deny"
+    assert holdshort.decide_command("git push", rules=RULES.encode("utf-16")) == verdict
+
+
+def test_the_deepest_strings_fit_the_stack(app):
+    nested = [
+        ("echo $(", ")"),
+        ("( ", " )"),
+        ("if ls; then ", "; fi"),
+        ("env ", ""),
+        ("echo ${a:-", "}"),
+    ]
+    commands = [start * depth + "ls" + end * depth for start, end in nested for depth in (31, 40)]
+    assert [it.json for it in from_both(app, commands)] == printed(app, commands)
+
+
+def test_threads_share_loaded_rules(app):
+    loaded = holdshort.CommandRules()
+    with ThreadPoolExecutor(8) as pool:
+        verdicts = list(pool.map(loaded.decide, COMMANDS * 4))
+    assert [it.json for it in verdicts] == printed(app, COMMANDS * 4)
 
 
 @pytest.mark.parametrize("path", ["absent", "dangling", "loop", "src", ".env"])

@@ -1,6 +1,8 @@
 """The machine code that one process keeps for the next. An empty component compiles at once."""
 
 import os
+import platform
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -85,6 +87,20 @@ def test_something_else_in_its_place(kept, make):
 def test_a_folder_that_cannot_be_written(monkeypatch):
     monkeypatch.setattr(sys, "pycache_prefix", os.devnull)
     load()
+
+
+def test_a_wheel_s_own_code_is_used_unless_it_is_damaged(tmp_path, monkeypatch):
+    package = tmp_path / "package"
+    package.mkdir()
+    (package / "evaluator.wasm").write_bytes(component("ours"))
+    monkeypatch.setattr(_compiled, "__file__", shutil.copy(_compiled.__file__, package))
+    _compiled.precompile(f"{platform.machine()}-unknown-linux-gnu")
+    [shipped] = tmp_path.rglob("*.cwasm")
+    load(engine=_compiled.new_engine())
+    assert list(tmp_path.rglob("*.cwasm")) == [shipped]
+    shipped.write_bytes(DAMAGE["one bit"](shipped.read_bytes()))
+    load(engine=_compiled.new_engine())
+    assert len(list(tmp_path.rglob("*.cwasm"))) == 2
 
 
 def test_first_calls_at_once(kept):

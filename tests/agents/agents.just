@@ -1,6 +1,6 @@
-# Drive the real Claude Code, Codex, Gemini CLI, Copilot CLI and OpenCode against a mock model, with no network
+# Drive the real Claude Code, Codex, Gemini CLI, Copilot CLI and OpenCode, and the Claude Agent SDK, against a mock model
 [working-directory('tests/agents')]
-real-agents:
+real-agents: embed
     cmp -s package-lock.json node_modules/.installed || { npm ci --silent --ignore-scripts && cp package-lock.json node_modules/.installed; }
     cargo build --locked
     HOLDSHORT="$PWD/../../target/debug/holdshort" python3 -m unittest -v

@@ -59,7 +59,7 @@ export class Decider {
   constructor({ rules, rulesFile, project, sandbox = false, ...unknown }: RulesOptions) {
     // A misspelt `rulesFile` must not mean the usual rules.
     for (const name of Object.keys(unknown)) {
-      throw new TypeError(`${name} is not one of rules, rulesFile, project, cwd, sandbox`);
+      throw new TypeError(`${name} is not one of rules, rulesFile, project, sandbox, or a decision's cwd`);
     }
     requireBoolean("sandbox", sandbox);
     if (project !== undefined) requirePath("project", project);

@@ -7,33 +7,23 @@ from pkgutil import get_data
 from typing import Any, Literal
 
 import wasmtime
-from wasmtime import Config, Store, Trap, WasmtimeError
+from wasmtime import Store, Trap, WasmtimeError
 from wasmtime.component import Component, Func, Linker, Record, Variant
 
-from ._compiled import load
+from ._compiled import load, new_engine
 from ._facts import Read
 from ._types import Report
 
 NO_ANSWER = (Trap, WasmtimeError, MemoryError)
 
 _MEMORY_BYTES = 2_000 << 20
-# wasmtime's default of 4 GiB fails under `ulimit -v`.
-_RESERVATION = 64 << 20
 # wasmtime's conversions keep their state in a global.
 _LOCK = threading.Lock()
 
 
 @cache
 def _compiled() -> tuple[wasmtime.Engine, Component]:
-    config = Config()
-    config.memory_reservation = _RESERVATION
-    config.memory_reservation_for_growth = _RESERVATION
-    # Explicit checks instead of signal handlers, which belong to the embedding program.
-    config.memory_guard_size = 0
-    config.signals_based_traps = False
-    # A pool of compiling threads would be missing in a child after `fork`.
-    config.parallel_compilation = False
-    engine = wasmtime.Engine(config)
+    engine = new_engine()
     return engine, load(engine, get_data(__name__, "evaluator.wasm") or b"")
 
 

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-use holdshort::{CommandDecision, CommandRules};
+use holdshort::{CommandDecision, CommandRules, Place};
 use serde_json::{Value, json};
 
 use super::{Machine, all_presets};
@@ -120,6 +120,52 @@ fn the_library_decides_singly_and_in_a_batch() {
     assert_eq!(Vec::from_iter(verdicts.iter().map(|it| it.decision)), expected);
     let error = CommandRules::from_bytes(b"{}").decide("ls", &project).unwrap_err();
     assert!(error.to_string().contains("missing key"), "{error}");
+}
+
+#[test]
+fn the_library_keeps_rules_and_no_fact() {
+    let machine = Machine::new();
+    let project = machine.0.path("me/app");
+    let file = machine.save("rules.json", &json!({"presets": ["read"], "deny": ["ls a"]}));
+    let mut rules = CommandRules::from_file(file).in_project(&project);
+    let mut decide = |string| rules.decide(string, &project).map(|verdict| verdict.decision).ok();
+    assert_eq!(decide("cat notes.txt; ls b"), Some(CommandDecision::Allow));
+    machine.link("me/app/.env.local", "notes.txt");
+    assert_eq!(decide("cat notes.txt"), Some(CommandDecision::Ask));
+    machine.save("rules.json", &json!({"presets": ["read"], "deny": ["ls b"]}));
+    assert_eq!(decide("ls b"), Some(CommandDecision::Deny));
+    machine.0.write("rules.json", "{");
+    assert_eq!(decide("ls"), None);
+}
+
+#[test]
+fn the_library_places_a_string_and_answers_a_hook() {
+    let machine = Machine::new();
+    let project = machine.0.path("me/app");
+    let file = machine.save("rules.json", &all_presets());
+    let mut rules = CommandRules::from_file(file).in_project(&project);
+    assert_eq!(rules.decide("mytool", &project).unwrap().place, None);
+    let mut rules = rules.with_sandbox();
+    let verdicts = rules.decide_all([("mytool", &project), ("npm install", &project)]).unwrap();
+    assert_eq!(
+        Vec::from_iter(verdicts.iter().map(|verdict| (verdict.decision, verdict.place))),
+        [
+            (CommandDecision::Allow, Some(Place::Sandbox)),
+            (CommandDecision::Defer, Some(Place::Outside))
+        ]
+    );
+
+    let mut answer = |command: &str| {
+        let event = json!({"hook_event_name": "PreToolUse", "cwd": project, "tool_name": "Bash",
+            "tool_input": {"command": command}});
+        let report = rules.answer_hook("claude", event.to_string().as_bytes());
+        assert_eq!(report.status, 0, "{}", report.stderr);
+        let answer = serde_json::from_str(&report.stdout).unwrap_or(json!({}));
+        answer["hookSpecificOutput"]["permissionDecision"].clone()
+    };
+    let answers = ["ls", "mytool", "cat .env", "rm notes.txt"].map(&mut answer);
+    assert_eq!(json!(answers), json!(["allow", null, "ask", "ask"]));
+    assert_eq!(rules.answer_hook("claude", b"{").status, 2);
 }
 
 #[test]
