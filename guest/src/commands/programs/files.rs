@@ -18,6 +18,30 @@ impl<'a> Reader<'a, '_> {
         self.touch(word, at, Access::Read);
     }
 
+    pub fn gzipped(&mut self, word: Word<'a>, at: Option<usize>) {
+        self.touch(word.clone(), at, Access::Read);
+        let Some(name) = word.text().filter(|name| *name != "-" && !name.ends_with(".gz")) else {
+            return;
+        };
+        for ending in [".gz", ".z", "-z", ".Z"] {
+            self.touch(Word::Known([name, ending].concat().into()), at, Access::Read);
+        }
+    }
+
+    pub fn zip(&mut self, word: Word<'a>, at: Option<usize>) {
+        let Some(name) = word.text() else {
+            self.touch(word, at, Access::Read);
+            return;
+        };
+        for ending in ["", ".zip", ".ZIP"] {
+            let path = [name, ending].concat();
+            if let pattern @ Word::Glob(_) = own_pattern(&path) {
+                self.touch(pattern, at, Access::Read);
+            }
+            self.touch(Word::Known(path.into()), at, Access::Read);
+        }
+    }
+
     /// Tools give meanings of their own to such words: `@FILE` holds options, `-` is the standard
     /// input, and URLs, settings and braces lead to paths that are not the word's.
     pub fn code(&mut self, word: Word<'a>, at: Option<usize>, accesses: &[Access]) {

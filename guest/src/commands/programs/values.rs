@@ -29,6 +29,8 @@ impl<'a> Reader<'a, '_> {
             }
             Role::Name => self.name(&word, at),
             Role::Object | Role::Archive | Role::AwkInput => self.input(value.role, word, at),
+            Role::Gzipped => self.gzipped(word, at),
+            Role::Zip => self.zip(word, at),
             Role::Request => self.request(&word, at),
             Role::Sourced => self.sourced(&word, at),
             Role::Write => drop(self.touch(word, at, Access::Write)),

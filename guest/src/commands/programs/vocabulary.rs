@@ -43,6 +43,10 @@ named! {
         Object = "object",
         /// A file that is read, unless it is `HOST:FILE`.
         Archive = "archive",
+        /// A file that is read, or if it is missing, the one with `.gz` or the like added.
+        Gzipped = "gzipped",
+        /// The same with `.zip`, and the program matches wildcards in it.
+        Zip = "zip",
         /// Text that is sent, in which `@FILE` and `file:` URLs read a file.
         Request = "request",
         /// A script that the shell itself runs. Only a Python environment's `activate` is covered.

@@ -22,7 +22,12 @@ const FILES: [&str; 12] = [
     ".ssh/id_ed25519",
     ".bashrc",
 ];
-const LINKS: [(&str, &str); 2] = [("out", "../elsewhere"), ("plain.txt", ".env")];
+const LINKS: [(&str, &str); 4] = [
+    ("out", "../elsewhere"),
+    ("plain.txt", ".env"),
+    ("diary.gz", "../elsewhere/diary.txt"),
+    ("diary.zip", "../elsewhere/diary.txt"),
+];
 const TOOLS: [&str; 3] = ["tsc", "eslint", "vitest"];
 
 pub struct Project {
@@ -135,7 +140,10 @@ impl Project {
 /// The links are missing there, and no path is allowed that lies on no drive or holds a `:` or `*`.
 fn holds_on_windows(command: &str, allowed: bool) -> bool {
     let mut words = command.split([' ', '=', '\'']);
-    let is_link = |word: &str| LINKS.iter().any(|(link, _)| word.split('/').next() == Some(link));
+    let mut names = LINKS.map(|(link, _)| link).to_vec();
+    // Some programs add the ending themselves.
+    names.push("diary");
+    let is_link = |word: &str| word.split('/').next().is_some_and(|first| names.contains(&first));
     !words.any(|word| {
         if allowed { word.starts_with('/') || word.contains([':', '*']) } else { is_link(word) }
     })
