@@ -16,3 +16,7 @@ model-million seed="1":
 # Compare the shell reader with real bash, dash and zsh on 200,000 strings
 real-shells seed="1":
     HOLDSHORT_SHELL_CASES=200000 HOLDSHORT_SHELL_SEED={{seed}} cargo test --locked --test suite shells::real_shells -- --nocapture
+
+# Compare the descriptions with the installed programs, on generated commands
+real-programs seed="1" rounds="20":
+    HOLDSHORT_PROGRAMS_ROUNDS={{rounds}} HOLDSHORT_PROGRAMS_SEED={{seed}} cargo test --locked --test suite harmless::what_is_allowed -- --nocapture
