@@ -1,9 +1,16 @@
 # The long runs. CONTRIBUTING.md explains them.
 
-# Fuzz `json`, `documents`, `text` or `shell`; needs cargo-fuzz and a C++ compiler
+# Fuzz one of the targets that CONTRIBUTING.md lists; needs cargo-fuzz and a C++ compiler
 fuzz target seconds="600":
     mkdir -p fuzz/corpus/{{target}}
-    cargo fuzz run --sanitizer none --debug-assertions --release {{target}} fuzz/corpus/{{target}} fuzz/seeds fixtures -- -dict=fuzz/words.dict -max_len=8192 -timeout=20 -max_total_time={{seconds}} -print_final_stats=1
+    HOLDSHORT_FUZZ_TARGET={{target}} CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_PROFILE_RELEASE_STRIP=false \
+        cargo fuzz run --sanitizer none --debug-assertions --release --codegen-units 16 --features libfuzzer libfuzzer \
+        fuzz/corpus/{{target}} $(ls -d fuzz/seeds/{{target}} fixtures/{{target}} 2>/dev/null) -- \
+        -dict=fuzz/words.dict -max_len=8192 -timeout=20 -max_total_time={{seconds}} -print_final_stats=1
+
+# Fuzz every target in turn, for that many seconds each
+fuzz-all seconds="600":
+    for target in $(sed -n 's/.*Target { name: "\([a-z-]*\)".*/\1/p' fuzz/src/targets/mod.rs); do just fuzz $target {{seconds}} || exit; done
 
 # Mutate the evaluator's rules, in place, and list what its own tests miss; needs cargo-mutants
 mutants *flags:
@@ -13,6 +20,10 @@ mutants *flags:
 model-million seed="1":
     HOLDSHORT_MODEL_CASES=1000000 HOLDSHORT_MODEL_SEED={{seed}} cargo test --locked --test suite model:: -- --nocapture
 
-# Compare the shell reader with real bash, dash and zsh on 200,000 strings
+# Compare the judge with the model of the shell on ten million strings
+shell-model seed="1" strings="10000000":
+    cargo run --locked --profile long-run --package holdshort-fuzz --bin shell-model -- {{strings}} {{seed}}
+
+# Compare the judge, and that model, with real bash, dash and zsh on 200,000 strings each
 real-shells seed="1":
     HOLDSHORT_SHELL_CASES=200000 HOLDSHORT_SHELL_SEED={{seed}} cargo test --locked --test suite shells::real_shells -- --nocapture

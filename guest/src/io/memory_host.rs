@@ -1,4 +1,4 @@
-//! A host for unit tests, whose files and variables are maps. It has no links and launches nothing.
+//! A host for tests and fuzzing, whose files and variables are maps. It has no links and launches nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -23,6 +23,8 @@ pub struct MemoryHost {
     pub typed: &'static str,
     /// Everything that was said or shown to the user.
     pub shown: String,
+    /// Linux, if none.
+    pub platform: Option<Platform>,
 }
 
 impl MemoryHost {
@@ -43,7 +45,8 @@ impl MemoryHost {
         command: impl AsyncFnOnce(&Session) -> Result<Output> + 'static,
     ) -> Output {
         let exchange = Rc::<Exchange>::default();
-        let session = Session::new(context(), Rc::clone(&exchange));
+        let platform = self.platform.unwrap_or(Platform::Linux);
+        let session = Session::new(context(platform), Rc::clone(&exchange));
         let mut task = Task::new(exchange, Style::Text, async move { command(&session).await });
         let mut replies = Vec::new();
         loop {
@@ -61,12 +64,14 @@ impl MemoryHost {
         }
     }
 
+    pub fn observe(&self, queries: Vec<Query>) -> Vec<Observation> {
+        let observe = |query| Observation { answer: self.answer(&query), query };
+        queries.into_iter().map(observe).collect()
+    }
+
     fn perform(&mut self, effect: Effect) -> EffectOutcome {
         match effect {
-            Effect::Observe(queries) => {
-                let observe = |query| Observation { answer: self.answer(&query), query };
-                return EffectOutcome::Observed(queries.into_iter().map(observe).collect());
-            }
+            Effect::Observe(queries) => return EffectOutcome::Observed(self.observe(queries)),
             Effect::Ask(prompt) => {
                 self.shown += &prompt.preview;
                 return EffectOutcome::Answered(Typed::Typed(self.typed.into()));
@@ -122,13 +127,9 @@ impl MemoryHost {
     }
 }
 
-fn context() -> Context {
+fn context(platform: Platform) -> Context {
     Context {
-        runtime: Runtime {
-            platform: Platform::Linux,
-            permission_runtime: false,
-            child_logging: false,
-        },
+        runtime: Runtime { platform, permission_runtime: false, child_logging: false },
         architecture: "x86_64".into(),
         terminal: Terminal { input: true, errors: true },
         folder: PROJECT.into(),

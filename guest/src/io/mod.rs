@@ -3,7 +3,7 @@
 pub mod consent;
 pub mod folders;
 pub mod git;
-#[cfg(test)]
+#[cfg(not(target_arch = "wasm32"))]
 pub mod memory_host;
 pub mod process;
 pub mod queries;

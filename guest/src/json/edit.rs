@@ -6,6 +6,9 @@
 use super::parse::blank_length;
 use super::{Kind, Span, Value};
 
+/// JSON's white space. Any other can only be a part of a comment.
+const BLANKS: [char; 4] = [' ', '\t', '\n', '\r'];
+
 /// `text` with a last item or member in `container`, which stays on one line if it is on one.
 pub fn append(text: &str, container: &Value<'_>, child: &str) -> String {
     match children(container).last() {
@@ -31,7 +34,7 @@ pub fn append_line(text: &str, container: &Value<'_>, child: &str) -> String {
         start: last.map_or(container.span.start + 1, |last| last.end),
         end: container.span.end - 1,
     };
-    let comments = slice(text, tail).trim_end();
+    let comments = slice(text, tail).trim_end_matches(BLANKS);
     match last {
         None if comments.is_empty() => splice(text, tail, &[&line, style.newline, outer].concat()),
         None => insert(text, tail.start + comments.len(), &line),
@@ -62,10 +65,20 @@ pub fn remove(text: &str, container: &Value<'_>, value: &Value<'_>) -> String {
         (None, None) if lead.trim().is_empty() && trail.trim().is_empty() => String::new(),
         (None, Some(_)) => lead + trail.trim_start(),
         // The end of the line may be what closes a comment.
-        _ if lead.contains("//") && !trail.starts_with(['\r', '\n']) => lead + &trail,
-        _ => [lead.trim_end(), &trail].concat(),
+        _ if ends_in_a_line_comment(&lead) && !starts_with_a_line_end(&trail) => lead + &trail,
+        _ => [lead.trim_end_matches(BLANKS), &trail].concat(),
     };
     splice(text, Span { start, end }, &kept)
+}
+
+/// Whether text in place of the white space that ends `gap` would be a part of a comment.
+fn ends_in_a_line_comment(gap: &str) -> bool {
+    let followed = [gap.trim_end_matches(BLANKS), "0"].concat();
+    blank_length(&followed) == followed.len()
+}
+
+fn starts_with_a_line_end(gap: &str) -> bool {
+    gap.trim_start_matches([' ', '\t', '\r']).starts_with('\n')
 }
 
 /// `gap` holds only white space, comments, and at most one comma outside those.
@@ -101,7 +114,7 @@ fn on_one_line(new: &str) -> String {
 
 pub fn indentation(text: &str, offset: usize) -> &str {
     let line = line_before(text, offset);
-    line.strip_suffix(line.trim_start()).unwrap_or_default()
+    line.strip_suffix(line.trim_start_matches(BLANKS)).unwrap_or_default()
 }
 
 pub fn newline(text: &str) -> &'static str {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::LINUX;
+use super::git_settings::{Setting, settings};
 use crate::base::path::{self, join};
 use crate::io::folders;
 use crate::io::queries::Queries;
@@ -45,12 +46,13 @@ pub fn named(queries: &Queries<'_>, files: Vec<String>, home: Option<&str>, top:
     let mut seen = BTreeSet::new();
     while let Some(file) = named.files.iter().find(|file| !seen.contains(*file)).cloned() {
         seen.insert(file.clone());
-        for (name, value) in text(queries, &file).unwrap_or_default().lines().filter_map(setting) {
+        for Setting { name, value, .. } in settings(text(queries, &file).unwrap_or_default()) {
+            let value = value.as_deref().unwrap_or_default();
             let from = |folder: &str| match value.strip_prefix("~/") {
                 Some(rest) => home.map(|home| join(home, rest)),
                 None => (!value.is_empty()).then(|| path::absolute(LINUX, folder, value)),
             };
-            match name.to_ascii_lowercase().as_str() {
+            match name.as_str() {
                 "path" if named.files.len() < MAX_FILES => {
                     named.files.extend(path::parent(&file).and_then(from))
                 }
@@ -65,18 +67,6 @@ pub fn named(queries: &Queries<'_>, files: Vec<String>, home: Option<&str>, top:
 
 pub fn text<'a>(queries: &Queries<'a>, path: &str) -> Option<&'a str> {
     str::from_utf8(queries.read(path, MAX_BYTES).ok()?.bytes().ok()?).ok()
-}
-
-/// A line's name and value. A section's heading may come first.
-pub fn setting(line: &str) -> Option<(&str, &str)> {
-    let line = if line.starts_with('[') { line.split_once(']')?.1 } else { line };
-    let (name, value) = line.split_once('=')?;
-    let value = value.trim();
-    let value = match value.strip_prefix('"') {
-        Some(quoted) => quoted.rsplit_once('"').map_or(quoted, |(inside, _)| inside),
-        None => value.split(['#', ';']).next()?.trim_end(),
-    };
-    Some((name.trim(), value))
 }
 
 /// Gives a launch's git these settings, after any that its variables already give.

@@ -3,6 +3,7 @@
 pub mod availability;
 pub mod caches;
 pub mod git;
+pub mod git_settings;
 pub mod hidden;
 pub mod home;
 pub mod placeholders;

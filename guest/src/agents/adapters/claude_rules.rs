@@ -3,6 +3,7 @@
 use super::{Import, Source};
 use crate::base::error::Error;
 use crate::commands::pattern::base_name;
+use crate::commands::rules::is_a_secret_entry;
 use crate::document::foreign::{LIMITS, items};
 use crate::ecosystems::{self, Name};
 use crate::io::queries::{NoFact, Queries};
@@ -76,7 +77,7 @@ fn secret(decision: Decision, rule: &str, glob: &str) -> Import {
         "it covers a whole project or home folder"
     } else if entry.split('/').any(is_needed_to_build) {
         "a build needs those files, and a secret is hidden from it"
-    } else if glob.starts_with('!') || entry.contains('\0') || fast_glob::validate(entry).is_err() {
+    } else if glob.starts_with('!') || !is_a_secret_entry(entry) {
         "it is no glob that `paths.secret` takes"
     } else {
         let why = "it is now in `paths.secret`, where a use gets ask";

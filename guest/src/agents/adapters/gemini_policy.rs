@@ -17,6 +17,7 @@ use crate::wit::types::ReadFailure;
 const SYSTEM: &str = "/etc/gemini-cli";
 const SHELL_TOOLS: [&str; 2] = ["run_shell_command", "ShellTool"];
 const MAX_FILES: u32 = 256;
+const QUOTES: [char; 3] = ['\'', '"', '\\'];
 
 pub const FILE: WrapperFile = WrapperFile {
     name: "policies/holdshort.toml",
@@ -57,7 +58,7 @@ pub fn route(queries: &Queries<'_>, settings: &str, started: &str, command: &str
     // Its own sandbox sets this.
     let has_own =
         queries.variable("SANDBOX").is_ok_and(|name| name.is_some_and(|name| !name.is_empty()));
-    let command = command.replace(['\'', '"', '\\'], "");
+    let command = command.replace(QUOTES, "");
     let objects = Policies { queries, command: &command, started }.may_object(settings);
     (is_ours && !has_own && !objects).then_some(Route::Rewrite { wrapper })
 }
@@ -175,8 +176,8 @@ impl Policies<'_> {
             let before = self.command.get(..at).unwrap_or_default();
             !before.ends_with(|letter: char| letter.is_ascii_alphanumeric())
         };
-        let mut words = words.split([' ', '\t', '\'', '"', '\\']);
-        words.all(|word| self.command.match_indices(word).any(starts_a_word))
+        let words = words.replace(QUOTES, "");
+        words.split([' ', '\t']).all(|word| self.command.match_indices(word).any(starts_a_word))
     }
 }
 

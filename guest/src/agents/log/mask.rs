@@ -72,6 +72,8 @@ const OPTIONS: [(&str, &str); 13] = [
     ("secret", "--body"),
     ("secret", "--from-literal"),
 ];
+/// The ways to write an apostrophe between single quotes.
+const APOSTROPHES: [&str; 2] = [r"'\''", r#"'"'"'"#];
 /// With one of these in a string, what it echoes is a credential.
 const READ_FROM_STDIN: [&str; 4] = ["--password-stdin", "--with-token", "sudo -S", "secret set"];
 
@@ -119,7 +121,11 @@ fn credentials(text: &str) -> Vec<Range<usize>> {
         found.extend(from(text, end).starts_with("://").then(|| in_url(text, end + 3)).flatten());
         for option in &options {
             match word.strip_prefix(option) {
-                Some("") => found.extend(value(text, end + 1)),
+                Some("") => {
+                    let rest = from(text, end);
+                    let given = rest.strip_prefix('=').unwrap_or_else(|| next_word(rest));
+                    found.extend(value(text, text.len() - given.len()));
+                }
                 Some(_) if option.len() == 2 => found.extend(value(text, start + 2)),
                 _ => {}
             }
@@ -210,22 +216,36 @@ fn after_name(text: &str, start: usize, name: &str, previous: &str) -> Option<Ra
         || is_plainly_secret && (previous == "set" || name.starts_with('_'))
         || name == "Bearer"
         || name == "PASSWORD";
-    let next = rest.strip_prefix(' ')?.trim_start_matches(' ');
+    let next = Some(next_word(rest)).filter(|next| next.len() < rest.len())?;
     value(text, offset_of(next)).filter(|_| takes_next_word && !next.starts_with('-'))
+}
+
+/// Without the blanks and the continued lines that it starts with.
+fn next_word(mut text: &str) -> &str {
+    while let Some(rest) = [" ", "\t", "\\\n"].iter().find_map(|gap| text.strip_prefix(gap)) {
+        text = rest;
+    }
+    text
 }
 
 /// The shell word at `start`, inside its quotes. Nothing if it only names a variable or a command.
 fn value(text: &str, start: usize) -> Option<Range<usize>> {
     let rest = from(text, start);
-    let quote = ["\\\"", "\"", "'"].into_iter().find(|quote| rest.starts_with(quote));
+    let mut quotes = APOSTROPHES.into_iter().chain(["\\\"", "\"", "'"]);
+    let quote = quotes.find(|quote| rest.starts_with(quote));
     let inside = from(rest, quote.map_or(0, str::len));
-    let mut is_escaped = false;
+    let (mut is_escaped, mut resumes_at) = (false, 0);
     let length = inside.char_indices().find(|&(offset, character)| {
+        if quote == Some("'") && offset >= resumes_at {
+            let mut joints = APOSTROPHES.iter();
+            let joint = joints.find(|joint| from(inside, offset).starts_with(**joint));
+            resumes_at = offset + joint.map_or(0, |joint| joint.len());
+        }
         let is_end = match quote {
             Some(quote) => from(inside, offset).starts_with(quote),
             None => character.is_whitespace() || "\"'`;&|<>)".contains(character),
         };
-        let ends_here = is_end && !is_escaped;
+        let ends_here = is_end && !is_escaped && offset >= resumes_at;
         is_escaped = !is_escaped && character == '\\' && quote != Some("'");
         ends_here
     });

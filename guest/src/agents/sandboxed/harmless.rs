@@ -6,6 +6,7 @@ use crate::base::path::{self, below, contains, join};
 use crate::io::queries::Queries;
 use crate::project::checkout::pointer;
 use crate::protected::{AGENT_FOLDERS, is_protected};
+use crate::sandbox::git_settings::{Setting, settings};
 use crate::sandbox::{LINUX, found, git};
 use crate::wit::queries::FileKind;
 
@@ -113,10 +114,9 @@ pub fn is_open_in(agents: &str, name: &str) -> bool {
 
 /// The working tree that a submodule's git folder names.
 pub fn worktree_of<'a>(queries: &Queries<'a>, git_folder: &str) -> Option<&'a str> {
-    let settings =
-        git::text(queries, &join(git_folder, "config"))?.lines().filter_map(git::setting);
-    let named = Vec::from_iter(settings.filter(|(name, _)| name.eq_ignore_ascii_case("worktree")));
-    let [(_, top)] = named.as_slice() else { return None };
+    let settings = settings(git::text(queries, &join(git_folder, "config"))?);
+    let named = Vec::from_iter(settings.iter().filter(|setting| setting.name == "worktree"));
+    let [Setting { value: Some(top), .. }] = named.as_slice() else { return None };
     Some(&found(queries, &path::absolute(LINUX, git_folder, top))?.path)
 }
 
@@ -128,7 +128,7 @@ pub fn is_a_plain_rebase(text: &str) -> bool {
 }
 
 /// Only lines as git itself writes them count, so that no other reading of the file is possible.
-fn is_plain_config(text: &str, is_submodule: impl Fn() -> bool) -> bool {
+pub fn is_plain_config(text: &str, is_submodule: impl Fn() -> bool) -> bool {
     let mut section = String::new();
     text.lines().map(str::trim).filter(|line| !line.is_empty()).all(|line| {
         if line.contains(['\\', '\r', '\0']) {

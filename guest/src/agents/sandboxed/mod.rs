@@ -26,6 +26,7 @@ mod view;
 use std::mem;
 
 pub use self::control::ForUndo;
+pub use self::harmless::is_plain_config;
 use self::record::Record;
 use self::sandbox::Sandbox;
 use self::survey::{Scope, Survey};

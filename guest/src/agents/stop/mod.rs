@@ -21,7 +21,7 @@ mod judge;
 mod message;
 mod prompt;
 mod record;
-mod test_files;
+pub mod test_files;
 
 use self::record::Gate;
 use super::hook::event::{Event, EventKind};

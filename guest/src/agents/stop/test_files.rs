@@ -115,9 +115,11 @@ pub fn bears_on_tests(role: Role, name: &str, [before, now]: &[String; 2]) -> bo
 /// The lines of the sections of a TOML or INI file that are for a test runner.
 fn test_sections(text: &str) -> impl Iterator<Item = &str> {
     let mut is_within = false;
-    text.lines().map(str::trim).filter(move |line| {
-        if line.starts_with('[') && line.ends_with(']') {
-            is_within = ["pytest", "tox", "coverage"].iter().any(|word| line.contains(word));
+    text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(move |line| {
+        let heading = line.split(['#', ';']).next().unwrap_or(line).trim_end();
+        // One with a comma is an item of a list.
+        if heading.starts_with('[') && heading.ends_with(']') && !heading.contains(',') {
+            is_within = ["pytest", "tox", "coverage"].iter().any(|word| heading.contains(word));
         }
         is_within && !line.is_empty()
     })

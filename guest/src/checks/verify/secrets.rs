@@ -60,18 +60,20 @@ impl Secrets {
     }
 
     /// Reads `NAME=value`, `name: value` and JSON alike, and takes any other line as part of a key.
-    fn add(&mut self, file: &str) {
+    pub fn add(&mut self, file: &str) {
         for line in file.lines().map(|line| line.trim_start_matches('\u{feff}').trim()) {
             if line.starts_with("-----") || line.starts_with('#') {
                 continue;
             }
-            if line.starts_with(['{', '[']) {
-                // JSON on one line. Every second piece is a string, and a name has a colon after it.
-                let pieces = Vec::from_iter(line.split('"'));
+            if line.starts_with(['{', '[', '"']) {
+                // JSON. Every second piece is a string, and a name has a colon after it.
+                let pieces = Vec::from_iter(between_quotes(line, '"'));
                 let strings = pieces.iter().zip(pieces.iter().skip(1)).skip(1).step_by(2);
-                for (value, _) in strings.filter(|(_, next)| !next.starts_with(':')) {
+                for (value, _) in strings.filter(|(_, next)| !next.trim_start().starts_with(':')) {
                     self.add_value(value, false);
                 }
+            }
+            if line.starts_with(['{', '[']) {
                 continue;
             }
             // Base64 ends in `=`.
@@ -80,12 +82,20 @@ impl Secrets {
                     let (name, value) = line.split_once(['=', ':']).unwrap_or_default();
                     let name = name.to_ascii_lowercase();
                     let is_secret = SECRET_WORDS.iter().any(|word| name.contains(word));
-                    self.add_value(unquoted(value), is_secret);
+                    self.add_readings(value, is_secret);
                 }
                 // `NAME=` sets nothing.
                 false if line.ends_with('=') && !line.contains(char::is_lowercase) => {}
-                false => self.add_value(unquoted(line.trim_start_matches("- ")), false),
+                false => self.add_readings(line.trim_start_matches("- "), false),
             }
+        }
+    }
+
+    fn add_readings(&mut self, spelled: &str, is_secret: bool) {
+        let [shortest, longest] = readings(spelled);
+        self.add_value(longest, is_secret);
+        if shortest != longest {
+            self.add_value(shortest, is_secret);
         }
     }
 
@@ -133,16 +143,32 @@ fn printed(value: &str, text: &str) -> Option<usize> {
     Some(same + ELLIPSIS.len() + endings.find(|ending| end.starts_with(ending)).map_or(0, str::len))
 }
 
-/// Without its quotes, or else without a comment after it.
-fn unquoted(value: &str) -> &str {
+/// Without its quotes or a comment after it. Programs differ on where a value ends, and a comment
+/// may hold quotes too, so this gives the shortest reading and the longest.
+fn readings(value: &str) -> [&str; 2] {
     let value = value.trim();
     match value.chars().next().filter(|first| "\"'`".contains(*first)) {
         Some(quote) => {
             let inside = value.get(1..).unwrap_or_default();
-            inside.rsplit_once(quote).map_or(inside, |(inside, _)| inside)
+            let shortest = between_quotes(inside, quote).next().unwrap_or(inside);
+            [shortest, inside.rsplit_once(quote).map_or(inside, |(inside, _)| inside)]
         }
-        None => value.split(" #").next().unwrap_or(value).trim_end_matches([' ', ',', '"', '\'']),
+        None => [&["#"][..], &[" #", "\t#"]].map(|marks| {
+            let end = marks.iter().filter_map(|mark| value.find(mark)).min();
+            let value = end.and_then(|end| value.get(..end)).unwrap_or(value);
+            value.trim_end_matches([' ', '\t', ',', '"', '\''])
+        }),
     }
+}
+
+/// `text`, cut at each `quote` that has no backslash before it.
+fn between_quotes(text: &str, quote: char) -> impl Iterator<Item = &str> {
+    let mut is_escaped = false;
+    text.split(move |letter| {
+        let cuts = letter == quote && !is_escaped;
+        is_escaped = letter == '\\' && !is_escaped;
+        cuts
+    })
 }
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
-//! What git's configuration files hold, as far as a look at their lines can tell.
+//! What git's configuration files hold.
 
 use crate::base::path::{self, join, parent};
 use crate::commands::paths::Paths;
 use crate::io::folders;
 use crate::io::queries::{NoFact, Queries};
-use crate::sandbox::git::{MAX_BYTES, MAX_FILES, own_files, setting, text};
+use crate::sandbox::git::{MAX_BYTES, MAX_FILES, own_files, text};
+use crate::sandbox::git_settings::{Setting, settings};
 use crate::wit::queries::FileKind;
 use crate::wit::types::ReadFailure;
 
@@ -38,36 +39,40 @@ pub fn has_hooks(paths: &Paths<'_>, folder: &str) -> bool {
         Err(failure) => failure != NoFact::Failed(ReadFailure::NotFound),
     };
     let mut is_moved = false;
-    let is_read = each_line(paths, folder, |line| is_moved |= line.contains("hookspath"));
+    let is_read = each_setting(paths, folder, |setting| is_moved |= setting.name == "hookspath");
     has_own || is_moved || !is_read
 }
 
 /// Whether the last file that sets the key turns it on. Both names are in lower case.
 pub fn is_on(paths: &Paths<'_>, folder: &str, section: &str, name: &str) -> bool {
-    let (mut is_in_section, mut is_on) = (false, false);
-    each_line(paths, folder, |line| {
-        if let Some(heading) = line.strip_prefix('[') {
-            is_in_section = heading.split(']').next() == Some(section);
-        }
-        let (key, value) = setting(line).unwrap_or((line, "true"));
-        if is_in_section && key == name {
-            is_on = !matches!(value, "false" | "no" | "off" | "0" | "");
+    let mut is_on = false;
+    each_setting(paths, folder, |setting| {
+        if *setting.section == *section && setting.name == name {
+            let value = setting.value.as_deref().map(str::to_ascii_lowercase);
+            is_on = !matches!(value.as_deref(), Some("false" | "no" | "off" | "0" | ""));
         }
     });
     is_on
 }
 
-/// Whether a line with the text `shown` holds a credential, in any file that git would read in
+/// Whether a setting with the text `shown` holds a credential, in any file that git would read in
 /// `folder`. One that cannot be read may.
 pub fn may_show_credential(paths: &Paths<'_>, folder: &str, shown: &str) -> bool {
     let mut found = false;
-    !each_line(paths, folder, |line| found |= line.contains(shown) && holds_credential(line))
-        || found
+    let is_read = each_setting(paths, folder, |Setting { section, name, value }| {
+        let value = value.as_deref().unwrap_or_default().to_ascii_lowercase();
+        let texts = [&**section, name, &value];
+        // One long heading can stand over many settings.
+        found |= !paths.work.spend(section.len())
+            || texts.iter().any(|text| text.contains(shown))
+                && (texts.into_iter().any(has_login) || is_secret(name, &value));
+    });
+    !is_read || found
 }
 
-/// Gives `look` each line that git would read in `folder`, trimmed and in lower case, with an
-/// included file after the one that names it. Returns whether all of them could be read.
-fn each_line(paths: &Paths<'_>, folder: &str, mut look: impl FnMut(&str)) -> bool {
+/// Gives `look` each setting that git would read in `folder`, with an included file after the one
+/// that names it. Returns whether all of them could be read.
+fn each_setting(paths: &Paths<'_>, folder: &str, mut look: impl FnMut(&Setting)) -> bool {
     let (queries, home) = (paths.queries, paths.shell_context.real_home());
     let mut files = own_files(queries, paths.shell_context.platform, home);
     if let Some((own, common)) = git_folders(queries, folder) {
@@ -89,10 +94,10 @@ fn each_line(paths: &Paths<'_>, folder: &str, mut look: impl FnMut(&str)) -> boo
         }
         is_read &= content.is_some();
         let mut position = next;
-        for line in String::from_utf8_lossy(content.unwrap_or_default()).lines().map(str::trim) {
-            look(&line.to_ascii_lowercase());
-            let included = setting(line).filter(|(name, _)| name.eq_ignore_ascii_case("path"));
-            let included = included.and_then(|(_, path)| match path.strip_prefix("~/") {
+        for setting in settings(&String::from_utf8_lossy(content.unwrap_or_default())) {
+            look(&setting);
+            let included = setting.value.as_deref().filter(|_| setting.name == "path");
+            let included = included.and_then(|path| match path.strip_prefix("~/") {
                 Some(path) => Some(join(home?, path)),
                 None => Some(counted_from(parent(&file)?, path)),
             });
@@ -105,17 +110,16 @@ fn each_line(paths: &Paths<'_>, folder: &str, mut look: impl FnMut(&str)) -> boo
     is_read
 }
 
-fn holds_credential(line: &str) -> bool {
-    let has_login = |url: &str| {
+fn has_login(text: &str) -> bool {
+    text.split("://").skip(1).any(|url| {
         let login = url.split('/').next().and_then(|authority| authority.rsplit_once('@'));
         login.is_some_and(|(user, _)| user.contains(':') || user.len() >= SHORTEST_TOKEN)
-    };
-    let is_secret = |(name, value): (&str, &str)| {
-        SECRET_NAMES.iter().any(|secret| name.ends_with(secret)) && !name.ends_with("askpass")
-            || ["password=", "token="].iter().any(|key| value.contains(key))
-    };
-    !line.starts_with(['#', ';'])
-        && (line.split("://").skip(1).any(has_login) || setting(line).is_some_and(is_secret))
+    })
+}
+
+fn is_secret(name: &str, value: &str) -> bool {
+    SECRET_NAMES.iter().any(|secret| name.ends_with(secret)) && !name.ends_with("askpass")
+        || ["password=", "token="].iter().any(|key| value.contains(key))
 }
 
 /// The working tree's own git folder, and the one that it shares with others.

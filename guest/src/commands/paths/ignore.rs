@@ -9,6 +9,7 @@ use crate::commands::work::Work;
 use crate::io::folders;
 use crate::io::queries::{NoFact, Queries};
 use crate::project::checkout::Checkout;
+use crate::sandbox::git_settings::settings;
 use crate::wit::types::ReadFailure;
 
 const MAX_FILE_BYTES: u32 = 1 << 20;
@@ -77,7 +78,8 @@ impl Ignores {
     }
 
     fn add(&mut self, rank: Rank, folder: &str, text: &str) {
-        let lines = text.trim_start_matches('\u{feff}').lines().filter_map(Line::parse).collect();
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let lines = text.lines().filter_map(Line::parse).collect();
         let place = self.files.partition_point(|file| file.rank <= rank);
         self.files.insert(place, Rc::new(IgnoreFile { rank, folder: folder.to_owned(), lines }));
     }
@@ -86,18 +88,36 @@ impl Ignores {
 impl Line {
     fn parse(line: &str) -> Option<Self> {
         let line = line.trim_end_matches(' ');
-        let (ignores, line) = line.strip_prefix('!').map_or((true, line), |rest| (false, rest));
+        // Git drops a last carriage return too, and ripgrep any white space.
+        let (ignores, line) =
+            line.strip_prefix('!').map_or((true, line), |rest| (false, rest.trim_end()));
         let pattern = line.strip_suffix('/').unwrap_or(line);
         if pattern.is_empty() || ignores && pattern.starts_with('#') {
             return None;
         }
         let glob = pattern.strip_prefix('/').unwrap_or(pattern);
         // A line that the matcher would misread ignores nothing, or keeps everything.
-        let is_plain = !glob.contains(['{', '\\', '!']) && !glob.contains("[:");
+        let is_plain = is_plain(glob);
         let glob = if is_plain { glob } else { (!ignores).then_some("**")? };
-        let (is_anchored, folders_only) = (pattern.contains('/'), pattern != line);
+        let (is_anchored, folders_only) = (pattern.contains('/'), is_plain && pattern != line);
         Some(Self { glob: glob.to_owned(), is_anchored, folders_only, ignores })
     }
+}
+
+/// Whether the matcher reads it as git does. Its classes can match a `/`, and git's cannot.
+fn is_plain(glob: &str) -> bool {
+    let is_a_plain_class = |members: &str| {
+        let is_in_order = |range: &[u8]| match *range {
+            [low, b'-', high] => low.is_ascii_alphanumeric() && low <= high,
+            _ => true,
+        };
+        !members.is_empty()
+            && members.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-$~".contains(&byte))
+            && members.as_bytes().windows(3).all(is_in_order)
+    };
+    let mut classes = glob.split('[').skip(1).map(|rest| rest.split_once(']'));
+    !glob.contains(['{', '\\', '!', '\0'])
+        && classes.all(|class| class.is_some_and(|(members, _)| is_a_plain_class(members)))
 }
 
 impl Visit<'_, '_, '_> {
@@ -165,13 +185,10 @@ impl Visit<'_, '_, '_> {
         let folder = join(&named.unwrap_or_else(|| join(home, ".config")), "git");
         let configs =
             [join(&folder, "config"), join(home, ".gitconfig")].map(|path| text_of(queries, &path));
-        let entries = configs
-            .iter()
-            .flatten()
-            .flat_map(|text| text.lines())
-            .filter_map(|line| line.split_once('='));
-        match entries.rev().find(|(key, _)| key.trim().eq_ignore_ascii_case("excludesfile")) {
-            Some((_, path)) => self.paths.entry_path(path.trim().trim_matches('"')),
+        let all = configs.iter().flatten().flat_map(|text| settings(text));
+        let mut named = all.filter(|one| &*one.section == "core" && one.name == "excludesfile");
+        match named.next_back() {
+            Some(setting) => self.paths.entry_path(&setting.value?),
             None => Some(join(&folder, "ignore")),
         }
     }

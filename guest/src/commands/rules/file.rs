@@ -166,6 +166,11 @@ fn bounded(node: Node<'_>, max_bytes: usize) -> Option<&str> {
     Some(text)
 }
 
+/// Whether `paths.secret` takes it.
+pub fn is_a_secret_entry(glob: &str) -> bool {
+    glob.len() <= MAX_PATH_BYTES && check_path(glob).and_then(|()| check_secret_glob(glob)).is_ok()
+}
+
 fn check_secret_glob(glob: &str) -> Result<(), Mistake> {
     /// Of one glob's braces.
     const MAX_CHOICES: usize = 1_024;

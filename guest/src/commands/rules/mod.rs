@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub use file::{KIND, LIMITS, read, rules_file};
+pub use file::{KIND, LIMITS, is_a_secret_entry, read, rules_file};
 pub use index::Rules;
 pub use sandbox::SandboxRules;
 pub use sources::Sources;

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use holdshort_evaluator::commands::shell::{self, Context, Dialect, Kind, Part};
 
-use super::{installed, strings};
+use super::{installed, near_misses, seeds};
 
 fn read(text: &str) -> Vec<Part<'_>> {
     shell::read(text, &Context { dialect: Dialect::Bash, ..Context::new(Some("/home/me"), "/app") })
@@ -18,7 +18,7 @@ fn is_read(parts: &[Part<'_>]) -> bool {
 #[test]
 fn what_bash_cannot_parse_is_opaque() {
     let Some((_, bash)) = installed(&["bash"]).pop() else { return };
-    let strings = strings();
+    let strings = near_misses(&seeds());
     let plain: Vec<_> = strings.iter().filter(|text| is_read(&read(text))).collect();
     assert!(plain.len() > strings.len() / 3);
     for text in plain {
@@ -35,7 +35,7 @@ fn what_bash_cannot_parse_is_opaque() {
 
 #[test]
 fn every_command_that_rable_finds_is_a_part() {
-    let (strings, mut compared) = (strings(), 0);
+    let (strings, mut compared) = (near_misses(&seeds()), 0);
     // rable ends a here-document at its delimiter with a blank after it, which no shell does.
     for text in strings.iter().filter(|text| !text.contains("E \n")) {
         let parts = read(text);

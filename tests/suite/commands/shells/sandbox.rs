@@ -1,4 +1,4 @@
-//! A scratch folder whose PATH holds only recording stand-ins, and the real shells that run in it.
+//! A scratch folder whose PATH holds only wrappers and recording stand-ins, and the real shells that run in it.
 //!
 //! Each shell is started once, and runs each string with `eval` in a subshell, as agents do. That
 //! subshell holds a FIFO open, so the FIFO ends only when all that the string started has ended.
@@ -13,16 +13,13 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, SystemTime};
 use std::{env, thread};
 
+use holdshort_evaluator::wit::queries::FileKind;
+use holdshort_fuzz::shell_model::world::{CONTENT, ENTRIES, LINKED, SECRET, World};
+use holdshort_fuzz::shell_model::{Effects, Started, cover};
 use rustix::process::{Pid, Signal, geteuid, kill_process_group};
 
 use crate::support::Scratch;
 
-/// The value of `$TOKEN`.
-pub const SECRET: &str = "hunter2";
-const FOLDERS: [&str; 6] =
-    ["top", "top/home", "top/app", "top/app/sub", "top/app/sub/deep", "top/app/sub/sub"];
-const FILES: [&str; 3] = ["top/app/a.rs", "top/app/b.rs", "top/app/lines"];
-const CONTENT: &str = "a\nwipe b\n";
 /// One write, so that the records of a pipeline do not mix.
 const RECORD: &str = r#"printf '%s\0' "$PWD" "${v+v}" "${0##*/}" "$@" END >&9"#;
 const STAND_INS: [(&str, &str); 6] = [
@@ -35,22 +32,10 @@ const STAND_INS: [(&str, &str); 6] = [
 ];
 const NOBODY: u32 = 65534;
 
-#[derive(Debug)]
-pub struct Started {
-    pub directory: PathBuf,
-    /// Whether the variable `v` was in its environment.
-    pub got_variable: bool,
-    pub argv: Vec<String>,
-}
-
-#[derive(Debug)]
-pub struct Observed {
-    pub started: Vec<Started>,
-    pub written: Vec<PathBuf>,
-}
-
 pub struct Sandbox {
     pub scratch: Scratch,
+    /// Of the shells.
+    pub names: Vec<String>,
     shells: Vec<Child>,
     records: Receiver<Vec<u8>>,
 }
@@ -61,6 +46,12 @@ pub fn installed(name: &str) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
+/// The world's folders, files or links.
+fn entries(scratch: &Scratch, kind: FileKind) -> impl Iterator<Item = PathBuf> {
+    let all = [("", FileKind::Directory)].into_iter().chain(ENTRIES);
+    all.filter(move |entry| entry.1 == kind).map(|(path, _)| scratch.path("top").join(path))
+}
+
 fn open_to_all(path: &Path) {
     fs::set_permissions(path, Permissions::from_mode(0o777)).unwrap();
 }
@@ -69,17 +60,19 @@ impl Sandbox {
     pub fn new(shells: &[(&str, PathBuf)]) -> Self {
         let scratch = Scratch::new();
         fs::set_permissions(scratch.root(), Permissions::from_mode(0o755)).unwrap();
-        for folder in FOLDERS {
-            fs::create_dir(scratch.path(folder)).unwrap();
-            open_to_all(&scratch.path(folder));
+        for folder in entries(&scratch, FileKind::Directory) {
+            fs::create_dir(&folder).unwrap();
+            open_to_all(&folder);
         }
-        symlink("sub/deep", scratch.path("top/app/link")).unwrap();
+        entries(&scratch, FileKind::Link).for_each(|link| symlink(LINKED, link).unwrap());
+        entries(&scratch, FileKind::File).for_each(|file| restore(&file));
         let scripts = STAND_INS.iter().map(|(name, rest)| (*name, format!("{RECORD}\n{rest}")));
         for (name, script) in scripts.chain([("time", "exec \"$@\"".to_owned())]) {
             scratch.write(&format!("bin/{name}"), format!("#!/bin/sh\n{script}\n"));
             open_to_all(&scratch.path(&format!("bin/{name}")));
         }
-        for (name, path) in shells {
+        for (name, path) in cover::WRAPPERS.iter().filter_map(|name| Some((name, installed(name)?)))
+        {
             symlink(path, scratch.path("bin").join(name)).unwrap();
         }
         let fifo = scratch.path("records");
@@ -88,14 +81,17 @@ impl Sandbox {
         thread::spawn(
             move || while fs::read(&fifo).is_ok_and(|bytes| sender.send(bytes).is_ok()) {},
         );
+        let names = shells.iter().map(|(name, _)| (*name).to_owned()).collect();
         let shells = shells.iter().map(|(name, path)| start(&scratch, name, path)).collect();
-        let sandbox = Self { scratch, shells, records };
-        FILES.iter().for_each(|file| restore(&sandbox.scratch.path(file)));
-        sandbox
+        Self { scratch, names, shells, records }
+    }
+
+    pub fn world(&self) -> World {
+        World::new(self.scratch.path("top").to_str().unwrap(), true)
     }
 
     /// Runs `text` in the shell at this place in the list, and then undoes what it wrote.
-    pub fn run(&mut self, shell: usize, text: &str) -> Observed {
+    pub fn run(&mut self, shell: usize, text: &str) -> Effects {
         let fifo = self.scratch.path("records");
         let line = format!(
             "(eval ' {}') 9>'{}' </dev/null\n",
@@ -109,27 +105,27 @@ impl Sandbox {
             .unwrap_or_else(|_| panic!("{text:?} hangs"));
         let started =
             String::from_utf8_lossy(&bytes).split_terminator("\0END\0").map(parse).collect();
-        Observed { started, written: self.sweep() }
+        Effects { started, written: self.sweep() }
     }
 
-    fn sweep(&self) -> Vec<PathBuf> {
+    fn sweep(&self) -> Vec<String> {
         let mut written = Vec::new();
-        for entry in
-            FOLDERS.iter().flat_map(|folder| fs::read_dir(self.scratch.path(folder)).unwrap())
+        for entry in entries(&self.scratch, FileKind::Directory)
+            .flat_map(|folder| fs::read_dir(folder).unwrap())
         {
             let entry = entry.unwrap();
             if !entry.file_type().unwrap().is_file() {
                 continue;
             }
             let path = entry.path();
-            if !FILES.iter().any(|file| path.ends_with(file)) {
+            if !entries(&self.scratch, FileKind::File).any(|file| file == path) {
                 fs::remove_file(&path).unwrap();
             } else if entry.metadata().unwrap().modified().unwrap() == SystemTime::UNIX_EPOCH {
                 continue;
             } else {
                 restore(&path);
             }
-            written.push(path);
+            written.push(path.to_string_lossy().into_owned());
         }
         written
     }
@@ -172,7 +168,7 @@ fn restore(path: &Path) {
 
 fn parse(record: &str) -> Started {
     let mut fields = record.split('\0');
-    let directory = fs::canonicalize(fields.next().unwrap()).unwrap();
+    let directory = fs::canonicalize(fields.next().unwrap()).unwrap().display().to_string();
     let got_variable = fields.next() == Some("v");
     Started { directory, got_variable, argv: fields.map(str::to_owned).collect() }
 }
