@@ -69,14 +69,20 @@ fn mutation(rng: &mut Rng, seeds: &[Vec<u8>], words: &[Vec<u8>]) -> Vec<u8> {
     bytes
 }
 
-/// The shortest input that fails, or else too few that got anywhere.
-fn fault(target: &Target) -> Option<String> {
-    let (seeds, words) = (seeds(target.name), words());
+/// The target's seeds, and that many mutations of them.
+fn inputs(target: &str, mutations: u64) -> Vec<Vec<u8>> {
+    let (seeds, words) = (seeds(target), words());
     let mut rng = Rng::with_seed(setting("HOLDSHORT_FUZZ_SEED", 1));
-    let count = target.mutations * setting("HOLDSHORT_FUZZ_TIMES", 1);
-    let mutations = (0..count).map(|_| mutation(&mut rng, &seeds, &words));
-    let (mut deep, mut failed) = (0, Vec::new());
-    for input in seeds.iter().cloned().chain(mutations) {
+    let count = mutations * setting("HOLDSHORT_FUZZ_TIMES", 1);
+    let mutations = Vec::from_iter((0..count).map(|_| mutation(&mut rng, &seeds, &words)));
+    [seeds, mutations].concat()
+}
+
+/// The shortest input that fails, or else that too few got anywhere.
+fn fault(target: &Target) -> Option<String> {
+    let inputs = inputs(target.name, target.mutations);
+    let (count, mut deep, mut failed) = (inputs.len() as u64, 0, Vec::new());
+    for input in inputs {
         match panic::catch_unwind(|| (target.check)(&input)) {
             Ok(is_deep) => deep += u64::from(is_deep),
             Err(_) if failed.len() == 5 => break,
@@ -109,4 +115,73 @@ fn the_judge_sees_all_that_the_model_of_the_shell_does() {
         ("read, and started the denied program", 20),
         ("read, and wrote where it may not", 15),
     ]);
+}
+
+#[test]
+fn a_judge_that_misses_a_move_a_program_a_word_or_a_write_is_caught() {
+    for (real, misread) in [("cd ", "echo "), ("wipe", "ok"), (" a", ""), (" >", " <")] {
+        let tally = shell_model::compare_misread(200, 1, |text| text.replace(real, misread));
+        assert!(!tally.faults.is_empty(), "{real:?}");
+    }
+}
+
+/// The reader of git's configuration, and the oracle for ignore files, against git itself.
+#[cfg(unix)]
+mod real_git {
+    use std::process::{Command, Output};
+
+    use holdshort_evaluator::sandbox::git_settings::{Setting, settings};
+    use holdshort_fuzz::targets::ignore_files::is_ignored;
+
+    use super::*;
+
+    fn git(folder: &Path, arguments: &[&str]) -> Output {
+        let mut git = Command::new("git");
+        git.env_clear().env("PATH", env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
+        git.args(arguments).current_dir(folder).output().unwrap()
+    }
+
+    fn texts(target: &str) -> impl Iterator<Item = String> {
+        inputs(target, 100).into_iter().filter_map(|bytes| String::from_utf8(bytes).ok())
+    }
+
+    #[test]
+    fn lists_the_same_settings() {
+        let (folder, mut compared) = (tempfile::tempdir().unwrap(), 0);
+        // Older releases turn each blank in a value into a space.
+        let plain = |text: &str| text.to_ascii_lowercase().replace(['\t', '\r'], " ");
+        for text in texts("git-config").filter(|text| !text.contains('\0')) {
+            fs::write(folder.path().join("config"), &text).unwrap();
+            let listed = git(folder.path(), &["config", "--file", "config", "--list", "-z"]);
+            if listed.status.success() {
+                let line = |Setting { section, name, value }: Setting| {
+                    let dot = if section.is_empty() { "" } else { "." };
+                    let value = value.map(|value| format!("\n{value}")).unwrap_or_default();
+                    format!("{section}{dot}{name}{value}\0")
+                };
+                let ours = String::from_iter(settings(&text).into_iter().map(line));
+                assert_eq!(
+                    plain(&ours),
+                    plain(&String::from_utf8_lossy(&listed.stdout)),
+                    "{text:?}"
+                );
+                compared += 1;
+            }
+        }
+        assert!(compared > 5);
+    }
+
+    #[test]
+    fn ignores_the_same_files() {
+        let folder = tempfile::tempdir().unwrap();
+        assert!(git(folder.path(), &["init"]).status.success());
+        fs::create_dir_all(folder.path().join("a/b")).unwrap();
+        for text in texts("ignore-files") {
+            fs::write(folder.path().join(".gitignore"), &text).unwrap();
+            let paths = [".env", "a/b/.env"];
+            let listed = git(folder.path(), &[&["check-ignore"][..], &paths].concat()).stdout;
+            let ours = paths.into_iter().filter(|path| is_ignored(&text, path));
+            assert!(str::from_utf8(&listed).unwrap().lines().eq(ours), "{text:?}");
+        }
+    }
 }

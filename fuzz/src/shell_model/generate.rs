@@ -93,18 +93,22 @@ impl Generator<'_> {
         let pipeline = |index| {
             let is_piped = depth > 0 && self.rng.one_in(8);
             let links = [Then, Then, Then, Newline, Comment, And, And, And, Or, Or, Background];
-            Pipeline {
-                is_negated: self.rng.one_in(20),
-                commands: (0..=usize::from(is_piped)).map(|_| self.command(depth)).collect(),
-                pipes_errors: self.is_loose && self.rng.one_in(4),
-                link: if index == more { Then } else { self.rng.pick(&links) },
-            }
+            let commands = Vec::from_iter((0..=usize::from(is_piped)).map(|_| self.command(depth)));
+            let only_assigns = matches!(commands[commands.len() - 1].body, Body::Assignment { .. });
+            let link = match self.rng.pick(&links) {
+                _ if index == more => Then,
+                // zsh cannot parse that.
+                Background if only_assigns && self.shell == Shell::Zsh => Then,
+                link => link,
+            };
+            let pipes_errors = self.is_loose && self.rng.one_in(6);
+            Pipeline { is_negated: self.rng.one_in(20), commands, pipes_errors, link }
         };
         (0..=more).map(pipeline).collect()
     }
 
     fn command(&mut self, depth: usize) -> Command {
-        let body = match self.near_miss(12, near_misses::COMMANDS) {
+        let body = match self.near_miss(16, near_misses::COMMANDS) {
             Some(text) => program(vec![vec![Piece::Unmodelled(text)]]),
             None => match self.rng.below(20) {
                 0..4 if depth > 0 => self.compound(depth - 1),
@@ -202,7 +206,7 @@ impl Generator<'_> {
     }
 
     fn program(&mut self, depth: usize) -> Body {
-        let name = match self.near_miss(12, near_misses::PROGRAMS) {
+        let name = match self.near_miss(16, near_misses::PROGRAMS) {
             Some(text) => vec![Piece::Unmodelled(text)],
             None => match self.rng.below(30) {
                 0 => vec![Piece::Variable("p", Form::Plain)],
@@ -288,7 +292,7 @@ impl Generator<'_> {
             return vec![Piece::Home(self.rng.pick(&["~", "~/f"]))];
         }
         let pieces = self.rng.pick(&[1, 1, 1, 1, 2, 2, 3]);
-        let piece = |_| match self.near_miss(8, near_misses::PATTERNS) {
+        let piece = |_| match self.near_miss(12, near_misses::PATTERNS) {
             Some(text) => Piece::Unmodelled(text),
             None => match self.rng.below(30) {
                 0..5 => {
@@ -333,7 +337,7 @@ impl Generator<'_> {
     /// What is written alike in double quotes and outside them.
     fn piece(&mut self, depth: usize) -> Piece {
         use Form::{Alternative, Braced, Length, Plain, Stem};
-        if let Some(text) = self.near_miss(7, near_misses::EXPANSIONS) {
+        if let Some(text) = self.near_miss(10, near_misses::EXPANSIONS) {
             return Piece::Unmodelled(text);
         }
         match self.rng.below(40) {

@@ -83,6 +83,11 @@ pub fn near_miss(rng: &mut Rng) -> String {
 
 /// Holds the judge against the model on `strings` distinct strings.
 pub fn compare(strings: u64, seed: u64) -> Tally {
+    compare_misread(strings, seed, |text| text)
+}
+
+/// As [`compare`], for a judge that takes each string for another. It shows that faults are found.
+pub fn compare_misread(strings: u64, seed: u64, misread: impl Fn(String) -> String) -> Tally {
     let (mut rng, world) = (Rng::with_seed(seed), World::new("/srv/top", false));
     let (mut tally, mut seen, mut known) = (Tally::default(), HashSet::new(), Vec::new());
     while tally.strings < strings {
@@ -93,7 +98,7 @@ pub fn compare(strings: u64, seed: u64) -> Tally {
                 continue;
             };
             if seen.insert(seen.hasher().hash_one(&text)) {
-                texts.push(text);
+                texts.push(misread(text));
                 runs.push((shell, [effects]));
             } else {
                 tally.count("also drawn: a duplicate", true);

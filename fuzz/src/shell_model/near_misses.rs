@@ -86,7 +86,7 @@ const SLIPS: &[&str] = &[
 ];
 
 pub fn slip(rng: &mut Rng, fragments: &mut Vec<Cow<'static, str>>) {
-    for _ in 0..rng.pick(&[0, 0, 1, 1, 1, 2, 3]) {
+    for _ in 0..rng.pick(&[0, 0, 0, 0, 1, 1, 1, 1, 2, 3]) {
         let (place, other) = (rng.below(fragments.len()), rng.below(fragments.len()));
         match rng.below(6) {
             0 => fragments[place] = "".into(),

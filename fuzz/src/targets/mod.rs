@@ -7,7 +7,7 @@ mod comments;
 mod documents;
 mod git_config;
 mod hooks;
-mod ignore_files;
+pub mod ignore_files;
 mod json;
 mod json_edits;
 mod manifests;

@@ -167,6 +167,8 @@ impl Runner<'_> {
             !is_zsh
                 || !first.redirections.iter().any(writes) && second.redirections.iter().all(writes),
         )?;
+        // There an assignment leaves the status of the first command.
+        require(!is_zsh || !matches!(second.body, Body::Assignment { .. }))?;
         let output = self.output.replace(String::new());
         self.apart(|runner| runner.command(first))?;
         let piped = mem::replace(&mut self.output, output);
