@@ -2,14 +2,17 @@
 
 mod access;
 mod draft;
+#[cfg_attr(unix, path = "replace/unix.rs")]
+#[cfg_attr(windows, path = "replace/windows.rs")]
+pub mod system;
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, ensure};
 
 pub use self::draft::{Draft, Readers};
 
@@ -35,17 +38,13 @@ pub struct Staged<'a> {
 impl<'a> LockedFolder<'a> {
     pub fn around(file: &'a Path) -> Result<Self> {
         let path = file.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let lock = open_lock(path).context("its folder could not be opened")?;
         let started = Instant::now();
         loop {
-            match lock.try_lock() {
-                Ok(()) => return Ok(Self { path, lock }),
-                Err(TryLockError::WouldBlock) if started.elapsed() < PATIENCE => {
-                    thread::sleep(RETRY)
-                }
-                Err(TryLockError::WouldBlock) => bail!("another program keeps its folder locked"),
-                Err(TryLockError::Error(error)) => bail!("its folder could not be locked: {error}"),
+            if let Some(lock) = system::try_lock(path)? {
+                return Ok(Self { path, lock });
             }
+            ensure!(started.elapsed() < PATIENCE, "another program keeps its folder locked");
+            thread::sleep(RETRY);
         }
     }
 
@@ -63,7 +62,7 @@ impl<'a> LockedFolder<'a> {
         if file.file_name() == path.file_name() {
             return Err(io::Error::other("that name is kept for unfinished edits"));
         }
-        let _ = fs::remove_file(&path);
+        let _ = system::remove_file(&path);
         // It stays private until it has the old file's access.
         let readers = if old.is_some() { Readers::Owner } else { if_new };
         let draft = Draft::named(STAGED_NAME, self.path, content, readers)?;
@@ -82,17 +81,4 @@ impl Staged<'_> {
         let _ = self.folder.lock.sync_all();
         Ok(())
     }
-}
-
-#[cfg(unix)]
-fn open_lock(folder: &Path) -> io::Result<File> {
-    use rustix::fs::{Mode, OFlags};
-    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-    Ok(rustix::fs::open(folder, flags, Mode::empty())?.into())
-}
-
-/// Windows cannot lock a folder.
-#[cfg(not(unix))]
-fn open_lock(folder: &Path) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(false).open(folder.join(".holdshort-lock"))
 }

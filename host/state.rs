@@ -11,7 +11,7 @@ use twox_hash::XxHash3_128;
 use crate::cancel::Cancel;
 use crate::engine::wit::effects::Link;
 use crate::engine::wit::hooks::LogLine;
-use crate::replace::{Draft, Readers};
+use crate::replace::{Draft, Readers, system};
 
 const LOCK_RETRY: Duration = Duration::from_millis(20);
 
@@ -128,7 +128,7 @@ fn symlink(target: &Path, path: &Path) -> io::Result<()> {
 pub fn remove(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
         Ok(found) if found.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
+        Ok(_) => system::remove_file(path),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Err(error) => Err(error),
     }

@@ -30,7 +30,6 @@ const CHANGED: &str = "it changed meanwhile";
 
 struct Restorer<'a> {
     objects: &'a Objects,
-    top_path: &'a Path,
     top: Folder,
     /// The modes that folders are to have at the end.
     modes: BTreeMap<Vec<u8>, u16>,
@@ -88,11 +87,11 @@ fn must_go_first(change: &Change) -> bool {
 }
 
 impl<'a> Restorer<'a> {
-    fn new(objects: &'a Objects, top_path: &'a Path) -> Result<Self> {
+    fn new(objects: &'a Objects, top_path: &Path) -> Result<Self> {
         let top = Folder::open(top_path).ok().context("its folder could not be opened")?;
         let draft = format!(".holdshort-undo-{:x}", RandomState::new().hash_one(())).into();
         let buffer = vec![0; CHUNK_BYTES];
-        Ok(Self { objects, top_path, top, modes: BTreeMap::new(), draft, buffer })
+        Ok(Self { objects, top, modes: BTreeMap::new(), draft, buffer })
     }
 
     fn apply(mut self, store: &Store<'_>, changes: &[Change]) -> Result<Vec<PathFailure>> {
@@ -201,9 +200,8 @@ impl<'a> Restorer<'a> {
     }
 
     fn open(&self, path: &[u8]) -> Result<Place> {
-        let below = system_path(path);
-        match self.top.descend(&below) {
-            Ok(folder) => Ok(Place::new(folder, self.top_path.join(below))),
+        match self.top.descend(system_path(path)) {
+            Ok(folder) => Ok(Place::new(folder)),
             Err(ReadFailure::Link) => bail!("a symbolic link is in the way"),
             Err(_) => bail!("its folder could not be opened"),
         }

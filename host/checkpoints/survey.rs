@@ -12,6 +12,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::ignored::{self, Ignored};
 use super::objects::locked;
+use super::place::file_mode;
 use super::tree::{Entry, Selection, join, split, system_path};
 use crate::cancel::Cancel;
 use crate::engine::wit::checkpoints::{Bounds, EntryKind, FolderNames, TakeRequest};
@@ -230,9 +231,8 @@ fn list(
         let is_ignored = pending.is_ignored || is_ignored_here;
         let bare = |kind| Entry::bare(kind, is_ignored);
         let entry = found.map_or_else(bare, |stamp| match stamp.kind {
-            // A file that runs as its owner is not brought back as such, since it may get another.
             Kind::File => {
-                Entry { mode: stamp.mode as u16 & 0o777, size: stamp.size, ..bare(EntryKind::File) }
+                Entry { mode: file_mode(stamp), size: stamp.size, ..bare(EntryKind::File) }
             }
             Kind::Directory if rules.is_some() && name == DOT_GIT => bare(EntryKind::GitFolder),
             Kind::Directory => Entry { mode: stamp.mode as u16, ..bare(EntryKind::Folder) },

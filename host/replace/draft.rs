@@ -51,8 +51,10 @@ impl Draft {
     }
 
     /// Puts it at `path`, in place of whatever is there.
-    pub fn replace(self, path: &Path) -> io::Result<()> {
-        self.0.persist(path)?;
+    pub fn replace(mut self, path: &Path) -> io::Result<()> {
+        // On Windows, `persist` fails on a long path, and on a file that anyone is reading.
+        super::system::rename(self.0.path(), path)?;
+        self.0.disable_cleanup(true);
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
 use crate::engine::wit::confinement::{Guard, Undone};
+use crate::replace::system;
 use crate::state;
 
 #[derive(PartialEq)]
@@ -116,7 +117,7 @@ impl<'a> Saved<'a> {
                 fs::copy(path, copy()?)?;
             }
         }
-        fs::remove_file(path).map(|()| true)
+        system::remove_file(path).map(|()| true)
     }
 
     fn put_back(&self, path: &Path, node: &Node) -> io::Result<()> {

@@ -4,18 +4,23 @@ use std::fs::{File, Permissions};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::{PermissionsExt, fchown};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustix::fs::{self, AtFlags, Mode, OFlags};
 
-use crate::observe::Folder;
+use crate::observe::{Folder, Stamp};
 
 const OPEN_FILES: &str = "/proc/self/fd";
 
 pub struct Place(Folder);
 
+/// A file that runs as its owner is not brought back as such, since it may get another.
+pub fn file_mode(stamp: Stamp) -> u16 {
+    stamp.mode as u16 & 0o777
+}
+
 impl Place {
-    pub fn new(folder: Folder, _path: PathBuf) -> Self {
+    pub fn new(folder: Folder) -> Self {
         Self(folder)
     }
 

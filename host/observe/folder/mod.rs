@@ -30,6 +30,8 @@ pub struct Stamp {
     pub size: u64,
     /// Permission bits, and 0 on Windows.
     pub mode: u32,
+    #[cfg(windows)]
+    pub is_read_only: bool,
     identity_and_times: [u64; 4],
 }
 

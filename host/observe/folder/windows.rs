@@ -67,7 +67,7 @@ impl Folder {
     }
 
     /// Below an opened folder, a colon would name another drive or a stream, not a child.
-    fn join(&self, name: &Path) -> Result<PathBuf, ReadFailure> {
+    pub fn join(&self, name: &Path) -> Result<PathBuf, ReadFailure> {
         match &self.0 {
             None => Ok(name.to_owned()),
             Some(_) if name.as_os_str().as_encoded_bytes().contains(&b':') => {
@@ -95,7 +95,8 @@ fn stamp(metadata: Metadata) -> Stamp {
         Kind::File
     };
     let identity_and_times = [0, metadata.creation_time(), metadata.last_write_time(), 0];
-    Stamp { kind, size: metadata.len(), mode: 0, identity_and_times }
+    let is_read_only = metadata.permissions().readonly();
+    Stamp { kind, size: metadata.len(), mode: 0, is_read_only, identity_and_times }
 }
 
 /// A path that git printed, or that a checkpoint holds.
