@@ -23,19 +23,6 @@ fn a_batch_file_on_path_passes_goes_stale_and_fails() {
 }
 
 #[test]
-fn stop_is_held_until_the_check_passes() {
-    let machine = Machine::new();
-    machine.write("src/test.bat", TEST).check(json!({"id": "test", "argv": ["./src/test"]}));
-    let stop = || machine.hook(json!({"hook_event_name": "Stop", "stop_hook_active": false}));
-    machine.write("src/bad", "");
-    assert_eq!(stop().json()["decision"], "block");
-    std::fs::remove_file(machine.0.path("me/app/src/bad")).unwrap();
-    let ran = stop();
-    assert_eq!((ran.status, ran.stdout.as_str()), (0, ""), "{ran:?}");
-    machine.says(0, &["status"], "passed");
-}
-
-#[test]
 fn a_check_that_edits_its_inputs_leaves_no_evidence() {
     let machine = Machine::new();
     machine.write("src/test.cmd", "@echo more>>src\\a.txt\r\n");

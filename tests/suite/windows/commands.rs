@@ -2,17 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::Machine;
+use super::{Machine, guarded};
 use crate::support::Ran;
-
-const RULES: &str = r#"{"format_version": 1, "kind": "command-rules",
-    "presets": ["read", "edit", "build"], "deny": ["npm publish *"]}"#;
-
-fn guarded() -> Machine {
-    let machine = Machine::new();
-    machine.write(".agentic/rules.json", RULES).says(0, &["trust", "--yes"], "");
-    machine
-}
 
 /// `C:\a` as `/c/a`.
 fn in_git_bash(path: &str) -> String {
@@ -39,7 +30,7 @@ fn every_spelling_of_a_path_gets_the_same_decision() {
             ("defer", "cat '@/diary.txt'"),
             ("defer", "cd '@' && cat diary.txt"),
             ("defer", "cd '@/app' && cd .. && rm diary.txt"),
-            ("ask", "rm -r '@/App'"),
+            ("deny", "rm -r '@/App'"),
             ("ask", "cat '@/.ssh/id_ed25519'"),
             ("ask", "echo x > '@/app/.Agentic/rules.json'"),
         ] {
@@ -107,4 +98,6 @@ fn init_installs_a_hook_that_can_be_removed() {
     assert!(machine.read("../.claude/settings.json").contains("holdshort.exe"));
     machine.says(0, &["hook", "remove"], "");
     assert!(!machine.read("../.claude/settings.json").contains("holdshort"));
+    assert_eq!(machine.names_in("../.claude"), ["settings.json"]);
+    assert_eq!(machine.names_in(".agentic"), ["checks.json", "rules.json"]);
 }

@@ -3,14 +3,29 @@
 
 mod checks;
 mod commands;
+mod edits;
+mod gate;
+mod undo;
 
+use std::fs::File;
 use std::io::Write;
+use std::os::windows::fs::OpenOptionsExt;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use serde_json::{Value, json};
 
 use crate::support::{Ran, Scratch};
+
+const RULES: &str = r#"{"format_version": 1, "kind": "command-rules",
+    "presets": ["read", "edit", "build"], "deny": ["npm publish *"]}"#;
+
+fn guarded() -> Machine {
+    let machine = Machine::new();
+    machine.write(".agentic/rules.json", RULES).says(0, &["trust", "--yes"], "");
+    machine
+}
 
 /// The home folder is `me`, and the project is `me/app`.
 struct Machine(Scratch);
@@ -23,13 +38,44 @@ impl Machine {
         machine
     }
 
+    /// In the form that Windows takes literally, at any length.
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.root().canonicalize().unwrap().join("me/app").join(name)
+    }
+
     fn write(&self, name: &str, content: &str) -> &Self {
-        self.0.write(&format!("me/app/{name}"), content);
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
         self
     }
 
+    fn remove(&self, name: &str) -> &Self {
+        fs::remove_file(self.path(name)).unwrap();
+        self
+    }
+
+    fn set_read_only(&self, name: &str, is_read_only: bool) -> &Self {
+        let mut permissions = fs::metadata(self.path(name)).unwrap().permissions();
+        permissions.set_readonly(is_read_only);
+        fs::set_permissions(self.path(name), permissions).unwrap();
+        self
+    }
+
+    /// Opens a file, and lets others do only what `shared` says.
+    fn hold(&self, name: &str, shared: u32) -> File {
+        File::options().read(true).share_mode(shared).open(self.path(name)).unwrap()
+    }
+
+    fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap().map(Result::unwrap);
+        let mut names =
+            Vec::from_iter(entries.map(|entry| entry.file_name().display().to_string()));
+        names.sort();
+        names
+    }
+
     fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path("me/app").join(name)).unwrap()
+        fs::read_to_string(self.path(name)).unwrap()
     }
 
     /// As in `C:\scratch\me`, with no short name in it.
@@ -71,6 +117,14 @@ impl Machine {
         let policy = json!({"format_version": 3, "kind": "check-policy", "inputs": ["src"], "checks": [check]});
         self.write(".agentic/checks.json", &policy.to_string());
         self.says(0, &["trust", "--yes", "--unconfined"], "")
+    }
+
+    /// Begins a turn.
+    #[track_caller]
+    fn prompt(&self) -> &Self {
+        let ran = self.hook(json!({"hook_event_name": "UserPromptSubmit", "prompt": "work"}));
+        assert_eq!(ran, Ran { status: 0, stdout: String::new(), stderr: String::new() });
+        self
     }
 
     fn hook(&self, mut event: Value) -> Ran {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::project::Project;
 use super::{PRESETS, descriptions};
+#[cfg(unix)]
 use crate::support::Ran;
 
 fn samples() -> Vec<String> {
