@@ -51,5 +51,5 @@ lint-embed: embed
 # The JavaScript and Python that has no linter of its own, by the same rules
 lint-fixtures: embed-tools
     embed/node_modules/.bin/eslint --config embed/eslint.config.js fixtures/project guest/src tests/released/*/api.mts
-    embed/.venv/bin/ruff check --config embed/ruff.toml tests/released
-    embed/.venv/bin/ruff format --check --config embed/ruff.toml tests/released
+    embed/.venv/bin/ruff check --config embed/ruff.toml tests/released tests/mutants
+    embed/.venv/bin/ruff format --check --config embed/ruff.toml tests/released tests/mutants

@@ -5,9 +5,12 @@ fuzz target seconds="600":
     mkdir -p fuzz/corpus/{{target}}
     cargo fuzz run --sanitizer none --debug-assertions --release {{target}} fuzz/corpus/{{target}} fuzz/seeds fixtures -- -dict=fuzz/words.dict -max_len=8192 -timeout=20 -max_total_time={{seconds}} -print_final_stats=1
 
-# Mutate the evaluator's rules, in place, and list what its own tests miss; needs cargo-mutants
-mutants *flags:
-    cargo mutants --in-place --package holdshort-evaluator {{flags}}
+# Mutate the evaluator's rules, and list what the tests miss; needs cargo-mutants, Linux and root
+[positional-arguments]
+mutants *arguments:
+    python3 -m venv target/mutants/venv
+    target/mutants/venv/bin/pip install -q -r tests/mutants/requirements.txt
+    target/mutants/venv/bin/python -B tests/mutants/run.py "$@"
 
 # Compare the component with the model on a million cases
 model-million seed="1":

@@ -1,4 +1,4 @@
-//! The evaluator as an ordinary library, against literal values. `just mutants` measures these tests.
+//! The evaluator as an ordinary library, against literal values.
 #![allow(
     clippy::expect_used,
     clippy::indexing_slicing,

@@ -1,0 +1,221 @@
+"""Tests the tests: changes the evaluator in small ways, and lists the changes that no test notices.
+
+All mutants are compiled once, into a copy. Each test then runs once to show which mutants it
+reaches, and each mutant meets those tests, the likeliest to fail first. What is known is kept in
+target/mutants until the evaluator's sources change, so a run can be stopped and started again.
+"""
+
+import argparse
+import fnmatch
+import hashlib
+import json
+import os
+import random
+import subprocess
+import sys
+import tomllib
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from runner import CHANGED, Outcome, Test, list_tests, run
+from schemata import Mutant
+from scratch_copy import COPY, ROOT, WORK, build
+
+SETTINGS = tomllib.loads(Path(__file__).with_name("areas.toml").read_text())
+AREAS = SETTINGS["areas"]
+
+
+class Journal(dict[str, Any]):
+    """A table that appends each entry to a file."""
+
+    def __init__(self, path: Path) -> None:
+        self.file = path.open("a", buffering=1)
+        super().__init__(map(json.loads, path.read_text().splitlines()))
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self.file.write(json.dumps([key, value]) + "\n")
+        super().__setitem__(key, value)
+
+
+class Campaign:
+    def __init__(self, folder: Path, tests: list[Test]) -> None:
+        skipped = SETTINGS["skipped"]
+        self.tests = [test for test in tests if not any(part in test.name for part in skipped)]
+        self.baselines = Journal(folder / "baselines.jsonl")
+        self.results = Journal(folder / "results.jsonl")
+        self.tries: Counter[tuple[str, str]] = Counter()
+        self.kills: Counter[tuple[str, str]] = Counter()
+        self.repeatable = {"a loop"}
+
+    def tests_of(self, area: str) -> list[Test]:
+        starts = tuple(AREAS[area]["suite"])
+        return [test for test in self.tests if test.is_native or test.name.startswith(starts)]
+
+    def measure(self, test: Test) -> None:
+        if test.key in self.baselines:
+            return
+        outcome = run(test, 0, timeout=60)
+        if outcome.failure:
+            print(f"not used, since it fails with no mutant: {test.name} ({outcome.failure})")
+        marks = {str(id): mark for id, mark in enumerate(outcome.marks) if mark}
+        self.baselines[test.key] = vars(outcome) | {"marks": {} if outcome.failure else marks}
+
+    def cost(self, test: Test) -> float:
+        """Waiting is cheaper than computing, but not free."""
+        baseline = self.baselines[test.key]
+        return float(baseline["cpu_seconds"] + baseline["seconds"] / 20)
+
+    def chance(self, test: Test, mutant: Mutant) -> float:
+        """A test that killed this mutant's neighbours may well kill it too."""
+        chance = 0.2
+        for scope in (mutant.file, mutant.function):
+            chance = (self.kills[scope, test.name] + 2 * chance) / (self.tries[scope, test.name] + 2)
+        is_changed = self.baselines[test.key]["marks"][str(mutant.id)] == CHANGED
+        return chance if is_changed else chance / 10
+
+    def learn(self, mutant: Mutant, passed: list[str], killer: str | None) -> None:
+        for scope in (mutant.file, mutant.function):
+            self.tries.update((scope, key.split()[0]) for key in passed)
+            if killer:
+                self.tries[scope, killer] += 1
+                self.kills[scope, killer] += 1
+
+    def challenge(self, mutant: Mutant, seconds: float) -> None:
+        passed = self.results.get(mutant.name, {"passed": []})["passed"]
+        tests = self.tests_of(mutant.area)
+        left = [test for test in tests if str(mutant.id) in self.baselines[test.key]["marks"]]
+        left = [test for test in left if test.key not in passed]
+        left.sort(key=lambda test: self.cost(test) / self.chance(test, mutant))
+        tried: list[str] = []
+        killer = None
+        for test in left:
+            if self.cost(test) > seconds and (tried or passed):
+                continue
+            seconds -= self.cost(test)
+            if self.fails(test, mutant):
+                killer = test.name
+                break
+            tried.append(test.key)
+        self.learn(mutant, tried, killer)
+        untried = len(left) - len(tried)
+        self.results[mutant.name] = {"killer": killer, "passed": passed + tried, "untried": untried}
+
+    def fails(self, test: Test, mutant: Mutant) -> bool:
+        """A failure in a new place must happen twice, in case the test is flaky."""
+        baseline = self.baselines[test.key]
+
+        def attempt() -> Outcome:
+            timeout, steps = 5 + 4 * baseline["seconds"], 1_000_000 + 10 * baseline["steps"]
+            return run(test, mutant.id, timeout, steps)
+
+        failure = attempt().failure
+        if failure is None or test.is_native or failure in self.repeatable:
+            return failure is not None
+        if attempt().failure != failure:
+            return False
+        if not failure.startswith("status"):
+            self.repeatable.add(failure)
+        return True
+
+
+def list_mutants() -> list[Mutant]:
+    mutants: list[Mutant] = []
+    for area, table in AREAS.items():
+        files = [f"--file=guest/src/{glob}" for glob in table["files"]]
+        command = ["cargo", "mutants", "--list", "--json", "--package=holdshort-evaluator", *files]
+        for listed in json.loads(subprocess.check_output(command, cwd=ROOT)):
+            mutants.append(Mutant(len(mutants) + 1, area, listed | {"diff": None}))
+    return mutants
+
+
+def state_folder() -> Path:
+    digest = hashlib.sha256(repr([area["files"] for area in AREAS.values()]).encode())
+    for path in sorted((ROOT / "guest/src").rglob("*.*")):
+        digest.update(path.read_bytes())
+    return WORK / digest.hexdigest()[:12]
+
+
+def choose(mutants: list[Mutant], area: str, options: argparse.Namespace) -> list[Mutant]:
+    chosen = [mutant for mutant in mutants if mutant.area == area]
+    random.Random(options.seed).shuffle(chosen)
+    chosen = [mutant for mutant in chosen if fnmatch.fnmatch(mutant.name, f"*{options.only}*")]
+    return chosen[: options.sample]
+
+
+def report(mutants: list[Mutant], unbuilt: set[int], results: Journal, areas: list[str]) -> None:
+    print(f"{'':12}  listed unbuilt     run  killed survived")
+    lines = []
+    for area in areas:
+        listed = [mutant for mutant in mutants if mutant.area == area]
+        ran = [mutant.name for mutant in listed if mutant.name in results]
+        alive = [name for name in ran if not results[name]["killer"]]
+        left_out = sum(mutant.id in unbuilt for mutant in listed)
+        counts = len(listed), left_out, len(ran), len(ran) - len(alive), len(alive)
+        print(f"{area:12}" + "".join(f"{count:8}" for count in counts))
+        for name in alive:
+            passed, untried = len(results[name]["passed"]), results[name]["untried"]
+            lines.append(f"{name} ({passed} tests passed, {untried} not tried)\n")
+    (WORK / "survivors.txt").write_text("".join(lines))
+    print("The survivors are in target/mutants/survivors.txt.")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="just mutants", description=__doc__)
+    add = parser.add_argument
+    add("areas", nargs="*", default=list(AREAS), help=f"of {', '.join(AREAS)}; by default all")
+    add("--only", default="", metavar="GLOB", help="mutants with this in their file or name")
+    add("--sample", type=int, metavar="N", help="at most N mutants of each area")
+    add("--seed", type=int, default=1, help="of the sample")
+    add("--survivors", action="store_true", help="give earlier survivors the tests they have not met")
+    add("--seconds", type=float, default=10, help="of tests, after which a mutant has survived")
+    add("--jobs", type=int, default=os.cpu_count(), help="tests to run at once")
+    options = parser.parse_args()
+    if unknown := set(options.areas) - set(AREAS):
+        parser.error(f"areas.toml has no {', '.join(unknown)}")
+    if os.geteuid() != 0:
+        parser.error("run it as root, which the tests' namespaces need")
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    folder = state_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    saved = Journal(folder / "mutants.jsonl")
+    if "listed" not in saved:
+        saved["listed"] = [vars(mutant) for mutant in list_mutants()]
+    mutants = [Mutant(**fields) for fields in saved["listed"]]
+    unbuilt = set(saved.get("unbuilt", []))
+    try:
+        programs = build(mutants, unbuilt)
+    finally:
+        saved["unbuilt"] = sorted(unbuilt)
+    # Some tests write in Cargo's folder for temporary files.
+    if not (COPY / "target/tmp").is_symlink():
+        (COPY / "target/tmp").rmdir()
+        (COPY / "target/tmp").symlink_to("/tmp")
+
+    campaign = Campaign(folder, list_tests(programs))
+    results, built = campaign.results, [mutant for mutant in mutants if mutant.id not in unbuilt]
+    for mutant in built:
+        if result := results.get(mutant.name):
+            campaign.learn(mutant, result["passed"], result["killer"])
+
+    def is_wanted(mutant: Mutant) -> bool:
+        result = results.get(mutant.name)
+        return bool(result and not result["killer"]) if options.survivors else not result
+
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for area in options.areas:
+            chosen = list(filter(is_wanted, choose(built, area, options)))
+            print(f"{area}: {len(chosen)} mutants to run")
+            list(pool.map(campaign.measure, campaign.tests_of(area)))
+            list(pool.map(lambda mutant: campaign.challenge(mutant, options.seconds), chosen))
+    report(mutants, unbuilt, results, options.areas)
+
+
+if __name__ == "__main__":
+    main()
