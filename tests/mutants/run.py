@@ -48,6 +48,7 @@ class Campaign:
         self.tries: Counter[tuple[str, str]] = Counter()
         self.kills: Counter[tuple[str, str]] = Counter()
         self.repeatable = {"a loop"}
+        self.new_tests: set[Test] = set()
 
     def tests_of(self, area: str) -> list[Test]:
         starts = tuple(AREAS[area]["suite"])
@@ -56,6 +57,7 @@ class Campaign:
     def measure(self, test: Test) -> None:
         if test.key in self.baselines:
             return
+        self.new_tests.add(test)
         outcome = run(test, 0, timeout=60)
         if outcome.failure:
             print(f"not used, since it fails with no mutant: {test.name} ({outcome.failure})")
@@ -88,6 +90,8 @@ class Campaign:
         left = [test for test in tests if str(mutant.id) in self.baselines[test.key]["marks"]]
         left = [test for test in left if test.key not in passed]
         left.sort(key=lambda test: self.cost(test) / self.chance(test, mutant))
+        # One that was written since may be meant for this mutant.
+        left.sort(key=lambda test: bool(passed) and test not in self.new_tests)
         tried: list[str] = []
         killer = None
         for test in left:

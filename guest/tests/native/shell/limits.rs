@@ -1,6 +1,6 @@
-use holdshort_evaluator::commands::shell::{self, Context, MAX_BYTES, MAX_DEPTH};
+use holdshort_evaluator::commands::shell::{self, Context, Dialect, MAX_BYTES, MAX_DEPTH};
 
-use super::{read, reason};
+use super::{read, read_as, reason, show_directories, show_part};
 
 const NESTS: [(&str, &str); 8] = [
     ("( ", " )"),
@@ -63,4 +63,36 @@ fn a_short_string_cannot_expand_without_bound() {
         assert!(reason(&parts).is_some_and(|reason| reason.contains("too much")), "{text}");
         assert!(parts.len() < 10_000);
     }
+}
+
+#[test]
+fn braces_and_arithmetic_nest_as_deep_and_neighbours_do_not_add_up() {
+    let arithmetic = |depth| format!("p $(( {} ))", nest(("(", ")"), depth).replace('p', "1"));
+    let braces = |depth| format!("p {}", nest(("{a,", "}"), depth));
+    for form in [arithmetic, braces] {
+        assert_eq!(reason(&read(&form(MAX_DEPTH))), None);
+        assert!(reason(&read(&form(MAX_DEPTH + 1))).is_some());
+    }
+    assert_eq!(reason(&read(&"(p);".repeat(40))), None);
+    assert_eq!(show_part(&read(&format!("p $(({}1))", "(1)+".repeat(40)))[0]), "p 41");
+}
+
+#[test]
+fn only_a_limit_is_told_as_one() {
+    let is_limit = |text: &str| shell::is_limit(reason(&read(text)).unwrap());
+    assert!(is_limit(&nest(NESTS[0], MAX_DEPTH + 1)) && !is_limit("p 'a"));
+}
+
+#[test]
+fn past_its_limit_a_path_a_set_of_directories_or_a_list_is_unknown() {
+    let is_known = |text: String| show_directories(&read(&text).last().unwrap().directories) != "?";
+    let long = |bytes: usize| format!("cd {} && p", "a".repeat(bytes - "/app".len()));
+    assert!(is_known(long(4_096)) && !is_known(long(4_097)));
+    let many = |count: usize| String::from_iter((1..count).map(|n| format!("cd /{n};"))) + "p";
+    assert!(is_known(many(16)) && !is_known(many(17)));
+    let last_turn = |count: usize| {
+        let text = format!("for f in {{1..{count}}}; do p \"$f\"; done");
+        show_part(read_as(Dialect::Bash, &text).last().unwrap())
+    };
+    assert_eq!([last_turn(256), last_turn(257)], ["p 256", "p ‹O›"]);
 }

@@ -14,8 +14,12 @@ use holdshort_evaluator::commands::shell::{
 };
 use holdshort_evaluator::commands::word::{Source, Word};
 
+fn context(dialect: Dialect) -> Context<'static> {
+    Context { dialect, ..Context::new(Some("/home/me"), "/app") }
+}
+
 fn read_as(dialect: Dialect, text: &str) -> Vec<Part<'_>> {
-    shell::read(text, &Context { dialect, ..Context::new(Some("/home/me"), "/app") })
+    shell::read(text, &context(dialect))
 }
 
 fn read(text: &str) -> Vec<Part<'_>> {
@@ -68,8 +72,13 @@ fn show_directories(directories: &[Directory]) -> String {
 
 #[track_caller]
 fn assert_reads(cases: &[(&str, &str)]) {
+    assert_reads_in(&context(Dialect::Any), cases);
+}
+
+#[track_caller]
+fn assert_reads_in(context: &Context<'_>, cases: &[(&str, &str)]) {
     for (text, expected) in cases {
-        let parts = read(text);
+        let parts = shell::read(text, context);
         assert_eq!(reason(&parts), None, "{text}");
         let shown: Vec<_> = parts.iter().map(show_part).filter(|it| !it.is_empty()).collect();
         assert_eq!(shown.join("; "), *expected, "{text}");
