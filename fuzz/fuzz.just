@@ -12,9 +12,12 @@ fuzz target seconds="600":
 fuzz-all seconds="600":
     for target in $(sed -n 's/.*Target { name: "\([a-z-]*\)".*/\1/p' fuzz/src/targets/mod.rs); do just fuzz $target {{seconds}} || exit; done
 
-# Mutate the evaluator's rules, in place, and list what its own tests miss; needs cargo-mutants
-mutants *flags:
-    cargo mutants --in-place --package holdshort-evaluator {{flags}}
+# Mutate the evaluator's rules, and list what the tests miss; needs cargo-mutants, Linux and root
+[positional-arguments]
+mutants *arguments:
+    python3 -m venv target/mutants/venv
+    target/mutants/venv/bin/pip install -q -r tests/mutants/requirements.txt
+    target/mutants/venv/bin/python -B tests/mutants/run.py "$@"
 
 # Compare the component with the model on a million cases
 model-million seed="1":
