@@ -217,12 +217,17 @@ def test_rules_that_are_not_utf_8(app):
 def test_the_deepest_strings_fit_the_stack(app):
     nested = [
         ("echo $(", ")"),
+        ('echo "${a:-$(', ')}"'),
+        ("for a in $(", "); do ls; done"),
+        ("cat <(", ")"),
         ("( ", " )"),
         ("if ls; then ", "; fi"),
         ("env ", ""),
         ("echo ${a:-", "}"),
     ]
-    commands = [start * depth + "ls" + end * depth for start, end in nested for depth in (31, 40)]
+    commands = [
+        start * depth + "ls" + end * depth for start, end in nested for depth in (15, 31, 40)
+    ]
     assert [it.json for it in from_both(app, commands)] == printed(app, commands)
 
 

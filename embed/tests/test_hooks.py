@@ -1,4 +1,4 @@
-"""Hooks: both packages answer a tool call as the binary does, and fail closed where it would act."""
+"""Hooks: both packages answer as the binary does, and fail closed where it would act."""
 
 import json
 import subprocess

@@ -71,5 +71,5 @@ class Recipe(unittest.TestCase):
 
     def test_faulty_rules_block_every_call(self):
         told = self.drive(["touch ran"], self.recipe.replace('"read"', '"raed"'))
-        self.assertIn("raed", told[0])
+        self.assertIn('did you mean "read"?', told[0])
         self.assertFalse((self.project / "ran").exists())

@@ -42,7 +42,8 @@ class Rounds {
 
   /** Calls the evaluator, and observes what it asks for. */
   next(task: object): Reply {
-    const request = `{"setting":${this.#setting},"task":${JSON.stringify(task)},"observations":[${this.#observations}]}`;
+    const observations = `[${this.#observations}]`;
+    const request = `{"setting":${this.#setting},"task":${JSON.stringify(task)},"observations":${observations}}`;
     const reply: Reply = JSON.parse(answered(({ embedding }) => embedding.round(request)));
     this.observe(reply.queries);
     return reply;

@@ -3,12 +3,17 @@
 import type { FileKind } from "./generated/interfaces/holdshort-evaluator-queries.js";
 import type { Platform, ReadFailure } from "./generated/interfaces/holdshort-evaluator-types.js";
 
-export type Query = [sort: "variable" | "read" | "resolve" | "list-folder" | "modified", subject: string, limit: number];
+type Sort = "variable" | "read" | "resolve" | "list-folder" | "modified";
+
+export type Query = [sort: Sort, subject: string, limit: number];
 
 export type Bytes = { text: string } | { base64: string } | { failure: ReadFailure };
 
 /** A bare kind is for a path that leads through no link, and is its own real path. */
-export type Resolved = FileKind | { resolved: [path: string, kind: FileKind, links: string[]] } | { failure: ReadFailure };
+export type Resolved =
+  | FileKind
+  | { resolved: [path: string, kind: FileKind, links: string[]] }
+  | { failure: ReadFailure };
 
 export type Answer = Bytes | Resolved | { names: [name: string, kind: FileKind][] };
 

@@ -26,6 +26,8 @@ def new_engine() -> wasmtime.Engine:
     config = _config()
     config.cranelift_opt_level = "none"
     config.cranelift_flag_set("regalloc_algorithm", "single_pass")
+    # Such code has large frames. The most deeply nested strings need up to 768 KiB.
+    config.max_wasm_stack = 1 << 20
     # A pool of compiling threads would be missing in a child after `fork`.
     config.parallel_compilation = False
     return wasmtime.Engine(config)

@@ -32,9 +32,9 @@ export class CommandRules {
   /**
    * What `holdshort hook AGENT` answers to an event. Pass all of the report on to the agent.
    *
-   * The package confines no command, takes no checkpoint and runs no check. So no answer counts on a sandbox, a command
-   * that would destroy a file gets `ask`, and a stop is sent back if the project has checks. Any failure gives status 2,
-   * which blocks.
+   * The package confines no command, takes no checkpoint and runs no check. So no answer counts on a sandbox, a
+   * command that would destroy a file gets `ask`, and a stop is sent back if the project has checks. Any failure gives
+   * status 2, which blocks.
    */
   async answerHook(agent: string, event: Document): Promise<Report> {
     return this.#decider.answerHook(thisMachine(), agent, event);
