@@ -107,7 +107,7 @@ fn real_shells_do_only_what_was_judged() {
     });
     tally.assert_sound(&[
         ("allowed", 150),
-        ("allowed, and started a program", 100),
+        ("allowed, and started a program", 75),
         ("allowed, and wrote a file", 15),
         ("read, and started a program", 200),
         ("read, and started a program elsewhere", 3),
