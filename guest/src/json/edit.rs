@@ -88,12 +88,14 @@ fn without_comma(gap: &str) -> String {
     splice(gap, Span { start: comma, end: comma + usize::from(is_there) }, "")
 }
 
-/// Whether `container` holds one item or member, and no comment beside it.
+/// Whether `container`, a member's value, holds one child, and no comment beside it or after its key.
 pub fn holds_only_one_child(text: &str, container: &Value<'_>) -> bool {
     let [child] = children(container)[..] else { return false };
     let lead = Span { start: container.span.start + 1, end: child.start };
     let trail = Span { start: child.end, end: container.span.end - 1 };
-    [lead, trail].iter().all(|gap| slice(text, *gap).trim().is_empty())
+    let before = slice(text, Span { start: 0, end: container.span.start }).trim_end();
+    before.strip_suffix(':').is_some_and(|key| key.trim_end().ends_with('"'))
+        && [lead, trail].iter().all(|gap| slice(text, *gap).trim().is_empty())
 }
 
 /// Where each item is, or each member with its key.
