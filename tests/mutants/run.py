@@ -14,10 +14,10 @@ import random
 import subprocess
 import sys
 import tomllib
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from runner import CHANGED, Outcome, Test, list_tests, run
 from schemata import Mutant
@@ -49,6 +49,8 @@ class Campaign:
         self.kills: Counter[tuple[str, str]] = Counter()
         self.repeatable = {"a loop"}
         self.new_tests: set[Test] = set()
+        self.reaching: dict[int, list[Test]] = {}
+        self.focus: dict[str, dict[Test, float]] = defaultdict(lambda: defaultdict(float))
 
     def tests_of(self, area: str) -> list[Test]:
         starts = tuple(AREAS[area]["suite"])
@@ -69,13 +71,28 @@ class Campaign:
         baseline = self.baselines[test.key]
         return float(baseline["cpu_seconds"] + baseline["seconds"] / 20)
 
+    def marks(self, test: Test) -> dict[str, int]:
+        return cast(dict[str, int], self.baselines[test.key]["marks"])
+
+    def survey(self, area: str, mutants: list[Mutant]) -> None:
+        """Finds who reaches each mutant. A test that reaches what few others do is about that code."""
+        candidates = self.tests_of(area)
+        for mutant in mutants:
+            tests = [test for test in candidates if str(mutant.id) in self.marks(test)]
+            self.reaching[mutant.id] = tests
+            changing = [test for test in tests if self.marks(test)[str(mutant.id)] == CHANGED]
+            for test in changing or tests:
+                for scope in (mutant.file, mutant.function):
+                    self.focus[scope][test] += 1 / len(changing or tests)
+
     def chance(self, test: Test, mutant: Mutant) -> float:
-        """A test that killed this mutant's neighbours may well kill it too."""
-        chance = 0.2
+        """It is higher if the test is about the code nearby, or killed a mutant there."""
+        chance = 0.0
         for scope in (mutant.file, mutant.function):
-            chance = (self.kills[scope, test.name] + 2 * chance) / (self.tries[scope, test.name] + 2)
-        is_changed = self.baselines[test.key]["marks"][str(mutant.id)] == CHANGED
-        return chance if is_changed else chance / 10
+            expected = (chance + self.focus[scope].get(test, 0) / max(self.focus[scope].values())) / 2
+            kills, tries = self.kills[scope, test.name], self.tries[scope, test.name]
+            chance = (kills + 4 * expected) / (tries + 4)
+        return (chance + 0.01) / (1 if self.marks(test)[str(mutant.id)] == CHANGED else 5)
 
     def learn(self, mutant: Mutant, passed: list[str], killer: str | None) -> None:
         for scope in (mutant.file, mutant.function):
@@ -86,10 +103,8 @@ class Campaign:
 
     def challenge(self, mutant: Mutant, seconds: float) -> None:
         passed = self.results.get(mutant.name, {"passed": []})["passed"]
-        tests = self.tests_of(mutant.area)
-        left = [test for test in tests if str(mutant.id) in self.baselines[test.key]["marks"]]
-        left = [test for test in left if test.key not in passed]
-        left.sort(key=lambda test: self.cost(test) / self.chance(test, mutant))
+        left = [test for test in self.reaching[mutant.id] if test.key not in passed]
+        left.sort(key=lambda test: self.cost(test) / self.chance(test, mutant) ** 2)
         # One that was written since may be meant for this mutant.
         left.sort(key=lambda test: bool(passed) and test not in self.new_tests)
         tried: list[str] = []
@@ -141,11 +156,16 @@ def state_folder() -> Path:
     return WORK / digest.hexdigest()[:12]
 
 
-def choose(mutants: list[Mutant], area: str, options: argparse.Namespace) -> list[Mutant]:
-    chosen = [mutant for mutant in mutants if mutant.area == area]
-    random.Random(options.seed).shuffle(chosen)
-    chosen = [mutant for mutant in chosen if fnmatch.fnmatch(mutant.name, f"*{options.only}*")]
-    return chosen[: options.sample]
+def choose(campaign: Campaign, mutants: list[Mutant], options: argparse.Namespace) -> list[Mutant]:
+    named = [mutant for mutant in mutants if fnmatch.fnmatch(mutant.name, f"*{options.only}*")]
+    if options.survivors:
+        ran = [mutant for mutant in named if mutant.name in campaign.results]
+        named = [mutant for mutant in ran if not campaign.results[mutant.name]["killer"]]
+    random.Random(options.seed).shuffle(named)
+    # One that no test reaches costs nothing, so a sample leaves out none of those.
+    unreached = [mutant for mutant in named if not campaign.reaching[mutant.id]]
+    sample = [mutant for mutant in named if campaign.reaching[mutant.id]][: options.sample]
+    return [one for one in unreached + sample if options.survivors or one.name not in campaign.results]
 
 
 def report(mutants: list[Mutant], unbuilt: set[int], results: Journal, areas: list[str]) -> None:
@@ -170,7 +190,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("areas", nargs="*", default=list(AREAS), help=f"of {', '.join(AREAS)}; by default all")
     add("--only", default="", metavar="GLOB", help="mutants with this in their file or name")
-    add("--sample", type=int, metavar="N", help="at most N mutants of each area")
+    add("--sample", type=int, metavar="N", help="at most N of the mutants that tests reach in each area")
     add("--seed", type=int, default=1, help="of the sample")
     add("--survivors", action="store_true", help="give earlier survivors the tests they have not met")
     add("--seconds", type=float, default=10, help="of tests, after which a mutant has survived")
@@ -208,15 +228,13 @@ def main() -> None:
         if result := results.get(mutant.name):
             campaign.learn(mutant, result["passed"], result["killer"])
 
-    def is_wanted(mutant: Mutant) -> bool:
-        result = results.get(mutant.name)
-        return bool(result and not result["killer"]) if options.survivors else not result
-
     with ThreadPoolExecutor(options.jobs) as pool:
         for area in options.areas:
-            chosen = list(filter(is_wanted, choose(built, area, options)))
-            print(f"{area}: {len(chosen)} mutants to run")
             list(pool.map(campaign.measure, campaign.tests_of(area)))
+            own = [mutant for mutant in built if mutant.area == area]
+            campaign.survey(area, own)
+            chosen = choose(campaign, own, options)
+            print(f"{area}: {len(chosen)} mutants to run")
             list(pool.map(lambda mutant: campaign.challenge(mutant, options.seconds), chosen))
     report(mutants, unbuilt, results, options.areas)
 

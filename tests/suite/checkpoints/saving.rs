@@ -216,3 +216,19 @@ fn a_project_that_is_visited_from_above_saves_in_its_own_store() {
     undo(&rig, &[]);
     assert_eq!(rig.read("src/a"), "good\n");
 }
+
+#[test]
+fn git_needs_a_copy_only_of_what_it_would_discard() {
+    let rig = project_allowing(&["git *", "git reset --hard", "git switch -f *"]);
+    sparse(&rig, "huge", 129);
+    for (command, answer) in [
+        ("git clean -n", "allow"),
+        ("git rm --cached huge", "allow"),
+        ("git switch main", "allow"),
+        ("git rm -f huge", "ask"),
+        ("git reset --hard", "ask"),
+        ("git switch -f main", "ask"),
+    ] {
+        assert_eq!(on(&rig, "claude", command), answer, "{command}");
+    }
+}

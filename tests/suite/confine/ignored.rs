@@ -1,9 +1,13 @@
 //! Ignored files at each level: what evidence depends on, and what counts for a commit.
 
+use std::process::Stdio;
+
 use serde_json::json;
 
 use super::machine::Machine;
 use super::site::{ALL, Site, assert_says, on};
+use crate::sandbox::rig::eventually;
+use crate::verify::rig::PAUSE;
 
 const HEAD: &[&str] = &["status", "--commit", "HEAD"];
 
@@ -106,5 +110,23 @@ fn a_clean_run_keeps_dependencies_keep_and_watch_and_can_make_the_rest_again() {
         assert_says(&site.run(HEAD), 0, &[]);
         assert_eq!(site.read("project/out/made"), "");
         assert_says(&site.run(&["status"]), 3, &["it last ran without the ignored files"]);
+    });
+}
+
+#[test]
+fn a_clean_run_does_not_count_if_an_ignored_file_appeared_where_it_could_see() {
+    on(&[Machine::Whole], |site| {
+        site.policy = json!({"confine": {"keep": ["out"]}});
+        site.trust(PAUSE);
+        commit(site);
+        site.scratch.write("project/hidden.tmp/old", "");
+        for (name, status) in [("hidden.tmp/new", 0), ("new.tmp", 3)] {
+            site.shell("rm -rf out");
+            let mut verify = site.holdshort(&["verify", "--clean", "--force"]);
+            let child = verify.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+            eventually("the check starts", || site.has("project/out/started"));
+            site.shell(&format!("touch {name} out/go"));
+            assert_says(&child.wait_with_output().unwrap().into(), status, &[]);
+        }
     });
 }

@@ -7,7 +7,7 @@ mod home;
 mod network;
 mod project;
 mod protected;
-mod rig;
+pub mod rig;
 mod secrets;
 mod streams;
 mod verify;

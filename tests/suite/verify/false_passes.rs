@@ -230,3 +230,11 @@ fn keep_is_never_reached_through_a_link() {
     rig.sh("rm -r out; ln -s ../precious out; mv ../older src/a").says(2, &["verify"], "link");
     assert!(rig.scratch.path("precious/cache/file").exists());
 }
+
+#[test]
+fn a_nested_worktree_needs_no_packages_where_the_main_one_has_none() {
+    let mut rig = Rig::new();
+    rig.write("package.json", "{}").commit().sh("git worktree add -q out/nested");
+    rig.folder.push("out/nested");
+    rig.expect(0, &["verify"]);
+}

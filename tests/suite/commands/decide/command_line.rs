@@ -132,3 +132,19 @@ fn a_large_batch_reports_what_each_string_does_alone() {
         assert_eq!(machine.reports(&rules, &[string], |_| {}), [report]);
     }
 }
+
+#[test]
+fn a_cwd_that_was_reached_through_a_link_counts_both_ways() {
+    let machine = Machine::new();
+    machine.link("me/elsewhere/way", "../app/sub");
+    let rules = machine.save("rules.json", &all_presets());
+    for (cwd, string, status) in [
+        ("sub", "cd .. && touch new", 0),
+        ("../elsewhere/way", "cd .. && touch new", 1),
+        ("../elsewhere/way/..", "touch new", 0),
+    ] {
+        let ran =
+            machine.run(&["decide", "--rules", &rules, "--project", ".", "--cwd", cwd, string]);
+        assert_eq!(ran.status, status, "{cwd}: {ran:?}");
+    }
+}

@@ -67,3 +67,11 @@ fn too_much_work_never_allows() {
     let report = decide(&machine, &rules, &format!("true {}last", "a ".repeat(20_000))).json();
     assert_ne!(report["decision"], "allow", "{}", report["reason"]);
 }
+
+#[test]
+fn too_much_work_keeps_only_what_a_rule_denied() {
+    let costly = "{a,b}".repeat(10) + &"x".repeat(3_000);
+    let rules = json!({"presets": ["read"], "deny": ["wipe"], "paths": {"secret": [costly]}});
+    let read = format!("cat {}", "n".repeat(200));
+    Machine::new().expect(&rules, &format!("ask {read}\n deny wipe; {read}"));
+}

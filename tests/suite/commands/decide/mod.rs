@@ -1,6 +1,7 @@
 //! `holdshort decide`, on real files under a scratch HOME.
 
 mod command_line;
+mod globs;
 mod itself;
 mod limits;
 mod opaque;
@@ -12,12 +13,14 @@ mod rules_files;
 mod secrets;
 
 use std::fs::{self, File};
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::support::{Ran, Scratch};
+
+const REMOTE: &str = "[remote \"origin\"]\n\turl = ../origin\n";
 
 /// HOME is `me`, the project is `me/app`, and the temp folder is `temp`.
 struct Machine(Scratch);
@@ -34,6 +37,19 @@ impl Machine {
         }
         machine.link("me/app/out", "../elsewhere").link("me/app/inner", "src");
         machine
+    }
+
+    /// The names count from the project, and have spaces between them.
+    fn write(&self, names: &str, text: &str) -> &Self {
+        for name in names.split(' ') {
+            self.0.write(&format!("me/app/{name}"), text);
+        }
+        self
+    }
+
+    fn install(&self, program: &str) {
+        let path = self.write(program, "").0.path("me/app").join(program);
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
     }
 
     fn link(&self, name: &str, target: &str) -> &Self {
@@ -106,4 +122,10 @@ impl Machine {
 
 fn all_presets() -> Value {
     json!({"presets": ["read", "build", "edit", "commit", "github"]})
+}
+
+fn presets_and(more: &Value) -> Value {
+    let mut rules = all_presets();
+    rules.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    rules
 }

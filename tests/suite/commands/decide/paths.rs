@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Machine, all_presets};
+use super::{Machine, all_presets, presets_and};
 
 #[test]
 fn a_path_counts_where_it_leads() {
@@ -243,4 +243,164 @@ fn a_report_lists_a_path_once() {
     {
         assert_eq!(report["parts"][0]["paths"].as_array().unwrap().len(), 1, "{report}");
     }
+}
+
+#[test]
+fn a_guarded_name_is_spared_only_where_it_can_do_no_harm() {
+    let machine = Machine::new();
+    machine.write(".git/index.lock dotfiles/shell ../../temp/kit/.claude/settings.json", "");
+    machine.link("me/.zshrc", "app/dotfiles/shell");
+    machine.link("me/app/hooks", ".git/hooks");
+    let rules = presets_and(&json!({"paths": {"write": [".github"]}}));
+    machine.expect(
+        &rules,
+        r#"defer rm .git/index.lock
+           ask   touch .git/index.lock
+           ask   rm .git/HEAD
+           defer mkdir .claude/new
+           allow echo x > @/temp/row.key
+           ask   echo x > row.key
+           ask   cat @/temp/row.key
+           allow touch @/temp/.bashrc
+           ask   touch .bashrc
+           ask   touch .venv/bin/holdshort
+           ask   touch .github/hooks/a.json
+           ask   rm -r dotfiles
+           allow diff -r --no-dereference @/temp/kit src
+           allow ls -R @/temp/kit
+           defer eval "$x" hooks .claude/worktrees/one
+           defer eval "$x" tool=curl"#,
+    );
+}
+
+#[test]
+fn a_folder_that_holds_a_home_or_a_secret_is_not_taken_whole() {
+    let machine = Machine::new();
+    machine.write("../.config/tool/a ../../temp/kit/a", "");
+    let rules =
+        presets_and(&json!({"paths": {"read": ["~"], "secret": ["../../temp/old/deep/*.db"]}}));
+    machine.expect(
+        &rules,
+        "allow ls @/
+         defer ls -R @/
+         allow ls -R @/temp/old
+         defer cp -r @/temp/old new
+         defer cp -r ~/.config new
+         allow cp -r @/temp/kit new
+         defer rmdir @/temp
+         allow touch @/temp
+         defer mv notes.txt /dev/null",
+    );
+    let rules = presets_and(&json!({"paths": {"secret": ["../../temp/*/a.db"]}}));
+    machine.expect(&rules, "defer cp -r @/temp/kit new");
+}
+
+#[test]
+fn a_project_in_the_temp_folder_is_not_scratch() {
+    let machine = Machine::new();
+    machine.expect_with(
+        &all_presets(),
+        "defer rm -rf @/temp/old/file
+         allow rm -rf @/temp/other",
+        |command| _ = command.arg("--project").arg(machine.0.path("temp/old")),
+    );
+}
+
+#[test]
+fn outside_the_project_nothing_that_exists_is_destroyed() {
+    let machine = Machine::new();
+    machine.write("../.cache/tool/a", "");
+    machine.link("me/app/diary", "../elsewhere/diary.txt");
+    let rules =
+        presets_and(&json!({"allow": ["rm *"], "paths": {"write": ["~/elsewhere", "~/.cache"]}}));
+    machine.expect(
+        &rules,
+        "allow rm diary
+         defer echo x > diary
+         allow echo x >> diary
+         allow { ls; } >> diary
+         allow touch diary
+         allow echo x > out/new
+         defer rm -r out/
+         defer mv ~/elsewhere new
+         allow prettier --write ~/elsewhere
+         allow rm ~/.cache/tool/a",
+    );
+}
+
+#[test]
+fn a_copy_is_judged_by_what_earlier_parts_left_at_both_ends() {
+    let machine = Machine::new();
+    machine.write("../../temp/kit/hooks/a ../../temp/to/.github/a", "");
+    machine.link("temp/into/old/file", "../../../me/app/notes.txt");
+    machine.link("me/app/alias", "notes.txt");
+    machine.link("me/app/dangling", "nowhere");
+    machine.expect(
+        &all_presets(),
+        "allow cp -R @/temp/kit @/temp/to/.github
+         allow touch @/temp/to/.github; rm notes.txt; cp -R @/temp/kit @/temp/to/.github
+         ask   rm -r @/temp/to/.github; cp -R @/temp/kit @/temp/to/.github
+         defer cp -r @/temp/old @/temp/into
+         defer mv inner sub/moved; cp -r sub new
+         allow cp -R @/temp/old sub; cat sub/b.txt
+         defer cp -R @/temp/old/. sub; cat sub/b.txt
+         defer cp -R @/temp/ol*/ sub; cat sub/b.txt
+         allow cp -R @/temp/old/. .
+         defer sed -i s/a/b/ alias; cat alias
+         allow cat moved/a | cat; mv inner moved
+         allow touch a | touch b
+         allow git checkout topic
+         defer git checkout dangling
+         defer touch topic; git checkout topic
+         defer mkdir -p topic/a; git checkout topic",
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn only_the_open_files_of_a_process_are_read() {
+    let machine = Machine::new();
+    machine.expect(
+        &all_presets(),
+        "allow cat /proc/meminfo /proc/1/status /proc/self/status
+         defer cat /proc/1/cmdline
+         defer cat /proc/self/maps
+         defer cat /proc/self/../../etc/hosts",
+    );
+}
+
+#[test]
+fn the_shells_surroundings_count() {
+    let machine = Machine::new();
+    machine.write("../../temp/tmp.XXXXXXXXXX", "");
+    machine.expect(
+        &all_presets(),
+        r#"allow cd a:b && touch CON C:/new
+           defer d=$(mktemp -d); rm -rf "$d"
+           allow cat <<< text
+           defer cat <<< "$TOKEN"
+           allow cat /dev/stdin < notes.txt
+           defer tee /dev/stdin < /etc/hosts
+           defer LD_PRELOAD=x true"#,
+    );
+    machine.expect_with(
+        &all_presets(),
+        "defer cd sub && ls
+         allow cd ./sub && ls",
+        |command| _ = command.env("CDPATH", "/"),
+    );
+    let rules = presets_and(&json!({"allow": ["cat *", "mytool"]}));
+    machine.expect_with(
+        &rules,
+        "allow cat /etc/hosts
+         defer cat --unknown /etc/hosts
+         defer git branch
+         defer mytool",
+        |command| {
+            _ = command
+                .arg("--project")
+                .arg(machine.0.path("me/app"))
+                .current_dir(machine.0.path("me/elsewhere"))
+        },
+    );
 }

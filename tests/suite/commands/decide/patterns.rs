@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Machine;
+use super::{Machine, REMOTE, all_presets, presets_and};
 
 #[test]
 fn allow_matches_strictly() {
@@ -119,4 +119,52 @@ fn a_reason_names_the_word_at_fault() {
     {
         assert!(report["reason"].as_str().unwrap().contains(reason), "{report}");
     }
+}
+
+#[test]
+fn a_pattern_covers_only_the_program_and_the_paths_that_it_names() {
+    let machine = Machine::new();
+    machine.install(".venv/bin/pytest");
+    machine.install("scripts/cat");
+    machine.link("me/app/other", "tools/holdshort");
+    let rules = presets_and(
+        &json!({"allow": ["mytool *", "mytool ../elsewhere/diary.txt", "./tools/* *", "{other,holdshorter,otherwise} *"]}),
+    );
+    machine.expect(
+        &rules,
+        "allow mytool $?
+         defer mytool ../elsewhere/$?
+         ask   mytool -f.env
+         allow mytool ../elsewhere/diary.txt
+         defer cd sub && mytool ../elsewhere/diary.txt ../../elsewhere/diary.txt
+         defer ./out/../tools/run
+         allow ./tools/run
+         allow .venv/bin/pytest
+         defer scripts/cat notes.txt
+         allow other trust
+         allow holdshorter trust
+         allow otherwise trust",
+    );
+}
+
+#[test]
+fn a_preset_covers_a_command_only_while_its_conditions_hold() {
+    let machine = Machine::new();
+    machine.write(".git/config", REMOTE);
+    machine.write("sub/HEAD node_modules/.bin/tsc", "");
+    machine.install("node_modules/.bin/eslint");
+    machine.expect(
+        &all_presets(),
+        "allow git fetch origin
+         defer git fetch other
+         allow git -C src status
+         defer git -C sub status
+         allow npx eslint src
+         defer npx tsc --noEmit
+         defer touch node_modules/.bin/eslint; npx eslint src",
+    );
+    machine.write("../.gitconfig", "[include]\n\tpath = elsewhere\n");
+    machine.expect(&all_presets(), "ask git remote -v");
+    machine.write("../.gitconfig", "[include]\n\tpath = .gitconfig\n");
+    machine.expect(&all_presets(), "ask git remote -v");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Machine, all_presets};
+use super::{Machine, REMOTE, all_presets, presets_and};
 
 impl Machine {
     /// Each line of `table` is a decision, a place and a string.
@@ -33,14 +33,6 @@ impl Machine {
         json!([report["decision"], report["place"]])
     }
 }
-
-fn presets_and(more: &Value) -> Value {
-    let mut rules = all_presets();
-    rules.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    rules
-}
-
-const REMOTE: &str = "[remote \"origin\"]\n\turl = ../origin\n";
 
 #[test]
 fn anything_else_is_allowed_in_the_sandbox() {
@@ -286,4 +278,65 @@ fn a_capture_holds_no_name_from_a_secret_folder() {
         assert!(capture.contains("observations"));
         assert!(!capture.contains("id_ed25519") && !capture.contains("plans"), "{string}");
     }
+}
+
+#[test]
+fn a_branch_that_tracks_a_remote_one_is_made_and_removed_outside() {
+    let machine = Machine::new();
+    machine.write(".git/config", &format!("{REMOTE}[branch \"tracking\"]\n"));
+    machine.write(".git/packed-refs", "0 refs/remotes/origin/theirs\n");
+    machine.expect_places(
+        &all_presets(),
+        "allow outside git branch mine origin/theirs
+         allow sandbox git branch mine main
+         allow sandbox git branch theirs
+         allow sandbox git branch --list a origin/theirs
+         defer outside git branch -d tracking
+         allow sandbox git branch -d other
+         defer outside git worktree add @/temp/tree theirs
+         allow sandbox git switch other",
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn only_what_the_sandbox_really_lacks_counts() {
+    let machine = Machine::new();
+    machine.install("node_modules/.bin/eslint");
+    machine.expect_places(
+        &all_presets(),
+        r#"allow sandbox npx eslint src
+           defer outside git clone . ../copy
+           defer outside curl http://127.example.com/
+           defer outside curl http://192.0.2.1/
+           defer outside wget "$(ls)" example.com
+           allow sandbox eval "$x" out ~/elsewhere/missing
+           defer outside cat ~/elsewhere/missing
+           defer outside make -C /usr test
+           allow sandbox ls /usr
+           allow sandbox echo x > /dev/tty
+           allow sandbox cat /proc/meminfo @/temp/old/file
+           allow outside ls /run"#,
+    );
+}
+
+#[test]
+fn gits_settings_are_read_by_section_and_in_order() {
+    let machine = Machine::new();
+    machine.write(".git/config", REMOTE);
+    machine.write("../on", "[commit]\n\tgpgsign\n");
+    machine.write("../off", "[commit]\n\tgpgsign = no\n");
+    machine.write(
+        "../.gitconfig",
+        "[include]\n\tpath = on\n\tpath = off\n[commit]\n\tverbose\n[other]\n\tgpgsign\n",
+    );
+    machine.expect_places(
+        &all_presets(),
+        "allow sandbox git commit -m x
+         allow outside git commit -m x && git fetch origin",
+    );
+    machine.write("../.gitconfig", "[core]\n\thooksPath = hooks\n");
+    machine.expect_places(&all_presets(), "defer outside git commit -m x && git fetch origin");
+    machine.write("../.gitconfig", "[include]\n\tpath = elsewhere\n");
+    machine.expect_places(&all_presets(), "defer outside git commit -m x && git fetch origin");
 }

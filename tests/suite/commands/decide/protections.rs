@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Machine;
+use super::{Machine, presets_and};
 
 const HARMFUL: &str = "
     deny  git push -fu origin topic
@@ -90,5 +90,29 @@ fn a_users_own_pattern_sees_options_as_the_program_does() {
          allow git commit -mn
          allow git -C log status
          deny  git -C log log",
+    );
+}
+
+#[test]
+fn they_tell_files_from_folders_and_a_link_from_its_target() {
+    let machine = Machine::new();
+    machine.link("me/app/self", ".");
+    let rules = presets_and(&json!({"allow": ["git *", "rm *", "git stash clear"]}));
+    machine.expect(
+        &rules,
+        "deny  git read-tree -u --reset HEAD
+         allow git read-tree HEAD
+         deny  git checkout-index -af
+         allow git rm -rf --cached .
+         allow git checkout -f -- notes.txt
+         deny  git checkout -f --
+         deny  git checkout HEAD src
+         allow git checkout src -- notes.txt
+         deny  git restore src/*
+         allow git restore note* su*/*
+         allow git stash clear
+         deny  rm -rf self/
+         deny  rm -rf /home/someone
+         ask   rm -rf self",
     );
 }

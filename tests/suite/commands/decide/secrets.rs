@@ -165,3 +165,62 @@ fn an_exact_entry_lifts_a_name_but_never_what_enforces_the_rules() {
          ask   echo x > .agentic/rules.json",
     );
 }
+
+#[test]
+fn ignore_files_count_in_the_order_that_the_programs_give_them() {
+    let machine = Machine::new();
+    machine.write("a/site.pem b/site.pem c/site.pem d/site.pem d/.git/HEAD", "");
+    machine.write("e/in/site.pem e/in/.git/HEAD f/#a.key g/site.key h/site.key", "");
+    machine.write("i/site.key", "long enough");
+    machine.write(".gitignore", "*.pem\n#a.key\n{site,x}.key\n");
+    machine.write("b/.gitignore c/.ignore", "!site.pem\n");
+    machine.write("c/.gitignore e/.ignore", "*.pem\n");
+    machine.write("h/.gitignore", "*.key\n!\\site.key\n");
+    machine.write("i/.ignore", "*.key\n");
+    machine.expect(
+        &all_presets(),
+        "allow rg x a
+         ask   rg x b
+         ask   rg x c
+         ask   rg x d
+         allow rg x e
+         ask   rg x f
+         ask   rg x g
+         ask   rg x h
+         allow rg x i
+         ask   git add i",
+    );
+}
+
+#[test]
+fn a_search_goes_where_its_options_take_it() {
+    let machine = Machine::new();
+    machine.write("CACHEDIR.TAG cache/CACHEDIR.TAG cache/site.pem .keys/a/site.pem", "");
+    machine.write("../ripgrep", "--hidden\n");
+    machine.link("me/app/sub/way", "../.keys");
+    machine.expect(
+        &all_presets(),
+        "ask   grep -r x .
+         allow grep -r x cache sub
+         ask   grep -R x sub
+         allow rg x
+         ask   rg -g 'a/*.pem' x .keys
+         allow rg -g 'b/*.pem' x .keys",
+    );
+    machine.expect_with(&all_presets(), "ask rg x", |command| {
+        _ = command.env("RIPGREP_CONFIG_PATH", machine.0.path("me/ripgrep"))
+    });
+}
+
+#[test]
+fn git_searches_what_its_index_may_list() {
+    let machine = Machine::new();
+    machine.write("made/site.pem", "");
+    machine.write(".gitignore", "made\n");
+    machine.write(".git/index", "DIRC\0\0\0\x02");
+    machine.expect(&all_presets(), "allow git grep x");
+    machine.write(".git/index", "DIRC\0\0\0\x02\x0dmade/site.pem\0");
+    machine.expect(&all_presets(), "ask git grep x");
+    machine.write(".git/index", "DIRC\0\0\0\x02\0link\0\0");
+    machine.expect(&all_presets(), "ask git grep x");
+}
