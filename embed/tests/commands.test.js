@@ -31,6 +31,8 @@ test("loaded rules keep no fact", async () => {
   assert.equal(await decision("cat notes"), "ask");
   assert.equal(await decision("cat notes", "src"), "allow");
   writeFileSync("rules.json", rules.replace("read", "edit"));
+  writeFileSync("src/rules.json", rules);
+  process.chdir("src");
   assert.equal(await decision("ls"), "defer");
   assert.throws(() => new CommandRules({ cwd: "src" }), TypeError);
   await assert.rejects(loaded.answerHook("claude", {}), TypeError);

@@ -1,7 +1,9 @@
 """Command rules: both packages give the binary's bytes, on a disk and in memory."""
 
 import json
+import multiprocessing
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import holdshort
@@ -205,6 +207,35 @@ def test_loaded_rules_keep_no_fact(app, monkeypatch):
     rules.write_text("{")
     with pytest.raises(holdshort.Undecided):
         loaded.decide("ls")
+
+
+def test_loaded_rules_do_not_follow_a_change_of_directory(app, monkeypatch):
+    lay_out(app, {"r.json": RULES, "src/r.json": RULES.replace("git push", "frob")})
+    loaded = holdshort.CommandRules(rules_file="r.json")
+    assert holdshort.decide_command("git push", rules_file="r.json").decision == "deny"
+    monkeypatch.chdir("src")
+    assert loaded.decide("git push").decision == "deny"
+    assert holdshort.decide_command("git push", rules_file="r.json").decision == "defer"
+
+
+def test_a_fork_while_another_thread_decides(app):
+    loaded, done = holdshort.CommandRules(), threading.Event()
+
+    def keep_deciding():
+        while not done.is_set():
+            loaded.decide_all(COMMANDS)
+
+    fork = multiprocessing.get_context("fork")
+    children = [fork.Process(target=loaded.decide, args=["ls"], daemon=True) for _ in range(8)]
+    loaded.decide("ls")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(keep_deciding)
+        for child in children:
+            child.start()
+        done.set()
+    for child in children:
+        child.join(10)
+        assert child.exitcode == 0
 
 
 def test_rules_that_are_not_utf_8(app):

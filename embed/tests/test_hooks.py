@@ -116,3 +116,12 @@ def test_a_stop_never_passes_for_checked(app):
     assert again.status == 0
     assert "could not run the checks" in again.stdout
     assert from_both(app, event(app, "UserPromptSubmit", prompt="go")) == Report("", "", 0)
+
+
+def test_a_directory_that_is_gone_holds_no_prompt(app, monkeypatch):
+    loaded = holdshort.CommandRules()
+    (app / "gone").mkdir()
+    monkeypatch.chdir("gone")
+    (app / "gone").rmdir()
+    assert loaded.answer_hook("claude", shell(app, "ls")).status == 2
+    assert loaded.answer_hook("claude", event(app, "UserPromptSubmit", prompt="go")).status == 0

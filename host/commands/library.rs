@@ -84,7 +84,7 @@ impl CommandRules {
 
     /// The rules in this file alone.
     pub fn from_file(path: impl Into<PathBuf>) -> Self {
-        Self { source: Source::File(path.into()), ..Self::usual() }
+        Self { source: Source::File(anchored(path.into())), ..Self::usual() }
     }
 
     /// These rules alone.
@@ -95,7 +95,7 @@ impl CommandRules {
     /// Names the project. Otherwise it is the working tree that holds this process's directory.
     #[must_use]
     pub fn in_project(self, project: impl Into<PathBuf>) -> Self {
-        Self { project: Some(project.into()), decider: None, ..self }
+        Self { project: Some(anchored(project.into())), decider: None, ..self }
     }
 
     /// Judges shell strings as `holdshort decide --sandbox` does, and gives each a [`Place`].
@@ -193,6 +193,11 @@ impl fmt::Debug for CommandRules {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_struct("CommandRules").finish_non_exhaustive()
     }
+}
+
+/// So that a later change of directory does not lead to other rules.
+fn anchored(path: PathBuf) -> PathBuf {
+    std::path::absolute(&path).unwrap_or(path)
 }
 
 fn text(path: &Path) -> Result<String, Undecided> {

@@ -64,11 +64,11 @@ class CommandRules:
         require_bool("sandbox", sandbox)
         if rules is not None and rules_file is not None:
             raise ValueError("give rules or rules_file, not both")
-        source: object = "usual" if rules_file is None else {"file": _path(rules_file)}
+        source: object = "usual" if rules_file is None else {"file": _anchored(rules_file)}
         if rules is not None:
             given = bytes_of("rules", rules)
             source = {"given": as_bytes(bounded(given, _limit("authoring", "max-document-bytes")))}
-        self._choices = json.dumps({"project": _path(project), "rules": source})[1:-1]
+        self._choices = json.dumps({"project": _anchored(project), "rules": source})[1:-1]
         self._sandbox = sandbox
         # A directory, and what nearly every decision there asks. Each starts with fresh answers.
         self._standing: tuple[str | None, list[Query]] = (None, [])
@@ -154,7 +154,7 @@ def decide_command(
     sandbox: bool = False,
 ) -> CommandVerdict:
     """`CommandRules.decide`, for a caller that keeps no rules."""
-    loaded = _loaded(rules, _path(rules_file), _path(project), sandbox)
+    loaded = _loaded(rules, _anchored(rules_file), _anchored(project), sandbox)
     return loaded.decide(command, cwd)
 
 
@@ -168,7 +168,7 @@ def decide_commands(
     sandbox: bool = False,
 ) -> list[CommandVerdict]:
     """`CommandRules.decide_all`, for a caller that keeps no rules."""
-    loaded = _loaded(rules, _path(rules_file), _path(project), sandbox)
+    loaded = _loaded(rules, _anchored(rules_file), _anchored(project), sandbox)
     return loaded.decide_all(commands, cwd)
 
 
@@ -197,6 +197,12 @@ def _text(text: str, name: str = "command") -> str:
 def _path(path: Path | None) -> str | None:
     """Raises `ValueError` unless it is UTF-8."""
     return None if path is None else os.fsencode(path).decode()
+
+
+def _anchored(path: Path | None) -> str | None:
+    """So that a later change of directory does not lead to other rules."""
+    text = _path(path)
+    return None if text is None else os.path.join(working_directory(), text)
 
 
 def _groups(strings: list[_String]) -> Iterator[list[_String]]:

@@ -1,6 +1,8 @@
 """Starting and calling the evaluator, and what is reported when it gives no answer."""
 
 import json
+import os
+import sys
 import threading
 from functools import cache
 from pkgutil import get_data
@@ -19,6 +21,11 @@ NO_ANSWER = (Trap, WasmtimeError, MemoryError)
 _MEMORY_BYTES = 2_000 << 20
 # wasmtime's conversions keep their state in a global.
 _LOCK = threading.Lock()
+if sys.platform != "win32":
+    # A child has none of the other threads, so it must not inherit the lock from one of them.
+    os.register_at_fork(
+        before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release
+    )
 
 
 @cache

@@ -1,5 +1,7 @@
 // Command rules on this machine.
 
+import { isAbsolute } from "node:path";
+
 import { Decider, only } from "../decider.js";
 import type { Command, CommandOptions, CommandVerdict, Document, Report, RulesOptions } from "../types.js";
 import { thisMachine } from "./queries.js";
@@ -12,7 +14,8 @@ export class CommandRules {
   readonly #decider: Decider;
 
   constructor(options: RulesOptions = {}) {
-    this.#decider = new Decider(options);
+    const [rulesFile, project] = [options.rulesFile, options.project].map(anchored);
+    this.#decider = new Decider({ ...options, rulesFile, project });
   }
 
   /**
@@ -39,6 +42,11 @@ export class CommandRules {
   async answerHook(agent: string, event: Document): Promise<Report> {
     return this.#decider.answerHook(thisMachine(), agent, event);
   }
+}
+
+/** So that a later change of directory does not lead to other rules. `resolve` would take `..` out across a link. */
+function anchored(path: string | undefined): string | undefined {
+  return typeof path === "string" && !isAbsolute(path) ? `${process.cwd()}/${path}` : path;
 }
 
 let last: Decider | undefined;

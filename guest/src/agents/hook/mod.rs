@@ -76,10 +76,6 @@ pub fn embedded(
     let absolute = |path: &String| path::absolute(facts.platform, &facts.directory, path);
     let file = if let RulesSource::File(path) = rules { Some(absolute(path)) } else { None };
     let (file, project) = (file.map(RulesSource::File), project.as_ref().map(absolute));
-    if !path::is_absolute(facts.platform, &facts.directory) {
-        let (cause, fix) = ("it has no full path in UTF-8", "go to one that exists");
-        return Ok(answer::blocked(&Error::new("the working directory", cause, fix)));
-    }
     let rules = file.as_ref().unwrap_or(rules);
     match step_for(Host::Embedder { rules, project: project.as_deref() }, facts) {
         HookStep::Observe(wanted) => Err(wanted),

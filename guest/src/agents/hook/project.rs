@@ -21,6 +21,10 @@ pub(super) fn folder(
     host: Host<'_>,
 ) -> Result<(String, bool), NotReady> {
     let platform = facts.platform;
+    if host != Host::Program && !path::is_absolute(platform, &facts.directory) {
+        let (cause, fix) = ("it has no full path in UTF-8", "go to one that exists");
+        return Err(Error::new("the working directory", cause, fix).into());
+    }
     if let Some(project) = host.project() {
         return Ok((project.to_owned(), false));
     }

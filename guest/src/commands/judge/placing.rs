@@ -9,6 +9,7 @@
 //! project's code, no preset counts for that part, nor for the one that takes the string outside.
 
 use super::Judge;
+use crate::base::path;
 use crate::commands::programs::Preset;
 use crate::commands::quote::quoted;
 use crate::commands::shell::Context;
@@ -23,7 +24,7 @@ pub enum Sandboxing {
     /// The string is judged by the rules alone, and gets no place.
     Ignored,
     InForce,
-    /// It is in force, but the string starts outside the project, and so cannot enter it.
+    /// It is in force, but the wrapper would not take a string from where this one starts.
     Elsewhere,
     /// The string would run bare, so `build` counts only if the user has accepted that.
     Absent,
@@ -43,11 +44,11 @@ impl Judge<'_> {
         }
         let mut inside = None;
         let why = self.queries.settled(|| {
-            if self.sandboxing == Sandboxing::Elsewhere {
+            if self.sandboxing == Sandboxing::Elsewhere || !self.starts_in_project(context) {
                 return Some("it starts outside the project".to_owned());
             }
             let verdict = inside.insert(judge(Some(Site::Sandbox)));
-            self.why_outside(verdict, context)
+            self.why_outside(verdict)
         });
         match (why.flatten(), inside) {
             // That includes a verdict that waits for facts, which nobody will read.
@@ -75,12 +76,13 @@ impl Judge<'_> {
         }
     }
 
-    fn why_outside(&self, verdict: &Verdict<'_>, context: &Context<'_>) -> Option<String> {
-        let work = Work::default();
-        let paths = self.paths(&work, None);
-        let mut starts = context.directories.iter().take(1).map(super::known);
-        let starts_elsewhere =
-            starts.any(|start| !start.is_some_and(|start| paths.is_shown(start)));
+    /// Anywhere else, `sandbox run` would enter another project's sandbox.
+    fn starts_in_project(&self, context: &Context<'_>) -> bool {
+        let real = context.directories.first().and_then(super::known);
+        real.is_some_and(|start| path::contains(self.shell_context.project, start))
+    }
+
+    fn why_outside(&self, verdict: &Verdict<'_>) -> Option<String> {
         let needing = verdict.parts.iter().find_map(|part| {
             Some(format!("{}: {}", quoted(verdict.text_of(part)), part.findings.outside.as_ref()?))
         });
@@ -92,7 +94,6 @@ impl Judge<'_> {
             Some("the rules cannot be read".into())
         } else {
             needing
-                .or(starts_elsewhere.then(|| "it starts in a folder that the sandbox lacks".into()))
         }
     }
 

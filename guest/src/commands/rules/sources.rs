@@ -8,6 +8,7 @@ use crate::commands::shell_context::{NotReady, ShellContext};
 use crate::io::folders;
 use crate::io::queries::{NoFact, Queries};
 use crate::wit::commands::RulesSource;
+use crate::wit::queries::FileKind;
 use crate::wit::types::{Document, Platform, ReadFailure};
 
 /// The files as observed. Nothing is parsed until [`Sources::rules`].
@@ -55,6 +56,8 @@ impl<'a> Sources<'a> {
             }
         };
         let reads = Vec::from_iter(paths.iter().map(|(_, path)| queries.read(path, LIMITS.bytes)));
+        let users = paths.iter().find(|(origin, _)| *origin == Origin::User);
+        let is_dangling = queries.settled(|| users.is_some_and(|(_, path)| dangles(queries, path)));
         let project =
             (*source == RulesSource::Usual).then(|| ProjectRules::find(queries, shell_context));
         let project = project.map(|found| found.ok_or(NotReady::Pending)).transpose()?;
@@ -62,7 +65,13 @@ impl<'a> Sources<'a> {
         for ((origin, path), read) in paths.into_iter().zip(reads) {
             let document = match read {
                 Err(NoFact::Pending) => return Err(NotReady::Pending),
-                Err(NoFact::Failed(ReadFailure::NotFound)) if origin != Origin::Given => continue,
+                Err(NoFact::Failed(ReadFailure::NotFound)) if origin != Origin::Given => {
+                    if is_dangling.ok_or(NotReady::Pending)? {
+                        let fix = "restore what the link led to, or remove the link";
+                        return Err(Error::new(&path, "a link to it leads nowhere", fix).into());
+                    }
+                    continue;
+                }
                 Err(NoFact::Failed(failure)) => Err(failure),
                 Ok(document) => Ok(document),
             };
@@ -105,6 +114,20 @@ impl<'a> Sources<'a> {
             && !self.project.as_ref().is_some_and(ProjectRules::has_trusted_copy);
         Ok(rules)
     }
+}
+
+/// Whether the file or its folder is a link that leads nowhere, as when dotfiles have moved. Taking
+/// that for no rules at all would end the user's `deny` rules without a word.
+fn dangles(queries: &Queries<'_>, file: &str) -> bool {
+    let is_a_dead_link = |path: &str| {
+        let name = path.rsplit('/').next();
+        queries.resolve(path).is_ok_and(|found| {
+            found.kind == FileKind::Missing
+                && found.links.iter().any(|link| link.rsplit('/').next() == name)
+        })
+    };
+    // Both are looked at, so that one round asks about them.
+    is_a_dead_link(file) | path::parent(file).is_some_and(is_a_dead_link)
 }
 
 impl File<'_> {

@@ -35,6 +35,32 @@ impl Machine {
 }
 
 #[test]
+fn a_string_that_starts_outside_the_project_stays_outside() {
+    let machine = Machine::new();
+    let file = machine.save("rules.json", &all_presets());
+    let temp = machine.0.path("temp");
+    for (cwd, place) in [
+        ("src", "sandbox"),
+        ("/usr", "outside"),
+        (temp.to_str().unwrap(), "outside"),
+        ("out", "outside"),
+    ] {
+        let ran = machine.run(&[
+            "decide",
+            "--sandbox",
+            "--rules",
+            &file,
+            "--cwd",
+            cwd,
+            "--format",
+            "json",
+            "mytool",
+        ]);
+        assert_eq!(ran.json()["place"], place, "{cwd}");
+    }
+}
+
+#[test]
 fn anything_else_is_allowed_in_the_sandbox() {
     let table = r#"
         allow sandbox npm test
@@ -93,6 +119,7 @@ fn what_is_stopped_today_is_stopped_as_before() {
         defer outside holdshort sandbox stop
         deny  outside holdshort sandbox run -- git reset --hard
         allow outside holdshort sandbox status
+        allow outside holdshort sandbox status --format json
         allow outside holdshort log"#,
     );
 }

@@ -52,6 +52,18 @@ fn an_invalid_file_allows_nothing() {
 }
 
 #[test]
+fn a_dead_link_to_the_users_rules_is_not_taken_for_no_rules() {
+    for link in [USER, "me/.config/holdshort"] {
+        let machine = Machine::new();
+        machine.link(link, "moved");
+        machine.run(&["decide", "--format", "json", "ls"]).assert_refused("leads nowhere");
+    }
+    let machine = Machine::new();
+    machine.link("me/.config/holdshort", "../elsewhere");
+    assert_eq!(decision(&machine, "ls"), "defer");
+}
+
+#[test]
 fn each_fault_is_named() {
     let machine = Machine::new();
     for (keys, fault) in [
