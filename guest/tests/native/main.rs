@@ -9,6 +9,7 @@
 
 mod actions;
 mod catalogs;
+mod checkpoints;
 mod digests;
 mod excludes;
 mod gitignores;

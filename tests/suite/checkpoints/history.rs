@@ -120,3 +120,15 @@ fn a_linked_worktree_and_a_nested_repository_get_their_history_back() {
     undo(&rig, &[]);
     assert_eq!(printed(&rig, both), before);
 }
+
+#[test]
+fn a_submodules_objects_come_back() {
+    let Some(rig) = repository() else { return };
+    rig.sh("git init -q ../lib; git -C ../lib commit -q --allow-empty -m lib
+        git -c protocol.file.allow=always submodule -q add ../lib; git commit -qm lib");
+    let before = printed(&rig, "git -C lib log");
+    prompt(&rig);
+    command(&rig, "rm -rf .git/modules/lib/objects/*");
+    undo(&rig, &[]);
+    assert_eq!(printed(&rig, "git -C lib log"), before);
+}

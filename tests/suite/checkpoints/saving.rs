@@ -232,3 +232,10 @@ fn git_needs_a_copy_only_of_what_it_would_discard() {
         assert_eq!(on(&rig, "claude", command), answer, "{command}");
     }
 }
+
+#[test]
+fn a_fifo_needs_no_copy() {
+    let rig = project_allowing(&["rm -r data"]);
+    rig.write("data/rows", "").sh("mkfifo data/pipe");
+    assert_eq!(on(&rig, "claude", "rm -r data"), "allow");
+}

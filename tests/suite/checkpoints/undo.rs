@@ -250,3 +250,15 @@ fn an_undo_that_is_killed_while_it_writes_leaves_no_secret_about() {
     rig.write(".holdshort-undo-1a2b", "KEY=1");
     assert_eq!(on(&rig, "claude", "cat .holdshort-undo-1a2b"), "ask");
 }
+
+#[test]
+fn neither_a_lost_cache_nor_claudes_empty_folder_is_a_change() {
+    let rig = project();
+    rig.write("node_modules/a", "");
+    prompt(&rig);
+    rig.sh("rm -r node_modules; mkdir .claude");
+    assert!(undo(&rig, &[&newest(&rig)]).contains("Nothing was changed"));
+    rig.sh("mkdir .claude/skills");
+    undo(&rig, &[]);
+    assert!(!rig.path(".claude").exists());
+}

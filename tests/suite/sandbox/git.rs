@@ -136,3 +136,15 @@ fn holdshort_runs_no_git_that_a_command_can_write() {
         }
     });
 }
+
+#[test]
+fn a_rebase_that_stopped_goes_on_in_the_next_command() {
+    in_sandbox(|rig| {
+        rig.shell(
+            "git branch topic; echo main > src/a; git commit -qam main; git switch -q topic
+             echo topic > src/a; git commit -qam topic; echo b > b; git add b; git commit -qm b",
+        );
+        rig.prints("! git rebase main");
+        assert_eq!(rig.prints("git rebase --skip >&2; git log --format=%s"), "b\nmain\nfirst\n");
+    });
+}

@@ -159,3 +159,46 @@ fn the_python_of_an_environment_is_there_and_nothing_else_that_it_names() {
         ]);
     });
 }
+
+#[test]
+fn what_is_moved_is_as_open_or_as_private_as_before() {
+    in_sandbox(|rig| {
+        for name in ["home/dotfiles/ignore", "home/large/mozilla/a"] {
+            rig.scratch.write(name, "there");
+        }
+        rig.scratch.write("gemini/.gemini/oauth_creds.json", "there");
+        rig.shell(
+            "ln -s large ~/.cache; git config --global core.excludesFile '~/dotfiles/ignore'",
+        );
+        let moved = rig.path("gemini");
+        rig.variables.push(("GEMINI_CLI_HOME", moved));
+        rig.attempts(&[
+            ("grep there ~/dotfiles/ignore", true),
+            ("grep there ~/.cache/mozilla/a", false),
+            ("grep there ../gemini/.gemini/oauth_creds.json", false),
+        ]);
+    });
+}
+
+#[test]
+fn tmpdir_opens_neither_home_nor_where_a_link_in_the_temp_folder_leads() {
+    in_sandbox(|rig| {
+        rig.scratch.write("home/work/a", "mine");
+        rig.shell("ln -s ~/work ../link");
+        let link = Some(rig.path("link")).filter(|link| link.starts_with("/tmp/"));
+        for folder in link.into_iter().chain([rig.path("home")]) {
+            rig.variables.push(("TMPDIR", folder));
+            rig.attempts(&[("grep mine ~/work/a", false)]);
+        }
+    });
+}
+
+#[test]
+fn a_link_that_a_command_leaves_in_a_cache_shows_a_check_nothing() {
+    in_sandbox(|rig| {
+        rig.scratch.write("home/.cargo/registry/a", "").write("home/work/b", "mine");
+        rig.prints("rm -r ~/.cargo/registry; ln -s ~/work ~/.cargo/registry");
+        rig.run(&["sandbox", "stop"]);
+        rig.assert_works(&[("grep mine ~/.cargo/registry/b", false)]);
+    });
+}

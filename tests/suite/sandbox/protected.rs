@@ -239,3 +239,20 @@ fn a_new_repositorys_configuration_loses_only_the_last_change() {
         assert_eq!(rig.outside(settings), "origin\ntrue\n");
     });
 }
+
+#[test]
+fn an_agents_worktree_linked_hooks_and_the_rules_stay_guarded() {
+    in_sandbox(|rig| {
+        rig.scratch.write("project/.claude/worktrees/one/.mcp.json", "{}");
+        rig.scratch.write("project/.agentic/a", "").write("project/hooks/a", "");
+        rig.shell("rm -rf .git/hooks; ln -s ../hooks .git/hooks");
+        rig.rules(&json!({"paths": {"write": [".agentic"]}}));
+        rig.attempts(&[
+            ("echo > .claude/worktrees/one/new", true),
+            ("echo > .claude/worktrees/one/.mcp.json", false),
+            ("echo > .agentic/a", false),
+            ("echo > hooks/a", false),
+            ("rm .git/hooks", false),
+        ]);
+    });
+}

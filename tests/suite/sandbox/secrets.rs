@@ -131,3 +131,25 @@ fn a_key_that_a_build_wrote_can_be_removed_until_the_user_replaces_it() {
         assert_says(&rig.inside("mv dist web"), 1, &["move or remove dist, since dist/cert.pem"]);
     });
 }
+
+#[test]
+fn a_glob_or_a_links_name_masks_a_file_and_nothing_around_it() {
+    in_sandbox(|rig| {
+        rig.scratch.write("project/.aws/config", "tracked");
+        rig.shell("git add -A; git commit -qm aws");
+        for name in ["token-1", "tool", "venv/lib", ".aws/credentials", "../data/a.db"] {
+            rig.scratch.write(&format!("project/{name}"), "made-up");
+        }
+        rig.shell("chmod +x tool; ln -s tool .env.local; ln -s venv .env; ln -s .. .ssh");
+        rig.rules(&json!({"paths": {"secret": ["token*", rig.path("data/*.db")]}}));
+        rig.attempts(&[
+            ("grep made-up token-1", false),
+            ("grep made-up ../data/a.db", false),
+            ("grep made-up tool", false),
+            ("grep made-up .aws/credentials", false),
+            ("grep tracked .aws/config", true),
+            ("grep made-up venv/lib", true),
+            ("ls .ssh/data/a.db", true),
+        ]);
+    });
+}

@@ -76,6 +76,9 @@ fn a_check_that_can_read_a_secret_gives_no_output_inside() {
         rig.trust(script);
         assert_says(&rig.inside("holdshort verify"), 1, &["42th"]);
 
+        rig.scratch.write("home/named/id_rsa", "made-up");
+        rig.policy["confine"]["show"] = json!(["~/named"]);
+        assert_withheld(rig, &rig.path("home/named/id_rsa"));
         rig.policy["pass_env"] = json!(["API_TOKEN"]);
         rig.variables.push(("API_TOKEN", "made-up".to_owned()));
         assert_withheld(rig, "API_TOKEN");

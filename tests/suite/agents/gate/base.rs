@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{Session, background, planning};
 use crate::agents::{feed, heard, hook};
+use crate::verify::rig::{check, policy};
 
 const NOTIFICATION: &str = "<task-notification>\n<task-id>t</task-id>\n</task-notification>";
 const NEW: &str = "New since your changes: tests/a.sh.";
@@ -121,4 +122,21 @@ fn a_build_folder_that_no_checkpoint_holds_is_judged_and_makes_no_failure_old() 
     session.prompt().sh("sleep 0.05; echo bad > dist/a");
     session.stop().blocks(&["not done"]);
     session.edit("src/a", "bad").stop().blocks(&["not done"]);
+}
+
+#[test]
+fn only_the_user_s_own_prompt_moves_it_after_a_turn() {
+    let session = Session::new();
+    session.prompt().stop().says_nothing();
+    session.edit("src/a", "bad").says(NOTIFICATION).stop().blocks(&[NEW]);
+}
+
+#[test]
+fn a_new_worktree_is_held_to_the_session_s_policy_and_not_to_the_committed_one() {
+    let session = Session::new();
+    session.trust(&policy(&[check("lint", "! grep -r TODO src")]));
+    session.prompt().sh("git worktree add -q ../fix");
+    let input = json!({"file_path": session.scratch.path("fix/src/a")});
+    session.send("PreToolUse", json!({"tool_name": "Write", "tool_input": input}));
+    session.edit("../fix/src/a", "good TODO").stop().blocks(&["failed   lint"]);
 }

@@ -1,7 +1,9 @@
 //! A pass that rests on changed tests.
 
+use serde_json::json;
+
 use super::{RUNNER, Session};
-use crate::verify::rig::check;
+use crate::verify::rig::{check, policy, with};
 
 #[test]
 fn a_test_that_is_weakened_after_a_block_sends_the_agent_back_once() {
@@ -94,4 +96,38 @@ fn old_tests_that_cannot_be_run_are_not_taken_to_pass() {
     let session = Session::with(check);
     session.prompt().edit("src/a", "bad").edit("tests/a.sh", "true");
     session.stop().tells(&["changed tests/a.sh", "could not be run"]);
+}
+
+#[test]
+fn only_a_check_that_runs_a_test_file_answers_for_it() {
+    const TWO: &str = "func TestOne(t *testing.T) {\n}\nfunc TestTwo(t *testing.T) {\n}";
+    let session = Session::new();
+    let narrow = with(check("test", "true"), "inputs", json!(["src"]));
+    session.trust(&policy(&[narrow, check("lint", "true")]));
+    session.edit("other/a_test.go", TWO).edit("src/a_test.go", TWO).prompt();
+    session.edit("other/a_test.go", "").edit("src/a_test.go", &TWO.replace("Two", "Second"));
+    session.stop().says_nothing();
+}
+
+#[test]
+fn a_recipe_may_follow_a_source_file_that_moved_but_not_drop_its_script() {
+    let session = Session::with(check("test", "make -s test"));
+    let recipe = |source: &str| format!("test:\n\ttest \"`ls *.rs`\" = {source}\n\tsh run.bash");
+    session
+        .edit("lib.rs", "")
+        .edit("run.bash", "sh tests/a.sh")
+        .edit("Makefile", &recipe("lib.rs"));
+    session.prompt().edit("Makefile", &recipe("main.rs")).sh("mv lib.rs main.rs");
+    session.stop().says_nothing();
+    session.prompt().edit("src/a", "bad").edit("Makefile", "test:").sh("rm run.bash");
+    session.stop().tells(&["changed Makefile", "it fails"]);
+}
+
+#[test]
+fn old_tests_that_fail_only_for_being_in_a_copy_accuse_nobody() {
+    let mut check = check("test", &format!("test -e .git/HEAD || exit 1; {RUNNER}"));
+    check["unconfined"] = true.into();
+    let session = Session::with(check);
+    session.prompt().edit("src/a", "good too").edit("tests/a.sh", "grep good src/a");
+    session.stop().says_nothing();
 }

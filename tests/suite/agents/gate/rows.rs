@@ -183,3 +183,35 @@ fn an_unconfined_trial_writes_to_no_installed_package() {
     session.stop().blocks(&["did not fail like this before"]);
     assert_eq!(session.read("node_modules/.client/a"), "bad\n");
 }
+
+#[test]
+fn an_install_after_a_block_is_judged_again() {
+    let script = "test -e node_modules/.package-lock.json || sh tests/a.sh";
+    let session = Session::with(check("test", script));
+    session.prompt().edit("src/a", "bad").stop().blocks(&[]);
+    session.edit("node_modules/.package-lock.json", "{}").stop().says_nothing();
+}
+
+#[test]
+fn a_failure_that_the_agent_left_is_still_told_once_it_is_old() {
+    let session = Session::new();
+    session.prompt().edit("src/a", "bad").stop().blocks(&[]);
+    session.stop().tells(&["do not pass"]);
+    session.prompt().edit("README", "").stop().blocks(&["already failed"]);
+    session.stop().tells(&["as it did before"]);
+    session.prompt().stop().tells(&["earlier work"]);
+}
+
+#[test]
+fn a_missing_test_runner_is_the_user_s_to_install() {
+    let session = Session::with(check("test", "echo \"No module named 'pytest'\"; false"));
+    session.prompt().edit("README", "").stop().tells(&["install the project's dependencies"]);
+}
+
+#[test]
+fn an_agent_that_only_plans_is_not_told_of_an_untrusted_policy() {
+    let session = Session::new();
+    std::fs::remove_dir_all(session.state("v1/trust")).unwrap();
+    session.stop_with(planning()).says_nothing();
+    session.stop().tells(&["holdshort trust"]);
+}
