@@ -60,7 +60,7 @@ class Campaign:
         if test.key in self.baselines:
             return
         self.new_tests.add(test)
-        outcome = run(test, 0, timeout=60)
+        outcome = run(test, 0, timeout=300)
         if outcome.failure:
             print(f"not used, since it fails with no mutant: {test.name} ({outcome.failure})")
         marks = {str(id): mark for id, mark in enumerate(outcome.marks) if mark}
@@ -75,7 +75,7 @@ class Campaign:
         return cast(dict[str, int], self.baselines[test.key]["marks"])
 
     def survey(self, area: str, mutants: list[Mutant]) -> None:
-        """Finds who reaches each mutant. A test that reaches what few others do is about that code."""
+        """A test that reaches a mutant which few others reach is about the code around it."""
         candidates = self.tests_of(area)
         for mutant in mutants:
             tests = [test for test in candidates if str(mutant.id) in self.marks(test)]
@@ -89,7 +89,8 @@ class Campaign:
         """It is higher if the test is about the code nearby, or killed a mutant there."""
         chance = 0.0
         for scope in (mutant.file, mutant.function):
-            expected = (chance + self.focus[scope].get(test, 0) / max(self.focus[scope].values())) / 2
+            focus = self.focus[scope]
+            expected = (chance + focus.get(test, 0) / max(focus.values())) / 2
             kills, tries = self.kills[scope, test.name], self.tries[scope, test.name]
             chance = (kills + 4 * expected) / (tries + 4)
         return (chance + 0.01) / (1 if self.marks(test)[str(mutant.id)] == CHANGED else 5)
@@ -130,7 +131,7 @@ class Campaign:
             return run(test, mutant.id, timeout, steps)
 
         failure = attempt().failure
-        if failure is None or test.is_native or failure in self.repeatable:
+        if failure is None or failure in self.repeatable:
             return failure is not None
         if attempt().failure != failure:
             return False
@@ -165,7 +166,8 @@ def choose(campaign: Campaign, mutants: list[Mutant], options: argparse.Namespac
     # One that no test reaches costs nothing, so a sample leaves out none of those.
     unreached = [mutant for mutant in named if not campaign.reaching[mutant.id]]
     sample = [mutant for mutant in named if campaign.reaching[mutant.id]][: options.sample]
-    return [one for one in unreached + sample if options.survivors or one.name not in campaign.results]
+    done: dict[str, Any] = {} if options.survivors else campaign.results
+    return [mutant for mutant in unreached + sample if mutant.name not in done]
 
 
 def report(mutants: list[Mutant], unbuilt: set[int], results: Journal, areas: list[str]) -> None:
@@ -190,9 +192,9 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument
     add("areas", nargs="*", default=list(AREAS), help=f"of {', '.join(AREAS)}; by default all")
     add("--only", default="", metavar="GLOB", help="mutants with this in their file or name")
-    add("--sample", type=int, metavar="N", help="at most N of the mutants that tests reach in each area")
+    add("--sample", type=int, metavar="N", help="N of the mutants that tests reach, by area")
     add("--seed", type=int, default=1, help="of the sample")
-    add("--survivors", action="store_true", help="give earlier survivors the tests they have not met")
+    add("--survivors", action="store_true", help="try more tests on the survivors so far")
     add("--seconds", type=float, default=10, help="of tests, after which a mutant has survived")
     add("--jobs", type=int, default=os.cpu_count(), help="tests to run at once")
     options = parser.parse_args()

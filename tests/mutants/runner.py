@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import shutil
 import struct
 import subprocess
 import tempfile
@@ -17,7 +16,7 @@ from scratch_copy import COPY
 # The start of `Switch` in switch.rs: steps, their limit, and the active mutant.
 HEADER = struct.Struct("=QQI")
 SWITCH_BYTES = 0x8000
-REACHED, CHANGED = 1, 2
+CHANGED = 2
 # A test can write only its own /tmp and /dev/shm, has only a loopback, and leaves no process.
 NAMESPACES = ["unshare", "--mount", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
 SET_UP = """set -e
@@ -56,7 +55,9 @@ def list_tests(programs: dict[str, Path]) -> list[Test]:
         listed = subprocess.check_output([programs[target], "--list"], text=True)
         for name in re.findall(r"^(\S+): test$", listed, re.MULTILINE):
             module = COPY / folder / Path(*name.split("::")[:-1])
-            files = [file for file in (module.with_suffix(".rs"), module / "mod.rs") if file.exists()]
+            files = [
+                file for file in (module.with_suffix(".rs"), module / "mod.rs") if file.exists()
+            ]
             digest = hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()
             tests.append(Test(programs[target], name, target != "suite", f"{name} {digest[:8]}"))
     return tests
@@ -64,7 +65,11 @@ def list_tests(programs: dict[str, Path]) -> list[Test]:
 
 def run(test: Test, mutant: int, timeout: float, step_limit: int = 0) -> Outcome:
     """Mutant 0 is the original."""
-    folder = Path(tempfile.mkdtemp(prefix="mutants-", dir="/dev/shm"))
+    with tempfile.TemporaryDirectory(dir="/dev/shm", ignore_cleanup_errors=True) as folder:
+        return run_in(Path(folder), test, mutant, timeout, step_limit)
+
+
+def run_in(folder: Path, test: Test, mutant: int, timeout: float, step_limit: int) -> Outcome:
     folder.chmod(0o1777)
     switch = folder / "switch"
     switch.write_bytes(HEADER.pack(0, step_limit, mutant).ljust(SWITCH_BYTES, b"\0"))
@@ -79,6 +84,8 @@ def run(test: Test, mutant: int, timeout: float, step_limit: int = 0) -> Outcome
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
+            # Ctrl-C would fail the test, and pass for a kill.
+            start_new_session=True,
         )
         timer = threading.Timer(timeout, child.kill)
         timer.start()
@@ -88,7 +95,6 @@ def run(test: Test, mutant: int, timeout: float, step_limit: int = 0) -> Outcome
         output.seek(0)
         place = re.search(rb"panicked at (\S+):", output.read())
     memory = switch.read_bytes()
-    shutil.rmtree(folder, ignore_errors=True)
     steps = HEADER.unpack_from(memory)[0]
     failure = place[1].decode() if place else f"status {status}"
     if 0 < step_limit < steps:

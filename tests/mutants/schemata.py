@@ -136,7 +136,7 @@ class Rewriter:
         self.wraps.append((at, at, f"/*<{id}*/{text}/*{id}>*/", ""))
 
     def wrap(self, id: int, node: Node, before: str, after: str, innermost: bool = False) -> None:
-        """The comments let `blame` find the mutant. Of two wraps of a node, the later is outside."""
+        """The comments let `blame` find the mutant. A later wrap of a node goes outside."""
         wrap = (*span(node), f"/*<{id}*/{before}", f"{after}/*{id}>*/")
         self.wraps.insert(0 if innermost else len(self.wraps), wrap)
 
