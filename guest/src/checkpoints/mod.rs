@@ -76,12 +76,6 @@ impl Checkpoints {
         self.compare_within(session, Some(before), after, &[]).await
     }
 
-    /// What differs between a tree and the project as it is now.
-    pub async fn changes_since(&self, session: &Session, tree: &str) -> Result<Vec<Change>> {
-        let now = self.look(session).await?;
-        self.compare(session, tree, &now.checkpoint.tree).await
-    }
-
     /// As [`Self::compare`], for these paths, what lies below them and the folders above them. No
     /// paths means all. With no `before`, it lists the entries of `after`.
     pub async fn compare_within(

@@ -216,6 +216,7 @@ mod tests {
             checkpoint("old", Why::Turn, MAX_AGE_MS),
             checkpoint("pinned", Why::Turn, MAX_AGE_MS),
             checkpoint("earlier", Why::Turn, HOUR_MS),
+            checkpoint("undo", Why::Undo, 4),
             checkpoint("latest", Why::Turn, 3),
             checkpoint("command", Why::Command, 2),
             checkpoint("stop", Why::Stop, 1),

@@ -229,3 +229,19 @@ impl ChangedTests {
 fn texts(names: &[String]) -> impl Iterator<Item = &str> {
     names.iter().map(String::as_str)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_that_was_cut_shows_no_test_to_be_gone() {
+        let fewer_ran = |is_cut| {
+            let before = Results::read("1..2\nok 1 a\nok 2 b\n", false);
+            let mut changed = ChangedTests::default();
+            changed.compare(&before, &Results::read("1..1\nok 1 a\n", is_cut), true);
+            changed.fewer_ran
+        };
+        assert_eq!([false, true].map(fewer_ran), [Some([2, 1]), None]);
+    }
+}

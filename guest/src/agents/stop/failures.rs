@@ -89,6 +89,9 @@ mod tests {
         let new = Age::New(Vec::new());
         assert_eq!(age(&ended(Some("exit code 2"), "no"), Some(&failed("never"))), Age::Old);
         assert_eq!(age(&failed("no"), Some(&ended(None, ""))), new);
+        let void = || Outcome { is_void: true, ..ended(None, "") };
+        assert_eq!(age(&void(), Some(&ended(None, ""))), new);
+        assert_eq!(age(&void(), Some(&void())), Age::Old);
         assert_eq!(age(&ended(Some("it ran past timeout_ms"), ""), Some(&failed(""))), new);
     }
 

@@ -246,3 +246,14 @@ fn names(text: &str, path: &str) -> bool {
             && !after.is_some_and(|after| after.starts_with(goes_on))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::names;
+
+    #[test]
+    fn a_path_is_not_named_by_a_longer_name() {
+        let texts = ["web: gone", "cobweb: gone", "webs: gone", "web-ui: gone"];
+        assert_eq!(texts.map(|text| names(text, "web")), [true, false, false, false]);
+    }
+}

@@ -165,7 +165,10 @@ mod tests {
         for path in ["src/latest.py", "contest.js", "test_helpers.go", "test-plan.md", "README"] {
             assert_eq!(role(path), None, "{path}");
         }
-        assert_eq!(role("src/tests/cart.rs"), Some(Role::Source));
+        for path in ["src/tests/cart.rs", "Cargo.toml", "vite.config.ts"] {
+            assert_eq!(role(path), Some(Role::Source), "{path}");
+        }
+        assert_eq!(["conftest.py", "jest.config.js"].map(role), [Some(Role::Setup); 2]);
     }
 
     #[test]
@@ -176,6 +179,9 @@ mod tests {
         let project = "[project]\nversion = '1'\n[tool.pytest.ini_options]\naddopts = '-q'\n";
         assert!(bears("pyproject.toml", project, &project.replace("-q", "-k no")));
         assert!(!bears("pyproject.toml", project, &project.replace('1', "2")));
+        assert!(!bears("package.json", "", package) && bears("pyproject.toml", "", project));
+        let list = format!("{project}testpaths = ['a']\n");
+        assert!(bears("pyproject.toml", &list, &list.replace("'a'", "'b'")));
     }
 
     #[test]

@@ -116,4 +116,26 @@ mod tests {
         assert!(is_sound("worktrees/logs/index", &index));
         assert!(!is_sound("worktrees/other/logs/HEAD", b"junk"));
     }
+
+    #[test]
+    fn a_packed_ref_that_would_be_a_path_elsewhere_is_damage() {
+        let is_sound = |name: &str| {
+            check_for(PACKED)
+                .is_none_or(|check| check(format!("{} {name}\n", "a".repeat(40)).as_bytes()))
+        };
+        let names = ["refs/heads/a", "config", "refs/../config", r"refs/a\b"];
+        assert_eq!(names.map(is_sound), [true, false, false, false]);
+    }
+
+    #[test]
+    fn objects_and_unfinished_files_are_told_by_their_names() {
+        let object =
+            |start: &str| is_object(format!("objects/{start}/{}", "a".repeat(38)).as_bytes());
+        assert!(object("ab") && !object("xy") && !is_object(b"objects/ab/cd"));
+        let names = ["index.lock", "objects/tmp_obj_a", "objects/pack/.tmp-1", "gc.pid", "HEAD"];
+        assert_eq!(
+            names.map(|name| is_unfinished(name.as_bytes())),
+            [true, true, true, true, false]
+        );
+    }
 }

@@ -28,7 +28,8 @@ impl<'a> Follower<'a, '_> {
         }
         let facts = state.facts();
         let targets = match (name, operands) {
-            ("popd", []) => facts.pushed.clone(),
+            // A `pushd` is never certain to have run, so the stack is not known.
+            ("popd", []) => None,
             ("cd", []) => self.step(&self.value("HOME", state), physical, state),
             ("cd", [dash]) if dash.text() == Some("-") => {
                 facts.previous.clone().filter(|_| !physical)
@@ -46,7 +47,6 @@ impl<'a> Follower<'a, '_> {
         let edited = moved.edit();
         edited.directories = targets.unwrap_or_else(unknown);
         edited.previous = Some(state.directories());
-        edited.pushed = (name == "pushd").then(|| state.directories());
         // A glob's matches were paths from the old directory.
         for variable in &mut edited.variables {
             if matches!(&*variable.value, Word::Glob(glob) if !glob.pattern.starts_with('/')) {

@@ -18,8 +18,6 @@ pub struct Facts<'a> {
     pub directories: Directories,
     /// Where `cd -` leads, if that is known.
     pub previous: Option<Directories>,
-    /// Where `popd` leads, if that is known.
-    pub pushed: Option<Directories>,
     /// The variables that the string may have set, in order of name.
     pub variables: Vec<Variable<'a>>,
 }
@@ -41,13 +39,7 @@ pub struct Flow<'a> {
 
 impl<'a> State<'a> {
     pub fn new(directories: Directories) -> Self {
-        Self(Rc::new(Facts {
-            reachable: true,
-            directories,
-            previous: None,
-            pushed: None,
-            variables: Vec::new(),
-        }))
+        Self(Rc::new(Facts { reachable: true, directories, previous: None, variables: Vec::new() }))
     }
 
     pub fn facts(&self) -> &Facts<'a> {
@@ -81,8 +73,8 @@ impl<'a> State<'a> {
         let variable = |variable: &Variable<'_>| {
             4 + (variable.name.len() + variable.value.prefix().len()) / 16
         };
-        let Facts { variables, directories, previous, pushed, .. } = self.facts();
-        let sets = [directories].into_iter().chain(previous).chain(pushed);
+        let Facts { variables, directories, previous, .. } = self.facts();
+        let sets = [directories].into_iter().chain(previous);
         variables.iter().map(variable).sum::<usize>() + sets.map(union_cost).sum::<usize>()
     }
 
@@ -119,7 +111,6 @@ impl<'a> State<'a> {
             reachable: one.reachable,
             directories: union(&one.directories, &two.directories),
             previous: both(&one.previous, &two.previous),
-            pushed: both(&one.pushed, &two.pushed),
             variables,
         }))
     }
