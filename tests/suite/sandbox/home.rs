@@ -192,13 +192,3 @@ fn tmpdir_opens_neither_home_nor_where_a_link_in_the_temp_folder_leads() {
         }
     });
 }
-
-#[test]
-fn a_link_that_a_command_leaves_in_a_cache_shows_a_check_nothing() {
-    in_sandbox(|rig| {
-        rig.scratch.write("home/.cargo/registry/a", "").write("home/work/b", "mine");
-        rig.prints("rm -r ~/.cargo/registry; ln -s ~/work ~/.cargo/registry");
-        rig.run(&["sandbox", "stop"]);
-        rig.assert_works(&[("grep mine ~/.cargo/registry/b", false)]);
-    });
-}

@@ -117,6 +117,8 @@ fn the_temp_folder_is_the_agents_but_for_its_own_files_there() {
         }
         rig.scratch.write(&format!("{claudes}/-other/a"), "").write("temp/given", "given");
         rig.scratch.write("temp/codex-1/a", "").write("temp/cc-socks/a", "");
+        rig.scratch.write("home/work/a", "").write(&format!("{claudes}/{name}/linked/a"), "");
+        rig.shell(&format!("ln -s ~/work '../{claudes}/{name}/linked/scratchpad'"));
         rig.variables.push(("TMPDIR", temp));
         rig.attempts(&[
             ("grep given $TMPDIR/given && echo made > $TMPDIR/made", true),
@@ -124,6 +126,7 @@ fn the_temp_folder_is_the_agents_but_for_its_own_files_there() {
             ("cd $TMPDIR/claude-*/*/session && echo > scratchpad/b", true),
             ("cd $TMPDIR/claude-*/*/session && ln -s /etc/hosts tasks/b.output", false),
             ("ls $TMPDIR/claude-*/-other", false),
+            ("ls $TMPDIR/claude-*/*/linked/scratchpad/a", false),
             ("mv $TMPDIR/claude-* $TMPDIR/moved", false),
             ("echo > $TMPDIR/codex-1/b", false),
             ("ls $TMPDIR/cc-socks/a", false),

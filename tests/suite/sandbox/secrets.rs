@@ -140,12 +140,17 @@ fn a_glob_or_a_links_name_masks_a_file_and_nothing_around_it() {
         for name in ["token-1", "tool", "venv/lib", ".aws/credentials", "../data/a.db"] {
             rig.scratch.write(&format!("project/{name}"), "made-up");
         }
+        rig.scratch.write("vault/a", "made-up").write("exact", "made-up");
         rig.shell("chmod +x tool; ln -s tool .env.local; ln -s venv .env; ln -s .. .ssh");
-        rig.rules(&json!({"paths": {"secret": ["token*", rig.path("data/*.db")]}}));
+        rig.shell("ln -s ../vault .gnupg");
+        let secret = json!(["token*", rig.path("data/*.db"), rig.path("exact")]);
+        rig.rules(&json!({"paths": {"secret": secret}}));
         rig.attempts(&[
             ("grep made-up token-1", false),
             ("grep made-up ../data/a.db", false),
             ("grep made-up tool", false),
+            ("grep made-up ../exact", false),
+            ("grep made-up ../vault/a", false),
             ("grep made-up .aws/credentials", false),
             ("grep tracked .aws/config", true),
             ("grep made-up venv/lib", true),

@@ -41,6 +41,7 @@ fn a_glob_that_could_become_an_option_or_goes_too_deep_is_not_allowed() {
         &rules,
         "defer cat ?x
          defer cat **/?x
+         defer cat **/**/a.rs
          defer mytool ?x
          allow cat *.txt
          allow touch src/-y; cat ?y

@@ -251,7 +251,7 @@ fn a_guarded_name_is_spared_only_where_it_can_do_no_harm() {
     machine.write(".git/index.lock dotfiles/shell ../../temp/kit/.claude/settings.json", "");
     machine.link("me/.zshrc", "app/dotfiles/shell");
     machine.link("me/app/hooks", ".git/hooks");
-    let rules = presets_and(&json!({"paths": {"write": [".github"]}}));
+    let rules = presets_and(&json!({"paths": {"write": [".config"]}}));
     machine.expect(
         &rules,
         r#"defer rm .git/index.lock
@@ -264,7 +264,7 @@ fn a_guarded_name_is_spared_only_where_it_can_do_no_harm() {
            allow touch @/temp/.bashrc
            ask   touch .bashrc
            ask   touch .venv/bin/holdshort
-           ask   touch .github/hooks/a.json
+           ask   touch .config/git/config
            ask   rm -r dotfiles
            allow diff -r --no-dereference @/temp/kit src
            allow ls -R @/temp/kit

@@ -168,3 +168,53 @@ fn a_preset_covers_a_command_only_while_its_conditions_hold() {
     machine.write("../.gitconfig", "[include]\n\tpath = .gitconfig\n");
     machine.expect(&all_presets(), "ask git remote -v");
 }
+
+#[test]
+fn only_holdshort_counts_as_installed_for_lying_on_path() {
+    let machine = Machine::new();
+    machine.install("../bin/cat");
+    machine.expect_with(&all_presets(), "defer ~/bin/cat notes.txt", |command| {
+        command.env("PATH", machine.0.path("me/bin"));
+    });
+}
+
+#[test]
+fn a_word_that_is_partly_known_is_allowed_only_if_it_must_match() {
+    let machine = Machine::new();
+    let rules = presets_and(&json!({"allow": ["show id-*", "MODE=* deploy", "pair * a * b"]}));
+    machine.expect(
+        &rules,
+        r#"allow show id-$?
+           defer show other-$?
+           defer show id-*
+           allow MODE="$(ls)" deploy
+           defer MODE="$TOKEN" deploy
+           allow pair a x a b
+           defer pair a x a"#,
+    );
+}
+
+#[test]
+fn a_word_that_is_partly_known_is_stopped_if_it_may_match() {
+    let machine = Machine::new();
+    let rules = presets_and(&json!({"deny": [
+        "./scripts/wipe* *", "./bin/* *", "tool id-*", "tool '*.db'", "tool 12", "pair a b",
+        "sort /dev/fd/63"
+    ]}));
+    machine.expect(
+        &rules,
+        r#"deny  /opt/wipe-all
+           defer /opt/other
+           deny  bin/run
+           deny  tool id-"$(ls)"
+           deny  tool *.db
+           ask   tool 1$?
+           defer tool 3$?
+           ask   tool a$(ls)
+           ask   pair $(ls)
+           ask   pair $(ls) a b
+           defer pair "a$(ls)" c b
+           ask   pair "$(ls)" c a b
+           ask   sort <(ls)"#,
+    );
+}

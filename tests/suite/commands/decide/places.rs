@@ -307,6 +307,7 @@ fn only_what_the_sandbox_really_lacks_counts() {
         &all_presets(),
         r#"allow sandbox npx eslint src
            defer outside git clone . ../copy
+           defer outside git clone . /opt/copy
            defer outside curl http://127.example.com/
            defer outside curl http://192.0.2.1/
            defer outside wget "$(ls)" example.com

@@ -70,11 +70,14 @@ fn the_rules_that_the_first_init_wrote_get_them_too() {
 
 #[test]
 fn a_rule_that_spells_the_deciding_word_takes_their_place() {
-    let rules = json!({"allow": ["git reset --hard *", "git push *"], "ask": ["git checkout ."]});
+    let rules = json!({
+        "allow": ["git reset --hard *", "git push *", "git stash *"], "ask": ["git checkout ."]
+    });
     Machine::new().expect(
         &rules,
         "allow git reset --hard origin/main
          ask   git checkout .
+         deny  git stash clear
          deny  git push --force",
     );
 }

@@ -177,6 +177,7 @@ fn ignore_files_count_in_the_order_that_the_programs_give_them() {
     machine.write("c/.gitignore e/.ignore", "*.pem\n");
     machine.write("h/.gitignore", "*.key\n!\\site.key\n");
     machine.write("i/.ignore", "*.key\n");
+    machine.write("j/in/site.pem j/in/.git/HEAD", "");
     machine.expect(
         &all_presets(),
         "allow rg x a
@@ -188,6 +189,7 @@ fn ignore_files_count_in_the_order_that_the_programs_give_them() {
          ask   rg x g
          ask   rg x h
          allow rg x i
+         ask   rg x j
          ask   git add i",
     );
 }
