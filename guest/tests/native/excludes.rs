@@ -41,6 +41,7 @@ fn a_pattern_matches_the_whole_path() {
 #[test]
 fn a_literal_matches_only_its_path() {
     assert_eq!(literal("!a/[b]{c}*?"), r"\!a/\[b\]\{c\}\*\?");
+    assert_eq!(literal("a\\b\n"), "a?b?");
     assert!(matches(&literal("[a]*"), "[a]*") && !matches(&literal("[a]*"), "a"));
 }
 

@@ -3,7 +3,7 @@
 use holdshort_evaluator::actions::documents::request;
 use holdshort_evaluator::base::platform::{is_absolute, may_open};
 use holdshort_evaluator::checks::format::Format;
-use holdshort_evaluator::checks::paths::{check, check_or_root, is_within, parent, selected};
+use holdshort_evaluator::checks::paths::{self, check, check_or_root, is_within, parent, selected};
 use holdshort_evaluator::document::kind::Kind;
 use holdshort_evaluator::wit::types::Platform;
 
@@ -127,4 +127,20 @@ fn a_folder_holds_whole_names_only() {
     assert!(is_within("a", "a") && is_within("a/b", "a") && is_within("a", "."));
     assert!(!is_within("ab", "a") && !is_within("a", "a/b"));
     assert_eq!([parent("a/b/c"), parent("a")], ["a/b", "."]);
+}
+
+#[test]
+fn a_tracked_path_may_be_an_env_file_but_never_leaves_the_tree() {
+    let is_admitted = |path| paths::check_tracked(Format::Two, path).is_ok();
+    assert_eq!(["a/.env", "a/.git/b", "../a"].map(is_admitted), [true, false, false]);
+}
+
+#[test]
+fn paths_are_joined_split_and_escaped_by_whole_names() {
+    assert_eq!(["../b", "../../b"].map(|path| paths::joined("a", path)), [Some("b".into()), None]);
+    let above = Vec::from_iter(paths::with_folders_above(b"ab/c"));
+    assert_eq!(above, ["ab", "ab/c"].map(str::as_bytes));
+    assert_eq!(paths::escaped(b"a\\b\n\xff"), r"a\x5cb\x0a\xff");
+    let has_below = |folder| paths::any_below(&["a", "b/c", "d"], folder, |path| *path);
+    assert_eq!(["a", "b", "c"].map(has_below), [false, true, false]);
 }

@@ -26,7 +26,7 @@ pub fn abc(path: &str) -> Entry {
     file(path, false, Content::Bytes(b"abc".into()))
 }
 
-/// Format 2 excludes `target`.
+/// Format 2 excludes `target` and `caf?`.
 pub fn facts(format: u8, inputs: &[&str], entries: Vec<Entry>) -> PlanFacts {
     let mut policy = json!({
         "format_version": format, "kind": "check-policy", "inputs": inputs,
@@ -34,7 +34,7 @@ pub fn facts(format: u8, inputs: &[&str], entries: Vec<Entry>) -> PlanFacts {
         "required_controls": [], "max_age_ms": 1000,
     });
     if format == 2 {
-        policy["exclude"] = json!(["target"]);
+        policy["exclude"] = json!(["target", "caf?"]);
     }
     PlanFacts {
         target_failure: None,
@@ -128,4 +128,14 @@ fn format_1_holds_10_000_entries() {
     let output = plan(&tree(10_001), &UNASKED, Style::Json);
     assert_refused(&output, "inputs: more than 10000 entries");
     assert!(output.err.contains("allows this, up to 250000"));
+}
+
+#[test]
+fn neither_an_excluded_name_that_is_not_utf_8_nor_a_stub_is_an_input() {
+    let plain = planned(&facts(2, &["."], vec![folder("."), abc("a")]));
+    let foreign = entry(".", Node::ForeignName(b"caf\xe9".into()));
+    let entries = vec![folder("."), foreign, entry(".bashrc", Node::Special), abc("a")];
+    let plan = planned(&facts(2, &["."], entries));
+    assert_eq!(plan["source_digest"], plain["source_digest"]);
+    assert_eq!(plan["excluded"], json!([r"caf\xe9"]));
 }

@@ -115,3 +115,10 @@ fn a_link_target_counts_at_its_size_in_a_saved_plan() {
         assert_eq!(selection.tally.path_bytes, 1 + size, "{target:?}");
     }
 }
+
+#[test]
+fn an_excluded_name_that_is_not_utf_8_is_kept_to_be_listed() {
+    let scope = Scope { exclude: vec!["a/?".into()], ..scope(Format::Two, &["a"]) };
+    let selection = select(scope, START, &[entry("a", Node::ForeignName(vec![0xff]))]);
+    assert_eq!(selection.unwrap().steps, [Step::Keep]);
+}

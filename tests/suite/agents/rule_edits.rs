@@ -33,6 +33,7 @@ fn a_rule_that_would_be_ignored_is_refused() {
     let before = rig.read(RULES);
     rig.says(2, &["allow", "git push origin main"], "the ask rule `git push *`");
     rig.says(2, &["allow", "cat .env"], "is a secret");
+    rig.says(2, &["allow", "cat {.env,notes}"], "is a secret");
     for pattern in ["eval *", "holdshort trust *", "export PATH=/opt"] {
         rig.says(2, &["allow", pattern], "no effect");
     }

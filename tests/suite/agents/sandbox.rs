@@ -152,6 +152,20 @@ fn a_command_keeps_its_status_and_its_cd_and_learns_how_to_leave() {
 }
 
 #[test]
+fn the_shells_report_is_made_outside_but_not_through_a_link_or_in_a_protected_folder() {
+    let Some(session) = Session::start() else { return };
+    session.rig.sh("cd ../home; mkdir reports target; ln -s target linked");
+    for (folder, is_made) in [("reports", true), ("linked", false), (".claude", false)] {
+        assert_eq!(session.hook(WHERE), "allow");
+        let report = session.rig.scratch.path(&format!("home/{folder}/claude-1-cwd"));
+        let script =
+            format!("true && eval '{WHERE}' < /dev/null && pwd -P >| {}", report.display());
+        assert_eq!(place(session.prefix(&script, "agent")), "confined");
+        assert_eq!(report.exists(), is_made, "{folder}");
+    }
+}
+
+#[test]
 fn nothing_is_allowed_for_a_sandbox_that_the_command_would_not_reach() {
     let Some(mut session) = Session::start() else { return };
     let ours = session.rig.env.last().unwrap().1.clone();

@@ -132,3 +132,25 @@ fn a_submodules_objects_come_back() {
     undo(&rig, &[]);
     assert_eq!(printed(&rig, "git -C lib log"), before);
 }
+
+#[test]
+fn harm_in_two_steps_is_mended_from_before_the_first() {
+    let Some(rig) = repository() else { return };
+    let before = printed(&rig, HISTORY);
+    prompt(&rig);
+    for script in ["rm .git/index", "rm .git/HEAD", "true"] {
+        command(&rig, script);
+    }
+    undo(&rig, &[]);
+    assert_eq!(printed(&rig, HISTORY), before);
+}
+
+#[test]
+fn a_merge_that_was_finished_is_not_taken_for_a_lost_ref() {
+    let Some(rig) = repository() else { return };
+    rig.sh("git rev-parse side > .git/MERGE_HEAD");
+    prompt(&rig);
+    command(&rig, "git commit -qm merged; echo new > src/a");
+    undo(&rig, &[]);
+    assert!(!rig.path(".git/MERGE_HEAD").exists());
+}

@@ -66,6 +66,7 @@ fn what_cannot_be_saved_is_not_allowed() {
     sparse(&rig, "node_modules/large", 17);
     sparse(&rig, "untracked", 17);
     rig.sh("rm huge");
+    assert_eq!(on(&rig, "claude", "git clean -fx"), "ask");
     for command in
         ["rm link", "rm node_modules/large", "rm -r node_modules", "rm untracked", "git clean -f"]
     {

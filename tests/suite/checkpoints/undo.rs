@@ -262,3 +262,23 @@ fn neither_a_lost_cache_nor_claudes_empty_folder_is_a_change() {
     undo(&rig, &[]);
     assert!(!rig.path(".claude").exists());
 }
+
+#[test]
+fn an_older_turns_copy_does_not_stand_in_for_a_file_that_was_lost() {
+    let rig = project();
+    rig.write("grown.db", "one");
+    turn(&rig, "echo two > grown.db");
+    sparse(&rig, "grown.db", 17);
+    turn(&rig, "rm grown.db");
+    rig.says(2, &["undo", "--yes", "--", "grown.db"], "no copy");
+    assert!(!rig.path("grown.db").exists());
+}
+
+#[test]
+fn a_repository_made_in_a_subfolder_does_not_hide_the_checkpoints() {
+    let mut rig = project();
+    turn(&rig, "rm src/a; git init -q src");
+    rig.folder.push("src");
+    undo(&rig, &["--", "a"]);
+    assert_eq!(rig.read("a"), "good\n");
+}

@@ -130,3 +130,17 @@ fn a_clean_run_does_not_count_if_an_ignored_file_appeared_where_it_could_see() {
         }
     });
 }
+
+#[test]
+fn one_that_is_broken_during_an_isolated_run_leaves_no_pass() {
+    on(&[Machine::Whole], |site| {
+        site.policy = json!({"confine": {"keep": ["out"]}});
+        site.scratch.write("project/made.tmp", "good");
+        site.trust(&format!("grep -q good made.tmp || exit 1; {PAUSE}"));
+        let mut verify = site.holdshort(&["verify"]);
+        let mut child = verify.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        eventually("the check starts", || site.has("project/out/started"));
+        site.shell("echo bad > made.tmp; touch out/go");
+        assert!(matches!(child.wait().unwrap().code(), Some(1 | 3)));
+    });
+}

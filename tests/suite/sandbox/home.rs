@@ -192,3 +192,29 @@ fn tmpdir_opens_neither_home_nor_where_a_link_in_the_temp_folder_leads() {
         }
     });
 }
+
+#[test]
+fn no_setting_or_link_shows_a_private_file_or_takes_a_writable_folder_away() {
+    in_sandbox(|rig| {
+        let settings = "[url \"https://me:made-up@example.invalid/\"]\ninsteadOf = x:\n";
+        rig.scratch.write("home/private", settings).write("temp/cache/a", "");
+        rig.shell("git config include.path '~/private'; ln -s ../project/src ../temp/ssh-link");
+        let moved = [("TMPDIR", rig.path("temp")), ("XDG_CACHE_HOME", rig.path("temp/cache"))];
+        rig.variables.extend(moved);
+        rig.attempts(&[
+            ("cat ~/private", false),
+            ("cat src/a $TMPDIR/ssh-link/a", true),
+            ("echo > $XDG_CACHE_HOME/new", true),
+        ]);
+        assert!(rig.has("temp/cache/new"));
+    });
+}
+
+#[test]
+fn an_xdg_variable_does_not_show_a_check_its_whole_folder() {
+    on(CONFINED, |site| {
+        site.scratch.write("home/data/app/a", "there");
+        site.policy = json!({"env": {"XDG_DATA_HOME": site.path("home/data")}});
+        site.assert_works(&[("grep there ~/data/app/a", false)]);
+    });
+}

@@ -256,3 +256,17 @@ fn an_agents_worktree_linked_hooks_and_the_rules_stay_guarded() {
         ]);
     });
 }
+
+#[test]
+fn a_linked_git_folder_and_what_lies_too_deep_among_submodules_are_guarded() {
+    in_sandbox(|rig| {
+        let deep = format!(".git/modules{}", "/d".repeat(22));
+        rig.shell(&format!("mkdir -p {deep}/d; git init -q sub; mv sub/.git store"));
+        rig.shell("ln -s ../store sub/.git");
+        rig.attempts(&[
+            (&format!("echo > {deep}/a"), true),
+            (&format!("echo > {deep}/d/a"), false),
+            ("rm sub/.git", false),
+        ]);
+    });
+}

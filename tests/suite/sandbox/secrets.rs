@@ -106,6 +106,10 @@ fn ignored_build_output_is_not_walked_to_the_bottom() {
         rig.scratch.write("project/.gitignore", "dist\n").write("project/dist/.env", "made-up");
         rig.scratch.write("project/dist/a/b/test.pem", "fixture");
         assert_eq!(rig.prints("cat dist/.env dist/a/b/test.pem"), "fixture");
+        rig.scratch.write("project/dist/a/.env", "made-up");
+        for _ in 0..2 {
+            assert_eq!(rig.prints("cat dist/a/.env dist/a/b/test.pem"), "fixture");
+        }
     });
 }
 
@@ -156,5 +160,36 @@ fn a_glob_or_a_links_name_masks_a_file_and_nothing_around_it() {
             ("grep made-up venv/lib", true),
             ("ls .ssh/data/a.db", true),
         ]);
+    });
+}
+
+#[test]
+fn a_closed_folder_is_hidden_and_what_is_shown_or_is_a_program_elsewhere_is_not() {
+    in_sandbox(|rig| {
+        for name in ["shut/.env", "fixtures/a.pem", ".git/modules/note", "../tool"] {
+            rig.scratch.write(&format!("project/{name}"), "made-up");
+        }
+        rig.rules(&json!({"sandbox": {"show": ["fixtures"]}}));
+        rig.shell("chmod 100 shut .git/modules; chmod +x ../tool; ln -s ../tool id_rsa");
+        rig.attempts(&[
+            ("grep made-up shut/.env", false),
+            ("grep made-up .git/modules/note", rig.is_root()),
+            ("grep made-up fixtures/a.pem", true),
+            ("grep made-up ../tool", true),
+        ]);
+        rig.shell("chmod 755 shut .git/modules");
+    });
+}
+
+#[test]
+fn nothing_runs_beside_secrets_that_cannot_all_be_masked() {
+    in_sandbox(|rig| {
+        rig.shell(r#"echo made-up > "$(printf 'caf\351').pem""#);
+        assert_says(&rig.inside("cat caf*"), 2, &["not UTF-8"]);
+        if !rig.is_root() {
+            rig.shell("rm caf*; mkdir keys; cd keys; for n in $(seq 5001); do echo > $n.pem; done");
+            let read = ["sandbox", "run", "--read-only", "--", "true"];
+            assert_says(&rig.run(&read), 2, &["more than 5000 secret files"]);
+        }
     });
 }

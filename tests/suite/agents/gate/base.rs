@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{Session, background, planning};
-use crate::agents::{feed, heard, hook};
+use crate::agents::{feed, heard, hook, start};
 use crate::verify::rig::{check, policy};
 
 const NOTIFICATION: &str = "<task-notification>\n<task-id>t</task-id>\n</task-notification>";
@@ -139,4 +139,23 @@ fn a_new_worktree_is_held_to_the_session_s_policy_and_not_to_the_committed_one()
     let input = json!({"file_path": session.scratch.path("fix/src/a")});
     session.send("PreToolUse", json!({"tool_name": "Write", "tool_input": input}));
     session.edit("../fix/src/a", "good TODO").stop().blocks(&["failed   lint"]);
+}
+
+#[test]
+fn a_call_that_enters_a_worktree_waits_for_another_that_is_taking_its_base() {
+    let session = Session::new();
+    session.prompt().sh("git worktree add -q ../fix");
+    let event = json!({"hook_event_name": "PreToolUse", "session_id": "s", "cwd": session.folder,
+        "tool_name": "Write", "tool_input": {"file_path": session.scratch.path("fix/src/a")}});
+    feed(hook(&session, "claude"), event.to_string());
+    std::fs::remove_dir_all(session.state("v1/turns")).unwrap();
+    let locks = session.state("v1/locks").read_dir().unwrap().map(Result::unwrap);
+    let locks = locks.filter(|lock| lock.file_name().to_string_lossy().starts_with("entry-"));
+    let locks = Vec::from_iter(locks.map(|lock| std::fs::File::open(lock.path()).unwrap()));
+    locks.iter().for_each(|lock| lock.lock().unwrap());
+    let mut call = start(hook(&session, "claude"), event.to_string().as_bytes());
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    let has_waited = call.try_wait().unwrap().is_none();
+    locks.iter().for_each(|lock| lock.unlock().unwrap());
+    assert!(call.wait().unwrap().success() && has_waited && !locks.is_empty());
 }

@@ -5,6 +5,8 @@ use serde_json::json;
 use super::{RUNNER, Session};
 use crate::verify::rig::{check, policy, with};
 
+const TWO: &str = "func TestOne(t *testing.T) {\n}\nfunc TestTwo(t *testing.T) {\n}";
+
 #[test]
 fn a_test_that_is_weakened_after_a_block_sends_the_agent_back_once() {
     for (script, words) in [
@@ -100,7 +102,6 @@ fn old_tests_that_cannot_be_run_are_not_taken_to_pass() {
 
 #[test]
 fn only_a_check_that_runs_a_test_file_answers_for_it() {
-    const TWO: &str = "func TestOne(t *testing.T) {\n}\nfunc TestTwo(t *testing.T) {\n}";
     let session = Session::new();
     let narrow = with(check("test", "true"), "inputs", json!(["src"]));
     session.trust(&policy(&[narrow, check("lint", "true")]));
@@ -129,5 +130,31 @@ fn old_tests_that_fail_only_for_being_in_a_copy_accuse_nobody() {
     check["unconfined"] = true.into();
     let session = Session::with(check);
     session.prompt().edit("src/a", "good too").edit("tests/a.sh", "grep good src/a");
+    session.stop().says_nothing();
+}
+
+#[test]
+fn old_tests_that_fail_by_name_count_though_every_copy_fails() {
+    let check = check("test", &format!("{RUNNER} && test -e .git/HEAD"));
+    let session = Session::with(with(check, "unconfined", true.into()));
+    session.prompt().edit("src/a", "bad").edit("tests/a.sh", "true");
+    session.stop().tells(&["these fail: tests/a.sh"]);
+}
+
+#[test]
+fn more_skipped_tests_count_only_against_a_run_that_came_to_its_end() {
+    let session = Session::new();
+    session.edit("src/a", "bad").expect(1, &["verify"]);
+    session.prompt().edit("src/a", "good").edit("tests/b.sh", "grep good src/b");
+    session.edit("tests/d.sh", "exit 77").stop().says_nothing();
+    session.prompt().edit("tests/c.sh", "exit 77");
+    session.stop().tells(&["more were skipped (2, up from 1)"]);
+}
+
+#[test]
+fn with_no_base_a_test_that_is_renamed_after_a_block_is_not_gone() {
+    let session = Session::with(check("test", "sh tests/a.sh"));
+    session.edit("a_test.go", TWO).edit("src/a", "bad").stop().blocks(&[]);
+    session.edit("a_test.go", &TWO.replace("Two", "Second")).edit("src/a", "good");
     session.stop().says_nothing();
 }

@@ -215,3 +215,16 @@ fn an_agent_that_only_plans_is_not_told_of_an_untrusted_policy() {
     session.stop_with(planning()).says_nothing();
     session.stop().tells(&["holdshort trust"]);
 }
+
+#[test]
+fn with_no_base_a_tool_that_the_project_has_lost_holds_the_agent() {
+    let new = || Session::with(json!({"id": "lint", "argv": ["linter"]}));
+    let session = new();
+    session.sh("mkdir -p node_modules/.bin; ln -s gone node_modules/.bin/linter");
+    session.stop().blocks(&["linter"]);
+
+    let session = new();
+    session.script("node_modules/.bin/linter", "#!/bin/sh\n").expect(0, &["verify"]);
+    session.sh("rm -r node_modules");
+    session.stop().blocks(&["linter"]);
+}

@@ -26,6 +26,8 @@ fn a_glob_names_its_matches_or_else_itself() {
          allow cat deep/*/*.pem
          allow cat hid/**/*.pem
          allow cat way/**/*.pem
+         defer cat **/-y
+         allow touch src/-y; cd sub && cat ?y
          allow echo x > log$?
          defer rm log$?
          defer cat $?",
@@ -62,4 +64,10 @@ fn git_shows_a_link_that_a_pathspec_matches_without_following_it() {
          ask   git log -p -- '.en*'
          ask   cat pla*",
     );
+}
+
+#[test]
+fn a_glob_that_is_removed_names_itself_only_if_nothing_matches() {
+    let rules = presets_and(&json!({"paths": {"write": ["ca.pem"]}}));
+    Machine::new().write("ca.pem", "").expect(&rules, "allow rm *.pem\n ask rm *.key");
 }

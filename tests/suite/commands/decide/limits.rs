@@ -48,8 +48,15 @@ fn rules_past_a_limit_are_refused() {
         json!({"allow": ["ls"], "description": " ".repeat(bytes - empty.to_string().len())})
     };
     let paths = |count: usize| json!({"allow": ["ls"], "paths": {"read": vec!["a"; count]}});
-    let cases: [(&dyn Fn(usize) -> Value, usize); 3] =
-        [(&patterns, 10_000), (&sized, 1 << 20), (&paths, 1_000)];
+    let reason = |bytes: usize| json!({"allow": [{"pattern": "ls", "reason": "a".repeat(bytes)}]});
+    let shown = |bytes: usize| json!({"allow": ["ls"], "sandbox": {"show": ["a".repeat(bytes)]}});
+    let cases: [(&dyn Fn(usize) -> Value, usize); 5] = [
+        (&patterns, 10_000),
+        (&sized, 1 << 20),
+        (&paths, 1_000),
+        (&reason, 1_024),
+        (&shown, 4_096),
+    ];
     for (rules, limit) in cases {
         let at = decide(&machine, &machine.save("rules.json", &rules(limit)), "ls");
         assert_eq!(at.json()["decision"], "allow");
@@ -73,5 +80,6 @@ fn too_much_work_keeps_only_what_a_rule_denied() {
     let costly = "{a,b}".repeat(10) + &"x".repeat(3_000);
     let rules = json!({"presets": ["read"], "deny": ["wipe"], "paths": {"secret": [costly]}});
     let read = format!("cat {}", "n".repeat(200));
-    Machine::new().expect(&rules, &format!("ask {read}\n deny wipe; {read}"));
+    let table = format!("ask {read}\n deny wipe; {read}\n ask holdshort trust; {read}");
+    Machine::new().expect(&rules, &table);
 }

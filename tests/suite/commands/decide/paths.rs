@@ -404,3 +404,22 @@ fn the_shells_surroundings_count() {
         },
     );
 }
+
+#[test]
+fn a_whole_folder_is_judged_by_its_folders_and_by_what_may_be_in_it_by_then() {
+    let machine = Machine::new();
+    std::fs::create_dir_all(machine.0.path("temp/bare/.git")).unwrap();
+    machine.link("temp/old/hooks", "../../me/app/.git/hooks").write("../../temp/kit/a", "");
+    let allow = ["rm *", "rmdir /home/someone", "rmdir /opt/someone"];
+    machine.expect(
+        &presets_and(&json!({"allow": allow})),
+        "ask   cp -r @/temp/bare new
+         allow rm -r @/temp/old
+         allow rm -r sub
+         defer cp -R @/temp/kit/. sub; rm -r sub
+         defer rm notes.txt; mkdir notes.txt; mv inner notes.txt/a; cp -r notes.txt new
+         ask   touch tools/holdshort
+         allow rmdir /opt/someone
+         defer rmdir /home/someone",
+    );
+}

@@ -218,3 +218,110 @@ fn a_word_that_is_partly_known_is_stopped_if_it_may_match() {
            ask   sort <(ls)"#,
     );
 }
+
+#[test]
+fn an_allow_pattern_covers_whole_words_and_known_values() {
+    let allow = [
+        "cd sub",
+        "MODE=dry deploy",
+        "tool {alpha,beta}",
+        "tool *.txt",
+        "./scripts/dev",
+        "git reset --hard",
+        r#"say "a\"b" 'c\$d' "e$f""#,
+        "nest {{{{{{{{a,b}}}}}}}}",
+    ];
+    Machine::new().expect(
+        &json!({"allow": allow}),
+        r#"allow cd sub
+           defer cd src
+           defer MODE="$(cd sub)" deploy
+           allow tool beta
+           defer tool al
+           allow tool a.txt
+           allow scripts/dev
+           defer sub/dev
+           deny  git -C sub reset --hard
+           allow say 'a"b' 'c\$d' 'e$f'
+           defer eval "tool beta""#,
+    );
+}
+
+#[test]
+fn an_allow_pattern_must_write_out_the_name_of_what_launches() {
+    let allow = [
+        "./scripts/* *",
+        "rg -* a src",
+        "rg --pre* b src",
+        "rg -* ./scripts/dev c src",
+        "rg --pre ./scripts/* d src",
+        "rg * {-n,--pre=./scripts/dev} * sub",
+        "sed 1* notes.txt",
+    ];
+    Machine::new().expect(
+        &json!({"allow": allow}),
+        "defer rg --pre=./scripts/dev a src
+         defer rg --pre=./scripts/dev b src
+         defer rg --pre ./scripts/dev c src
+         allow rg --pre ./scripts/dev d src
+         allow rg -n --pre=./scripts/dev x sub
+         allow sed '1e ls' notes.txt
+         allow sed '1e a=b' notes.txt",
+    );
+}
+
+#[test]
+fn a_deny_pattern_passes_over_options_only_before_a_subcommand() {
+    let deny = [
+        "tool go",
+        "tool -x run",
+        "git push *",
+        "git commit * -n *",
+        "git tag -d *",
+        "pair a a",
+        "ls -R -R",
+        "ls -la -la",
+    ];
+    Machine::new().expect(
+        &json!({"presets": ["read"], "deny": deny}),
+        r#"deny  tool -v x go
+           defer tool other go
+           defer tool "x$(ls)" go
+           defer tool -x -y run
+           ask   tool $(ls) -x run
+           defer tool y$(ls) -x run
+           allow git --no-pager log push
+           deny  git commit -q -anm wip
+           defer git tag -f -d v1
+           defer pair a
+           allow ls -R
+           allow ls -la"#,
+    );
+}
+
+#[test]
+fn a_deny_pattern_needs_its_own_program_variables_and_words() {
+    let deny = [
+        "{shred,srm} *",
+        "./scripts/wipe*.sh *",
+        "MODE=real deploy",
+        "KEY=* deploy",
+        "wipe 1x",
+        "blank ''",
+    ];
+    Machine::new().expect(
+        &json!({"presets": ["read"], "deny": deny}),
+        r#"allow ls
+           deny  /opt/wipe-all.sh
+           defer /opt/wipe-all
+           deny  wipe.exe 1x
+           deny  MODE=real deploy
+           defer OTHER=real deploy
+           deny  KEY="$(ls)" deploy
+           defer wipe 1$?
+           defer wipe <(ls)
+           defer blank *.rs
+           defer eval "tool 1x"
+           ask   eval "/bin/shred x""#,
+    );
+}

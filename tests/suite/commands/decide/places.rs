@@ -146,7 +146,7 @@ fn no_preset_takes_the_projects_code_outside() {
     machine.0.write("me/app/.git/config", REMOTE);
     machine.0.write("me/app/sub/.git/config", REMOTE);
     let rules = presets_and(&json!({
-        "allow": ["./scripts/dev", "npm ci", "make docs", "git push"],
+        "allow": ["./scripts/dev", "./scripts/ls", "npm ci", "make docs", "git push"],
         "sandbox": {"outside": ["cargo test *", "make docs"]},
     }));
     machine.expect_places(
@@ -154,6 +154,7 @@ fn no_preset_takes_the_projects_code_outside() {
         r#"
         defer outside gh pr view 1 && npm test
         defer outside gh pr view 1 && ./scripts/dev
+        defer outside gh pr view 1 && ./scripts/ls
         defer outside holdshort log; ./scripts/dev
         defer outside npm ci && npm test
         defer outside cargo test
@@ -176,6 +177,14 @@ fn no_preset_takes_the_projects_code_outside() {
     machine.expect_places(&rules, "defer outside holdshort log");
     machine.0.write("me/app/.venv/bin/gh", "");
     machine.expect_places(&rules, "defer outside gh pr view 1");
+}
+
+#[test]
+fn a_file_too_large_to_save_costs_a_prompt_only_where_it_would_be_lost() {
+    let machine = Machine::new();
+    std::fs::File::create(machine.0.path("me/app/huge")).unwrap().set_len(129 << 20).unwrap();
+    machine.expect(&all_presets(), "ask rm huge\n defer unknowntool; rm huge");
+    machine.expect_places(&all_presets(), "allow sandbox rm huge");
 }
 
 #[test]
@@ -242,6 +251,8 @@ fn a_faulty_sandbox_key_is_refused_by_its_cause() {
         (json!({"ports": [65_536]}), "choose a number in that range"),
         (json!({"ports": Vec::from_iter(1..=65)}), "it has 65"),
         (json!({"show": ["$TOKEN"]}), "without `$`"),
+        (json!({"show": ["~other"]}), "only `~/` is expanded"),
+        (json!({"show": [""]}), "not a file or a variable"),
         (json!({"outside": ["a | b"]}), "sandbox.outside[0]"),
     ] {
         let file = machine.save("rules.json", &json!({"sandbox": sandbox}));
@@ -306,6 +317,9 @@ fn only_what_the_sandbox_really_lacks_counts() {
     machine.expect_places(
         &all_presets(),
         r#"allow sandbox npx eslint src
+           allow sandbox git clone /usr/share/a @/temp/copy
+           allow sandbox ~/elsewhere/holdshort verify
+           allow sandbox mkdir holdshort
            defer outside git clone . ../copy
            defer outside git clone . /opt/copy
            defer outside curl http://127.example.com/
@@ -336,6 +350,8 @@ fn gits_settings_are_read_by_section_and_in_order() {
         "allow sandbox git commit -m x
          allow outside git commit -m x && git fetch origin",
     );
+    machine.write("../.gitconfig", "[commit]\n\tverbose\n[other]\n\tgpgsign\n");
+    machine.expect_places(&all_presets(), "allow sandbox git commit -m x");
     machine.write("../.gitconfig", "[core]\n\thooksPath = hooks\n");
     machine.expect_places(&all_presets(), "defer outside git commit -m x && git fetch origin");
     machine.write("../.gitconfig", "[include]\n\tpath = elsewhere\n");

@@ -119,3 +119,11 @@ fn they_tell_files_from_folders_and_a_link_from_its_target() {
          ask   rm -rf self",
     );
 }
+
+#[test]
+fn an_ask_rule_in_the_words_of_the_first_init_is_the_users_own() {
+    let reason = "It loses uncommitted work. Use git stash.";
+    let ask = json!([{"pattern": "git reset * --hard *", "reason": reason}]);
+    let rules = json!({"allow": ["git reset --hard HEAD"], "ask": ask});
+    Machine::new().expect(&rules, "ask git reset --hard HEAD");
+}

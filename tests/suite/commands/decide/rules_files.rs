@@ -38,6 +38,30 @@ fn an_untrusted_project_can_only_restrict() {
 }
 
 #[test]
+fn a_note_asks_for_trust_only_while_that_would_allow_more() {
+    let machine = Machine::new();
+    let note = |keys: &Value| {
+        machine.save(PROJECT, keys);
+        machine.run(&["decide", "ls"]).stderr
+    };
+    for keys in [
+        json!({"presets": ["read"]}),
+        json!({"allow": ["a"]}),
+        json!({"paths": {"read": ["a"]}}),
+        json!({"sandbox": false}),
+        json!({"sandbox": {"outside": ["a"]}}),
+        json!({"sandbox": {"ports": [80]}}),
+        json!({"sandbox": {"show": ["a"]}}),
+    ] {
+        assert!(note(&keys).contains("is not trusted"), "{keys}");
+    }
+    let restricting = json!({"deny": ["a"]});
+    assert_eq!(note(&restricting), "");
+    assert_eq!(machine.run(&["trust", "--yes"]).status, 0);
+    assert_eq!(note(&restricting), "");
+}
+
+#[test]
 fn an_invalid_file_allows_nothing() {
     let machine = Machine::new();
     machine.save(USER, &json!({"presets": ["read"], "deny": ["wipe"]}));
@@ -68,6 +92,8 @@ fn each_fault_is_named() {
         (json!({"deny": [{"pattern": "a *", "misses": ["nice a b"]}]}), "matches this example"),
         (json!({"allow": [{"pattern": "a *", "matches": ["./a"]}]}), "misses this example"),
         (json!({"paths": {"write": ["$HOME/a"]}}), "only `~/` is expanded"),
+        (json!({"paths": {"write": ["~other/a"]}}), "only `~/` is expanded"),
+        (json!({"paths": {"write": [""]}}), "not a path"),
         (json!({"paths": {"read": ["a/*"]}}), "wildcard"),
         (json!({"paths": {"secret": ["a/[b"]}}), "malformed glob"),
     ] {

@@ -222,7 +222,14 @@ fn git_searches_what_its_index_may_list() {
     machine.write(".git/index", "DIRC\0\0\0\x02");
     machine.expect(&all_presets(), "allow git grep x");
     machine.write(".git/index", "DIRC\0\0\0\x02\x0dmade/site.pem\0");
-    machine.expect(&all_presets(), "ask git grep x");
+    machine.expect(&all_presets(), "ask git grep x\n allow rg -g '*.pem' x");
     machine.write(".git/index", "DIRC\0\0\0\x02\0link\0\0");
     machine.expect(&all_presets(), "ask git grep x");
+}
+
+#[test]
+fn a_search_heeds_the_users_ignore_file_and_doubts_a_filter_that_it_cannot_read() {
+    let machine = Machine::new();
+    machine.write("sub/site.pem", "").write("../.config/git/ignore", "*.pem\n");
+    machine.expect(&all_presets(), "allow rg x sub\n ask grep -r x --include='[[:alpha:]]*' sub");
 }
