@@ -53,7 +53,7 @@ fn only_the_user_can_turn_it_off() {
     rig.write("../home/.config/holdshort/rules.json", off);
     assert_eq!(on(&rig, "claude", "ls private"), "allow");
     let log = rig.expect(0, &["log"]);
-    assert!(log.contains("logged") && !log.contains("private"), "{log}");
+    assert!(log.contains("ls logged") && !log.contains("private"), "{log}");
 }
 
 #[test]

@@ -134,15 +134,19 @@ fn a_submodules_objects_come_back() {
 }
 
 #[test]
-fn harm_in_two_steps_is_mended_from_before_the_first() {
+fn harm_that_later_commands_saw_is_mended_from_before_it_began() {
     let Some(rig) = repository() else { return };
     let before = printed(&rig, HISTORY);
-    prompt(&rig);
-    for script in ["rm .git/index", "rm .git/HEAD", "true"] {
-        command(&rig, script);
+    for harm in [
+        &["echo junk > .git/index"][..],
+        &["rm .git/index", "rm .git/HEAD"],
+        &["git branch -qD side"],
+    ] {
+        prompt(&rig);
+        harm.iter().chain(&["true"]).for_each(|script| command(&rig, script));
+        undo(&rig, &[]);
+        assert_eq!(printed(&rig, HISTORY), before, "{harm:?}");
     }
-    undo(&rig, &[]);
-    assert_eq!(printed(&rig, HISTORY), before);
 }
 
 #[test]

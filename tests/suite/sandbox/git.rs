@@ -148,3 +148,20 @@ fn a_rebase_that_stopped_goes_on_in_the_next_command() {
         assert_eq!(rig.prints("git rebase --skip >&2; git log --format=%s"), "b\nmain\nfirst\n");
     });
 }
+
+#[test]
+fn a_project_may_hold_1000_repositories() {
+    in_sandbox(|rig| {
+        if rig.is_root() {
+            return;
+        }
+        for number in 1..=1_000 {
+            rig.scratch.write(&format!("project/out/{number}/.git/HEAD"), "");
+        }
+        rig.scratch.write("project/.env", "made-up");
+        let read = ["sandbox", "run", "--read-only", "--", "true"];
+        assert_says(&rig.run(&read), 2, &["more than 1000 repositories"]);
+        rig.shell("rm -r out/1");
+        assert_says(&rig.run(&read), 0, &[]);
+    });
+}

@@ -107,9 +107,9 @@ fn ignored_build_output_is_not_walked_to_the_bottom() {
         rig.scratch.write("project/dist/a/b/test.pem", "fixture");
         assert_eq!(rig.prints("cat dist/.env dist/a/b/test.pem"), "fixture");
         rig.scratch.write("project/dist/a/.env", "made-up");
-        for _ in 0..2 {
-            assert_eq!(rig.prints("cat dist/a/.env dist/a/b/test.pem"), "fixture");
-        }
+        assert_eq!(rig.prints("cat dist/a/.env"), "");
+        rig.scratch.write("project/dist/a/b/later.pem", "fixture");
+        assert_eq!(rig.prints("cat dist/a/b/later.pem"), "fixture");
     });
 }
 
@@ -190,6 +190,8 @@ fn nothing_runs_beside_secrets_that_cannot_all_be_masked() {
             rig.shell("rm caf*; mkdir keys; cd keys; for n in $(seq 5001); do echo > $n.pem; done");
             let read = ["sandbox", "run", "--read-only", "--", "true"];
             assert_says(&rig.run(&read), 2, &["more than 5000 secret files"]);
+            rig.shell("rm keys/1.pem");
+            assert_says(&rig.run(&read), 0, &[]);
         }
     });
 }

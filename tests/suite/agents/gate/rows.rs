@@ -228,3 +228,27 @@ fn with_no_base_a_tool_that_the_project_has_lost_holds_the_agent() {
     session.sh("rm -r node_modules");
     session.stop().blocks(&["linter"]);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_failure_is_old_while_a_folder_cannot_be_read() {
+    use crate::confine::{machine::Machine, site::on};
+    on(&[Machine::Whole], |site| {
+        if site.is_root() {
+            return;
+        }
+        site.policy = json!({"exclude": ["shut"]});
+        let send = |name: &str| {
+            let cwd = site.path("project");
+            let event =
+                json!({"hook_event_name": name, "session_id": "s", "cwd": cwd, "prompt": "go"});
+            crate::agents::feed(site.holdshort(&["hook", "claude"]), event.to_string()).stdout
+        };
+        site.shell("echo > shut; chmod 0 shut");
+        assert_eq!(site.verify("false").status, 1);
+        send("UserPromptSubmit");
+        site.scratch.write("project/README", "");
+        let answer = send("Stop");
+        assert!(answer.contains("cannot tell"), "{answer}");
+    });
+}

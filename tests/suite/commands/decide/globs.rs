@@ -26,7 +26,8 @@ fn a_glob_names_its_matches_or_else_itself() {
          allow cat deep/*/*.pem
          allow cat hid/**/*.pem
          allow cat way/**/*.pem
-         defer cat **/-y
+         allow cd src && cat **/y
+         defer cd src && cat **/-y
          allow touch src/-y; cd sub && cat ?y
          allow echo x > log$?
          defer rm log$?

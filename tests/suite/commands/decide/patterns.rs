@@ -307,6 +307,7 @@ fn a_deny_pattern_needs_its_own_program_variables_and_words() {
         "MODE=real deploy",
         "KEY=* deploy",
         "wipe 1x",
+        "wipe /etc",
         "blank ''",
     ];
     Machine::new().expect(
