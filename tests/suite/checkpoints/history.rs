@@ -132,3 +132,29 @@ fn a_submodules_objects_come_back() {
     undo(&rig, &[]);
     assert_eq!(printed(&rig, "git -C lib log"), before);
 }
+
+#[test]
+fn harm_that_later_commands_saw_is_mended_from_before_it_began() {
+    let Some(rig) = repository() else { return };
+    let before = printed(&rig, HISTORY);
+    for harm in [
+        &["echo junk > .git/index"][..],
+        &["rm .git/index", "rm .git/HEAD"],
+        &["git branch -qD side"],
+    ] {
+        prompt(&rig);
+        harm.iter().chain(&["true"]).for_each(|script| command(&rig, script));
+        undo(&rig, &[]);
+        assert_eq!(printed(&rig, HISTORY), before, "{harm:?}");
+    }
+}
+
+#[test]
+fn a_merge_that_was_finished_is_not_taken_for_a_lost_ref() {
+    let Some(rig) = repository() else { return };
+    rig.sh("git rev-parse side > .git/MERGE_HEAD");
+    prompt(&rig);
+    command(&rig, "git commit -qm merged; echo new > src/a");
+    undo(&rig, &[]);
+    assert!(!rig.path(".git/MERGE_HEAD").exists());
+}

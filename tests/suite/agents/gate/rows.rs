@@ -215,3 +215,40 @@ fn an_agent_that_only_plans_is_not_told_of_an_untrusted_policy() {
     session.stop_with(planning()).says_nothing();
     session.stop().tells(&["holdshort trust"]);
 }
+
+#[test]
+fn with_no_base_a_tool_that_the_project_has_lost_holds_the_agent() {
+    let new = || Session::with(json!({"id": "lint", "argv": ["linter"]}));
+    let session = new();
+    session.sh("mkdir -p node_modules/.bin; ln -s gone node_modules/.bin/linter");
+    session.stop().blocks(&["linter"]);
+
+    let session = new();
+    session.script("node_modules/.bin/linter", "#!/bin/sh\n").expect(0, &["verify"]);
+    session.sh("rm -r node_modules");
+    session.stop().blocks(&["linter"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn no_failure_is_old_while_a_folder_cannot_be_read() {
+    use crate::confine::{machine::Machine, site::on};
+    on(&[Machine::Whole], |site| {
+        if site.is_root() {
+            return;
+        }
+        site.policy = json!({"exclude": ["shut"]});
+        let send = |name: &str| {
+            let cwd = site.path("project");
+            let event =
+                json!({"hook_event_name": name, "session_id": "s", "cwd": cwd, "prompt": "go"});
+            crate::agents::feed(site.holdshort(&["hook", "claude"]), event.to_string()).stdout
+        };
+        site.shell("echo > shut; chmod 0 shut");
+        assert_eq!(site.verify("false").status, 1);
+        send("UserPromptSubmit");
+        site.scratch.write("project/README", "");
+        let answer = send("Stop");
+        assert!(answer.contains("cannot tell"), "{answer}");
+    });
+}
