@@ -11,8 +11,10 @@ use std::path::Path;
 use std::{env, fs, panic};
 
 use fastrand::Rng;
+use holdshort_evaluator::wit::commands::CommandDecision;
 use holdshort_fuzz::draw::Draw;
 use holdshort_fuzz::shell_model;
+use holdshort_fuzz::shell_model::world::World;
 use holdshort_fuzz::targets::{ALL, Target};
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -131,6 +133,7 @@ mod real_git {
     use std::process::{Command, Output};
 
     use holdshort_evaluator::sandbox::git_settings::{Setting, settings};
+    use holdshort_fuzz::shell_model::world::World;
     use holdshort_fuzz::targets::ignore_files::is_ignored;
 
     use super::*;
@@ -184,4 +187,15 @@ mod real_git {
             assert!(str::from_utf8(&listed).unwrap().lines().eq(ours), "{text:?}");
         }
     }
+}
+
+#[test]
+fn a_string_past_the_limit_of_work_gets_ask_and_is_not_compared() {
+    let text = "x='a b' y='*' e= p=ok v=-n\ncd .. && o\\\nk * || ! for x in ${p}é {a,{b,c}}; do \
+        ok <<'E'; for x in ${v%.rs}k=v $'\\''f-v; do ok {1..3} >|$y; done; done\nE\n";
+    let mut judged = None;
+    World::new("/srv/top", false).judge(&[text.to_owned()], &mut Vec::new(), |_, verdict| {
+        judged = Some((verdict.decision(), shell_model::cover::is_opaque(verdict)));
+    });
+    assert_eq!(judged, Some((CommandDecision::Ask, true)));
 }

@@ -15,11 +15,13 @@ fn parts<'v, 'a>(verdict: &'v Verdict<'a>) -> impl Iterator<Item = &'v Part<'a>>
     verdict.parts.iter().map(|judged| &judged.part)
 }
 
-/// Whether a part is opaque, or is a wrapper whose command was not found.
+/// Whether a part is opaque, is a wrapper whose command was not found, or stands for a string that
+/// is past the judge's limit of work.
 pub fn is_opaque(verdict: &Verdict<'_>) -> bool {
-    verdict.parts.iter().any(|Judged { part, inner_at, .. }| {
+    verdict.parts.iter().any(|Judged { part, inner_at, findings, .. }| {
         let name = part.words.first().and_then(Word::text).filter(|_| part.kind == Kind::Program);
         matches!(part.kind, Kind::Opaque(_))
+            || findings.reason.starts_with("it has too many parts or paths")
             || inner_at.is_none() && name.is_some_and(|name| WRAPPERS.contains(&name))
     })
 }

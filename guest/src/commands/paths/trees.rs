@@ -6,6 +6,7 @@ use super::{Touch, Visit};
 use crate::base::path;
 use crate::commands::quote::quoted;
 use crate::commands::verdict::Use;
+use crate::protected;
 use crate::wit::queries::FileKind;
 
 impl<'a> Visit<'a, '_, '_> {
@@ -48,8 +49,12 @@ impl<'a> Visit<'a, '_, '_> {
             self.findings
                 .ask(|| format!("{} holds a protected path", self.paths.shown(&top.1.path)));
         }
-        let hidden = |name: &str| name.starts_with('.') && !matches!(name, "." | "..");
-        for (_, place) in self.entries(top, hidden, 8) {
+        let may_be_protected = |name: &str| match name {
+            "." | ".." => false,
+            _ if name.starts_with('.') => true,
+            _ => protected::is_protected(&protected::fold(&path::join(&top.1.path, name))),
+        };
+        for (_, place) in self.entries(top, may_be_protected, 64 + top.1.path.len()) {
             self.require_unprotected(&place);
         }
     }

@@ -423,3 +423,20 @@ fn a_whole_folder_is_judged_by_its_folders_and_by_what_may_be_in_it_by_then() {
          defer rmdir /home/someone",
     );
 }
+
+#[test]
+fn a_removed_folder_is_searched_for_protected_names_without_a_dot() {
+    let machine = Machine::new();
+    for name in
+        ["web/OpenCode.json", "tools/bin/holdshort", "lib/.github/hooks/a", "debug/holdshort"]
+    {
+        machine.0.write(&format!("me/app/{name}"), "text\n");
+    }
+    machine.expect(
+        &json!({"allow": ["rm *"]}),
+        "ask   rm -r web
+         ask   rm -r tools/bin
+         ask   rm -r lib/.github
+         allow rm -r debug src",
+    );
+}
