@@ -133,7 +133,6 @@ mod real_git {
     use std::process::{Command, Output};
 
     use holdshort_evaluator::sandbox::git_settings::{Setting, settings};
-    use holdshort_fuzz::shell_model::world::World;
     use holdshort_fuzz::targets::ignore_files::is_ignored;
 
     use super::*;
