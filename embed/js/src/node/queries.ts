@@ -1,6 +1,6 @@
 // Answering the evaluator's queries about this machine.
 //
-// A decision makes dozens of small looks, and each takes ten times as long through Node's thread pool. So these block.
+// A decision makes dozens of small looks, and each would wait its turn in Node's thread pool. So these block.
 
 import { type Dirent, lstatSync, opendirSync, readlinkSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join } from "node:path";
